@@ -1,0 +1,3 @@
+module github.com/sluice/sluice
+
+go 1.26.0
