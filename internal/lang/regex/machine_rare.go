@@ -1,0 +1,335 @@
+package regex
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// What rare returns in place of the next instruction.
+const (
+	backtrack = -1
+	overflow  = -2
+)
+
+// rare executes the instruction at pc: one that is seldom used, or any choice while memoising.
+// It returns the next instruction, position and stack height. The stack has headroom.
+func (m *Matcher) rare(s string, pc, pos, sp int) (int, int, int) {
+	in := &m.prog.insts[pc]
+	m.fuel--
+	switch in.op {
+	case opSplit:
+		return m.split(s, pc, pos, sp)
+	case opSpan, opGreedy, opLazy:
+		return m.run(s, pc, pos, sp)
+	case opStore:
+		sp = m.store(sp, in.x, int32(pos))
+	case opCopy:
+		sp = m.store(sp, in.x, m.regs[in.y])
+	case opRewind:
+		pos, sp = int(m.regs[in.x+1]), m.cut(int(m.regs[in.x]), sp)
+	case opRefute:
+		return backtrack, pos, m.cut(int(m.regs[in.x]), sp)
+	case opBack:
+		for n := in.x; n > 0 && pos >= 0; n-- {
+			pos = charBefore(s, pos)
+			m.fuel--
+		}
+	case opProgress:
+		if int(m.regs[in.x]) == pos {
+			return m.afterEmptyTurn(pc, pos, sp), pos, sp
+		}
+	case opCluster:
+		if pos == len(s) {
+			return backtrack, pos, sp
+		}
+		end := clusterEnd(s, pos)
+		m.fuel -= end - pos
+		pos = end
+	case opBackref:
+		pos = m.backref(s, in, pos)
+	case opIf:
+		if !slices.ContainsFunc(in.targets, func(start int32) bool { return m.regs[start+1] >= 0 }) {
+			return int(in.y), pos, sp
+		}
+	case opCall:
+		return m.call(pc, pos, sp)
+	case opReturn:
+		return m.leave(pos, sp)
+	case opAbsent:
+		m.regs[in.x], m.regs[in.x+1] = int32(pos), int32(len(s))
+	case opAbsentHit:
+		m.regs[in.x+1] = min(m.regs[in.x+1], int32(charBefore(s, pos)))
+		return backtrack, pos, sp
+	case opAbsentNext:
+		start, end := m.regs[in.x], m.regs[in.x+1]
+		if pos < int(end) {
+			return int(in.y), charAfter(s, pos), sp
+		}
+		if end < start {
+			return backtrack, pos, sp
+		}
+		m.stack[sp] = frame{frameGreedy, int32(pc), start, end}
+		pos, sp = int(end), sp+1
+	}
+	if pos < 0 {
+		return backtrack, pos, sp
+	}
+	return pc + 1, pos, sp
+}
+
+func (m *Matcher) store(sp int, register, value int32) int {
+	m.stack[sp] = frame{frameRegister, register, m.regs[register], 0}
+	m.regs[register] = value
+	return sp + 1
+}
+
+// memoises reports whether failure of in from pos may be looked up and recorded.
+func (m *Matcher) memoises(in *inst, pos int) bool {
+	return m.memo != nil && (in.loop == 0 || int(m.regs[in.loop]) != pos)
+}
+
+// split is opSplit when its first branch is viable.
+func (m *Matcher) split(s string, pc, pos, sp int) (int, int, int) {
+	in := &m.prog.insts[pc]
+	both := in.table[nextByte(s, pos)]&secondViable != 0
+	if m.memoises(in, pos) {
+		if m.memo.has(pc, pos) {
+			return backtrack, pos, sp
+		}
+		// A loop that runs without a choice leaves a record only now and then, which is enough
+		// to stop the next pass over the same text and does not fill the stack.
+		if both || sp == 0 || m.stack[sp-1].kind != frameMemo || pos-int(m.stack[sp-1].a) >= 32 {
+			m.stack[sp] = frame{frameMemo, int32(pc), int32(pos), int32(pos)}
+			sp++
+		}
+	}
+	if both {
+		m.stack[sp] = frame{frameChoice, in.y, int32(pos), 0}
+		sp++
+	}
+	return int(in.x), pos, sp
+}
+
+// run is the general form of opSpan, opGreedy and opLazy.
+func (m *Matcher) run(s string, pc, pos, sp int) (int, int, int) {
+	in := &m.prog.insts[pc]
+	if in.y != unbounded && in.op != opSpan && m.memoises(in, pos) {
+		if m.memo.has(pc, pos) {
+			return backtrack, pos, sp
+		}
+		m.stack[sp] = frame{frameMemo, int32(pc), int32(pos), int32(pos)}
+		sp++
+	}
+	least, count := m.take(s, in.class, pos, int(in.x))
+	if count < int(in.x) {
+		return backtrack, pos, sp
+	}
+	endless := in.y == unbounded && m.memo != nil
+	known := least // the first position that the memo speaks for
+	if endless {
+		if !m.memoises(in, least) {
+			known++
+		} else if m.memo.has(pc, least) {
+			return backtrack, pos, sp
+		}
+		m.stack[sp] = frame{frameMemo, int32(pc), int32(known), int32(least)}
+		sp++
+	}
+	if in.op == opLazy {
+		m.stack[sp] = frame{frameLazy, int32(pc), int32(least), in.y - in.x}
+		if in.y == unbounded {
+			m.stack[sp].b = -int32(sp) - 1
+		}
+		if pos = m.extend(s, &m.stack[sp], false); pos < 0 {
+			return backtrack, pos, sp
+		}
+		return pc + 1, pos, sp + 1
+	}
+	switch {
+	case endless:
+		var cutShort bool
+		pos, cutShort = m.scanToKnown(s, pc, least)
+		m.stack[sp-1].b = int32(pos)
+		if cutShort && in.op == opSpan {
+			return backtrack, pos, sp
+		}
+	case in.y == unbounded:
+		pos = in.scan(s, least)
+		m.fuel -= pos - least
+	default:
+		pos, _ = m.take(s, in.class, least, int(in.y-in.x))
+	}
+	if in.op == opGreedy && pos > least {
+		m.stack[sp] = frame{frameGreedy, int32(pc), int32(least), int32(pos)}
+		sp++
+	}
+	return pc + 1, pos, sp
+}
+
+// take passes over up to limit members of c.
+func (m *Matcher) take(s string, c *class, pos, limit int) (end, count int) {
+	for ; count < limit; count++ {
+		w := c.width(s, pos)
+		if w == 0 {
+			break
+		}
+		pos += w
+	}
+	m.fuel -= count
+	return pos, count
+}
+
+// scanToKnown scans the endless run at pc, but stops short of a position it has failed from.
+// It works in growing pieces, so that the cost follows the distance covered.
+func (m *Matcher) scanToKnown(s string, pc, pos int) (end int, cutShort bool) {
+	for piece := 8; ; piece *= 2 {
+		edge := min(pos+piece, len(s))
+		for !atBoundary(s, edge) {
+			edge++
+		}
+		end = m.prog.insts[pc].scan(s[:edge], pos)
+		if known := m.memo.next(pc, charAfter(s, pos), end); known >= 0 {
+			m.fuel -= known - pos
+			return charBefore(s, known), true
+		}
+		m.fuel -= end - pos
+		if end < edge || end == len(s) {
+			return end, false
+		}
+		pos = end
+	}
+}
+
+// extend moves the lazy run of f to the next place where the rest of the pattern can start, and
+// returns it, or -1. An endless run keeps in f.b, as -height-1, where f is on the stack: when
+// memoising, the frame below it records how far the run has come.
+func (m *Matcher) extend(s string, f *frame, mustMove bool) int {
+	in := &m.prog.insts[f.at]
+	start, pos := int(f.a), int(f.a)
+	endless := in.y == unbounded
+	ok := true
+	if in.stop != noStop && m.memo == nil {
+		pos = min(pos+int(flag(mustMove)), len(s))
+		i := strings.IndexByte(s[pos:], in.stop)
+		if ok = i >= 0; !ok {
+			i = len(s) - pos
+		}
+		pos += i
+	} else {
+		for ; mustMove || in.table[nextByte(s, pos)] == 0; mustMove = false {
+			w := 1
+			if pos >= len(s) || s[pos] >= utf8.RuneSelf || !in.class.table[s[pos]] {
+				w = in.class.width(s, pos)
+			}
+			if w == 0 || f.b == 0 || endless && m.memo != nil && m.memo.has(int(f.at), pos+w) {
+				ok = false
+				break
+			}
+			if pos += w; !endless {
+				f.b--
+			}
+		}
+	}
+	m.fuel -= pos - start
+	f.a = int32(pos)
+	if endless && m.memo != nil {
+		m.stack[-f.b-2].b = f.a
+	}
+	if !ok {
+		return -1
+	}
+	return pos
+}
+
+// afterEmptyTurn returns where to go when a turn of a loop has consumed nothing. The loop ends,
+// unless the turn changed a group: then it goes on, or fails if it only moved an empty group.
+func (m *Matcher) afterEmptyTurn(pc, pos, sp int) int {
+	in := &m.prog.insts[pc]
+	next := int(in.y)
+	for i := sp - 1; i >= 0; i-- {
+		f := &m.stack[i]
+		m.fuel--
+		switch {
+		case f.kind == frameRegister && f.at == in.x:
+			return next
+		case f.kind != frameGroup, f.a == m.regs[f.at] && f.b == m.regs[f.at+1]:
+		case f.b < 0 || f.a != f.b:
+			return pc + 1
+		case int(f.b) != pos:
+			next = backtrack
+		}
+	}
+	return next
+}
+
+// backref returns the position after the text of a referenced group, or -1.
+func (m *Matcher) backref(s string, in *inst, pos int) int {
+	for _, register := range slices.Backward(in.targets) {
+		start, end := m.regs[register], m.regs[register+1]
+		if start < 0 || end < start {
+			continue
+		}
+		text := s[start:end]
+		m.fuel -= len(text) / 8
+		if strings.HasPrefix(s[pos:], text) && atBoundary(s, pos+len(text)) {
+			return pos + len(text)
+		}
+		if in.x == 1 {
+			if n := foldedPrefix(s[pos:], text); n >= 0 {
+				return pos + n
+			}
+		}
+	}
+	return -1
+}
+
+// foldedPrefix returns the length of the prefix of s that equals text but for case, or -1.
+func foldedPrefix(s, text string) int {
+	n := 0
+	for _, want := range text {
+		r, w := utf8.DecodeRuneInString(s[n:])
+		if w == 0 || !sameFold(r, want) {
+			return -1
+		}
+		n += w
+	}
+	return n
+}
+
+// scratch returns the registers that each call needs its own copy of. The last one points to
+// the current activation record.
+func (m *Matcher) scratch() []int32 { return m.regs[2*m.prog.groups:] }
+
+// call adds an activation record: the instruction to return to, then the caller's scratch.
+func (m *Matcher) call(pc, pos, sp int) (int, int, int) {
+	record, scratch := len(m.calls), m.scratch()
+	if record > 2*maxFrames {
+		return overflow, pos, sp
+	}
+	m.calls = append(append(m.calls, int32(pc+1)), scratch...)
+	m.fuel -= len(scratch)
+	scratch[len(scratch)-1] = int32(record)
+	m.stack[sp] = frame{frameCall, 0, int32(record), 0}
+	return int(m.prog.insts[pc].x), pos, sp + 1
+}
+
+// leave returns from a call. Its record stays, as backtracking may lead into the call again.
+func (m *Matcher) leave(pos, sp int) (int, int, int) {
+	scratch := m.scratch()
+	if !m.grow(sp, len(scratch)) {
+		return overflow, pos, sp
+	}
+	record := m.calls[scratch[len(scratch)-1]:]
+	for i, value := range scratch {
+		if saved := record[1+i]; saved != value {
+			sp = m.store(sp, int32(2*m.prog.groups+i), saved)
+		}
+	}
+	return int(record[0]), pos, sp
+}
+
+func (m *Matcher) dropCall(record int) {
+	copy(m.scratch(), m.calls[record+1:])
+	m.calls = m.calls[:record]
+}

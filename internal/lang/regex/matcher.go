@@ -1,0 +1,129 @@
+package regex
+
+import (
+	"math"
+	"time"
+)
+
+// A step is about one byte scanned or one choice made.
+const (
+	quickSteps, quickStepsPerByte = 2000, 16         // before the search starts again with a memo
+	limitSteps, limitStepsPerByte = 20_000_000, 1000 // the default step limit
+	clockSteps                    = 1 << 17          // between two looks at the clock
+
+	maxFrames  = 1 << 22 // 64 MiB of backtracking stack
+	keptFrames = 1 << 14 // a larger stack is released after the search
+)
+
+type outcome uint8
+
+const (
+	failed outcome = iota
+	matched
+	wantsMemo
+	exhausted
+)
+
+// Matcher searches for one Regexp and holds the groups of its latest match. It belongs to one
+// goroutine, and keeps no reference to the text it searched.
+type Matcher struct {
+	re        *Regexp
+	prog      *program
+	timeout   time.Duration
+	stepLimit int
+	found     bool
+
+	regs  []int32
+	stack []frame // used up to its length; the machine keeps the height
+	calls []int32 // activation records; see call
+	from  int
+
+	fuel     int // steps left before refuel must be called
+	granted  int // steps handed out so far, those in fuel included
+	quick    int // steps allowed without a memo
+	limit    int
+	deadline time.Time
+	memo     *memo
+}
+
+// NewMatcher returns a Matcher with the default limits.
+func (re *Regexp) NewMatcher() *Matcher {
+	return &Matcher{re: re, prog: re.prog, timeout: DefaultTimeout, regs: make([]int32, re.prog.registers+1)}
+}
+
+// SetTimeout sets the wall-clock limit of one Find; 0 means none. The clock is only read once a
+// search has proved slow.
+func (m *Matcher) SetTimeout(d time.Duration) { m.timeout = d }
+
+// SetStepLimit sets the steps one Find may take in all; a step is about one byte scanned or one
+// choice made. 0 means the default: twenty million, plus a thousand for each byte of the text.
+func (m *Matcher) SetStepLimit(n int) { m.stepLimit = n }
+
+// Group returns the bounds, in bytes, of group i in the match that the latest Find found.
+// Group 0 is the whole match. Both are -1 if there is no such group or it took no part.
+func (m *Matcher) Group(i int) (start, end int) {
+	if !m.found || uint(i) >= uint(m.prog.groups) || m.regs[2*i+1] < 0 {
+		return -1, -1
+	}
+	return int(m.regs[2*i]), int(m.regs[2*i+1])
+}
+
+// Find looks for the leftmost match that starts at or after the byte offset from, where \G
+// matches. Anchors and look-behind see all of s. The only error is ErrTimeout, which is also the
+// answer for a text of 2 GiB or more.
+func (m *Matcher) Find(s string, from int) (bool, error) {
+	m.found = false
+	if from < 0 || from > len(s) {
+		return false, nil
+	}
+	if len(s) >= math.MaxInt32 {
+		return false, ErrTimeout
+	}
+	for !atBoundary(s, from) {
+		from++
+	}
+	m.from, m.deadline = from, time.Time{}
+	m.quick, m.limit = quickSteps+quickStepsPerByte*(len(s)-from), m.stepLimit
+	if m.limit <= 0 {
+		m.limit = limitSteps + limitStepsPerByte*len(s)
+	}
+	m.granted = min(m.quick, m.limit, clockSteps)
+	m.fuel = m.granted
+	result := m.search(s)
+	if result == wantsMemo {
+		m.memo = newMemo(len(m.prog.insts), len(s))
+		result = m.search(s)
+	}
+	m.memo = nil
+	if len(m.stack) > keptFrames || cap(m.calls) > keptFrames {
+		m.stack, m.calls = nil, nil
+	}
+	if result == exhausted {
+		return false, ErrTimeout
+	}
+	m.found = result == matched
+	return m.found, nil
+}
+
+func (m *Matcher) spent() int { return m.granted - m.fuel }
+
+// refuel is the slow path, taken when fuel has run out. It returns failed to carry on.
+func (m *Matcher) refuel() outcome {
+	spent := m.spent()
+	if spent > m.limit {
+		return exhausted
+	}
+	if m.timeout > 0 {
+		if now := time.Now(); m.deadline.IsZero() {
+			m.deadline = now.Add(m.timeout)
+		} else if now.After(m.deadline) {
+			return exhausted
+		}
+	}
+	m.fuel = min(clockSteps, m.limit-spent)
+	m.granted = spent + m.fuel
+	if spent > m.quick && m.memo == nil && !m.prog.stateful {
+		return wantsMemo
+	}
+	return failed
+}
