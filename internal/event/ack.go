@@ -1,0 +1,111 @@
+package event
+
+import "sync/atomic"
+
+// Ack counts the events that stand for one thing received: a request, a run of lines, a queue's
+// record. Each event holds one share, a copy takes another, and a share is released when its
+// event ends: delivered, dead-lettered, dropped, or safe in a durable queue. Releasing the last
+// share reports the outcome, which is the first failure if there was any.
+type Ack struct {
+	shares     atomic.Int64
+	failure    atomic.Pointer[error]
+	done       func(error)
+	replayable bool
+}
+
+// Bind gives the events, which must not be empty or bound already, one acknowledgement. done may
+// be nil; it runs once, on the goroutine that ends the last event, and must not block.
+// replayable says that the source sends the events again unless done gets nil.
+func Bind(events []*Event, replayable bool, done func(error)) {
+	ack := &Ack{done: done, replayable: replayable}
+	ack.shares.Store(int64(len(events)))
+	for _, e := range events {
+		e.ack = ack
+	}
+}
+
+// Watch calls ended as the events, and every copy made from now on, end. n is how many of the
+// given events a call covers. Their own acknowledgements follow after it.
+func Watch(events []*Event, ended func(n int, err error)) {
+	for len(events) > 0 {
+		parent, n := run(events)
+		Bind(events[:n], parent != nil && parent.replayable, func(err error) {
+			ended(n, err)
+			parent.release(n, err)
+		})
+		events = events[n:]
+	}
+}
+
+// Retain takes one more share for each event, for when the same events go to a second reader.
+func Retain(events []*Event) {
+	for len(events) > 0 {
+		ack, n := run(events)
+		ack.retain(n)
+		events = events[n:]
+	}
+}
+
+// Release ends one share of each event. An error says that they were given up, not finished.
+func Release(events []*Event, err error) {
+	for len(events) > 0 {
+		ack, n := run(events)
+		ack.release(n, err)
+		events = events[n:]
+	}
+}
+
+// Inherit makes e, a new event without an acknowledgement, take a share of parent's.
+func (e *Event) Inherit(parent *Event) {
+	e.ack = parent.ack
+	e.ack.retain(1)
+}
+
+// Absorb merges other's share into e's, so that other ends when e does.
+func (e *Event) Absorb(other *Event) {
+	mine, theirs := e.ack, other.ack
+	Bind([]*Event{e}, e.Replayable() && other.Replayable(), func(err error) {
+		mine.release(1, err)
+		theirs.release(1, err)
+	})
+}
+
+// Replayable reports whether the event's source would send it again if it were given up.
+func (e *Event) Replayable() bool { return e.ack != nil && e.ack.replayable }
+
+// run returns the first event's acknowledgement and how many events in a row share it.
+func run(events []*Event) (*Ack, int) {
+	ack, n := events[0].ack, 1
+	for n < len(events) && events[n].ack == ack {
+		n++
+	}
+	return ack, n
+}
+
+func (a *Ack) retain(n int) {
+	if a != nil {
+		a.shares.Add(int64(n))
+	}
+}
+
+func (a *Ack) release(n int, err error) {
+	if a == nil {
+		return
+	}
+	if err != nil {
+		failure := err
+		a.failure.CompareAndSwap(nil, &failure)
+	}
+	left := a.shares.Add(-int64(n))
+	if left < 0 {
+		panic("event: an acknowledgement was released more often than it was retained")
+	}
+	if left > 0 || a.done == nil {
+		return
+	}
+	if failure := a.failure.Load(); failure != nil {
+		a.done(*failure)
+		return
+	}
+	a.done(nil)
+}

@@ -1,0 +1,39 @@
+package event
+
+import "math/bits"
+
+// plainPrefix returns how many leading bytes of s stand for themselves in a JSON string: ASCII
+// other than control characters, quotes and backslashes. It tests eight bytes at a time.
+func plainPrefix(s string) int {
+	n := len(s)
+	if n < 8 {
+		return plainPrefixShort(s)
+	}
+	for i := 0; i < n-8; i += 8 {
+		if m := specialBytes(load64(s[i:])); m != 0 {
+			return i + bits.TrailingZeros64(m)/8
+		}
+	}
+	return n - 8 + bits.TrailingZeros64(specialBytes(load64(s[n-8:])))/8
+}
+
+func plainPrefixShort(s string) int {
+	for i := range len(s) {
+		if c := s[i]; c-' ' >= 0x60 || c == '"' || c == '\\' {
+			return i
+		}
+	}
+	return len(s)
+}
+
+// specialBytes sets the top bit of the first byte of w that is not plain, and of none before it.
+func specialBytes(w uint64) uint64 {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	return (w | (w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) & tops
+}
+
+func load64(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}

@@ -1,0 +1,44 @@
+package graph
+
+// ValueKind is how an option's value was written.
+type ValueKind uint8
+
+// The kinds of written value. The Logstash language has no Null or Bool: its true is a String.
+const (
+	Null ValueKind = iota
+	String
+	Number
+	Bool
+	List
+	Map
+)
+
+// Value is an option's value as it was written, before any plugin gave it a type. A codec is its
+// name, or a Map from its name to the Map of its options.
+type Value struct {
+	Kind ValueKind
+	// Text is a String's content, a Number in decimal (with a point or exponent if and only if it
+	// is a float), or "true" or "false".
+	Text    string
+	Items   []Value
+	Entries []Entry
+	Pos     Pos
+}
+
+// Entry is an option, or one pair of a Map.
+type Entry struct {
+	Key   string
+	Value Value
+	// Pos is the place of the key.
+	Pos Pos
+}
+
+// Find returns the entry with the given key, or nil.
+func Find(entries []Entry, key string) *Entry {
+	for i := range entries {
+		if entries[i].Key == key {
+			return &entries[i]
+		}
+	}
+	return nil
+}

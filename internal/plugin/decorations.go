@@ -1,0 +1,174 @@
+package plugin
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/sprintf"
+)
+
+// Decorations are the common options that change events. They are safe for concurrent use.
+type Decorations struct {
+	eventType   event.Value
+	addField    Map[sprintf.Field, []sprintf.Template]
+	removeField []sprintf.Field
+	addTag      []sprintf.Template
+	removeTag   []sprintf.Template
+}
+
+var tagsPath, typePath = event.MustPath(event.TagsKey), event.MustPath("type")
+
+func (d *Decorations) orNil() *Decorations {
+	if d.eventType.IsNull() && len(d.addField)+len(d.removeField)+len(d.addTag)+len(d.removeTag) == 0 {
+		return nil
+	}
+	return d
+}
+
+func compileAddField(env *Env, written Map[sprintf.Field, event.Value]) Map[sprintf.Field, []sprintf.Template] {
+	var fields Map[sprintf.Field, []sprintf.Template]
+	hashed := len(written) > 1 && graph.Find(env.written, "add_field").Value.Kind == graph.Map
+	for _, f := range written {
+		values := compileTemplates(env, "add_field", f.Value)
+		fields = append(fields, Pair[sprintf.Field, []sprintf.Template]{f.Key, values})
+		for _, t := range values {
+			for _, read := range t.Fields() {
+				if hashed && slices.ContainsFunc(written, func(other Pair[sprintf.Field, event.Value]) bool {
+					return other.Key.Static().Equal(read) && !f.Key.Static().Equal(read)
+				}) {
+					env.WarnOrder("add_field", f.Key.String(), read.String())
+				}
+			}
+		}
+	}
+	return fields
+}
+
+// WarnOrder warns that the result depends on the order of two entries of a hash option, which
+// Logstash visits in Java's hash order and Sluice as written.
+func (env *Env) WarnOrder(option, key, other string) {
+	env.Warnf(graph.CodeOrder, env.Within(option, key), "in %s, the result depends on the order of %q and %q", option, key, other).
+		Hintf("Sluice takes them as written and Logstash in hash order; two separate filters give the same result in both")
+}
+
+// compileTemplates reads a value as Ruby's Array() does, and makes a template of each element.
+func compileTemplates(env *Env, option string, v event.Value) []sprintf.Template {
+	items := v.Items()
+	switch v.Kind() {
+	case event.KindNull, event.KindArray:
+	case event.KindObject:
+		for _, f := range v.Object().Fields() {
+			items = append(items, event.Array(event.String(f.Key), f.Value))
+		}
+	default:
+		items = []event.Value{v}
+	}
+	templates := make([]sprintf.Template, len(items))
+	for i, item := range items {
+		if templates[i] = sprintf.Compile(item.Text()); templates[i].Err() != nil {
+			env.warnMalformed(env.Within(option, item.Text()), templates[i].Err())
+		}
+	}
+	return templates
+}
+
+// declare adds the fields that the decorations set to those of the component.
+func (d *Decorations) declare(env *Env) {
+	if d == nil {
+		return
+	}
+	if !d.eventType.IsNull() {
+		env.Sets(typePath)
+	}
+	for _, f := range d.addField {
+		env.Sets(f.Key.Static())
+	}
+}
+
+// Apply carries out the options on e, in Logstash's order. It stops at the first error.
+func (d *Decorations) Apply(e *event.Event) error {
+	if !d.eventType.IsNull() {
+		if _, _, err := e.SetNew(typePath, d.eventType); err != nil {
+			return err
+		}
+	}
+	for i := range d.addField {
+		if err := addField(e, &d.addField[i]); err != nil {
+			return err
+		}
+	}
+	for i := range d.removeField {
+		p, err := d.removeField[i].Path(e)
+		if err != nil {
+			return err
+		}
+		e.Remove(p)
+	}
+	if len(d.addTag) > 0 {
+		if err := d.addTags(e); err != nil {
+			return err
+		}
+	}
+	if len(d.removeTag) > 0 {
+		return d.removeTags(e)
+	}
+	return nil
+}
+
+func addField(e *event.Event, f *Pair[sprintf.Field, []sprintf.Template]) error {
+	p, err := f.Key.Path(e)
+	if err != nil {
+		return err
+	}
+	for i := range f.Value {
+		text, err := f.Value[i].Text(e)
+		if err != nil {
+			return err
+		}
+		_, exists, err := e.SetNew(p, event.String(text))
+		if exists {
+			err = e.Append(p, event.String(text))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// currentTags appends the event's tags to dst, and reports whether it has the field.
+func currentTags(dst []event.Value, e *event.Event) ([]event.Value, bool) {
+	tags, ok := e.Get(tagsPath)
+	if tags.Kind() == event.KindString {
+		return append(dst, tags), ok
+	}
+	return append(dst, tags.Items()...), ok
+}
+
+func (d *Decorations) addTags(e *event.Event) error {
+	tags, _ := currentTags(make([]event.Value, 0, 8), e)
+	for i := range d.addTag {
+		tag, err := d.addTag[i].Text(e)
+		if err != nil {
+			return err
+		}
+		tags = append(tags, event.String(tag))
+	}
+	return e.Set(tagsPath, e.Arena().Array(tags...))
+}
+
+func (d *Decorations) removeTags(e *event.Event) error {
+	tags, ok := currentTags(make([]event.Value, 0, 8), e)
+	if !ok {
+		return nil
+	}
+	for i := range d.removeTag {
+		tag, err := d.removeTag[i].Text(e)
+		if err != nil {
+			return err
+		}
+		tags = slices.DeleteFunc(tags, func(v event.Value) bool { return event.Equal(v, event.String(tag)) })
+	}
+	return e.Set(tagsPath, e.Arena().Array(tags...))
+}

@@ -1,0 +1,235 @@
+package plugin
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/spelling"
+)
+
+// Loader builds the components that vertices name. It belongs to one goroutine.
+type Loader struct {
+	Catalog Catalog
+	Host    Host
+
+	described map[reflect.Type][]Option
+}
+
+// Instance is a built component that has not been started.
+type Instance struct {
+	ID     string
+	Spec   Spec
+	Vertex *graph.Vertex
+	// Plugin is what the constructor returned: an Input, Filter, Output and so on.
+	Plugin any
+	// Decorations is nil if the vertex has none of the common options that change events.
+	Decorations *Decorations
+	Fields      FieldUse
+	Shards      []*Instance
+}
+
+// Load builds the vertex's component. It returns nil if it added an error to problems.
+func (l *Loader) Load(v *graph.Vertex, problems *graph.Problems) *Instance {
+	return l.load(v.ID, v, problems)
+}
+
+func (l *Loader) load(id string, v *graph.Vertex, problems *graph.Problems) *Instance {
+	in := &Instance{ID: id, Vertex: v}
+	env := &Env{Host: l.Host, Problems: problems, ID: id, Vertex: v, pos: v.Pos, fields: &in.Fields}
+	env.Log = env.Log.With("vertex", id)
+	start := len(*problems)
+	for _, shard := range v.Shards {
+		in.Shards = append(in.Shards, l.load(id+"/"+shard.ID, shard, problems))
+	}
+	env.Shards = in.Shards
+	var found bool
+	if in.Spec, found = l.find(v, problems); !found {
+		return nil
+	}
+	if in.Plugin, in.Decorations = l.build(in.Spec, env, v.Options, start); in.Plugin == nil {
+		return nil
+	}
+	return in
+}
+
+func (l *Loader) find(v *graph.Vertex, problems *graph.Problems) (Spec, bool) {
+	spec, found := l.Catalog.Find(v.Kind(), v.Name())
+	if found && spec.Kind != graph.Codec {
+		return spec, true
+	}
+	at := v.ComponentPos
+	if at.Line == 0 {
+		at = v.Pos
+	}
+	if v.Kind() != graph.Codec && len(l.Catalog.Names(v.Kind())) > 0 {
+		l.unknown(v.Kind(), v.Name(), at, problems)
+		return spec, false
+	}
+	hint := "a component starts with input-, queue-, filter-, predicate- or output-"
+	var components []string
+	for _, s := range l.Catalog {
+		if s.Kind != graph.Codec {
+			components = append(components, s.Component())
+			if s.Name == v.Component {
+				hint = `did you mean "` + s.Component() + `"?`
+			}
+		}
+	}
+	problems.Errorf(graph.CodeUnknownPlugin, at, "there is no component %q", v.Component).
+		Hintf("%s", spelling.Hint(v.Component, components, hint))
+	return spec, false
+}
+
+func (l *Loader) unknown(kind graph.Kind, name string, at graph.Pos, problems *graph.Problems) {
+	problems.Errorf(graph.CodeUnknownPlugin, at, "Sluice has no %s named %q", kind, name).
+		Hintf("%s", spelling.Hint(name, l.Catalog.Names(kind), "`sluice plugins` lists those that it has"))
+}
+
+func (l *Loader) describe(t reflect.Type) []Option {
+	if l.described == nil {
+		l.described = map[reflect.Type][]Option{}
+	}
+	if _, ok := l.described[t]; !ok {
+		l.described[t] = describe(t)
+	}
+	return l.described[t]
+}
+
+// build decodes the options and calls the constructor. It returns nil if there is an error among
+// the problems from index start on.
+func (l *Loader) build(spec Spec, env *Env, written []graph.Entry, start int) (any, *Decorations) {
+	failed := func() bool { return (*env.Problems)[start:].Errors() > 0 }
+	own, shared := reflect.New(spec.options).Elem(), reflect.New(commonType(spec.Kind)).Elem()
+	ownOptions, sharedOptions := l.describe(own.Type()), l.describe(shared.Type())
+	var unknown graph.Problems // reported, but no reason to skip the constructor's own checks
+	for _, entry := range written {
+		o := findOption(ownOptions, entry.Key)
+		if o == nil {
+			o = findOption(sharedOptions, entry.Key)
+		}
+		if o == nil {
+			unknownOption(spec, entry, slices.Concat(ownOptions, sharedOptions), &unknown)
+		} else {
+			env.accept(o, entry)
+		}
+	}
+	for i := range sharedOptions {
+		if findOption(ownOptions, sharedOptions[i].Name) == nil {
+			l.fill(spec, env, &sharedOptions[i], shared)
+		}
+	}
+	decorations := shared.Addr().Interface().(commonOptions).settle(env)
+	for i := range ownOptions {
+		l.fill(spec, env, &ownOptions[i], own)
+	}
+	var built any
+	if !failed() {
+		var err error
+		if built, err = spec.build(own.Interface(), env); err != nil {
+			env.Errorf(graph.CodeInvalidOption, env.pos, "%s: %v", spec.Name, err)
+		}
+	}
+	if *env.Problems = append(*env.Problems, unknown...); failed() {
+		return nil, nil
+	}
+	if !env.declared && spec.Kind != graph.Queue && spec.Kind != graph.Predicate {
+		env.fields.Open = true
+	}
+	decorations.declare(env)
+	return built, decorations
+}
+
+func unknownOption(spec Spec, entry graph.Entry, options []Option, problems *graph.Problems) {
+	var names []string
+	for _, o := range options {
+		if o.Refused == "" {
+			names = append(names, o.Name)
+		}
+	}
+	problems.Errorf(graph.CodeUnknownOption, entry.Pos, "the %s %s has no option %q", spec.Name, spec.Kind, entry.Key).
+		Hintf("%s", spelling.Hint(entry.Key, names, "`sluice plugins "+spec.Component()+"` lists its options"))
+}
+
+// accept records a written option under its current name, or says why it has no effect.
+func (env *Env) accept(o *Option, entry graph.Entry) {
+	switch {
+	case o.Refused != "":
+		env.Errorf(graph.CodeUnsupported, entry.Pos, "the option %s is not supported", entry.Key).Hintf("%s", o.Refused)
+	case o.Ignored != "":
+		env.Warnf(graph.CodeIgnored, entry.Pos, "the option %s is ignored", entry.Key).Hintf("%s", o.Ignored)
+	case env.IsSet(o.Name):
+		env.Errorf(graph.CodeInvalidOption, entry.Pos, "%s is set twice, under two of its names", o.Name).Hintf("keep only %s", o.Name)
+	default:
+		if entry.Key != o.Name {
+			env.Warnf(graph.CodeDeprecated, entry.Pos, "%s is an older name", entry.Key).Hintf("write %s", o.Name)
+		} else if o.Deprecated != "" {
+			env.Warnf(graph.CodeDeprecated, entry.Pos, "the option %s is deprecated", entry.Key).Hintf("%s", o.Deprecated)
+		}
+		entry.Key = o.Name
+		env.written = append(env.written, entry)
+	}
+}
+
+// fill sets one option from what was written, or from its default.
+func (l *Loader) fill(spec Spec, env *Env, o *Option, options reflect.Value) {
+	switch entry := graph.Find(env.written, o.Name); {
+	case entry != nil:
+		l.decodeOption(env, o, options, entry.Value)
+	case o.Required:
+		env.Errorf(graph.CodeMissingOption, env.pos, "the %s %s needs the option %s", spec.Name, spec.Kind, o.Name).Hintf("%s", o.Help)
+	case o.Default != "" && o.Ignored == "" && o.Refused == "":
+		v := graph.Value{Kind: graph.String, Text: o.Default, Pos: env.pos}
+		if options.FieldByIndex(o.index).Kind() == reflect.Slice {
+			v.Kind = graph.List
+			for item := range strings.SplitSeq(o.Default, ",") {
+				v.Items = append(v.Items, graph.Value{Kind: graph.String, Text: item, Pos: env.pos})
+			}
+		}
+		l.decodeOption(env, o, options, v)
+	}
+}
+
+// codec builds the codec that v names: `name`, or a hash of the name and its options.
+func (d *decoder) codec(dst reflect.Value, v graph.Value) {
+	name, at := v.Text, v.Pos
+	var options graph.Value
+	if v.Kind == graph.Map && len(v.Entries) == 1 {
+		name, at, options = v.Entries[0].Key, v.Entries[0].Pos, v.Entries[0].Value
+	} else if v.Kind != graph.String {
+		options.Kind = graph.List
+	}
+	if options.Kind != graph.Map && options.Kind != graph.Null {
+		d.want(v, "one codec").Hintf("write its name, or its name and then a block of its options")
+		return
+	}
+	start := len(*d.env.Problems)
+	if name = d.expand(graph.Value{Kind: graph.String, Text: name, Pos: at}).Text; len(*d.env.Problems) > start {
+		return
+	}
+	if slices.Contains(d.option.flags, "stream") {
+		switch name {
+		case "plain":
+			name = "line"
+		case "json":
+			name = "json_lines"
+		}
+	}
+	spec, found := d.loader.Catalog.Find(graph.Codec, name)
+	if !found {
+		d.loader.unknown(graph.Codec, name, at, d.env.Problems)
+		return
+	}
+	env := *d.env
+	env.written, env.pos, env.declared = nil, at, false
+	env.ECSMode = d.loader.Host.ECSMode // as in Logstash, a codec does not inherit its plugin's mode
+	built, _ := d.loader.build(spec, &env, options.Entries, start)
+	if built == nil {
+		return
+	}
+	if d.env.Vertex.Kind() == graph.Input && built.(Codec).NewDecoder() == nil {
+		d.env.Errorf(graph.CodeInvalidOption, at, "the %s codec only writes events", name).Hintf("use it on an output")
+	}
+	dst.Set(reflect.ValueOf(built))
+}

@@ -1,0 +1,14 @@
+package all
+
+import (
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/filter/drop"
+	"github.com/sluice/sluice/internal/plugins/filter/json"
+)
+
+func filters() plugin.Catalog {
+	return plugin.Catalog{
+		drop.Spec(),
+		json.Spec(),
+	}
+}
