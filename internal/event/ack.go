@@ -11,6 +11,7 @@ type Ack struct {
 	failure    atomic.Pointer[error]
 	done       func(error)
 	replayable bool
+	awaited    bool
 }
 
 // Bind gives the events, which must not be empty or bound already, one acknowledgement. done may
@@ -24,6 +25,13 @@ func Bind(events []*Event, replayable bool, done func(error)) {
 	}
 }
 
+// BindAwaited is Bind for a sender that waits for the acknowledgement, such as an HTTP client,
+// and so is held back for as long as it is withheld. Such events are replayable.
+func BindAwaited(events []*Event, done func(error)) {
+	Bind(events, true, done)
+	events[0].ack.awaited = true
+}
+
 // Watch calls ended as the events, and every copy made from now on, end. n is how many of the
 // given events a call covers. Their own acknowledgements follow after it.
 func Watch(events []*Event, ended func(n int, err error)) {
@@ -33,6 +41,7 @@ func Watch(events []*Event, ended func(n int, err error)) {
 			ended(n, err)
 			parent.release(n, err)
 		})
+		events[0].ack.awaited = parent != nil && parent.awaited
 		events = events[n:]
 	}
 }
@@ -72,6 +81,9 @@ func (e *Event) Absorb(other *Event) {
 
 // Replayable reports whether the event's source would send it again if it were given up.
 func (e *Event) Replayable() bool { return e.ack != nil && e.ack.replayable }
+
+// Awaited reports whether a sender is waiting for the event to end.
+func (e *Event) Awaited() bool { return e.ack != nil && e.ack.awaited }
 
 // run returns the first event's acknowledgement and how many events in a row share it.
 func run(events []*Event) (*Ack, int) {

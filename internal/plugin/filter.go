@@ -32,6 +32,12 @@ type Flusher interface {
 	Flush(ctx context.Context, b *Batch, final bool)
 }
 
+// Sharer is a filter whose state other vertices may use too. In an ordered pipeline with more than
+// one of them, events go through the filters one at a time, so that the state sees input order.
+type Sharer interface {
+	SharesState() bool
+}
+
 // FilterFailureTag marks an event on which a filter failed in a way that it has no tag for.
 const FilterFailureTag = "_filterfailure"
 

@@ -15,7 +15,7 @@ type Input interface {
 }
 
 // Sink takes an input's events, applies type, tags and add_field, and queues them. It is safe for
-// concurrent use. To learn when events are safe, event.Bind them first.
+// concurrent use. To learn when events are safe, event.Bind or event.BindAwaited them first.
 type Sink interface {
 	// Push waits for room, and takes ownership of the slice and its events. It fails only when the
 	// pipeline is being abandoned; their acknowledgement has then been told, and Run should return.

@@ -2,8 +2,12 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/queue/memory"
 )
 
 func queues() plugin.Catalog {
-	return plugin.Catalog{}
+	return plugin.Catalog{
+		memory.Spec(),
+		memory.SynchronousSpec(),
+	}
 }

@@ -1,0 +1,136 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// verdict sorts the events of one call of Send by what happens to them next.
+type verdict struct {
+	delivered, dead, again []*event.Event
+	reasons                []error // one for each dead event
+	failure                error   // why some are to be retried
+	wait                   time.Duration
+	split                  bool // some are to be sent again at once, in smaller parts
+}
+
+// attempt sends until every event is resolved or the output fails. It reports whether there are
+// events to retry, and how long to wait first.
+func (f *Flight) attempt() (wait time.Duration, again bool) {
+	s := f.sender
+	s.mu.Lock()
+	events := f.unresolved
+	s.mu.Unlock()
+	for len(events) > 0 {
+		part := events[:min(f.limit, len(events))]
+		v := f.send(part)
+		if len(v.dead) > 0 && s.DeadLetter(s.ctx, v.dead, v.reasons) != nil {
+			return 0, false
+		}
+		if events = events[len(part):]; len(v.again) > 0 {
+			events = slices.Concat(v.again, events)
+		}
+		if !f.resolve(&v, events) {
+			return 0, false
+		}
+		if v.split {
+			f.limit = (len(part) + 1) / 2
+		}
+		if v.failure != nil && len(v.again) > 0 {
+			f.attempts++
+			return max(v.wait, Backoff(s.policy.FirstBackoff, s.policy.MaxBackoff, f.attempts)), true
+		}
+	}
+	return 0, false
+}
+
+// Backoff returns the wait after the given number of failures: first, doubling up to most, less
+// up to a quarter at random so that many senders do not return together.
+func Backoff(first, most time.Duration, failures int) time.Duration {
+	wait := first
+	for ; failures > 1 && wait < most; failures-- {
+		wait *= 2
+	}
+	wait = min(wait, most)
+	return wait - rand.N(wait/4+1)
+}
+
+func (f *Flight) send(events []*event.Event) (v verdict) {
+	s, ctx := f.sender, f.sender.ctx
+	if s.policy.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.policy.Timeout)
+		defer cancel()
+	}
+	var results plugin.Results
+	s.Sending.Start(monitor.Clock())
+	panicked, rest := plugin.Guard(func() error { return s.Output.Send(ctx, events, &results) })
+	s.Sending.Stop()
+	if rest == nil && results.Empty() {
+		v.delivered = events
+		return v
+	}
+	for i, e := range events {
+		err := results.Outcome(i, rest)
+		_, rejected := errors.AsType[*plugin.RejectedError](err)
+		// Halving also finds the one event that makes an output panic.
+		divisible := errors.Is(err, plugin.ErrTooLarge) || panicked && errors.Is(err, rest)
+		switch {
+		case err == nil:
+			v.delivered = append(v.delivered, e)
+		case rejected || divisible && len(events) == 1:
+			v.dead, v.reasons = append(v.dead, e), append(v.reasons, err)
+		case divisible:
+			v.again, v.split = append(v.again, e), true
+		case f.attempts+1 == s.policy.MaxAttempts:
+			v.failure = err
+			v.dead, v.reasons = append(v.dead, e), append(v.reasons, fmt.Errorf("gave up after %d attempts: %w", f.attempts+1, err))
+		default:
+			v.again, v.failure = append(v.again, e), err
+			if throttled, ok := errors.AsType[*plugin.ThrottledError](err); ok {
+				v.wait = max(v.wait, min(throttled.Wait, maxThrottleWait))
+			}
+		}
+	}
+	return v
+}
+
+// maxThrottleWait keeps a destination's mistaken Retry-After from stopping the pipeline for long.
+const maxThrottleWait = 5 * time.Minute
+
+// resolve ends the delivered and dead events. It reports false if Abandon took them meanwhile.
+func (f *Flight) resolve(v *verdict, unresolved []*event.Event) bool {
+	s := f.sender
+	s.mu.Lock()
+	abandoned := s.ctx.Err() != nil
+	if !abandoned {
+		f.unresolved = unresolved
+	}
+	s.mu.Unlock()
+	if abandoned {
+		return false
+	}
+	s.Counters.Out.Add(int64(len(v.delivered)))
+	if len(v.dead) > 0 {
+		s.Counters.Failed.Add(int64(len(v.dead)))
+		if n := s.rejected.Allow(len(v.dead)); n > 0 {
+			s.Log.Warn("events cannot be delivered", "events", n, "reason", v.reasons[0])
+		}
+	}
+	if v.failure != nil {
+		s.health.failed(v.failure, s.Log)
+	} else if !v.split {
+		s.health.succeeded(s.Log)
+	}
+	event.Release(v.delivered, nil)
+	event.Release(v.dead, nil)
+	return true
+}

@@ -1,0 +1,81 @@
+package delivery
+
+import (
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Health is what an output's attempts say about it.
+type Health struct {
+	// FailingSince is when the current run of failures began; it is zero if the last attempt worked.
+	FailingSince time.Time
+	// Failures counts every attempt that left events to retry.
+	Failures int64
+	// LastError is the cause of the latest failure, and stays after a recovery.
+	LastError error
+}
+
+type health struct {
+	mu sync.Mutex
+	Health
+	back   chan struct{} // closed when an outage ends
+	outage bool          // the run of failures is more than throttling
+	logged bool
+	logs   monitor.Throttle
+}
+
+func (h *health) get() Health {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.Health
+}
+
+// minOutage is how long an output must have failed for its recovery to cut other batches' backoff
+// short. Below it, one batch that keeps failing among good ones would be retried without pause.
+const minOutage = time.Second
+
+// recovered returns a channel that closes when an attempt works again after an outage.
+func (h *health) recovered() <-chan struct{} {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.back == nil {
+		h.back = make(chan struct{})
+	}
+	return h.back
+}
+
+func (h *health) failed(err error, log *slog.Logger) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.FailingSince.IsZero() {
+		h.FailingSince = time.Now()
+	}
+	_, throttled := errors.AsType[*plugin.ThrottledError](err)
+	h.Failures, h.LastError, h.outage = h.Failures+1, err, !throttled
+	if n := h.logs.Allow(1); n > 0 {
+		h.logged = true
+		log.Warn("the output failed; its events are held and will be retried", "attempts", n, "error", err)
+	}
+}
+
+func (h *health) succeeded(log *slog.Logger) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.FailingSince.IsZero() {
+		return
+	}
+	down := time.Since(h.FailingSince)
+	if h.logged {
+		log.Info("the output works again", "after", down.Round(time.Millisecond))
+	}
+	if h.back != nil && h.outage && down >= minOutage {
+		close(h.back)
+		h.back = nil
+	}
+	h.FailingSince, h.logged = time.Time{}, false
+}

@@ -1,0 +1,173 @@
+// Package delivery gets events to an output: room in flight, retry with backoff, dead letters,
+// and the output's health. The output itself only ever makes one attempt.
+//
+// Invariant: each event given to a Sender has its share released exactly once, by the Sender
+// after it is delivered or dead-lettered, or by whoever Abandon hands it to.
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Config is what a Sender needs.
+type Config struct {
+	Output plugin.Output
+	// Room is how many batches may be in flight, before the output's Policy multiplies it.
+	Room     int
+	Counters *monitor.Vertex
+	// Pressures are those of the queues above, which hear when the output is full or retrying.
+	Pressures []*monitor.Pressure
+	// DeadLetter takes the events that cannot be delivered, with a reason for each. It only reads
+	// them. It returns an error only if ctx ended before they were stored.
+	DeadLetter func(ctx context.Context, events []*event.Event, reasons []error) error
+	Log        *slog.Logger
+}
+
+// Sender drives one output. It is safe for concurrent use.
+type Sender struct {
+	Config
+	// Sending is the time spent in the output's attempts.
+	Sending monitor.Stopwatch
+
+	policy   plugin.Policy
+	ctx      context.Context // ends on Abandon
+	cancel   context.CancelFunc
+	room     chan struct{}
+	running  sync.WaitGroup
+	health   health
+	rejected monitor.Throttle
+
+	mu      sync.Mutex
+	flights []*Flight // in the order that they were reserved
+}
+
+// Flight is one batch on its way to an output.
+type Flight struct {
+	sender *Sender
+	// unresolved is written only under the Sender's lock, and is nil once Abandon has taken it.
+	unresolved []*event.Event
+	attempts   int
+	limit      int // the most events in one attempt
+	troubled   bool
+}
+
+// NewSender returns a sender that is ready for batches.
+func NewSender(c Config) *Sender {
+	s := &Sender{Config: c}
+	if p, ok := c.Output.(plugin.Policied); ok {
+		s.policy = p.Policy()
+	}
+	s.policy.Timeout = cmp.Or(s.policy.Timeout, time.Minute)
+	s.policy.FirstBackoff = cmp.Or(s.policy.FirstBackoff, 100*time.Millisecond)
+	s.policy.MaxBackoff = max(cmp.Or(s.policy.MaxBackoff, 30*time.Second), s.policy.FirstBackoff)
+	s.room = make(chan struct{}, c.Room*max(s.policy.Room, 1))
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	return s
+}
+
+// Local reports whether the first attempt is best made on the caller's goroutine.
+func (s *Sender) Local() bool { return s.policy.Local }
+
+// Health returns what the attempts so far say about the output.
+func (s *Sender) Health() Health { return s.health.get() }
+
+// Reserve waits for room, and returns a flight that holds a copy of the slice; the caller must
+// then call Go or Run on it. After Abandon it returns nil, and the events stay the caller's.
+func (s *Sender) Reserve(events []*event.Event) *Flight {
+	select {
+	case s.room <- struct{}{}:
+	default:
+		s.trouble(1)
+		defer s.trouble(-1)
+		select {
+		case s.room <- struct{}{}:
+		case <-s.ctx.Done():
+			return nil
+		}
+	}
+	f := &Flight{sender: s, unresolved: slices.Clone(events), limit: len(events)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return nil
+	}
+	s.flights = append(s.flights, f)
+	s.running.Add(1)
+	return f
+}
+
+func (s *Sender) trouble(delta int) {
+	for _, p := range s.Pressures {
+		p.Troubled(delta)
+	}
+}
+
+// Go delivers the flight in the background.
+func (f *Flight) Go() {
+	go func() { f.retry(f.attempt()) }()
+}
+
+// Run makes the first attempt on this goroutine, and any others in the background.
+func (f *Flight) Run() {
+	if wait, again := f.attempt(); again {
+		go f.retry(wait, again)
+	} else {
+		f.land()
+	}
+}
+
+func (f *Flight) retry(wait time.Duration, again bool) {
+	defer f.land()
+	for ; again; wait, again = f.attempt() {
+		if !f.troubled {
+			f.troubled = true
+			f.sender.trouble(1)
+		}
+		select {
+		case <-time.After(wait):
+		case <-f.sender.health.recovered():
+		case <-f.sender.ctx.Done():
+			return
+		}
+	}
+}
+
+func (f *Flight) land() {
+	s := f.sender
+	if f.troubled {
+		s.trouble(-1)
+	}
+	s.mu.Lock()
+	if len(f.unresolved) == 0 { // or else Abandon is about to take them
+		s.flights = slices.DeleteFunc(s.flights, func(other *Flight) bool { return other == f })
+	}
+	s.mu.Unlock()
+	<-s.room
+	s.running.Done()
+}
+
+// Wait returns once nothing is in flight. No Reserve may run beside it.
+func (s *Sender) Wait() { s.running.Wait() }
+
+// Abandon cancels the attempts under way, and returns the events that are unresolved, oldest
+// first, which the caller now owns. They may yet arrive, and a stuck attempt may still read them.
+func (s *Sender) Abandon() []*event.Event {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cancel()
+	var events []*event.Event
+	for _, f := range s.flights {
+		events, f.unresolved = append(events, f.unresolved...), nil
+	}
+	s.flights = nil
+	return events
+}

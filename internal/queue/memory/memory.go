@@ -1,0 +1,211 @@
+// Package memory holds the two volatile queues: memory, which has a bounded backlog, and
+// synchronous, which has none.
+//
+// Invariants: pushes form one list, oldest first. A push leaves the list when all its events have
+// ended, in any order, so the head is always the oldest unacknowledged one. next is the first
+// push that still has events to hand out. A push is admitted whole whenever the queue is below
+// its limits, so one larger than the limits cannot wait for ever.
+package memory
+
+import (
+	"container/list"
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/queue"
+)
+
+// Options are the options of queue-memory.
+type Options struct {
+	queue.Options
+	MaxEvents int         `opt:"max_events" min:"1" help:"Inputs wait once this many events are waiting for a worker. Default: four batches for each worker."`
+	MaxBytes  plugin.Size `opt:"max_bytes" default:"64mb" min:"1" help:"Inputs wait once the events waiting for a worker take this much memory."`
+}
+
+// Spec describes queue-memory.
+func Spec() plugin.Spec {
+	const doc = "Holds a bounded backlog in memory. A Logstash config gets one by default, and so does an input that points at anything but a queue. " +
+		"An input acknowledges its events only once they have ended below, so a crash loses nothing that was acknowledged.\n"
+	return queue.Define("memory", doc, func(o Options, _ *plugin.Env) (queue.Queue, error) { return newQueue(o, false), nil })
+}
+
+// SynchronousSpec describes queue-synchronous.
+func SynchronousSpec() plugin.Spec {
+	const doc = "Hands events over with no backlog: a push waits until workers have taken it.\n"
+	return queue.Define("synchronous", doc, func(o queue.Options, _ *plugin.Env) (queue.Queue, error) {
+		return newQueue(Options{Options: o, MaxEvents: 1}, true), nil
+	})
+}
+
+const batchesPerWorker = 4
+
+// takeBytes ends a batch early, which bounds the memory of the batches in flight.
+const takeBytes = 8 << 20
+
+type memoryQueue struct {
+	base        queue.Base
+	maxEvents   int
+	maxBytes    int
+	synchronous bool
+
+	mu             sync.Mutex
+	room, work     sync.Cond
+	pushes         list.List // of *push
+	next           *list.Element
+	waiting, bytes int // the events that no worker has taken
+	idle           int // workers blocked in Take
+	backlog, acked int64
+	sealed         bool
+}
+
+type push struct {
+	events  []*event.Event // not yet taken
+	bytes   int            // of those
+	unacked int
+	awaited bool
+	at      time.Time
+}
+
+func newQueue(o Options, synchronous bool) *memoryQueue {
+	q := &memoryQueue{maxEvents: o.MaxEvents, maxBytes: int(o.MaxBytes), synchronous: synchronous}
+	q.base.Options = o.Options
+	q.room.L, q.work.L = &q.mu, &q.mu
+	return q
+}
+
+func (q *memoryQueue) Base() *queue.Base { return &q.base }
+
+func (q *memoryQueue) capacity() int {
+	if q.maxEvents > 0 {
+		return q.maxEvents
+	}
+	return batchesPerWorker * max(q.base.Options.Workers*q.base.Options.BatchSize, 128)
+}
+
+func (q *memoryQueue) full() bool {
+	if q.synchronous {
+		return q.waiting > 0 || q.idle == 0
+	}
+	return q.waiting >= q.capacity() || q.bytes >= q.maxBytes
+}
+
+func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
+	p := &push{events: events, unacked: len(events), awaited: events[0].Awaited()}
+	for _, e := range events {
+		p.bytes += e.Size()
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.waitWhile(ctx, q.full) {
+		return queue.ErrFull
+	}
+	p.at = time.Now()
+	element := q.pushes.PushBack(p)
+	event.Watch(events, func(n int, _ error) { q.ended(element, n) })
+	if q.next == nil {
+		q.next = element
+	}
+	q.waiting, q.bytes, q.backlog = q.waiting+len(events), q.bytes+p.bytes, q.backlog+int64(len(events))
+	if p.awaited {
+		q.base.Pressure.Withheld(len(events))
+	}
+	q.work.Signal()
+	if q.synchronous {
+		// A worker that is on its way is no back-pressure, but a wait for the next one is.
+		for len(p.events) == len(events) && ctx.Err() == nil {
+			queue.Wait(ctx, &q.room)
+		}
+		q.waitWhile(ctx, func() bool { return len(p.events) > 0 })
+	}
+	return nil
+}
+
+// waitWhile holds an input back. It reports false if ctx ended first.
+func (q *memoryQueue) waitWhile(ctx context.Context, blocked func() bool) bool {
+	if !blocked() {
+		return true
+	}
+	q.base.Pressure.Waiting(1)
+	defer q.base.Pressure.Waiting(-1)
+	for blocked() {
+		if ctx.Err() != nil {
+			return false
+		}
+		queue.Wait(ctx, &q.room)
+	}
+	return true
+}
+
+func (q *memoryQueue) Take(ctx context.Context, _ *event.Arena, dst []*event.Event, limit int) ([]*event.Event, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for q.next == nil {
+		if q.sealed {
+			return dst, io.EOF
+		}
+		if err := ctx.Err(); err != nil {
+			return dst, err
+		}
+		q.idle++
+		q.base.Pressure.Idle(1)
+		q.room.Broadcast()
+		queue.Wait(ctx, &q.work)
+		q.base.Pressure.Idle(-1)
+		q.idle--
+	}
+	for taken := 0; q.next != nil && limit > 0 && taken < takeBytes; {
+		p := q.next.Value.(*push)
+		n := min(limit, len(p.events))
+		bytes := p.bytes * n / len(p.events)
+		dst = append(dst, p.events[:n]...)
+		p.events, p.bytes = p.events[n:], p.bytes-bytes
+		q.waiting, q.bytes, limit, taken = q.waiting-n, q.bytes-bytes, limit-n, taken+bytes
+		if len(p.events) == 0 {
+			p.events, q.next = nil, q.next.Next()
+		}
+	}
+	if q.next != nil {
+		q.work.Signal()
+	}
+	if q.synchronous || !q.full() {
+		q.room.Broadcast()
+	}
+	return dst, nil
+}
+
+func (q *memoryQueue) ended(element *list.Element, n int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	p := element.Value.(*push)
+	q.backlog, q.acked = q.backlog-int64(n), q.acked+int64(n)
+	if p.unacked -= n; p.unacked == 0 {
+		q.pushes.Remove(element)
+	}
+	if p.awaited {
+		q.base.Pressure.Withheld(-n)
+	}
+}
+
+func (q *memoryQueue) Seal() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.sealed = true
+	q.work.Broadcast()
+}
+
+func (q *memoryQueue) Stats() queue.Stats {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	s := queue.Stats{Backlog: q.backlog, Acked: q.acked, Bytes: int64(q.bytes), MaxBytes: int64(q.maxBytes)}
+	if !q.synchronous {
+		s.MaxEvents = int64(q.capacity())
+	}
+	if oldest := q.pushes.Front(); oldest != nil {
+		s.Oldest = oldest.Value.(*push).at
+	}
+	return s
+}
