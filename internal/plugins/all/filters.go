@@ -4,11 +4,13 @@ import (
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/filter/drop"
 	"github.com/sluice/sluice/internal/plugins/filter/json"
+	"github.com/sluice/sluice/internal/plugins/filter/mutate"
 )
 
 func filters() plugin.Catalog {
 	return plugin.Catalog{
 		drop.Spec(),
 		json.Spec(),
+		mutate.Spec(),
 	}
 }
