@@ -2,8 +2,19 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/codec/dots"
+	"github.com/sluice/sluice/internal/plugins/codec/json"
+	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
+	"github.com/sluice/sluice/internal/plugins/codec/line"
+	"github.com/sluice/sluice/internal/plugins/codec/plain"
 )
 
 func codecs() plugin.Catalog {
-	return plugin.Catalog{}
+	return plugin.Catalog{
+		dots.Spec(),
+		json.Spec(),
+		jsonlines.Spec(),
+		line.Spec(),
+		plain.Spec(),
+	}
 }

@@ -2,8 +2,13 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/output/null"
+	"github.com/sluice/sluice/internal/plugins/output/stdout"
 )
 
 func outputs() plugin.Catalog {
-	return plugin.Catalog{}
+	return plugin.Catalog{
+		null.Spec(),
+		stdout.Spec(),
+	}
 }

@@ -1,0 +1,49 @@
+// Package line is the codec that reads and writes an event a line.
+package line
+
+import (
+	_ "embed"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/framing"
+	"github.com/sluice/sluice/internal/plugins/shared/message"
+)
+
+// Options are the codec's options.
+type Options struct {
+	Format *sprintf.Template `opt:"format" help:"What to write for each event. Without it: the time, the host and the message."`
+	framing.LineOptions
+	KeepEmpty bool `opt:"keep_empty_lines" default:"false" help:"Make an event of an empty line, as Logstash does."`
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineCodec("line", doc, newCodec) }
+
+type codec struct {
+	text      message.Text
+	frames    *framing.Format
+	delimiter string
+	keepEmpty bool
+}
+
+func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
+	return &codec{message.New(o.Format, env), o.LineOptions.Format(env), o.Delimiter, o.KeepEmpty}, nil
+}
+
+func (c *codec) NewDecoder() plugin.Decoder {
+	return c.frames.Lines(func(b *event.Batch, line framing.Frame) {
+		if line.Text != "" || line.Cut || c.keepEmpty {
+			c.text.Add(b, line.Text)
+		}
+	})
+}
+
+func (c *codec) Encode(dst []byte, e *event.Event) ([]byte, error) {
+	dst, err := c.text.Append(dst, e)
+	return append(dst, c.delimiter...), err
+}

@@ -1,0 +1,89 @@
+// Package stdin is the input that reads standard input.
+package stdin
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/message"
+	"github.com/sluice/sluice/internal/plugins/shared/stream"
+)
+
+// Options are the input's options.
+type Options struct {
+	Codec plugin.Codec `opt:"codec,stream" default:"line" help:"How the stream becomes events. plain is read as line, and json as json_lines."`
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineInput("stdin", doc, newInput) }
+
+type input struct {
+	*message.Host
+	codec plugin.Codec
+	from  io.Reader
+	ecs   bool
+	read  atomic.Int64
+	total int64
+}
+
+func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
+	if env.ECS() {
+		env.Sets(message.Original())
+	}
+	return &input{Host: message.NewHost(env, "hostname"), codec: o.Codec, from: env.Stdin, ecs: env.ECS(), total: remaining(env.Stdin)}, nil
+}
+
+// remaining returns how much of a regular file is left to read, and 0 for anything else.
+func remaining(r io.Reader) int64 {
+	f, ok := r.(*os.File)
+	if !ok {
+		return 0
+	}
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	offset, err := f.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return 0
+	}
+	return max(info.Size()-offset, 0)
+}
+
+func (in *input) Progress() (read, total int64) {
+	if read, total = in.read.Load(), in.total; total > 0 {
+		total = max(total, read) // the file may have grown
+	}
+	return read, total
+}
+
+func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
+	d := in.codec.NewDecoder()
+	if keeper, ok := d.(message.OriginalKeeper); ok && in.ecs {
+		keeper.KeepOriginal()
+	}
+	if err := stream.Read(ctx, in.from, counter{d, &in.read}, sink.Push); err != nil {
+		return fmt.Errorf("reading standard input: %w", err)
+	}
+	return nil
+}
+
+// counter counts the bytes that a decoder is given.
+type counter struct {
+	plugin.Decoder
+	bytes *atomic.Int64
+}
+
+func (c counter) Decode(b *event.Batch, data string) {
+	c.bytes.Add(int64(len(data)))
+	c.Decoder.Decode(b, data)
+}
