@@ -5,6 +5,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/drop"
 	"github.com/sluice/sluice/internal/plugins/filter/json"
 	"github.com/sluice/sluice/internal/plugins/filter/mutate"
+	"github.com/sluice/sluice/internal/plugins/filter/useragent"
 )
 
 func filters() plugin.Catalog {
@@ -12,5 +13,6 @@ func filters() plugin.Catalog {
 		drop.Spec(),
 		json.Spec(),
 		mutate.Spec(),
+		useragent.Spec(),
 	}
 }

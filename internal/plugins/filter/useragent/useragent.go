@@ -1,0 +1,159 @@
+// Package useragent is the filter that names the browser, system and device in a User-Agent header.
+package useragent
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Options are the filter's options.
+type Options struct {
+	Source    event.Path  `opt:"source,required" help:"The field that holds the user agent. Of an array, the first element counts."`
+	Target    event.Path  `opt:"target" help:"The field that takes the results: by default user_agent with ECS, and the top level without."`
+	Prefix    string      `opt:"prefix" help:"Text to put before the name of each result. It has no effect with ECS."`
+	Regexes   plugin.File `opt:"regexes,advanced" help:"A regexes.yaml of uap-core, to use instead of the built-in one."`
+	CacheSize int         `opt:"lru_cache_size,advanced" default:"100000" min:"1" help:"How many user agents to remember."`
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineFilter("useragent", doc, newFilter) }
+
+const (
+	// maxCachedAgent keeps freak headers from filling the cache's memory.
+	maxCachedAgent = 1024
+	// maxSharedResults bounds the results that are kept for agents yet to be seen.
+	maxSharedResults = 8192
+)
+
+// caches are shared by the workers. Many agents name the same client, and share its result.
+type caches struct {
+	byAgent  *cache[string, *result]
+	byClient *cache[client, *result]
+}
+
+type filter struct {
+	source    event.Path
+	overwrite bool // the target is the source
+	layout    *layout
+	rules     func() (*ruleSet, error)
+	caches    func() caches
+	stepLimit int
+	parser    *parser // this worker's, made on its first miss
+}
+
+func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
+	f := &filter{source: o.Source, overwrite: o.Target.Equal(o.Source), rules: builtInRules, stepLimit: env.Limits.RegexSteps}
+	if env.ECS() && !env.IsSet("target") {
+		o.Target = event.MustPath("user_agent")
+	}
+	if env.ECS() && o.Prefix != "" {
+		env.Warnf(graph.CodeIgnored, env.At("prefix"), "prefix has no effect with ECS, as in Logstash").Hintf("use target")
+	} else if strings.ContainsAny(o.Prefix, "[]") {
+		env.Errorf(graph.CodeInvalidOption, env.At("prefix"), "prefix cannot hold square brackets").Hintf("use target to nest the results")
+	}
+	if o.Regexes != "" {
+		rules, errs := readRules(string(o.Regexes))
+		for _, err := range errs {
+			env.Errorf(graph.CodeInvalidOption, env.At("regexes"), "%v", err).Hintf("the file must have the format of uap-core's regexes.yaml")
+		}
+		f.rules = func() (*ruleSet, error) { return rules, nil }
+	}
+	f.layout = newLayout(o.Target, o.Prefix, env.ECS())
+	f.caches = sync.OnceValue(func() caches {
+		return caches{newCache[string, *result](o.CacheSize), newCache[client, *result](min(o.CacheSize, maxSharedResults))}
+	})
+	env.Reads("source", o.Source)
+	env.Sets(f.layout.fields...)
+	return f, nil
+}
+
+// Fork gives each worker a parser of its own.
+func (f *filter) Fork() plugin.Filter {
+	fork := *f
+	return &fork
+}
+
+func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
+	caches := f.caches()
+	for e := range b.All() {
+		source, _ := e.Get(f.source)
+		if source.Kind() == event.KindArray {
+			if len(source.Items()) == 0 {
+				continue
+			}
+			source = source.Items()[0]
+		}
+		agent, ok := source.Str()
+		if !ok && !source.IsNull() {
+			f.refuse(b, e, source)
+		}
+		if agent == "" {
+			continue
+		}
+		r, err := f.lookUp(caches, agent)
+		if err == nil {
+			if f.overwrite {
+				e.Remove(f.source)
+			}
+			err = f.layout.store(e, r)
+		}
+		if err != nil {
+			b.Fail(e, err, plugin.FilterFailureTag)
+			continue
+		}
+		b.Matched(e)
+	}
+	return nil
+}
+
+// refuse handles a source that is not text. Logstash only logs an object or array.
+func (f *filter) refuse(b *plugin.Batch, e *event.Event, source event.Value) {
+	err := fmt.Errorf("%s is of type %s, not a string", f.source, source.Kind())
+	if source.Kind() >= event.KindArray {
+		b.Fail(e, err)
+	} else {
+		b.Fail(e, err, plugin.FilterFailureTag)
+	}
+}
+
+func (f *filter) lookUp(c caches, agent string) (*result, error) {
+	if r, ok := c.byAgent.get(agent); ok {
+		return r, nil
+	}
+	if f.parser == nil {
+		rules, err := f.rules()
+		if err != nil {
+			return nil, err
+		}
+		f.parser = newParser(rules, f.stepLimit)
+	}
+	cacheable := len(agent) <= maxCachedAgent
+	if cacheable {
+		agent = strings.Clone(agent) // the client's strings point into it too
+	}
+	found, err := f.parser.parse(agent)
+	if err != nil {
+		return nil, err
+	}
+	r, known := c.byClient.get(found)
+	if !known {
+		r = f.layout.result(found)
+	}
+	if cacheable {
+		c.byAgent.put(agent, r)
+		if !known {
+			c.byClient.put(found, r)
+		}
+	}
+	return r, nil
+}
