@@ -7,6 +7,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
+	"github.com/sluice/sluice/internal/plugins/codec/rubydebug"
 )
 
 func codecs() plugin.Catalog {
@@ -16,5 +17,6 @@ func codecs() plugin.Catalog {
 		jsonlines.Spec(),
 		line.Spec(),
 		plain.Spec(),
+		rubydebug.Spec(),
 	}
 }

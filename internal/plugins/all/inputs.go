@@ -2,11 +2,13 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/input/generator"
 	"github.com/sluice/sluice/internal/plugins/input/stdin"
 )
 
 func inputs() plugin.Catalog {
 	return plugin.Catalog{
+		generator.Spec(),
 		stdin.Spec(),
 	}
 }

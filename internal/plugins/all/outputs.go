@@ -2,12 +2,14 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/output/file"
 	"github.com/sluice/sluice/internal/plugins/output/null"
 	"github.com/sluice/sluice/internal/plugins/output/stdout"
 )
 
 func outputs() plugin.Catalog {
 	return plugin.Catalog{
+		file.Spec(),
 		null.Spec(),
 		stdout.Spec(),
 	}

@@ -89,3 +89,19 @@ func Read(ctx context.Context, r io.Reader, d plugin.Decoder, push func([]*event
 	d.Flush(&b)
 	return errors.Join(err, Push(&b, push))
 }
+
+// ReadLine returns the first line of r with its newline, and reads nothing beyond it or beyond
+// limit bytes. If ctx ends first it returns what it has.
+func ReadLine(ctx context.Context, r io.Reader, limit int) (string, error) {
+	r, release := interruptible(ctx, r)
+	defer release()
+	var line []byte
+	for next := []byte{0}; len(line) < limit && next[0] != '\n'; line = append(line, next[0]) {
+		if _, err := io.ReadFull(r, next); errors.Is(err, errStopped) || errors.Is(err, io.EOF) && len(line) > 0 {
+			break
+		} else if err != nil {
+			return "", err
+		}
+	}
+	return string(line), nil
+}

@@ -54,6 +54,14 @@ func (b *Buffer) Last() []byte {
 	return b.Bytes[b.ends[len(b.ends)-2]:]
 }
 
+// Replace makes a copy of data stand for all the events, such as their compressed form.
+func (b *Buffer) Replace(data []byte) {
+	b.Bytes = append(b.Bytes[:0], data...)
+	for i := range b.ends {
+		b.ends[i] = len(data)
+	}
+}
+
 // Fail makes err the outcome of each event that is not within the first written bytes.
 func (b *Buffer) Fail(r *plugin.Results, written int, err error) {
 	for n, end := range b.ends {
