@@ -211,7 +211,8 @@ var samples = []struct{ name, pattern, text string }{
 	{"httpd", "dd/MMM/yyyy:HH:mm:ss Z", "17/May/2015:10:05:03 +0000"},
 	{"local", "yyyy-MM-dd HH:mm:ss.SSS", "2015-05-17 10:05:03.123"},
 	{"syslog", "MMM dd HH:mm:ss", "May 17 10:05:03"},
-	{"weekday", "EEE MMM dd h:mm:ss a ZZZ yyyy", "Sun May 17 1:05:03 PM Europe/Oslo 2015"},
+	{"weekday", "EEE MMM dd HH:mm:ss yyyy", "Sun May 17 10:05:03 2015"},
+	{"resolved", "EEE MMM dd h:mm:ss a ZZZ yyyy", "Sun May 17 1:05:03 PM Europe/Oslo 2015"},
 }
 
 func TestParseDoesNotAllocate(t *testing.T) {

@@ -41,7 +41,8 @@ type Parser struct {
 	values   []int64   // by slot; the first use of a plain field has the field's number as its slot
 	zones    Zones     // those named in the text
 
-	plain       bool // no field needs resolving
+	plain       bool // no field needs resolving, unless the weekday contradicts the date
+	weekdaySlot int  // or 0
 	yearOfEra   bool // the plain year must be positive
 	defaultYear bool // the year's slot holds this year
 	guessYear   bool
@@ -144,12 +145,24 @@ func (p *Parser) addText(text string) {
 func (p *Parser) addSetting(f field) (slot int) {
 	slot = int(either(f == fieldYearOfEra, fieldYear, f))
 	if slot > int(plainFields) || slices.ContainsFunc(p.settings, func(s setting) bool { return s.slot == slot }) {
-		slot, p.plain = len(p.values), false
+		slot = len(p.values)
 		p.values = append(p.values, 0)
+		if f == fieldDayOfWeek && p.weekdaySlot == 0 {
+			p.weekdaySlot = slot
+		} else {
+			p.plain = false
+		}
 	}
 	p.yearOfEra = p.yearOfEra || f == fieldYearOfEra
 	p.settings = append(p.settings, setting{f, slot})
 	return slot
+}
+
+// Clone returns a parser for another goroutine.
+func (p *Parser) Clone() *Parser {
+	clone := *p
+	clone.values, clone.zones = slices.Clone(p.values), Zones{}
+	return &clone
 }
 
 // SetNow tells the parser the current time, which places dates that have no year or two digits of one.
@@ -173,13 +186,7 @@ func (p *Parser) Parse(text string, zone *Zone) (ms int64, ok bool) {
 	if !ok {
 		return 0, false
 	}
-	var wall int64
-	if p.plain {
-		wall, ok = (*plainValues)(p.values).millis()
-		ok = ok && (!p.yearOfEra || p.values[fieldYear] > 0)
-	} else {
-		wall, ok = resolve(p.settings, p.values)
-	}
+	wall, ok := p.wallMillis()
 	if !ok {
 		return 0, false
 	}
@@ -198,6 +205,17 @@ func (p *Parser) Parse(text string, zone *Zone) (ms int64, ok bool) {
 		}
 	}
 	return p.inGuessedYear(ms, zone), true
+}
+
+// wallMillis returns the date and time that p.values name, before any zone applies.
+func (p *Parser) wallMillis() (int64, bool) {
+	if p.plain {
+		wall, ok := (*plainValues)(p.values).millis()
+		if p.weekdaySlot == 0 || p.values[p.weekdaySlot] == floorMod(floorDiv(wall, msPerDay)+3, 7)+1 {
+			return wall, ok && (!p.yearOfEra || p.values[fieldYear] > 0)
+		}
+	}
+	return resolve(p.settings, p.values)
 }
 
 // scan fills p.values. It returns the zone that applies or, if that is nil, an offset.

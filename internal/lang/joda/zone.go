@@ -14,7 +14,7 @@ const (
 )
 
 // Zone is a time zone. It remembers the period of constant offset that it last saw,
-// so it is not safe for concurrent use.
+// so each goroutine needs a copy of its own.
 type Zone struct {
 	location *time.Location
 	offset   int64 // from UTC, in milliseconds, for the instants in [from, to)
@@ -95,6 +95,10 @@ func (z *Zone) seek(ms int64) {
 	z.offset = int64(seconds) * msPerSecond
 	z.from = either(from.IsZero(), math.MinInt64, from.UnixMilli())
 	z.to = either(to.IsZero(), math.MaxInt64, to.UnixMilli())
+	// A period computed from a zone's final rule can begin before that rule did.
+	if _, atStart := from.Zone(); !from.IsZero() && atStart != seconds {
+		z.from = ms
+	}
 }
 
 // instant returns when the zone's clocks first show wall. If they skip it, the result is false,

@@ -1,0 +1,90 @@
+package geoip
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/event"
+)
+
+const (
+	ways         = 4
+	maxCacheSize = 1 << 22
+)
+
+// A cache holds frozen values for all workers, without locks. An entry never changes and carries
+// its key, so a race between writers can lose an entry but never give a wrong one.
+//
+// Freezing costs several times what building does, so a key is let in only when it comes a second
+// time soon after the first. Traffic that never repeats then pays nothing and evicts nothing.
+type cache[K comparable] struct {
+	buckets []bucket[K]
+}
+
+// A bucket fills one line of the processor's cache.
+type bucket[K comparable] struct {
+	tags    [ways]atomic.Uint32 // the hashes of the entries
+	missed  [ways]atomic.Uint32 // the hashes of keys that came once
+	entries [ways]atomic.Pointer[entry[K]]
+}
+
+type entry[K comparable] struct {
+	key   K
+	value event.Value
+}
+
+func newCache[K comparable](size int) cache[K] {
+	return cache[K]{make([]bucket[K], (min(size, maxCacheSize)+ways-1)/ways)}
+}
+
+// bucket returns nil if the cache has no room at all.
+func (c cache[K]) bucket(hash uint64) *bucket[K] {
+	if len(c.buckets) == 0 {
+		return nil
+	}
+	i, _ := bits.Mul64(hash, uint64(len(c.buckets)))
+	return &c.buckets[i]
+}
+
+func (c cache[K]) get(hash uint64, key K) (event.Value, bool) {
+	if b := c.bucket(hash); b != nil {
+		for i := range b.tags {
+			if b.tags[i].Load() != uint32(hash) {
+				continue
+			}
+			if e := b.entries[i].Load(); e != nil && e.key == key {
+				return e.value, true
+			}
+		}
+	}
+	return event.Null(), false
+}
+
+// admits notes a miss, and reports whether the key has earned a put.
+func (c cache[K]) admits(hash uint64) bool {
+	b := c.bucket(hash)
+	if b == nil {
+		return false
+	}
+	for i := range b.missed {
+		if b.missed[i].Load() == uint32(hash) {
+			b.missed[i].Store(0)
+			return true
+		}
+	}
+	b.missed[rand.N(ways)].Store(uint32(hash))
+	return false
+}
+
+// put stores a frozen value for a key that was admitted, in a free place or else a random one.
+func (c cache[K]) put(hash uint64, key K, value event.Value) {
+	b, way := c.bucket(hash), rand.N(ways)
+	for i := range b.entries {
+		if b.entries[i].Load() == nil {
+			way = i
+		}
+	}
+	b.entries[way].Store(&entry[K]{key, value})
+	b.tags[way].Store(uint32(hash))
+}

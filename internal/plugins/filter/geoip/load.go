@@ -1,0 +1,100 @@
+package geoip
+
+import (
+	"errors"
+	"hash/maphash"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/oschwald/maxminddb-golang/v2"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// geoipupdateDirs returns the folders that the packages of MaxMind's geoipupdate write to.
+func geoipupdateDirs() []string {
+	switch runtime.GOOS {
+	case "windows":
+		return []string{filepath.Join(os.Getenv("SystemDrive")+`\`, "ProgramData", "MaxMind", "GeoIPUpdate", "GeoIP")}
+	case "darwin":
+		return []string{"/opt/homebrew/var/GeoIP", "/usr/local/var/GeoIP", "/usr/local/share/GeoIP"}
+	}
+	return []string{"/var/lib/GeoIP", "/usr/share/GeoIP", "/usr/local/share/GeoIP"}
+}
+
+// loadDatabase opens the filter's database. It returns nil after reporting why there is none.
+func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
+	wanted := parseFields(o.Fields, env)
+	path := string(o.Database)
+	if path == "" {
+		if path = findDefault(o.DefaultType, env, dirs); path == "" {
+			return nil
+		}
+	}
+	reader, err := maxminddb.Open(path)
+	if err != nil {
+		env.Errorf(graph.CodeInvalidOption, env.At("database"), "cannot open %s as a MaxMind database: %v", path, err).
+			Hintf("it must be a readable .mmdb file, unpacked and complete; the old .dat format does not work")
+		return nil
+	}
+	k, ok := kindOf(reader.Metadata.DatabaseType)
+	if !ok {
+		env.Errorf(graph.CodeUnsupported, env.At("database"), "%s is of the type %q, which geoip cannot read", path, reader.Metadata.DatabaseType).
+			Hintf("use a City, Country, ASN, ISP, Domain, Enterprise or Anonymous IP database")
+		_ = reader.Close() // it was only read
+		return nil
+	}
+	if len(o.Fields) == 0 {
+		wanted = k.defaults(env.ECS())
+	}
+	for f := range (wanted &^ k.known).all {
+		env.Warnf(graph.CodeSuspicious, env.Within("fields", fieldNames[f].option),
+			"%s is never added from a %s database", fieldNames[f].option, reader.Metadata.DatabaseType)
+	}
+	wanted &= k.known
+	return &database{
+		path: path, reader: reader, schema: newSchema(k, wanted), layout: newLayout(k, wanted, env.ECS()),
+		seed: maphash.MakeSeed(), addresses: newCache[string](o.CacheSize), records: newCache[uintptr](o.CacheSize),
+	}
+}
+
+func findDefault(databaseType string, env *plugin.Env, dirs []string) string {
+	if env.GeoIPDir != "" {
+		dirs = append([]string{env.GeoIPDir}, dirs...)
+	}
+	name := "GeoLite2-" + databaseType + ".mmdb"
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			return path
+		}
+	}
+	env.Warnf(graph.CodeMissingFile, env.At("database"), "geoip has no database, so every lookup will fail: there is no %s in %s",
+		name, strings.Join(dirs, ", ")).
+		Hintf("it is free from https://dev.maxmind.com/geoip/geolite2-free-geolocation-data; " +
+			"fetch it with geoipupdate, or name its folder in SLUICE_GEOIP_DIR, or set the option database")
+	return ""
+}
+
+func parseFields(names []string, env *plugin.Env) (set fieldSet) {
+	var known []string
+	for _, f := range fieldNames {
+		known = append(known, f.option)
+	}
+	for _, name := range names {
+		lower := strings.ToLower(name)
+		if i := slices.Index(known, lower); i >= 0 {
+			set |= 1 << i
+			continue
+		}
+		env.Errorf(graph.CodeInvalidOption, env.Within("fields", name), "geoip has no field %q", name).
+			Hintf("%s", spelling.Hint(lower, known, "the fields are "+strings.Join(known, ", ")))
+	}
+	return set
+}

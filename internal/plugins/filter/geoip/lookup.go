@@ -1,0 +1,88 @@
+package geoip
+
+import (
+	"fmt"
+	"hash/maphash"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/oschwald/maxminddb-golang/v2"
+
+	"github.com/sluice/sluice/internal/event"
+)
+
+// A database answers lookups for all the workers of one filter.
+type database struct {
+	path   string
+	reader *maxminddb.Reader
+	schema *node
+	layout layout
+
+	seed      maphash.Seed
+	addresses cache[string]  // whole results, by the text of the address
+	records   cache[uintptr] // results without the address's own fields, by the offset of the record
+}
+
+// lookup returns the object for an address, frozen or from a, or null if there is none.
+func (db *database) lookup(a *event.Arena, d *decoder, text string) (event.Value, error) {
+	hash := maphash.String(db.seed, text)
+	if result, ok := db.addresses.get(hash, text); ok {
+		return result, nil
+	}
+	addr, ok := parseAddress(text)
+	if !ok || addr.Is6() && db.reader.Metadata.IPVersion == 4 {
+		return event.Null(), nil
+	}
+	result, err := db.search(a, d, addr)
+	if err != nil {
+		return event.Null(), fmt.Errorf("cannot read the record for %s in %s: %w", addr, db.path, err)
+	}
+	if len(text) <= longestAddress && db.addresses.admits(hash) {
+		result = result.Freeze()
+		db.addresses.put(hash, strings.Clone(text), result)
+	}
+	return result, nil
+}
+
+// longestAddress leaves room for IPv6 with a prefix length.
+const longestAddress = 48
+
+func (db *database) search(a *event.Arena, d *decoder, addr netip.Addr) (event.Value, error) {
+	found := db.reader.Lookup(addr)
+	if !found.Found() {
+		return event.Null(), found.Err()
+	}
+	result, err := db.record(a, d, found)
+	own := db.layout.wanted & addressFields
+	if result.IsNull() || own == 0 {
+		return result, err
+	}
+	var scratch [longestAddress]byte
+	if own.has(ip) {
+		d.facts[ip] = event.String(a.Text(appendAddress(scratch[:0], addr)))
+	}
+	if own.has(network) {
+		prefix := found.Prefix()
+		text := append(appendAddress(scratch[:0], prefix.Addr()), '/')
+		d.facts[network] = event.String(a.Text(strconv.AppendInt(text, int64(prefix.Bits()), 10)))
+	}
+	return db.layout.root.fill(a, result, &d.facts, own), nil
+}
+
+func (db *database) record(a *event.Arena, d *decoder, found maxminddb.Result) (event.Value, error) {
+	hash := maphash.Comparable(db.seed, found.Offset())
+	if result, ok := db.records.get(hash, found.Offset()); ok {
+		return result, nil
+	}
+	d.schema = db.schema
+	if err := found.Decode(d); err != nil {
+		return event.Null(), err
+	}
+	result := db.layout.build(a, &d.facts)
+	if db.records.admits(hash) {
+		result = result.Freeze()
+		db.records.put(hash, found.Offset(), result)
+	}
+	return result, nil
+}
