@@ -5,6 +5,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/date"
 	"github.com/sluice/sluice/internal/plugins/filter/drop"
 	"github.com/sluice/sluice/internal/plugins/filter/geoip"
+	"github.com/sluice/sluice/internal/plugins/filter/grok"
 	"github.com/sluice/sluice/internal/plugins/filter/json"
 	"github.com/sluice/sluice/internal/plugins/filter/mutate"
 	"github.com/sluice/sluice/internal/plugins/filter/useragent"
@@ -15,6 +16,7 @@ func filters() plugin.Catalog {
 		date.Spec(),
 		drop.Spec(),
 		geoip.Spec(),
+		grok.Spec(),
 		json.Spec(),
 		mutate.Spec(),
 		useragent.Spec(),

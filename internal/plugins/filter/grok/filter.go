@@ -1,0 +1,188 @@
+package grok
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/lang/grok"
+	"github.com/sluice/sluice/internal/lang/regex"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+type filter struct {
+	Options
+	sources   []source
+	timeout   time.Duration // 0 is none
+	stepLimit int
+}
+
+// source is a field and the patterns to try on it.
+type source struct {
+	field         event.Path
+	patterns      []pattern
+	sharesTimeout bool
+}
+
+type pattern struct {
+	text     string
+	compiled *grok.Pattern
+	captures []capture
+	matcher  *regex.Matcher // a fork's own, made on first use
+}
+
+type capture struct {
+	group     int
+	convert   grok.Type
+	overwrite bool
+	field     event.Path
+	malformed error // why there is no field
+}
+
+// Fork gives each worker matchers of its own.
+func (f *filter) Fork() plugin.Filter {
+	fork := *f
+	fork.sources = slices.Clone(f.sources)
+	for i, s := range f.sources {
+		fork.sources[i].patterns = slices.Clone(s.patterns)
+	}
+	return &fork
+}
+
+func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
+	for e := range b.All() {
+		switch matched, err := f.matchEvent(e); {
+		case matched:
+			b.Matched(e)
+		case errors.Is(err, regex.ErrTimeout):
+			b.Fail(e, err, f.TagOnTimeout)
+		default:
+			b.Fail(e, err, f.TagOnFailure...)
+		}
+	}
+	return nil
+}
+
+// matchEvent tries each source. A capture that cannot be stored fails only its own source, and a
+// timeout the whole event; either way, what was stored before it stays.
+func (f *filter) matchEvent(e *event.Event) (matched bool, failure error) {
+	for i := range f.sources {
+		ok, err := f.matchSource(e, &f.sources[i])
+		switch {
+		case err != nil && errors.Is(err, regex.ErrTimeout):
+			return false, err
+		case err != nil:
+			failure = err
+		case ok && f.BreakOnMatch:
+			return true, nil
+		case ok:
+			matched = true
+		}
+	}
+	return matched, failure
+}
+
+func (f *filter) matchSource(e *event.Event, s *source) (bool, error) {
+	v, _ := e.Get(s.field)
+	if text, ok := v.Str(); ok {
+		return f.matchText(e, s, text)
+	}
+	if v.Kind() != event.KindArray {
+		return f.matchText(e, s, v.Text())
+	}
+	matched := false
+	for _, item := range v.Items() {
+		ok, err := f.matchText(e, s, item.Text())
+		if err != nil {
+			return false, err
+		}
+		matched = matched || ok
+	}
+	return matched, nil
+}
+
+// matchText reports, as Logstash does, on the last pattern that it tried.
+func (f *filter) matchText(e *event.Event, s *source, text string) (matched bool, err error) {
+	var start time.Time
+	if s.sharesTimeout {
+		start = time.Now()
+	}
+	for i := range s.patterns {
+		p := &s.patterns[i]
+		if p.matcher == nil {
+			p.matcher = p.compiled.Regexp.NewMatcher()
+			p.matcher.SetTimeout(f.timeout)
+			p.matcher.SetStepLimit(f.stepLimit)
+		}
+		if s.sharesTimeout && i > 0 {
+			left := f.timeout - time.Since(start)
+			if left <= 0 {
+				return false, gaveUp(s, p, text)
+			}
+			p.matcher.SetTimeout(left)
+		}
+		if matched, err = p.matcher.Find(text, 0); err != nil {
+			return false, gaveUp(s, p, text)
+		}
+		if !matched {
+			continue
+		}
+		if err = f.store(e, p, text); err != nil || f.BreakOnMatch {
+			break
+		}
+	}
+	return matched, err
+}
+
+func gaveUp(s *source, p *pattern, text string) error {
+	return fmt.Errorf("%w: %.200q on the %d bytes of %s; the limits are timeout_millis and the setting limits.regex_steps",
+		regex.ErrTimeout, p.text, len(text), s.field)
+}
+
+// store writes the captures of p's latest match. Their strings point into text.
+func (f *filter) store(e *event.Event, p *pattern, text string) error {
+	for i := range p.captures {
+		c := &p.captures[i]
+		start, end := p.matcher.Group(c.group)
+		var v event.Value
+		switch {
+		case start == end && !f.KeepEmptyCaptures && (start < 0 || c.convert == grok.Text):
+			continue
+		case start < 0:
+		case c.convert == grok.Text:
+			v = event.String(text[start:end])
+		case c.convert == grok.Int:
+			v = event.ToInt(text[start:end])
+		default:
+			v = event.Float(event.ToFloat(text[start:end]))
+		}
+		if err := c.put(e, v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// put adds v to a string or array that is there already, and leaves any other value alone.
+func (c *capture) put(e *event.Event, v event.Value) error {
+	if c.malformed != nil {
+		return c.malformed
+	}
+	if c.overwrite {
+		return e.Set(c.field, v)
+	}
+	old, exists, err := e.SetNew(c.field, v)
+	if !exists {
+		return err
+	}
+	switch old.Kind() {
+	case event.KindNull:
+		return e.Set(c.field, v)
+	case event.KindString, event.KindArray:
+		return e.Append(c.field, v)
+	}
+	return nil
+}
