@@ -119,6 +119,7 @@ type class struct {
 	reach reach
 	spans spans
 	first byteSet // the bytes that a member can start with
+	sieve *sieve  // if not nil, speeds up runs
 }
 
 func newClass(s spans) *class {
@@ -145,6 +146,7 @@ func newClass(s spans) *class {
 	if s.has(utf8.RuneError) { // any stray byte reads as this character
 		c.first[2], c.first[3] = 1<<64-1, 1<<64-1
 	}
+	c.sieve = newSieve(c)
 	return c
 }
 

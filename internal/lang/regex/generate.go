@@ -2,6 +2,7 @@ package regex
 
 import (
 	"math"
+	"slices"
 )
 
 // generator writes the program for a tree.
@@ -14,7 +15,6 @@ type generator struct {
 	work     int   // nodes visited, which bounds repeats of patterns that need no code
 	loop     int32 // see inst.loop
 	optional bool  // a match need not pass through here, or may pass more than once
-	guarded  bool  // an opGuard covers this code
 }
 
 // sequel describes the code that runs after a node.
@@ -29,9 +29,11 @@ func finish() sequel { return sequel{starts: anyByte(), certain: true} }
 func generate(t *tree, optimize bool) *program {
 	p := &program{groups: len(t.groups), registers: 2 * len(t.groups), stateful: t.stateful, hasCalls: t.hasCalls}
 	g := &generator{program: p, tree: t, optimize: optimize, tables: map[[2]byteSet]*byteTable{}, optional: t.stateful || !optimize}
-	t.root.measureAll()
+	p.unset = slices.Repeat([]int32{-1}, p.registers)
 	if optimize {
 		rewrite(t)
+	} else {
+		t.root.measureAll()
 	}
 	p.insts = make([]inst, 0, min(t.root.size+t.root.size/2+1, maxProgram))
 	g.node(t.root, finish())
@@ -152,7 +154,7 @@ func (g *generator) node(n *node, next sequel) {
 	case kindCluster:
 		g.emit(inst{op: opCluster})
 	case kindBackref:
-		g.emit(inst{op: opBackref, x: flag(n.fold), targets: groupRegisters(n.refs)})
+		g.emit(inst{op: opBackref, x: bit(n.fold), targets: groupRegisters(n.refs)})
 	case kindCall:
 		g.emit(inst{op: opCall, x: int32(n.group)})
 	case kindIf:
@@ -173,7 +175,7 @@ func (g *generator) node(n *node, next sequel) {
 	}
 }
 
-func flag(b bool) int32 {
+func bit(b bool) int32 {
 	if b {
 		return 1
 	}
@@ -220,10 +222,10 @@ func (g *generator) capture(n *node, next sequel) {
 }
 
 // guardSize is the size from which an alternation is worth an opGuard.
-const guardSize = 150
+const guardSize = 100
 
 func (g *generator) alternate(n *node, next sequel) {
-	defer func(optional, guarded bool) { g.optional, g.guarded = optional, guarded }(g.optional, g.guarded)
+	defer func(optional bool) { g.optional = optional }(g.optional)
 	g.optional = true
 	count := len(n.subs)
 	heads, later := make([]byteSet, count), make([]byteSet, count+1)
@@ -259,16 +261,14 @@ func (g *generator) alternate(n *node, next sequel) {
 
 // branch writes one alternative, behind a guard if it holds many choices of its own.
 func (g *generator) branch(n *node, next sequel) {
-	if !g.optimize || g.guarded || g.stateful || n.size < guardSize || n.empty {
+	if !g.optimize || g.stateful || n.size < guardSize || n.empty {
 		g.node(n, next)
 		return
 	}
 	guard := &dfa{prog: g.program, entry: g.here() + 1}
 	g.emit(inst{op: opGuard, x: int32(len(g.guards))})
 	g.guards = append(g.guards, guard)
-	g.guarded = n.kind != kindConcat
 	g.node(n, next)
-	g.guarded = false
 	guard.exit = g.here()
 }
 
@@ -284,7 +284,7 @@ func switchTable(heads, later []byteSet) *byteTable {
 		for !heads[i].has(c) {
 			i++
 		}
-		t[c] = uint8(2*i + 2 - int(flag(later[i+1].has(c))))
+		t[c] = uint8(2*i + 2 - int(bit(later[i+1].has(c))))
 	}
 	return t
 }
@@ -304,14 +304,18 @@ func (g *generator) atomic(body *node) {
 	g.emit(inst{op: opCut, x: mark})
 }
 
-// choiceless reports whether the code from pc on only ever moves straight ahead.
+// choiceless reports whether the code from pc on never leaves a choice on the stack.
 func (g *generator) choiceless(pc int32) bool {
-	for _, in := range g.insts[pc:] {
-		if in.op < opByte || in.op > opSpan {
+	const longest = 32
+	return g.here()-pc <= longest && !slices.ContainsFunc(g.insts[pc:], func(in inst) bool {
+		switch in.op {
+		case opByte, opText, opASCII, opClass, opSpan, opJump, opSwitch, opAssert, opPeek, opPeekBehind:
 			return false
+		case opSplit:
+			return slices.Contains(in.table[:], firstViable|secondViable)
 		}
-	}
-	return true
+		return true
+	})
 }
 
 func (g *generator) look(n *node) {
@@ -321,12 +325,12 @@ func (g *generator) look(n *node) {
 		if n.kind == kindBehind {
 			op = opPeekBehind
 		}
-		g.emit(inst{op: op, class: body.class, x: flag(!n.negated)})
+		g.emit(inst{op: op, class: body.class, x: bit(!n.negated)})
 		return
 	}
 	defer func(optional bool, loop int32) { g.optional, g.loop = optional, loop }(g.optional, g.loop)
 	mark := g.reserve(2)
-	g.emit(inst{op: opMark, x: mark, y: 1})
+	g.emit(inst{op: opMark, x: mark})
 	split := g.here()
 	if n.negated {
 		g.optional = true
@@ -344,112 +348,4 @@ func (g *generator) look(n *node) {
 		g.emit(inst{op: opRewind, x: mark})
 	}
 	g.insts[split-1].y = g.here()
-}
-
-// run writes a repeat of one class as a single instruction.
-func (g *generator) run(n *node, next sequel) {
-	c := n.subs[0].class
-	in := inst{op: opGreedy, class: c, x: int32(n.min), y: int32(n.max), stop: noStop}
-	switch {
-	case n.min == n.max, c.first.disjoint(next.starts), next.certain && !n.lazy:
-		in.op = opSpan
-	case n.lazy:
-		in.op = opLazy
-	}
-	if in.op != opSpan {
-		in.table = g.table(next.starts, byteSet{})
-	}
-	outside := byteSet{^c.first[0], ^c.first[1]}
-	switch {
-	case c.reach != reachAll || n.max != unbounded:
-	case in.op == opLazy:
-		if b := next.starts.sole(); b >= 0 && outside == (byteSet{}) {
-			in.stop = uint8(b)
-		}
-	case outside == byteSet{}:
-		in.stop = neverStop
-	case outside.sole() >= 0:
-		in.stop = uint8(outside.sole())
-	}
-	g.emit(in)
-}
-
-// inlineSize is the size up to which the first turn of x+ is written apart from the loop when x
-// can match nothing. Ruby spares such a turn the test for progress only when x is small.
-const inlineSize = 16
-
-func (g *generator) repeat(n *node, next sequel) {
-	body := n.subs[0]
-	if g.optimize && body.kind == kindClass {
-		g.run(n, next)
-		return
-	}
-	defer func(optional bool, offset int) { g.optional, g.offset = optional, offset }(g.optional, g.offset)
-	g.optional = true
-	if g.offset == 0 {
-		g.offset = n.offset
-	}
-	// again is the sequel of a turn that another may follow.
-	again := sequel{starts: body.first.or(next.starts), certain: next.certain}
-	copies := n.min
-	enterBody := n.max == unbounded && n.min > 0 && (!body.empty || n.min == 1 && body.size > inlineSize)
-	if enterBody {
-		copies--
-	}
-	for i := 1; i <= copies; i++ {
-		switch {
-		case i == n.max:
-			g.node(body, next)
-		case i < n.min:
-			g.node(body, sequel{starts: body.head(again.starts)})
-		default:
-			g.node(body, again)
-		}
-	}
-	enter := body.head(again.starts)
-	var splits []int32
-	choose := func(turn int32) {
-		in := inst{op: opSplit, x: turn, table: g.table(enter, next.starts)}
-		if n.lazy {
-			in = inst{op: opSplit, y: turn, table: g.table(next.starts, enter)}
-		}
-		splits = append(splits, g.emit(in))
-	}
-	if n.max == unbounded {
-		if !enterBody {
-			choose(g.here() + 1)
-		}
-		top := g.here()
-		g.turn(body, again)
-		choose(top)
-	}
-	for i := n.min + 1; i <= n.max; i++ {
-		choose(g.here() + 1)
-		if i == n.max {
-			again = next
-		}
-		g.node(body, again)
-	}
-	for _, pc := range splits {
-		if n.lazy {
-			g.insts[pc].x = g.here()
-		} else {
-			g.insts[pc].y = g.here()
-		}
-	}
-}
-
-// turn writes the body of an endless loop. One instruction, the choice to go round again, must
-// follow it.
-func (g *generator) turn(body *node, again sequel) {
-	if !body.empty {
-		g.node(body, again)
-		return
-	}
-	outer := g.loop
-	g.loop = g.reserve(1)
-	g.emit(inst{op: opStore, x: g.loop})
-	g.node(body, sequel{starts: again.starts})
-	g.emit(inst{op: opProgress, x: g.loop, y: g.here() + 2})
-	g.loop = outer
 }

@@ -1,9 +1,6 @@
 package regex
 
-import (
-	"strings"
-	"unicode/utf8"
-)
+import "unicode/utf8"
 
 type frameKind int32
 
@@ -275,38 +272,5 @@ func (m *Matcher) holds(a assertion, s string, pos int) bool {
 		return pos == len(s) || pos == len(s)-1 && s[pos] == '\n'
 	default:
 		return pos == m.from
-	}
-}
-
-// scan returns the end of the run of in's class that starts at pos, whatever its length.
-func (in *inst) scan(s string, pos int) int {
-	switch in.stop {
-	case neverStop:
-		return len(s)
-	case noStop:
-	default:
-		if i := strings.IndexByte(s[pos:], in.stop); i >= 0 {
-			return pos + i
-		}
-		return len(s)
-	}
-	table := &in.class.table
-	for {
-		for ; pos+4 <= len(s); pos += 4 {
-			if b := s[pos : pos+4]; !table[b[0]] || !table[b[1]] || !table[b[2]] || !table[b[3]] {
-				break
-			}
-		}
-		for uint(pos) < uint(len(s)) && table[s[pos]] {
-			pos++
-		}
-		if in.class.reach != reachSome {
-			return pos
-		}
-		w := in.class.width(s, pos)
-		if w == 0 {
-			return pos
-		}
-		pos += w
 	}
 }

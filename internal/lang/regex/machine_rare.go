@@ -210,7 +210,7 @@ func (m *Matcher) extend(s string, f *frame, mustMove bool) int {
 	endless := in.y == unbounded
 	ok := true
 	if in.stop != noStop && m.memo == nil {
-		pos = min(pos+int(flag(mustMove)), len(s))
+		pos = min(pos+int(bit(mustMove)), len(s))
 		i := strings.IndexByte(s[pos:], in.stop)
 		if ok = i >= 0; !ok {
 			i = len(s) - pos

@@ -76,10 +76,40 @@ func (q *quantifier) apply(sub *node) *node {
 	n := wrap(kindRepeat, sub)
 	n.min, n.max, n.lazy = q.min, q.max, q.lazy
 	n = collapse(n)
+	n.large = n.subs[0].codeSize(inlineSize) > inlineSize
 	if q.possessive {
 		return wrap(kindAtomic, n)
 	}
 	return n
+}
+
+// inlineSize is the size up to which Ruby writes the first turn of x+ apart from the loop, which
+// spares that turn the test for progress. It only shows when x can match nothing.
+const inlineSize = 50
+
+// codeSize estimates the size of n in Ruby's own code, counting no further than just past limit.
+func (n *node) codeSize(limit int) int {
+	size := 0
+	switch n.kind {
+	case kindConcat:
+	case kindLiteral:
+		size = 1 + len(n.text)
+	case kindClass:
+		size = 9
+	case kindAlternate:
+		size = 4 * (len(n.subs) - 1)
+	case kindRepeat, kindCapture:
+		size = 4
+	default:
+		size = 2
+	}
+	for _, sub := range n.subs {
+		if size > limit {
+			break
+		}
+		size += sub.codeSize(limit - size)
+	}
+	return size
 }
 
 // collapse merges a repeat of a repeat as Ruby does. This is part of the dialect, not an

@@ -22,7 +22,7 @@ const (
 	opAssert            // the assertion x
 	opPeek              // the next character is (x=1) or is not (x=0) in class
 	opPeekBehind        // the same for the previous character
-	opMark              // registers x and x+1 = stack height and position
+	opMark              // registers x and x+1 = stack height and position; y is the end of a look-around
 	opCut               // drop the choices made since mark x
 	opRewind            // the same, and go back to the mark's position
 	opRefute            // the same, and fail
@@ -74,6 +74,7 @@ type program struct {
 	insts     []inst
 	groups    int // including group 0
 	registers int
+	unset     []int32 // -1 for each register of a group
 	stateful  bool
 	hasCalls  bool
 	start     startPlan

@@ -49,6 +49,7 @@ type node struct {
 	kind      kind
 	lazy      bool
 	negated   bool
+	large     bool // the first turn of this x+ is part of the loop; see inlineSize
 	fold      bool // a back-reference ignores case
 	assertion assertion
 	offset    int

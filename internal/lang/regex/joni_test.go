@@ -1,0 +1,106 @@
+//go:build services
+
+package regex
+
+import (
+	"bytes"
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+var (
+	joniPatterns = flag.Int("joni.patterns", 20_000, "how many patterns to compare with Joni")
+	joniSeed     = flag.Uint64("joni.seed", 1, "seed of the patterns to compare with Joni")
+)
+
+type joniCase struct {
+	pattern  string
+	options  Options
+	subjects []string
+}
+
+// askJoni returns, for each case, Joni's answer to the pattern and then to each subject.
+func askJoni(t *testing.T, cases []joniCase) [][]string {
+	t.Helper()
+	var in, stderr bytes.Buffer
+	for _, c := range cases {
+		o := c.options
+		fmt.Fprintf(&in, "P %d %x\n", bit(o.IgnoreCase)|bit(o.Extended)<<1|bit(o.DotAll)<<2, c.pattern)
+		for _, s := range c.subjects {
+			fmt.Fprintf(&in, "S 0 %x\n", s)
+		}
+	}
+	classpath := cmp.Or(os.Getenv("SLUICE_JONI_CLASSPATH"), "/usr/share/java/joni.jar:/usr/share/java/jcodings.jar")
+	// The small heap ends Joni's endless loops quickly.
+	cmd := exec.CommandContext(t.Context(), "java", "-Xmx48m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", classpath, "testdata/JoniDriver.java")
+	cmd.Stdin, cmd.Stderr = &in, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("running Joni (needs a JDK and libjruby-joni-java, or SLUICE_JONI_CLASSPATH): %v\n%s", err, &stderr)
+	}
+	lines := strings.Split(string(out), "\n")
+	answers := make([][]string, len(cases))
+	for i, c := range cases {
+		answers[i], lines = lines[:1+len(c.subjects)], lines[1+len(c.subjects):]
+	}
+	return answers
+}
+
+// compareWithJoni returns one disagreement for each pattern that has any.
+func compareWithJoni(t *testing.T, cases []joniCase) (disagreements []string) {
+	t.Helper()
+	var refused, searches, matches, crashes int
+	for i, answers := range askJoni(t, cases) {
+		c := cases[i]
+		re, err := Compile(c.pattern, c.options)
+		if strings.HasPrefix(answers[0], "crash") {
+			crashes++
+			continue
+		}
+		if (err == nil) != (answers[0] == "ok") {
+			disagreements = append(disagreements, fmt.Sprintf("%#q %v: got error %v, Joni says %s", c.pattern, c.options, err, answers[0]))
+			continue
+		}
+		if err != nil {
+			refused++
+			continue
+		}
+		m := re.NewMatcher()
+		for k, s := range c.subjects {
+			want := answers[1+k]
+			if strings.HasPrefix(want, "crash") {
+				crashes++
+				continue
+			}
+			searches++
+			matches += int(bit(want != "none"))
+			if got := describe(m, s, 0); got != want {
+				disagreements = append(disagreements, fmt.Sprintf("%#q %v on %q: got %s, Joni says %s", c.pattern, c.options, s, got, want))
+				break
+			}
+		}
+	}
+	t.Logf("%d patterns, %d refused by both; %d searches, %d matches; Joni crashed %d times; %d disagreements",
+		len(cases), refused, searches, matches, crashes, len(disagreements))
+	return disagreements
+}
+
+func TestAgreesWithJoni(t *testing.T) {
+	maker := newCaseMaker(*joniSeed)
+	var cases []joniCase
+	for _, c := range matchCases {
+		cases = append(cases, joniCase{c.pattern, Options{}, []string{c.subject}})
+	}
+	for range *joniPatterns {
+		pattern, o := maker.pattern()
+		cases = append(cases, joniCase{pattern, o, []string{maker.subject(3), maker.subject(6), maker.subject(6), maker.subject(10), maker.subject(10)}})
+	}
+	for _, d := range compareWithJoni(t, cases) {
+		t.Error(d)
+	}
+}
