@@ -1,0 +1,11 @@
+package dots
+
+import (
+	"testing"
+
+	"github.com/sluice/sluice/internal/plugin/plugintest"
+)
+
+func TestDots(t *testing.T) {
+	plugintest.WantEncoded(t, plugintest.Codec(t, plugintest.Loader(t, Spec()), "{}"), `{"a":1}`, ".")
+}

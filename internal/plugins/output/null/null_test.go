@@ -1,0 +1,13 @@
+package null
+
+import (
+	"testing"
+
+	"github.com/sluice/sluice/internal/plugin/plugintest"
+)
+
+func TestContract(t *testing.T) {
+	plugintest.Output(t, func(t *testing.T) plugintest.Destination {
+		return plugintest.Destination{Output: plugintest.Start(t, plugintest.Loader(t, Spec()), "{}")}
+	})
+}
