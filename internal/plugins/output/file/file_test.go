@@ -135,8 +135,10 @@ func TestAFailedWriteIsTakenBack(t *testing.T) {
 			in, f := start(t, path, text+`,"sync":true`)
 			must(t, sendOne(t, in, "first"))
 			*f = fault
-			if sendOne(t, in, "second") == nil || sendOne(t, in, "second") == nil {
-				t.Error("delivered")
+			for range 2 {
+				if sendOne(t, in, "second") == nil {
+					t.Error("delivered")
+				}
 			}
 			if !fault.noTruncate {
 				wantFile(t, path, "first\n")
