@@ -7,6 +7,9 @@ import "strings"
 // Graph is a pipeline: vertices, in written order, and the edges that they name.
 type Graph struct {
 	Vertices []*Vertex
+	// Incomplete says that part of the text could not be read, so that what is missing from the
+	// graph may not be missing from the config.
+	Incomplete bool
 }
 
 // Vertex is one component of a pipeline.
@@ -44,6 +47,9 @@ type Arm struct {
 	To        []Ref
 	// Pos is the place of the condition's first character.
 	Pos Pos
+	// Written is the source from Pos on, where quoting or indentation makes it differ from
+	// Condition. It serves At.
+	Written string
 }
 
 // Kind is the part of a component before its first hyphen.

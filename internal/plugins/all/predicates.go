@@ -2,8 +2,11 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/predicate/ifelse"
 )
 
 func predicates() plugin.Catalog {
-	return plugin.Catalog{}
+	return plugin.Catalog{
+		ifelse.Spec(),
+	}
 }

@@ -1,0 +1,107 @@
+// Package config turns the text of a pipeline into a graph, in either syntax, and a graph back
+// into text. It also shows problems beside the lines that caused them.
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/config/logstash"
+	"github.com/sluice/sluice/internal/config/yaml"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/cond"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Source is one file of a pipeline, or text from the command line.
+type Source struct{ Name, Text string }
+
+// Options are the settings that bear on reading and writing a config.
+type Options struct {
+	// SupportEscapes is config.support_escapes.
+	SupportEscapes bool
+	// MaxNesting is limits.nesting, and MaxAliasNodes limits.yaml_alias_nodes; 0 is the default.
+	MaxNesting, MaxAliasNodes int
+	// DefaultStdio gives a Logstash config with no input section stdin { type => stdin }, and one
+	// with no output section stdout.
+	DefaultStdio bool
+}
+
+func (o Options) logstash() logstash.Options {
+	return logstash.Options{SupportEscapes: o.SupportEscapes, MaxNesting: o.limits().Nesting, DefaultStdio: o.DefaultStdio}
+}
+
+func (o Options) limits() yaml.Limits {
+	defaults := plugin.DefaultLimits()
+	return yaml.Limits{Nesting: cmp.Or(o.MaxNesting, defaults.Nesting), AliasNodes: cmp.Or(o.MaxAliasNodes, defaults.YAMLAliasNodes)}
+}
+
+// Parse reads the sources as one pipeline. The graph is never nil: it holds all that could be
+// read, so that its shape (Graph.Check) and its plugins can be checked in the same pass.
+func Parse(sources []Source, o Options) (*graph.Graph, graph.Problems) {
+	var graphs []Source
+	var configs []logstash.File
+	for _, s := range sources {
+		switch {
+		case cond.SpaceLen(s.Text) == len(s.Text) && len(sources) > 1: // only comments, which suit either syntax
+		case isGraph(s):
+			graphs = append(graphs, s)
+		default:
+			configs = append(configs, logstash.File(s))
+		}
+	}
+	switch {
+	case len(graphs) == 0:
+		return logstash.Parse(configs, o.logstash())
+	case len(configs) == 0:
+		return parseGraphs(graphs, o)
+	}
+	var problems graph.Problems
+	problems.Errorf(graph.CodeSyntax, graph.Pos{File: graphs[0].Name, Line: 1, Column: 1}, "this file is a graph, but %s is a Logstash config", configs[0].Name).
+		Hintf("a pipeline has one syntax: choose its files with a pattern such as '*.conf', or convert with `sluice graph`")
+	return &graph.Graph{Incomplete: true}, problems
+}
+
+func isGraph(s Source) bool {
+	switch strings.ToLower(filepath.Ext(s.Name)) {
+	case ".yaml", ".yml", ".json":
+		return true
+	}
+	text := s.Text[cond.SpaceLen(s.Text):]
+	if strings.HasPrefix(text, "{") {
+		return !strings.HasSuffix(s.Name, ".conf") || strings.Contains(text, `"graph"`) // a section's { may open a file
+	}
+	return strings.HasPrefix(text, "graph:") || strings.HasPrefix(text, "---")
+}
+
+func parseGraphs(sources []Source, o Options) (*graph.Graph, graph.Problems) {
+	g := new(graph.Graph)
+	var problems graph.Problems
+	unread, failed := map[string]bool{}, false
+	for _, s := range sources {
+		file := yaml.Parse(s.Name, s.Text, o.limits())
+		g.Vertices, problems = append(g.Vertices, file.Vertices...), append(problems, file.Problems...)
+		for _, id := range file.Unread {
+			unread[id] = true
+		}
+		failed = failed || file.Failed
+		g.Incomplete = g.Incomplete || file.Incomplete || file.Failed || len(file.Unread) > 0
+	}
+	if len(g.Vertices) == 0 && !g.Incomplete {
+		problems.Errorf(graph.CodeUnreachable, graph.Pos{File: sources[0].Name}, "the graph is empty, so the pipeline has no input").
+			Hintf("list its vertices under graph:")
+		g.Incomplete = true
+	}
+	// An edge to a vertex that could not be read is no further error.
+	index := g.Index()
+	lost := func(edge graph.Ref) bool { return index[edge.ID] == nil && (failed || unread[edge.ID]) }
+	for _, v := range g.Vertices {
+		v.To = slices.DeleteFunc(v.To, lost)
+		for i := range v.Arms {
+			v.Arms[i].To = slices.DeleteFunc(v.Arms[i].To, lost)
+		}
+	}
+	return g, problems.Sorted()
+}

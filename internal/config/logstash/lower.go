@@ -1,0 +1,124 @@
+package logstash
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/internal/graph"
+)
+
+// MainQueue is the id of the queue between a config's inputs and the rest. It has no line.
+const MainQueue = "main-queue"
+
+const ifElse = "predicate-ifelse"
+
+// lower joins the sections into a graph. What nobody wrote is placed at start.
+func (p *parser) lower(start graph.Pos) *graph.Graph {
+	p.supplyDefaults(start)
+	inputs, filters, outputs := p.sections[graph.Input], p.sections[graph.Filter], p.sections[graph.Output]
+	queue := &graph.Vertex{ID: MainQueue, Component: "queue-memory", Pos: start}
+	vertices := append(flatten(nil, inputs), queue)
+	vertices = flatten(flatten(vertices, filters), outputs)
+	p.nameVertices(vertices)
+	for _, in := range inputs {
+		in.vertex.To = []graph.Ref{{ID: MainQueue, Pos: in.vertex.Pos}}
+	}
+	queue.To = inSequence(filters, inParallel(outputs))
+	return &graph.Graph{Vertices: vertices, Incomplete: p.skipped}
+}
+
+func (p *parser) supplyDefaults(at graph.Pos) {
+	supply := func(kind graph.Kind, name string, options ...graph.Entry) {
+		v := &graph.Vertex{Component: string(kind) + "-" + name, Options: options, Pos: at}
+		p.sections[kind] = append(p.sections[kind], statement{vertex: v})
+	}
+	if _, written := p.sections[graph.Input]; !written && p.DefaultStdio {
+		supply(graph.Input, "stdin", graph.Entry{Key: "type", Value: graph.Value{Kind: graph.String, Text: "stdin", Pos: at}, Pos: at})
+	}
+	if _, written := p.sections[graph.Output]; !written && p.DefaultStdio {
+		supply(graph.Output, "stdout")
+	}
+	if !slices.ContainsFunc(flatten(nil, p.sections[graph.Output]), func(v *graph.Vertex) bool { return v.Kind() == graph.Output }) {
+		if inputs := p.sections[graph.Input]; len(inputs) > 0 && !p.skipped {
+			p.problems.Warnf(graph.CodeDeadEnd, inputs[0].vertex.Pos, "the pipeline has no output, so its events are discarded").
+				Hintf("add one, such as output { stdout { } }")
+		}
+		supply(graph.Output, "null")
+	}
+}
+
+// flatten appends the vertices of a body in written order.
+func flatten(vertices []*graph.Vertex, body []statement) []*graph.Vertex {
+	for _, s := range body {
+		vertices = append(vertices, s.vertex)
+		for _, inner := range s.bodies {
+			vertices = flatten(vertices, inner)
+		}
+	}
+	return vertices
+}
+
+// nameVertices moves each id out of the options, and generates those that are missing.
+func (p *parser) nameVertices(vertices []*graph.Vertex) {
+	taken := make(map[string]*graph.Vertex, len(vertices))
+	for _, v := range vertices {
+		option := graph.Find(v.Options, "id")
+		if option == nil {
+			continue
+		}
+		id := option.Value
+		if len(id.Items) == 1 {
+			id = id.Items[0]
+		}
+		v.Options = slices.DeleteFunc(v.Options, func(e graph.Entry) bool { return e.Key == "id" })
+		switch other := taken[id.Text]; {
+		case id.Text == "":
+			p.problems.Errorf(graph.CodeInvalidOption, id.Pos, "id takes one name").Hintf(`write id => "name"`)
+		case id.Text == MainQueue:
+			p.problems.Errorf(graph.CodeDuplicateID, id.Pos, "the id %q belongs to the pipeline's queue", MainQueue).Hintf("choose another")
+		case other != nil:
+			p.problems.Errorf(graph.CodeDuplicateID, id.Pos, "the id %q is used twice", id.Text).Hintf("rename this one or the one at %s", other.Pos)
+		default:
+			v.ID, taken[id.Text] = id.Text, v
+		}
+	}
+	twins := map[string]int{}
+	for _, v := range vertices {
+		if v.ID != "" {
+			continue
+		}
+		for base := baseID(v); v.ID == "" || taken[v.ID] != nil; {
+			twins[base]++
+			v.ID = twinID(base, twins[base])
+		}
+		v.Generated, taken[v.ID] = true, v
+	}
+}
+
+// inSequence chains filters so that they end at next, and returns the way in.
+func inSequence(body []statement, next []graph.Ref) []graph.Ref {
+	for _, s := range slices.Backward(body) {
+		v := s.vertex
+		for i := range v.Arms {
+			v.Arms[i].To = inSequence(s.bodies[i], next)
+		}
+		if n := len(v.Arms); n == 0 {
+			v.To = next
+		} else if v.Arms[n-1].Condition != graph.Else {
+			v.Arms = append(v.Arms, graph.Arm{Condition: graph.Else, To: next, Pos: v.Pos})
+		}
+		next = []graph.Ref{{ID: v.ID, Pos: v.Pos}}
+	}
+	return next
+}
+
+// inParallel returns the edges that give an event to each statement of an output section.
+func inParallel(body []statement) []graph.Ref {
+	var edges []graph.Ref
+	for _, s := range body {
+		for i := range s.vertex.Arms {
+			s.vertex.Arms[i].To = inParallel(s.bodies[i])
+		}
+		edges = append(edges, graph.Ref{ID: s.vertex.ID, Pos: s.vertex.Pos})
+	}
+	return slices.Clip(edges)
+}

@@ -1,0 +1,107 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/lang/textfile"
+)
+
+// Read returns the files that a path names: one file, those directly in a folder, or those that a
+// glob matches (with {a,b} and **). As in Logstash they come in the byte order of their paths,
+// without backups that end in ~, and without hidden files that only a wildcard matched. A file
+// with an encoding problem is still returned, for Render.
+func Read(path string) ([]Source, graph.Problems) {
+	var problems graph.Problems
+	path = strings.TrimPrefix(path, "file://")
+	if strings.HasPrefix(path, "http://") || strings.HasPrefix(path, "https://") {
+		problems.Errorf(graph.CodeUnsupported, graph.Pos{}, "a config cannot be read from a URL").Hintf("download it, and name the file")
+		return nil, problems
+	}
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			path = filepath.Join(home, rest)
+		}
+	}
+	names, err := list(path)
+	if err != nil {
+		problems.Errorf(graph.CodeMissingFile, graph.Pos{File: path}, "cannot read the config: %v", cause(err)).Hint = nearestFile(path)
+		return nil, problems
+	}
+	var sources []Source
+	for _, name := range names {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			problems.Errorf(graph.CodeMissingFile, graph.Pos{File: name}, "cannot read the config: %v", cause(err))
+			continue
+		}
+		text, err := textfile.Decode(data)
+		if bad, ok := errors.AsType[*textfile.EncodingError](err); ok {
+			problems.Errorf(graph.CodeEncoding, graph.Pos{File: name, Line: bad.Line, Column: bad.Column}, "%s", bad.Reason)
+		} else if err != nil {
+			problems.Errorf(graph.CodeEncoding, graph.Pos{File: name}, "%v", err)
+		}
+		sources = append(sources, Source{name, text})
+	}
+	return sources, problems
+}
+
+func cause(err error) error {
+	if bad, ok := errors.AsType[*fs.PathError](err); ok {
+		return bad.Err
+	}
+	return err
+}
+
+func list(path string) ([]string, error) {
+	var names []string
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && !info.IsDir():
+		return []string{path}, nil
+	case err == nil:
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if !strings.HasPrefix(entry.Name(), ".") {
+				names = append(names, filepath.Join(path, entry.Name()))
+			}
+		}
+	case strings.ContainsAny(path, "*?[{"):
+		if names, err = doublestar.FilepathGlob(path, doublestar.WithNoHidden()); err != nil {
+			return nil, err
+		}
+	default:
+		return nil, err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		info, err := os.Stat(name)
+		return strings.HasSuffix(name, "~") || err == nil && info.IsDir() || errors.Is(err, fs.ErrNotExist)
+	})
+	if len(names) == 0 {
+		return nil, errors.New("no files found")
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+func nearestFile(path string) string {
+	entries, _ := os.ReadDir(filepath.Dir(path)) // without them there is just no suggestion
+	var names []string
+	for _, entry := range entries {
+		if entry.Name() != filepath.Base(path) {
+			names = append(names, entry.Name())
+		}
+	}
+	return spelling.Hint(filepath.Base(path), names, "name a file, a folder of files, or a glob in quotes")
+}

@@ -1,0 +1,63 @@
+// Package ifelse is the predicate whose conditions are Logstash conditionals.
+package ifelse
+
+import (
+	_ "embed"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/cond"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Options is empty: the conditions are the vertex's arms.
+type Options struct{}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefinePredicate("ifelse", doc, newPredicate) }
+
+// predicate holds a condition for each arm but __ELSE__.
+type predicate []*cond.Condition
+
+func newPredicate(_ Options, env *plugin.Env) (plugin.Predicate, error) {
+	options := cond.Options{
+		SupportEscapes: env.SupportEscapes, Expand: env.Variables.Expand,
+		MaxNesting: env.Limits.Nesting, RegexSteps: env.Limits.RegexSteps,
+	}
+	p := make(predicate, len(env.Vertex.Arms))
+	for i, arm := range env.Vertex.Arms {
+		if arm.Condition == graph.Else {
+			continue
+		}
+		var notes []cond.Note
+		p[i], notes = cond.Compile(arm.Condition, options)
+		for _, note := range notes {
+			report(env.Problems, arm.At(note.Offset), note)
+		}
+		if p[i] == nil {
+			continue
+		}
+		for _, read := range p[i].Reads {
+			env.ReadsAt(arm.At(read.Offset), read.Field)
+		}
+	}
+	return p, nil
+}
+
+func report(problems *graph.Problems, at graph.Pos, note cond.Note) {
+	add, code := problems.Errorf, graph.CodeSyntax
+	switch note.Class {
+	case cond.Limit:
+		code = graph.CodeLimit
+	case cond.Variable:
+		code = graph.CodeUnsetVariable
+	case cond.Suspicious:
+		add, code = problems.Warnf, graph.CodeSuspicious
+	}
+	add(code, at, "%s", note.Message).Hint = note.Hint
+}
+
+func (p predicate) Test(arm int, e *event.Event) (bool, error) { return p[arm].Test(e) }
