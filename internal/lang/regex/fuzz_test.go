@@ -11,6 +11,7 @@ import (
 func forced(m *Matcher, s string, memoise bool) string {
 	const steps = 300_000
 	m.from, m.quick, m.limit, m.granted, m.fuel = 0, steps, steps, steps, steps
+	m.screened = m.prog.start.screen == nil
 	if memoise && !m.prog.stateful {
 		m.memo = newMemo(len(m.prog.insts), len(s))
 	}
@@ -19,7 +20,7 @@ func forced(m *Matcher, s string, memoise bool) string {
 	switch result {
 	case matched:
 		return bounds(m)
-	case failed:
+	case failed, hopeless:
 		return "none"
 	}
 	return "timeout"
@@ -57,6 +58,9 @@ func checkEngines(t *testing.T, pattern string, o Options, subjects ...string) (
 			continue
 		}
 		matches++
+		if screen := fast.prog.start.screen; screen != nil && !screen.admits(s, 0, len(s)) {
+			t.Errorf("%q %+v matches %q, which its screen rejects", pattern, o, s)
+		}
 		lower := []byte(s)
 		for i, c := range lower {
 			if 'A' <= c && c <= 'Z' {

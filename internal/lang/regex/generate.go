@@ -39,8 +39,8 @@ func generate(t *tree, optimize bool) *program {
 	g.node(t.root, finish())
 	g.emit(inst{op: opMatch})
 	g.subroutines()
+	g.link()
 	if optimize {
-		g.shortenJumps()
 		p.start = g.planStart()
 	}
 	return p
@@ -90,26 +90,6 @@ func (g *generator) subroutines() {
 			g.emit(inst{op: opReturn})
 		}
 		g.insts[pc].x = entries[group]
-	}
-}
-
-func (g *generator) shortenJumps() {
-	through := func(pc int32) int32 {
-		for g.insts[pc].op == opJump {
-			pc = g.insts[pc].x
-		}
-		return pc
-	}
-	for pc := len(g.insts) - 1; pc >= 0; pc-- {
-		switch in := &g.insts[pc]; in.op {
-		case opJump:
-			in.x = through(in.x)
-			if target := g.insts[in.x]; target.op == opSplit {
-				*in = target
-			}
-		case opSplit:
-			in.x, in.y = through(in.x), through(in.y)
-		}
 	}
 }
 
@@ -334,7 +314,11 @@ func (g *generator) look(n *node) {
 	split := g.here()
 	if n.negated {
 		g.optional = true
-		g.emit(inst{op: opSplit, x: split + 1, table: g.table(anyByte(), anyByte())})
+		starts := anyByte()
+		if n.kind == kindAhead {
+			starts = body.head(starts)
+		}
+		g.emit(inst{op: opSplit, x: split + 1, table: g.table(starts, anyByte())})
 	}
 	if n.kind == kindBehind {
 		g.emit(inst{op: opBack, x: int32(n.min)})

@@ -1,5 +1,7 @@
 package regex
 
+import "slices"
+
 // run writes a repeat of one class as a single instruction.
 func (g *generator) run(n *node, next sequel) {
 	c := n.subs[0].class
@@ -90,6 +92,14 @@ func (g *generator) turn(body *node, again sequel) {
 	g.loop = g.reserve(1)
 	g.emit(inst{op: opStore, x: g.loop})
 	g.node(body, sequel{starts: again.starts})
-	g.emit(inst{op: opProgress, x: g.loop, y: g.here() + 2})
+	g.emit(inst{op: opProgress, x: g.loop, y: g.here() + 2, watchesGroups: captures(body)})
 	g.loop = outer
+}
+
+// captures reports whether n can set a group other than from inside a look-around.
+func captures(n *node) bool {
+	if n.kind == kindAhead || n.kind == kindBehind || n.kind == kindRepeat && n.max == 0 {
+		return false
+	}
+	return n.kind == kindCapture || n.kind == kindCall || slices.ContainsFunc(n.subs, captures)
 }

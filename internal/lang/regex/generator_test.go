@@ -32,7 +32,7 @@ func (c *caseMaker) noise() string {
 	var b strings.Builder
 	for range 1 + c.IntN(7) {
 		b.WriteString(c.pick("(", ")", "[", "]", "[", "]", "{", "}", "(?", "<", ">", "=", "!", ":", "^", "-", "-", "&&", "*", "+", "?",
-			"|", ",", "1", "2", "a", "b", "i", "#", " ", `\d`, `\1`, `\-`, `\]`, `\b`, "[:alpha:]", "é"))
+			"|", ",", "1", "2", "a", "b", "i", "#", " ", `\d`, `\1`, `\-`, `\]`, `\b`, "[:alpha:]", "ż"))
 	}
 	return b.String()
 }
@@ -63,11 +63,11 @@ func (c *caseMaker) sequence(depth int) string {
 func (c *caseMaker) char() string {
 	switch c.IntN(8) {
 	case 0:
-		return c.pick("c", "A", "1", " ", "-", "é", "É", "я", "東", "😀", `\n`, `\.`, `\x61`, `\142`, `\x{e9}`)
+		return c.pick("c", "A", "1", " ", "-", "ż", "Ż", "я", "東", "😀", `\n`, `\.`, `\x61`, `\142`, `\x{17c}`)
 	case 1:
 		return c.pick(".", ".", `\w`, `\W`, `\d`, `\D`, `\s`, `\S`, `\h`)
 	case 2:
-		return c.pick("[ab]", "[^a]", "[^ab]", "[a-c]", "[^b ]", `[\w-]`, `[^\d\n]`, "[aé]", "[^é]", "[а-я]", "[a-z&&[^b]]",
+		return c.pick("[ab]", "[^a]", "[^ab]", "[a-c]", "[^b ]", `[\w-]`, `[^\d\n]`, "[aż]", "[^ż]", "[а-я]", "[a-z&&[^b]]",
 			"[[:alpha:]]", "[[:^space:]]", "[[:upper:]1]", "[[:punct:]]", `\p{Ll}`, `\P{L}`, `\p{Han}`)
 	}
 	return c.pick("a", "b")
@@ -86,7 +86,7 @@ func (c *caseMaker) atom(depth int) string {
 		return c.pick(`\k`+ref, `\k`+ref, `\g`+ref, "(?("+ref+")"+c.char()+"|"+c.char()+")")
 	}
 	if c.exotic && c.IntN(10) == 0 {
-		return c.pick(`\K`, `\R`, `\X`, "(?~"+c.char()+c.pick("", "b", "+")+")")
+		return c.pick(`\K`, `\R`, `\X`, "(?~"+c.char()+c.pick("", "b", "|ab")+")")
 	}
 	if depth == 0 || c.IntN(5) < 3 {
 		return c.char()
@@ -110,7 +110,7 @@ func (c *caseMaker) subject(longest int) string {
 	var b strings.Builder
 	for range c.IntN(longest + 1) {
 		if c.IntN(3) == 0 {
-			b.WriteString(c.pick("c", "A", "B", "1", " ", " ", "\n", "-", ".", "é", "É", "я", "Я", "東", "😀"))
+			b.WriteString(c.pick("c", "A", "B", "1", " ", " ", "\n", "-", ".", "ż", "Ż", "я", "Я", "東", "😀"))
 		} else {
 			b.WriteString(c.pick("a", "b"))
 		}

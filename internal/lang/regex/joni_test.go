@@ -54,12 +54,16 @@ func askJoni(t *testing.T, cases []joniCase) [][]string {
 // compareWithJoni returns one disagreement for each pattern that has any.
 func compareWithJoni(t *testing.T, cases []joniCase) (disagreements []string) {
 	t.Helper()
-	var refused, searches, matches, crashes int
+	var refused, lenient, searches, matches, crashes int
 	for i, answers := range askJoni(t, cases) {
 		c := cases[i]
 		re, err := Compile(c.pattern, c.options)
 		if strings.HasPrefix(answers[0], "crash") {
 			crashes++
+			continue
+		}
+		if err == nil && strings.Contains(answers[0], "look-behind") && (c.options.IgnoreCase || strings.Contains(c.pattern, "(?i")) {
+			lenient++ // in Joni, folding can make a class vary in length
 			continue
 		}
 		if (err == nil) != (answers[0] == "ok") {
@@ -85,8 +89,8 @@ func compareWithJoni(t *testing.T, cases []joniCase) (disagreements []string) {
 			}
 		}
 	}
-	t.Logf("%d patterns, %d refused by both; %d searches, %d matches; Joni crashed %d times; %d disagreements",
-		len(cases), refused, searches, matches, crashes, len(disagreements))
+	t.Logf("%d patterns, %d refused by both, %d look-behinds only by Joni; %d searches, %d matches; Joni crashed %d times; %d disagreements",
+		len(cases), refused, lenient, searches, matches, crashes, len(disagreements))
 	return disagreements
 }
 

@@ -42,69 +42,117 @@ func (m *Matcher) grow(sp, n int) bool {
 // attempt runs the program from one position. If it fails, the groups are unset again, but for
 // those that every match sets.
 //
-// The frequent instructions are in this one function so that pc, pos and sp stay in registers;
-// the others are in rare.
+// The frequent cases of the frequent instructions are in this one function, with hardly a call,
+// so that in, pos and sp stay in registers. Everything else is in rare.
 func (m *Matcher) attempt(s string, pos int) outcome {
 	insts := m.prog.insts
-	pc, sp := 0, 0
+	in, sp := &insts[0], 0
 	m.regs[0] = int32(pos)
 	for {
-		in := &insts[pc]
-		pc++
-		switch in.op {
+		switch in.form {
 		case opByte:
 			if uint(pos) < uint(len(s)) && s[pos] == byte(in.x) {
+				in, pos = in.next, pos+1
+				continue
+			}
+		case formShortText:
+			for i := range len(in.text) {
+				if uint(pos) >= uint(len(s)) || s[pos] != in.text[i] {
+					goto fail
+				}
 				pos++
-				continue
 			}
-		case opText:
-			if end := pos + len(in.text); end <= len(s) && s[pos:end] == in.text {
-				pos = end
-				continue
-			}
+			in = in.next
+			continue
 		case opASCII:
 			if uint(pos) < uint(len(s)) && in.class.table[s[pos]] {
-				pos++
+				in, pos = in.next, pos+1
+				continue
+			}
+		case formASCIIByte:
+			if pos+1 < len(s) && in.class.table[s[pos]] && s[pos+1] == in.byte {
+				in, pos = in.next, pos+2
+				continue
+			}
+		case formASCIIPair:
+			if pos+1 < len(s) && in.class.table[s[pos]] && in.other.class.table[s[pos+1]] {
+				in, pos = in.next, pos+2
 				continue
 			}
 		case opJump:
-			pc = int(in.x)
+			in = in.next
 			continue
 		case opSet:
 			m.regs[in.x] = int32(pos)
+			in = in.next
 			continue
+		case formSetByte:
+			if uint(pos) < uint(len(s)) && s[pos] == in.byte {
+				m.regs[in.x] = int32(pos)
+				in, pos = in.next, pos+1
+				continue
+			}
+		case formSetByteSet:
+			if uint(pos) < uint(len(s)) && s[pos] == in.byte {
+				m.regs[in.x], m.regs[in.y] = int32(pos), int32(pos+1)
+				in, pos = in.next, pos+1
+				continue
+			}
 		case opSwitch:
 			if i := in.table[nextByte(s, pos)]; i != 0 {
-				pc = int(in.targets[i])
+				in = &insts[in.targets[i]]
 				continue
 			}
 		case opSplit:
 			m.fuel--
-			switch in.table[nextByte(s, pos)] {
-			case firstViable:
-				if m.memo == nil {
-					pc = int(in.x)
-					continue
-				}
-			case secondViable:
-				pc = int(in.y)
-				continue
-			case 0:
+			switch viable := in.table[nextByte(s, pos)]; {
+			case viable == secondViable:
+				in = in.other
+			case viable == 0:
 				goto fail
+			case m.memo != nil || sp >= len(m.stack):
+				goto slow
+			case viable == firstViable:
+				in = in.next
 			default:
-				if m.memo == nil && sp < len(m.stack) {
-					m.stack[sp] = frame{frameChoice, in.y, int32(pos), 0}
-					sp++
-					pc = int(in.x)
-					continue
+				m.stack[sp] = frame{frameChoice, in.other.pc, int32(pos), 0}
+				in, sp = in.next, sp+1
+			}
+			continue
+		case formOptional:
+			if uint(pos) < uint(len(s)) {
+				if c := s[pos]; c >= utf8.RuneSelf {
+					goto slow
+				} else if in.class.table[c] {
+					if in.op == opGreedy && in.table[c] != 0 {
+						if m.memo != nil || sp >= len(m.stack) {
+							goto slow
+						}
+						m.stack[sp] = frame{frameChoice, in.pc + 1, int32(pos), 0}
+						sp++
+					}
+					pos++
 				}
 			}
-			goto slow
+			in = in.next
+			continue
+		case formASCIISpan:
+			if m.memo != nil {
+				goto slow
+			}
+			start, table := pos, &in.class.table
+			for uint(pos) < uint(len(s)) && table[s[pos]] {
+				pos++
+			}
+			if m.fuel -= pos - start; pos-start >= int(in.x) {
+				in = in.next
+				continue
+			}
 		case opSpan, opGreedy:
 			if m.memo != nil || sp >= len(m.stack) {
 				goto slow
 			}
-			start, least := pos, pos+int(in.x)
+			start := pos
 			if c := in.class; c.reach == reachNone {
 				text := s
 				if in.y >= 0 && pos+int(in.y) < len(s) {
@@ -113,58 +161,70 @@ func (m *Matcher) attempt(s string, pos int) outcome {
 				for uint(pos) < uint(len(text)) && c.table[text[pos]] {
 					pos++
 				}
-			} else if in.y < 0 && in.x <= 1 {
-				pos = in.scan(s, pos)
+			} else if in.y == unbounded && in.x <= 1 {
+				pos = in.scan(s, pos) // the minimum is in bytes here, which unwind allows for
 			} else {
 				goto slow
 			}
 			m.fuel -= pos - start
+			least := start + int(in.x)
 			if pos < least {
 				break
 			}
 			if in.op == opGreedy && pos > least {
-				m.stack[sp] = frame{frameGreedy, int32(pc - 1), int32(least), int32(pos)}
+				m.stack[sp] = frame{frameGreedy, in.pc, int32(least), int32(pos)}
 				sp++
 			}
+			in = in.next
 			continue
 		case opOpen:
-			if sp >= len(m.stack) && !m.grow(sp, 1) {
-				return exhausted
+			if sp >= len(m.stack) {
+				goto slow
 			}
-			group := m.regs[in.x : in.x+2]
-			m.stack[sp] = frame{frameGroup, in.x, group[0], group[1]}
-			sp++
-			group[0], group[1] = int32(pos), -1
+			in, sp = in.next, m.open(sp, in.x, pos)
 			continue
-		case opAssert:
-			if m.holds(assertion(in.x), s, pos) {
+		case formWordEdge:
+			if pos == 0 || pos >= len(s) || s[pos-1]|s[pos] >= utf8.RuneSelf {
+				goto slow
+			}
+			if isWordByte(s[pos-1]) != isWordByte(s[pos]) {
+				in = in.next
 				continue
 			}
 		case opPeek:
-			if (in.class.width(s, pos) > 0) == (in.x == 1) {
+			if uint(pos) >= uint(len(s)) || s[pos] >= utf8.RuneSelf {
+				goto slow
+			}
+			if in.class.table[s[pos]] == (in.x == 1) {
+				in = in.next
 				continue
 			}
 		case opPeekBehind:
-			if in.class.precedes(s, pos) == (in.x == 1) {
+			if uint(pos-1) >= uint(len(s)) || s[pos-1] >= utf8.RuneSelf {
+				goto slow
+			}
+			if in.class.table[s[pos-1]] == (in.x == 1) {
+				in = in.next
 				continue
 			}
 		case opClass:
-			if w := in.class.width(s, pos); w > 0 {
-				pos += w
+			if uint(pos) >= uint(len(s)) || s[pos] >= utf8.RuneSelf {
+				goto slow
+			}
+			if in.class.table[s[pos]] {
+				in, pos = in.next, pos+1
 				continue
 			}
 		case opMark:
 			m.regs[in.x], m.regs[in.x+1] = int32(sp), int32(pos)
+			in = in.next
 			continue
 		case opCut:
 			if height := int(m.regs[in.x]); height < sp {
 				sp = m.cut(height, sp)
 			}
+			in = in.next
 			continue
-		case opGuard:
-			if m.prog.guards[in.x].admits(s, pos, min(pos+guardBytes, len(s))) {
-				continue
-			}
 		case opMatch:
 			m.regs[0], m.regs[1] = min(m.regs[0], int32(pos)), int32(pos)
 			return matched
@@ -175,23 +235,27 @@ func (m *Matcher) attempt(s string, pos int) outcome {
 
 	slow:
 		if m.fuel < 0 {
-			if stop := m.refuel(); stop != failed {
+			if stop := m.refuel(s); stop != failed {
 				return stop
 			}
 		}
 		if sp+headroom > len(m.stack) && !m.grow(sp, headroom) {
 			return exhausted
 		}
-		if pc, pos, sp = m.rare(s, pc-1, pos, sp); pc >= 0 {
-			continue
-		} else if pc == overflow {
-			return exhausted
+		{
+			var pc int
+			if pc, pos, sp = m.rare(s, int(in.pc), pos, sp); pc >= 0 {
+				in = &insts[pc]
+				continue
+			} else if pc == overflow {
+				return exhausted
+			}
 		}
 
 	fail:
 		for {
 			if m.fuel--; m.fuel < 0 {
-				if stop := m.refuel(); stop != failed {
+				if stop := m.refuel(s); stop != failed {
 					return stop
 				}
 			}
@@ -201,12 +265,11 @@ func (m *Matcher) attempt(s string, pos int) outcome {
 			sp--
 			f := &m.stack[sp]
 			if f.kind == frameChoice {
-				pc, pos = int(f.at), int(f.a)
+				in, pos = &insts[f.at], int(f.a)
 				break
 			}
 			if pos = m.unwind(s, f); pos >= 0 {
-				pc = int(f.at) + 1
-				sp++
+				in, sp = &insts[f.at+1], sp+1
 				break
 			}
 		}
@@ -240,6 +303,14 @@ func (m *Matcher) unwind(s string, f *frame) int {
 		m.dropCall(int(f.a))
 	}
 	return -1
+}
+
+// open starts a group. The stack has room.
+func (m *Matcher) open(sp int, register int32, pos int) int {
+	group := m.regs[register : register+2]
+	m.stack[sp] = frame{frameGroup, register, group[0], group[1]}
+	group[0], group[1] = int32(pos), -1
+	return sp + 1
 }
 
 // cut drops the choices between two stack heights and returns the new height.

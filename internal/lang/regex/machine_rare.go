@@ -12,7 +12,8 @@ const (
 	overflow  = -2
 )
 
-// rare executes the instruction at pc: one that is seldom used, or any choice while memoising.
+// rare executes the instruction at pc: one that is seldom used, a hard case of another, or any
+// choice while memoising.
 // It returns the next instruction, position and stack height. The stack has headroom.
 func (m *Matcher) rare(s string, pc, pos, sp int) (int, int, int) {
 	in := &m.prog.insts[pc]
@@ -22,6 +23,10 @@ func (m *Matcher) rare(s string, pc, pos, sp int) (int, int, int) {
 		return m.split(s, pc, pos, sp)
 	case opSpan, opGreedy, opLazy:
 		return m.run(s, pc, pos, sp)
+	case opText, opClass, opAssert, opPeek, opPeekBehind, opGuard:
+		pos = m.test(s, in, pos)
+	case opOpen:
+		sp = m.open(sp, in.x, pos)
 	case opStore:
 		sp = m.store(sp, in.x, int32(pos))
 	case opCopy:
@@ -76,6 +81,30 @@ func (m *Matcher) rare(s string, pc, pos, sp int) (int, int, int) {
 		return backtrack, pos, sp
 	}
 	return pc + 1, pos, sp
+}
+
+// test executes an instruction that leaves no choice, and returns the next position or -1.
+func (m *Matcher) test(s string, in *inst, pos int) int {
+	var ok bool
+	switch in.op {
+	case opText:
+		ok, pos = strings.HasPrefix(s[pos:], in.text), pos+len(in.text)
+	case opClass:
+		w := in.class.width(s, pos)
+		ok, pos = w > 0, pos+w
+	case opAssert:
+		ok = m.holds(assertion(in.x), s, pos)
+	case opPeek:
+		ok = (in.class.width(s, pos) > 0) == (in.x == 1)
+	case opPeekBehind:
+		ok = in.class.precedes(s, pos) == (in.x == 1)
+	case opGuard:
+		ok = m.prog.guards[in.x].admits(s, pos, min(pos+guardBytes, len(s)))
+	}
+	if !ok {
+		return -1
+	}
+	return pos
 }
 
 func (m *Matcher) store(sp int, register, value int32) int {
@@ -247,7 +276,7 @@ func (m *Matcher) extend(s string, f *frame, mustMove bool) int {
 func (m *Matcher) afterEmptyTurn(pc, pos, sp int) int {
 	in := &m.prog.insts[pc]
 	next := int(in.y)
-	for i := sp - 1; i >= 0; i-- {
+	for i := sp - 1; i >= 0 && in.watchesGroups; i-- {
 		f := &m.stack[i]
 		m.fuel--
 		switch {

@@ -7,6 +7,7 @@ import (
 
 // A step is about one byte scanned or one choice made.
 const (
+	earlySteps, earlyStepsPerByte = 100, 3           // before the screen is asked whether a match is possible
 	quickSteps, quickStepsPerByte = 2000, 16         // before the search starts again with a memo
 	limitSteps, limitStepsPerByte = 20_000_000, 1000 // the default step limit
 	clockSteps                    = 1 << 17          // between two looks at the clock
@@ -20,6 +21,7 @@ type outcome uint8
 const (
 	failed outcome = iota
 	matched
+	hopeless // no later start can match either
 	wantsMemo
 	exhausted
 )
@@ -43,6 +45,7 @@ type Matcher struct {
 	quick    int // steps allowed without a memo
 	limit    int
 	deadline time.Time
+	screened bool // the screen has had its say
 	memo     *memo
 }
 
@@ -82,12 +85,12 @@ func (m *Matcher) Find(s string, from int) (bool, error) {
 	for !atBoundary(s, from) {
 		from++
 	}
-	m.from, m.deadline = from, time.Time{}
+	m.from, m.deadline, m.screened = from, time.Time{}, m.prog.start.screen == nil
 	m.quick, m.limit = quickSteps+quickStepsPerByte*(len(s)-from), m.stepLimit
 	if m.limit <= 0 {
 		m.limit = limitSteps + limitStepsPerByte*len(s)
 	}
-	m.granted = min(m.quick, m.limit, clockSteps)
+	m.granted = min(earlySteps+earlyStepsPerByte*(len(s)-from), m.limit, clockSteps)
 	m.fuel = m.granted
 	result := m.search(s)
 	if result == wantsMemo {
@@ -108,22 +111,36 @@ func (m *Matcher) Find(s string, from int) (bool, error) {
 func (m *Matcher) spent() int { return m.granted - m.fuel }
 
 // refuel is the slow path, taken when fuel has run out. It returns failed to carry on.
-func (m *Matcher) refuel() outcome {
+func (m *Matcher) refuel(s string) outcome {
+	if !m.screened && !m.screen(s, m.from) {
+		return hopeless
+	}
 	spent := m.spent()
 	if spent > m.limit {
 		return exhausted
 	}
-	if m.timeout > 0 {
+	if m.timeout > 0 && spent >= clockSteps {
 		if now := time.Now(); m.deadline.IsZero() {
 			m.deadline = now.Add(m.timeout)
 		} else if now.After(m.deadline) {
 			return exhausted
 		}
 	}
+	result := failed
 	m.fuel = min(clockSteps, m.limit-spent)
-	m.granted = spent + m.fuel
-	if spent > m.quick && m.memo == nil && !m.prog.stateful {
-		return wantsMemo
+	if m.memo == nil && !m.prog.stateful {
+		if spent > m.quick {
+			result = wantsMemo
+		} else {
+			m.fuel = min(m.fuel, m.quick-spent)
+		}
 	}
-	return failed
+	m.granted = spent + m.fuel
+	return result
+}
+
+// screen reports whether a match may start at or after pos. It reads the text once, at most.
+func (m *Matcher) screen(s string, pos int) bool {
+	m.screened = true
+	return m.prog.start.screen.admits(s, pos, len(s))
 }

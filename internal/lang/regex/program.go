@@ -27,7 +27,7 @@ const (
 	opRewind            // the same, and go back to the mark's position
 	opRefute            // the same, and fail
 	opBack              // move x characters back
-	opProgress          // leave the loop for y unless this turn moved on from register x
+	opProgress          // leave the loop for y unless this turn moved on from register x; see afterEmptyTurn
 	opCluster           // one grapheme cluster
 	opBackref           // the text of the last group of targets that fits; x=1 ignores case
 	opIf                // go to y unless a group of targets is set
@@ -37,6 +37,16 @@ const (
 	opAbsentHit         // the excluded pattern ends here: lower the furthest end, and fail
 	opAbsentNext        // look again from the next character at y, or take what is allowed
 	opGuard             // fail if guards[x] proves that the code after it cannot match here
+
+	// Faster forms of the above, which only the inner loop sees.
+	formSetByte    // opSet, then opByte
+	formSetByteSet // the same, then opSet of register y
+	formASCIIByte  // opASCII, then opByte
+	formASCIIPair  // opASCII, then that of other
+	formShortText  // opText that is not worth a call
+	formWordEdge   // opAssert for \b
+	formOptional   // opSpan or opGreedy of at most one character
+	formASCIISpan  // endless opSpan of an ASCII-only class
 )
 
 // The bits of an opSplit's table.
@@ -49,14 +59,20 @@ const (
 type byteTable [endOfText + 1]uint8
 
 type inst struct {
-	op opcode
+	op   opcode
+	form opcode // op, or a faster form of it
+	byte byte   // the operand of an opByte that form takes in
 	// stop is an ASCII byte to search for, or noStop. For opSpan and opGreedy it is the only
 	// byte outside the class, and for opLazy the only one at which the rest can start.
-	stop uint8
-	x, y int32
+	stop          uint8
+	watchesGroups bool // for opProgress: the loop captures, outside look-around
+	x, y          int32
 	// loop is the register of the innermost enclosing loop that can turn without consuming, or
 	// 0. While it equals the position, what happens next depends on it, so nothing is memoised.
 	loop    int32
+	pc      int32
+	next    *inst // where form continues
+	other   *inst // the second branch of a split
 	class   *class
 	table   *byteTable
 	text    string

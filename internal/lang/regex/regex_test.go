@@ -84,6 +84,7 @@ var matchCases = []matchCase{
 	{`(?:(a)|b)*`, "ab", "ab|a"},
 	{`(a*)*`, "aab", "aa|"},
 	{`(a*)+`, "b", "|"},
+	{`(?=(\w){2,})*`, "ab", "|b"},
 	{`(?:|a)*b`, "aab", "aab"},
 	{`"(?:[^\\"]|\\.)*"`, `x "a\"b" "c"`, `"a\"b"`},
 	{`(.*)(.)$`, "aé", "aé|a|é"},
@@ -109,6 +110,8 @@ func groupsText(m *Matcher, s string) string {
 func TestMatch(t *testing.T) {
 	beyondJoni := []matchCase{
 		{`\u00e9\u{1F600}[\u0041-\u0043]`, "é😀B", "é😀B"}, // Ruby rewrites these before Joni sees them
+		{`(?i)[^é]`, "Éa", "a"},                          // Joni does not fold Latin-1 letters in a class
+		{`(?~a+)`, "ba", "b"},                            // Joni lets one a through
 		{`^.{3}$`, "\xff\xe6\x9d", "\xff\xe6\x9d"},
 		{`[^a]+\b`, "\xc3 b", "\xc3 b"},
 		{`(.*)(.)`, "é\xa9", "é\xa9|é|\xa9"},

@@ -47,7 +47,7 @@ func (g *generator) planStart() startPlan {
 		lead := runOf(first.subs[0].class)
 		plan.lead = &lead
 	}
-	plan.screen = &dfa{prog: g.program, exit: g.here(), floating: true}
+	plan.screen = &dfa{prog: g.program, exit: g.here(), floating: !plan.once}
 	return plan
 }
 
@@ -131,13 +131,9 @@ func (m *Matcher) search(s string) outcome {
 	copy(m.regs, m.prog.unset)
 	m.calls = m.calls[:0]
 	pos := m.from
-	if m.memo != nil && plan.screen != nil && !plan.once && !plan.screen.admits(s, pos, len(s)) {
-		return failed
-	}
 	if plan.once {
 		return m.attempt(s, pos)
 	}
-	screened := plan.screen == nil || m.memo != nil
 	for attempts := 0; ; attempts++ {
 		if pos = plan.next(s, pos); pos < 0 {
 			return failed
@@ -149,10 +145,8 @@ func (m *Matcher) search(s string) outcome {
 				}
 			}
 		}
-		if !screened && m.spent()+4*attempts > screenSteps+min(len(s)-pos, clockSteps)/4 {
-			if screened = true; !plan.screen.admits(s, pos, len(s)) {
-				return failed
-			}
+		if !m.screened && m.spent()+4*attempts > screenSteps+min(len(s)-pos, clockSteps)/4 && !m.screen(s, pos) {
+			return failed
 		}
 		if result := m.attempt(s, pos); result != failed {
 			return result

@@ -69,13 +69,8 @@ public class JoniDriver {
         Matcher matcher = regex.matcher(text);
         running = matcher;
         try {
-            // Each start is tried in turn, as Joni's shortcuts for skipping starts can hang or miss a match.
-            int start = from;
-            while (matcher.matchInterruptible(start, text.length, Option.NONE) == Matcher.FAILED) {
-                if (start == text.length) {
-                    return "none";
-                }
-                start += UTF8Encoding.INSTANCE.length(text, start, text.length);
+            if (matcher.searchInterruptible(from, text.length, Option.NONE) < 0) {
+                return "none";
             }
         } catch (InterruptedException e) {
             return "crash endless loop";
