@@ -18,7 +18,6 @@ func (l locale) language() string {
 
 const numberedMonths = "1月|2月|3月|4月|5月|6月|7月|8月|9月|10月|11月|12月"
 
-//nolint:misspell // the names are not English
 var locales = [...]locale{
 	{
 		"cs",

@@ -11,13 +11,15 @@ import (
 const (
 	ways         = 4
 	maxCacheSize = 1 << 22
+	evictionOdds = 8
 )
 
 // A cache holds frozen values for all workers, without locks. An entry never changes and carries
 // its key, so a race between writers can lose an entry but never give a wrong one.
 //
 // Freezing costs several times what building does, so a key is let in only when it comes a second
-// time soon after the first. Traffic that never repeats then pays nothing and evicts nothing.
+// time soon after the first, and then seldom if it would evict another. Traffic that never repeats,
+// or has more keys than fit, then costs little more than it would without a cache.
 type cache[K comparable] struct {
 	buckets []bucket[K]
 }
@@ -70,7 +72,8 @@ func (c cache[K]) admits(hash uint64) bool {
 	for i := range b.missed {
 		if b.missed[i].Load() == uint32(hash) {
 			b.missed[i].Store(0)
-			return true
+			// The first way fills last.
+			return b.entries[0].Load() == nil || rand.N(evictionOdds) == 0
 		}
 	}
 	b.missed[rand.N(ways)].Store(uint32(hash))
