@@ -15,7 +15,7 @@ import (
 type Options struct {
 	Format *sprintf.Template `opt:"format" help:"What to write for each event. Without it: the time, the host and the message."`
 	framing.LineOptions
-	KeepEmpty bool `opt:"keep_empty_lines" default:"false" help:"Make an event of an empty line, as Logstash does."`
+	KeepBlank bool `opt:"keep_blank_lines" default:"false" help:"Make an event of a line that is empty or holds only spaces and tabs, as Logstash does."`
 }
 
 //go:embed doc.md
@@ -28,19 +28,28 @@ type codec struct {
 	text      message.Text
 	frames    *framing.Format
 	delimiter string
-	keepEmpty bool
+	keepBlank bool
 }
 
 func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
-	return &codec{message.New(o.Format, env), o.LineOptions.Format(env), o.Delimiter, o.KeepEmpty}, nil
+	return &codec{message.New(o.Format, env), o.LineOptions.Format(env), o.Delimiter, o.KeepBlank}, nil
 }
 
 func (c *codec) NewDecoder() plugin.Decoder {
 	return c.frames.Lines(func(b *event.Batch, line framing.Frame) {
-		if line.Text != "" || line.Cut || c.keepEmpty {
+		if !isBlank(line.Text) || line.Cut || c.keepBlank {
 			c.text.Add(b, line.Text)
 		}
 	})
+}
+
+func isBlank(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c != ' ' && c != '\t' {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *codec) Encode(dst []byte, e *event.Event) ([]byte, error) {

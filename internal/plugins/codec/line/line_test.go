@@ -17,7 +17,7 @@ func TestSavedLogsGiveTheSameEvents(t *testing.T) {
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, saved := range map[string]string{
 		"clean": clean, "crlf": crlf, "mark": "\uFEFF" + clean, "no final newline": clean[:len(clean)-1],
-		"UTF-16LE": little, "UTF-16BE": big, "blank lines": "\n" + strings.ReplaceAll(crlf, "\n", "\n\r\n\n"),
+		"UTF-16LE": little, "UTF-16BE": big, "blank lines": "\n" + strings.ReplaceAll(crlf, "\n", "\n\r\n \t\n"),
 		"joined files": "\uFEFF" + strings.ReplaceAll(clean, "\n", "\n\uFEFF"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -35,7 +35,7 @@ func TestDecode(t *testing.T) {
 		plugintest.WantStream(t, plugintest.Codec(t, l, options), stream, want...)
 	}
 	check(`{"ecs_compatibility":"v8"}`, "a\n", `{"message":"a","event":{"original":"a"}}`)
-	check(`{"keep_empty_lines":true}`, "\r\na\n\n", `{"message":""}`, `{"message":"a"}`, `{"message":""}`)
+	check(`{"keep_blank_lines":true}`, "\r\na\n\n", `{"message":""}`, `{"message":"a"}`, `{"message":""}`)
 	check(`{"delimiter":"||"}`, "a\r||b\n|c", `{"message":"a\r"}`, `{"message":"b\n|c"}`)
 	check(`{"charset":"CP1252"}`, "\x80\n", `{"message":"€"}`)
 	check(`{"charset":"CP1252"}`, "\uFEFF€\n", `{"message":"€"}`)

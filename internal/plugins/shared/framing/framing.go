@@ -45,13 +45,13 @@ type LineOptions struct {
 
 // Format makes the decoders of one codec. It is safe for concurrent use.
 type Format struct {
-	charset         charset.Charset
-	charsetName     string
-	delimiter       string
-	limit           int
-	limitName       string
-	log             *slog.Logger
-	invalid, tooBig notice.Limiter
+	charset                 charset.Charset
+	charsetName             string
+	delimiter               string
+	limit                   int
+	limitName               string
+	log                     *slog.Logger
+	invalid, tooBig, bareCR notice.Limiter
 }
 
 // Format returns the format of whole messages, and reports a wrong option to env.

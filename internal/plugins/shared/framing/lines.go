@@ -70,7 +70,7 @@ func (l *lines) Flush(b *event.Batch) {
 		l.Decode(b, l.start(string(l.pending)))
 	}
 	if l.held > 0 && !l.skipping {
-		l.deliver(b, event.View(l.pending), false)
+		l.deliverUnended(b)
 	}
 	*l = lines{format: l.format, handle: l.handle}
 }
@@ -148,12 +148,22 @@ func (l *lines) hold(b *event.Batch, data string) {
 		if data = l.keep(data); len(l.pending) < l.room() {
 			return
 		}
-		l.deliver(b, event.View(l.pending), false)
+		l.deliverUnended(b)
 		l.skipping = true
 	}
 	n := len(l.delimiter) - 1
 	tail := last(event.View(l.pending), n) + last(data, n)
 	l.pending = []byte(last(tail, n))
+}
+
+// deliverUnended delivers pending, for which no delimiter came.
+func (l *lines) deliverUnended(b *event.Batch) {
+	raw := event.View(l.pending)
+	if l.cr != "" && strings.Contains(strings.TrimSuffix(raw, l.cr), l.cr) {
+		l.format.bareCR.Warn(l.format.log, "read text with carriage returns but no newline as one line; "+
+			`if they end its lines, set the codec's delimiter to "\r" and turn on config.support_escapes`)
+	}
+	l.deliver(b, raw, false)
 }
 
 func last(s string, n int) string { return s[max(len(s)-n, 0):] }

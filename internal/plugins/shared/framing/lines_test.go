@@ -83,6 +83,19 @@ func FuzzLines(f *testing.F) {
 	})
 }
 
+func TestLinesEndedByCarriageReturnsAreReported(t *testing.T) {
+	for stream, want := range map[string]bool{"a\rb\r": true, "a\rb\nc\r": false} {
+		var log strings.Builder
+		f := format("UTF-8", "\n", 100)
+		f.log = slog.New(slog.NewTextHandler(&log, nil))
+		d := f.Lines(func(*event.Batch, Frame) {})
+		d.Decode(new(event.Batch), stream)
+		if d.Flush(new(event.Batch)); strings.Contains(log.String(), "delimiter") != want {
+			t.Errorf("%q logs %q", stream, &log)
+		}
+	}
+}
+
 func TestEndlessLine(t *testing.T) {
 	const limit = 100_000
 	var log bytes.Buffer
