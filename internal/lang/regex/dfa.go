@@ -28,7 +28,7 @@ const (
 // goroutines; reading takes no lock.
 type dfa struct {
 	prog        *program
-	entry, exit int32 // reaching an instruction outside these, or opMatch, admits the text
+	entry, exit int32 // reaching an instruction outside these, opMatch or opCluster admits the text
 	floating    bool  // a match may start anywhere, not only at the first byte
 
 	table atomic.Pointer[[]atomic.Uint32] // replaced by a longer copy as it fills
@@ -198,7 +198,7 @@ func (d *dfa) follow(pc int32) {
 	for w.pending = append(w.pending, pc); len(w.pending) > 0; {
 		last := len(w.pending) - 1
 		pc, w.pending = w.pending[last], w.pending[:last]
-		if pc < d.entry || pc >= d.exit || d.prog.insts[pc].op == opMatch {
+		if pc < d.entry || pc >= d.exit || d.prog.insts[pc].op == opMatch || d.prog.insts[pc].op == opCluster {
 			w.admit = true
 			continue
 		}

@@ -3,15 +3,18 @@ package regex
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 )
 
 // caseMaker makes random patterns and subjects over an alphabet small enough for them to match.
 type caseMaker struct {
 	*rand.Rand
-	groups int
-	named  bool
-	exotic bool // use references, calls, conditionals, \K and the absent operator
+	groups     int
+	open       []int // the groups being written
+	closedRefs bool  // never refer to one of those
+	named      bool
+	exotic     bool // use references, calls, conditionals, \K and the absent operator
 }
 
 func newCaseMaker(seed uint64) *caseMaker { return &caseMaker{Rand: rand.New(rand.NewPCG(seed, 1))} }
@@ -82,7 +85,11 @@ func (c *caseMaker) groupRef(number int) string {
 
 func (c *caseMaker) atom(depth int) string {
 	if c.exotic && c.groups > 0 && c.IntN(4) == 0 {
-		ref := c.groupRef(1 + c.IntN(c.groups))
+		number := 1 + c.IntN(c.groups)
+		ref := c.groupRef(number)
+		if c.closedRefs && slices.Contains(c.open, number) {
+			return `\g` + ref
+		}
 		return c.pick(`\k`+ref, `\k`+ref, `\g`+ref, "(?("+ref+")"+c.char()+"|"+c.char()+")")
 	}
 	if c.exotic && c.IntN(10) == 0 {
@@ -94,6 +101,8 @@ func (c *caseMaker) atom(depth int) string {
 	switch c.IntN(10) {
 	case 0, 1, 2:
 		c.groups++
+		c.open = append(c.open, c.groups)
+		defer func() { c.open = c.open[:len(c.open)-1] }()
 		if c.named {
 			return "(?" + c.groupRef(c.groups) + c.alternatives(depth-1) + ")"
 		}

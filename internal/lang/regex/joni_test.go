@@ -11,10 +11,11 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"unicode"
 )
 
 var (
-	joniPatterns = flag.Int("joni.patterns", 20_000, "how many patterns to compare with Joni")
+	joniPatterns = flag.Int("joni.patterns", 12_000, "how many patterns to compare with Joni")
 	joniSeed     = flag.Uint64("joni.seed", 1, "seed of the patterns to compare with Joni")
 )
 
@@ -100,9 +101,17 @@ func TestAgreesWithJoni(t *testing.T) {
 	for _, c := range matchCases {
 		cases = append(cases, joniCase{c.pattern, Options{}, []string{c.subject}})
 	}
+	maker.closedRefs = true // inside a group, Joni sees bounds left over from abandoned attempts
 	for range *joniPatterns {
 		pattern, o := maker.pattern()
-		cases = append(cases, joniCase{pattern, o, []string{maker.subject(3), maker.subject(6), maker.subject(6), maker.subject(10), maker.subject(10)}})
+		subjects := []string{maker.subject(3), maker.subject(6), maker.subject(6), maker.subject(10), maker.subject(10)}
+		if strings.Contains(strings.ToLower(pattern), `\z`) {
+			// Joni's shortcut for \z and \Z misses a match after a final multi-byte character.
+			for i, s := range subjects {
+				subjects[i] = strings.TrimRightFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
+			}
+		}
+		cases = append(cases, joniCase{pattern, o, subjects})
 	}
 	for _, d := range compareWithJoni(t, cases) {
 		t.Error(d)

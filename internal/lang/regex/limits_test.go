@@ -25,6 +25,10 @@ func TestWorkIsLinear(t *testing.T) {
 		`(?:ab)+(?=x)`:             "ab",
 		`(?:\w+,)+(?=x)`:           "ab,",
 		`a\w++(?=x)`:               "a",
+		`(?=.*$)a(?<=x)`:           "a",
+		`(?!.*?b$)a`:               "ab",
+		`(?=.*b)(?=.*x)`:           "ab",
+		`(?>.*a)b(?<=x)`:           "ab",
 		`(?=.*x)a`:                 "a",
 	} {
 		m := mustCompile(t, pattern).NewMatcher()

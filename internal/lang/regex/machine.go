@@ -220,6 +220,9 @@ func (m *Matcher) attempt(s string, pos int) outcome {
 			in = in.next
 			continue
 		case opCut:
+			if m.memo != nil {
+				goto slow
+			}
 			if height := int(m.regs[in.x]); height < sp {
 				sp = m.cut(height, sp)
 			}

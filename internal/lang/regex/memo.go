@@ -16,12 +16,33 @@ type memoPage [pageBits / 64]uint64
 // Pages are allocated as they are needed. When memory is used up the memo stops learning.
 type memo struct {
 	rows  [][]*memoPage // by instruction
+	wins  []win         // by instruction
 	pages int           // in a row
 	bytes int
 }
 
+// win is the latest success of an endless run inside an atomic group or a look-around: from
+// any position in lo to end, stopping at end is what leads to the end of the group. Without it,
+// (?=.*x) would read the rest of the text again from every start.
+type win struct {
+	lo, end int32
+	known   bool
+}
+
+// recordWins notes the runs among frames, which a group's success is about to drop.
+func (m *memo) recordWins(frames []frame) {
+	for _, f := range frames {
+		switch f.kind {
+		case frameMemo:
+			m.wins[f.at] = win{f.a, f.b, true}
+		case frameGreedy: // directly above the run's frameMemo
+			m.wins[f.at].end = f.b
+		}
+	}
+}
+
 func newMemo(insts, textLen int) *memo {
-	return &memo{rows: make([][]*memoPage, insts), pages: textLen/pageBits + 1}
+	return &memo{rows: make([][]*memoPage, insts), wins: make([]win, insts), pages: textLen/pageBits + 1}
 }
 
 func (m *memo) has(pc, pos int) bool { return m.next(pc, pos, pos) == pos }

@@ -78,6 +78,7 @@ var matchCases = []matchCase{
 	{`/\*(?~\*/)\*/`, "/* a */ b */", "/* a */"},
 	{`pin=\K\d+`, "pin=12", "12"},
 	{`a\Rb\Rc`, "a\r\nb\u2028c", "a\r\nb\u2028c"},
+	{`a\X\d`, strings.Repeat("ab ", 30) + "ab1", "ab1"},
 	{`\X`, "e\u0301a", "e\u0301"},
 	{`\X`, "👩‍👩‍👧x", "👩‍👩‍👧"},
 	{`\X`, "🇩🇪🇫🇷", "🇩🇪"},
