@@ -1,10 +1,12 @@
 package grok
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/lang/spelling"
 )
 
@@ -47,6 +49,12 @@ type piece struct {
 	from origin
 }
 
+// use is the part of the expansion that one of the user's definitions became.
+type use struct {
+	of         *Definition
+	start, end int
+}
+
 // expander turns one pattern into a regular expression.
 type expander struct {
 	library   *Library
@@ -54,6 +62,7 @@ type expander struct {
 
 	out        []byte
 	pieces     []piece
+	uses       []use             // inner ones first
 	inline     map[string]source // %{NAME=...}, which holds for the rest of this pattern
 	active     []string          // the names being expanded, outermost first
 	references int
@@ -113,7 +122,11 @@ func (x *expander) substitute(r reference, at origin) {
 		x.write("(?<"+r.label+">", at)
 	}
 	x.active = append(x.active, r.name)
+	start := len(x.out)
 	x.expand(body.text, body.from)
+	if body.from.in != nil && !body.from.pinned {
+		x.uses = append(x.uses, use{body.from.in, start, len(x.out)})
+	}
 	x.active = x.active[:len(x.active)-1]
 	x.write(")", at)
 }
@@ -156,6 +169,23 @@ func (x *expander) report(kind Kind, at origin, hint, format string, args ...any
 	if kind != Suspicious {
 		x.failed, x.stopped = true, len(x.problems) >= maxProblems
 	}
+}
+
+// blame finds the place of a syntax error. A bracket left open shows far from its cause, so the
+// innermost definition that has the same error on its own is taken to be at fault.
+func (x *expander) blame(whole *regex.SyntaxError) origin {
+	tried := map[*Definition]bool{}
+	for _, u := range x.uses {
+		if tried[u.of] {
+			continue
+		}
+		tried[u.of] = true
+		_, err := compileExpanded(string(x.out[u.start:u.end]))
+		if own, ok := errors.AsType[*regex.SyntaxError](err); ok && own.Msg == whole.Msg {
+			return x.originOf(min(u.start+own.Offset, u.end-1))
+		}
+	}
+	return x.originOf(whole.Offset)
 }
 
 // originOf maps an offset in the expansion back to the user's text.

@@ -110,7 +110,7 @@ func (l *Library) Compile(pattern string, namedOnly bool) (*Pattern, []Problem) 
 	}
 	p, err := compiled.get(string(x.out), compileExpanded)
 	if syntax, ok := errors.AsType[*regex.SyntaxError](err); ok {
-		x.report(Invalid, x.originOf(syntax.Offset), "patterns are regular expressions in Ruby's dialect; put \\ before a bracket that stands for itself",
+		x.report(Invalid, x.blame(syntax), "patterns are regular expressions in Ruby's dialect; put \\ before a bracket that stands for itself",
 			"the pattern is not a valid regular expression: %s", syntax.Msg)
 	}
 	return p, x.problems

@@ -60,7 +60,7 @@ func TestExpansion(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	text := "A a%{B}\nB b%{A}\nOPEN ab[c\nTYPO ..%{GREEDYDAT}\nX0 x\n"
+	text := "A a%{B}\nB b%{A}\nOPEN ab[c\nLEFT x(%{WORD}\nRIGHT x)y\nTYPO ..%{GREEDYDAT}\nX0 x\n"
 	for i := range 40 {
 		text += fmt.Sprintf("X%d %%{X%d}%%{X%[2]d}\n", i+1, i)
 	}
@@ -78,6 +78,8 @@ func TestProblems(t *testing.T) {
 		{"%{A}", Invalid, "B 1", "A > B > A"},
 		{"%{S=.%{S}}", Invalid, "5", "S > S"},
 		{"%{IP} %{OPEN}", Invalid, "OPEN 2", "regular expression"},
+		{"%{LEFT} b", Invalid, "LEFT 1", "parenthesis"},
+		{"a %{RIGHT}", Invalid, "RIGHT 1", "parenthesis"},
 		{"%{IP} a)", Invalid, "7", "regular expression"},
 		{"%{X40}", TooLarge, "0", "10000"},
 		{"%{BIG}%{BIG}%{BIG}", TooLarge, "0", "MiB"},

@@ -136,7 +136,7 @@ func (l *loader) report(p grok.Problem, text string) {
 	switch p.Kind {
 	case grok.Unknown:
 		if code = graph.CodeUnknownPattern; l.incomplete {
-			p.Hint = "it may be in the patterns_dir that could not be read"
+			p.Hint = "it may be in what patterns_dir could not read; if not, " + p.Hint
 		}
 	case grok.TooLarge:
 		code = graph.CodeLimit
