@@ -31,7 +31,7 @@ func Render(w io.Writer, problems graph.Problems, sources []Source, colour bool)
 		if p.Severity == graph.Warning {
 			tint = "1;33"
 		}
-		if place := p.String(); place != "" {
+		if place := p.Pos.String(); place != "" {
 			out.WriteString(paint("1", printable(place)+":") + " ")
 		}
 		fmt.Fprintf(&out, "%s %s\n", paint(tint, string(p.Severity)+":"), printable(p.Message))
