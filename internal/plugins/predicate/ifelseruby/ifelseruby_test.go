@@ -1,0 +1,67 @@
+package ifelseruby
+
+import (
+	"testing"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/plugintest"
+)
+
+const quirk = "value = event['[response]'] && value ? value > 399 : false"
+
+func load(t *testing.T, condition string) (plugin.Predicate, graph.Problems) {
+	var problems graph.Problems
+	v := plugintest.Vertex(t, Spec(), `{}`)
+	v.Arms = []graph.Arm{{Condition: condition, Pos: graph.Pos{File: "g.yaml", Line: 4, Column: 10}}, {Condition: graph.Else}}
+	if in := plugintest.Loader(t, Spec()).Load(v, &problems); in != nil {
+		return in.Plugin.(plugin.Predicate), problems
+	}
+	return nil, problems
+}
+
+func TestConditions(t *testing.T) {
+	for _, c := range []struct {
+		condition, event string
+		want, raises     bool
+	}{
+		{quirk, `{"response":404}`, true, false},
+		{quirk, `{"response":200}`, false, false},
+		{quirk, `{}`, false, false},
+		{quirk, `{"response":"404"}`, false, true},
+		{"v = event['a'] && event['b']; v == 2", `{"a":1,"b":2}`, true, false},
+		{"event.get('[a][b]') =~ /^x/ and not event.include?('c')", `{"a":{"b":"xy"}}`, true, false},
+		{"event.get('n')", `{"n":0}`, true, false},
+		{"event.get('n').length > 1", `{}`, false, true},
+	} {
+		p, problems := load(t, c.condition)
+		if p == nil {
+			t.Fatalf("%s: %v", c.condition, problems)
+		}
+		e := plugintest.Events(t, c.event)[0]
+		if got, err := p.Test(0, e); got != c.want || (err != nil) != c.raises {
+			t.Errorf("%s on %s = %v, %v", c.condition, c.event, got, err)
+		}
+	}
+}
+
+func TestProblems(t *testing.T) {
+	for _, c := range []struct {
+		condition    string
+		code         graph.Code
+		text         string
+		line, column int
+	}{
+		{quirk, graph.CodeSuspicious, "write (value = event['[response]']) && value ? value > 399 : false", 4, 10},
+		{"'é' && event.set('a', 1)", graph.CodeSyntax, "only reads", 4, 17},
+		{"event['a'] = 1", graph.CodeSyntax, "only reads", 4, 10},
+		{"true &&\n  event['a'].crypt('x')", graph.CodeUnsupported, "`crypt`", 5, 14},
+		{"(1 + 2", graph.CodeSyntax, "expected `)`", 4, 16},
+	} {
+		_, problems := load(t, c.condition)
+		plugintest.WantProblem(t, problems, c.code, c.text)
+		if len(problems) != 1 || problems[0].Line != c.line || problems[0].Column != c.column {
+			t.Errorf("%s: %+v", c.condition, problems)
+		}
+	}
+}
