@@ -147,12 +147,12 @@ func (f *Flight) land() {
 		s.trouble(-1)
 	}
 	s.mu.Lock()
-	if len(f.unresolved) == 0 { // or else Abandon is about to take them
-		s.flights = slices.DeleteFunc(s.flights, func(other *Flight) bool { return other == f })
+	defer s.mu.Unlock()
+	if i := slices.Index(s.flights, f); i >= 0 { // or else Abandon has ended it
+		s.flights = slices.Delete(s.flights, i, i+1)
+		s.running.Done()
 	}
-	s.mu.Unlock()
 	<-s.room
-	s.running.Done()
 }
 
 // Wait returns once nothing is in flight. No Reserve may run beside it.
@@ -168,6 +168,7 @@ func (s *Sender) Abandon() []*event.Event {
 	for _, f := range s.flights {
 		events, f.unresolved = append(events, f.unresolved...), nil
 	}
+	s.running.Add(-len(s.flights))
 	s.flights = nil
 	return events
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Pos is a place in a source file. Lines and columns count from 1, columns in characters; the
@@ -79,6 +80,11 @@ type Problem struct {
 	Message string `json:"message"`
 	Hint    string `json:"hint,omitempty"`
 	Pos
+}
+
+// String returns the problem on one line.
+func (p Problem) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s: %s; %s", p.Pos, p.Severity, p.Message, p.Hint), "; ")
 }
 
 // Problems collects everything that is wrong, so that one pass can report it all.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/sprintf"
 )
 
@@ -81,10 +82,13 @@ func isMap(t reflect.Type) bool {
 // Options describes the plugin's own options, in the order of its struct.
 func (s Spec) Options() []Option { return describe(s.options) }
 
+// CommonOptions describes the options that every component of a kind has.
+func CommonOptions(kind graph.Kind) []Option { return describe(commonType(kind)) }
+
 // CommonOptions describes the options that the plugin has by being of its kind.
 func (s Spec) CommonOptions() []Option {
 	own := s.Options()
-	return slices.DeleteFunc(describe(commonType(s.Kind)), func(o Option) bool { return findOption(own, o.Name) != nil })
+	return slices.DeleteFunc(CommonOptions(s.Kind), func(o Option) bool { return findOption(own, o.Name) != nil })
 }
 
 func findOption(options []Option, name string) *Option {

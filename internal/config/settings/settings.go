@@ -1,0 +1,149 @@
+// Package settings holds the settings of a process and its pipelines, under Logstash's names.
+package settings
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Settings declares each setting once, for the flags, their checks and the reference page.
+type Settings struct {
+	NodeName     string `opt:"node.name" help:"The name of this node. Default: the host name."`
+	PathConfig   string `opt:"path.config" help:"The config: a file, folder or glob. Files that end in .yaml, .yml or .json are graphs."`
+	ConfigString string `opt:"config.string" help:"The config as text. A missing input is stdin, and a missing output stdout."`
+	PathData     string `opt:"path.data" help:"The folder for queues, dead letters and checkpoints. Default: sluice in the user's state folder."`
+	TestAndExit  bool   `opt:"config.test_and_exit" default:"false" help:"Check the config and exit."`
+	Escapes      bool   `opt:"config.support_escapes" default:"false" help:"Read \\n, \\t, \\\" and the like in the strings of a Logstash config."`
+	EscapeStyle  string `opt:"config.field_reference.escape_style,advanced" default:"none" enum:"none" help:"Field references have no escapes; Logstash's percent and ampersand styles are refused."`
+
+	PipelineID string `opt:"pipeline.id" default:"main" help:"The pipeline's name, which also names its stored state."`
+	Workers    int    `opt:"pipeline.workers" min:"1" max:"4096" help:"Workers for each queue. Default: the number of CPUs."`
+	BatchSize  int    `opt:"pipeline.batch.size" default:"125" min:"1" help:"The most events that a worker takes at once."`
+	Ordered    string `opt:"pipeline.ordered" default:"auto" enum:"auto,true,false" help:"Keep input order, which needs one worker; auto keeps it if there is one."`
+	ECS        string `opt:"pipeline.ecs_compatibility" default:"v8" enum:"disabled,v1,v8" help:"Whether plugins use Elastic Common Schema field names."`
+
+	ShutdownTimeout time.Duration `opt:"pipeline.shutdown_timeout" default:"25s" min:"0" help:"How long to drain after a signal, before what is left is set aside."`
+
+	QueueType string `opt:"queue.type" default:"memory" enum:"memory,persisted" help:"The queue of a Logstash config."`
+	Queue
+
+	GeoIPDir string `opt:"geoip.database_dir" help:"The folder that holds GeoLite2-City.mmdb and GeoLite2-ASN.mmdb. Default: $SLUICE_GEOIP_DIR."`
+
+	EventBytes        plugin.Size `opt:"limits.event_bytes,advanced" default:"32mb" min:"1" max:"1073741824" help:"The longest line or event."`
+	DecompressedBytes plugin.Size `opt:"limits.decompressed_bytes,advanced" default:"128mb" min:"1" max:"2147483647" help:"The largest request, once unpacked."`
+	Nesting           int         `opt:"limits.nesting,advanced" default:"256" min:"1" max:"10000" help:"The deepest nesting of JSON, XML and configs."`
+	RegexSteps        int         `opt:"limits.regex_steps,advanced" default:"0" min:"0" help:"The most steps of one regex match; 0 scales with the length of the text."`
+	YAMLAliasNodes    int         `opt:"limits.yaml_alias_nodes,advanced" default:"1000000" min:"1" help:"The most nodes that a YAML file's aliases may expand to."`
+
+	LogLevel  string `opt:"log.level" default:"info" enum:"fatal,error,warn,info,debug,trace" help:"The least severe messages to log."`
+	LogFormat string `opt:"log.format" default:"plain" enum:"plain,json" help:"The format of the log, which goes to stderr."`
+
+	API
+	unsupported
+
+	written []graph.Entry
+}
+
+// Queue holds the settings of the queue that queue.type: persisted gives.
+type Queue struct {
+	Path         string      `opt:"path.queue" help:"The folder for disk queues. Default: queue in path.data."`
+	MaxBytes     plugin.Size `opt:"queue.max_bytes" default:"1024mb" help:"The size of the disk queue."`
+	MaxEvents    int         `opt:"queue.max_events" default:"0" min:"0" help:"The most events in the disk queue; 0 is no limit."`
+	PageCapacity plugin.Size `opt:"queue.page_capacity,advanced" default:"64mb" help:"The size of one file of the disk queue."`
+	Drain        bool        `opt:"queue.drain" default:"false" help:"Empty the disk queue before stopping on a signal."`
+	Compression  string      `opt:"queue.compression,advanced" default:"none" enum:"none,speed,balanced,size,disabled" help:"How hard to compress what the disk queue stores."`
+
+	CheckpointAcks     struct{} `opt:"queue.checkpoint.acks" ignored:"the checkpoint follows each acknowledgement within 100 ms"`
+	CheckpointWrites   struct{} `opt:"queue.checkpoint.writes" ignored:"every write is synced before it is acknowledged"`
+	CheckpointInterval struct{} `opt:"queue.checkpoint.interval" ignored:"every write is synced before it is acknowledged"`
+	CheckpointRetry    bool     `opt:"queue.checkpoint.retry" ignored:"a failed checkpoint is always retried"`
+}
+
+// Load decodes what was written, of which later entries win, and fills in the defaults.
+func Load(written []graph.Entry, vars graph.Variables) (Settings, graph.Problems) {
+	var problems graph.Problems
+	var known []graph.Entry
+	var foreign []string
+	for _, entry := range written {
+		if IsForeign(entry.Key) {
+			foreign = append(foreign, entry.Key)
+		} else {
+			known = append(known, entry)
+		}
+	}
+	if foreign != nil {
+		problems.Warnf(graph.CodeIgnored, graph.Pos{}, "these JVM and X-Pack settings are ignored: %s", strings.Join(foreign, ", "))
+	}
+	s, accepted := plugin.DecodeSettings[Settings](known, vars, &problems)
+	s.written = accepted
+	s.fillDefaults(vars)
+	return s, problems
+}
+
+// IsForeign reports whether a setting is about the JVM or X-Pack, and cannot affect events.
+func IsForeign(name string) bool {
+	switch name {
+	case "pipeline.java_execution", "java-execution", "pipeline.plugin_classloaders", "plugin-classloaders", "pipeline.buffer.type", "keystore.classname":
+		return true
+	}
+	return !strings.HasPrefix(name, "xpack.management.enabled") &&
+		(strings.HasPrefix(name, "xpack.") || strings.HasPrefix(name, "monitoring.") || strings.HasPrefix(name, "jvm."))
+}
+
+func (s *Settings) fillDefaults(vars graph.Variables) {
+	if s.NodeName == "" {
+		s.NodeName = Hostname()
+	}
+	if s.Workers == 0 {
+		s.Workers = runtime.GOMAXPROCS(0)
+	}
+	if s.GeoIPDir == "" {
+		s.GeoIPDir, _ = vars.Expand("${SLUICE_GEOIP_DIR:}") // with a default it cannot fail
+	}
+	if s.PathData == "" {
+		s.PathData = filepath.Join(stateDir(vars), "sluice")
+	}
+	if s.Queue.Path == "" {
+		s.Queue.Path = filepath.Join(s.PathData, "queue")
+	}
+}
+
+// Hostname returns the machine's name.
+func Hostname() string {
+	if name, err := os.Hostname(); err == nil {
+		return name
+	}
+	return "localhost"
+}
+
+func stateDir(vars graph.Variables) string {
+	if dir, _ := vars.Expand("${XDG_STATE_HOME:}"); dir != "" {
+		return dir
+	}
+	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
+		if dir, err := os.UserConfigDir(); err == nil {
+			return dir
+		}
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return filepath.Join(home, ".local", "state")
+	}
+	return "."
+}
+
+// Written returns the entry that set the named setting, or nil if it has its default.
+func (s *Settings) Written(name string) *graph.Entry { return graph.Find(s.written, name) }
+
+// Limits returns the limits.* settings.
+func (s *Settings) Limits() plugin.Limits {
+	return plugin.Limits{
+		EventBytes: int(s.EventBytes), DecompressedBytes: int(s.DecompressedBytes), Nesting: s.Nesting,
+		RegexSteps: s.RegexSteps, YAMLAliasNodes: s.YAMLAliasNodes,
+	}
+}

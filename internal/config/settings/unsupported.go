@@ -1,0 +1,28 @@
+package settings
+
+// unsupported holds Logstash's settings that have no effect here, or that are refused by name.
+type unsupported struct {
+	BatchDelay     struct{} `opt:"pipeline.batch.delay" ignored:"a worker takes what is waiting and never lingers"`
+	UnsafeShutdown bool     `opt:"pipeline.unsafe_shutdown" ignored:"a shutdown always ends by pipeline.shutdown_timeout"`
+	SeparateLogs   bool     `opt:"pipeline.separate_logs" ignored:"the log goes to stderr, and each line names its pipeline"`
+	System         bool     `opt:"pipeline.system" ignored:"it only hides a pipeline from X-Pack"`
+	Sampling       struct{} `opt:"pipeline.batch.metrics.sampling_mode" ignored:"every batch is counted"`
+	Superuser      bool     `opt:"allow_superuser" ignored:"Sluice runs as any user"`
+	Collect        bool     `opt:"metric.collect" ignored:"counters are touched once a batch and are always on"`
+	ConfigDebug    bool     `opt:"config.debug" ignored:"sluice graph prints the compiled config"`
+	PathLogs       struct{} `opt:"path.logs" ignored:"the log goes to stderr"`
+	FixDuplicates  bool     `opt:"log.format.json.fix_duplicate_message_fields" ignored:"the JSON log has no duplicate fields"`
+	SlowWarn       struct{} `opt:"slowlog.threshold.warn" ignored:"the monitoring API gives each vertex's time"`
+	SlowInfo       struct{} `opt:"slowlog.threshold.info" ignored:"the monitoring API gives each vertex's time"`
+	SlowDebug      struct{} `opt:"slowlog.threshold.debug" ignored:"the monitoring API gives each vertex's time"`
+	SlowTrace      struct{} `opt:"slowlog.threshold.trace" ignored:"the monitoring API gives each vertex's time"`
+
+	PathPlugins struct{} `opt:"path.plugins" refused:"Sluice cannot load Ruby or Java plugins"`
+	Keystore    struct{} `opt:"keystore.file" refused:"Sluice does not read Logstash's keystore; pass secrets as environment variables"`
+	Modules     struct{} `opt:"modules" refused:"Logstash removed modules; write the pipeline as a config"`
+	Management  struct{} `opt:"xpack.management.enabled" refused:"Sluice does not fetch pipelines from Elasticsearch; remove the setting and keep them in files"`
+
+	PathSettings   struct{} `opt:"path.settings" refused:"Sluice does not read a settings folder; pass the config with -f and settings as flags"`
+	Reload         bool     `opt:"config.reload.automatic" refused:"Sluice does not reload a running config; restart it instead"`
+	ReloadInterval struct{} `opt:"config.reload.interval" ignored:"Sluice does not reload a running config"`
+}

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/queue"
+)
+
+// Build checks the graph and builds its components, without opening a port or a store. It takes
+// from host what the settings do not give: variables, standard streams and the log. The pipeline
+// is nil if any of the problems is an error.
+func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plugin.Host) (*Pipeline, graph.Problems) {
+	problems := g.Check()
+	sound := problems.Errors() == 0
+	if sound {
+		g = g.WithQueues()
+	}
+	g = withQueueSettings(g, &s)
+	host.PipelineID, host.NodeName, host.Hostname = s.PipelineID, s.NodeName, settings.Hostname()
+	host.ECSMode, host.DataDir, host.GeoIPDir = s.ECS, s.PathData, s.GeoIPDir
+	host.SupportEscapes, host.Limits = s.Escapes, s.Limits()
+	host.Log = host.Log.With("pipeline", s.PipelineID)
+
+	loader := plugin.Loader{Catalog: catalog, Host: host}
+	instances := make(map[*graph.Vertex]*plugin.Instance, len(g.Vertices))
+	for _, v := range g.Vertices {
+		if v.Component != "" { // the front end has reported that
+			instances[v] = loader.Load(v, &problems)
+		}
+	}
+	if sound {
+		checkFields(g, instances, &problems)
+	}
+	if problems.Errors() > 0 {
+		return nil, problems
+	}
+	p := &Pipeline{Graph: g, Settings: s, log: host.Log}
+	p.working, p.abandon = context.WithCancel(context.Background())
+	p.stopping, p.stop = context.WithCancel(p.working)
+	p.link(instances)
+	for _, n := range p.Nodes {
+		if n.kind == graph.Queue {
+			p.Stages = append(p.Stages, p.newStage(n, &problems))
+		}
+	}
+	if problems.Errors() > 0 {
+		return nil, problems
+	}
+	return p, problems
+}
+
+// link makes the nodes and their routes.
+func (p *Pipeline) link(instances map[*graph.Vertex]*plugin.Instance) {
+	byID := make(map[string]*Node, len(instances))
+	for i, v := range p.Graph.Sorted() {
+		n := &Node{Instance: instances[v], index: i, kind: v.Kind()}
+		n.Counters.Edges = make([]atomic.Int64, len(v.Edges()))
+		p.Nodes, byID[v.ID] = append(p.Nodes, n), n
+	}
+	for _, n := range slices.Backward(p.Nodes) {
+		arms := n.Vertex.Arms
+		if n.kind != graph.Predicate && n.kind != graph.Output {
+			arms = []graph.Arm{{To: n.Vertex.To}}
+		}
+		n.readOnly = n.kind == graph.Predicate || n.kind == graph.Output
+		edge := 0
+		for _, arm := range arms {
+			r := route{edge: edge}
+			for _, ref := range arm.To {
+				r.targets = append(r.targets, byID[ref.ID])
+			}
+			n.readOnly = n.readOnly && !slices.ContainsFunc(r.targets, func(t *Node) bool { return !t.readOnly })
+			n.routes, edge = append(n.routes, r), edge+len(arm.To)
+		}
+	}
+}
+
+func (p *Pipeline) newStage(n *Node, problems *graph.Problems) *Stage {
+	st := &Stage{Node: n, Queue: n.Plugin.(queue.Queue), sealed: make(chan struct{})}
+	n.Stage = st
+	p.settle(st, problems)
+
+	reached := make([]bool, len(p.Nodes))
+	sharers := 0
+	for _, m := range p.Nodes[n.index:] {
+		if reached[m.index] {
+			st.Nodes, m.above = append(st.Nodes, m), append(m.above, st)
+			if s, ok := m.Plugin.(plugin.Sharer); ok && s.SharesState() {
+				sharers++
+			}
+		}
+		if m == n || reached[m.index] && m.kind != graph.Queue {
+			for _, r := range m.routes {
+				for _, t := range r.targets {
+					reached[t.index] = true
+				}
+			}
+		}
+	}
+	st.oneByOne = st.Ordered && sharers > 1
+	return st
+}
+
+// settle fills in the queue's options from the pipeline's settings.
+func (p *Pipeline) settle(st *Stage, problems *graph.Problems) {
+	o, s := &st.Queue.Base().Options, &p.Settings
+	asked := o.Workers > 0 || o.Ordered == "" && s.Written("pipeline.workers") != nil
+	o.Workers, o.BatchSize, o.Ordered = cmp.Or(o.Workers, s.Workers), cmp.Or(o.BatchSize, s.BatchSize), cmp.Or(o.Ordered, s.Ordered)
+	if o.Ordered == "true" && o.Workers > 1 {
+		if asked {
+			problems.Errorf(graph.CodeInvalidOption, st.Node.Vertex.Pos, "%s is to keep order, which %d workers cannot", st.Node.ID, o.Workers).
+				Hintf("use one worker, or set ordered to auto or false")
+		}
+		o.Workers = 1
+	}
+	st.Workers, st.BatchSize, st.Ordered = o.Workers, o.BatchSize, o.Ordered != "false" && o.Workers == 1
+}
+
+// withQueueSettings returns g with the queue of a Logstash config made as the queue.* settings
+// say, and with path.queue as the default folder of every disk queue.
+func withQueueSettings(g *graph.Graph, s *settings.Settings) *graph.Graph {
+	g = &graph.Graph{Vertices: slices.Clone(g.Vertices)}
+	for i, written := range g.Vertices {
+		v := *written
+		inherit := func(option, setting string) {
+			if entry := s.Written(setting); entry != nil && graph.Find(v.Options, option) == nil {
+				v.Options = append(slices.Clip(v.Options), graph.Entry{Key: option, Value: entry.Value, Pos: entry.Pos})
+			}
+		}
+		if v.ID == "main-queue" && v.Pos.Line == 0 && s.QueueType == "persisted" {
+			v.Component = "queue-persisted"
+		}
+		if v.Component == "queue-persisted" {
+			inherit("path", "path.queue")
+			for _, option := range []string{"max_bytes", "max_events", "page_capacity", "drain", "compression"} {
+				inherit(option, "queue."+option)
+			}
+			g.Vertices[i] = &v
+		}
+	}
+	return g
+}

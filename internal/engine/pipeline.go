@@ -1,0 +1,126 @@
+// Package engine runs a graph.
+//
+// Each queue starts a stage: its workers run the vertices below it, up to the next queues and the
+// outputs. A worker takes a batch and visits the vertices in topological order, so each is called
+// once with all the events that reach it, and one that none reaches costs nothing.
+//
+// Invariants:
+//   - Every share of an acknowledgement is released exactly once: by a filter or predicate that
+//     drops the event, by an output's Sender, by a durable queue, or by Pipeline.setAside.
+//   - An event that can still be changed is in one place. Branches share an event only if none of
+//     them can change it; otherwise each gets a copy.
+//   - Outputs start first and inputs last. A queue is sealed when all that feed it have ended, so
+//     a stop runs down the graph and leaves nothing behind.
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/queue"
+)
+
+// Pipeline is a graph that has been checked and built. It runs at most once.
+type Pipeline struct {
+	// Graph is the graph that runs, with its implicit queues.
+	Graph    *graph.Graph
+	Settings settings.Settings
+	// Nodes are the vertices in topological order.
+	Nodes []*Node
+	// Stages are the queues with their workers, in the same order.
+	Stages []*Stage
+
+	log *slog.Logger
+
+	// working ends when the pipeline is abandoned, and stopping when the inputs are to stop.
+	working, stopping context.Context
+	abandon, stop     context.CancelFunc
+
+	leftovers leftovers
+}
+
+// Node is a vertex of a built pipeline. Its exported fields do not change once it has started.
+type Node struct {
+	*plugin.Instance
+	Counters monitor.Vertex
+	// Sender is set for an output, from the start of the pipeline.
+	Sender *delivery.Sender
+	// Stage is set for a queue.
+	Stage *Stage
+
+	index int
+	kind  graph.Kind
+	// routes has one route for each arm of a predicate, and otherwise one, or none for an output.
+	routes []route
+	// readOnly says that no vertex from here on changes events.
+	readOnly bool
+	above    []*Stage // whose workers run this node, or push to it
+	failures monitor.Throttle
+	flush    *flushTimer
+}
+
+// route is the targets of one `to`.
+type route struct {
+	targets []*Node
+	// edge is the index of the first target in the node's edge counters.
+	edge int
+}
+
+// Stage is a queue and the part of the graph that its workers run.
+type Stage struct {
+	Node  *Node
+	Queue queue.Queue
+	// Nodes are those below the queue, up to and including the next queues and the outputs.
+	Nodes              []*Node
+	Workers, BatchSize int
+	Ordered            bool
+	// Busy is the time that the workers spent on batches.
+	Busy monitor.Stopwatch
+
+	oneByOne  bool // filters share state across vertices, and must see input order
+	producers atomic.Int32
+	sealed    chan struct{}
+	// turn keeps a timed flush from overtaking the worker of an ordered stage.
+	turn sync.Mutex
+	// behind holds an ordered stage's worker back while older, spilled events are handed on.
+	behind  sync.WaitGroup
+	workers []*worker
+	running sync.WaitGroup
+}
+
+// Kind returns the kind of the node's component.
+func (n *Node) Kind() graph.Kind { return n.kind }
+
+// Totals counts the events of a whole pipeline.
+type Totals struct {
+	// In counts what the inputs pushed. Out counts deliveries, so an event with two outputs twice.
+	In, Out int64
+	// Dropped counts what the config ended, Failed the failure tags, Dead the dead letters.
+	Dropped, Failed, Dead int64
+	// Spilled counts what a shutdown stored for the next start, and Lost what it could not.
+	Spilled, Lost int64
+}
+
+// Totals returns the counts so far.
+func (p *Pipeline) Totals() Totals {
+	t := Totals{Spilled: p.leftovers.spilled.Load(), Lost: p.leftovers.lost.Load()}
+	for _, n := range p.Nodes {
+		c := &n.Counters
+		switch n.kind {
+		case graph.Input:
+			t.In += c.Out.Load()
+		case graph.Output:
+			t.Out, t.Dead = t.Out+c.Out.Load(), t.Dead+c.Failed.Load()
+		default:
+			t.Dropped, t.Failed = t.Dropped+c.Dropped.Load(), t.Failed+c.Failed.Load()
+		}
+	}
+	return t
+}

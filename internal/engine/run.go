@@ -1,0 +1,226 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/queue"
+)
+
+// Stop asks the inputs to stop. Run then drains, for at most pipeline.shutdown_timeout.
+func (p *Pipeline) Stop() { p.stop() }
+
+// Abandon is Stop without the drain: what no output has taken yet is set aside at once.
+func (p *Pipeline) Abandon() { p.abandon() }
+
+// Run moves events until the inputs end or are stopped, drains, and closes every component. It
+// returns an error if an input failed or events were lost. The end of input has no deadline.
+func (p *Pipeline) Run() error {
+	defer p.abandon()
+	drained := make(chan error, 1)
+	p.launch(drained)
+	var err error
+	select {
+	case err = <-drained:
+	case <-p.stopping.Done():
+		deadline := time.NewTimer(p.Settings.ShutdownTimeout)
+		defer deadline.Stop()
+		select {
+		case err = <-drained:
+		case <-deadline.C:
+			err = p.giveUp(drained)
+		case <-p.working.Done():
+			err = p.giveUp(drained)
+		}
+	}
+	err = errors.Join(err, p.close())
+	if lost := p.leftovers.lost.Load(); lost > 0 {
+		err = errors.Join(err, fmt.Errorf("%d events were lost", lost))
+	}
+	return err
+}
+
+// launch starts every goroutine, and sends the inputs' errors to drained once all have ended.
+func (p *Pipeline) launch(drained chan<- error) {
+	var running sync.WaitGroup
+	failures := make([]error, len(p.Nodes))
+	p.resendSpills()
+	for _, n := range p.Nodes {
+		if f, ok := n.Plugin.(plugin.Flusher); ok && n.kind == graph.Filter {
+			p.startFlushing(n, f)
+		}
+		for _, st := range n.feeds() {
+			st.producers.Add(1)
+		}
+	}
+	for _, st := range p.Stages {
+		fed := st.producers.Add(1) > 1 // this one is released below
+		st.workers = make([]*worker, st.Workers)
+		st.running.Add(st.Workers)
+		for i := range st.workers {
+			p.startWorker(st, i)
+		}
+		running.Go(func() { p.tend(st, fed) })
+	}
+	for _, n := range p.Nodes {
+		if n.kind == graph.Input {
+			running.Go(func() { failures[n.index] = p.runInput(n) })
+		}
+	}
+	go func() {
+		running.Wait()
+		for _, n := range p.Nodes {
+			if n.Sender != nil {
+				n.Sender.Wait()
+			}
+		}
+		drained <- errors.Join(failures...)
+	}()
+}
+
+// feeds returns the stages that an input, or the workers of a queue, push to.
+func (n *Node) feeds() (stages []*Stage) {
+	var below []*Node
+	if n.kind == graph.Input {
+		below = n.routes[0].targets
+	} else if n.Stage != nil {
+		below = n.Stage.Nodes
+	}
+	for _, m := range below {
+		if m.Stage != nil {
+			stages = append(stages, m.Stage)
+		}
+	}
+	return stages
+}
+
+// finished tells the queues below an input or queue that it will push no more.
+func (n *Node) finished() {
+	for _, st := range n.feeds() {
+		st.release()
+	}
+}
+
+func (st *Stage) release() {
+	if st.producers.Add(-1) == 0 {
+		st.Queue.Seal()
+		close(st.sealed)
+	}
+}
+
+func (p *Pipeline) startWorker(st *Stage, slot int) {
+	w := p.newWorker(st)
+	st.workers[slot] = w
+	go func() {
+		st.behind.Wait()
+		if w.run() {
+			st.running.Done()
+		}
+	}()
+}
+
+// tend sees a stage to its end. A queue that nothing in this process feeds is a source of its own,
+// and runs until the pipeline stops.
+func (p *Pipeline) tend(st *Stage, fed bool) {
+	if !fed {
+		<-p.stopping.Done()
+	}
+	p.leftovers.resending.Wait()
+	st.release()
+	<-st.sealed
+	if d, ok := st.Queue.(queue.Durable); ok {
+		defer context.AfterFunc(p.stopping, func() { d.Suspend(false) })()
+	}
+	st.running.Wait()
+	st.finishFlushing()
+	st.Node.finished()
+}
+
+func (p *Pipeline) runInput(n *Node) error {
+	defer n.finished()
+	_, err := plugin.Guard(func() error { return n.Plugin.(plugin.Input).Run(p.stopping, sink{p, n}) })
+	if err == nil || p.working.Err() != nil {
+		return nil
+	}
+	p.Stop()
+	return describe(n.Instance, err)
+}
+
+// graceTime bounds each of the two steps that follow the deadline: setting aside what is in
+// memory, and closing the components.
+const graceTime = 2 * time.Second
+
+// giveUp stops waiting for the outputs. The workers go on emptying the volatile queues, and what
+// reaches an output is set aside.
+func (p *Pipeline) giveUp(drained <-chan error) error {
+	p.abandon()
+	for _, n := range p.Nodes {
+		if d, ok := n.Plugin.(queue.Durable); ok {
+			d.Suspend(true)
+		}
+		if n.Sender != nil {
+			if events := n.Sender.Abandon(); len(events) > 0 {
+				p.log.Warn("giving up on an output that has not taken its events", "vertex", n.ID, "error", n.Sender.Health().LastError)
+				p.setAside(n, events)
+			}
+		}
+	}
+	poll, deadline := time.NewTicker(10*time.Millisecond), time.After(graceTime)
+	defer poll.Stop()
+	for {
+		select {
+		case err := <-drained:
+			return err
+		case <-poll.C:
+			p.replaceStuckWorkers()
+		case <-deadline:
+			p.leftovers.lost.Add(p.stranded())
+			return nil
+		}
+	}
+}
+
+// replaceStuckWorkers leaves behind the workers that are inside an output that ignores its
+// deadline, such as a write to a full pipe.
+func (p *Pipeline) replaceStuckWorkers() {
+	for _, st := range p.Stages {
+		for slot, w := range st.workers {
+			if w.sending.Swap(false) {
+				p.startWorker(st, slot)
+			}
+		}
+	}
+}
+
+// stranded counts the events that are still in the volatile queues that the inputs feed.
+func (p *Pipeline) stranded() (events int64) {
+	for _, st := range p.Stages {
+		if _, durable := st.Queue.(queue.Durable); !durable && len(st.Node.above) == 0 {
+			events += st.Queue.Stats().Backlog
+		}
+	}
+	return events
+}
+
+// close closes the components. Once the pipeline is abandoned, it does not wait long for them.
+func (p *Pipeline) close() error {
+	closed := make(chan error, 1)
+	go func() { closed <- errors.Join(closeAll(p.startOrder()), p.leftovers.close()) }()
+	select {
+	case err := <-closed:
+		return err
+	case <-p.working.Done():
+	}
+	select {
+	case err := <-closed:
+		return err
+	case <-time.After(graceTime):
+		p.log.Warn("a component did not close in time")
+		return nil
+	}
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// sink is the plugin.Sink of one input. Every target of an input is a queue.
+type sink struct {
+	pipeline *Pipeline
+	node     *Node
+}
+
+func (s sink) Push(events []*event.Event) error {
+	return s.push(events, s.pipeline.enqueue)
+}
+
+func (s sink) Offer(ctx context.Context, events []*event.Event) error {
+	return s.push(events, func(n *Node, events []*event.Event) error {
+		err := n.push(ctx, events)
+		n.Stage.Queue.Base().Pressure.Refused(err != nil)
+		if err != nil {
+			event.Release(events, err)
+		}
+		return err
+	})
+}
+
+// push gives each queue its own events. The first queue decides, through first, whether they are
+// taken at all; the others then have to take them.
+func (s sink) push(events []*event.Event, first func(*Node, []*event.Event) error) error {
+	if len(events) == 0 {
+		return nil
+	}
+	c, targets, count := &s.node.Counters, s.node.routes[0].targets, int64(len(events))
+	s.decorate(events)
+	copies := make([][]*event.Event, len(targets)-1)
+	for i := range copies {
+		copies[i] = cloneAll(new(event.Arena), events)
+	}
+	c.Busy.Start(monitor.Clock())
+	defer c.Busy.Stop()
+	err := first(targets[0], events)
+	if err != nil && s.pipeline.working.Err() == nil {
+		for _, unwanted := range copies {
+			event.Release(unwanted, err)
+		}
+		return err
+	}
+	for i, t := range targets[1:] {
+		err = errors.Join(err, s.pipeline.enqueue(t, copies[i]))
+	}
+	c.Out.Add(count)
+	for i := range targets {
+		c.Edges[i].Add(count)
+	}
+	return err
+}
+
+func (s sink) decorate(events []*event.Event) {
+	n := s.node
+	if n.Decorations != nil {
+		for _, e := range events {
+			if err := n.Decorations.Apply(e); err != nil {
+				e.Tag("_inputfailure")
+				n.Counters.Failed.Add(1)
+				if count := n.failures.Allow(1); count > 0 {
+					s.pipeline.log.Warn("cannot apply add_field or tags; the events are tagged _inputfailure", "vertex", n.ID, "events", count, "error", err)
+				}
+			}
+		}
+	}
+	if a, ok := n.Plugin.(plugin.Annotator); ok {
+		a.Annotate(events)
+	}
+}

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Start opens the stores and ports of every component, inputs last, without waiting on any
+// destination. After an error nothing is left open; otherwise the caller must call Run.
+func (p *Pipeline) Start() error {
+	var started []*plugin.Instance
+	for _, in := range p.startOrder() {
+		if s, ok := in.Plugin.(plugin.Starter); ok {
+			if err := s.Start(p.stopping); err != nil {
+				return errors.Join(describe(in, err), closeAll(started))
+			}
+		}
+		started = append(started, in)
+	}
+	for _, n := range p.Nodes {
+		if n.kind == graph.Output {
+			n.Sender = p.newSender(n)
+		}
+	}
+	return nil
+}
+
+// startOrder lists the components from the bottom up, shards before their parents.
+func (p *Pipeline) startOrder() []*plugin.Instance {
+	var order []*plugin.Instance
+	var add func(in *plugin.Instance)
+	add = func(in *plugin.Instance) {
+		for _, shard := range in.Shards {
+			add(shard)
+		}
+		order = append(order, in)
+	}
+	for _, inputs := range []bool{false, true} {
+		for _, n := range slices.Backward(p.Nodes) {
+			if inputs == (n.kind == graph.Input) {
+				add(n.Instance)
+			}
+		}
+	}
+	return order
+}
+
+// closeAll closes components in the reverse of the order that they started in.
+func closeAll(started []*plugin.Instance) (err error) {
+	for _, in := range slices.Backward(started) {
+		if c, ok := in.Plugin.(io.Closer); ok {
+			_, failure := plugin.Guard(c.Close)
+			err = errors.Join(err, describe(in, failure))
+		}
+	}
+	return err
+}
+
+// describe names the component that err came from.
+func describe(in *plugin.Instance, err error) error {
+	if err == nil {
+		return nil
+	}
+	if in.Vertex.Pos.Line == 0 {
+		return fmt.Errorf("%s: %w", in.ID, err)
+	}
+	return fmt.Errorf("%s: %s: %w", in.Vertex.Pos, in.ID, err)
+}
+
+func (p *Pipeline) newSender(n *Node) *delivery.Sender {
+	c := delivery.Config{
+		Output: n.Plugin.(plugin.Output), Counters: &n.Counters, Log: p.log.With("vertex", n.ID),
+		DeadLetter: p.deadLetter(n),
+	}
+	for _, st := range n.above {
+		c.Room += st.Workers
+	}
+	if slices.ContainsFunc(n.above, func(st *Stage) bool { return st.Ordered }) {
+		c.Room = 1
+	}
+	for _, st := range upstream(n.above) {
+		c.Pressures = append(c.Pressures, &st.Queue.Base().Pressure)
+	}
+	return delivery.NewSender(c)
+}
+
+// upstream returns the stages, and all those above them.
+func upstream(stages []*Stage) []*Stage {
+	all := slices.Clone(stages)
+	for i := 0; i < len(all); i++ {
+		for _, st := range all[i].Node.above {
+			if !slices.Contains(all, st) {
+				all = append(all, st)
+			}
+		}
+	}
+	return all
+}
