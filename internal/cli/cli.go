@@ -1,0 +1,76 @@
+// Package cli is the sluice command. Data goes to stdout, and everything else to stderr.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/all"
+)
+
+// app is what every command works with.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	catalog        plugin.Catalog
+	// foreign holds the JVM and X-Pack flags, which have no fixed names.
+	foreign []string
+}
+
+// errReported ends a command whose problems have been printed already.
+var errReported = errors.New("reported")
+
+// Main runs the command line and returns the exit status.
+func Main(args []string) int {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, catalog: all.Catalog()}
+	root := a.rootCommand()
+	root.SetArgs(a.normalize(args))
+	err := root.Execute()
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(a.stderr, "sluice:", err)
+	}
+	return 1
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "sluice",
+		Short: "A log and event pipeline engine that runs Logstash configs and graphs",
+		Long: "Sluice is a log and event pipeline engine that runs Logstash configs and graphs.\n\n" +
+			"Without a command it takes the flags of bin/logstash and runs: see `sluice run --help`.",
+		Example:       "  sluice run -f pipeline.conf < access.log\n  sluice check -f pipeline.conf\n  sluice graph -f pipeline.conf --format yaml",
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	flags := addSettingFlags(root, func(string) bool { return false })
+	showVersion := root.Flags().BoolP("version", "V", false, "Print the version.")
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		switch {
+		case *showVersion:
+			return a.printVersion()
+		case cmd.Flags().NFlag() == 0:
+			return cmd.Help()
+		}
+		return a.run(flags)
+	}
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.graphCommand(), a.pluginsCommand(), a.versionCommand())
+	return root
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+func useColour(w io.Writer) bool {
+	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// shortFlags are the one-letter flags of bin/logstash.
+var shortFlags = map[string]string{
+	"path.config": "f", "config.string": "e", "pipeline.workers": "w", "pipeline.batch.size": "b",
+	"pipeline.batch.delay": "u", "config.reload.automatic": "r", "config.test_and_exit": "t",
+	"node.name": "n", "path.logs": "l", "path.plugins": "p",
+}
+
+// levelFlags are bin/logstash's older ways to set log.level.
+var levelFlags = map[string]string{"--debug": "debug", "--verbose": "info", "--quiet": "error"}
+
+// settingFlags gathers the settings given as flags, in order.
+type settingFlags struct{ entries []graph.Entry }
+
+type settingFlag struct {
+	flags *settingFlags
+	name  string
+	kind  string
+	text  string
+}
+
+func (f *settingFlag) String() string { return f.text }
+func (f *settingFlag) Type() string   { return f.kind }
+
+func (f *settingFlag) Set(text string) error {
+	f.flags.entries = append(f.flags.entries, graph.Entry{Key: f.name, Value: graph.Value{Kind: graph.String, Text: text}})
+	return nil
+}
+
+// addSettingFlags gives cmd a flag for every setting. Its help lists those that shown accepts.
+func addSettingFlags(cmd *cobra.Command, shown func(name string) bool) *settingFlags {
+	flags := new(settingFlags)
+	for _, o := range plugin.Describe[settings.Settings]() {
+		for _, name := range append([]string{o.Name}, o.Aliases...) {
+			value := &settingFlag{flags: flags, name: name, kind: o.Type, text: o.Default}
+			flag := cmd.Flags().VarPF(value, name, shortFlags[name], o.Help)
+			flag.Hidden = name != o.Name || o.Help == "" || !shown(name)
+			if o.Type == "boolean" {
+				value.kind, flag.NoOptDefVal = "bool", "true"
+			}
+			if o.Enum != nil && !flag.Hidden {
+				flag.Usage += " One of " + strings.Join(o.Enum, ", ") + "."
+				// This fails only for a flag that does not exist.
+				_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(o.Enum, cobra.ShellCompDirectiveNoFileComp))
+			}
+		}
+	}
+	return flags
+}
+
+func isConfigFlag(name string) bool {
+	return slices.Contains([]string{"path.config", "config.string", "config.support_escapes", "pipeline.ecs_compatibility"}, name)
+}
+
+// normalize rewrites what bin/logstash accepts and the flag parser does not: a boolean's value as
+// an argument of its own, the older log-level flags, and JVM and X-Pack flags of any name.
+func (a *app) normalize(args []string) []string {
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		return args
+	}
+	booleans := map[string]bool{}
+	for _, o := range plugin.Describe[settings.Settings]() {
+		for _, name := range append([]string{o.Name}, o.Aliases...) {
+			booleans["--"+name] = o.Type == "boolean"
+		}
+	}
+	out := make([]string, 0, len(args))
+	for i := 0; i < len(args); i++ {
+		arg, next := args[i], ""
+		if i+1 < len(args) {
+			next = args[i+1]
+		}
+		name, _, joined := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+		switch {
+		case strings.HasPrefix(arg, "--") && settings.IsForeign(name):
+			if a.foreign = append(a.foreign, name); !joined && next != "" && next[0] != '-' {
+				i++
+			}
+		case booleans[arg] && (next == "true" || next == "false"):
+			out = append(out, arg+"="+next)
+			i++
+		case levelFlags[arg] != "":
+			out = append(out, "--log.level="+levelFlags[arg])
+		default:
+			out = append(out, arg)
+		}
+	}
+	return out
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	hint := "see `" + cmd.CommandPath() + " --help`"
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+		hint = spelling.Hint("--"+unknown.GetSpecifiedName(), names, hint)
+	}
+	return fmt.Errorf("%w; %s", err, hint)
+}

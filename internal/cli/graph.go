@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/config"
+)
+
+func (a *app) graphCommand() *cobra.Command {
+	formats := []string{"yaml", "json", "conf", "dot", "mermaid"}
+	cmd := &cobra.Command{
+		Use:   "graph -f PATH",
+		Short: "Convert a config to another syntax, or draw it",
+		Long:  "Converts a config to another syntax, or draws it. ${VAR} references stay as written,\nand plugins are not checked: `sluice check` does that.",
+		Args:  cobra.NoArgs,
+	}
+	flags := addSettingFlags(cmd, isConfigFlag)
+	format := cmd.Flags().String("format", "yaml", "One of "+strings.Join(formats, ", ")+".")
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	cmd.RunE = func(*cobra.Command, []string) error {
+		if !slices.Contains(formats, *format) {
+			return fmt.Errorf("--format takes one of %s, not %q", strings.Join(formats, ", "), *format)
+		}
+		l, err := a.load(flags)
+		if err != nil {
+			return err
+		}
+		if l.problems.Errors() == 0 {
+			l.problems = append(l.problems, l.graph.Check()...)
+		}
+		if err := a.report(l); err != nil {
+			return err
+		}
+		text, err := config.Export(l.graph, *format, l.options)
+		if err == nil {
+			_, err = a.stdout.Write(text)
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/engine"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+const (
+	progressInterval = 200 * time.Millisecond
+	progressMinBytes = 4 << 20
+	progressWidth    = 20
+)
+
+// showProgress keeps a progress line on the terminal until ctx ends, if an input reads a large
+// file and the events do not go to the same terminal.
+func (a *app) showProgress(ctx context.Context, p *engine.Pipeline, out *console) {
+	var source plugin.Progresser
+	for _, n := range p.Nodes {
+		if n.Vertex.Component == "output-stdout" && isTerminal(a.stdout) {
+			return
+		}
+		if s, ok := n.Plugin.(plugin.Progresser); ok {
+			source = s
+		}
+	}
+	if source == nil || !isTerminal(a.stderr) {
+		return
+	}
+	defer out.setStatus("")
+	for start := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(progressInterval):
+		}
+		read, total := source.Progress()
+		if total < progressMinBytes {
+			return
+		}
+		out.setStatus(progressLine(read, total, p.Totals().In, time.Since(start)))
+	}
+}
+
+func progressLine(read, total, events int64, elapsed time.Duration) string {
+	share := min(float64(read)/float64(total), 1)
+	filled := int(share * progressWidth)
+	line := fmt.Sprintf("[%s%s] %3.0f%% of %s MiB, %s events/s", strings.Repeat("#", filled), strings.Repeat(" ", progressWidth-filled),
+		share*100, grouped(total>>20), grouped(int64(float64(events)/elapsed.Seconds())))
+	if share > 0 {
+		line += fmt.Sprintf(", %s left", time.Duration(float64(elapsed)*(1-share)/share).Round(time.Second))
+	}
+	return line
+}
+
+// summary is the one line that ends a run.
+func summary(t engine.Totals, elapsed time.Duration) string {
+	line := count(t.In, "event") + " in, " + grouped(t.Out) + " out"
+	for _, part := range []struct {
+		n    int64
+		what string
+	}{
+		{t.Dropped, "dropped"}, {t.Failed, "failure tags"}, {t.Dead, "undeliverable"},
+		{t.Spilled, "kept for the next start"}, {t.Lost, "LOST"},
+	} {
+		if part.n > 0 {
+			line += ", " + grouped(part.n) + " " + part.what
+		}
+	}
+	return fmt.Sprintf("%s, in %s (%s events/s)", line, elapsed.Round(time.Millisecond), grouped(int64(float64(t.In)/elapsed.Seconds())))
+}
+
+// count returns "1 event" or "10,000 events".
+func count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return grouped(n) + " " + noun
+}
+
+func grouped(n int64) string {
+	digits := strconv.FormatInt(n, 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}

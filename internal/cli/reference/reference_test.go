@@ -1,0 +1,51 @@
+package reference
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/sluice/sluice/internal/plugins/all"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/reference")
+
+func TestPagesAreCurrent(t *testing.T) {
+	const dir = "../../../docs/reference"
+	pages := Pages(all.Catalog())
+	if *update {
+		if err := os.RemoveAll(dir); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			t.Fatal(err)
+		}
+		for name, page := range pages {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(page), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	for name, page := range pages {
+		if got, _ := os.ReadFile(filepath.Join(dir, name)); string(got) != page {
+			t.Errorf("docs/reference/%s is stale; run go test ./internal/cli/reference -update", name)
+		}
+	}
+	if files, _ := os.ReadDir(dir); len(files) > len(pages) {
+		t.Errorf("docs/reference has %d files for %d pages", len(files), len(pages))
+	}
+}
+
+func TestEveryOptionIsExplained(t *testing.T) {
+	for _, spec := range all.Catalog() {
+		if len(Summary(spec)) < 10 {
+			t.Errorf("%s has no summary", spec.Component())
+		}
+		for _, o := range spec.Options() {
+			if o.Help+o.Ignored+o.Refused == "" {
+				t.Errorf("%s: the option %s has no help", spec.Component(), o.Name)
+			}
+		}
+	}
+}
