@@ -40,4 +40,6 @@ func (c *codec) NewDecoder() plugin.Decoder {
 	return c.frames.Messages(parser.Parse)
 }
 
-func (*codec) Encode(dst []byte, e *event.Event) ([]byte, error) { return e.AppendJSON(dst), nil }
+func (*codec) Encode(dst []byte, e *event.Event) ([]byte, error) {
+	return e.AppendJSON(dst), nil
+}
