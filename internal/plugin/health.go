@@ -1,0 +1,24 @@
+package plugin
+
+// Troubled is an input that keeps trying when it cannot listen or read. While it says so, the node
+// is red and not ready.
+type Troubled interface {
+	// Trouble returns why the input gets no events just now, or nil. It may be called from any
+	// goroutine, from Start on, and does not wait.
+	Trouble() error
+}
+
+// Profiler is a filter that can say which of its parts takes the time.
+type Profiler interface {
+	// Parts returns the same parts in the same order on every call, from any goroutine.
+	Parts() []Part
+}
+
+// Part is a piece of a filter's work, such as one pattern.
+type Part struct {
+	// Name completes the sentence "Most of that goes to".
+	Name string
+	// Cost is the work so far, in a unit of the filter's own choice; it may be a sample. Wasted is
+	// how much of it led to no result.
+	Cost, Wasted int64
+}
