@@ -1,0 +1,143 @@
+package prune
+
+import (
+	"strings"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/regex"
+	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// maxMatchers bounds the expressions that a worker keeps for the templates of one filter.
+const maxMatchers = 256
+
+// rule is one list of names, or one entry of a hash of values.
+type rule struct {
+	whitelist bool
+	field     text
+	patterns  []text
+	// union is the patterns as one expression, if none is a template.
+	union *regex.Regexp
+}
+
+// text is an option's text, and its template if it is to be filled in.
+type text struct {
+	written  string
+	template sprintf.Template
+}
+
+func (t *text) fill(e *event.Event) (string, error) {
+	if t.template.IsStatic() {
+		return t.written, nil
+	}
+	return t.template.Text(e)
+}
+
+type compiler struct {
+	env         *plugin.Env
+	interpolate bool
+}
+
+func (c compiler) text(option, written string) text {
+	t := text{written: written}
+	if c.interpolate {
+		t.template = sprintf.Compile(written)
+	}
+	if err := t.template.Err(); err != nil {
+		c.env.Warnf(graph.CodeSuspicious, c.env.Within(option, written), "in %s, %v", option, err).Hintf("this fails for every event that reaches it")
+	}
+	return t
+}
+
+func (c compiler) rule(option string, whitelist bool, field string, patterns ...string) rule {
+	r, fixed := rule{whitelist: whitelist, field: c.text(option, field)}, true
+	if strings.HasPrefix(field, "[") {
+		c.env.Warnf(graph.CodeSuspicious, c.env.Within(option, field), "%s takes the names of top-level fields, not references such as %s", option, field).
+			Hintf("write the name without brackets")
+	}
+	for _, pattern := range patterns {
+		t := c.text(option, pattern)
+		r.patterns = append(r.patterns, t)
+		if !t.template.IsStatic() || c.compile(option, pattern) == nil {
+			fixed = false
+		}
+	}
+	if fixed {
+		source, _ := r.source(nil) // there is nothing to fill in
+		r.union = c.compile(option, source)
+	}
+	return r
+}
+
+func (c compiler) compile(option, pattern string) *regex.Regexp {
+	re, err := regex.Compile(pattern, regex.Options{})
+	if err != nil {
+		c.env.Errorf(graph.CodeInvalidOption, c.env.Within(option, pattern), "in %s, %q: %v", option, pattern, err).
+			Hintf("put a backslash before a character that should stand for itself")
+	}
+	return re
+}
+
+func (r *rule) source(e *event.Event) (string, error) {
+	choices := make([]string, len(r.patterns))
+	for i := range r.patterns {
+		var err error
+		if choices[i], err = r.patterns[i].fill(e); err != nil {
+			return "", err
+		}
+	}
+	return "(?:" + strings.Join(choices, ")|(?:") + ")", nil
+}
+
+// matchers are one worker's.
+type matchers struct {
+	fixed     map[*regex.Regexp]*regex.Matcher
+	templated map[string]*regex.Matcher
+}
+
+// test is a rule made ready for one event.
+type test struct {
+	matcher   *regex.Matcher
+	whitelist bool
+}
+
+func (t test) keeps(s string) (bool, error) {
+	matched, err := t.matcher.Find(s, 0)
+	return matched == t.whitelist, err
+}
+
+func (f *filter) test(r *rule, e *event.Event) (test, error) {
+	m := &f.matchers
+	if m.fixed == nil {
+		m.fixed, m.templated = map[*regex.Regexp]*regex.Matcher{}, map[string]*regex.Matcher{}
+	}
+	if r.union != nil {
+		if m.fixed[r.union] == nil {
+			m.fixed[r.union] = f.newMatcher(r.union)
+		}
+		return test{m.fixed[r.union], r.whitelist}, nil
+	}
+	source, err := r.source(e)
+	if err != nil {
+		return test{}, err
+	}
+	if m.templated[source] == nil {
+		re, err := regex.Compile(source, regex.Options{})
+		if err != nil {
+			return test{}, err
+		}
+		if len(m.templated) == maxMatchers {
+			clear(m.templated)
+		}
+		m.templated[source] = f.newMatcher(re)
+	}
+	return test{m.templated[source], r.whitelist}, nil
+}
+
+func (f *filter) newMatcher(re *regex.Regexp) *regex.Matcher {
+	m := re.NewMatcher()
+	m.SetStepLimit(f.stepLimit)
+	return m
+}
