@@ -51,6 +51,8 @@ func (in *inst) fuse() {
 		in.form = formShortText
 	case in.op == opAssert && assertion(in.x) == atWordEdge:
 		in.form = formWordEdge
+	case in.op == opLazy && in.stop != noStop && in.x == 0:
+		in.form = formLazyScan
 	case in.op != opSpan && in.op != opGreedy:
 	case in.x == 0 && in.y == 1:
 		in.form = formOptional

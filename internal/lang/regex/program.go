@@ -45,6 +45,7 @@ const (
 	formASCIIPair  // opASCII, then that of other
 	formShortText  // opText that is not worth a call
 	formWordEdge   // opAssert for \b
+	formLazyScan   // opLazy of any text, up to a stop byte
 	formOptional   // opSpan or opGreedy of at most one character
 	formASCIISpan  // endless opSpan of an ASCII-only class
 )
