@@ -216,6 +216,10 @@ func (d *BinaryDecoder) fail(reason string) {
 }
 
 func (d *BinaryDecoder) uvarint() uint64 {
+	if s, i := d.src, d.at; uint(i) < uint(len(s)) && s[i] < 0x80 {
+		d.at++
+		return uint64(s[i])
+	}
 	var n uint64
 	for i, shift := d.at, uint(0); i < len(d.src) && shift < 64; i, shift = i+1, shift+7 {
 		c := d.src[i]
