@@ -28,8 +28,11 @@ func Render(w io.Writer, problems graph.Problems, sources []Source, colour bool)
 	var out strings.Builder
 	for _, p := range problems {
 		tint := "1;31"
-		if p.Severity == graph.Warning {
+		switch p.Severity {
+		case graph.Warning:
 			tint = "1;33"
+		case graph.Info:
+			tint = "1;36"
 		}
 		if place := p.Pos.String(); place != "" {
 			out.WriteString(paint("1", printable(place)+":") + " ")

@@ -156,6 +156,22 @@ func (s *scanner) opens(n int) bool {
 	return strings.HasPrefix(rest[cond.SpaceLen(rest):], "{")
 }
 
+// atKey reports whether a name or key comes next, and then its => or a mistaken =.
+func (s *scanner) atKey() bool {
+	n := cond.WordLen(s.rest())
+	if s.peek(`"`) || s.peek("'") {
+		n = cond.QuotedLen(s.rest())
+	}
+	rest := s.rest()[n:]
+	return n > 0 && strings.HasPrefix(rest[cond.SpaceLen(rest):], "=")
+}
+
+// atStatement reports whether an if or a plugin comes next.
+func (s *scanner) atStatement() bool {
+	name := s.word()
+	return name == "if" || name != "" && s.opens(len(name))
+}
+
 func (s *scanner) atQuote() bool { return s.peek(`"`) || s.peek("'") || cond.IsCurlyQuote(s.next()) }
 
 // stringLen returns the length of the string at the start of text, or 0 if its quote is left
@@ -208,8 +224,8 @@ func (s *scanner) quoted() (text string, ok bool) {
 }
 
 // skipFrom gives up on the option or statement that begins at start, and in which s.at is the
-// trouble. It moves to the first line end after that outside its brackets, or to the } that
-// closes the block around it.
+// trouble. It moves to the first line after that which is outside its brackets or shows that a ]
+// is missing, or to the } that closes the block around it.
 func (s *scanner) skipFrom(start int) {
 	s.skipped = true
 	trouble := s.at
@@ -243,9 +259,10 @@ func (s *scanner) skipFrom(start int) {
 			}
 			open = open[:len(open)-1]
 		case '\n':
-			if s.at >= trouble && len(open) == 0 {
+			if s.at += cond.SpaceLen(s.rest()); s.at >= trouble && (len(open) == 0 || string(open) == "[" && (s.atKey() || s.atStatement())) {
 				return
 			}
+			s.at--
 		}
 	}
 }

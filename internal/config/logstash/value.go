@@ -37,8 +37,7 @@ func (p *parser) options(owner int) ([]graph.Entry, bool) {
 
 // atSibling reports whether what comes next is a statement that is indented no deeper than owner.
 func (p *parser) atSibling(owner int) bool {
-	name := p.word()
-	if name == "" || name != "if" && !p.opens(len(name)) {
+	if !p.atStatement() {
 		return false
 	}
 	inner, first := p.indent(p.at)
@@ -157,21 +156,11 @@ func (p *parser) scalar(isKey bool) (graph.Value, bool) {
 	return v, false
 }
 
-// atKey reports whether a name or key and its => come next.
-func (p *parser) atKey() bool {
-	n := cond.WordLen(p.rest())
-	if p.peek(`"`) || p.peek("'") {
-		n = cond.QuotedLen(p.rest())
-	}
-	rest := p.rest()[n:]
-	return n > 0 && strings.HasPrefix(rest[cond.SpaceLen(rest):], "=>")
-}
-
 func (p *parser) list() (graph.Value, bool) {
 	v := graph.Value{Kind: graph.List, Pos: p.pos(p.at)}
 	open := p.enter()
 	for p.space(); !p.accept("]"); p.space() {
-		if p.done() || p.peek("}") || p.atKey() {
+		if p.done() || p.peek("}") || p.atKey() || len(v.Items) > 0 && p.atStatement() {
 			if len(v.Items) == 0 && p.atKey() {
 				p.fail(open, "a list cannot hold key => value pairs", "write a hash in braces: { key => value }")
 			} else if !p.unwinding {

@@ -30,7 +30,7 @@ type File struct {
 func Parse(name, text string, limits Limits) File {
 	r := reader{name: name, text: text, limits: limits}
 	for _, document := range r.documents() {
-		if root := r.value(document, ""); !r.Failed {
+		if root := r.value(document); !r.Failed {
 			r.root(root)
 		}
 	}

@@ -93,10 +93,37 @@ func (r *reader) failingLine(err error) int {
 	return low
 }
 
+// openQuote finds a quote that was left open above the failing line, and so ran on to some later
+// quote. It is the cause if closing it on its own line lets the parser get past that line.
+func (r *reader) openQuote(failing int) (graph.Pos, bool) {
+	starts := r.lineStarts()
+	for number := failing - 1; number > 0; number-- {
+		line := strings.TrimSuffix(r.text[starts[number-1]:starts[number]], "\n")
+		i := strings.IndexAny(line, `"'`)
+		if i < 0 || strings.Count(line, line[i:i+1])%2 == 0 || strings.Contains(line[:i], "#") {
+			continue
+		}
+		end := starts[number-1] + len(line)
+		_, other := decode(r.text[:end] + line[i:i+1] + r.text[end:])
+		opensValue := strings.HasSuffix(line[:i], ": ") || strings.HasSuffix(line[:i], "- ")
+		return graph.Pos{File: r.name, Line: number, Column: 1}.Advance(line[:i]), opensValue && (other == nil || failsBelow(other, failing))
+	}
+	return graph.Pos{}, false
+}
+
+func failsBelow(err error, line int) bool {
+	named, _ := cutLine(err)
+	return named > line
+}
+
 // explain reports a syntax error with its place and, where the line shows one, its cause.
 func (r *reader) explain(err error) {
 	_, message := cutLine(err)
 	number := r.failingLine(err)
+	if at, found := r.openQuote(number); found {
+		r.syntax(at, "the quote that opens here is never closed").Hintf("add the closing quote")
+		return
+	}
 	line, _, _ := strings.Cut(r.text[r.lineStarts()[number-1]:], "\n")
 	at := func(offset int) graph.Pos {
 		return graph.Pos{File: r.name, Line: number, Column: 1}.Advance(line[:offset])

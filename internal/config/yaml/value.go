@@ -17,8 +17,7 @@ func (r *reader) pos(n *yaml.Node) graph.Pos {
 	return graph.Pos{File: r.name, Line: n.Line, Column: n.Column}
 }
 
-// value converts a node that stands under the given key.
-func (r *reader) value(n *yaml.Node, key string) graph.Value {
+func (r *reader) value(n *yaml.Node) graph.Value {
 	v := graph.Value{Pos: r.pos(n)}
 	if r.alias != nil {
 		if r.aliasNodes++; r.aliasNodes > r.limits.AliasNodes && !r.Failed {
@@ -39,9 +38,9 @@ func (r *reader) value(n *yaml.Node, key string) graph.Value {
 			r.alias = n
 			defer func() { r.alias = nil }()
 		}
-		return r.value(n.Alias, key)
+		return r.value(n.Alias)
 	case yaml.ScalarNode:
-		return r.scalar(n, key)
+		return r.scalar(n)
 	}
 	defer func() { r.depth-- }()
 	if r.depth++; r.depth > r.limits.Nesting {
@@ -51,7 +50,7 @@ func (r *reader) value(n *yaml.Node, key string) graph.Value {
 	} else {
 		v.Kind = graph.List
 		for _, item := range n.Content {
-			v.Items = append(v.Items, r.value(item, ""))
+			v.Items = append(v.Items, r.value(item))
 		}
 	}
 	return v
@@ -91,14 +90,14 @@ func (r *reader) entries(n *yaml.Node) []graph.Entry {
 			continue
 		}
 		e := graph.Entry{Key: keyNode.Value, Pos: r.pos(keyNode)}
-		switch key := r.value(keyNode, ""); {
+		switch key := r.value(keyNode); {
 		case key.Kind >= graph.List:
 			r.syntax(e.Pos, "YAML reads this key as a list or mapping").Hintf(`put it in quotes: "[field]"`)
 			continue
 		case keyNode.Kind == yaml.AliasNode:
 			e.Key = keyNode.Alias.Value
 		}
-		e.Value = r.value(valueNode, e.Key)
+		e.Value = r.value(valueNode)
 		switch old, has := slots[e.Key]; {
 		case !has:
 			slots[e.Key], entries = slot{index: len(entries)}, append(entries, e)
@@ -114,7 +113,7 @@ func (r *reader) entries(n *yaml.Node) []graph.Entry {
 }
 
 func (r *reader) merged(n *yaml.Node) []graph.Entry {
-	v := r.value(n, "")
+	v := r.value(n)
 	mappings := v.Items
 	if v.Kind != graph.List {
 		mappings = []graph.Value{v}
@@ -129,7 +128,7 @@ func (r *reader) merged(n *yaml.Node) []graph.Entry {
 	return entries
 }
 
-func (r *reader) scalar(n *yaml.Node, key string) graph.Value {
+func (r *reader) scalar(n *yaml.Node) graph.Value {
 	v := graph.Value{Kind: graph.String, Text: n.Value, Pos: r.pos(n)}
 	tagged := n.Style&yaml.TaggedStyle != 0
 	switch first, _ := utf8.DecodeRuneInString(n.Value); {
@@ -146,7 +145,7 @@ func (r *reader) scalar(n *yaml.Node, key string) graph.Value {
 	case cond.IsOddSpace(first):
 		r.oddSpace(v.Pos, first)
 	default:
-		v.Kind, v.Text = resolve(n.Value, key)
+		v.Kind, v.Text = resolve(n.Value)
 	}
 	return v
 }
@@ -174,8 +173,8 @@ func isInteger(text string) bool {
 
 // resolve gives a plain scalar its kind. It is a number only if that number is spelled the same
 // way, so that 1.10 and 007 lose nothing; an option that wants a number reads one from text. The
-// exceptions say that they are octal: 0o644, and 0644 as the value of a file or folder's mode.
-func resolve(text, key string) (graph.ValueKind, string) {
+// exception is 0o644, which can mean nothing but an octal number.
+func resolve(text string) (graph.ValueKind, string) {
 	switch text {
 	case "", "~", "null", "Null", "NULL":
 		return graph.Null, ""
@@ -188,7 +187,7 @@ func resolve(text, key string) (graph.ValueKind, string) {
 	if isInteger(text) {
 		return graph.Number, text
 	}
-	if digits, octal := strings.CutPrefix(text, "0o"); octal || text[0] == '0' && strings.HasSuffix(key, "_mode") {
+	if digits, octal := strings.CutPrefix(text, "0o"); octal {
 		if n, err := strconv.ParseUint(digits, 8, 64); err == nil {
 			return graph.Number, strconv.FormatUint(n, 10)
 		}

@@ -34,7 +34,8 @@ type Read struct {
 
 // Test evaluates the condition. It fails, and is then false, where Logstash raises: on ordering
 // values that are missing or of different types, on looking for a missing field in a list field,
-// and on a regex that runs out of steps. It allocates only to fail.
+// and on a regex that runs out of steps. It allocates only to fail, and to
+// look for a timestamp, big integer, list or object in a written list.
 func (c *Condition) Test(e *event.Event) (bool, error) { return c.test(e) }
 
 // Compile returns the condition, or nil if any of the notes is an error.

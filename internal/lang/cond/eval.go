@@ -3,6 +3,7 @@ package cond
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -218,7 +219,7 @@ func fieldInField(left, right event.Path) test {
 
 // fieldInList compares texts, as Logstash does, so that 1 is in ["1", "2"].
 func fieldInList(field event.Path, items []event.Value) test {
-	texts, integers := make(map[string]bool, len(items)), map[int64]bool{}
+	texts, integers, floats := make(map[string]bool, len(items)), map[int64]bool{}, map[uint64]bool{}
 	containers := false
 	for _, item := range items {
 		text := string(item.AppendJavaText(nil))
@@ -226,11 +227,13 @@ func fieldInList(field event.Path, items []event.Value) test {
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(n, 10) == text {
 			integers[n] = true
 		}
+		if f, err := strconv.ParseFloat(text, 64); err == nil && string(event.AppendRubyFloat(nil, f)) == text {
+			floats[math.Float64bits(f)] = true
+		}
 		containers = containers || strings.IndexAny(text, "[{") == 0
 	}
 	return func(e *event.Event) (bool, error) {
 		v, exists := e.Get(field)
-		var buf [40]byte
 		switch v.Kind() {
 		case event.KindString:
 			s, _ := v.Str()
@@ -243,7 +246,7 @@ func fieldInList(field event.Path, items []event.Value) test {
 		case event.KindBool:
 			return texts[strconv.FormatBool(v.Bool())], nil
 		case event.KindFloat:
-			return texts[string(event.AppendRubyFloat(buf[:0], v.Float()))], nil
+			return floats[math.Float64bits(v.Float())], nil
 		case event.KindDecimal:
 			return false, nil // Ruby spells 2.5 of this kind 0.25e1
 		case event.KindArray, event.KindObject:
