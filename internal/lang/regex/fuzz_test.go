@@ -77,6 +77,7 @@ func checkEngines(t *testing.T, pattern string, o Options, subjects ...string) (
 }
 
 func TestEnginesAgree(t *testing.T) {
+	checkEngines(t, `(?=(?:(?>\da.|baa|a??.|\w+[[:upper:]1].)()*(\P{L}{0}){1,3}?)*)*b`, Options{}, "aba\xc3a ")
 	c := newCaseMaker(1)
 	matches := 0
 	for i := 0; i < 4000 && !t.Failed(); i++ {

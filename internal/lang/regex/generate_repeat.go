@@ -33,13 +33,18 @@ func (g *generator) repeat(n *node, next sequel) {
 	}
 	// again is the sequel of a turn that another may follow.
 	again := sequel{starts: body.first.or(next.starts), certain: next.certain}
+	tested := body.empty && n.looped // every turn, not only those of an endless loop
+	var splits, tests []int32        // these lead out of the repeat
 	copies := n.min
-	enterBody := n.max == unbounded && n.min > 0 && (!body.empty || n.min == 1 && n.large)
+	enterBody := n.max == unbounded && n.min > 0 && (!body.empty || n.looped)
 	if enterBody {
 		copies--
 	}
 	for i := 1; i <= copies; i++ {
 		switch {
+		case tested:
+			tests = append(tests, g.testedTurn(body, again))
+			g.insts[g.here()-1].required = true
 		case i == n.max:
 			g.node(body, next)
 		case i < n.min:
@@ -49,7 +54,6 @@ func (g *generator) repeat(n *node, next sequel) {
 		}
 	}
 	enter := body.head(again.starts)
-	var splits []int32
 	choose := func(turn int32) {
 		in := inst{op: opSplit, x: turn, table: g.table(enter, next.starts)}
 		if n.lazy {
@@ -62,7 +66,11 @@ func (g *generator) repeat(n *node, next sequel) {
 			choose(g.here() + 1)
 		}
 		top := g.here()
-		g.turn(body, again)
+		if body.empty {
+			tests = append(tests, g.testedTurn(body, again))
+		} else {
+			g.node(body, again)
+		}
 		choose(top)
 	}
 	for i := n.min + 1; i <= n.max; i++ {
@@ -70,7 +78,14 @@ func (g *generator) repeat(n *node, next sequel) {
 		if i == n.max {
 			again = next
 		}
-		g.node(body, again)
+		if tested {
+			tests = append(tests, g.testedTurn(body, again))
+		} else {
+			g.node(body, again)
+		}
+	}
+	for _, pc := range tests {
+		g.insts[pc].y = g.here()
 	}
 	for _, pc := range splits {
 		if n.lazy {
@@ -81,19 +96,14 @@ func (g *generator) repeat(n *node, next sequel) {
 	}
 }
 
-// turn writes the body of an endless loop. One instruction, the choice to go round again, must
-// follow it.
-func (g *generator) turn(body *node, again sequel) {
-	if !body.empty {
-		g.node(body, again)
-		return
-	}
-	outer := g.loop
+// testedTurn writes a turn that leaves the repeat if it consumes nothing, and returns the test,
+// for the caller to say where that leads.
+func (g *generator) testedTurn(body *node, again sequel) int32 {
+	defer func(outer int32) { g.loop = outer }(g.loop)
 	g.loop = g.reserve(1)
 	g.emit(inst{op: opStore, x: g.loop})
 	g.node(body, sequel{starts: again.starts})
-	g.emit(inst{op: opProgress, x: g.loop, y: g.here() + 2, watchesGroups: captures(body)})
-	g.loop = outer
+	return g.emit(inst{op: opProgress, x: g.loop, watchesGroups: captures(body)})
 }
 
 // captures reports whether n can set a group other than from inside a look-around.

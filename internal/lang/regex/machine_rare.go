@@ -160,7 +160,7 @@ func (m *Matcher) afterEmptyTurn(pc, pos, sp int) int {
 		case f.kind != frameGroup, f.a == m.regs[f.at] && f.b == m.regs[f.at+1]:
 		case f.b < 0 || f.a != f.b:
 			return pc + 1
-		case int(f.b) != pos:
+		case int(f.b) != pos && !in.required:
 			next = backtrack
 		}
 	}

@@ -1,5 +1,7 @@
 package regex
 
+import "unicode"
+
 type quantifier struct {
 	min, max         int
 	lazy, possessive bool
@@ -76,40 +78,59 @@ func (q *quantifier) apply(sub *node) *node {
 	n := wrap(kindRepeat, sub)
 	n.min, n.max, n.lazy = q.min, q.max, q.lazy
 	n = collapse(n)
-	n.large = n.subs[0].codeSize(inlineSize) > inlineSize
+	n.looped = n.loops(n.subs[0].codeSize(inlineSize))
 	if q.possessive {
 		return wrap(kindAtomic, n)
 	}
 	return n
 }
 
-// inlineSize is the size up to which Ruby writes the first turn of x+ apart from the loop, which
-// spares that turn the test for progress. It only shows when x can match nothing.
+// inlineSize is the size of code up to which Ruby writes out the turns of a repeat.
 const inlineSize = 50
+
+// loops reports whether Ruby runs the required turns of repeat n in a loop, given the size of its
+// body. That only shows when the body can match nothing: in a loop, an empty turn is the last.
+func (n *node) loops(size int) bool {
+	if n.max == unbounded {
+		return size*n.min > inlineSize
+	}
+	return n.min > 0 && (n.lazy || (size+2)*n.max > inlineSize)
+}
 
 // codeSize estimates the size of n in Ruby's own code, counting no further than just past limit.
 func (n *node) codeSize(limit int) int {
 	size := 0
+	for _, sub := range n.subs {
+		if size += sub.codeSize(limit - size); size > limit {
+			return size
+		}
+	}
 	switch n.kind {
 	case kindConcat:
+		return size
 	case kindLiteral:
-		size = 1 + len(n.text)
+		return 1 + len(n.text)
 	case kindClass:
-		size = 9
-	case kindAlternate:
-		size = 4 * (len(n.subs) - 1)
-	case kindRepeat, kindCapture:
-		size = 4
-	default:
-		size = 2
-	}
-	for _, sub := range n.subs {
-		if size > limit {
-			break
+		if n.class.spans.size() >= unicode.MaxRune { // the dot
+			return 1
 		}
-		size += sub.codeSize(limit - size)
+		return 9
+	case kindAlternate:
+		return size + 4*(len(n.subs)-1)
+	case kindRepeat:
+		if n.looped {
+			return size + 5
+		}
+		if n.max == unbounded {
+			return size*(n.min+1) + 4
+		}
+		return size*n.max + 2*(n.max-n.min)
+	case kindCapture:
+		return size + 4
+	case kindAssert:
+		return 1
 	}
-	return size
+	return size + 2
 }
 
 // collapse merges a repeat of a repeat as Ruby does. This is part of the dialect, not an

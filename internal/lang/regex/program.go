@@ -66,6 +66,7 @@ type inst struct {
 	// stop is an ASCII byte to search for, or noStop. For opSpan and opGreedy it is the only
 	// byte outside the class, and for opLazy the only one at which the rest can start.
 	stop          uint8
+	required      bool // for opProgress: the turn cannot be skipped, so the memo relies on it not failing
 	watchesGroups bool // for opProgress: the loop captures, outside look-around
 	x, y          int32
 	// loop is the register of the innermost enclosing loop that can turn without consuming, or

@@ -49,7 +49,7 @@ type node struct {
 	kind      kind
 	lazy      bool
 	negated   bool
-	large     bool // the first turn of this x+ is part of the loop; see inlineSize
+	looped    bool // the required turns of this repeat are tested for progress too; see loops
 	fold      bool // a back-reference ignores case
 	assertion assertion
 	offset    int
