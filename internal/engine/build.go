@@ -28,12 +28,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	host.Log = host.Log.With("pipeline", s.PipelineID)
 
 	loader := plugin.Loader{Catalog: catalog, Host: host}
-	instances := make(map[*graph.Vertex]*plugin.Instance, len(g.Vertices))
-	for _, v := range g.Vertices {
-		if v.Component != "" { // the front end has reported that
-			instances[v] = loader.Load(v, &problems)
-		}
-	}
+	instances := loader.LoadAll(g.Vertices, &problems)
 	if sound {
 		checkFields(g, instances, &problems)
 	}
@@ -43,6 +38,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	p := &Pipeline{Graph: g, Settings: s, log: host.Log}
 	p.working, p.abandon = context.WithCancel(context.Background())
 	p.stopping, p.stop = context.WithCancel(p.working)
+	p.deadLetters = p.newDeadLetterWriter()
 	p.link(instances)
 	for _, n := range p.Nodes {
 		if n.kind == graph.Queue {

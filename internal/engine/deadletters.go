@@ -3,10 +3,41 @@ package engine
 import (
 	"context"
 
+	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/event"
 )
 
-// deadLetter returns where an output's undeliverable events go. The Sender logs and counts them.
-func (p *Pipeline) deadLetter(*Node) func(context.Context, []*event.Event, []error) error {
-	return func(context.Context, []*event.Event, []error) error { return nil }
+// maxReason bounds a reason, which may quote a destination's whole reply.
+const maxReason = 4096
+
+func (p *Pipeline) newDeadLetterWriter() *dlq.Writer {
+	s := p.Settings.DeadLetters
+	if !s.Enable {
+		return nil
+	}
+	return &dlq.Writer{Store: dlq.At(s.Dir, p.Settings.PipelineID), MaxBytes: int64(s.Capacity), Policy: s.Policy, Retain: s.Retain, Log: p.log}
+}
+
+// DeadLetterStats describes the pipeline's dead-letter store. It reports false if that is off.
+func (p *Pipeline) DeadLetterStats() (dlq.Stats, bool) {
+	if p.deadLetters == nil {
+		return dlq.Stats{}, false
+	}
+	return p.deadLetters.Stats(), true
+}
+
+// deadLetter returns where an output's undeliverable events go. Its Sender logs and counts them,
+// which is all that happens if the store is off.
+func (p *Pipeline) deadLetter(n *Node) func(context.Context, []*event.Event, []error) error {
+	return func(ctx context.Context, events []*event.Event, reasons []error) error {
+		if p.deadLetters == nil {
+			return nil
+		}
+		letters := make([]dlq.Letter, len(events))
+		for i, e := range events {
+			reason := reasons[i].Error()
+			letters[i] = dlq.Letter{Vertex: n.ID, Component: n.Vertex.Component, Reason: reason[:min(len(reason), maxReason)], Event: e}
+		}
+		return p.deadLetters.Write(ctx, letters)
+	}
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/plugin"
@@ -43,7 +44,8 @@ type Pipeline struct {
 	working, stopping context.Context
 	abandon, stop     context.CancelFunc
 
-	leftovers leftovers
+	leftovers   leftovers
+	deadLetters *dlq.Writer // nil if the store is off
 }
 
 // Node is a vertex of a built pipeline. Its exported fields do not change once it has started.

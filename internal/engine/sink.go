@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/monitor"
@@ -61,8 +62,20 @@ func (s sink) push(events []*event.Event, first func(*Node, []*event.Event) erro
 	return err
 }
 
+// arenas serve decorate. The input's own arena has gone on to its next batch, and growing these
+// events there would chain each batch to the one before it.
+var arenas = sync.Pool{New: func() any { return new(event.Arena) }}
+
 func (s sink) decorate(events []*event.Event) {
 	n := s.node
+	annotator, annotates := n.Plugin.(plugin.Annotator)
+	if n.Decorations == nil && !annotates {
+		return
+	}
+	arena := arenas.Get().(*event.Arena)
+	defer arenas.Put(arena)
+	defer arena.Reset()
+	event.Adopt(arena, events)
 	if n.Decorations != nil {
 		for _, e := range events {
 			if err := n.Decorations.Apply(e); err != nil {
@@ -74,7 +87,7 @@ func (s sink) decorate(events []*event.Event) {
 			}
 		}
 	}
-	if a, ok := n.Plugin.(plugin.Annotator); ok {
-		a.Annotate(events)
+	if annotates {
+		annotator.Annotate(events)
 	}
 }

@@ -32,6 +32,7 @@ type Settings struct {
 
 	QueueType string `opt:"queue.type" default:"memory" enum:"memory,persisted" help:"The queue of a Logstash config."`
 	Queue
+	DeadLetters
 
 	GeoIPDir string `opt:"geoip.database_dir" help:"The folder that holds GeoLite2-City.mmdb and GeoLite2-ASN.mmdb. Default: $SLUICE_GEOIP_DIR."`
 
@@ -63,6 +64,18 @@ type Queue struct {
 	CheckpointWrites   struct{} `opt:"queue.checkpoint.writes" ignored:"every write is synced before it is acknowledged"`
 	CheckpointInterval struct{} `opt:"queue.checkpoint.interval" ignored:"every write is synced before it is acknowledged"`
 	CheckpointRetry    bool     `opt:"queue.checkpoint.retry" ignored:"a failed checkpoint is always retried"`
+}
+
+// DeadLetters holds the settings of the store for events that no retry can deliver.
+type DeadLetters struct {
+	Enable   bool          `opt:"dead_letter_queue.enable" default:"true" help:"Store undeliverable events. Otherwise they are only logged and counted."`
+	Dir      string        `opt:"path.dead_letter_queue" help:"The folder for dead letters. Default: dead_letter_queue in path.data."`
+	Capacity plugin.Size   `opt:"dead_letter_queue.max_bytes" default:"1024mb" min:"1" help:"The size of each pipeline's dead-letter store."`
+	Policy   string        `opt:"dead_letter_queue.storage_policy" default:"drop_older" enum:"drop_older,drop_newer,block" help:"What a full store does; block pushes back on the output."`
+	Retain   time.Duration `opt:"dead_letter_queue.retain.age" min:"0" help:"Remove dead letters older than this, such as 7d, whenever new ones are stored."`
+
+	FlushInterval      struct{} `opt:"dead_letter_queue.flush_interval" ignored:"a dead letter is synced, and readable, at once"`
+	FlushCheckInterval struct{} `opt:"dead_letter_queue.flush_check_interval" ignored:"a dead letter is synced, and readable, at once"`
 }
 
 // Load decodes what was written, of which later entries win, and fills in the defaults.
@@ -111,6 +124,9 @@ func (s *Settings) fillDefaults(vars graph.Variables) {
 	}
 	if s.Queue.Path == "" {
 		s.Queue.Path = filepath.Join(s.PathData, "queue")
+	}
+	if s.DeadLetters.Dir == "" {
+		s.DeadLetters.Dir = filepath.Join(s.PathData, "dead_letter_queue")
 	}
 }
 

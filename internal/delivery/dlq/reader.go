@@ -1,0 +1,149 @@
+package dlq
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/sluice/sluice/internal/store"
+)
+
+// Reader follows a store. It belongs to one goroutine, and holds no file between calls.
+type Reader struct {
+	Store Store
+	// After is the id of the last letter read; set it to start further on.
+	After uint64
+	// Damaged, if set, hears of each stretch that cannot be read and is passed over.
+	Damaged func(error)
+
+	at     segment
+	offset int64
+}
+
+// readBytes ends one Read early, so that large letters cannot fill the memory.
+const readBytes = 4 << 20
+
+// Read returns the next letters, at most limit, or none if there are no more just now.
+func (r *Reader) Read(limit int) ([]Letter, error) {
+	segments, err := r.Store.segments()
+	if err != nil {
+		return nil, err
+	}
+	for i, seg := range segments {
+		newest := i == len(segments)-1
+		if !newest && segments[i+1].first <= r.After+1 {
+			continue
+		}
+		letters, err := r.read(seg, limit, newest)
+		if len(letters) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return letters, err
+		}
+		if !newest {
+			r.After = max(r.After, segments[i+1].first-1)
+		}
+	}
+	return nil, nil
+}
+
+func (r *Reader) read(seg segment, limit int, growing bool) (letters []Letter, err error) {
+	if seg.first != r.at.first || seg.salt != r.at.salt {
+		r.at, r.offset = seg, 0
+	}
+	if r.offset >= seg.size {
+		return nil, nil
+	}
+	f, err := r.Store.Disk.Open(r.Store.path(seg))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	removed := r.Store.removed()
+	frames := store.Reader{File: f, Salt: seg.salt, Offset: r.offset, Limit: seg.size}
+	for bytes := 0; len(letters) < limit && bytes < readBytes; r.offset = frames.Offset {
+		frame, err := frames.Next()
+		damage, damaged := errors.AsType[*store.Damage](err)
+		switch {
+		case errors.Is(err, io.EOF) || damaged && damage.Torn && growing:
+			return letters, nil
+		case damaged:
+			if r.Damaged != nil && !damage.Torn {
+				r.Damaged(fmt.Errorf("%s: %w", r.Store.path(seg), err))
+			}
+		case err != nil:
+			return letters, err
+		case frame.Seq > r.After && !removed.covers(frame.Seq, frame.Seq+1):
+			letter, err := decodeLetter(frame)
+			if err != nil {
+				return letters, err
+			}
+			letters, bytes, r.After = append(letters, letter), bytes+len(frame.Payload), frame.Seq
+		}
+	}
+	return letters, nil
+}
+
+// Each visits the letters that the store holds now, oldest first, until visit returns an error.
+// Those that arrive meanwhile are left out.
+func (r *Reader) Each(visit func([]Letter) error) error {
+	last, err := r.Store.Last()
+	for err == nil && r.After < last {
+		var letters []Letter
+		if letters, err = r.Read(int(min(last-r.After, 500))); len(letters) == 0 {
+			break
+		}
+		if letters = slices.DeleteFunc(letters, func(l Letter) bool { return l.ID > last }); len(letters) > 0 {
+			err = errors.Join(visit(letters), err)
+		}
+	}
+	return err
+}
+
+// Last returns the id of the newest letter that was ever stored, or 0.
+func (s Store) Last() (uint64, error) {
+	segments, err := s.segments()
+	if err != nil || len(segments) == 0 {
+		return 0, err
+	}
+	var end tail
+	err = end.catchUp(s, segments[len(segments)-1])
+	return end.next - 1, err
+}
+
+// tail is what is known of the end of a segment.
+type tail struct {
+	segment        // size is how far it has been read
+	next    uint64 // the id of the next letter
+	latest  int64  // the time of the last one
+	damaged bool   // nothing more may be appended to it
+}
+
+// catchUp reads what was added to the segment since the last call.
+func (t *tail) catchUp(s Store, seg segment) error {
+	if seg.first != t.first || seg.salt != t.salt {
+		*t = tail{segment: segment{first: seg.first, salt: seg.salt}, next: seg.first}
+	}
+	if t.size == seg.size {
+		return nil
+	}
+	f, err := s.Disk.Open(s.path(seg))
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	frames := store.Reader{File: f, Salt: seg.salt, Offset: t.size, Limit: seg.size}
+	for {
+		frame, err := frames.Next()
+		if _, damaged := errors.AsType[*store.Damage](err); damaged {
+			t.damaged, t.next = true, t.next+1 // it may have been a letter that a reader has seen
+		} else if errors.Is(err, io.EOF) {
+			t.size = seg.size
+			return nil
+		} else if err != nil {
+			return err
+		} else {
+			t.next, t.latest = frame.Seq+1, frame.Time
+		}
+	}
+}
