@@ -43,9 +43,14 @@ func (o Options) limits() yaml.Limits {
 func Parse(sources []Source, o Options) (*graph.Graph, graph.Problems) {
 	var graphs []Source
 	var configs []logstash.File
+	var problems graph.Problems
 	for _, s := range sources {
-		switch {
-		case cond.SpaceLen(s.Text) == len(s.Text) && len(sources) > 1: // only comments, which suit either syntax
+		switch blank := cond.SpaceLen(s.Text); {
+		case strings.HasPrefix(s.Text[blank:], "```"):
+			problems.Errorf(graph.CodeSyntax, graph.Pos{File: s.Name, Line: 1, Column: 1}.Advance(s.Text[:blank]), "this is a Markdown code fence, not part of a config").
+				Hintf("remove this line, and the closing ``` too")
+			return &graph.Graph{Incomplete: true}, problems
+		case blank == len(s.Text) && len(sources) > 1: // only comments, which suit either syntax
 		case isGraph(s):
 			graphs = append(graphs, s)
 		default:
@@ -58,7 +63,6 @@ func Parse(sources []Source, o Options) (*graph.Graph, graph.Problems) {
 	case len(configs) == 0:
 		return parseGraphs(graphs, o)
 	}
-	var problems graph.Problems
 	problems.Errorf(graph.CodeSyntax, graph.Pos{File: graphs[0].Name, Line: 1, Column: 1}, "this file is a graph, but %s is a Logstash config", configs[0].Name).
 		Hintf("a pipeline has one syntax: choose its files with a pattern such as '*.conf', or convert with `sluice graph`")
 	return &graph.Graph{Incomplete: true}, problems
