@@ -28,7 +28,9 @@ func Float(s string) (float64, bool) {
 // Integer is Ruby's Integer(): all of s, apart from white space round it, must be an integer, in
 // the base that a prefix of 0x, 0b, 0d, 0o or 0 names.
 func Integer(s string) (event.Value, bool) {
-	s = trimSpace(s)
+	if s = trimSpace(s); s != "" && s[0] != '0' && AllDigits(s) {
+		return event.ToInt(s), true
+	}
 	sign, digits := cutSign(s)
 	base := 10
 	if len(digits) > 1 && digits[0] == '0' {
@@ -42,7 +44,7 @@ func Integer(s string) (event.Value, bool) {
 		return event.Value{}, false
 	}
 	if base == 10 {
-		return event.ToInt(sign + digits), strings.Trim(digits, "0123456789") == ""
+		return event.ToInt(sign + digits), AllDigits(digits)
 	}
 	if len(digits) > MaxDigits {
 		return event.Value{}, false
@@ -89,7 +91,15 @@ func AllDigits(s string) bool {
 	return true
 }
 
-func trimSpace(s string) string { return strings.Trim(s, " \t\n\v\f\r") }
+func trimSpace(s string) string {
+	for s != "" && IsSpace(s[0]) {
+		s = s[1:]
+	}
+	for s != "" && IsSpace(s[len(s)-1]) {
+		s = s[:len(s)-1]
+	}
+	return s
+}
 
 func cutSign(s string) (sign, rest string) {
 	if s != "" && (s[0] == '-' || s[0] == '+') {

@@ -54,8 +54,12 @@ func where(parse func(string) (event.Value, bool)) converter {
 	}
 }
 
+// toFloat leaves "7." as text, as Ruby does before 3.4.
 func toFloat(text string) (event.Value, bool) {
 	f, ok := rubystr.Float(text)
+	if dot := strings.IndexByte(text, '.'); dot >= 0 && (dot == len(text)-1 || !rubystr.AllDigits(text[dot+1:dot+2])) {
+		ok = false
+	}
 	return event.Float(f), ok
 }
 

@@ -27,6 +27,7 @@ func TestRows(t *testing.T) {
 		{`,"autogenerate_column_names":false,"skip_empty_columns":true,"target":"t"`, `"",2,3`, `{"t":{"b":"2"}}`},
 		{`,"convert":{"a":"integer","b":"integer","column3":"integer","column4":"float"}`, ` 010,3.5,,1e3`, `{"a":8,"b":"3.5","column3":null,"column4":1000.0}`},
 		{`,"convert":{"a":"boolean","b":"boolean"}`, ` FALSE,Yes`, `{"a":false,"b":"yes"}`},
+		{`,"convert":{"a":"float","b":"float"}`, `7.,.5`, `{"a":"7.","b":0.5}`},
 		{`,"convert":{"a":"boolean"}`, `,1`},
 	} {
 		if c[2] == "" {

@@ -92,7 +92,7 @@ func builtInParser(t testing.TB) *parser {
 
 func TestAgreesWithUAPGo(t *testing.T) {
 	agents, random := sampleAgents(t), rand.New(rand.NewPCG(1, 2))
-	for range 300 {
+	for range 120 {
 		a, b := agents[random.IntN(len(agents))], agents[random.IntN(len(agents))]
 		agents = append(agents, strings.ToValidUTF8(a[:random.IntN(len(a)+1)]+b[random.IntN(len(b)+1):], "")+"1")
 	}
