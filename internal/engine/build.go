@@ -35,7 +35,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	if problems.Errors() > 0 {
 		return nil, problems
 	}
-	p := &Pipeline{Graph: g, Settings: s, log: host.Log}
+	p := &Pipeline{Graph: g, Settings: s, log: host.Log, variables: host.Variables}
 	p.working, p.abandon = context.WithCancel(context.Background())
 	p.stopping, p.stop = context.WithCancel(p.working)
 	p.deadLetters = p.newDeadLetterWriter()

@@ -38,7 +38,8 @@ type Pipeline struct {
 	// Stages are the queues with their workers, in the same order.
 	Stages []*Stage
 
-	log *slog.Logger
+	log       *slog.Logger
+	variables graph.Variables
 
 	// working ends when the pipeline is abandoned, and stopping when the inputs are to stop.
 	working, stopping context.Context
@@ -85,6 +86,9 @@ type Stage struct {
 	Ordered            bool
 	// Busy is the time that the workers spent on batches.
 	Busy monitor.Stopwatch
+
+	// filtered counts the events that came through the filters here, and go to no further queue.
+	filtered atomic.Int64
 
 	oneByOne  bool // filters share state across vertices, and must see input order
 	producers atomic.Int32

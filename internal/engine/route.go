@@ -33,6 +33,7 @@ func (w *worker) forward(n *Node, arm int, events []*event.Event) {
 		case !shared && i == len(r.targets)-1: // no other branch has the events themselves
 			w.post(t, events)
 		default:
+			w.alive += len(events)
 			w.post(t, cloneAll(&w.arena, events))
 		}
 	}

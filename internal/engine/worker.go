@@ -27,6 +27,7 @@ type worker struct {
 	pending nodeSet          // the filters and predicates that have events waiting
 	exits   nodeSet          // the queues and outputs that have
 	arms    [][]*event.Event
+	alive   int // the events of this batch, plus those made, less those that filters took
 
 	// sending is set while the worker is inside an output and holds no other events. A shutdown that
 	// clears it has put another worker in its place.
@@ -99,6 +100,7 @@ func (w *worker) process(events []*event.Event) bool {
 	defer st.Busy.Stop()
 	event.Adopt(&w.arena, events)
 	st.Node.Counters.Out.Add(int64(len(events)))
+	w.alive = len(events)
 	step := len(events)
 	if st.oneByOne {
 		step = 1
@@ -129,6 +131,7 @@ func (w *worker) walk(now time.Duration) time.Duration {
 		n.Counters.Busy.Start(now)
 		if n.kind == graph.Filter {
 			out, tally := w.batch.Run(w.pipeline.working, w.filter(n), n.Decorations, events)
+			w.alive -= len(events)
 			w.filtered(n, out, tally)
 		} else {
 			w.split(n, events)
@@ -157,6 +160,7 @@ func (w *worker) filter(n *Node) plugin.Filter {
 
 func (w *worker) filtered(n *Node, out []*event.Event, t plugin.Tally) {
 	c := &n.Counters
+	w.alive += len(out)
 	c.Out.Add(int64(len(out)))
 	c.Matched.Add(int64(t.Matched))
 	if t.Failed+t.Dropped > 0 {
@@ -183,6 +187,7 @@ func (w *worker) handOver(now time.Duration) (last *Node, inline *delivery.Fligh
 		}
 		n.Counters.Busy.Start(now)
 		if n.kind == graph.Queue {
+			w.alive -= len(events)
 			_ = w.pipeline.enqueue(n, append([]*event.Event(nil), events...)) // it sets aside what it cannot queue
 		} else if f := w.pipeline.reserve(n, events); f != nil && n.Sender.Local() {
 			last, inline = n, f
@@ -192,5 +197,7 @@ func (w *worker) handOver(now time.Duration) (last *Node, inline *delivery.Fligh
 		now = n.Counters.Busy.Stop()
 		w.empty(i)
 	}
+	w.stage.filtered.Add(int64(max(w.alive, 0)))
+	w.alive = 0
 	return last, inline
 }

@@ -8,7 +8,7 @@ type Troubled interface {
 	Trouble() error
 }
 
-// Profiler is a filter that can say which of its parts takes the time.
+// Profiler is a filter that never waits, and can say which of its parts takes the CPU.
 type Profiler interface {
 	// Parts returns the same parts in the same order on every call, from any goroutine.
 	Parts() []Part
@@ -16,7 +16,7 @@ type Profiler interface {
 
 // Part is a piece of a filter's work, such as one pattern.
 type Part struct {
-	// Name completes the sentence "Most of that goes to".
+	// Name completes the sentence "Its costliest part is".
 	Name string
 	// Cost is the work so far, in a unit of the filter's own choice; it may be a sample. Wasted is
 	// how much of it led to no result.

@@ -25,6 +25,7 @@ type source struct {
 	field         event.Path
 	patterns      []pattern
 	sharesTimeout bool
+	untimed       int // texts to go before one is timed
 }
 
 type pattern struct {
@@ -32,6 +33,7 @@ type pattern struct {
 	compiled *grok.Pattern
 	captures []capture
 	matcher  *regex.Matcher // a fork's own, made on first use
+	cost     *cost          // shared by the forks
 }
 
 type capture struct {
@@ -110,6 +112,11 @@ func (f *filter) matchText(e *event.Event, s *source, text string) (matched bool
 	if s.sharesTimeout {
 		start = time.Now()
 	}
+	s.untimed--
+	timed := s.untimed < 0
+	if timed {
+		s.untimed = timeOneIn - 1
+	}
 	for i := range s.patterns {
 		p := &s.patterns[i]
 		if p.matcher == nil {
@@ -124,7 +131,12 @@ func (f *filter) matchText(e *event.Event, s *source, text string) (matched bool
 			}
 			p.matcher.SetTimeout(left)
 		}
-		if matched, err = p.matcher.Find(text, 0); err != nil {
+		if timed {
+			matched, err = s.timedFind(p, text)
+		} else {
+			matched, err = p.matcher.Find(text, 0)
+		}
+		if err != nil {
 			return false, gaveUp(s, p, text)
 		}
 		if !matched {

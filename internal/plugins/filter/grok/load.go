@@ -100,7 +100,7 @@ func (l *loader) compile(text string) pattern {
 	if compiled == nil {
 		return pattern{}
 	}
-	p := pattern{text: text, compiled: compiled}
+	p := pattern{text: text, compiled: compiled, cost: new(cost)}
 	for _, c := range compiled.Captures {
 		p.captures = append(p.captures, l.capture(c, text))
 	}

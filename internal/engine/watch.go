@@ -1,0 +1,160 @@
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/monitor"
+)
+
+// Watch samples a pipeline, judges its queues and logs each change of colour. It is safe for
+// concurrent use.
+type Watch struct {
+	pipeline *Pipeline
+	cpu      *monitor.CPU
+	layout   *monitor.Layout
+	identity func() identity
+
+	mu      sync.Mutex
+	last    *monitor.Sample
+	scratch []monitor.VertexSample
+	flow    *monitor.Flow
+	judge   *monitor.Judge
+	ended   State
+	failure string
+	secrets func() redactor
+}
+
+// Watch starts to measure a pipeline that has started. cpu is shared by all in the process. The
+// caller then uses the Watch's Run in place of the pipeline's.
+func (p *Pipeline) Watch(cpu *monitor.CPU) *Watch {
+	w := &Watch{pipeline: p, cpu: cpu, secrets: sync.OnceValue(p.newRedactor), identity: sync.OnceValue(p.newIdentity)}
+	w.layout = w.describe()
+	w.last = &monitor.Sample{
+		Vertices: make([]monitor.VertexSample, len(p.Nodes)), Queues: make([]monitor.QueueSample, len(p.Stages)),
+	}
+	first := w.sample()
+	w.flow, w.judge = monitor.NewFlow(first), monitor.NewJudge(w.layout, p.Settings.HealthWindow, first)
+	return w
+}
+
+// Run is Pipeline.Run, with sampling beside it.
+func (w *Watch) Run() error {
+	var sampler sync.WaitGroup
+	done := make(chan struct{})
+	sampler.Go(func() {
+		ticker := time.NewTicker(min(max(w.pipeline.Settings.HealthWindow/30, 50*time.Millisecond), time.Second))
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				w.tick()
+			case <-done:
+				return
+			}
+		}
+	})
+	err := w.pipeline.Run()
+	close(done)
+	sampler.Wait()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ended = Finished; err != nil {
+		w.ended, w.failure = Terminated, w.secrets().clean(err.Error())
+	}
+	return err
+}
+
+func (w *Watch) tick() {
+	w.mu.Lock()
+	before, s := w.judge.Health(), w.sample()
+	w.flow.Add(s)
+	w.judge.Add(s)
+	after := w.judge.Health()
+	w.mu.Unlock()
+	for i, h := range after {
+		if h.Status == before[i].Status {
+			continue
+		}
+		level := slog.LevelWarn
+		if h.Status < before[i].Status || h.Routine {
+			level = slog.LevelInfo
+		}
+		attrs := []any{"queue", w.pipeline.Stages[i].Node.ID, "reason", h.Reason, "bottleneck", h.Bottleneck}
+		if h.Vertex != "" {
+			attrs = append(attrs, "vertex", h.Vertex)
+		}
+		w.pipeline.log.Log(context.Background(), level, "the queue is "+h.Status.String(), append(attrs, "advice", h.Advice)...)
+	}
+}
+
+// sample reads every counter. No total is less than in the sample before.
+func (w *Watch) sample() *monitor.Sample {
+	p, last := w.pipeline, w.last
+	s := &monitor.Sample{At: time.Now(), Queues: make([]monitor.QueueSample, len(p.Stages))}
+	for i, st := range p.Stages {
+		s.Queues[i] = w.sampleQueue(st, &last.Queues[i])
+		s.Events.Filtered += st.filtered.Load()
+		s.Events.Working += s.Queues[i].Busy
+	}
+	var work time.Duration
+	var unsent int64
+	w.scratch = w.scratch[:0]
+	for i, n := range p.Nodes {
+		c, old := &n.Counters, &last.Vertices[i]
+		v := monitor.VertexSample{Out: c.Out.Load(), Busy: max(c.Busy.Total(), old.Busy)}
+		v.In = c.In.Load()
+		spent := v.Busy - old.Busy
+		switch {
+		case n.kind == graph.Input:
+			s.Events.In, s.Events.Pushing = s.Events.In+v.Out, s.Events.Pushing+v.Busy
+		case n.kind != graph.Queue && !w.layout.Vertices[i].Remote:
+			work += spent
+		}
+		if n.kind == graph.Output {
+			o := w.sampleOutput(n)
+			if slot := len(s.Outputs); slot < len(last.Outputs) {
+				spent = max(spent, o.Sending-last.Outputs[slot].Sending) // workers wait while attempts run
+			}
+			s.Outputs, unsent = append(s.Outputs, o), unsent+v.In-v.Out-c.Failed.Load()
+		}
+		v.Spent = old.Spent + spent
+		w.scratch = append(w.scratch, v)
+	}
+	if s.Vertices = last.Vertices; !slices.Equal(w.scratch, last.Vertices) { // idle samples share one list
+		s.Vertices = slices.Clone(w.scratch)
+	}
+	s.Events.Out = max(s.Events.Filtered-max(unsent, 0), last.Events.Out)
+	s.CPU = w.cpu.Read(work)
+	w.last = s
+	return s
+}
+
+func (w *Watch) sampleQueue(st *Stage, last *monitor.QueueSample) monitor.QueueSample {
+	stats, pressure := st.Queue.Stats(), &st.Queue.Base().Pressure
+	if stats.Backlog == 0 && stats.Err == nil {
+		pressure.Refused(false) // a refusal may have been noted just after the workers went idle
+	}
+	return monitor.QueueSample{
+		Blocked: pressure.Blocked(), Busy: max(st.Busy.Total(), last.Busy),
+		Backlog: stats.Backlog, Acked: stats.Acked, Oldest: stats.Oldest, MaxEvents: stats.MaxEvents, Damaged: stats.Damaged,
+		Bytes: stats.Bytes, MaxBytes: stats.MaxBytes, FreeBytes: stats.FreeBytes, SegmentBytes: stats.SegmentBytes,
+		Path: stats.Path, Err: w.errorText(stats.Err),
+	}
+}
+
+func (w *Watch) sampleOutput(n *Node) monitor.OutputSample {
+	h := n.Sender.Health()
+	return monitor.OutputSample{Sending: n.Sender.Sending.Total(), Failures: h.Failures, FailingSince: h.FailingSince, LastError: w.errorText(h.LastError)}
+}
+
+func (w *Watch) errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return w.secrets().clean(err.Error())
+}

@@ -1,0 +1,53 @@
+package monitor
+
+import (
+	"runtime"
+	"sync"
+	"time"
+)
+
+// CPUSample is what the process has had of the CPU so far.
+type CPUSample struct {
+	// Used is its CPU time. Denied is the time that its threads were ready but had no core, where
+	// the system tells.
+	Used, Denied time.Duration
+	// Work is the time that the workers of all pipelines spent in filters, predicates and local outputs.
+	Work time.Duration
+	// Cores is how many the process may use.
+	Cores int
+}
+
+// CPU measures the process. All its pipelines share one; the zero value is ready.
+type CPU struct {
+	mu      sync.Mutex
+	total   CPUSample
+	readAt  time.Duration // total.Used when the threads were last read
+	threads map[string]threadTimes
+}
+
+type threadTimes struct{ ran, queued time.Duration }
+
+const (
+	// rereadAfter is the CPU time between two readings of the threads, which an idle process is spared.
+	rereadAfter = 10 * time.Millisecond
+	// maxQueuedPerRun caps a thread's wait by its work: on a crowded machine, one that wakes often
+	// to do next to nothing is mostly in line, but would not use a core if it had one.
+	maxQueuedPerRun = 12
+)
+
+// Read adds a pipeline's work since its last call, and returns the totals.
+func (c *CPU) Read(work time.Duration) CPUSample {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.total.Used, c.total.Cores = ProcessCPU(), min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	c.total.Work += work
+	if c.total.Used-c.readAt >= rereadAfter {
+		threads := readThreads()
+		for id, t := range threads {
+			last := c.threads[id]
+			c.total.Denied += max(min(t.queued-last.queued, maxQueuedPerRun*(t.ran-last.ran)), 0)
+		}
+		c.threads, c.readAt = threads, c.total.Used
+	}
+	return c.total
+}
