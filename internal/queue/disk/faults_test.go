@@ -218,7 +218,7 @@ func TestFullDiskStopsAcknowledgingAndResumes(t *testing.T) {
 		// What is pending is several times what the disk can ever hold at once.
 		release := r.holdSyncs()
 		for range 20 {
-			r.offer(1, false)
+			r.push(1)
 		}
 		release()
 		pass(time.Minute)
