@@ -100,6 +100,9 @@ func newQueue(o Options, fs store.FS, root, pipelineID, id string, log *slog.Log
 
 func (q *diskQueue) Base() *queue.Base { return &q.base }
 
+// Root returns the folder to look for Orphans in. It is known before the start.
+func (q *diskQueue) Root() string { return q.root }
+
 // Start locks the queue's folder, and recovers what it holds.
 func (q *diskQueue) Start(context.Context) error {
 	if err := refuseLogstashPages(q.fs, q.root, q.pipelineID); err != nil {
