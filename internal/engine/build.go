@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/internal/config/logstash"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
@@ -14,10 +15,10 @@ import (
 
 // Build checks the graph and builds its components, without opening a port or a store. It takes
 // from host what the settings do not give: variables, standard streams and the log. The pipeline
-// is nil if any of the problems is an error.
+// is nil if the graph is incomplete or any of the problems is an error.
 func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plugin.Host) (*Pipeline, graph.Problems) {
 	problems := g.Check()
-	sound := problems.Errors() == 0
+	sound := problems.Errors() == 0 && !g.Incomplete
 	if sound {
 		g = g.WithQueues()
 	}
@@ -32,7 +33,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	if sound {
 		checkFields(g, instances, &problems)
 	}
-	if problems.Errors() > 0 {
+	if !sound || problems.Errors() > 0 {
 		return nil, problems
 	}
 	p := &Pipeline{Graph: g, Settings: s, log: host.Log, variables: host.Variables}
@@ -121,7 +122,7 @@ func (p *Pipeline) settle(st *Stage, problems *graph.Problems) {
 // withQueueSettings returns g with the queue of a Logstash config made as the queue.* settings
 // say, and with path.queue as the default folder of every disk queue.
 func withQueueSettings(g *graph.Graph, s *settings.Settings) *graph.Graph {
-	g = &graph.Graph{Vertices: slices.Clone(g.Vertices)}
+	g = &graph.Graph{Vertices: slices.Clone(g.Vertices), Incomplete: g.Incomplete}
 	for i, written := range g.Vertices {
 		v := *written
 		inherit := func(option, setting string) {
@@ -129,7 +130,7 @@ func withQueueSettings(g *graph.Graph, s *settings.Settings) *graph.Graph {
 				v.Options = append(slices.Clip(v.Options), graph.Entry{Key: option, Value: entry.Value, Pos: entry.Pos})
 			}
 		}
-		if v.ID == "main-queue" && v.Pos.Line == 0 && s.QueueType == "persisted" {
+		if v.ID == logstash.MainQueue && v.Pos.Line == 0 && s.QueueType == "persisted" {
 			v.Component = "queue-persisted"
 		}
 		if v.Component == "queue-persisted" {

@@ -40,6 +40,7 @@ type Severity string
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
+	Info    Severity = "info"
 )
 
 // Code names a kind of problem for programs. Codes never change.
@@ -70,6 +71,7 @@ const (
 	CodeUnsetField     Code = "unset-field"
 	CodeOrder          Code = "order"
 	CodeSuspicious     Code = "suspicious"
+	CodeRubyRuntime    Code = "ruby-runtime"
 )
 
 // Problem is one thing wrong with a config.
@@ -100,6 +102,13 @@ func (ps *Problems) Errorf(code Code, at Pos, format string, args ...any) *Probl
 func (ps *Problems) Warnf(code Code, at Pos, format string, args ...any) *Problem {
 	p := ps.Errorf(code, at, format, args...)
 	p.Severity = Warning
+	return p
+}
+
+// Infof adds a note on a choice that was made at load, which only `check` shows.
+func (ps *Problems) Infof(code Code, at Pos, format string, args ...any) *Problem {
+	p := ps.Errorf(code, at, format, args...)
+	p.Severity = Info
 	return p
 }
 

@@ -28,6 +28,8 @@ type Host struct {
 	Stdout    io.Writer
 	// Log is never nil. In an Env it names the vertex already.
 	Log *slog.Logger
+
+	shared *sharedState // set by the Loader; see Share
 }
 
 // Limits are the settings that bound what one piece of bad input can cost. A refusal names the

@@ -32,7 +32,11 @@ type Instance struct {
 
 // Load builds the vertex's component. It returns nil if it added an error to problems.
 func (l *Loader) Load(v *graph.Vertex, problems *graph.Problems) *Instance {
-	return l.load(v.ID, v, problems)
+	start := len(*problems)
+	if in := l.LoadAll([]*graph.Vertex{v}, problems)[v]; (*problems)[start:].Errors() == 0 {
+		return in
+	}
+	return nil
 }
 
 func (l *Loader) load(id string, v *graph.Vertex, problems *graph.Problems) *Instance {

@@ -1,0 +1,42 @@
+package plugin
+
+import "github.com/sluice/sluice/internal/graph"
+
+// sharedState is what the components of one pipeline have in common. Only constructors touch it.
+type sharedState struct {
+	values map[any]any
+	later  []func(*graph.Problems)
+}
+
+// Share returns the pipeline's value for key, which create makes on first use. Call it only from
+// a constructor, with a key of an unexported type.
+func Share[T any](env *Env, key any, create func() T) T {
+	if _, ok := env.shared.values[key]; !ok {
+		env.shared.values[key] = create()
+	}
+	return env.shared.values[key].(T)
+}
+
+// Later has check called once the vertices that are being loaded together are all built, for what
+// depends on the others or is cheaper in bulk. Checks run in order, and may add further ones.
+func (env *Env) Later(check func(*graph.Problems)) {
+	env.shared.later = append(env.shared.later, check)
+}
+
+// LoadAll builds the components of the vertices that name one, and then runs the checks that they
+// left for Later. A vertex whose own constructor failed maps to nil.
+func (l *Loader) LoadAll(vertices []*graph.Vertex, problems *graph.Problems) map[*graph.Vertex]*Instance {
+	if l.Host.shared == nil {
+		l.Host.shared = &sharedState{values: map[any]any{}}
+	}
+	instances := make(map[*graph.Vertex]*Instance, len(vertices))
+	for _, v := range vertices {
+		if v.Component != "" { // the front end has reported that
+			instances[v] = l.load(v.ID, v, problems)
+		}
+	}
+	for s := l.Host.shared; len(s.later) > 0; s.later = s.later[1:] {
+		s.later[0](problems)
+	}
+	return instances
+}
