@@ -28,6 +28,11 @@ var levelFlags = map[string]string{"--debug": "debug", "--verbose": "info", "--q
 // settingFlags gathers the settings given as flags, in order.
 type settingFlags struct{ entries []graph.Entry }
 
+// withoutText leaves out -e, whose variables are the config's to expand and not the settings'.
+func (f *settingFlags) withoutText() []graph.Entry {
+	return slices.DeleteFunc(slices.Clone(f.entries), func(e graph.Entry) bool { return e.Key == "config.string" })
+}
+
 type settingFlag struct {
 	flags *settingFlags
 	name  string

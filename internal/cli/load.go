@@ -25,15 +25,7 @@ type loaded struct {
 
 // load reads the settings and parses the config that they name.
 func (a *app) load(flags *settingFlags) (*loaded, error) {
-	var text *graph.Entry // kept from the settings, which would expand its variables
-	var entries []graph.Entry
-	for _, entry := range flags.entries {
-		if entry.Key == "config.string" {
-			text = &entry
-		} else {
-			entries = append(entries, entry)
-		}
-	}
+	text, entries := graph.Find(flags.entries, "config.string"), flags.withoutText()
 	for _, name := range a.foreign {
 		entries = append(entries, graph.Entry{Key: name})
 	}
@@ -70,9 +62,7 @@ func (a *app) build(l *loaded, log *slog.Logger) *engine.Pipeline {
 	p, problems := engine.Build(l.graph, l.settings, a.catalog, host)
 	if l.problems.Errors() > 0 {
 		// What the parser had to skip would only show up again as something missing.
-		p, problems = nil, slices.DeleteFunc(problems, func(p graph.Problem) bool {
-			return slices.Contains([]graph.Code{graph.CodeUnreachable, graph.CodeDeadEnd, graph.CodeMissingOption, graph.CodeUnsetField}, p.Code)
-		})
+		p, problems = nil, slices.DeleteFunc(problems, func(p graph.Problem) bool { return p.Code == graph.CodeMissingOption })
 	}
 	l.problems = append(l.problems, problems...)
 	return p

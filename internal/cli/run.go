@@ -46,6 +46,9 @@ func (a *app) run(flags *settingFlags) error {
 	if err := a.reportAtStart(l, log); err != nil {
 		return err
 	}
+	if err := p.CheckStoredQueues(); err != nil {
+		return err
+	}
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(signals)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/internal/delivery/spill"
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -29,12 +30,12 @@ func (p *Pipeline) spillDir() string {
 	return filepath.Join(p.Settings.PathData, "spill", store.Name(p.Settings.PipelineID))
 }
 
-func (n *Node) target() spill.Target {
-	file := n.Vertex.Pos.File
+func spillTarget(v *graph.Vertex) spill.Target {
+	file := v.Pos.File
 	if absolute, err := filepath.Abs(file); err == nil {
 		file = absolute
 	}
-	return spill.Target{ID: n.ID, Component: n.Vertex.Component, Config: file}
+	return spill.Target{ID: v.ID, Component: v.Component, Config: file}
 }
 
 // setAside ends events that an abandoned pipeline could not give to n. Those whose source will
@@ -67,7 +68,7 @@ func (p *Pipeline) spill(n *Node, events []*event.Event) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.spills[n] == nil {
-		s, err := spill.Create(store.OS{}, p.spillDir(), n.target())
+		s, err := spill.Create(store.OS{}, p.spillDir(), spillTarget(n.Vertex))
 		if err != nil {
 			return err
 		}
@@ -121,25 +122,13 @@ func (p *Pipeline) resendSpills() {
 	}
 }
 
-// heir returns the vertex that takes a spill: the one with its id, or else, since fixing an option
-// changes a generated id, the only one of its component in the same file.
+// heir returns the node that takes a spill, or nil. Only its id can carry it to another file.
 func (p *Pipeline) heir(t spill.Target) *Node {
-	var alike []*Node
-	for _, n := range p.Nodes {
-		if n.Vertex.Component != t.Component {
-			continue
-		}
-		if n.ID == t.ID {
-			return n
-		}
-		if n.target().Config == t.Config {
-			alike = append(alike, n)
-		}
+	heir := p.Graph.Heir(t.ID, t.Component, func(v *graph.Vertex) bool { return spillTarget(v).Config == t.Config })
+	if i := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.Vertex == heir }); i >= 0 {
+		return p.Nodes[i]
 	}
-	if len(alike) != 1 {
-		return nil
-	}
-	return alike[0]
+	return nil
 }
 
 // resend hands a spill's events to n, and deletes it once they have all ended.

@@ -2,12 +2,14 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/input/deadletterqueue"
 	"github.com/sluice/sluice/internal/plugins/input/generator"
 	"github.com/sluice/sluice/internal/plugins/input/stdin"
 )
 
 func inputs() plugin.Catalog {
 	return plugin.Catalog{
+		deadletterqueue.Spec(),
 		generator.Spec(),
 		stdin.Spec(),
 	}
