@@ -23,8 +23,6 @@ func (c *compiler) statement(n *node) expr {
 func (c *compiler) jump(n *node) expr {
 	how, value := jumpNext, c.value(n.kids[0])
 	switch {
-	case n.name == "return" && c.Hashes != nil:
-		lacks(n.at, "`return` here")
 	case n.name == "return":
 		how = jumpReturn
 	case n.name == "break" && c.loop == nil:

@@ -228,7 +228,7 @@ func (c *compiler) operator(n *node) func(*Machine, Value, Value) Value {
 	case "+", "-", "*", "/":
 		return func(m *Machine, a, b Value) Value { return m.arithmetic(op[0], a, b) }
 	case "<<":
-		if left.shape() == shapeContainer {
+		if left.shape() == shapeContainer || right.shape() == shapeContainer { // a string takes neither
 			return func(m *Machine, a, b Value) Value { return push(m, call{name: op, self: a, args: []Value{b}}) }
 		}
 		fallthrough

@@ -1,7 +1,7 @@
 package ruby
 
 import (
-	"strings"
+	"math"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/lang/sprintf"
@@ -141,13 +141,16 @@ func isTimestamp(p event.Path) bool { return len(p.Keys()) == 1 && p.Keys()[0] =
 // load returns a field's value as Ruby sees it: arrays and hashes are copies.
 func (m *Machine) load(v event.Value) Value {
 	if v.Kind() < event.KindArray {
+		if m.detach {
+			v = v.Detach()
+		}
 		return Value{v: v}
 	}
 	if o := v.Object(); o != nil {
 		m.charge(o.Len(), 2*valueSize)
 		h := &Hash{pairs: make([]pair, o.Len())}
 		for i, f := range o.Fields() {
-			h.pairs[i] = pair{key: stringValue(f.Key), value: m.load(f.Value)}
+			h.pairs[i] = pair{key: m.load(event.String(f.Key)), value: m.load(f.Value)}
 		}
 		h.size = len(h.pairs)
 		return Value{o: h}
@@ -200,10 +203,8 @@ func (h *Hash) Export(a *event.Arena) (o *event.Object, err error) {
 	return m.store(Value{o: h}, 0).Object(), nil
 }
 
-// keep returns v with a string of its own, for a hash that outlives the batch.
-func keep(v Value) Value {
-	if s, ok := v.str(); ok {
-		return stringValue(strings.Clone(s))
-	}
-	return v
+// Import returns a hash with a copy of the object's fields.
+func Import(o *event.Object) *Hash {
+	m := Machine{memory: math.MaxInt, detach: true}
+	return m.load(o.Value()).o.(*Hash)
 }

@@ -9,9 +9,6 @@ import (
 
 // Hash is a Ruby hash, in the order of insertion. The zero Hash is empty.
 type Hash struct {
-	// Lasting says that the hash outlives the batch, so it copies the strings that it is given.
-	Lasting bool
-
 	pairs    []pair
 	size     int
 	index    map[string]int // by identity, once a wide hash is searched
@@ -86,9 +83,6 @@ func (h *Hash) get(m *Machine, key Value) (Value, bool) {
 }
 
 func (h *Hash) set(m *Machine, key, value Value) {
-	if h.Lasting {
-		value = keep(value)
-	}
 	if i := h.find(m, key); i >= 0 {
 		h.pairs[i].value = value
 		return
@@ -98,9 +92,6 @@ func (h *Hash) set(m *Machine, key, value Value) {
 	}
 	if m.charge(3, valueSize); len(h.pairs) > 2*h.size+wideHash {
 		h.pairs, h.index = slices.DeleteFunc(h.pairs, func(p pair) bool { return p.deleted }), nil
-	}
-	if h.Lasting {
-		key = keep(key)
 	}
 	if h.index != nil {
 		h.index[m.identity(key, 0)] = len(h.pairs)

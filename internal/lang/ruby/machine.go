@@ -45,6 +45,7 @@ type Machine struct {
 	last      *match // what $1 reads
 	jump      jump
 	cancelled bool
+	detach    bool // values may outlive the batch, so they are copied out of it
 	steps     int
 	memory    int
 }
@@ -67,7 +68,7 @@ type Result struct {
 func (m *Machine) Run(a *event.Arena, e *event.Event, hashes ...*Hash) (result Result, err error) {
 	m.event, m.arena, m.jump, m.cancelled, m.steps, m.memory = e, a, jumpNone, false, maxSteps, maxMemory
 	for i, h := range hashes {
-		m.slots[i] = Value{o: h}
+		m.slots[i], m.detach = Value{o: h}, true
 	}
 	defer func() {
 		clear(m.slots)

@@ -2,6 +2,7 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/filter/aggregate"
 	"github.com/sluice/sluice/internal/plugins/filter/clone"
 	"github.com/sluice/sluice/internal/plugins/filter/csv"
 	"github.com/sluice/sluice/internal/plugins/filter/date"
@@ -14,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/kv"
 	"github.com/sluice/sluice/internal/plugins/filter/mutate"
 	"github.com/sluice/sluice/internal/plugins/filter/prune"
+	"github.com/sluice/sluice/internal/plugins/filter/ruby"
 	"github.com/sluice/sluice/internal/plugins/filter/split"
 	"github.com/sluice/sluice/internal/plugins/filter/truncate"
 	"github.com/sluice/sluice/internal/plugins/filter/urldecode"
@@ -22,6 +24,7 @@ import (
 
 func filters() plugin.Catalog {
 	return plugin.Catalog{
+		aggregate.Spec(),
 		clone.Spec(),
 		csv.Spec(),
 		date.Spec(),
@@ -34,6 +37,7 @@ func filters() plugin.Catalog {
 		kv.Spec(),
 		mutate.Spec(),
 		prune.Spec(),
+		ruby.Spec(),
 		split.Spec(),
 		truncate.Spec(),
 		urldecode.Spec(),

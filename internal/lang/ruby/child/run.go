@@ -1,0 +1,126 @@
+package child
+
+import (
+	"context"
+	"strings"
+
+	"github.com/sluice/sluice/internal/event"
+)
+
+// Job is one call of a script, and afterwards its outcome.
+type Job struct {
+	Script *Script
+	// Event, which may be nil, is changed in place, also by code that goes on to raise.
+	Event    *event.Event
+	Argument event.Value
+
+	// Err is an *Exception, or says that the process failed; the event is then unchanged.
+	Err       error
+	Value     event.Value
+	Cancelled bool
+	// Emitted are new events, without acknowledgements.
+	Emitted []*event.Event
+}
+
+// Exception is an error that Ruby code raised.
+type Exception struct {
+	Class, Message string
+	// Place is file:line, or empty.
+	Place string
+}
+
+func (e *Exception) Error() string {
+	return strings.TrimPrefix(e.Place+": ", ": ") + e.Message + " (" + e.Class + ")"
+}
+
+func exception(v event.Value) error {
+	if v.IsNull() {
+		return nil
+	}
+	text := func(i int) string { return strings.Clone(item(v.Items(), i).Text()) }
+	return &Exception{text(0), text(1), text(2)}
+}
+
+// Run performs the jobs in order, in one process. Their scripts must be the same one, or all
+// Global. New values come from a.
+//
+// If the process dies or hangs, it is replaced, the job at fault gets an error, and the others go
+// on. To find that job, those whose results had not come back yet are run again.
+func (p *Pool) Run(ctx context.Context, a *event.Arena, jobs []Job) {
+	if len(jobs) == 0 {
+		return
+	}
+	script := jobs[0].Script
+	s := p.acquire(script)
+	defer s.Unlock()
+	for careful := false; len(jobs) > 0; careful = true {
+		err := ctx.Err()
+		if err == nil {
+			err = p.prepare(ctx, s, script)
+		}
+		if err != nil {
+			for i := range jobs {
+				jobs[i].Err = err
+			}
+			return
+		}
+		s.process.request(jobs, careful)
+		err = s.process.exchange(ctx, a, script.Timeout, func(results []event.Value, nowCareful bool) bool {
+			for _, result := range results[:min(len(results), len(jobs))] {
+				jobs[0].settle(a, result.Items())
+				jobs = jobs[1:]
+			}
+			careful = nowCareful
+			return true
+		})
+		if err == nil {
+			return
+		}
+		err, s.process = s.process.bury(err), nil
+		script.Log.Warn("a ruby process is being replaced, and the state in it is lost", "error", err)
+		if careful && len(jobs) > 0 {
+			jobs[0].Err, jobs = err, jobs[1:]
+		}
+	}
+}
+
+func (p *process) request(jobs []Job, careful bool) {
+	e := p.begin()
+	e.open('[', 3)
+	e.string("run")
+	e.value(event.Bool(careful))
+	e.open('[', len(jobs))
+	for i := range jobs {
+		e.open('[', 3)
+		e.long('i', jobs[i].Script.number)
+		if jobs[i].Event == nil {
+			e.value(event.Null())
+		} else {
+			e.event(jobs[i].Event)
+		}
+		e.value(jobs[i].Argument)
+	}
+}
+
+// settle takes a result: [error, value, new events, cancelled, changed fields, removed keys].
+func (j *Job) settle(a *event.Arena, result []event.Value) {
+	j.Err, j.Value, j.Cancelled = exception(item(result, 0)), item(result, 1), item(result, 3).Bool()
+	for _, fields := range item(result, 2).Items() {
+		if fields.Object() != nil {
+			j.Emitted = append(j.Emitted, restore(a, fields.Object()))
+		}
+	}
+	if j.Event == nil {
+		return
+	}
+	for _, key := range item(result, 5).Items() {
+		j.Event.Remove(event.PathOf(key.Text()))
+	}
+	for _, f := range item(result, 4).Object().Fields() {
+		if f.Key != event.MetadataKey {
+			j.Event.Root().Set(a, f.Key, f.Value)
+		} else if err := j.Event.SetRef(f.Key, f.Value); j.Err == nil {
+			j.Err = err
+		}
+	}
+}

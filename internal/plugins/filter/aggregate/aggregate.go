@@ -1,0 +1,199 @@
+// Package aggregate is the filter that gathers what the events of one task hold into a map.
+package aggregate
+
+import (
+	"context"
+	_ "embed"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/ruby"
+	"github.com/sluice/sluice/internal/lang/ruby/child"
+	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode"
+)
+
+// Options are the filter's options.
+type Options struct {
+	TaskID         sprintf.Template   `opt:"task_id,required" help:"What the events of one task have in common, such as %{request_id}."`
+	Code           string             `opt:"code,required" help:"Ruby code to run for each event. It sees event, the task's map, map_meta and new_event_block."`
+	MapAction      string             `opt:"map_action" default:"create_or_update" enum:"create,update,create_or_update" help:"Run the code only if the task has no map yet, only if it has one, or always."`
+	EndOfTask      bool               `opt:"end_of_task" default:"false" help:"Delete the map after the code has run."`
+	MapsPath       string             `opt:"aggregate_maps_path" help:"A file that keeps all the pipeline's maps from a stop to the next start. Set it on one filter."`
+	Timeout        time.Duration      `opt:"timeout" default:"1800" help:"How long after its first event a task expires."`
+	Inactivity     *time.Duration     `opt:"inactivity_timeout" help:"How long after its latest event a task expires."`
+	TimeoutCode    string             `opt:"timeout_code" help:"Ruby code to run on the event that a map becomes."`
+	PushOnTimeout  bool               `opt:"push_map_as_event_on_timeout" default:"false" help:"Make an event of the map when its task expires."`
+	PushPrevious   bool               `opt:"push_previous_map_as_event" default:"false" help:"Make an event of the map as soon as another task starts."`
+	TimestampField event.Path         `opt:"timeout_timestamp_field" help:"A timestamp field by which to measure timeouts, in place of the clock."`
+	TaskIDField    event.Path         `opt:"timeout_task_id_field" help:"The field that takes the task id, in the event that a map becomes."`
+	TimeoutTags    []sprintf.Template `opt:"timeout_tags" help:"Tags for the event that a map becomes."`
+	WarnAt         int                `opt:"map_count_warning_threshold,advanced" default:"5000" min:"0" help:"Log a warning while there are this many maps; 0 for never."`
+	CodeTimeout    time.Duration      `opt:"code_timeout,advanced" default:"60s" help:"How long a real Ruby may spend on one event before its process is replaced."`
+}
+
+const (
+	exceptionTag  = "_aggregateexception"
+	finalFlushTag = "_aggregatefinalflush"
+)
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineFilter("aggregate", doc, newFilter) }
+
+// filter is one vertex. Whatever in it changes is guarded by its group's lock.
+type filter struct {
+	Options
+	store        *store
+	group        *group
+	log          *slog.Logger
+	sinceWarning int
+
+	// The code is in the machines, or in the script if the group runs on a real ruby.
+	code, timeoutCode *ruby.Machine
+	script            *child.Script
+	usesMeta          bool
+}
+
+func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
+	invalid := func(option, format string, args ...any) *graph.Problem {
+		return env.Errorf(graph.CodeInvalidOption, env.At(option), format, args...)
+	}
+	if err := o.TaskID.Err(); err != nil || o.TaskID.IsStatic() {
+		invalid("task_id", "task_id must refer to a field, as %%{request_id} does")
+	}
+	if o.Inactivity == nil {
+		o.Inactivity = &o.Timeout
+	} else if *o.Inactivity > o.Timeout {
+		invalid("inactivity_timeout", "inactivity_timeout (%s) must not be above timeout (%s)", *o.Inactivity, o.Timeout)
+	}
+	if o.CodeTimeout <= 0 {
+		invalid("code_timeout", "code_timeout must be above 0")
+	}
+	f := &filter{Options: o, store: storeOf(env), log: env.Log, usesMeta: strings.Contains(o.Code, "map_meta")}
+	f.group = f.store.group(o.TaskID.String())
+	if o.PushOnTimeout || o.PushPrevious || len(o.TimeoutTags) > 0 || slices.ContainsFunc(
+		[]string{"timeout", "inactivity_timeout", "timeout_code", "timeout_timestamp_field", "timeout_task_id_field"}, env.IsSet) {
+		if f.group.timeoutsBy != "" {
+			invalid("task_id", "%s sets the timeout options for this task_id already", f.group.timeoutsBy).
+				Hintf("keep timeout, inactivity_timeout, the timeout_ options and the push_ options in one filter for each task_id")
+		}
+		f.group.timer, f.group.timeoutsBy = f, env.ID
+	} else if f.group.timer == nil {
+		f.group.timer = f
+	}
+	if o.MapsPath != "" {
+		if f.store.path != "" {
+			invalid("aggregate_maps_path", "aggregate_maps_path may be set on only one filter of a pipeline")
+		}
+		f.store.path = o.MapsPath
+	}
+	f.compile(env)
+	return f, nil
+}
+
+// compile readies the code. The maps of a task_id live in one place, so if any of its filters
+// needs a real ruby, they all run there.
+func (f *filter) compile(env *plugin.Env) {
+	code, timeoutCode := rubycode.Option(env, "code", f.Code), rubycode.Option(env, "timeout_code", f.TimeoutCode)
+	program, need := code.Compile(env, "map")
+	var onTimeout *ruby.Program
+	if need == nil {
+		onTimeout, need = timeoutCode.Compile(env)
+	}
+	if need != nil {
+		f.group.scripts = rubycode.Of(env)
+		f.store.scripts = f.group.scripts
+	}
+	env.Later(func(problems *graph.Problems) {
+		if f.group.scripts == nil {
+			f.code, f.timeoutCode = program.NewMachine(), onTimeout.NewMachine()
+			rubycode.NoteBuiltIn(problems, code.Start)
+			return
+		}
+		if need == nil {
+			need = &rubycode.Need{What: "another filter with this task_id", At: code.Start}
+		}
+		f.script = &child.Script{Kind: child.Aggregate, State: child.Global, Timeout: f.CodeTimeout}
+		f.group.scripts.Add(env, f.script, *need, code, timeoutCode)
+	})
+}
+
+// SharesState is true: other filters may have the same task_id.
+func (f *filter) SharesState() bool { return true }
+
+func (f *filter) Start(ctx context.Context) error { return f.store.open(ctx) }
+
+func (f *filter) Close() error { return f.store.close() }
+
+func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
+	f.group.Lock()
+	defer f.group.Unlock()
+	p, now := plan{ctx: ctx, arena: b.Arena, group: f.group}, time.Now()
+	for _, e := range b.Peek() {
+		f.visit(&p, e, now)
+	}
+	p.perform()
+	steps := p.steps
+	for e := range b.All() {
+		var own step
+		var pushed []*event.Event
+		for ; len(steps) > 0 && steps[0].cause == e; steps = steps[1:] {
+			if steps[0].verb == verbRun {
+				own = steps[0]
+			} else {
+				pushed = append(pushed, steps[0].pushed(b)...)
+			}
+		}
+		if own.Err != nil {
+			b.Fail(e, own.Err, exceptionTag)
+		} else if own.verb == verbRun {
+			b.Matched(e)
+		}
+		for _, made := range append(own.Emitted, pushed...) {
+			made.Inherit(e)
+			b.Emit(made)
+		}
+		if own.Cancelled {
+			b.Drop()
+		}
+	}
+	return nil
+}
+
+// FlushEvery is how often tasks are checked for expiry.
+func (f *filter) FlushEvery() time.Duration { return time.Second }
+
+func (f *filter) Flush(ctx context.Context, b *plugin.Batch, final bool) {
+	g := f.group
+	if g.timer != f {
+		return
+	}
+	g.Lock()
+	defer g.Unlock()
+	p, now := plan{ctx: ctx, arena: b.Arena, group: g}, time.Now()
+	for t := range g.all() {
+		if f.expired(t, now.Add(-t.createdLag), now.Add(-t.seenLag)) {
+			p.end(t, nil, f.PushOnTimeout || f.PushPrevious)
+		}
+	}
+	if t := g.oldest(); final && f.PushPrevious && t != nil {
+		p.end(t, nil, true)
+	}
+	p.perform()
+	for i := range p.steps {
+		for _, e := range p.steps[i].pushed(b) {
+			if final {
+				e.Tag(finalFlushTag)
+			}
+			b.Emit(e)
+		}
+	}
+}

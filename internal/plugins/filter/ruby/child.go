@@ -1,0 +1,70 @@
+package ruby
+
+import (
+	"context"
+	"errors"
+
+	"github.com/sluice/sluice/internal/lang/ruby/child"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode"
+)
+
+// childFilter runs code on a real ruby.
+type childFilter struct {
+	scripts    *rubycode.Scripts
+	script     *child.Script
+	tag        string
+	tagMessage bool
+}
+
+func newChildFilter(o Options, env *plugin.Env, kind child.Kind) *childFilter {
+	return &childFilter{rubycode.Of(env), &child.Script{Kind: kind, Timeout: o.CodeTimeout}, o.TagOnException, o.TagWithMessage}
+}
+
+func (f *childFilter) Start(ctx context.Context) error { return f.scripts.Open(ctx) }
+
+func (f *childFilter) Close() error {
+	f.scripts.Close()
+	return nil
+}
+
+// SharesState reports whether other filters may see what the code keeps.
+func (f *childFilter) SharesState() bool { return f.script.State == child.Global }
+
+func (f *childFilter) Process(ctx context.Context, b *plugin.Batch) error {
+	jobs := make([]child.Job, len(b.Peek()))
+	for i, e := range b.Peek() {
+		jobs[i] = child.Job{Script: f.script, Event: e}
+	}
+	f.scripts.Run(ctx, b.Arena, jobs)
+	for e := range b.All() {
+		job := &jobs[0]
+		if jobs = jobs[1:]; job.Err == nil {
+			job.Err = b.Decorate(e)
+		}
+		if job.Err != nil {
+			b.Fail(e, job.Err, f.tags(job.Err)...)
+		}
+		for _, made := range job.Emitted {
+			made.Inherit(e)
+			b.Emit(made)
+		}
+		if job.Cancelled && len(job.Emitted) > 0 {
+			b.Replace()
+		} else if job.Cancelled {
+			b.Drop()
+		}
+	}
+	return nil
+}
+
+func (f *childFilter) tags(err error) []string {
+	if !f.tagMessage {
+		return []string{f.tag}
+	}
+	message := err.Error()
+	if raised := new(child.Exception); errors.As(err, &raised) {
+		message = raised.Message
+	}
+	return []string{f.tag + ": " + message, f.tag}
+}
