@@ -52,6 +52,11 @@ func (a *app) run(flags *settingFlags) error {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(signals)
+	m, err := a.startMonitoring(&l.settings, log)
+	if err != nil {
+		return err
+	}
+	defer m.close()
 	start := time.Now()
 	if err := p.Start(); err != nil {
 		return err
@@ -60,7 +65,7 @@ func (a *app) run(flags *settingFlags) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	helpers.Go(func() { stopOnSignal(ctx, signals, p, log) })
 	helpers.Go(func() { a.showProgress(ctx, p, out) })
-	err = p.Run()
+	err = m.run(p)
 	cancel()
 	helpers.Wait()
 	log.Info(summary(p.Totals(), time.Since(start)))

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/plugin"
@@ -43,6 +44,8 @@ type Snapshot struct {
 	// Health follows Layout.Queues, and Vertices follows Layout.Vertices.
 	Health   []monitor.Health
 	Vertices []VertexDetails
+	// DeadLetters is nil if the store is off.
+	DeadLetters *dlq.Stats
 }
 
 // VertexDetails is what a snapshot knows of a vertex beyond its sample.
@@ -69,6 +72,9 @@ func (w *Watch) Snapshot() *Snapshot {
 	w.mu.Unlock()
 	if s.State == Running && p.stopping.Err() != nil {
 		s.State = Stopping
+	}
+	if stats, on := p.DeadLetterStats(); on {
+		s.DeadLetters = &stats
 	}
 	for i, n := range p.Nodes {
 		c := &n.Counters

@@ -1,0 +1,149 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/monitor"
+)
+
+// exposition gathers metrics in Prometheus's text format, which wants the lines of each together.
+type exposition struct {
+	order    []*strings.Builder
+	families map[string]*strings.Builder
+	escape   *strings.Replacer
+}
+
+// add records one value. A name that ends in _total is a counter. labels are names and values in turn.
+func (e *exposition) add(name, help string, value float64, labels ...string) {
+	out := e.families[name]
+	if out == nil {
+		kind := "gauge"
+		if strings.HasSuffix(name, "_total") {
+			kind = "counter"
+		}
+		out = new(strings.Builder)
+		e.order, e.families[name] = append(e.order, out), out
+		fmt.Fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, kind)
+	}
+	out.WriteString(name)
+	for i, separator := 0, "{"; i < len(labels); i, separator = i+2, "," {
+		out.WriteString(separator + labels[i] + `="` + e.escape.Replace(strings.ToValidUTF8(labels[i+1], "\uFFFD")) + `"`)
+	}
+	if len(labels) > 0 {
+		out.WriteByte('}')
+	}
+	out.WriteString(" " + strconv.FormatFloat(value, 'f', -1, 64) + "\n")
+}
+
+func one(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func (h *handler) metrics(w http.ResponseWriter, _ *http.Request) {
+	e := &exposition{families: map[string]*strings.Builder{}, escape: strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)}
+	pipelines := h.Pipelines()
+	e.add("sluice_build_info", "The version, as a label.", 1, "version", h.Version)
+	e.add("sluice_status", "The node's colour: 0 green, 1 yellow, 2 red.", float64(nodeStatus(pipelines)))
+	e.add("sluice_ready", "1 while the inputs listen and their queues accept events.", one(unready(pipelines) == nil))
+	e.add("process_cpu_seconds_total", "User and system CPU time.", monitor.ProcessCPU().Seconds())
+	e.add("process_start_time_seconds", "When the process started, in Unix time.", float64(h.process.started.Unix()))
+	e.add("go_goroutines", "The number of goroutines.", float64(runtime.NumGoroutine()))
+	if resident := procNumber("self/status", "VmRSS:") << 10; resident > 0 {
+		e.add("process_resident_memory_bytes", "Resident memory.", float64(resident))
+		e.add("process_open_fds", "Open file descriptors.", float64(openFiles()))
+		e.add("process_max_fds", "The limit on file descriptors.", float64(maxFiles()))
+	}
+	for _, p := range pipelines {
+		e.addPipeline(p)
+		for i := range p.Layout.Queues {
+			e.addQueue(p, i)
+		}
+		for i := range p.Layout.Vertices {
+			e.addVertex(p, i)
+		}
+	}
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	for _, family := range e.order {
+		fmt.Fprint(w, family)
+	}
+}
+
+// with returns add for one set of labels, and names that start with sluice_ and prefix.
+func (e *exposition) with(prefix string, labels ...string) func(name, help string, value float64, more ...string) {
+	return func(name, help string, value float64, more ...string) {
+		e.add("sluice_"+prefix+name, help, value, append(labels[:len(labels):len(labels)], more...)...)
+	}
+}
+
+func (e *exposition) addPipeline(p Pipeline) {
+	add, events := e.with("pipeline_", "pipeline", p.Settings.PipelineID), &p.Sample.Events
+	add("status", "The pipeline's colour in the health report: 0 green, 1 yellow, 2 red.", float64(worst(p.findings())))
+	add("events_in_total", "Events that the inputs pushed.", float64(events.In))
+	add("events_filtered_total", "Events that came through the filters.", float64(events.Filtered))
+	add("events_out_total", "Events that the outputs have finished with.", float64(events.Out))
+	add("reloads_total", "Attempts to reload the pipeline.", float64(p.Reloads.Successes), "result", "success")
+	add("reloads_total", "", float64(p.Reloads.Failures), "result", "failure")
+	if d := p.DeadLetters; d != nil {
+		add = e.with("dead_letters_", "pipeline", p.Settings.PipelineID)
+		add("bytes", "The size of the dead-letter store.", float64(d.Bytes))
+		add("max_bytes", "The limit of the dead-letter store.", float64(d.MaxBytes))
+		add("stored_total", "Dead letters stored.", float64(d.Stored))
+		add("dropped_total", "Dead letters lost to a full or failing store.", float64(d.Dropped))
+		add("expired_total", "Dead letters removed for their age.", float64(d.Expired))
+	}
+}
+
+func (e *exposition) addQueue(p Pipeline, i int) {
+	l, q, h := &p.Layout.Queues[i], &p.Sample.Queues[i], &p.Health[i]
+	add := e.with("queue_", "pipeline", p.Settings.PipelineID, "queue", p.Layout.Vertices[l.Vertex].ID)
+	add("status", "The queue's colour: 0 green, 1 yellow, 2 red.", float64(h.Status))
+	add("health_info", "Why the queue has its colour, as labels.", 1, "reason", h.Reason, "bottleneck", h.Bottleneck, "vertex", h.Vertex)
+	add("blocked_seconds_total", "Time in which an input was held back.", q.Blocked.Seconds())
+	add("backlog_events", "Events pushed and not yet acknowledged.", float64(q.Backlog))
+	add("oldest_age_seconds", "The age of the oldest of the backlog.", h.Age.Round(time.Millisecond).Seconds())
+	add("acknowledged_events_total", "Events acknowledged.", float64(q.Acked))
+	add("bytes", "The space in use.", float64(q.Bytes))
+	add("max_bytes", "The limit on space; 0 is none.", float64(q.MaxBytes))
+	add("workers", "The queue's workers.", float64(l.Workers))
+	add("worker_seconds_total", "Time that the workers spent on batches.", q.Busy.Seconds())
+	if l.Durable {
+		add("damaged_records_total", "Stored records set aside as unreadable.", float64(q.Damaged))
+	}
+	if h.ToFull >= 0 {
+		add("time_to_full_seconds", "How long the room will last at the present growth.", h.ToFull.Seconds())
+	}
+}
+
+func (e *exposition) addVertex(p Pipeline, i int) {
+	l, v, d := &p.Layout.Vertices[i], &p.Sample.Vertices[i], &p.Vertices[i]
+	add := e.with("", "pipeline", p.Settings.PipelineID, "vertex", l.ID, "component", d.Written.Component)
+	add("vertex_events_out_total", "Events that the vertex passed on or delivered.", float64(v.Out))
+	add("vertex_seconds_total", "Time spent in the vertex; for an input, in pushing.", v.Spent.Seconds())
+	add("vertex_events_failed_total", "Events tagged as failed; for an output, dead letters.", float64(d.Failed))
+	if l.Kind == graph.Input {
+		add("input_failing", "1 while the input cannot listen or read.", one(d.Trouble != ""))
+		return
+	}
+	add("vertex_events_in_total", "Events that reached the vertex.", float64(v.In))
+	if l.Kind != graph.Output {
+		add("vertex_events_dropped_total", "Events that the config ended at the vertex.", float64(d.Dropped))
+		return
+	}
+	o := &p.Sample.Outputs[l.Slot]
+	add("output_failing", "1 if the output's last attempt failed.", one(!o.FailingSince.IsZero()))
+	add("output_failures_total", "Attempts that left events to retry.", float64(o.Failures))
+	for _, s := range d.Shards {
+		add("shard_info", "The shard's state, as a label.", 1, "shard", s.ID, "state", s.State)
+		add("shard_events_out_total", "Events that the shard delivered.", float64(s.Out), "shard", s.ID)
+		add("shard_failures_total", "The shard's failed attempts.", float64(s.Failures), "shard", s.ID)
+	}
+}

@@ -1,0 +1,148 @@
+// Package api serves the monitoring API: Logstash's, with its paths, fields and formulas, and
+// beside it Prometheus metrics and the probes of an orchestrator. It only reads.
+package api
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/engine"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Config is what a Server needs.
+type Config struct {
+	// Settings are those of the process.
+	Settings *settings.Settings
+	// Version is Sluice's own.
+	Version string
+	Catalog plugin.Catalog
+	// Pipelines returns those that there are now, none while the process starts. It is called for
+	// each request, from many goroutines.
+	Pipelines func() []Pipeline
+	Log       *slog.Logger
+}
+
+// Pipeline is one pipeline as the API shows it.
+type Pipeline struct {
+	*engine.Snapshot
+	// Reloads outlive each run of the pipeline.
+	Reloads Reloads
+}
+
+// Reloads counts the attempts to replace a pipeline. A time is zero if there was no such attempt.
+type Reloads struct {
+	Successes, Failures      int64
+	LastSuccess, LastFailure time.Time
+	// LastError must hold no secret.
+	LastError string
+}
+
+// Server is a running API.
+type Server struct {
+	http *http.Server
+	done chan struct{}
+}
+
+// ErrNoPort says that the API could listen on none of its ports.
+var ErrNoPort = errors.New("the API cannot listen")
+
+// Start checks the api.* settings, and serves in the background until Close.
+func Start(c Config) (*Server, error) {
+	s := c.Settings
+	guard, err := newGuard(s, c.Log)
+	if err != nil {
+		return nil, err
+	}
+	secure, err := tlsConfig(s, c.Log)
+	if err != nil {
+		return nil, err
+	}
+	host := strings.Trim(s.Host, "[]")
+	if secure != nil && guard.basic && s.Written("api.http.host") == nil {
+		host = "0.0.0.0" // as Logstash does
+	}
+	listener, err := listen(host, s.Port)
+	if err != nil {
+		return nil, err
+	}
+	bound := listener.Addr().(*net.TCPAddr)
+	address, scheme := net.JoinHostPort(host, strconv.Itoa(bound.Port)), "http"
+	if secure != nil {
+		listener, scheme = tls.NewListener(listener, secure), "https"
+	}
+	c.Log.Info("the API is listening", "url", scheme+"://"+address)
+	guard.loopback, guard.host = bound.IP.IsLoopback(), host
+	if warning := exposure(guard.loopback, guard.basic, secure != nil); warning != "" {
+		c.Log.Warn(warning, "address", address)
+	}
+	server := &Server{done: make(chan struct{}), http: &http.Server{
+		Handler:           newHandler(c, guard, address),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(c.Log.Handler(), slog.LevelDebug),
+	}}
+	go func() {
+		defer close(server.done)
+		if err := server.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			c.Log.Error("the API has stopped", "error", err)
+		}
+	}()
+	return server, nil
+}
+
+const writeTimeout = 30 * time.Second
+
+// exposure returns what is unwise about how the API listens, if anything.
+func exposure(loopback, auth, encrypted bool) string {
+	switch {
+	case loopback:
+	case !auth:
+		return "the API is open to other machines without a password; set api.auth.type to basic, or api.http.host to 127.0.0.1"
+	case !encrypted:
+		return "the API's password crosses the network in the clear; set api.ssl.enabled"
+	}
+	return ""
+}
+
+// Close stops the server, after a moment for the answers that are under way.
+func (s *Server) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
+	defer cancel()
+	if s.http.Shutdown(ctx) != nil {
+		_ = s.http.Close() // the listener is closed already, and only it can fail
+	}
+	<-s.done
+}
+
+// listen takes the first free port of ports, which is one or a range.
+func listen(host, ports string) (net.Listener, error) {
+	from, to, isRange := strings.Cut(strings.Replace(ports, "..", "-", 1), "-")
+	if !isRange {
+		to = from
+	}
+	first, badFirst := strconv.ParseUint(strings.TrimSpace(from), 10, 16)
+	last, badLast := strconv.ParseUint(strings.TrimSpace(to), 10, 16)
+	if badFirst != nil || badLast != nil || first > last {
+		return nil, fmt.Errorf("api.http.port is %q; write a port such as 9600, or a range such as 9600-9700", ports)
+	}
+	var err error
+	for port := first; port <= last; port++ {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", net.JoinHostPort(host, strconv.FormatUint(port, 10))); err == nil {
+			return listener, nil
+		}
+		if _, unknown := errors.AsType[*net.DNSError](err); unknown {
+			break
+		}
+	}
+	return nil, fmt.Errorf("%w on api.http.host %s with api.http.port %s: %w", ErrNoPort, host, ports, err)
+}

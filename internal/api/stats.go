@@ -1,0 +1,238 @@
+package api
+
+import (
+	"math"
+	"slices"
+
+	"github.com/sluice/sluice/internal/delivery/dlq"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/monitor"
+)
+
+func (h *handler) nodeStats(q request) (object, *failure) {
+	var events monitor.Events
+	var reloads Reloads
+	var stored int64
+	for _, p := range q.pipelines {
+		e := p.Sample.Events
+		events = monitor.Events{
+			In: events.In + e.In, Filtered: events.Filtered + e.Filtered, Out: events.Out + e.Out,
+			Working: events.Working + e.Working, Pushing: events.Pushing + e.Pushing,
+		}
+		reloads.Successes, reloads.Failures = reloads.Successes+p.Reloads.Successes, reloads.Failures+p.Reloads.Failures
+		stored += int64(p.stored(backlog)(p.Sample))
+	}
+	return q.sections(map[string]func() any{
+		"jvm":     func() any { return h.process.runtimeStats() },
+		"process": func() any { return h.process.stats() },
+		"os":      func() any { return osStats() },
+		"events":  func() any { return eventStats(events) },
+		"flow":    func() any { return nodeFlow(q.pipelines) },
+		"reloads": func() any { return object{"successes": reloads.Successes, "failures": reloads.Failures} },
+		"queue":   func() any { return object{"events_count": stored} },
+		"pipelines": func() any {
+			return q.eachPipeline(func(p Pipeline) object { return pipelineStats(p, q.flag("vertices")) })
+		},
+	})
+}
+
+func eventStats(e monitor.Events) object {
+	return object{
+		"in": e.In, "filtered": e.Filtered, "out": e.Out,
+		"duration_in_millis": e.Working.Milliseconds(), "queue_push_duration_in_millis": e.Pushing.Milliseconds(),
+	}
+}
+
+// throughputs returns the flow metrics that add up over pipelines.
+func throughputs(w monitor.Windows) map[string]monitor.Rates {
+	return map[string]monitor.Rates{
+		"input_throughput":   w.PerSecond(func(s *monitor.Sample) float64 { return float64(s.Events.In) }),
+		"filter_throughput":  w.PerSecond(func(s *monitor.Sample) float64 { return float64(s.Events.Filtered) }),
+		"output_throughput":  w.PerSecond(func(s *monitor.Sample) float64 { return float64(s.Events.Out) }),
+		"queue_backpressure": w.PerSecond(func(s *monitor.Sample) float64 { return s.Events.Pushing.Seconds() }),
+		"worker_concurrency": w.PerSecond(func(s *monitor.Sample) float64 { return s.Events.Working.Seconds() }),
+	}
+}
+
+func nodeFlow(pipelines []Pipeline) map[string]monitor.Rates {
+	flow := map[string]monitor.Rates{}
+	for _, p := range pipelines {
+		for name, rates := range throughputs(p.Windows) {
+			if flow[name] == nil {
+				flow[name] = monitor.Rates{}
+			}
+			flow[name].Add(rates)
+		}
+	}
+	return flow
+}
+
+func (p Pipeline) flow() map[string]monitor.Rates {
+	flow, workers := throughputs(p.Windows), float64(p.workers())
+	flow["worker_utilization"] = p.Windows.PerSecond(func(s *monitor.Sample) float64 { return 100 * s.Events.Working.Seconds() / workers })
+	if p.firstDurable() >= 0 {
+		flow["queue_persisted_growth_events"] = p.Windows.PerSecond(p.stored(backlog))
+		flow["queue_persisted_growth_bytes"] = p.Windows.PerSecond(p.stored(func(q *monitor.QueueSample) int64 { return q.Bytes }))
+	}
+	return flow
+}
+
+func backlog(q *monitor.QueueSample) int64 { return q.Backlog }
+
+func (p Pipeline) firstDurable() int {
+	return slices.IndexFunc(p.Layout.Queues, func(q monitor.QueueLayout) bool { return q.Durable })
+}
+
+// stored returns a function that adds up a measure over the durable queues.
+func (p Pipeline) stored(measure func(*monitor.QueueSample) int64) func(*monitor.Sample) float64 {
+	return func(s *monitor.Sample) (sum float64) {
+		for i, q := range p.Layout.Queues {
+			if q.Durable {
+				sum += float64(measure(&s.Queues[i]))
+			}
+		}
+		return sum
+	}
+}
+
+func pipelineStats(p Pipeline, withVertices bool) object {
+	queues := object{}
+	for i, q := range p.Layout.Queues {
+		queues[p.Layout.Vertices[q.Vertex].ID] = p.queueStats(i, p.Health[i])
+	}
+	stats := object{
+		"events": eventStats(p.Sample.Events), "flow": p.flow(), "plugins": p.pluginStats(), "reloads": reloadStats(p.Reloads),
+		"queue": p.queueStats(max(p.firstDurable(), 0), monitor.Worst(p.Health)), "queues": queues,
+		"pipeline": p.batching(), "hash": p.Hash, "ephemeral_id": uuid(p.Instance),
+	}
+	if p.DeadLetters != nil {
+		stats["dead_letter_queue"] = deadLetterStats(p.DeadLetters)
+	}
+	if withVertices {
+		stats["vertices"] = p.vertexStats()
+	}
+	return stats
+}
+
+func reloadStats(r Reloads) object {
+	stats := object{
+		"successes": r.Successes, "failures": r.Failures, "last_error": nil,
+		"last_success_timestamp": timestamp(r.LastSuccess), "last_failure_timestamp": timestamp(r.LastFailure),
+	}
+	if r.LastError != "" {
+		stats["last_error"] = object{"message": r.LastError, "backtrace": []string{}}
+	}
+	return stats
+}
+
+func deadLetterStats(d *dlq.Stats) object {
+	lastError := "no errors" // as Logstash has it
+	if d.LastError != nil {
+		lastError = d.LastError.Error()
+	}
+	return object{
+		"queue_size_in_bytes": d.Bytes, "max_queue_size_in_bytes": d.MaxBytes, "storage_policy": d.Policy,
+		"stored_events": d.Stored, "dropped_events": d.Dropped, "expired_events": d.Expired, "last_error": lastError,
+	}
+}
+
+func (p Pipeline) queueStats(i int, h monitor.Health) object {
+	layout, q := &p.Layout.Queues[i], &p.Sample.Queues[i]
+	var toFull any
+	if h.ToFull >= 0 {
+		toFull = int64(math.Ceil(h.ToFull.Seconds()))
+	}
+	stats := object{
+		"type": p.Layout.Vertices[layout.Vertex].Name, "status": h.Status.String(),
+		"events_count": 0, "queue_size_in_bytes": 0, "max_queue_size_in_bytes": 0,
+		"health": object{
+			"reason": h.Reason, "since": timestamp(h.Since), "blocked": math.Round(h.Blocked*1000) / 1000,
+			"backlog_events": h.Backlog, "oldest_age_ms": h.Age.Milliseconds(), "seconds_to_full": toFull,
+			"bottleneck": h.Bottleneck, "vertex": textOrNull(h.Vertex), "advice": h.Advice,
+		},
+	}
+	if layout.Durable {
+		stats["events"], stats["events_count"], stats["damaged_records"] = q.Backlog, q.Backlog, q.Damaged
+		stats["queue_size_in_bytes"], stats["max_queue_size_in_bytes"] = q.Bytes, q.MaxBytes
+		stats["capacity"] = object{
+			"queue_size_in_bytes": q.Bytes, "max_queue_size_in_bytes": q.MaxBytes,
+			"page_capacity_in_bytes": q.SegmentBytes, "max_unread_events": q.MaxEvents,
+		}
+		stats["data"] = object{"path": q.Path, "free_space_in_bytes": q.FreeBytes, "storage_type": storageType(q.Path)}
+	}
+	return stats
+}
+
+func (p Pipeline) pluginStats() map[string][]object {
+	plugins := map[string][]object{"inputs": {}, "codecs": {}, "filters": {}, "outputs": {}}
+	workers := float64(p.workers())
+	for i := range p.Layout.Vertices {
+		l, v, d := &p.Layout.Vertices[i], &p.Sample.Vertices[i], &p.Vertices[i]
+		if l.Kind == graph.Queue || l.Kind == graph.Predicate {
+			continue
+		}
+		stats := object{"id": l.ID, "name": l.Name}
+		codec := object{"id": l.ID + "-codec", "name": d.Codec, "decode": object{"out": 0}, "encode": object{"writes_in": 0}}
+		if l.Kind == graph.Input {
+			stats["events"] = object{"out": v.Out, "queue_push_duration_in_millis": v.Spent.Milliseconds()}
+			stats["flow"] = object{"throughput": p.Windows.PerSecond(func(s *monitor.Sample) float64 { return float64(s.Vertices[i].Out) })}
+			codec["decode"] = object{"out": v.Out}
+		} else {
+			stats["events"] = object{"in": v.In, "out": v.Out, "duration_in_millis": v.Spent.Milliseconds()}
+			stats["flow"] = object{
+				"worker_utilization": p.Windows.PerSecond(func(s *monitor.Sample) float64 { return 100 * s.Vertices[i].Spent.Seconds() / workers }),
+				"worker_millis_per_event": p.Windows.Ratio(
+					func(s *monitor.Sample) float64 { return 1000 * s.Vertices[i].Spent.Seconds() },
+					func(s *monitor.Sample) float64 { return float64(s.Vertices[i].In) }),
+			}
+			codec["encode"] = object{"writes_in": v.In}
+		}
+		switch l.Kind {
+		case graph.Filter:
+			stats["matches"], stats["failures"] = d.Matched, d.Failed
+		case graph.Output:
+			p.addDelivery(stats, i)
+		}
+		list := string(l.Kind) + "s"
+		if plugins[list] = append(plugins[list], stats); d.Codec != "" {
+			plugins["codecs"] = append(plugins["codecs"], codec)
+		}
+	}
+	return plugins
+}
+
+// addDelivery adds how an output's attempts have gone.
+func (p Pipeline) addDelivery(stats object, i int) {
+	o, d := &p.Sample.Outputs[p.Layout.Vertices[i].Slot], &p.Vertices[i]
+	stats["documents"] = object{"successes": p.Sample.Vertices[i].Out, "non_retryable_failures": d.Failed}
+	stats["failures"], stats["failing_since"], stats["last_error"] = o.Failures, timestamp(o.FailingSince), textOrNull(o.LastError)
+	if d.Shards == nil {
+		return
+	}
+	shards := make([]object, len(d.Shards))
+	for j, s := range d.Shards {
+		shards[j] = object{"id": s.ID, "state": s.State, "events": object{"out": s.Out}, "failures": s.Failures, "last_error": textOrNull(s.LastError)}
+	}
+	stats["shards"] = shards
+}
+
+func (p Pipeline) vertexStats() []object {
+	vertices, instance := []object{}, uuid(p.Instance)
+	for i := range p.Layout.Vertices {
+		l, v, d := &p.Layout.Vertices[i], &p.Sample.Vertices[i], &p.Vertices[i]
+		stats := object{"id": l.ID, "pipeline_ephemeral_id": instance, "events_out": v.Out}
+		switch l.Kind {
+		case graph.Input:
+			stats["queue_push_duration_in_millis"] = v.Spent.Milliseconds()
+		case graph.Filter:
+			stats["long_counters"] = []object{{"name": "matches", "value": d.Matched}, {"name": "failures", "value": d.Failed}}
+			fallthrough
+		case graph.Output:
+			stats["events_in"], stats["duration_in_millis"] = v.In, v.Spent.Milliseconds()
+		default:
+			continue
+		}
+		vertices = append(vertices, stats)
+	}
+	return vertices
+}
