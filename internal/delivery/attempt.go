@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,13 +20,17 @@ type verdict struct {
 	reasons                []error // one for each dead event
 	failure                error   // why some are to be retried
 	wait                   time.Duration
-	split                  bool // some are to be sent again at once, in smaller parts
+	due                    time.Duration // the soonest that a postponed event is due, or 0
+	split                  bool          // some are to be sent again at once, in smaller parts
 }
 
 // attempt sends until every event is resolved or the output fails. It reports whether there are
 // events to retry, and how long to wait first.
 func (f *Flight) attempt() (wait time.Duration, again bool) {
 	s := f.sender
+	if f.passage.Turn.Wait(s.ctx) != nil {
+		return 0, false
+	}
 	s.mu.Lock()
 	events := f.unresolved
 	s.mu.Unlock()
@@ -45,7 +50,9 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 			f.limit = (len(part) + 1) / 2
 		}
 		if v.failure != nil && len(v.again) > 0 {
-			f.attempts++
+			if f.attempts++; v.due > 0 {
+				return v.due, true
+			}
 			return max(v.wait, Backoff(s.policy.FirstBackoff, s.policy.MaxBackoff, f.attempts)), true
 		}
 	}
@@ -69,6 +76,9 @@ func (f *Flight) send(events []*event.Event) (v verdict) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, s.policy.Timeout)
 		defer cancel()
+	}
+	if s.policy.Room > 0 {
+		ctx = f.passage.Context(ctx)
 	}
 	var results plugin.Results
 	s.Sending.Start(monitor.Clock())
@@ -95,16 +105,18 @@ func (f *Flight) send(events []*event.Event) (v verdict) {
 			v.dead, v.reasons = append(v.dead, e), append(v.reasons, fmt.Errorf("gave up after %d attempts: %w", f.attempts+1, err))
 		default:
 			v.again, v.failure = append(v.again, e), err
-			if throttled, ok := errors.AsType[*plugin.ThrottledError](err); ok {
-				v.wait = max(v.wait, min(throttled.Wait, maxThrottleWait))
+			if later, ok := errors.AsType[*PostponedError](err); ok {
+				v.due = min(cmp.Or(v.due, later.Wait), later.Wait)
+			} else if throttled, ok := errors.AsType[*plugin.ThrottledError](err); ok {
+				v.wait = max(v.wait, min(throttled.Wait, MaxThrottleWait))
 			}
 		}
 	}
 	return v
 }
 
-// maxThrottleWait keeps a destination's mistaken Retry-After from stopping the pipeline for long.
-const maxThrottleWait = 5 * time.Minute
+// MaxThrottleWait keeps a destination's mistaken Retry-After from stopping the pipeline for long.
+const MaxThrottleWait = 5 * time.Minute
 
 // resolve ends the delivered and dead events. It reports false if Abandon took them meanwhile.
 func (f *Flight) resolve(v *verdict, unresolved []*event.Event) bool {

@@ -6,7 +6,6 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -21,7 +20,8 @@ import (
 // Config is what a Sender needs.
 type Config struct {
 	Output plugin.Output
-	// Room is how many batches may be in flight, before the output's Policy multiplies it.
+	// Room is how many batches may be in flight, before the output's Policy multiplies it. With
+	// 1, batches reach the output in the order that they were reserved.
 	Room     int
 	Counters *monitor.Vertex
 	// Pressures are those of the queues above, which hear when the output is full or retrying.
@@ -48,6 +48,7 @@ type Sender struct {
 
 	mu      sync.Mutex
 	flights []*Flight // in the order that they were reserved
+	line    Line
 }
 
 // Flight is one batch on its way to an output.
@@ -58,17 +59,12 @@ type Flight struct {
 	attempts   int
 	limit      int // the most events in one attempt
 	troubled   bool
+	passage    Passage // set only if the output's Policy has Room
 }
 
 // NewSender returns a sender that is ready for batches.
 func NewSender(c Config) *Sender {
-	s := &Sender{Config: c}
-	if p, ok := c.Output.(plugin.Policied); ok {
-		s.policy = p.Policy()
-	}
-	s.policy.Timeout = cmp.Or(s.policy.Timeout, time.Minute)
-	s.policy.FirstBackoff = cmp.Or(s.policy.FirstBackoff, 100*time.Millisecond)
-	s.policy.MaxBackoff = max(cmp.Or(s.policy.MaxBackoff, 30*time.Second), s.policy.FirstBackoff)
+	s := &Sender{Config: c, policy: PolicyOf(c.Output)}
 	s.room = make(chan struct{}, c.Room*max(s.policy.Room, 1))
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
@@ -99,6 +95,11 @@ func (s *Sender) Reserve(events []*event.Event) *Flight {
 	defer s.mu.Unlock()
 	if s.ctx.Err() != nil {
 		return nil
+	}
+	if s.policy.Room > 0 {
+		if f.passage = (Passage{Room: s.Room, Notes: new(sync.Map)}); s.Room == 1 {
+			f.passage.Turn = s.line.Join()
+		}
 	}
 	s.flights = append(s.flights, f)
 	s.running.Add(1)
@@ -143,6 +144,7 @@ func (f *Flight) retry(wait time.Duration, again bool) {
 
 func (f *Flight) land() {
 	s := f.sender
+	f.passage.Turn.Pass()
 	if f.troubled {
 		s.trouble(-1)
 	}

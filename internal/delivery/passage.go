@@ -1,0 +1,98 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Passage is what an output that drives other outputs needs to know about the batch in hand. It
+// comes in the context of each attempt of an output whose Policy sets Room.
+type Passage struct {
+	// Room is how many batches one plain output may have in flight. It is 1 where order is kept.
+	Room int
+	// Turn is nil unless order is kept. The next batch is not sent until this one has ended, or the
+	// output has called Pass.
+	Turn *Turn
+	// Notes last from one attempt to the next. They are the output's own.
+	Notes *sync.Map
+}
+
+type passageKey struct{}
+
+// Context returns ctx with the passage in it.
+func (p Passage) Context(ctx context.Context) context.Context {
+	return context.WithValue(ctx, passageKey{}, p)
+}
+
+// unmanagedRoom is the room of an output that no Sender drives.
+const unmanagedRoom = 64
+
+// PassageOf returns the passage in ctx, or else one for a lone attempt.
+func PassageOf(ctx context.Context) Passage {
+	if p, ok := ctx.Value(passageKey{}).(Passage); ok {
+		return p
+	}
+	return Passage{Room: unmanagedRoom, Notes: new(sync.Map)}
+}
+
+// Line puts batches in order although each has a goroutine of its own. The zero Line is empty,
+// and its owner guards it.
+type Line struct{ last chan struct{} }
+
+// Join returns the turn after all those so far. Pass must be called on it in the end.
+func (l *Line) Join() *Turn {
+	t := &Turn{after: l.last, passed: make(chan struct{})}
+	l.last = t.passed
+	return t
+}
+
+// Turn is a place in a Line. A nil Turn never waits.
+type Turn struct {
+	after, passed chan struct{}
+	once          sync.Once
+}
+
+// Wait returns once the turn before has been passed, or with ctx's error.
+func (t *Turn) Wait(ctx context.Context) error {
+	if t == nil || t.after == nil {
+		return nil
+	}
+	select {
+	case <-t.after:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Pass lets the next batch go. It may be called more than once.
+func (t *Turn) Pass() {
+	if t != nil {
+		t.once.Do(func() { close(t.passed) })
+	}
+}
+
+// PostponedError is the outcome of an event whose output knows when the next attempt is due. Wait
+// takes the place of the Sender's backoff.
+type PostponedError struct {
+	Err  error
+	Wait time.Duration
+}
+
+func (e *PostponedError) Error() string { return e.Err.Error() }
+func (e *PostponedError) Unwrap() error { return e.Err }
+
+// PolicyOf returns the output's Policy with the defaults filled in.
+func PolicyOf(o plugin.Output) (p plugin.Policy) {
+	if policied, ok := o.(plugin.Policied); ok {
+		p = policied.Policy()
+	}
+	p.FirstBackoff = cmp.Or(p.FirstBackoff, 100*time.Millisecond)
+	p.MaxBackoff = max(cmp.Or(p.MaxBackoff, 30*time.Second), p.FirstBackoff)
+	p.Timeout = cmp.Or(p.Timeout, time.Minute)
+	return p
+}

@@ -1,0 +1,122 @@
+package shard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// attempt is the use of one lease.
+type attempt struct {
+	*job
+	lease
+	report
+	left part // the events that are still unresolved
+}
+
+// attempt sends events to the lease's shard as its own Policy says, ends the lease, and returns
+// those that are unresolved.
+func (j *job) attempt(l lease, p part) part {
+	a := attempt{job: j, lease: l}
+	a.excused = true
+	a.send(p)
+	j.group.release(l, a.report)
+	if a.left.cause != nil {
+		a.left.cause = fmt.Errorf("%s: %w", l.member.ID, a.left.cause)
+	}
+	return a.left
+}
+
+// send calls the shard, and again with each half of what was too large for it or made it panic.
+func (a *attempt) send(p part) {
+	if a.left.cause != nil { // the half before this one failed
+		for i := range p.events {
+			a.left.take(&p, i)
+		}
+		return
+	}
+	var results plugin.Results
+	panicked, rest := a.call(p.events, &results)
+	if rest == nil && results.Empty() {
+		a.delivered += len(p.events)
+		return
+	}
+	a.group.mu.Lock()
+	successes := a.member.successes
+	a.group.mu.Unlock()
+	var large part
+	for i := range p.events {
+		err := results.Outcome(i, rest)
+		_, rejected := errors.AsType[*plugin.RejectedError](err)
+		divisible := errors.Is(err, plugin.ErrTooLarge) || panicked && errors.Is(err, rest)
+		switch {
+		case err == nil:
+			a.delivered++
+		case rejected || divisible && len(p.events) == 1:
+			a.set(&p, i, plugin.Rejected(fmt.Errorf("%s: %w", a.member.ID, err)))
+		case divisible:
+			large.take(&p, i)
+		default:
+			a.fail(&p, i, err, successes)
+		}
+	}
+	for size := (len(p.events) + 1) / 2; len(large.events) > 0; {
+		n := min(size, len(large.events))
+		a.send(part{events: large.events[:n], places: large.places[:n]})
+		large.events, large.places = large.events[n:], large.places[n:]
+	}
+}
+
+func (a *attempt) call(events []*event.Event, r *plugin.Results) (panicked bool, err error) {
+	m, ctx := a.member, a.ctx
+	if err := a.turn.Wait(ctx); err != nil {
+		return false, err
+	}
+	if m.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, m.timeout)
+		defer cancel()
+	}
+	if m.policy.Room > 0 {
+		ctx = delivery.Passage{Room: a.passage.Room, Turn: a.turn, Notes: a.passage.Notes}.Context(ctx)
+	}
+	return plugin.Guard(func() error { return m.Output.Send(ctx, events, r) })
+}
+
+// pairing is the key of a history in the batch's notes.
+type pairing struct {
+	*member
+	*event.Event
+}
+
+// history is how often an event has failed on a shard, and that shard's successes at the first time.
+type history struct {
+	tries     int
+	successes int64
+}
+
+// fail notes that the event at index i is to be retried, unless it has run out of attempts.
+func (a *attempt) fail(p *part, i int, err error, successes int64) {
+	m := a.member
+	if !errors.Is(a.ctx.Err(), context.Canceled) { // which is no fault of the shard's
+		note, _ := a.passage.Notes.LoadOrStore(pairing{m, p.events[i]}, &history{successes: successes})
+		h := note.(*history)
+		h.tries++
+		if throttled, ok := errors.AsType[*plugin.ThrottledError](err); !ok {
+			a.failure, a.excused = err, a.excused && h.successes < successes
+		} else if a.throttled == nil || throttled.Wait > a.throttled.Wait {
+			a.throttled = throttled
+		}
+		if h.tries == m.policy.MaxAttempts {
+			a.set(p, i, plugin.Rejected(fmt.Errorf("%s: gave up after %d attempts: %w", m.ID, h.tries, err)))
+			return
+		}
+		a.left.tries = max(a.left.tries, h.tries)
+	}
+	a.left.take(p, i)
+	a.left.cause = err
+}

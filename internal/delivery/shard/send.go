@@ -1,0 +1,175 @@
+package shard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Send offers each event to one shard after another, until one resolves it or all have failed.
+func (g *Group) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
+	if len(events) == 0 {
+		return nil
+	}
+	j := &job{group: g, ctx: ctx, passage: delivery.PassageOf(ctx), results: r}
+	if all := (part{events: events}); g.options.Strategy == Hash {
+		j.byKey(all, nil)
+	} else {
+		j.byBatch(all)
+	}
+	return nil
+}
+
+// job is one call of Send.
+type job struct {
+	group   *Group
+	ctx     context.Context
+	passage delivery.Passage
+
+	mu      sync.Mutex
+	results *plugin.Results
+}
+
+// part is some of a job's events.
+type part struct {
+	events []*event.Event
+	places []int // of each in the job; nil if they are the job's own
+	// cause is why they are still unresolved, and tries the most that one has had on that shard.
+	cause error
+	tries int
+}
+
+func (p *part) place(i int) int {
+	if p.places == nil {
+		return i
+	}
+	return p.places[i]
+}
+
+// take adds the event at index i of from.
+func (p *part) take(from *part, i int) {
+	p.events, p.places = append(p.events, from.events[i]), append(p.places, from.place(i))
+}
+
+func (j *job) set(p *part, i int, outcome error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.results.Set(p.place(i), outcome)
+}
+
+func (j *job) byBatch(p part) {
+	g, turn := j.group, j.passage.Turn
+	if g.options.OneDestination {
+		turn = nil
+	}
+	var tried []*member
+	for len(p.events) > 0 {
+		var l lease
+		if j.ctx.Err() == nil {
+			l = g.acquire(j.ctx, &request{size: len(p.events), tried: tried}, j.passage.Room, turn)
+		}
+		if l.member == nil {
+			j.postpone(p, g.members, tried)
+			return
+		}
+		if p = j.attempt(l, p); len(p.events) > 0 {
+			tried = append(tried, l.member)
+		}
+	}
+}
+
+// byKey sends each shard its keys, side by side. It never passes its turn: every batch has a part
+// for nearly every shard, and going one batch at a time keeps a key's order even through failures.
+func (j *job) byKey(p part, tried []*member) {
+	g := j.group
+	seats := g.seats(tried)
+	var owners []*member
+	var parts []part
+	var key, buffer []byte
+	for i, e := range p.events {
+		var err error
+		if key, err = g.options.Key.Append(key[:0], e); err != nil {
+			j.set(&p, i, plugin.Rejected(fmt.Errorf("key: %w", err)))
+			continue
+		}
+		m := g.place(seats, key, &buffer)
+		n := slices.Index(owners, m)
+		if n < 0 {
+			n, owners = len(owners), append(owners, m)
+			size := min(len(p.events), len(p.events)/len(seats)*5/4+8)
+			parts = append(parts, part{make([]*event.Event, 0, size), make([]int, 0, size), p.cause, p.tries})
+		}
+		parts[n].take(&p, i)
+	}
+	var others sync.WaitGroup
+	for n, m := range owners {
+		if n < len(owners)-1 {
+			others.Go(func() { j.toOwner(m, parts[n], tried) })
+		} else {
+			j.toOwner(m, parts[n], tried)
+		}
+	}
+	others.Wait()
+}
+
+func (j *job) toOwner(m *member, p part, tried []*member) {
+	g := j.group
+	if m == nil || j.ctx.Err() != nil {
+		j.postpone(p, g.members, tried)
+		return
+	}
+	if l := g.acquire(j.ctx, &request{only: m}, j.passage.Room, nil); l.member != nil {
+		if p = j.attempt(l, p); len(p.events) == 0 {
+			return
+		}
+		tried = append(slices.Clip(tried), m)
+	}
+	// A shard that only asks for less is healthy, and keeps its keys.
+	g.mu.Lock()
+	_, throttled := errors.AsType[*plugin.ThrottledError](p.cause)
+	busy := m.usable(time.Now()) && m.paused(time.Now()) || throttled && slices.Contains(tried, m)
+	g.mu.Unlock()
+	if busy || g.options.KeepAffinity {
+		j.postpone(p, []*member{m}, tried)
+	} else {
+		j.byKey(p, tried)
+	}
+}
+
+// postpone gives events back to the Sender, until the first of the shards is worth another try.
+func (j *job) postpone(p part, shards, tried []*member) {
+	g := j.group
+	g.mu.Lock()
+	now, soonest := time.Now(), delivery.MaxThrottleWait
+	for _, m := range shards {
+		wait := m.pausedTo.Sub(now)
+		switch {
+		case m.state == ejected: // events that have failed more let the others make the probe
+			wait = max(wait, m.probeAt.Sub(now)) + time.Duration(min(p.tries, 10))*time.Millisecond
+		case m.state == probing:
+			wait = recheck
+		case slices.Contains(tried, m):
+			wait = max(wait, delivery.Backoff(m.policy.FirstBackoff, m.policy.MaxBackoff, p.tries))
+		}
+		soonest = min(soonest, wait)
+		if p.cause == nil && m.lastError != nil {
+			p.cause = fmt.Errorf("%s: %w", m.ID, m.lastError)
+		}
+	}
+	g.mu.Unlock()
+	outcome := &delivery.PostponedError{
+		Err:  fmt.Errorf("no shard can take the events: %w", cmp.Or(p.cause, j.ctx.Err())),
+		Wait: max(soonest, time.Millisecond),
+	}
+	for i := range p.events {
+		j.set(&p, i, outcome)
+	}
+}
