@@ -26,6 +26,7 @@ func (v Value) Clone(a *Arena) Value {
 
 func (o *Object) cloneFrom(a *Arena, src *Object, spare int) {
 	o.copyFrom(a, src.fields, spare)
+	o.absent = src.absent
 	for i := range o.fields {
 		if f := &o.fields[i]; f.Value.Kind() >= KindArray {
 			f.Value = f.Value.Clone(a)

@@ -25,6 +25,7 @@ const newEventWidth = 5
 func New(a *Arena, now Value) *Event {
 	e := a.newEvent()
 	e.root.fields = append(a.newFields(newEventWidth), Field{TimestampKey, now}, Field{VersionKey, String("1")})
+	e.root.absent = ^(keyBit(TimestampKey) | keyBit(VersionKey))
 	return e
 }
 
@@ -44,19 +45,8 @@ func Restore(a *Arena, fields, metadata *Object) *Event {
 // @metadata that is not an object move to a field with a leading underscore, and add a tag.
 func FromObject(a *Arena, data *Object, now Value) *Event {
 	e := Restore(a, data, nil)
-	var stamp, tags, meta, version *Value
-	for i := range e.root.fields {
-		switch f := &e.root.fields[i]; f.Key {
-		case TimestampKey:
-			stamp = &f.Value
-		case TagsKey:
-			tags = &f.Value
-		case MetadataKey:
-			meta = &f.Value
-		case VersionKey:
-			version = &f.Value
-		}
-	}
+	root := e.root.Value()
+	stamp, tags, meta, version := root.slot(TimestampKey), root.slot(TagsKey), root.slot(MetadataKey), root.slot(VersionKey)
 	// Settle what the pointers lead to before any field is added or removed.
 	var badStamp Value
 	if stamp != nil {

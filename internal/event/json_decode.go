@@ -113,7 +113,7 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 		return d.arena.newObject().Value(), i + 1
 	}
 	base := len(d.fields)
-	var seen [4]uint64 // a bit for each key's hash: unless two collide, no key repeats
+	var seen uint64 // the keyBit of each key: unless two collide, no key repeats
 	collision := false
 	for {
 		if d.at(i) != '"' {
@@ -130,8 +130,8 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 			return Value{}, i
 		}
 		key := k.raw()
-		if h := keyHash(key); seen[h>>6]&(1<<(h&63)) == 0 {
-			seen[h>>6] |= 1 << (h & 63)
+		if bit := keyBit(key); seen&bit == 0 {
+			seen |= bit
 		} else if !collision {
 			read := Object{fields: d.fields[base:]}
 			collision = read.Len() > wideObject || read.find(key) >= 0
@@ -145,14 +145,9 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 	if d.at(i) != '}' {
 		return Value{}, d.fail(i, "expected a comma or }")
 	}
-	return d.closeObject(base, depth, collision).Value(), i + 1
-}
-
-func keyHash(key string) uint8 {
-	if key == "" {
-		return 0
-	}
-	return uint8(len(key))*37 + key[0]*11 + key[len(key)/2]*5 + key[len(key)-1]
+	o := d.closeObject(base, depth, collision)
+	o.absent = ^seen
+	return o.Value(), i + 1
 }
 
 // closeObject moves the fields read since base into a new object.
@@ -241,9 +236,7 @@ func (d *JSONDecoder) number(start int) (Value, int) {
 func (d *JSONDecoder) string(start int) (Value, int) {
 	i := start + plainPrefix(d.src[start:])
 	if d.at(i) == '"' {
-		v := String(d.src[start:i])
-		v.n |= plainBit
-		return v, i + 1
+		return String(d.src[start:i]), i + 1
 	}
 	return d.escapedString(start, i)
 }
@@ -260,6 +253,8 @@ func (d *JSONDecoder) escapedString(start, i int) (Value, int) {
 				d.scratch = buf
 			}
 			return String(d.arena.Text(buf)), i + 1
+		case c == '\\' && d.at(i+1) == '"': // by far the commonest escape in logs
+			buf, copied, i = append(buf, s[copied:i]...), i+1, i+2
 		case c == '\\':
 			if buf, i = d.escape(append(buf, s[copied:i]...), i+1); i < 0 {
 				return Value{}, i

@@ -2,6 +2,7 @@ package event
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
@@ -9,14 +10,11 @@ import (
 // AppendJSON appends the event's fields, without the metadata, as one JSON object.
 func (e *Event) AppendJSON(dst []byte) []byte { return e.root.appendJSON(dst) }
 
-// AppendJSON appends v as JSON. The result is always valid: bytes that are not UTF-8 become
+// AppendJSON appends v as JSON, and may overwrite the spare capacity of dst. The result is always valid: bytes that are not UTF-8 become
 // U+FFFD, and floats that JSON cannot write become the strings "NaN" and "Infinity".
 func (v Value) AppendJSON(dst []byte) []byte {
 	switch v.Kind() {
 	case KindString:
-		if v.n&plainBit != 0 {
-			return append(append(append(dst, '"'), v.raw()...), '"')
-		}
 		return AppendJSONString(dst, v.raw())
 	case KindInt:
 		return strconv.AppendInt(dst, int64(v.n), 10)
@@ -52,31 +50,61 @@ func (o *Object) appendJSON(dst []byte) []byte {
 	separator := byte('{')
 	for i := range o.fields {
 		f := &o.fields[i]
-		dst = AppendJSONString(append(dst, separator), f.Key)
-		dst = f.Value.AppendJSON(append(dst, ':'))
+		if out, ok := appendASCIIField(dst, separator, f); ok {
+			dst = out
+		} else {
+			dst = AppendJSONString(append(dst, separator), f.Key)
+			dst = f.Value.AppendJSON(append(dst, ':'))
+		}
 		separator = ','
 	}
 	return append(dst, '}')
 }
 
+// appendASCIIField is the usual case in one go: a string of printable ASCII under such a key, and
+// room for them in dst.
+func appendASCIIField(dst []byte, separator byte, f *Field) ([]byte, bool) {
+	s, ok := f.Value.Str()
+	out := dst[len(dst):cap(dst)]
+	if !ok || len(out) < 2*(len(f.Key)+len(s))+escapeSlack+8 {
+		return nil, false
+	}
+	out[0], out[1] = separator, '"'
+	n, read := escapeASCII(out[2:], f.Key)
+	if read < len(f.Key) {
+		return nil, false
+	}
+	*(*[4]byte)(out[n+2:]) = [4]byte{'"', ':', '"'}
+	written, read := escapeASCII(out[n+5:], s)
+	if n += 5 + written; read < len(s) {
+		return appendStringBody(dst[:len(dst)+n], s[read:]), true
+	}
+	out[n] = '"'
+	return dst[:len(dst)+n+1], true
+}
+
 // AppendJSONString appends s as a quoted JSON string.
-func AppendJSONString(dst []byte, s string) []byte {
-	dst = append(dst, '"')
-	for {
-		n := plainPrefix(s)
-		dst = append(dst, s[:n]...)
-		if n == len(s) {
-			return append(dst, '"')
-		}
-		switch c := s[n]; {
-		case c == '"' || c == '\\':
-			dst, s = append(dst, '\\', c), s[n+1:]
+func AppendJSONString(dst []byte, s string) []byte { return appendStringBody(append(dst, '"'), s) }
+
+// escapeChunk bounds the spare room that a long string asks for.
+const escapeChunk = 4096
+
+// appendStringBody appends s, escaped, and the closing quote.
+func appendStringBody(dst []byte, s string) []byte {
+	for s != "" {
+		switch c := s[0]; {
 		case c < ' ':
-			dst, s = appendControl(dst, c), s[n+1:]
+			dst, s = appendControl(dst, c), s[1:]
+		case c >= utf8.RuneSelf:
+			dst, s = appendNonASCII(dst, s)
 		default:
-			dst, s = appendNonASCII(dst, s[n:])
+			chunk := s[:min(len(s), escapeChunk)]
+			dst = slices.Grow(dst, 2*len(chunk)+escapeSlack)
+			written, read := escapeASCII(dst[len(dst):cap(dst)], chunk)
+			dst, s = dst[:len(dst)+written], s[read:]
 		}
 	}
+	return append(dst, '"')
 }
 
 func appendControl(dst []byte, c byte) []byte {

@@ -2,9 +2,9 @@ package event
 
 import "math/bits"
 
-// plainPrefix returns how many leading bytes of s stand for themselves in a JSON string: ASCII
+// plainPrefixGo returns how many leading bytes of s stand for themselves in a JSON string: ASCII
 // other than control characters, quotes and backslashes. It tests eight bytes at a time.
-func plainPrefix(s string) int {
+func plainPrefixGo(s string) int {
 	n := len(s)
 	if n < 8 {
 		return plainPrefixShort(s)
@@ -15,6 +15,22 @@ func plainPrefix(s string) int {
 		}
 	}
 	return n - 8 + bits.TrailingZeros64(specialBytes(load64(s[n-8:])))/8
+}
+
+// escapeSlack is the room that escapeASCII needs in dst, besides twice the length of s.
+const escapeSlack = 16
+
+// escapeASCIIGo copies s to dst with a backslash before each quote and backslash. It stops at a
+// control character or a byte that is not ASCII.
+func escapeASCIIGo(dst []byte, s string) (written, read int) {
+	for {
+		n := copy(dst[written:], s[read:read+plainPrefixGo(s[read:])])
+		if written, read = written+n, read+n; read == len(s) || s[read] != '"' && s[read] != '\\' {
+			return written, read
+		}
+		dst[written], dst[written+1] = '\\', s[read]
+		written, read = written+2, read+1
+	}
 }
 
 func plainPrefixShort(s string) int {

@@ -81,8 +81,18 @@ func TestPlainPrefixFindsEachSpecialByteAtEachPlace(t *testing.T) {
 				if got := plainPrefix(string(text)); got != want {
 					t.Fatalf("%q: got %d, want %d", text, got, want)
 				}
+				wantTwinsToAgree(t, string(text))
 			}
 		}
+	}
+}
+
+func wantTwinsToAgree(t *testing.T, s string) {
+	fast, portable := make([]byte, 2*len(s)+escapeSlack), make([]byte, 2*len(s)+escapeSlack)
+	written, read := escapeASCII(fast, s)
+	wantWritten, wantRead := escapeASCIIGo(portable, s)
+	if read != wantRead || !bytes.Equal(fast[:written], portable[:wantWritten]) || plainPrefix(s) != plainPrefixGo(s) {
+		t.Fatalf("%q: escaped as %q, and by the portable twin as %q", s, fast[:written], portable[:wantWritten])
 	}
 }
 
@@ -99,7 +109,7 @@ func FuzzJSON(f *testing.F) {
 		if err != nil || !utf8.ValidString(text) || json.Unmarshal([]byte(text), &want) != nil {
 			return // numbers beyond a float, and bad bytes, are kept differently on purpose
 		}
-		encoded := v.AppendJSON(nil)
+		encoded := v.AppendJSON(make([]byte, 0, 200))
 		if err := json.Unmarshal(encoded, &got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q became %s (%v)", text, encoded, err)
 		}
@@ -109,6 +119,7 @@ func FuzzJSON(f *testing.F) {
 func FuzzJSONString(f *testing.F) {
 	f.Add("plain text that is long enough \" \\ \x00 é \xff")
 	f.Fuzz(func(t *testing.T, text string) {
+		wantTwinsToAgree(t, text)
 		var got string
 		encoded := AppendJSONString(nil, text)
 		if err := json.Unmarshal(encoded, &got); err != nil || !utf8.Valid(encoded) || got != string([]rune(text)) {

@@ -11,6 +11,15 @@ type Field struct {
 type Object struct {
 	fields []Field
 	extra  *objectExtra
+	// absent has a keyBit set only if no key has that bit, which answers most misses with no scan.
+	absent uint64
+}
+
+func keyBit(key string) uint64 {
+	if key == "" {
+		return 1
+	}
+	return 1 << ((uint(len(key))*29 + uint(key[0])*11 + uint(key[len(key)/2])*5 + uint(key[len(key)-1])) & 63)
 }
 
 // objectExtra holds what only wide or frozen objects need.
@@ -36,6 +45,9 @@ func (o *Object) Fields() []Field {
 func (o *Object) frozen() bool { return o.extra != nil && o.extra.json != "" }
 
 func (o *Object) find(key string) int {
+	if o.absent&keyBit(key) != 0 {
+		return -1
+	}
 	if o.extra != nil && o.extra.index != nil {
 		if i, ok := o.extra.index[key]; ok {
 			return int(i)
@@ -79,6 +91,7 @@ func (o *Object) add(a *Arena, key string, v Value) {
 	}
 	o.fields = o.fields[:n+1]
 	o.fields[n] = Field{key, v}
+	o.absent &^= keyBit(key)
 	if o.extra != nil {
 		o.extra.index[key] = int32(n)
 	} else if n >= wideObject {
@@ -125,7 +138,7 @@ func (o *Object) mustBeMutable() {
 
 // copyFrom makes o a shallow, mutable copy of src.
 func (o *Object) copyFrom(a *Arena, src []Field, spare int) {
-	o.fields, o.extra = append(a.newFields(len(src)+spare), src...), nil
+	*o = Object{fields: append(a.newFields(len(src)+spare), src...)}
 	if len(src) > wideObject {
 		o.reindex()
 	}

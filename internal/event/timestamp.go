@@ -135,7 +135,6 @@ func (r *timeReader) zone() (int, *time.Location) {
 func AppendTime(dst []byte, t time.Time) []byte {
 	t = t.UTC()
 	year, month, day := t.Date()
-	hour, minute, second := t.Clock()
 	if year < 0 {
 		dst, year = append(dst, '-'), -year
 	} else if year > 9999 {
@@ -144,20 +143,28 @@ func AppendTime(dst []byte, t time.Time) []byte {
 	if year > 9999 {
 		dst, year = strconv.AppendInt(dst, int64(year/10000), 10), year%10000
 	}
-	nanos := t.Nanosecond()
-	dst = append(dst, digit(year/1000), digit(year/100), digit(year/10), digit(year),
-		'-', digit(int(month)/10), digit(int(month)), '-', digit(day/10), digit(day),
-		'T', digit(hour/10), digit(hour), ':', digit(minute/10), digit(minute), ':', digit(second/10), digit(second), '.')
-	for {
+	const secondsPerDay = 24 * 60 * 60
+	second, nanos := uint32((t.Unix()%secondsPerDay+secondsPerDay)%secondsPerDay), uint32(t.Nanosecond())
+	start := len(dst)
+	dst = append(dst, "0000-00-00T00:00:00.000000000"...)
+	text := (*[29]byte)(dst[start:])
+	put := func(at int, n uint32) { text[at], text[at+1] = '0'+byte(n/10), '0'+byte(n%10) }
+	put(0, uint32(year)/100)
+	put(2, uint32(year)%100)
+	put(5, uint32(month))
+	put(8, uint32(day))
+	put(11, second/3600)
+	put(14, second/60%60)
+	put(17, second%60)
+	for at := 20; ; at += 3 {
 		group := nanos / 1e6
-		dst = append(dst, digit(group/100), digit(group/10), digit(group))
+		text[at] = '0' + byte(group/100)
+		put(at+1, group%100)
 		if nanos = nanos % 1e6 * 1000; nanos == 0 {
-			return append(dst, 'Z')
+			return append(dst[:start+at+3], 'Z')
 		}
 	}
 }
-
-func digit(n int) byte { return '0' + byte(uint(n)%10) }
 
 func isDigit(c byte) bool { return c-'0' < 10 }
 

@@ -54,8 +54,7 @@ var scalarTags [KindTime + 1]byte
 
 const (
 	kindShift = 56
-	plainBit  = 1 << 55 // on a string: known to need no escaping in JSON
-	lenMask   = plainBit - 1
+	lenMask   = 1<<kindShift - 1
 )
 
 type array struct {

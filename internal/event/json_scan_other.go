@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package event
+
+func plainPrefix(s string) int { return plainPrefixGo(s) }
+
+func escapeASCII(dst []byte, s string) (written, read int) { return escapeASCIIGo(dst, s) }
