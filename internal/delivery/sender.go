@@ -22,7 +22,9 @@ type Config struct {
 	Output plugin.Output
 	// Room is how many batches may be in flight, before the output's Policy multiplies it. With
 	// 1, batches reach the output in the order that they were reserved.
-	Room     int
+	Room int
+	// Ordered tells the output, through plugin.KeepsOrder, that a batch's events must arrive in order.
+	Ordered  bool
 	Counters *monitor.Vertex
 	// Pressures are those of the queues above, which hear when the output is full or retrying.
 	Pressures []*monitor.Pressure
@@ -66,7 +68,7 @@ type Flight struct {
 func NewSender(c Config) *Sender {
 	s := &Sender{Config: c, policy: PolicyOf(c.Output)}
 	s.room = make(chan struct{}, c.Room*max(s.policy.Room, 1))
-	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.ctx, s.cancel = context.WithCancel(plugin.WithOrder(context.Background(), c.Ordered))
 	return s
 }
 

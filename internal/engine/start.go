@@ -82,7 +82,7 @@ func (p *Pipeline) newSender(n *Node) *delivery.Sender {
 		c.Room += st.Workers
 	}
 	if slices.ContainsFunc(n.above, func(st *Stage) bool { return st.Ordered }) {
-		c.Room = 1
+		c.Room, c.Ordered = 1, true
 	}
 	for _, st := range upstream(n.above) {
 		c.Pressures = append(c.Pressures, &st.Queue.Base().Pressure)

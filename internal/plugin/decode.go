@@ -116,6 +116,8 @@ func (d *decoder) decode(dst reflect.Value, v graph.Value) {
 	switch t := dst.Type(); {
 	case t == reflect.TypeFor[event.Value]():
 		dst.Set(reflect.ValueOf(ValueOf(v).Freeze()))
+	case t == reflect.TypeFor[Codec]():
+		d.codec(dst, v)
 	case t.Kind() == reflect.Pointer:
 		dst.Set(reflect.New(t.Elem()))
 		d.decode(dst.Elem(), v)
