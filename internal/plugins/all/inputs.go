@@ -4,6 +4,7 @@ import (
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/input/deadletterqueue"
 	"github.com/sluice/sluice/internal/plugins/input/generator"
+	"github.com/sluice/sluice/internal/plugins/input/http"
 	"github.com/sluice/sluice/internal/plugins/input/stdin"
 )
 
@@ -11,6 +12,7 @@ func inputs() plugin.Catalog {
 	return plugin.Catalog{
 		deadletterqueue.Spec(),
 		generator.Spec(),
+		http.Spec(),
 		stdin.Spec(),
 	}
 }

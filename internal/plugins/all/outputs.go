@@ -3,6 +3,7 @@ package all
 import (
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/output/file"
+	"github.com/sluice/sluice/internal/plugins/output/http"
 	"github.com/sluice/sluice/internal/plugins/output/null"
 	"github.com/sluice/sluice/internal/plugins/output/stdout"
 )
@@ -10,6 +11,7 @@ import (
 func outputs() plugin.Catalog {
 	return plugin.Catalog{
 		file.Spec(),
+		http.Spec(),
 		null.Spec(),
 		stdout.Spec(),
 	}

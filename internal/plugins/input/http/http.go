@@ -1,0 +1,131 @@
+// Package http is the input that takes events from HTTP requests.
+package http
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"log/slog"
+	"net/http"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/tlsconfig"
+	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
+)
+
+// Options are the input's options.
+type Options struct {
+	Host               string                           `opt:"host" default:"0.0.0.0" help:"The address to listen on."`
+	Port               int                              `opt:"port" default:"8080" min:"0" max:"65535" help:"The port to listen on."`
+	Codec              plugin.Codec                     `opt:"codec" default:"plain" help:"How a body becomes events, unless additional_codecs has its content type."`
+	AdditionalCodecs   plugin.Map[string, plugin.Codec] `opt:"additional_codecs" default:"application/json,json" help:"Content types, and the codec for each."`
+	AnswerWhen         string                           `opt:"answer_when" default:"safe" enum:"safe,queued" help:"safe answers once the events are delivered or on disk. queued answers once they are in the queue, as Logstash does; a crash then loses those in memory."`
+	User               string                           `opt:"user" help:"The user that basic authentication must name."`
+	Password           plugin.Secret                    `opt:"password" help:"That user's password."`
+	ResponseCode       int                              `opt:"response_code" default:"200" help:"The status of success: 200, 201, 202 or 204."`
+	ResponseHeaders    plugin.Map[string, string]       `opt:"response_headers" default:"Content-Type,text/plain" help:"Headers of a successful response."`
+	RemoteHostField    event.Path                       `opt:"remote_host_target_field" help:"The field for the client's address. Default: [host][ip], or host with ECS off."`
+	HeadersField       event.Path                       `opt:"request_headers_target_field" help:"The field for the request's headers. Default: [@metadata][input][http][request][headers], or headers with ECS off."`
+	MaxContentLength   plugin.Size                      `opt:"max_content_length" default:"100mb" min:"0" help:"The largest body, packed or unpacked. A larger one gets 413."`
+	MaxPendingRequests int                              `opt:"max_pending_requests,advanced" default:"200" min:"0" help:"How many requests, beyond threads, may be waiting to enter the queue. Further ones get 429."`
+	MaxPendingBytes    plugin.Size                      `opt:"max_pending_bytes,advanced" default:"256mb" min:"1" help:"The memory for requests that are not in the queue yet. Past it, all but the oldest get 429."`
+	QueueTimeout       time.Duration                    `opt:"queue_timeout,advanced" default:"5s" min:"0" help:"How long a request waits for room in the queue before it gets 429."`
+	ReadTimeout        time.Duration                    `opt:"read_timeout,advanced" default:"30s" min:"0.001" help:"How long a request's headers may take, and how long its body may pause."`
+	IdleTimeout        time.Duration                    `opt:"idle_timeout,advanced" default:"15m" min:"0.001" help:"How long a connection stays open between requests."`
+	Threads            int                              `opt:"threads,advanced" min:"1" help:"How many bodies are decoded at once. Default: the number of cores."`
+	netserver.Options
+	tlsconfig.Server
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineInput("http", doc, newInput) }
+
+const maxHeaderBytes = 64 << 10
+
+type input struct {
+	*netserver.Server
+	opts        Options
+	limits      plugin.Limits
+	log         *slog.Logger
+	fields      fields
+	codec       codec
+	byType      map[string]codec
+	credentials *[sha256.Size]byte
+	success     http.Header
+
+	memory   budget
+	pending  atomic.Int64
+	decoding chan struct{}
+	refusals notice.Limiter
+}
+
+// codec is a codec, and whether it finds the ends of events itself and so takes a body in pieces.
+type codec struct {
+	plugin.Codec
+	frames bool
+}
+
+func probe(c plugin.Codec) codec {
+	d := c.NewDecoder()
+	var b event.Batch
+	d.Decode(&b, "{}")
+	return codec{c, d.Held() > 0 && len(b.Events) == 0}
+}
+
+func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
+	if !slices.Contains([]int{200, 201, 202, 204}, o.ResponseCode) {
+		env.Errorf(graph.CodeInvalidOption, env.At("response_code"), "response_code takes 200, 201, 202 or 204, not %d", o.ResponseCode)
+	}
+	in := &input{
+		Server: netserver.New(netserver.Config{
+			Address: netserver.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout,
+			MaxConnections: o.MaxConnections, Log: env.Log,
+		}),
+		opts: o, limits: env.Limits, log: env.Log, fields: newFields(o, env), codec: probe(o.Codec), byType: map[string]codec{},
+		success: http.Header{}, memory: budget{limit: int(o.MaxPendingBytes)}, decoding: make(chan struct{}, cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
+	}
+	for _, pair := range o.AdditionalCodecs {
+		in.byType[strings.ToLower(pair.Key)] = probe(pair.Value)
+	}
+	for _, pair := range o.ResponseHeaders {
+		in.success.Set(pair.Key, pair.Value)
+	}
+	if o.ResponseCode != http.StatusNoContent {
+		in.success.Set("Content-Type", "text/plain")
+		in.success.Del("Content-Length")
+	}
+	if user, password := env.IsSet("user"), env.IsSet("password"); user && password {
+		in.credentials = new(digest(o.User, string(o.Password)))
+	} else if user || password {
+		env.Warnf(graph.CodeSuspicious, env.At("user"), "anyone may send, because authentication needs both user and password").Hintf("set both")
+	}
+	return in, nil
+}
+
+// digest makes credentials equally long, so that comparing them tells nothing.
+func digest(user, password string) [sha256.Size]byte {
+	return sha256.Sum256([]byte(user + ":" + password))
+}
+
+func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
+	in.RunHTTP(ctx, &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			q := request{input: in, running: ctx, sink: sink, w: w, r: r}
+			q.answer(q.take())
+		}),
+		ReadHeaderTimeout: in.opts.ReadTimeout, IdleTimeout: in.opts.IdleTimeout, MaxHeaderBytes: maxHeaderBytes,
+	})
+	return nil
+}

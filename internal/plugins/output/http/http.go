@@ -1,0 +1,222 @@
+// Package http is the output that sends events in HTTP requests.
+package http
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/httpclient"
+)
+
+// Options are the output's options.
+type Options struct {
+	URL            sprintf.Template                     `opt:"url,required" help:"Where to send. A field's text is escaped for the part of the URL that it stands in."`
+	Method         string                               `opt:"http_method,required" enum:"put,post,patch,delete,get,head" help:"The request's method."`
+	Format         string                               `opt:"format" default:"json" enum:"json,json_batch,form,message" help:"The body: an event as JSON, a batch as a JSON array, an event as a form, or the option message."`
+	Message        sprintf.Template                     `opt:"message" help:"The body, for the format message."`
+	Mapping        *plugin.Map[string, event.Value]     `opt:"mapping" help:"What to send in place of the event: names and templates, nested at will."`
+	Headers        plugin.Map[string, sprintf.Template] `opt:"headers" help:"Headers to send. Their values may be templates."`
+	ContentType    sprintf.Template                     `opt:"content_type" help:"The content type. Default: the format's own."`
+	Compression    bool                                 `opt:"http_compression" help:"Packs the body with gzip."`
+	RetryFailed    bool                                 `opt:"retry_failed" default:"true" help:"With false, an event is dead-lettered when its first attempt fails."`
+	RetryableCodes []int                                `opt:"retryable_codes" min:"100" max:"599" help:"The statuses that are retried; any other failure is dead-lettered. Default: 401, 407, 408, 429, 5xx, and 403 and 404 unless the event chose the URL."`
+	IgnorableCodes []int                                `opt:"ignorable_codes" min:"100" max:"599" help:"Statuses that count as delivered."`
+	httpclient.Options
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineOutput("http", doc, newOutput) }
+
+type output struct {
+	*httpclient.Client
+	opts        Options
+	body        format
+	url         *httpclient.URL
+	headers     httpclient.Headers
+	codesListed bool
+}
+
+func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
+	out := &output{Client: o.New(env), opts: o, body: newFormat(o, env), url: httpclient.NewURL(env, "url", o.URL), codesListed: env.IsSet("retryable_codes")}
+	out.opts.Method = strings.ToUpper(o.Method)
+	contentType := sprintf.Compile(cmp.Or(o.ContentType.String(), out.body.contentType()))
+	for _, h := range o.Headers {
+		if strings.EqualFold(h.Key, "Content-Type") && h.Value.String() != contentType.String() {
+			env.Warnf(graph.CodeIgnored, env.Within("headers", h.Key), "as in Logstash, this header is replaced by %s", contentType).Hintf("set the option content_type")
+		}
+	}
+	headers := append(slices.Clone(o.Headers), plugin.Pair[string, sprintf.Template]{Key: "Content-Type", Value: contentType})
+	if o.Compression {
+		headers = append(headers, plugin.Pair[string, sprintf.Template]{Key: "Content-Encoding", Value: sprintf.Compile("gzip")})
+	}
+	out.headers = httpclient.NewHeaders(env, "headers", headers)
+	if o.Format == "json_batch" && !o.URL.IsStatic() {
+		env.Errorf(graph.CodeInvalidOption, env.At("url"), "the format json_batch sends many events to one URL, which cannot be a template").Hintf("use the format json")
+	}
+	if o.Format == "json_batch" && !out.headers.IsStatic() {
+		env.Warnf(graph.CodeSuspicious, env.At("headers"), "with the format json_batch, headers are sent as written and not filled in").Hintf("use the format json")
+	}
+	return out, nil
+}
+
+// Policy leaves the deadline to request_timeout, since one attempt can be many requests.
+func (out *output) Policy() plugin.Policy {
+	p := plugin.Policy{Timeout: -1}
+	if !out.opts.RetryFailed {
+		p.MaxAttempts = 1
+	}
+	return p
+}
+
+func (out *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
+	if out.opts.Format == "json_batch" {
+		return out.sendBatch(ctx, events, r)
+	}
+	outcomes := make([]error, len(events))
+	lanes := out.plan(events, outcomes, plugin.KeepsOrder(ctx))
+	var next atomic.Int64
+	var senders sync.WaitGroup
+	work := func() {
+		for n := int(next.Add(1)); n <= len(lanes); n = int(next.Add(1)) {
+			out.sendLane(ctx, lanes[n-1], events, outcomes)
+		}
+	}
+	for range min(len(lanes), out.opts.PoolMax, out.opts.PoolMaxPerRoute) - 1 {
+		senders.Go(work)
+	}
+	work()
+	senders.Wait()
+	for i, err := range outcomes {
+		if err != nil {
+			r.Set(i, err)
+		}
+	}
+	return nil
+}
+
+// target is a URL, and the failure that keeps this attempt from sending any more to it.
+type target struct {
+	url     string
+	failure atomic.Pointer[error]
+}
+
+// lane is the indexes of events that are sent one after the other.
+type lane struct {
+	*target
+	events []int
+}
+
+// plan makes a lane of each event, or if they are to keep their order, of each URL.
+func (out *output) plan(events []*event.Event, outcomes []error, ordered bool) []lane {
+	var lanes []lane
+	first := map[string]int{}
+	for i, e := range events {
+		url, err := out.url.Text(e)
+		if err != nil {
+			outcomes[i] = plugin.Rejected(err)
+			continue
+		}
+		switch n, seen := first[url]; {
+		case !seen:
+			first[url], lanes = len(lanes), append(lanes, lane{&target{url: url}, []int{i}})
+		case ordered:
+			lanes[n].events = append(lanes[n].events, i)
+		default:
+			lanes = append(lanes, lane{lanes[n].target, []int{i}})
+		}
+	}
+	return lanes
+}
+
+// sendLane gives up on a URL at the first failure that is to be retried: the rest would overtake
+// that event, or wait for the same timeout. Without retries, each event gets its one request.
+func (out *output) sendLane(ctx context.Context, l lane, events []*event.Event, outcomes []error) {
+	for _, i := range l.events {
+		if failure := l.failure.Load(); failure != nil {
+			outcomes[i] = *failure
+			continue
+		}
+		panicked, err := plugin.Guard(func() error { return out.sendOne(ctx, l.url, events[i]) })
+		if panicked || errors.Is(err, plugin.ErrTooLarge) {
+			err = plugin.Rejected(err)
+		}
+		outcomes[i] = err
+		if status, answered := errors.AsType[*httpclient.StatusError](err); out.opts.RetryFailed && retried(err) &&
+			(!answered || len(l.events) > 1 || status.Status != http.StatusInternalServerError) { // a 500 may be about that event alone
+			l.failure.Store(&err)
+		}
+	}
+}
+
+func retried(err error) bool {
+	_, rejected := errors.AsType[*plugin.RejectedError](err)
+	return err != nil && !rejected && !errors.Is(err, plugin.ErrTooLarge)
+}
+
+func (out *output) sendOne(ctx context.Context, url string, e *event.Event) error {
+	header, err := out.headers.For(e)
+	if err != nil {
+		return plugin.Rejected(err)
+	}
+	body, err := out.body.append(make([]byte, 0, 1024), e)
+	if err != nil {
+		return plugin.Rejected(err)
+	}
+	return out.request(ctx, url, header, body)
+}
+
+func (out *output) sendBatch(ctx context.Context, events []*event.Event, r *plugin.Results) error {
+	body := append(make([]byte, 0, 512*len(events)+1), '[')
+	for i, e := range events {
+		if more, err := out.body.append(body, e); err != nil {
+			r.Set(i, plugin.Rejected(err))
+		} else {
+			body = append(more, ',')
+		}
+	}
+	if len(body) == 1 {
+		return nil
+	}
+	body[len(body)-1] = ']'
+	// Neither reads an event, so neither can fail.
+	url, _ := out.url.Text(nil)
+	header, _ := out.headers.For(nil)
+	return out.request(ctx, url, header, body)
+}
+
+func (out *output) request(ctx context.Context, url string, header http.Header, body []byte) error {
+	if out.opts.Compression {
+		body = pack(body)
+	}
+	response, err := out.Do(ctx, httpclient.Request{Method: out.opts.Method, URL: url, Header: header, Body: body, Delivery: true, StatusOnly: true})
+	if err == nil {
+		err = out.outcome(response)
+	}
+	return err
+}
+
+func (out *output) outcome(r *httpclient.Response) error {
+	switch {
+	case r.OK() || slices.Contains(out.opts.IgnorableCodes, r.Status):
+		return nil
+	case slices.Contains(out.opts.RetryableCodes, r.Status):
+		return r.Retry()
+	case out.codesListed && r.Status != http.StatusRequestEntityTooLarge:
+		return plugin.Rejected(r.Err())
+	}
+	return r.Outcome(out.url.EventChooses())
+}
