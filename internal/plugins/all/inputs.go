@@ -6,6 +6,8 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/generator"
 	"github.com/sluice/sluice/internal/plugins/input/http"
 	"github.com/sluice/sluice/internal/plugins/input/stdin"
+	"github.com/sluice/sluice/internal/plugins/input/tcp"
+	"github.com/sluice/sluice/internal/plugins/input/udp"
 )
 
 func inputs() plugin.Catalog {
@@ -14,5 +16,7 @@ func inputs() plugin.Catalog {
 		generator.Spec(),
 		http.Spec(),
 		stdin.Spec(),
+		tcp.Spec(),
+		udp.Spec(),
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"github.com/sluice/sluice/internal/plugins/output/http"
 	"github.com/sluice/sluice/internal/plugins/output/null"
 	"github.com/sluice/sluice/internal/plugins/output/stdout"
+	"github.com/sluice/sluice/internal/plugins/output/tcp"
+	"github.com/sluice/sluice/internal/plugins/output/udp"
 )
 
 func outputs() plugin.Catalog {
@@ -14,5 +16,7 @@ func outputs() plugin.Catalog {
 		http.Spec(),
 		null.Spec(),
 		stdout.Spec(),
+		tcp.Spec(),
+		udp.Spec(),
 	}
 }

@@ -1,7 +1,6 @@
 package netserver
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -20,6 +19,8 @@ type Dialer struct {
 	TLS     *tls.Config
 	// Timeout covers connecting and the handshake (default 10 s).
 	Timeout time.Duration
+	// NoKeepAlive turns off the probes that notice a peer that vanished.
+	NoKeepAlive bool
 }
 
 // refusalWait is how long a server gets to refuse our certificate. In TLS 1.3 it does so after our
@@ -31,13 +32,13 @@ type Link struct {
 	// Conn is a *tls.Conn if the Dialer has TLS.
 	net.Conn
 	socket net.Conn
-	early  io.Reader // what was read while waiting for a refusal
+	early  []byte // what was read while waiting for a refusal
 }
 
 func (l *Link) Read(p []byte) (int, error) {
-	if l.early != nil {
-		n, _ := l.early.Read(p) // from memory
-		l.early = nil
+	if len(l.early) > 0 {
+		n := copy(p, l.early)
+		l.early = l.early[n:]
 		return n, nil
 	}
 	return l.Conn.Read(p)
@@ -45,15 +46,33 @@ func (l *Link) Read(p []byte) (int, error) {
 
 // Dial connects within ctx.
 func (d Dialer) Dial(ctx context.Context) (*Link, error) {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.Timeout, 10*time.Second))
-	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", d.Address)
+	return d.dial(ctx, func(socket net.Conn) net.Conn { return socket }, refusalWait)
+}
+
+// DialReading connects for an input. When ctx ends, reads end as those of a connection from Serve.
+func (d Dialer) DialReading(ctx context.Context) (net.Conn, error) {
+	l, err := d.dial(ctx, func(socket net.Conn) net.Conn { return Stoppable(ctx, socket) }, 0)
 	if err != nil {
 		return nil, err
 	}
+	return l.Conn, nil
+}
+
+func (d Dialer) dial(ctx context.Context, wrap func(net.Conn) net.Conn, wait time.Duration) (*Link, error) {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.Timeout, 10*time.Second))
+	defer cancel()
+	var dialer net.Dialer
+	if d.NoKeepAlive {
+		dialer.KeepAlive = -1
+	}
+	socket, err := dialer.DialContext(ctx, "tcp", d.Address)
+	if err != nil {
+		return nil, err
+	}
+	socket = wrap(socket)
 	l := &Link{Conn: socket, socket: socket}
 	if d.TLS != nil {
-		if err := l.secure(ctx, d); err != nil {
+		if err := l.secure(ctx, d, wait); err != nil {
 			_ = socket.Close() // the handshake's error is the one to tell
 			return nil, fmt.Errorf("TLS handshake with %s: %w", d.Address, err)
 		}
@@ -61,7 +80,7 @@ func (d Dialer) Dial(ctx context.Context) (*Link, error) {
 	return l, nil
 }
 
-func (l *Link) secure(ctx context.Context, d Dialer) error {
+func (l *Link) secure(ctx context.Context, d Dialer, wait time.Duration) error {
 	config, asked := d.TLS.Clone(), false
 	if config.ServerName == "" {
 		config.ServerName, _, _ = net.SplitHostPort(d.Address) // it has been dialled
@@ -80,13 +99,13 @@ func (l *Link) secure(ctx context.Context, d Dialer) error {
 	if err := secure.HandshakeContext(ctx); err != nil {
 		return err
 	}
-	if l.Conn = secure; !asked || secure.ConnectionState().Version < tls.VersionTLS13 {
+	if l.Conn = secure; !asked || wait == 0 || secure.ConnectionState().Version < tls.VersionTLS13 {
 		return nil
 	}
 	first := make([]byte, 1)
-	_ = secure.SetReadDeadline(time.Now().Add(refusalWait)) // the read reports a closed connection
+	_ = secure.SetReadDeadline(time.Now().Add(wait)) // the read reports a closed connection
 	if n, err := secure.Read(first); n > 0 {
-		l.early = bytes.NewReader(first)
+		l.early = first
 	} else if !errors.Is(err, os.ErrDeadlineExceeded) {
 		return err
 	}

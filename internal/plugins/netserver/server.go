@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"errors"
 	"fmt"
 	"io"
@@ -196,6 +198,10 @@ func Peer(addr net.Addr) netip.AddrPort {
 func Subject(c net.Conn) string {
 	if secure, ok := c.(*tls.Conn); ok {
 		if certs := secure.ConnectionState().PeerCertificates; len(certs) > 0 {
+			var written pkix.RDNSequence // in the certificate's own order, which Subject has lost
+			if _, err := asn1.Unmarshal(certs[0].RawSubject, &written); err == nil {
+				return written.String()
+			}
 			return certs[0].Subject.String()
 		}
 	}

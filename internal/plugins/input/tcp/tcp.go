@@ -1,0 +1,129 @@
+// Package tcp is the input that reads TCP connections.
+package tcp
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/tlsconfig"
+	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
+)
+
+// Options are the input's options.
+type Options struct {
+	Host          string       `opt:"host" default:"0.0.0.0" help:"The address to listen on, or in client mode to connect to."`
+	Port          int          `opt:"port,required" min:"0" max:"65535" help:"The port to listen on, or in client mode to connect to."`
+	Mode          string       `opt:"mode" default:"server" enum:"server,client" help:"Whether to wait for connections, or to make one."`
+	Codec         plugin.Codec `opt:"codec,stream" default:"line" help:"How a connection becomes events. plain is read as line, and json as json_lines."`
+	ProxyProtocol bool         `opt:"proxy_protocol" help:"Each connection starts with a PROXY header, of version 1 or 2, that names the real sender."`
+	ReverseLookup bool         `opt:"dns_reverse_lookup_enabled" default:"true" help:"Looks up the sender's name, once for each connection."`
+	KeepAlive     bool         `opt:"tcp_keep_alive,advanced" default:"true" help:"Probes silent connections, so that those of senders that vanished are closed."`
+	DataTimeout   struct{}     `opt:"data_timeout" ignored:"as in Logstash, a connection may stay silent for good"`
+	netserver.Options
+	tlsconfig.Either
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineInput("tcp", doc, newInput) }
+
+func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
+	r := reader{codec: o.Codec, fields: newFields(o, env), proxied: o.ProxyProtocol}
+	address := netserver.Address(o.Host, o.Port)
+	if o.Mode == "client" {
+		if o.Port == 0 {
+			env.Errorf(graph.CodeInvalidOption, env.At("port"), "there is no port 0 to connect to")
+		}
+		return &client{reader: r, dialer: netserver.Dialer{Address: address, TLS: o.ClientConfig(env), NoKeepAlive: !o.KeepAlive}, log: env.Log}, nil
+	}
+	config := netserver.Config{
+		Address: address, TLS: o.ServerConfig(env, "required"), HandshakeTimeout: o.SSLHandshakeTimeout,
+		MaxConnections: o.MaxConnections, NoKeepAlive: !o.KeepAlive, Log: env.Log,
+	}
+	if o.ProxyProtocol && config.TLS != nil {
+		config.Preamble = beforeTLS
+	}
+	return &server{netserver.New(config), r}, nil
+}
+
+// reader turns connections into events.
+type reader struct {
+	codec   plugin.Codec
+	fields  fields
+	proxied bool
+}
+
+// refusedError is the pipeline's refusal of events, as opposed to a connection's failure.
+type refusedError struct{ error }
+
+func (r *reader) read(ctx context.Context, c net.Conn, sink plugin.Sink) error {
+	var via *proxyHeader
+	if r.proxied {
+		var err error
+		if via, err = proxyHeaderOf(c); err != nil {
+			return err
+		}
+	}
+	var from *sender // made late, since a health check sends nothing and should cost no lookup
+	return netserver.Read(ctx, c, r.codec.NewDecoder(), func(events []*event.Event) error {
+		if from == nil {
+			from = r.fields.sender(ctx, c, via)
+		}
+		from.apply(events)
+		if err := sink.Push(events); err != nil {
+			return refusedError{err}
+		}
+		return nil
+	})
+}
+
+type server struct {
+	*netserver.Server
+	reader
+}
+
+func (s *server) Run(ctx context.Context, sink plugin.Sink) error {
+	s.Serve(ctx, func(ctx context.Context, c net.Conn) error { return s.read(ctx, c, sink) })
+	return nil
+}
+
+type client struct {
+	reader
+	dialer   netserver.Dialer
+	log      *slog.Logger
+	failures notice.Limiter
+}
+
+const firstBackoff, maxBackoff = 50 * time.Millisecond, 5 * time.Second
+
+func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
+	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		link, err := c.dialer.DialReading(ctx)
+		if err == nil {
+			backoff = firstBackoff
+			err = c.read(ctx, link, sink)
+			_ = link.Close() // it was only read
+		}
+		if refused, ok := errors.AsType[refusedError](err); ok {
+			return refused.error
+		}
+		if !netserver.Ended(err) && ctx.Err() == nil {
+			c.failures.Warn(c.log, "cannot read from the server; connecting again", "address", c.dialer.Address, "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(backoff):
+		}
+	}
+}

@@ -1,0 +1,71 @@
+// Package tcp is the output that writes events to TCP connections.
+package tcp
+
+import (
+	"context"
+	_ "embed"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/tlsconfig"
+	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/plugins/shared/stream"
+)
+
+// Options are the output's options.
+type Options struct {
+	Host              string        `opt:"host,required" help:"The address to connect to, or in server mode to listen on."`
+	Port              int           `opt:"port,required" min:"0" max:"65535" help:"The port to connect to, or in server mode to listen on."`
+	Mode              string        `opt:"mode" default:"client" enum:"client,server" help:"Whether to make a connection, or to write to every client that makes one."`
+	Codec             plugin.Codec  `opt:"codec" default:"json" help:"How events are written. json puts nothing between them; most receivers want json_lines."`
+	ReconnectInterval time.Duration `opt:"reconnect_interval" default:"10" min:"0" help:"The longest wait before connecting again after a failure."`
+	netserver.Options
+	tlsconfig.Either
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineOutput("tcp", doc, newOutput) }
+
+func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
+	address := netserver.Address(o.Host, o.Port)
+	if o.Mode == "server" {
+		return newServer(o.Codec, netserver.Config{
+			Address: address, TLS: o.ServerConfig(env, "none"), HandshakeTimeout: o.SSLHandshakeTimeout, MaxConnections: o.MaxConnections, Log: env.Log,
+		}), nil
+	}
+	if o.Port == 0 {
+		env.Errorf(graph.CodeInvalidOption, env.At("port"), "there is no port 0 to connect to")
+	}
+	return &client{netserver.NewClient(netserver.Dialer{Address: address, TLS: o.ClientConfig(env)}), o.Codec, o.ReconnectInterval}, nil
+}
+
+type client struct {
+	*netserver.Client
+	codec    plugin.Codec
+	interval time.Duration
+}
+
+func (c *client) Policy() plugin.Policy {
+	return plugin.Policy{MaxBackoff: max(c.interval, time.Millisecond)}
+}
+
+// Send fails the whole batch when a write does, for what the system had taken may be lost with
+// the connection.
+func (c *client) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
+	b := encode(c.codec, events, r)
+	defer b.Release()
+	return c.Write(ctx, b.Bytes)
+}
+
+func encode(c plugin.Codec, events []*event.Event, r *plugin.Results) *stream.Buffer {
+	b := stream.NewBuffer()
+	for i, e := range events {
+		b.Add(c, e, i, r)
+	}
+	return b
+}
