@@ -31,6 +31,9 @@ func collectionMethod(name string) method {
 			if len(c.args) == 1 || c.args[1].isNil() && c.self.kind() == kindMatch {
 				return m.index(c.self, c.args[0])
 			}
+			if c.self.kind() == kindInteger && isPastAllBits(intValue(0), c.args[0]) {
+				c.args[0] = intValue(pastAllBits)
+			}
 			return m.slice(c.self, toInt(c.args[0]), toInt(c.args[1]))
 		}}
 	case "length", "size", "empty?":

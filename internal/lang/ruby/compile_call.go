@@ -60,6 +60,9 @@ func (c *compiler) call(n *node) expr {
 	if compiled := c.patternCall(n); compiled != nil {
 		return compiled
 	}
+	if compiled := c.membership(n); compiled != nil {
+		return compiled
+	}
 	self := c.value(receiver)
 	if !isLetter(n.name[0]) && n.name != "[]" && n.name != "-@" {
 		op, right := c.operator(n), c.value(args[0])
@@ -69,6 +72,35 @@ func (c *compiler) call(n *node) expr {
 		return c.method(n, special, self, args)
 	}
 	return c.method(n, methodOf(n.name), self, args)
+}
+
+// membership compiles the two usual forms of include? so that they build no array: on a written
+// list of scalars, and on a field. It returns nil for any other call.
+func (c *compiler) membership(n *node) expr {
+	if n.name != "include?" || len(n.kids) != 2 || n.block != nil {
+		return nil
+	}
+	receiver := n.kids[0].bare()
+	if receiver.kind == nArray && !slices.ContainsFunc(receiver.kids, func(item *node) bool { return item.kind != nLiteral }) {
+		list := Value{o: &array{each(receiver.kids, func(item *node) Value { return item.value })}}
+		return c.method(n, methodOf(n.name), func(*Machine) Value { return list }, n.kids[1:])
+	}
+	wanted := n.kids[1].bare()
+	field, isField := c.fixedRead(receiver)
+	if !isField || wanted.kind != nLiteral {
+		return nil
+	}
+	otherwise := c.method(n, methodOf(n.name), c.value(receiver), n.kids[1:])
+	return func(m *Machine) Value {
+		v, _ := m.event.Get(field)
+		if v.Kind() != event.KindArray {
+			return otherwise(m)
+		}
+		m.step(len(v.Items()))
+		return boolValue(slices.ContainsFunc(v.Items(), func(item event.Value) bool {
+			return item.Kind() < event.KindArray && m.equal(Value{v: item}, wanted.value, 0)
+		}))
+	}
 }
 
 // special returns the method for a call that depends on how its arguments are written, and the

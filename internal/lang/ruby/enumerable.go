@@ -82,6 +82,9 @@ func enumerableMethod(name string) method {
 		}}
 	case "min", "max":
 		return method{run: func(m *Machine, c call) Value {
+			if t, _ := c.self.v.Time(); name == "min" && c.self.kind() == kindTime {
+				return intValue(t.Local().Minute())
+			}
 			return m.fold(c, func(best, v Value) Value {
 				if order := m.mustCompare(v, best); order != 0 && order < 0 == (name == "min") {
 					return v

@@ -61,6 +61,16 @@ func (c *compiler) eventCall(n *node) expr {
 	return c.method(n, found, func(*Machine) Value { return boolValue(true) }, args)
 }
 
+// fixedRead returns the field that n reads, if it is event.get with a written name.
+func (c *compiler) fixedRead(n *node) (event.Path, bool) {
+	if n.kind != nCall || n.name != "get" && n.name != "[]" || len(n.kids) != 2 || n.kids[0].kind != nEvent {
+		return event.Path{}, false
+	}
+	ref, ok := n.kids[1].text()
+	field, err := event.ParsePath(ref)
+	return field, ok && err == nil
+}
+
 func sprintfMethod(args []*node) method {
 	if len(args) != 1 {
 		return method{}

@@ -2,6 +2,7 @@ package ruby
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -113,6 +114,20 @@ func (m *Machine) format(s string, args []Value) Value {
 	return m.text(append(out, s...))
 }
 
+// fixedPoint is %f. Unlike C, Ruby takes a short number such as 2.675 for a tie, and rounds it to even.
+func fixedPoint(f float64, places int) string {
+	shortest := strconv.FormatFloat(f, 'f', -1, 64)
+	digits := strings.TrimLeft(strings.Replace(shortest, ".", "", 1), "-0")
+	if _, fraction, _ := strings.Cut(shortest, "."); len(fraction) == places+1 && fraction[places] == '5' && 1 < len(digits) && len(digits) <= 15 {
+		towards := math.Copysign(math.Inf(1), f)
+		if digits[len(digits)-2]%2 == 0 {
+			towards = 0
+		}
+		f = math.Nextafter(f, towards)
+	}
+	return strconv.FormatFloat(f, 'f', places, 64)
+}
+
 func (m *Machine) appendFormatted(dst []byte, d directive, v Value) []byte {
 	left, fill := strings.Contains(d.flags, "-"), " "
 	if strings.Contains(d.flags, "0") && !left && d.verb != 's' {
@@ -131,7 +146,7 @@ func (m *Machine) appendFormatted(dst []byte, d directive, v Value) []byte {
 		if v.kind() == kindInteger {
 			text = toRat(v).FloatString(d.precision)
 		} else if f := m.strictFloat(v); isFinite(floatValue(f)) {
-			text = strconv.FormatFloat(f, 'f', d.precision, 64)
+			text = fixedPoint(f, d.precision)
 		} else {
 			text, fill = strings.TrimPrefix(fmt.Sprint(f), "+"), " "
 		}

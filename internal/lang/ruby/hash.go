@@ -41,7 +41,7 @@ func (m *Machine) identity(v Value, depth int) string {
 		parts = []string{v.v.Text()}
 		if v.kind() == kindMatch {
 			parts[0] = string(m.appendInspect(nil, v, depth))
-		} else if parts[0] == "-0.0" && v.kind() == kindDecimal {
+		} else if parts[0] == "-0.0" && v.v.IsNumber() {
 			parts[0] = "0.0"
 		}
 	}

@@ -60,7 +60,7 @@ func (m *Machine) span(c call, inclusive bool) Value {
 		if inclusive && to >= from {
 			to++
 		}
-		if endless || to <= from && !(to == from && !inclusive) {
+		if endless || to < from {
 			return m.bits(c.self, from, -1)
 		}
 		return m.bits(c.self, from, to-from)
@@ -78,6 +78,13 @@ func (m *Machine) span(c call, inclusive bool) Value {
 		to++
 	}
 	return m.slice(c.self, from, max(to, from)-from)
+}
+
+// pastAllBits is a place at which every integer has only copies of its sign.
+const pastAllBits = 1 << 30
+
+func isPastAllBits(v, place Value) bool {
+	return place.v.Float() > pastAllBits && isFinite(place) && (place.kind() == kindInteger || toBig(v).BitLen() < 63)
 }
 
 // bits is Integer#[]: count bits, or all if it is negative, from the given one up.
@@ -160,8 +167,8 @@ func (m *Machine) index(v, key Value) (found Value) {
 		noMethod("[]", v)
 	case key.v.IsNumber() && key.v.Float() <= -1:
 		return intValue(0)
-	case key.v.IsNumber() && key.v.Float() > 1<<30 && isFinite(key):
-		return m.bits(v, 1<<30, 1)
+	case isPastAllBits(v, key):
+		return m.bits(v, pastAllBits, 1)
 	default:
 		return m.bits(v, toInt(key), 1)
 	}

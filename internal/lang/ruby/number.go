@@ -35,9 +35,13 @@ func isFinite(v Value) bool {
 	return v.kind() != kindFloat || !math.IsNaN(v.v.Float()) && !math.IsInf(v.v.Float(), 0)
 }
 
-// toRat returns a number exactly, but a Float by its shortest digits, as BigDecimal takes it.
+// toRat returns a number exactly, but a Float by at most 16 of its shortest digits, as BigDecimal takes it.
 func toRat(v Value) *big.Rat {
 	text := string(v.v.AppendJavaText(nil))
+	if v.kind() == kindFloat && isFinite(v) {
+		digits, power, _ := strings.Cut(strconv.FormatFloat(v.v.Float(), 'E', -1, 64), "E")
+		text = digits[:min(len(digits), 17+strings.Count(digits, "-"))] + "E" + power
+	}
 	_, exponent, _ := strings.Cut(text, "E")
 	power, _ := strconv.Atoi(exponent) // no exponent is 0
 	checkDigits(max(len(text), power, -power))
@@ -124,6 +128,8 @@ func (m *Machine) arithmetic(op byte, a, b Value) Value {
 	case (j == kindDecimal || k == kindDecimal) && isFinite(a) && isFinite(b):
 		m.step(100)
 		return decimalValue(ratArithmetic(op, toRat(a), toRat(b)))
+	case op == '%' && b.v.Float() == 0:
+		return raise("ZeroDivisionError", "divided by 0")
 	}
 	return floatValue(floatArithmetic(op, a.v.Float(), b.v.Float()))
 }
@@ -399,6 +405,9 @@ func round(_ *Machine, c call) Value {
 func roundFloat(x float64, places int, scale float64) float64 {
 	if _, exponent := math.Frexp(x); x == 0 || math.IsInf(x, 0) || exponent > 0 && places >= 17-exponent/4 {
 		return x
+	}
+	if _, exponent := math.Frexp(x); exponent <= 0 && places < -exponent/4 {
+		return 0
 	}
 	size := math.Abs(x)
 	n := math.Round(size * scale)

@@ -40,9 +40,10 @@ func stringMethod(name string) method {
 	switch name {
 	case "upcase", "downcase", "capitalize":
 		change := rubystr.Upcase
-		if name == "downcase" {
+		switch name {
+		case "downcase":
 			change = rubystr.Downcase
-		} else if name == "capitalize" {
+		case "capitalize":
 			change = rubystr.Capitalize
 		}
 		return onString(0, 0, func(m *Machine, s string, _ []Value) Value {
@@ -161,17 +162,20 @@ func split(m *Machine, c call) Value {
 	}
 	for more := true; more; {
 		if separator == " " && limit != 1 {
-			s = strings.TrimLeftFunc(s, isStripped)
+			s = strings.TrimLeftFunc(s, isSpace)
 		}
-		at, width := strings.Index(s, separator), len(separator)
-		if separator == " " {
-			at = strings.IndexFunc(s, isStripped)
-		} else if separator == "" {
+		var at int
+		switch separator {
+		case " ":
+			at = strings.IndexFunc(s, isSpace)
+		case "":
 			at = advance(s, 1)
+		default:
+			at = strings.Index(s, separator)
 		}
 		if more = at >= 0 && s != "" && len(items)+1 != limit; more {
 			add(s[:at])
-			s = s[at+width:]
+			s = s[at+len(separator):]
 		}
 	}
 	for add(s); limit == 0 && len(items) > 0 && toString(items[len(items)-1]) == ""; {

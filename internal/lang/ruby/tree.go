@@ -138,6 +138,8 @@ func (n *node) resultShape() shape {
 	switch n.name {
 	case "length", "size", "bytesize", "count", "to_i", "hex":
 		return shapeInteger
+	case "to_f":
+		return shapeOther
 	case "to_s", "join", "strip", "upcase", "downcase":
 		return shapeString
 	case "split", "keys", "values", "map", "collect", "to_a", "chars", "select", "reject", "compact", "uniq", "sort",

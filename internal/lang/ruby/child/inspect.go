@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +31,10 @@ type Report struct {
 	Global, Own, Local string
 	// Constants and Methods are the names that it defines, and Uses those that it reads or calls.
 	Constants, Methods, Uses []string
+	// ChangesStrings says that the code may change a string in place.
+	ChangesStrings bool
+	// Fields are the only top-level fields that the code can reach, or nil if it could reach any.
+	Fields []string
 }
 
 // Inspect has one short-lived ruby parse the sources. None of their code runs.
@@ -74,7 +79,16 @@ func report(facts *event.Object, code string) Report {
 	if message := get("error").Text(); message != "" {
 		return syntaxReport(message, strings.Split(code, "\n"))
 	}
-	return Report{Global: get("global").Text(), Own: get("own").Text(), Local: get("locals").Text(),
+	var fields []string
+	if !get("references").IsNull() {
+		fields = []string{event.TagsKey}
+		for _, ref := range list("references") {
+			if p, err := event.ParsePath(ref); err == nil && !slices.Contains(fields, p.Keys()[0]) {
+				fields = append(fields, p.Keys()[0])
+			}
+		}
+	}
+	return Report{Fields: fields, ChangesStrings: get("changes").Bool(), Global: get("global").Text(), Own: get("own").Text(), Local: get("locals").Text(),
 		Constants: list("constants"), Methods: list("methods"), Uses: list("uses")}
 }
 

@@ -107,15 +107,25 @@ func (e *encoder) fields(fields []event.Field) {
 	}
 }
 
-func (e *encoder) event(ev *event.Event) {
-	var meta []event.Field
-	if ev.Metadata().Len() > 0 {
-		meta = []event.Field{{Key: event.MetadataKey, Value: ev.Metadata().Value()}}
+// event writes an Event with the wanted top-level fields, or with all if wanted is nil.
+func (e *encoder) event(ev *event.Event, wanted []string) {
+	var room [16]event.Field
+	all, some := ev.Root().Fields(), room[:0]
+	for _, key := range wanted {
+		if v, ok := ev.Root().Get(key); ok {
+			some = append(some, event.Field{Key: key, Value: v})
+		}
+	}
+	if ev.Metadata().Len() > 0 && (wanted == nil || slices.Contains(wanted, event.MetadataKey)) {
+		some = append(some, event.Field{Key: event.MetadataKey, Value: ev.Metadata().Value()})
+	}
+	if wanted != nil {
+		all = nil
 	}
 	e.instance("LogStash::Event", "@data")
-	e.open('{', ev.Root().Len()+len(meta))
-	e.fields(ev.Root().Fields())
-	e.fields(meta)
+	e.open('{', len(all)+len(some))
+	e.fields(all)
+	e.fields(some)
 }
 
 func (e *encoder) integer(n *big.Int) {

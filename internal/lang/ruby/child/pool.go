@@ -45,6 +45,10 @@ type Script struct {
 	Params     event.Value
 	State      State
 	Log        *slog.Logger
+	// Fields, unless it is nil, are the only top-level fields that the script is sent.
+	Fields []string
+	// KeepsStrings promises that it changes no string in place, so what it only reads need not come back.
+	KeepsStrings bool
 	// Timeout bounds the time of one job.
 	Timeout time.Duration
 
@@ -80,8 +84,8 @@ func (p *Pool) Add(s *Script) {
 	p.scripts = append(p.scripts, s)
 }
 
-// Open, on its first call, starts processes and loads every script, which runs its init, register
-// and tests. Each call that succeeds needs a Close.
+// Open starts processes and loads every script, which runs its init, register and tests, unless
+// the pool is open already. Each call that succeeds needs a Close.
 func (p *Pool) Open(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -117,7 +121,7 @@ func (p *Pool) place() {
 	}
 }
 
-// Close, on its last call, ends the processes.
+// Close ends the processes once every Open has had its Close.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -184,6 +188,7 @@ func (s *slot) load(ctx context.Context, script *Script) (failure error) {
 	spec.Set(nil, "number", event.Int(int64(script.number)))
 	spec.Set(nil, "level", event.Int(int64(level)))
 	spec.Set(nil, "test", event.Bool(!s.tested))
+	spec.Set(nil, "keeps_strings", event.Bool(script.KeepsStrings))
 	spec.Set(nil, "params", script.Params)
 	s.process.loaded[script.number] = script
 	s.process.begin().value(event.Array(event.String("load"), spec.Value()))

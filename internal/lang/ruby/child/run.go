@@ -96,7 +96,7 @@ func (p *process) request(jobs []Job, careful bool) {
 		if jobs[i].Event == nil {
 			e.value(event.Null())
 		} else {
-			e.event(jobs[i].Event)
+			e.event(jobs[i].Event, jobs[i].Script.Fields)
 		}
 		e.value(jobs[i].Argument)
 	}

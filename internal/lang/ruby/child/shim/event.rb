@@ -41,7 +41,7 @@ module Sluice
 
     def copy(value)
       case value
-      when Hash then value.transform_values { |item| copy(item) }
+      when Hash then value.transform_values { |item| item.is_a?(Enumerable) ? copy(item) : item }
       when Array then value.map { |item| copy(item) }
       else value
       end
@@ -93,6 +93,7 @@ end
 module LogStash
   # Logstash's Event API. The fields are in @data, with the metadata under the key "@metadata".
   # @touched lists the top-level keys that may have changed, so that only those travel back.
+  # Reading a string counts, since it can be changed in place, unless @keeps_strings rules that out.
   class Event
     METADATA = '@metadata'
     TIMESTAMP = '@timestamp'
@@ -135,7 +136,7 @@ module LogStash
       end
       return value unless value.is_a?(String) || value.is_a?(Enumerable)
 
-      touch(keys[0]) # a string may be changed in place
+      touch(keys[0]) unless @keeps_strings
       Fields.copy(value)
     end
 
@@ -195,8 +196,8 @@ module LogStash
     end
 
     def to_hash
-      touch_all
-      Fields.copy(@data.except(METADATA))
+      touch_all unless @keeps_strings
+      Fields.copy(@data.key?(METADATA) ? @data.except(METADATA) : @data)
     end
 
     def to_hash_with_metadata
@@ -231,6 +232,8 @@ module LogStash
         return Sluice.ask('sprintf', template, @data) || raise("Invalid template: #{template}")
       end
     end
+
+    def sluice_keep_strings = @keeps_strings = true
 
     # Returns the fields, for the wire.
     def sluice_data = @data

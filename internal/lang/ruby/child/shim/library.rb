@@ -4,8 +4,8 @@
 require 'bigdecimal'
 require 'json'
 require 'time'
-{ Base64: 'base64', CGI: 'cgi', CSV: 'csv', Digest: 'digest', FileUtils: 'fileutils', IPAddr: 'ipaddr', Net: 'net/http',
-  OpenSSL: 'openssl', OpenStruct: 'ostruct', Pathname: 'pathname', SecureRandom: 'securerandom', Set: 'set',
+{ Base64: 'base64', CGI: 'cgi', CSV: 'csv', Digest: 'digest', FileUtils: 'fileutils', IPAddr: 'ipaddr', Logger: 'logger',
+  Net: 'net/http', OpenSSL: 'openssl', OpenStruct: 'ostruct', Pathname: 'pathname', SecureRandom: 'securerandom', Set: 'set',
   Socket: 'socket', StringIO: 'stringio', Timeout: 'timeout', URI: 'uri', YAML: 'yaml', Zlib: 'zlib' }.each do |name, file|
   Object.autoload(name, file) unless Object.const_defined?(name)
 end
@@ -17,7 +17,7 @@ end
 
 module Sluice
   # Passes a script's messages to Sluice's log.
-  class Logger
+  class ScriptLogger
     LEVELS = { trace: -8, debug: -4, info: 0, warn: 4, error: 8, fatal: 8 }.freeze
 
     def initialize(script, threshold)

@@ -9,6 +9,7 @@ module Sluice
   private_constant :INPUT, :OUTPUT, :LOCK, :KINDS
 
   @scripts = {}
+  @keeps_strings = {}
   @results = []
 
   class << self
@@ -59,7 +60,8 @@ module Sluice
     end
 
     def load_script(spec)
-      logger = Logger.new(spec['number'], spec['level'])
+      @keeps_strings[spec['number']] = spec['keeps_strings']
+      logger = ScriptLogger.new(spec['number'], spec['level'])
       @scripts[spec['number']] = KINDS.fetch(spec['kind']).new(spec, logger).sluice_load(spec)
       tell('results', [[nil]], true)
     rescue Exception => e
@@ -70,6 +72,7 @@ module Sluice
       @careful = careful
       @batch = Object.new
       jobs.each do |number, event, argument|
+        event&.sluice_keep_strings if @keeps_strings[number]
         result = perform(@scripts[number], event, argument)
         LOCK.synchronize do
           @results << result
@@ -99,7 +102,7 @@ module Sluice
     end
 
     def describe(error)
-      place = error.backtrace&.find { |line| !line.start_with?('(sluice', '-e', '<internal:') && !line.include?('/ruby/') }
+      place = error.backtrace&.find { |line| !line.start_with?('(sluice', '-e:', '<internal:', *$LOAD_PATH.map(&:to_s)) }
       [error.class.to_s, error.message.to_s.dup.force_encoding('UTF-8').scrub, place.to_s[/\A.*?:\d+/].to_s]
     end
   end

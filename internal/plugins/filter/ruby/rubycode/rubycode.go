@@ -124,9 +124,11 @@ func (s *Scripts) check(problems *graph.Problems) {
 	}
 	for i, e := range entries {
 		code, init := reports[2*i], reports[2*i+1]
+		e.script.Fields = code.Fields
 		if initOK := e.init.wellFormed(init, problems); e.code.wellFormed(code, problems) && initOK {
 			problems.Infof(graph.CodeRubyRuntime, e.need.At, "%s needs a real Ruby, so this code runs in %s", e.need.What, s.classify(e, code, init))
 		}
+		e.script.KeepsStrings = !code.ChangesStrings && !init.ChangesStrings && e.script.State != child.Global
 	}
 }
 

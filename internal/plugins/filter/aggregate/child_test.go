@@ -1,0 +1,34 @@
+//go:build services
+
+package aggregate
+
+import (
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/sluice/sluice/internal/plugin/plugintest"
+)
+
+func TestOnRealRuby(t *testing.T) { scenarios(t, "; @real = true") }
+
+func TestMapMetaAndNewEvents(t *testing.T) {
+	plugintest.Filter(t, Spec(),
+		plugintest.Case{Name: "timeout of 0",
+			Options: options(count+"; map['@timestamp'] = event.timestamp; map['of'] = map_meta.task_id; map_meta.timeout = 0 if event.get('last')",
+				`,"push_map_as_event_on_timeout":true`),
+			In:   []string{`{"id":1}`, `{"id":1,"last":1}`, `{"id":1}`},
+			Want: []string{`{"id":1,"n":1}`, `{"id":1,"last":1,"n":2}`, `{"n":2,"of":"1"}`, `{"id":1,"n":1}`}},
+		plugintest.Case{Name: "new event", Options: options("new_event_block.call(event.clone)", ""), In: []string{`{"id":1}`}, Want: []string{`{"id":1}`, `{"id":1}`}},
+	)
+}
+
+func TestRubyObjectsSurviveARestart(t *testing.T) {
+	o := options("(map[:seen] ||= Set.new) << event.get('v'); event.set('n', map[:seen].size)",
+		`,"aggregate_maps_path":`+strconv.Quote(filepath.Join(t.TempDir(), "maps")))
+	for _, v := range []string{"1", "2"} {
+		c := start(t, o)
+		c.send(0, `{"id":1,"v":`+v+`}`, `{"id":1,"v":`+v+`,"n":`+v+`}`)
+		c.stop()
+	}
+}

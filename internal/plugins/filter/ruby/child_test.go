@@ -1,0 +1,178 @@
+//go:build services
+
+package ruby
+
+import (
+	"bytes"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/plugintest"
+)
+
+const forceChild = `,"init":"nil"`
+
+func BenchmarkChild(b *testing.B) { benchmark(b, Spec(), options(shortCode, forceChild)) }
+
+// Code that passes its event around is sent all its fields.
+func BenchmarkChildWholeEvent(b *testing.B) {
+	benchmark(b, Spec(), options(shortCode+"; event", forceChild))
+}
+
+func script(t *testing.T, source, more string) string {
+	path := filepath.Join(t.TempDir(), "script.rb")
+	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return `{"path":` + strconv.Quote(path) + more + `}`
+}
+
+const splitter = "\ufeffSEPARATOR = ','\r\n" + `def register(params) = @field = params['field']
+def filter(event)
+  return nil if event.get('bad')
+  event.get(@field).split(SEPARATOR).map { |v| v == 'self' ? event : LogStash::Event.new('v' => v, '@timestamp' => event.timestamp) }
+end
+test 'splits' do
+  parameters { { 'field' => 'f' } }
+  in_event { { 'f' => 'a,b' } }
+  expect('two events') { |events| events.size == 2 }
+end
+`
+
+func TestChild(t *testing.T) {
+	one := func(name, code, in, want string) plugintest.Case {
+		return plugintest.One(name, options(code, forceChild), in, want)
+	}
+	plugintest.Filter(t, Spec(), append(shortCases(forceChild),
+		one("in place", "event.get('[h][s]').upcase!; event.to_hash['t'] << '!'", `{"h":{"s":"a"},"t":"b"}`, `{"h":{"s":"A"},"t":"b!"}`),
+		one("own output", `STDOUT.write(" "); system("printf ' '"); event.set('in', STDIN.read)`, `{}`, `{"in":""}`),
+		one("named fields", "event.set('[a][c]', event.get('b')); event.tag('y')", `{"a":{"k":1},"b":2,"z":3,"tags":["x"]}`, `{"a":{"k":1,"c":2},"b":2,"z":3,"tags":["x","y"]}`),
+		one("in place, by a symbol", "event.get('l').each(&:strip!)", `{"l":[" a"]}`, `{"l":["a"]}`),
+		one("in place, by an index", "event.get('s')[0] += 'x'", `{"s":"ab"}`, `{"s":"axb"}`),
+		one("in place, by assignment", "event.get('s')[0] = 'x'", `{"s":"ab"}`, `{"s":"xb"}`),
+		one("alias", "e = event; event.set('b', e.get('a'))", `{"a":1}`, `{"a":1,"b":1}`),
+		one("computed name", "event.set('b', event.get(event.get('k')))", `{"a":1,"k":"a"}`, `{"a":1,"k":"a","b":1}`),
+		one("eval", `event.set('b', eval("event.get('a')"))`, `{"a":1}`, `{"a":1,"b":1}`),
+		one("exit", "exit", `{}`, `{"tags":["_rubyexception"]}`),
+		one("no such type", "event.set('a', Object.new)", `{}`, `{"tags":["_rubyexception"]}`),
+		one("conversions", `event.set('a', [:s, {1 => Time.at(0)}, "\xE9".dup.force_encoding('ISO-8859-1')]); event.set('a', event.get('a').to_json)`,
+			`{}`, `{"a":"[\"s\",{\"1\":\"1970-01-01T00:00:00.000Z\"},\"é\"]"}`),
+		one("library", `require 'logstash/event'; event.set('a', [LogStash::Json.dump(LogStash::Json.load('[1.25]')), Base64.strict_encode64('a'), [1].to_set.size,
+			LogStash::Timestamp.parse_iso8601('2020-01-31T01:00:00.1234+01:00').to_s, IPAddr.new('192.0.2.0/24').include?('192.0.2.1')])`,
+			`{}`, `{"a":["[1.25]","YQ==",1,"2020-01-31T00:00:00.123400Z",true]}`),
+		one("initialize", "event.send(:initialize, {'b' => 1, '@timestamp' => event.timestamp})", `{"a":1,"@metadata":{"m":1}}`, `{"b":1}`),
+		plugintest.One("message", options("raise 'out of ink'", `,"tag_with_exception_message":true`), `{}`, `{"tags":["_rubyexception: out of ink","_rubyexception"]}`),
+		plugintest.Case{Name: "new events", Options: options("e = event.clone; new_event_block.call(e); e.set('twin', true); event.cancel if event.get('n') == 2", `,"add_tag":"ok"`),
+			In: []string{`{"n":1}`, `{"n":2}`}, Want: []string{`{"n":1,"tags":["ok"]}`, `{"n":1,"twin":true}`, `{"n":2,"twin":true}`}},
+		plugintest.Case{Name: "script", Options: script(t, splitter, `,"script_params":{"field":"m"}`),
+			In:   []string{`{"m":"a,self"}`, `{"m":"b"}`, `{"m":""}`, `{"bad":1}`},
+			Want: []string{`{"m":"a,self"}`, `{"v":"a"}`, `{"v":"b"}`, `{"bad":1,"tags":["_rubyexception"]}`}},
+	)...)
+}
+
+func worker(t *testing.T, options string) *plugintest.Worker {
+	return plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), options))
+}
+
+func TestValuesKeepTheirTypes(t *testing.T) {
+	decimal, _ := event.Decimal("1.50")
+	want := event.Array(decimal, event.Float(2), event.Int(-1<<63), event.Unix(-5, 123456789), event.String("\xff\x00"),
+		plugintest.Value(t, `{"n":123456789012345678901234567890,"z":null}`))
+	events := plugintest.Events(t, `{}`)
+	events[0].Root().Set(nil, "a", want)
+	worker(t, options("event.set('b', event.get('a'))", forceChild)).Run(events)
+	if got, _ := events[0].Root().Get("b"); !event.Equal(got, want) {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestOnlyTheEventAtFaultIsTagged(t *testing.T) {
+	w := worker(t, options("case event.get('do') when 'crash' then Process.kill(:KILL, $$) when 'hang' then loop {} end; event.set('ok', @ok)",
+		`,"init":"@ok = true","code_timeout":"1s"`))
+	plugintest.WantEvents(t, w.Run(plugintest.Events(t, `{}`, `{"do":"crash"}`, `{}`, `{"do":"hang"}`, `{}`)),
+		`{"ok":true}`, `{"do":"crash","tags":["_rubyexception"]}`, `{"ok":true}`, `{"do":"hang","tags":["_rubyexception"]}`, `{"ok":true}`)
+	if w.Tally.Failed != 2 || !strings.Contains(w.Tally.Err.Error(), "code_timeout") {
+		t.Errorf("%+v", w.Tally)
+	}
+}
+
+func TestWorkersShareState(t *testing.T) {
+	for init, code := range map[string]string{"@n = 0": "@n += 1", "n = 0": "n += 1", "N = []": "N.push(1).size", "$n = 0": "$n += 1", "@@n = 0": "@@n += 1"} {
+		in := plugintest.Start(t, plugintest.Loader(t, Spec()), options("sleep 0.005; event.set('n', "+code+")", `,"init":"`+init+`"`))
+		seen := make([]string, 8)
+		var workers sync.WaitGroup
+		for i := range seen {
+			workers.Go(func() { seen[i] = plugintest.JSON(plugintest.NewWorker(t, in).Run(plugintest.Events(t, `{}`))[0]) })
+		}
+		workers.Wait()
+		if slices.Sort(seen); len(slices.Compact(slices.Clone(seen))) != 8 || seen[7] != `{"n":8}` {
+			t.Errorf("%s: %v", code, seen)
+		}
+	}
+}
+
+func TestFiltersShareClassVariablesAndMethods(t *testing.T) {
+	var logged bytes.Buffer
+	l := plugintest.Loader(t, Spec())
+	l.Host.Log = slog.New(slog.NewTextHandler(&logged, nil))
+	first := plugintest.Vertex(t, Spec(), options("@@last = event.get('n')", `,"init":"def last = @@last"`))
+	second := plugintest.Vertex(t, Spec(), options("@calls = 1; event.set('n', last); logger.warn('seen', n: last); logger.debug('hidden')", ""))
+	var problems graph.Problems
+	instances := l.LoadAll([]*graph.Vertex{first, second}, &problems)
+	plugintest.WantProblem(t, problems, graph.CodeRubyRuntime, "one child process, since `last`")
+	f := instances[second].Plugin.(*childFilter)
+	if err := f.Start(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	plugintest.NewWorker(t, instances[first]).Run(plugintest.Events(t, `{"n":5}`))
+	plugintest.WantEvents(t, plugintest.NewWorker(t, instances[second]).Run(plugintest.Events(t, `{}`)), `{"n":5}`)
+	if text := logged.String(); !strings.Contains(text, "level=WARN msg=seen") || strings.Contains(text, "hidden") {
+		t.Errorf("log: %s", text)
+	}
+}
+
+func TestSyntaxErrors(t *testing.T) {
+	for options, want := range map[string]string{
+		options("a = 1\nb = [1, 2)\nc = 3", ""):     "a.conf:11:10",
+		options("a = = 1", ""):                      "a.conf:10:25",
+		options("1", `,"init":"1\nif true"`):        "a.conf:11:",
+		script(t, "def filter(e)\n  [e]]\nend", ""): "script.rb:2:6",
+	} {
+		problems := problemsAt(t, options)
+		if len(problems) != 1 || problems[0].Code != graph.CodeSyntax || !strings.Contains(problems[0].Pos.String(), want) {
+			t.Errorf("%s: %+v, want %s", options, problems, want)
+		}
+	}
+}
+
+func TestLoadingRunsNoCode(t *testing.T) {
+	marker := filepath.Join(t.TempDir(), "ran")
+	problems := problemsAt(t, script(t, "BEGIN { File.write('"+marker+"', '') }", ""))
+	if _, err := os.Stat(marker); err == nil || problems.Errors() > 0 {
+		t.Errorf("the script ran, or was refused: %v", problems)
+	}
+}
+
+func TestFailuresAtStart(t *testing.T) {
+	for options, want := range map[string]string{
+		options("1", `,"init":"require 'no_such_gem'"`):             "no_such_gem",
+		options("1", `,"init":"exit!(3)"`):                          "exit status 3",
+		script(t, "X = 1", ""):                                      "does not define a filter",
+		script(t, strings.Replace(splitter, "== 2", "== 3", 1), ""): "script.rb:10: the test 'splits' failed: two events",
+	} {
+		in := plugintest.Loader(t, Spec()).Load(plugintest.Vertex(t, Spec(), options), new(graph.Problems))
+		if err := in.Plugin.(plugin.Starter).Start(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", options, err)
+		}
+	}
+}
