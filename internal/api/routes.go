@@ -141,7 +141,7 @@ func (h *handler) awaitStatus(w http.ResponseWriter, q *request) *failure {
 	deadline := time.Now().Add(timeout)
 	_ = http.NewResponseController(w).SetWriteDeadline(deadline.Add(writeTimeout)) // or else the server's own holds
 	for ; nodeStatus(q.pipelines) > monitor.Status(want); q.pipelines = h.Pipelines() {
-		if time.Now().After(deadline) || q.Context().Err() != nil {
+		if !time.Now().Before(deadline) || q.Context().Err() != nil {
 			return &failure{http.StatusRequestTimeout, "the status did not become " + monitor.Status(want).String() + " in time"}
 		}
 		time.Sleep(min(time.Until(deadline), 200*time.Millisecond))

@@ -34,7 +34,7 @@ func number(e *event.Event) int {
 // rig is a pipeline with the built-in plugins and some for tests: input-numbers pushes events with
 // n = 0, 1, ..., output-record keeps what it gets, and filter-hook and filter-hold are scripted.
 type rig struct {
-	t    *testing.T
+	t    testing.TB
 	data string
 	// count is how many events the input pushes. With stay it then waits to be stopped.
 	count            int

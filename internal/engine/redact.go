@@ -57,22 +57,23 @@ func withoutCredentials(text string) string {
 		}
 		end := strings.IndexAny(rest+" ", " \t\r\n\"")
 		url := strings.TrimRight(rest[:end], ":,.;)'")
-		out.WriteString("://" + bareAddress(url, true))
+		out.WriteString("://" + bareAddress(url))
 		text = rest[len(url):]
 	}
 }
 
-// bareAddress returns the scheme, host and port of a network address, and any other text as it is.
-func bareAddress(address string, network bool) string {
-	if !network {
-		return address
-	}
+// bareAddress returns the scheme, host and port of a network address.
+func bareAddress(address string) string {
 	start := 0
 	if i := strings.Index(address, "://"); i >= 0 && !strings.ContainsAny(address[:i], "/?@:") {
 		start = i + len("://")
 	}
 	host := address[max(start, strings.LastIndexByte(address, '@')+1):]
 	return address[:start] + host[:strings.IndexAny(host+"/", "/?#")]
+}
+
+func isSecret(options []plugin.Option, name string) bool {
+	return slices.ContainsFunc(options, func(o plugin.Option) bool { return o.Secret && (o.Name == name || slices.Contains(o.Aliases, name)) })
 }
 
 // eachValue visits every key and text among the options of a component and its shards.
@@ -89,11 +90,12 @@ func eachValue(in *plugin.Instance, visit func(key, text string, secret bool)) {
 	}
 	options := in.Spec.Options()
 	for _, entry := range in.Vertex.Options {
-		walk(entry.Key, entry.Value, slices.ContainsFunc(options, func(o plugin.Option) bool {
-			return o.Secret && (o.Name == entry.Key || slices.Contains(o.Aliases, entry.Key))
-		}))
+		walk(entry.Key, entry.Value, isSecret(options, entry.Key))
 	}
 	for _, shard := range in.Shards {
 		eachValue(shard, visit)
 	}
 }
+
+// Redact returns text without the pipeline's secrets.
+func (w *Watch) Redact(text string) string { return w.secrets().clean(text) }

@@ -109,7 +109,7 @@ func (w *Watch) describe() *monitor.Layout {
 			l.Parts = profiler.Parts
 		}
 		if n.kind == graph.Output {
-			l.Remote, l.Destination, l.Slot = !n.Sender.Local(), destination(n.Vertex), outputs
+			l.Remote, l.Destination, l.Slot = !n.Sender.Local(), destination(n.Instance, p.variables), outputs
 			outputs++
 		}
 		for _, st := range n.feeds() {
@@ -131,17 +131,22 @@ func (w *Watch) describe() *monitor.Layout {
 	return layout
 }
 
-// destination returns where an output sends to, as written but without credentials.
-func destination(v *graph.Vertex) string {
+// destination returns where an output sends to, without credentials.
+func destination(in *plugin.Instance, variables graph.Variables) string {
+	options := in.Spec.Options()
 	text := func(option string) string {
-		entry := graph.Find(v.Options, option)
-		if entry == nil {
+		entry := graph.Find(in.Vertex.Options, option)
+		if entry == nil || isSecret(options, option) {
 			return ""
 		}
 		var items []string
 		for _, item := range append([]graph.Value{entry.Value}, entry.Value.Items...) {
-			if item.Text != "" {
-				items = append(items, bareAddress(item.Text, option != "path"))
+			text, _ := variables.Expand(item.Text) // the load has checked it
+			if option != "path" || strings.Contains(text, "://") {
+				text = bareAddress(text)
+			}
+			if text != "" {
+				items = append(items, text)
 			}
 		}
 		return strings.Join(items, " ")

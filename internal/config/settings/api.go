@@ -31,5 +31,5 @@ type API struct {
 	SSLKeystorePassword plugin.Secret `opt:"api.ssl.keystore.password" help:"The keystore's password."`
 	SSLCertificate      plugin.File   `opt:"api.ssl.certificate" help:"A PEM certificate chain, in place of a keystore."`
 	SSLKey              plugin.File   `opt:"api.ssl.key" help:"The PEM key of api.ssl.certificate."`
-	SSLProtocols        []string      `opt:"api.ssl.supported_protocols,advanced" enum:"TLSv1,TLSv1.1,TLSv1.2,TLSv1.3" help:"The versions of TLS to accept. Default: TLSv1.2 and TLSv1.3."`
+	SSLProtocols        []string      `opt:"api.ssl.supported_protocols,advanced" help:"The versions of TLS to accept, from TLSv1 to TLSv1.3. Default: TLSv1.2 and TLSv1.3."`
 }

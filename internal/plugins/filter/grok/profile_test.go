@@ -1,0 +1,24 @@
+package grok
+
+import (
+	"testing"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/lang/grok"
+)
+
+func TestPartsTellFailedMatchesFromGoodOnes(t *testing.T) {
+	l := loader{library: grok.NewLibrary(grok.Legacy)}
+	f := &filter{sources: []source{{patterns: []pattern{l.compile("^a$"), l.compile("^b$"), l.compile("^c$")}}}}
+	f.BreakOnMatch = true
+	fork := f.Fork().(*filter)
+	for range 100 * timeOneIn {
+		if matched, err := fork.matchText(new(event.Event), &fork.sources[0], "b"); !matched || err != nil {
+			t.Fatal(matched, err)
+		}
+	}
+	p := f.Parts()
+	if p[0].Name != "the pattern `^a$`" || p[0].Wasted != p[0].Cost || p[1].Wasted != 0 || p[0].Cost+p[1].Cost == 0 || p[2].Cost != 0 {
+		t.Errorf("got %+v", p)
+	}
+}
