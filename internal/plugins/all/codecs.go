@@ -6,6 +6,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
+	"github.com/sluice/sluice/internal/plugins/codec/multiline"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
 	"github.com/sluice/sluice/internal/plugins/codec/rubydebug"
 )
@@ -16,6 +17,7 @@ func codecs() plugin.Catalog {
 		json.Spec(),
 		jsonlines.Spec(),
 		line.Spec(),
+		multiline.Spec(),
 		plain.Spec(),
 		rubydebug.Spec(),
 	}

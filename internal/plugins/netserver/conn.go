@@ -122,7 +122,7 @@ const (
 func Read(ctx context.Context, c net.Conn, d plugin.Decoder, push func([]*event.Event) error) error {
 	var (
 		chunks  stream.Chunks
-		b       event.Batch
+		feeder  = stream.NewFeeder(d, push)
 		drained drain
 		overrun int
 		data    string
@@ -134,20 +134,18 @@ func Read(ctx context.Context, c net.Conn, d plugin.Decoder, push func([]*event.
 		} else if since := time.Now(); !drained.exceeds(1) {
 			data, err = chunks.Next(c)
 			drained.add(since, len(data))
-		} else if overrun++; d.Held() > 0 && overrun <= maxOverrun {
+		} else if overrun++; feeder.MidLine() && overrun <= maxOverrun {
 			data, err = chunks.Next(io.LimitReader(c, 1))
 		} else {
 			break
 		}
-		if data != "" {
-			d.Decode(&b, data)
-			if err := stream.Push(&b, push); err != nil {
-				return err
-			}
+		if feeder.Feed(data) != nil {
+			return feeder.End()
 		}
 		// Setting a deadline fails only on a closed connection, which the next read reports.
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			chunks, b, err = stream.Chunks{}, event.Batch{}, nil
+			chunks, err = stream.Chunks{}, nil
+			feeder.Shrink()
 			_ = c.SetReadDeadline(time.Time{})
 		} else {
 			_ = c.SetReadDeadline(time.Now().Add(idleAfter))
@@ -156,6 +154,5 @@ func Read(ctx context.Context, c net.Conn, d plugin.Decoder, push func([]*event.
 	if errors.Is(err, io.EOF) || errors.Is(err, ErrStopped) {
 		err = nil
 	}
-	d.Flush(&b)
-	return errors.Join(err, stream.Push(&b, push))
+	return errors.Join(err, feeder.End())
 }

@@ -83,6 +83,9 @@ type counter struct {
 	bytes *atomic.Int64
 }
 
+// Unwrap lets plugin.AsJoiner see the decoder.
+func (c counter) Unwrap() plugin.Decoder { return c.Decoder }
+
 func (c counter) Decode(b *event.Batch, data string) {
 	c.bytes.Add(int64(len(data)))
 	c.Decoder.Decode(b, data)

@@ -45,6 +45,7 @@ type LineOptions struct {
 
 // Format makes the decoders of one codec. It is safe for concurrent use.
 type Format struct {
+	raw                     bool
 	charset                 charset.Charset
 	charsetName             string
 	delimiter               string
@@ -87,6 +88,10 @@ func (f *Format) Tighten(option string, limit int) {
 
 // deliver hands one frame of raw bytes to handle. checked says that they are valid UTF-8.
 func (f *Format) deliver(b *event.Batch, handle Handler, c *charset.Charset, raw string, checked bool) {
+	if f.raw {
+		handle(b, Frame{Text: raw})
+		return
+	}
 	frame := Frame{Text: raw, Cut: len(raw) > f.limit}
 	if frame.Cut {
 		frame.Text = c.Cut(raw, f.limit)

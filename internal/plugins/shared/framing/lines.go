@@ -30,6 +30,7 @@ type lines struct {
 
 	held     int    // bytes of the unfinished line
 	pending  []byte // those bytes; while skipping, only the last, which may begin a delimiter
+	behind   int    // see Placed
 	skipping bool   // the line was too long, and its start has been delivered
 }
 
@@ -49,16 +50,18 @@ func (l *lines) Decode(b *event.Batch, data string) {
 			l.hold(b, data)
 			return
 		}
+		l.behind = l.held + len(data)
 		l.finish(b, data[:end])
 		data = data[end:]
 	}
-	checked := l.charset.IsUTF8() && utf8.ValidString(l.delimiter) &&
+	checked := !l.format.raw && l.charset.IsUTF8() && utf8.ValidString(l.delimiter) &&
 		utf8.ValidString(data[:max(strings.LastIndex(data, l.delimiter), 0)])
 	for {
 		i := l.index(data, 0)
 		if i < 0 {
 			break
 		}
+		l.behind = len(data)
 		l.deliver(b, data[:i], checked)
 		data = data[i+len(l.delimiter):]
 	}
@@ -163,6 +166,7 @@ func (l *lines) deliverUnended(b *event.Batch) {
 		l.format.bareCR.Warn(l.format.log, "read text with carriage returns but no newline as one line; "+
 			`if they end its lines, set the codec's delimiter to "\r" and turn on config.support_escapes`)
 	}
+	l.behind = l.held
 	l.deliver(b, raw, false)
 }
 

@@ -63,31 +63,26 @@ func Read(ctx context.Context, r io.Reader, d plugin.Decoder, push func([]*event
 	defer release()
 	var (
 		chunks Chunks
-		b      event.Batch
+		feeder = NewFeeder(d, push)
 		data   string
 		err    error
 	)
 	for overrun := 0; err == nil; {
 		if ctx.Err() == nil {
 			data, err = chunks.Next(r)
-		} else if overrun++; d.Held() > 0 && overrun <= maxOverrun {
+		} else if overrun++; feeder.MidLine() && overrun <= maxOverrun {
 			data, err = chunks.Next(io.LimitReader(r, 1)) // a stop should not make an event of half a line
 		} else {
 			break
 		}
-		if data == "" {
-			continue
-		}
-		d.Decode(&b, data)
-		if err := Push(&b, push); err != nil {
-			return err
+		if feeder.Feed(data) != nil {
+			break
 		}
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, errStopped) {
 		err = nil
 	}
-	d.Flush(&b)
-	return errors.Join(err, Push(&b, push))
+	return errors.Join(err, feeder.End())
 }
 
 // ReadLine returns the first line of r with its newline, and reads nothing beyond it or beyond

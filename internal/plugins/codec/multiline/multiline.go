@@ -1,0 +1,108 @@
+// Package multiline is the codec that joins lines, such as those of a stack trace, into one event.
+package multiline
+
+import (
+	_ "embed"
+	"log/slog"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/grok"
+	"github.com/sluice/sluice/internal/lang/regex"
+	"github.com/sluice/sluice/internal/lang/textfile"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/framing"
+	"github.com/sluice/sluice/internal/plugins/shared/message"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
+)
+
+// Options are the codec's options.
+type Options struct {
+	Pattern     string        `opt:"pattern,required" help:"The grok pattern or regular expression of a line that belongs with another."`
+	What        string        `opt:"what,required" enum:"previous,next" help:"Whether such a line belongs with the line before it or the line after it."`
+	Negate      bool          `opt:"negate" default:"false" help:"Join the lines that do not match instead."`
+	PatternsDir []string      `opt:"patterns_dir" help:"Folders, files or globs with more grok patterns."`
+	Tag         string        `opt:"multiline_tag" default:"multiline" help:"The tag of an event of more than one line, or empty for none."`
+	MaxLines    int           `opt:"max_lines" default:"500" min:"0" help:"An event ends once it has more lines than this, and is tagged multiline_codec_max_lines_reached."`
+	MaxBytes    plugin.Size   `opt:"max_bytes" default:"10 MiB" help:"An event ends once its lines have this many bytes, and is tagged multiline_codec_max_bytes_reached."`
+	AutoFlush   time.Duration `opt:"auto_flush_interval" min:"0" help:"An event ends when no line has come for this long. Without it, the last event waits for the next line."`
+	framing.LineOptions
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineCodec("multiline", doc, newCodec) }
+
+type codec struct {
+	Options
+	regexp   *regex.Regexp
+	steps    int
+	text     message.Text
+	frames   *framing.Format
+	log      *slog.Logger
+	timeouts notice.Limiter
+}
+
+func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
+	o.MaxBytes = min(o.MaxBytes, plugin.Size(env.Limits.EventBytes))
+	if env.IsSet("auto_flush_interval") {
+		o.AutoFlush = max(o.AutoFlush, time.Millisecond)
+	}
+	return &codec{
+		Options: o, regexp: compile(o, env), steps: env.Limits.RegexSteps,
+		text: message.New(nil, env), frames: o.LineOptions.Format(env), log: env.Log,
+	}, nil
+}
+
+func compile(o Options, env *plugin.Env) *regex.Regexp {
+	naming := grok.Legacy
+	if env.ECS() {
+		naming = grok.ECS
+	}
+	library := grok.NewLibrary(naming)
+	for _, entry := range o.PatternsDir {
+		at := env.Within("patterns_dir", entry)
+		files, err := grok.FindFiles(entry, "*")
+		if err != nil { // Logstash passes over it too; a pattern that is missed for it is an error below
+			env.Warnf(graph.CodeMissingFile, at, "patterns_dir names %q: %v", entry, err).
+				Hintf("check the path; a relative one starts from the working folder")
+		}
+		for _, file := range files {
+			text, err := textfile.Read(file)
+			if err != nil {
+				env.Errorf(graph.CodeMissingFile, at, "cannot read a pattern file: %v", err)
+			}
+			library.Add(grok.ParseFile(file, text)...)
+		}
+	}
+	pattern, problems := library.Compile(o.Pattern, true)
+	for _, p := range problems {
+		at, add, code := env.At("pattern"), env.Errorf, graph.CodeInvalidOption
+		if p.In != nil {
+			at = graph.Pos{File: p.In.File, Line: p.In.Line, Column: p.In.Column}.Advance(p.In.Text[:p.Offset])
+		}
+		switch p.Kind {
+		case grok.Unknown:
+			code = graph.CodeUnknownPattern
+		case grok.Suspicious:
+			add, code = env.Warnf, graph.CodeSuspicious
+		}
+		add(code, at, "%s", p.Message).Hintf("%s", p.Hint)
+	}
+	if pattern == nil {
+		return nil
+	}
+	return pattern.Regexp
+}
+
+func (c *codec) NewDecoder() plugin.Decoder {
+	d := &decoder{codec: c}
+	d.lines, d.messages = c.frames.PlacedLines(d.streamLine), c.frames.Messages(d.messageLines)
+	return d
+}
+
+// Encode writes the event's text, as the plain codec does.
+func (c *codec) Encode(dst []byte, e *event.Event) ([]byte, error) { return c.text.Append(dst, e) }
