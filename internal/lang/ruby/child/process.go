@@ -62,6 +62,8 @@ func spawn(path string) (p *process, err error) {
 	// The two gems that are turned off would add their hints to the message of an exception.
 	p.cmd = exec.Command(path, "-W0", "-EUTF-8", "--disable=did_you_mean,error_highlight", "-e", bootstrap)
 	p.cmd.Stderr = os.Stderr
+	// A heap that holds several batches keeps them from growing old. The user's own setting wins.
+	p.cmd.Env = append([]string{"RUBY_GC_HEAP_INIT_SLOTS=200000"}, os.Environ()...)
 	if p.in, err = p.cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
