@@ -106,9 +106,12 @@ func (n *node) start(text string, flags ...string) *engine.Pipeline {
 	if err := p.Start(); err != nil {
 		n.t.Fatal(err)
 	}
-	w, done := p.Watch(new(monitor.CPU)), make(chan error, 1)
+	w, done := p.Watch(new(monitor.CPU)), make(chan struct{})
 	n.watches = append(n.watches, w)
-	go func() { done <- w.Run() }()
+	go func() {
+		defer close(done)
+		_ = w.Run() // a test that cares reads the health report
+	}()
 	n.t.Cleanup(func() {
 		p.Abandon()
 		<-done
