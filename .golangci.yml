@@ -25,7 +25,7 @@ linters:
     depguard:
       rules:
         below-cli:
-          files: ["**/internal/{engine,plugins,queue,delivery,monitor,config,plugin,graph,lang,event}/**", "!$test"]
+          files: ["**/internal/{supervisor,engine,plugins,queue,delivery,monitor,config,plugin,graph,lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/cli$
             - pkg: github.com/sluice/sluice/internal/cli/
@@ -33,43 +33,47 @@ linters:
             - pkg: github.com/sluice/sluice/internal/api/
             - pkg: github.com/sluice/sluice/internal/ui$
             - pkg: github.com/sluice/sluice/internal/ui/
+        below-supervisor:
+          files: ["**/internal/{engine,plugins,queue,delivery,monitor,config,plugin,graph,lang,store,event}/**", "!$test"]
+          deny:
+            - pkg: github.com/sluice/sluice/internal/supervisor$
         below-engine:
-          files: ["**/internal/{plugins,queue,delivery,monitor,config,plugin,graph,lang,event}/**", "!$test"]
+          files: ["**/internal/{plugins,queue,delivery,monitor,config,plugin,graph,lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/engine$
             - pkg: github.com/sluice/sluice/internal/engine/
         below-plugins:
-          files: ["**/internal/{queue,delivery,monitor,config,plugin,graph,lang,event}/**", "!$test"]
+          files: ["**/internal/{queue,delivery,monitor,config,plugin,graph,lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/plugins$
             - pkg: github.com/sluice/sluice/internal/plugins/
         below-queue:
-          files: ["**/internal/{delivery,monitor,config,plugin,graph,lang,event}/**", "!$test"]
+          files: ["**/internal/{delivery,monitor,config,plugin,graph,lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/queue$
             - pkg: github.com/sluice/sluice/internal/queue/
         below-delivery:
-          files: ["**/internal/{monitor,config,plugin,graph,lang,event}/**", "!$test"]
+          files: ["**/internal/{monitor,config,plugin,graph,lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/delivery$
             - pkg: github.com/sluice/sluice/internal/delivery/
         below-monitor:
-          files: ["**/internal/{config,plugin,graph,lang,event}/**", "!$test"]
+          files: ["**/internal/{config,plugin,graph,lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/monitor$
             - pkg: github.com/sluice/sluice/internal/monitor/
         below-config:
-          files: ["**/internal/{plugin,graph,lang,event}/**", "!$test"]
+          files: ["**/internal/{plugin,graph,lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/config$
             - pkg: github.com/sluice/sluice/internal/config/
         below-plugin:
-          files: ["**/internal/{graph,lang,event}/**", "!$test"]
+          files: ["**/internal/{graph,lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/plugin$
             - pkg: github.com/sluice/sluice/internal/plugin/
         below-graph:
-          files: ["**/internal/{lang,event}/**", "!$test"]
+          files: ["**/internal/{lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/graph$
             - pkg: github.com/sluice/sluice/internal/graph/

@@ -3,53 +3,27 @@ package cli
 import (
 	"errors"
 	"log/slog"
-	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/api"
-	"github.com/sluice/sluice/internal/config/settings"
-	"github.com/sluice/sluice/internal/engine"
-	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/supervisor"
 )
 
-// monitoring is the process's queue health, and the API that shows it.
-type monitoring struct {
-	cpu    monitor.CPU
-	watch  atomic.Pointer[engine.Watch]
-	server *api.Server // nil if the API is off
-}
-
-// startMonitoring serves the API if it is on. It comes before the pipeline starts, so that probes
-// are answered while a disk queue recovers. The caller must call close.
-func (a *app) startMonitoring(s *settings.Settings, log *slog.Logger) (*monitoring, error) {
-	m := new(monitoring)
-	if !s.API.Enabled {
-		return m, nil
+// startAPI serves the API if it is on, until stop is called. It comes before the pipelines start,
+// so that probes are answered while a disk queue recovers.
+func (a *app) startAPI(sup *supervisor.Supervisor, log *slog.Logger) (stop func(), err error) {
+	s := &sup.Process.Settings
+	if !s.Enabled {
+		return func() {}, nil
 	}
-	var err error
-	m.server, err = api.Start(api.Config{Settings: s, Version: version(), Catalog: a.catalog, Pipelines: m.pipelines, Log: log})
+	server, err := api.Start(api.Config{Settings: s, Version: version(), Catalog: a.catalog, Log: log, Pipelines: func() (all []api.Pipeline) {
+		for _, p := range sup.Pipelines() {
+			all = append(all, api.Pipeline{Snapshot: p.Watch.Snapshot(), Reloads: api.Reloads(p.Reloads)})
+		}
+		return all
+	}})
 	if errors.Is(err, api.ErrNoPort) && s.Written("api.http.host") == nil && s.Written("api.http.port") == nil {
 		log.Warn("running without the API", "error", err) // nobody asked for it, and the events matter more
-		return m, nil
+		return func() {}, nil
 	}
-	return m, err
-}
-
-// run runs a pipeline that has started, and watches its health.
-func (m *monitoring) run(p *engine.Pipeline) error {
-	w := p.Watch(&m.cpu)
-	m.watch.Store(w)
-	return w.Run()
-}
-
-func (m *monitoring) pipelines() []api.Pipeline {
-	if w := m.watch.Load(); w != nil {
-		return []api.Pipeline{{Snapshot: w.Snapshot()}}
-	}
-	return nil
-}
-
-func (m *monitoring) close() {
-	if m.server != nil {
-		m.server.Close()
-	}
+	return server.Close, err
 }

@@ -3,52 +3,54 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"log/slog"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/supervisor"
 )
 
 func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "check -f PATH",
+		Use:   "check (-f PATH | --path.settings DIR)",
 		Short: "Report every error and warning in a config",
 		Long:  "Reports every error and warning in a config, and exits with 1 if there is an error.\nIt opens no port, connection or store, and takes the same settings as `sluice run`.",
 		Args:  cobra.NoArgs,
 	}
 	flags := addSettingFlags(cmd, isConfigFlag)
 	asJSON := cmd.Flags().Bool("json", false, "Print the problems to stdout as a JSON list.")
-	cmd.RunE = func(*cobra.Command, []string) error {
-		l, err := a.load(flags)
-		if err != nil {
-			return err
-		}
-		return a.check(l, *asJSON)
-	}
+	cmd.RunE = func(*cobra.Command, []string) error { return a.check(a.process(flags), *asJSON) }
 	return cmd
 }
 
-func (a *app) check(l *loaded, asJSON bool) error {
-	p := a.build(l, slog.New(slog.DiscardHandler))
+func (a *app) check(process *setup.Process, asJSON bool) error {
+	s := supervisor.Supervisor{Process: process, Catalog: a.catalog, Host: a.host(slog.New(slog.DiscardHandler))}
+	report, vertices, err := s.Load()
+	if err != nil {
+		return err
+	}
+	problems := report.Problems.Sorted()
 	if asJSON {
-		encoder := json.NewEncoder(a.stdout)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(append(graph.Problems{}, l.problems.Sorted()...)); err != nil || p != nil {
+		if err := printJSON(a.stdout, append(graph.Problems{}, problems...)); err != nil || problems.Errors() == 0 {
 			return err
 		}
 		return errReported
 	}
-	if err := a.report(l); err != nil {
+	if err := a.report(report); err != nil {
 		return err
 	}
-	warnings := 0
-	for _, problem := range l.problems.Sorted() {
-		if problem.Severity == graph.Warning {
-			warnings++
-		}
-	}
-	fmt.Fprintf(a.stderr, "Configuration OK: %d vertices, %s\n", len(p.Nodes), count(int64(warnings), "warning"))
+	warnings := slices.DeleteFunc(problems, func(p graph.Problem) bool { return p.Severity != graph.Warning })
+	fmt.Fprintf(a.stderr, "Configuration OK: %d vertices, %s\n", vertices, count(int64(len(warnings)), "warning"))
 	return nil
+}
+
+func printJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(v)
 }

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/event"
 )
@@ -56,7 +54,7 @@ func (a *app) dlqCommand() *cobra.Command {
 func (a *app) letterCommand(use, short string, run func(*letterQuery) error) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short}
 	q := &letterQuery{flags: addSettingFlags(cmd, func(name string) bool {
-		return name == "path.data" || name == "pipeline.id" || name == "path.dead_letter_queue"
+		return name == "path.data" || name == "path.settings" || name == "pipeline.id" || name == "path.dead_letter_queue"
 	})}
 	cmd.Flags().StringVar(&q.vertex, "vertex", "", "Only the letters of the output with this id.")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
@@ -67,9 +65,16 @@ func (a *app) letterCommand(use, short string, run func(*letterQuery) error) *co
 			}
 			q.ids = append(q.ids, id)
 		}
-		s, problems := settings.Load(q.flags.withoutText(), os.LookupEnv)
-		if problems.Errors() > 0 {
-			return a.report(&loaded{problems: problems})
+		process := a.process(q.flags)
+		if process.Problems.Errors() > 0 {
+			return a.report(process.Report)
+		}
+		s := &process.Settings
+		definitions, _, _ := process.Pipelines() // a config is optional here, but may move the store
+		for _, d := range definitions {
+			if len(definitions) == 1 || d.Settings.PipelineID == s.PipelineID {
+				s = &d.Settings
+			}
 		}
 		q.store = dlq.At(s.DeadLetters.Dir, s.PipelineID)
 		return run(q)

@@ -35,10 +35,8 @@ func (a *app) replayLetters(q *letterQuery) error {
 	if err != nil {
 		return err
 	}
-	if l.problems.Errors() > 0 {
-		return a.report(l)
-	}
-	if !l.settings.DeadLetters.Enable {
+	s := &l.definition.Settings
+	if !s.DeadLetters.Enable {
 		return errors.New("a replay needs dead_letter_queue.enable, for the letters that are refused again")
 	}
 	r := &replay{app: a, query: q, heirs: map[string]*graph.Vertex{}}
@@ -51,9 +49,9 @@ func (a *app) replayLetters(q *letterQuery) error {
 	a.catalog = append(a.catalog, plugin.DefineInput("replay", "", func(_ struct{}, env *plugin.Env) (plugin.Input, error) {
 		return replayInput{r, env.Vertex.To[0].ID}, nil
 	}))
-	log := newLogger(a.stderr, l.settings.LogLevel, l.settings.LogFormat)
+	log := newLogger(a.stderr, s.LogLevel, s.LogFormat)
 	p := a.build(l, log)
-	if err := a.reportAtStart(l, log); err != nil {
+	if err := a.logProblems(l.report, s.LogFormat, log); err != nil {
 		return err
 	}
 	if err := p.Start(); err != nil {

@@ -28,11 +28,6 @@ var levelFlags = map[string]string{"--debug": "debug", "--verbose": "info", "--q
 // settingFlags gathers the settings given as flags, in order.
 type settingFlags struct{ entries []graph.Entry }
 
-// withoutText leaves out -e, whose variables are the config's to expand and not the settings'.
-func (f *settingFlags) withoutText() []graph.Entry {
-	return slices.DeleteFunc(slices.Clone(f.entries), func(e graph.Entry) bool { return e.Key == "config.string" })
-}
-
 type settingFlag struct {
 	flags *settingFlags
 	name  string
@@ -70,7 +65,7 @@ func addSettingFlags(cmd *cobra.Command, shown func(name string) bool) *settingF
 }
 
 func isConfigFlag(name string) bool {
-	return slices.Contains([]string{"path.config", "config.string", "config.support_escapes", "pipeline.ecs_compatibility"}, name)
+	return slices.Contains([]string{"path.config", "config.string", "path.settings", "config.support_escapes", "pipeline.ecs_compatibility"}, name)
 }
 
 // normalize rewrites what bin/logstash accepts and the flag parser does not: a boolean's value as

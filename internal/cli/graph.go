@@ -30,13 +30,11 @@ func (a *app) graphCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if l.problems.Errors() == 0 {
-			l.problems = append(l.problems, l.graph.Check()...)
-		}
-		if err := a.report(l); err != nil {
+		l.report.Problems = append(l.report.Problems, l.graph.Check()...)
+		if err := a.report(l.report); err != nil {
 			return err
 		}
-		text, err := config.Export(l.graph, *format, l.options)
+		text, err := config.Export(l.graph, *format, l.definition.Options)
 		if err == nil {
 			_, err = a.stdout.Write(text)
 		}

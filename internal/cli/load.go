@@ -1,77 +1,79 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/internal/config"
-	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/supervisor"
 )
 
-// loaded is a config, as far as it could be read.
-type loaded struct {
-	settings settings.Settings
-	options  config.Options
-	sources  []config.Source
-	graph    *graph.Graph // nil if there was nothing to parse
-	problems graph.Problems
-}
-
-// load reads the settings and parses the config that they name.
-func (a *app) load(flags *settingFlags) (*loaded, error) {
-	text, entries := graph.Find(flags.entries, "config.string"), flags.withoutText()
+// process reads the settings: the flags, over those of logstash.yml.
+func (a *app) process(flags *settingFlags) *setup.Process {
+	entries := slices.Clone(flags.entries)
 	for _, name := range a.foreign {
 		entries = append(entries, graph.Entry{Key: name})
 	}
-	l := new(loaded)
-	if l.settings, l.problems = settings.Load(entries, os.LookupEnv); l.problems.Errors() > 0 {
-		return l, nil
+	return setup.Load(entries, os.LookupEnv)
+}
+
+func (a *app) host(log *slog.Logger) plugin.Host {
+	return plugin.Host{Variables: os.LookupEnv, Stdin: a.stdin, Stdout: a.stdout, Log: log}
+}
+
+// loaded is one pipeline's config, parsed without an error.
+type loaded struct {
+	definition *setup.Pipeline
+	graph      *graph.Graph
+	report     setup.Report
+}
+
+// load parses the config for a command that works on one pipeline. Of those in pipelines.yml,
+// pipeline.id picks it. It prints the problems if any is an error.
+func (a *app) load(flags *settingFlags) (*loaded, error) {
+	process := a.process(flags)
+	l := &loaded{report: process.Report}
+	if l.report.Problems.Errors() > 0 {
+		return nil, a.report(l.report)
 	}
-	s := &l.settings
-	l.options = config.Options{SupportEscapes: s.Escapes, MaxNesting: s.Nesting, MaxAliasNodes: s.YAMLAliasNodes, DefaultStdio: text != nil}
-	var problems graph.Problems
-	switch {
-	case text != nil && s.PathConfig != "":
-		return nil, errors.New("give the config with -f or with -e, not both")
-	case text != nil:
-		l.sources = []config.Source{{Name: "-e", Text: text.Value.Text}}
-	case s.PathConfig != "":
-		l.sources, problems = config.Read(s.PathConfig)
-	default:
-		return nil, errors.New("no config: give a file, folder or glob with -f, or the text with -e")
+	definitions, listing, err := process.Pipelines()
+	if l.report.Add(listing); err != nil || listing.Problems.Errors() > 0 {
+		return nil, cmp.Or(err, a.report(l.report))
 	}
-	if l.problems = append(l.problems, problems...); problems.Errors() == 0 {
-		l.graph, problems = config.Parse(l.sources, l.options)
-		l.problems = append(l.problems, problems...)
+	var ids []string
+	for _, d := range definitions {
+		if ids = append(ids, d.Settings.PipelineID); len(definitions) == 1 || d.Settings.PipelineID == process.Settings.PipelineID {
+			l.definition = d
+		}
+	}
+	if l.definition == nil {
+		return nil, fmt.Errorf("pick a pipeline with --pipeline.id: %s", strings.Join(ids, ", "))
+	}
+	g, parsed := l.definition.Parse()
+	l.report.Add(parsed)
+	if l.graph = g; parsed.Problems.Errors() > 0 {
+		return nil, a.report(l.report)
 	}
 	return l, nil
 }
 
-// build checks the graph and its plugins. It returns nil if the config has any error.
+// build checks the graph and its plugins. It returns nil if it added an error to the report.
 func (a *app) build(l *loaded, log *slog.Logger) *engine.Pipeline {
-	if l.graph == nil {
-		return nil
-	}
-	host := plugin.Host{Variables: os.LookupEnv, Stdin: a.stdin, Stdout: a.stdout, Log: log}
-	p, problems := engine.Build(l.graph, l.settings, a.catalog, host)
-	if l.problems.Errors() > 0 {
-		// What the parser had to skip would only show up again as something missing.
-		p, problems = nil, slices.DeleteFunc(problems, func(p graph.Problem) bool { return p.Code == graph.CodeMissingOption })
-	}
-	l.problems = append(l.problems, problems...)
-	return p
+	return supervisor.Build(l.graph, l.definition, &l.report, a.catalog, a.host(log))
 }
 
 // report prints the problems, and returns errReported if any is an error.
-func (a *app) report(l *loaded) error {
-	problems := l.problems.Sorted()
-	config.Render(a.stderr, problems, l.sources, useColour(a.stderr))
+func (a *app) report(r setup.Report) error {
+	problems := r.Problems.Sorted()
+	config.Render(a.stderr, problems, r.Sources, useColour(a.stderr))
 	if n := problems.Errors(); n > 0 {
 		fmt.Fprintf(a.stderr, "sluice: %s in the config\n", count(int64(n), "error"))
 		return errReported

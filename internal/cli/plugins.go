@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"text/tabwriter"
@@ -76,8 +75,5 @@ func printPluginsJSON(w io.Writer, specs plugin.Catalog) error {
 		}
 		entries = append(entries, e)
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(entries)
+	return printJSON(w, entries)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/supervisor"
 )
 
 const (
@@ -19,17 +20,8 @@ const (
 
 // showProgress keeps a progress line on the terminal until ctx ends, if an input reads a large
 // file and the events do not go to the same terminal.
-func (a *app) showProgress(ctx context.Context, p *engine.Pipeline, out *console) {
-	var source plugin.Progresser
-	for _, n := range p.Nodes {
-		if n.Vertex.Component == "output-stdout" && isTerminal(a.stdout) {
-			return
-		}
-		if s, ok := n.Plugin.(plugin.Progresser); ok {
-			source = s
-		}
-	}
-	if source == nil || !isTerminal(a.stderr) {
+func (a *app) showProgress(ctx context.Context, s *supervisor.Supervisor, out *console) {
+	if !isTerminal(a.stderr) {
 		return
 	}
 	defer out.setStatus("")
@@ -39,11 +31,23 @@ func (a *app) showProgress(ctx context.Context, p *engine.Pipeline, out *console
 			return
 		case <-time.After(progressInterval):
 		}
-		read, total := source.Progress()
-		if total < progressMinBytes {
+		pipelines, line := s.Pipelines(), ""
+		for _, p := range pipelines {
+			for _, n := range p.Pipeline.Nodes {
+				if n.Vertex.Component == "output-stdout" && isTerminal(a.stdout) {
+					return
+				}
+				if source, ok := n.Plugin.(plugin.Progresser); ok {
+					if read, total := source.Progress(); total >= progressMinBytes {
+						line = progressLine(read, total, p.Totals.In, time.Since(start))
+					}
+				}
+			}
+		}
+		if line == "" && pipelines != nil {
 			return
 		}
-		out.setStatus(progressLine(read, total, p.Totals().In, time.Since(start)))
+		out.setStatus(line)
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -13,16 +14,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice/sluice/internal/engine"
+	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/supervisor"
 )
 
 func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run (-f PATH | -e TEXT)",
+		Use:   "run (-f PATH | -e TEXT | --path.settings DIR)",
 		Short: "Run a pipeline",
 		Long: "Runs a pipeline until its inputs end or a signal comes, then drains and exits.\n" +
-			"A second signal ends the drain at once.",
+			"A second signal ends the drain at once, and SIGHUP reloads the config.",
 		Example: "  sluice run -f pipeline.conf < access.log\n  echo hello | sluice run -e 'filter { mutate { uppercase => message } }'",
 		Args:    cobra.NoArgs,
 	}
@@ -33,75 +35,93 @@ func (a *app) runCommand() *cobra.Command {
 
 func (a *app) run(flags *settingFlags) error {
 	defer runtime.KeepAlive(heapFloor())
-	l, err := a.load(flags)
-	if err != nil {
-		return err
-	}
-	if l.settings.TestAndExit {
-		return a.check(l, false)
+	process := a.process(flags)
+	settings := &process.Settings
+	if settings.TestAndExit {
+		return a.check(process, false)
 	}
 	out := &console{w: a.stderr}
-	log := newLogger(out, l.settings.LogLevel, l.settings.LogFormat)
-	p := a.build(l, log)
-	if err := a.reportAtStart(l, log); err != nil {
-		return err
-	}
-	if err := p.CheckStoredQueues(); err != nil {
-		return err
-	}
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(signals)
-	m, err := a.startMonitoring(&l.settings, log)
-	if err != nil {
-		return err
-	}
-	defer m.close()
-	start := time.Now()
-	if err := p.Start(); err != nil {
+	log := newLogger(out, settings.LogLevel, settings.LogFormat)
+	s := &supervisor.Supervisor{Process: process, Catalog: a.catalog, Host: a.host(log), Show: func(r setup.Report) {
+		_ = a.logProblems(r, settings.LogFormat, log) // the supervisor knows of the errors
+	}}
+	report, _, err := s.Load()
+	if err = cmp.Or(err, a.logProblems(report, settings.LogFormat, log)); err != nil {
 		return err
 	}
 	var helpers sync.WaitGroup
 	ctx, cancel := context.WithCancel(context.Background())
-	helpers.Go(func() { stopOnSignal(ctx, signals, p, log) })
-	helpers.Go(func() { a.showProgress(ctx, p, out) })
-	err = m.run(p)
+	defer cancel()
+	signals := listenForSignals(ctx, &helpers, log)
+	closeAPI, err := a.startAPI(s, log)
+	if err != nil {
+		return err
+	}
+	defer closeAPI()
+	start := time.Now()
+	helpers.Go(func() { a.showProgress(ctx, s, out) })
+	err = s.Run(signals)
 	cancel()
 	helpers.Wait()
-	log.Info(summary(p.Totals(), time.Since(start)))
+	pipelines := s.Pipelines()
+	for _, p := range pipelines {
+		if line := summary(p.Totals, time.Since(start)); len(pipelines) > 1 {
+			log.Info(line, "pipeline", p.Definition.Settings.PipelineID)
+		} else if err == nil || p.Totals.In > 0 {
+			log.Info(line)
+		}
+	}
 	return err
 }
 
-// reportAtStart shows a config's errors as `check` does, and its warnings as the log's settings
-// ask.
-func (a *app) reportAtStart(l *loaded, log *slog.Logger) error {
-	if l.problems.Errors() > 0 {
-		return a.report(l)
-	}
-	l.problems = slices.DeleteFunc(l.problems, func(p graph.Problem) bool {
-		return p.Severity != graph.Warning || !log.Enabled(context.Background(), slog.LevelWarn)
+// logProblems shows the problems of a config that is to run, as the log's settings ask. It
+// returns errReported if any is an error.
+func (a *app) logProblems(r setup.Report, format string, log *slog.Logger) error {
+	r.Problems = slices.DeleteFunc(r.Problems.Sorted(), func(p graph.Problem) bool {
+		return p.Severity == graph.Info || p.Severity == graph.Warning && !log.Enabled(context.Background(), slog.LevelWarn)
 	})
-	if l.settings.LogFormat == "plain" {
-		return a.report(l)
+	if format != "json" {
+		return a.report(r)
 	}
-	for _, p := range l.problems.Sorted() {
-		log.Warn(p.Message, "code", p.Code, "at", p.Pos.String(), "hint", p.Hint)
+	var err error
+	for _, p := range r.Problems {
+		level := slog.LevelWarn
+		if p.Severity == graph.Error {
+			level, err = slog.LevelError, errReported
+		}
+		log.Log(context.Background(), level, p.Message, "code", p.Code, "at", p.Pos.String(), "hint", p.Hint)
 	}
-	return nil
+	return err
 }
 
-func stopOnSignal(ctx context.Context, signals <-chan os.Signal, p *engine.Pipeline, log *slog.Logger) {
-	select {
-	case s := <-signals:
-		log.Info("stopping; a second signal ends the drain at once", "signal", s.String())
-		p.Stop()
-	case <-ctx.Done():
-	}
-	select {
-	case <-signals:
-		p.Abandon()
-	case <-ctx.Done():
-	}
+// listenForSignals maps SIGHUP to a reload, SIGINT or SIGTERM to a stop, and a second of those
+// to ending the drain. It listens until ctx ends.
+func listenForSignals(ctx context.Context, helpers *sync.WaitGroup, log *slog.Logger) supervisor.Signals {
+	received, reload := make(chan os.Signal, 4), make(chan struct{}, 1)
+	signal.Notify(received, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	abandoning, abandon := context.WithCancel(ctx)
+	stopping, stop := context.WithCancel(abandoning)
+	helpers.Go(func() {
+		defer signal.Stop(received)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case s := <-received:
+				switch {
+				case s == syscall.SIGHUP && len(reload) == 0:
+					reload <- struct{}{}
+				case s == syscall.SIGHUP:
+				case stopping.Err() == nil:
+					log.Info("stopping; a second signal ends the drain at once", "signal", s.String())
+					stop()
+				default:
+					abandon()
+				}
+			}
+		}
+	})
+	return supervisor.Signals{Stop: stopping, Abandon: abandoning, Reload: reload}
 }
 
 // heapFloorBytes is how much garbage may gather before the collector runs, however little is live.

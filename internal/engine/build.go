@@ -49,6 +49,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	if problems.Errors() > 0 {
 		return nil, problems
 	}
+	p.checkIsolation(&problems)
 	return p, problems
 }
 
@@ -57,6 +58,9 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*plugin.Instance) {
 	byID := make(map[string]*Node, len(instances))
 	for i, v := range p.Graph.Sorted() {
 		n := &Node{Instance: instances[v], index: i, kind: v.Kind()}
+		if n.kind == graph.Input {
+			n.source = newSource(n.Instance)
+		}
 		n.Counters.Edges = make([]atomic.Int64, len(v.Edges()))
 		p.Nodes, byID[v.ID] = append(p.Nodes, n), n
 	}

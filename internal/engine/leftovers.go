@@ -30,20 +30,30 @@ func (p *Pipeline) spillDir() string {
 	return filepath.Join(p.Settings.PathData, "spill", store.Name(p.Settings.PipelineID))
 }
 
-func spillTarget(v *graph.Vertex) spill.Target {
-	file := v.Pos.File
-	if absolute, err := filepath.Abs(file); err == nil {
-		file = absolute
+func configFile(v *graph.Vertex) string {
+	if absolute, err := filepath.Abs(v.Pos.File); err == nil {
+		return absolute
 	}
-	return spill.Target{ID: v.ID, Component: v.Component, Config: file}
+	return v.Pos.File
+}
+
+func (p *Pipeline) spillTarget(v *graph.Vertex) spill.Target {
+	t := spill.Target{ID: v.ID, Component: v.Component, Config: configFile(v)}
+	for _, other := range p.Graph.Vertices {
+		if other != v && other.Component == v.Component {
+			t.Others = append(t.Others, other.ID)
+		}
+	}
+	return t
 }
 
 // setAside ends events that an abandoned pipeline could not give to n. Those whose source will
-// repeat them are left unacknowledged, and the others are spilled.
+// repeat them are left unacknowledged, and the others are spilled. A reload spills all, since the
+// inputs that it keeps do not start over.
 func (p *Pipeline) setAside(n *Node, events []*event.Event) {
 	var repeated, unique []*event.Event
 	for _, e := range events {
-		if e.Replayable() {
+		if e.Replayable() && !p.retiring.Load() {
 			repeated = append(repeated, e)
 		} else {
 			unique = append(unique, e)
@@ -68,7 +78,7 @@ func (p *Pipeline) spill(n *Node, events []*event.Event) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.spills[n] == nil {
-		s, err := spill.Create(store.OS{}, p.spillDir(), spillTarget(n.Vertex))
+		s, err := spill.Create(store.OS{}, p.spillDir(), p.spillTarget(n.Vertex))
 		if err != nil {
 			return err
 		}
@@ -124,7 +134,9 @@ func (p *Pipeline) resendSpills() {
 
 // heir returns the node that takes a spill, or nil. Only its id can carry it to another file.
 func (p *Pipeline) heir(t spill.Target) *Node {
-	heir := p.Graph.Heir(t.ID, t.Component, func(v *graph.Vertex) bool { return spillTarget(v).Config == t.Config })
+	heir := p.Graph.Heir(t.ID, t.Component, func(v *graph.Vertex) bool {
+		return configFile(v) == t.Config && !slices.Contains(t.Others, v.ID)
+	})
 	if i := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.Vertex == heir }); i >= 0 {
 		return p.Nodes[i]
 	}

@@ -45,6 +45,11 @@ type Pipeline struct {
 	working, stopping context.Context
 	abandon, stop     context.CancelFunc
 
+	// retiring says that another pipeline is taking over. It and closing change under mu.
+	mu       sync.Mutex
+	retiring atomic.Bool
+	closing  bool
+
 	leftovers   leftovers
 	deadLetters *dlq.Writer // nil if the store is off
 }
@@ -67,6 +72,11 @@ type Node struct {
 	above    []*Stage // whose workers run this node, or push to it
 	failures monitor.Throttle
 	flush    *flushTimer
+	// source runs an input. inherited says that it came running from the pipeline before this one,
+	// and bequeathed that it goes on to the next.
+	source     *source
+	inherited  bool
+	bequeathed atomic.Bool
 }
 
 // route is the targets of one `to`.
@@ -129,4 +139,9 @@ func (p *Pipeline) Totals() Totals {
 		}
 	}
 	return t
+}
+
+// Plus returns the sum of two counts.
+func (t Totals) Plus(u Totals) Totals {
+	return Totals{t.In + u.In, t.Out + u.Out, t.Dropped + u.Dropped, t.Failed + u.Failed, t.Dead + u.Dead, t.Spilled + u.Spilled, t.Lost + u.Lost}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
@@ -22,21 +21,14 @@ func (p *Pipeline) Abandon() { p.abandon() }
 // returns an error if an input failed or events were lost. The end of input has no deadline.
 func (p *Pipeline) Run() error {
 	defer p.abandon()
+	context.AfterFunc(p.stopping, p.enforceDeadline)
 	drained := make(chan error, 1)
 	p.launch(drained)
 	var err error
 	select {
 	case err = <-drained:
-	case <-p.stopping.Done():
-		deadline := time.NewTimer(p.Settings.ShutdownTimeout)
-		defer deadline.Stop()
-		select {
-		case err = <-drained:
-		case <-deadline.C:
-			err = p.giveUp(drained)
-		case <-p.working.Done():
-			err = p.giveUp(drained)
-		}
+	case <-p.working.Done():
+		err = p.giveUp(drained)
 	}
 	err = errors.Join(err, p.close())
 	if lost := p.leftovers.lost.Load(); lost > 0 {
@@ -77,6 +69,11 @@ func (p *Pipeline) launch(drained chan<- error) {
 		for _, n := range p.Nodes {
 			if n.Sender != nil {
 				n.Sender.Wait()
+			}
+		}
+		for _, in := range p.startOrder(func(*Node) bool { return false }) {
+			if d, ok := in.Plugin.(plugin.Drainer); ok {
+				d.Drain(p.working)
 			}
 		}
 		drained <- errors.Join(failures...)
@@ -134,93 +131,9 @@ func (p *Pipeline) tend(st *Stage, fed bool) {
 	st.release()
 	<-st.sealed
 	if d, ok := st.Queue.(queue.Durable); ok {
-		defer context.AfterFunc(p.stopping, func() { d.Suspend(false) })()
+		defer context.AfterFunc(p.stopping, func() { d.Suspend(p.retiring.Load()) })()
 	}
 	st.running.Wait()
 	st.finishFlushing()
 	st.Node.finished()
-}
-
-func (p *Pipeline) runInput(n *Node) error {
-	defer n.finished()
-	_, err := plugin.Guard(func() error { return n.Plugin.(plugin.Input).Run(p.stopping, sink{p, n}) })
-	if err == nil || p.working.Err() != nil {
-		return nil
-	}
-	p.Stop()
-	return describe(n.Instance, err)
-}
-
-// graceTime bounds each of the two steps that follow the deadline: setting aside what is in
-// memory, and closing the components.
-const graceTime = 2 * time.Second
-
-// giveUp stops waiting for the outputs. The workers go on emptying the volatile queues, and what
-// reaches an output is set aside.
-func (p *Pipeline) giveUp(drained <-chan error) error {
-	p.abandon()
-	for _, n := range p.Nodes {
-		if d, ok := n.Plugin.(queue.Durable); ok {
-			d.Suspend(true)
-		}
-		if n.Sender != nil {
-			if events := n.Sender.Abandon(); len(events) > 0 {
-				p.log.Warn("giving up on an output that has not taken its events", "vertex", n.ID, "error", n.Sender.Health().LastError)
-				p.setAside(n, events)
-			}
-		}
-	}
-	poll, deadline := time.NewTicker(10*time.Millisecond), time.After(graceTime)
-	defer poll.Stop()
-	for {
-		select {
-		case err := <-drained:
-			return err
-		case <-poll.C:
-			p.replaceStuckWorkers()
-		case <-deadline:
-			p.leftovers.lost.Add(p.stranded())
-			return nil
-		}
-	}
-}
-
-// replaceStuckWorkers leaves behind the workers that are inside an output that ignores its
-// deadline, such as a write to a full pipe.
-func (p *Pipeline) replaceStuckWorkers() {
-	for _, st := range p.Stages {
-		for slot, w := range st.workers {
-			if w.sending.Swap(false) {
-				p.startWorker(st, slot)
-			}
-		}
-	}
-}
-
-// stranded counts the events that are still in the volatile queues that the inputs feed.
-func (p *Pipeline) stranded() (events int64) {
-	for _, st := range p.Stages {
-		if _, durable := st.Queue.(queue.Durable); !durable && len(st.Node.above) == 0 {
-			events += st.Queue.Stats().Backlog
-		}
-	}
-	return events
-}
-
-// close closes the components. Once the pipeline is abandoned, it does not wait long for them.
-func (p *Pipeline) close() error {
-	closed := make(chan error, 1)
-	go func() { closed <- errors.Join(closeAll(p.startOrder()), p.leftovers.close()) }()
-	select {
-	case err := <-closed:
-		return err
-	case <-p.working.Done():
-	}
-	select {
-	case err := <-closed:
-		return err
-	case <-time.After(graceTime):
-		p.log.Warn("a component did not close in time")
-		return nil
-	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/sluice/sluice/internal/plugin"
 )
 
-// sink is the plugin.Sink of one input. Every target of an input is a queue.
+// sink takes the events of one input into one pipeline. Every target of an input is a queue.
 type sink struct {
 	pipeline *Pipeline
 	node     *Node
@@ -90,4 +90,13 @@ func (s sink) decorate(events []*event.Event) {
 	if annotates {
 		annotator.Annotate(events)
 	}
+}
+
+// setAside keeps events for the queues of a pipeline that has ended.
+func (s sink) setAside(events []*event.Event) {
+	s.decorate(events)
+	for _, t := range s.node.routes[0].targets {
+		s.pipeline.setAside(t, cloneAll(nil, events))
+	}
+	event.Release(events, nil)
 }

@@ -14,8 +14,13 @@ import (
 // Start opens the stores and ports of every component, inputs last, without waiting on any
 // destination. After an error nothing is left open; otherwise the caller must call Run.
 func (p *Pipeline) Start() error {
+	for _, n := range p.Nodes {
+		if n.kind == graph.Output {
+			n.Sender = p.newSender(n)
+		}
+	}
 	var started []*plugin.Instance
-	for _, in := range p.startOrder() {
+	for _, in := range p.startOrder(func(n *Node) bool { return n.inherited }) {
 		if s, ok := in.Plugin.(plugin.Starter); ok {
 			if err := s.Start(p.stopping); err != nil {
 				return errors.Join(describe(in, err), closeAll(started))
@@ -23,16 +28,11 @@ func (p *Pipeline) Start() error {
 		}
 		started = append(started, in)
 	}
-	for _, n := range p.Nodes {
-		if n.kind == graph.Output {
-			n.Sender = p.newSender(n)
-		}
-	}
 	return nil
 }
 
 // startOrder lists the components from the bottom up, shards before their parents.
-func (p *Pipeline) startOrder() []*plugin.Instance {
+func (p *Pipeline) startOrder(skip func(*Node) bool) []*plugin.Instance {
 	var order []*plugin.Instance
 	var add func(in *plugin.Instance)
 	add = func(in *plugin.Instance) {
@@ -43,7 +43,7 @@ func (p *Pipeline) startOrder() []*plugin.Instance {
 	}
 	for _, inputs := range []bool{false, true} {
 		for _, n := range slices.Backward(p.Nodes) {
-			if inputs == (n.kind == graph.Input) {
+			if inputs == (n.kind == graph.Input) && !skip(n) {
 				add(n.Instance)
 			}
 		}

@@ -61,12 +61,17 @@ func (w *Watch) Run() error {
 	err := w.pipeline.Run()
 	close(done)
 	sampler.Wait()
+	w.End(err)
+	return err
+}
+
+// End records how the pipeline ended. Run calls it; so does whoever could not start the pipeline.
+func (w *Watch) End(err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ended = Finished; err != nil {
 		w.ended, w.failure = Terminated, w.secrets().clean(err.Error())
 	}
-	return err
 }
 
 func (w *Watch) tick() {

@@ -31,6 +31,17 @@ type Annotator interface {
 	Annotate(events []*event.Event)
 }
 
+// Awaiter is an input whose senders wait until their events are safe.
+type Awaiter interface {
+	SendersWait() bool
+}
+
+// Linked is an input or output that joins the pipelines of one process, by the addresses that it
+// listens on or sends to.
+type Linked interface {
+	Addresses() []string
+}
+
 // Progresser is an input that can tell how much of a source of known size it has read.
 type Progresser interface {
 	// Progress may be called from any goroutine. total is 0 if the size is unknown.

@@ -37,6 +37,12 @@ type Policied interface {
 	Policy() Policy
 }
 
+// Drainer is an output that passes acknowledgements on, so that events end after Send has returned.
+type Drainer interface {
+	// Drain returns once they all have, or when ctx ends. No Send follows it.
+	Drain(ctx context.Context)
+}
+
 // Results holds the outcomes that differ from event to event in one attempt. An outcome is nil
 // (delivered), Rejected, Throttled, ErrTooLarge, or any other error, which means "retry". It is
 // not safe for concurrent use.

@@ -18,10 +18,15 @@ type Settings struct {
 	PathConfig   string `opt:"path.config" help:"The config: a file, folder or glob. Files that end in .yaml, .yml or .json are graphs."`
 	ConfigString string `opt:"config.string" help:"The config as text. A missing input is stdin, and a missing output stdout."`
 	PathData     string `opt:"path.data" help:"The folder for queues, dead letters and checkpoints. Default: sluice in the user's state folder."`
+	PathSettings string `opt:"path.settings" help:"The folder that holds logstash.yml and pipelines.yml. Default: $LS_SETTINGS_DIR."`
 	TestAndExit  bool   `opt:"config.test_and_exit" default:"false" help:"Check the config and exit."`
 	Escapes      bool   `opt:"config.support_escapes" default:"false" help:"Read \\n, \\t, \\\" and the like in the strings of a Logstash config."`
 	EscapeStyle  string `opt:"config.field_reference.escape_style,advanced" default:"none" enum:"none" help:"Field references have no escapes; Logstash's percent and ampersand styles are refused."`
 
+	Reload         bool          `opt:"config.reload.automatic" default:"false" help:"Reload a pipeline when its config changes. SIGHUP does so in any case."`
+	ReloadInterval time.Duration `opt:"config.reload.interval" default:"3s" min:"0.01" help:"How often to look for changes."`
+
+	Reloadable bool   `opt:"pipeline.reloadable,advanced" default:"true" help:"Whether a reload may replace this pipeline."`
 	PipelineID string `opt:"pipeline.id" default:"main" help:"The pipeline's name, which also names its stored state."`
 	Workers    int    `opt:"pipeline.workers" min:"1" max:"4096" help:"Workers for each queue. Default: the number of CPUs."`
 	BatchSize  int    `opt:"pipeline.batch.size" default:"125" min:"1" help:"The most events that a worker takes at once."`
@@ -118,6 +123,9 @@ func (s *Settings) fillDefaults(vars graph.Variables) {
 	}
 	if s.GeoIPDir == "" {
 		s.GeoIPDir, _ = vars.Expand("${SLUICE_GEOIP_DIR:}") // with a default it cannot fail
+	}
+	if s.PathSettings == "" {
+		s.PathSettings, _ = vars.Expand("${LS_SETTINGS_DIR:}")
 	}
 	if s.PathData == "" {
 		s.PathData = filepath.Join(stateDir(vars), "sluice")

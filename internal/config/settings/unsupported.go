@@ -17,12 +17,11 @@ type unsupported struct {
 	SlowDebug      struct{} `opt:"slowlog.threshold.debug" ignored:"the monitoring API gives each vertex's time"`
 	SlowTrace      struct{} `opt:"slowlog.threshold.trace" ignored:"the monitoring API gives each vertex's time"`
 
+	Chunking struct{} `opt:"pipeline.batch.output_chunking.growth_threshold_factor" ignored:"a request that is too large is halved"`
+
+	Recoverable struct{} `opt:"pipeline.recoverable" refused:"remove it; with config.reload.automatic, a pipeline that has failed is started again"`
 	PathPlugins struct{} `opt:"path.plugins" refused:"Sluice cannot load Ruby or Java plugins"`
 	Keystore    struct{} `opt:"keystore.file" refused:"Sluice does not read Logstash's keystore; pass secrets as environment variables"`
 	Modules     struct{} `opt:"modules" refused:"Logstash removed modules; write the pipeline as a config"`
 	Management  struct{} `opt:"xpack.management.enabled" refused:"Sluice does not fetch pipelines from Elasticsearch; remove the setting and keep them in files"`
-
-	PathSettings   struct{} `opt:"path.settings" refused:"Sluice does not read a settings folder; pass the config with -f and settings as flags"`
-	Reload         bool     `opt:"config.reload.automatic" refused:"Sluice does not reload a running config; restart it instead"`
-	ReloadInterval struct{} `opt:"config.reload.interval" ignored:"Sluice does not reload a running config"`
 }

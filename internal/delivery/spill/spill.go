@@ -36,6 +36,8 @@ type Target struct {
 	Component string `json:"component"`
 	// Config is the file that the vertex was written in.
 	Config string `json:"config"`
+	// Others are the ids of the other vertices of its component, none of which replaces it.
+	Others []string `json:"others,omitempty"`
 }
 
 // Spill is an open spill. It belongs to one goroutine at a time.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"reflect"
 	"testing"
 
 	"github.com/sluice/sluice/internal/event"
@@ -19,7 +20,7 @@ var (
 func wantStored(t *testing.T, root string) {
 	t.Helper()
 	spills, err := OpenAll(store.OS{}, root)
-	if err != nil || len(spills) != 1 || spills[0].Target != target {
+	if err != nil || len(spills) != 1 || !reflect.DeepEqual(spills[0].Target, target) {
 		t.Fatalf("opened %+v, %v", spills, err)
 	}
 	var all []*event.Event

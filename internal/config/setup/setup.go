@@ -1,0 +1,128 @@
+// Package setup finds out what a process is to run: it joins the flags, logstash.yml and
+// pipelines.yml into settings, and reads each pipeline's config.
+package setup
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sluice/sluice/internal/config"
+	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/graph"
+)
+
+// Report is problems, with the text that they point into.
+type Report struct {
+	Problems graph.Problems
+	Sources  []config.Source
+}
+
+// Add appends another report.
+func (r *Report) Add(other Report) {
+	r.Problems, r.Sources = append(r.Problems, other.Problems...), append(r.Sources, other.Sources...)
+}
+
+// Process is the settings that hold for a whole run.
+type Process struct {
+	Settings settings.Settings
+	Report
+
+	entries []graph.Entry // those of logstash.yml, then the flags
+	vars    graph.Variables
+}
+
+// ErrNoConfig says that nothing names a pipeline.
+var ErrNoConfig = errors.New("no config: give a file, folder or glob with -f, the text with -e, or a folder that holds pipelines.yml with --path.settings")
+
+// Load reads the flags, and below them the logstash.yml of path.settings if there is one.
+func Load(flags []graph.Entry, vars graph.Variables) *Process {
+	p := &Process{vars: vars}
+	flagged, _ := settings.Load(withoutText(flags), vars) // its problems come again below
+	if flagged.PathSettings != "" {
+		p.entries = p.readSettingsFile(&flagged)
+		if names(flags, "path.config") || names(flags, textKey) { // a flag replaces the file's config of either kind
+			p.entries = slices.DeleteFunc(p.entries, func(e graph.Entry) bool { return e.Key == "path.config" || e.Key == textKey })
+		}
+	}
+	p.entries = append(p.entries, flags...)
+	var problems graph.Problems
+	p.Settings, problems = settings.Load(withoutText(p.entries), vars)
+	p.Problems = append(p.Problems, problems...)
+	return p
+}
+
+const textKey = "config.string"
+
+func names(entries []graph.Entry, key string) bool { return graph.Find(entries, key) != nil }
+
+// withoutText leaves out config.string, whose variables are the config's to expand.
+func withoutText(entries []graph.Entry) []graph.Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e graph.Entry) bool { return e.Key == textKey })
+}
+
+// Pipeline is one pipeline's settings and text. Its Report covers reading them.
+type Pipeline struct {
+	Settings settings.Settings
+	Options  config.Options
+	Report
+	// Fingerprint differs if and only if the text or the pipeline's own settings do.
+	Fingerprint [sha256.Size]byte
+}
+
+// Pipelines reads the pipelines as they are on disk now: the one that -f or -e names, or else
+// those of pipelines.yml. The report is about that file. The error is for a command line that
+// names no config, or two.
+func (p *Process) Pipelines() ([]*Pipeline, Report, error) {
+	text, s := graph.Find(p.entries, textKey), &p.Settings
+	switch {
+	case text != nil && s.PathConfig != "":
+		return nil, Report{}, errors.New("give the config with -f or with -e, not both")
+	case text != nil:
+		one := read(*s, nil, &config.Source{Name: "-e", Text: text.Value.Text})
+		one.Options.DefaultStdio = true
+		return []*Pipeline{one}, Report{}, nil
+	case s.PathConfig != "":
+		return []*Pipeline{read(*s, nil, nil)}, Report{}, nil
+	case s.PathSettings == "":
+		return nil, Report{}, ErrNoConfig
+	}
+	pipelines, report := p.readPipelinesFile()
+	return pipelines, report, nil
+}
+
+func read(s settings.Settings, own []graph.Entry, text *config.Source) *Pipeline {
+	p := &Pipeline{Settings: s, Options: config.Options{SupportEscapes: s.Escapes, MaxNesting: s.Nesting, MaxAliasNodes: s.YAMLAliasNodes}}
+	if text != nil {
+		p.Sources = []config.Source{*text}
+	} else {
+		p.Sources, p.Problems = config.Read(s.PathConfig)
+	}
+	if entry := s.Written("path.config"); entry != nil {
+		for i := range p.Problems {
+			if problem := &p.Problems[i]; problem.Line == 0 && entry.Pos.Line > 0 {
+				problem.Message, problem.Pos = problem.File+": "+problem.Message, entry.Value.Pos
+			}
+		}
+	}
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q %d", p.Sources, p.Problems.Errors())
+	for _, e := range own {
+		fmt.Fprintf(sum, " %q=%q", e.Key, e.Value.Text)
+	}
+	sum.Sum(p.Fingerprint[:0])
+	return p
+}
+
+// Parse returns the pipeline's graph, or nil if its text could not be read, and all the problems
+// so far.
+func (p *Pipeline) Parse() (*graph.Graph, Report) {
+	report := Report{slices.Clone(p.Problems), p.Sources}
+	if report.Problems.Errors() > 0 {
+		return nil, report
+	}
+	g, problems := config.Parse(p.Sources, p.Options)
+	report.Problems = append(report.Problems, problems...)
+	return g, report
+}

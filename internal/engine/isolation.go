@@ -1,0 +1,37 @@
+package engine
+
+import (
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/queue"
+)
+
+// checkIsolation warns about a volatile queue that seems meant to shield other outputs from its
+// own, below an input whose senders wait: they would wait for its events all the same.
+func (p *Pipeline) checkIsolation(problems *graph.Problems) {
+	waiting := map[*Stage]*Node{} // the input whose senders wait for each volatile stage
+	for _, n := range p.Nodes {
+		input := waiting[n.Stage]
+		if a, ok := n.Plugin.(plugin.Awaiter); ok && a.SendersWait() {
+			input = n
+		}
+		if input == nil {
+			continue
+		}
+		ends := len(n.feeds())
+		for i := 0; n.Stage != nil && i < len(n.Stage.Nodes); i++ {
+			if n.Stage.Nodes[i].kind == graph.Output {
+				ends++
+			}
+		}
+		for _, st := range n.feeds() {
+			if _, durable := st.Queue.(queue.Durable); durable {
+				continue
+			}
+			if waiting[st] = input; ends > 1 && !st.Node.Vertex.Generated {
+				problems.Warnf(graph.CodeSuspicious, st.Node.Vertex.Pos, "%s cannot isolate its outputs: the senders of %s still wait for them", st.Node.ID, input.ID).
+					Hintf("make it a queue-persisted, which acknowledges events once it has stored them")
+			}
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"context"
+	"sync"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/queue"
+)
+
+// source is a running input, and its plugin.Sink. It can outlive its pipeline: a reload holds its
+// pushes back for a moment and then points them at the next one, so the input notices nothing.
+type source struct {
+	instance *plugin.Instance
+	ctx      context.Context
+	stop     context.CancelFunc
+	start    sync.Once
+	done     chan struct{}
+	err      error // valid once done is closed
+
+	mu      sync.Mutex
+	changed sync.Cond
+	to      sink
+	state   sourceState
+	pushing int
+}
+
+type sourceState int
+
+const (
+	detached sourceState = iota // pushes wait
+	attached
+	stranded // no pipeline will take it, so pushes are set aside
+)
+
+func newSource(in *plugin.Instance) *source {
+	s := &source{instance: in, done: make(chan struct{})}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.changed.L = &s.mu
+	return s
+}
+
+// runInput lets an input push to this pipeline, until it ends or goes on to the next.
+func (p *Pipeline) runInput(n *Node) error {
+	defer n.finished()
+	s := n.source
+	s.point(sink{p, n}, attached)
+	s.start.Do(func() {
+		go func() {
+			defer close(s.done)
+			_, s.err = plugin.Guard(func() error { return s.instance.Plugin.(plugin.Input).Run(s.ctx, s) })
+		}()
+	})
+	select {
+	case <-s.done:
+	case <-p.stopping.Done():
+		if n.bequeathed.Load() {
+			s.detach()
+			return nil
+		}
+		s.stop()
+		<-s.done
+	}
+	if s.err == nil || p.working.Err() != nil {
+		return nil
+	}
+	p.Stop()
+	return describe(n.Instance, s.err)
+}
+
+// EndInput stops one input as if its source had ended, so the drain has no deadline.
+func (n *Node) EndInput() { n.source.stop() }
+
+func (s *source) point(to sink, state sourceState) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.to, s.state = to, state
+	s.changed.Broadcast()
+}
+
+// detach returns once no push is under way.
+func (s *source) detach() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.state = detached; s.pushing > 0; {
+		s.changed.Wait()
+	}
+}
+
+func (s *source) Push(events []*event.Event) error {
+	return s.through(context.Background(), events, sink.Push)
+}
+
+func (s *source) Offer(ctx context.Context, events []*event.Event) error {
+	return s.through(ctx, events, func(to sink, events []*event.Event) error { return to.Offer(ctx, events) })
+}
+
+func (s *source) through(ctx context.Context, events []*event.Event, push func(sink, []*event.Event) error) error {
+	s.mu.Lock()
+	for s.state == detached && ctx.Err() == nil {
+		queue.Wait(ctx, &s.changed)
+	}
+	to, state := s.to, s.state
+	s.pushing++
+	s.mu.Unlock()
+	defer s.pushed()
+	switch state {
+	case detached:
+		event.Release(events, queue.ErrFull)
+		return queue.ErrFull
+	case stranded:
+		to.setAside(events)
+		return errAbandoned
+	}
+	return push(to, events)
+}
+
+func (s *source) pushed() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pushing--; s.state == detached {
+		s.changed.Broadcast()
+	}
+}

@@ -1,0 +1,101 @@
+// Package pipeline is the output that sends events to the other pipelines of the process.
+package pipeline
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/bus"
+)
+
+// Options are the output's options.
+type Options struct {
+	SendTo         []string `opt:"send_to,required" help:"The addresses to send to. Each gets its own copy of every event."`
+	EnsureDelivery bool     `opt:"ensure_delivery" default:"true" help:"Wait for an address that nothing listens on. Otherwise its events are dead-lettered."`
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin, which sends on the given bus.
+func Spec(b *bus.Bus) plugin.Spec {
+	return plugin.DefineOutput("pipeline", doc, func(o Options, env *plugin.Env) (plugin.Output, error) {
+		if len(o.SendTo) == 0 {
+			env.Errorf(graph.CodeInvalidOption, env.At("send_to"), "send_to names no address")
+		}
+		return &output{Options: o, bus: b}, nil
+	})
+}
+
+// poll is how often to look at what changes only when a pipeline starts or stops.
+const poll = 5 * time.Millisecond
+
+// startGrace is how long after its own start the output waits for a listener without complaint,
+// since pipelines start in any order.
+const startGrace = time.Second
+
+type output struct {
+	Options
+	bus     *bus.Bus
+	started time.Time
+	// outstanding counts the copies that have not ended in the pipelines below.
+	outstanding atomic.Int64
+}
+
+func (o *output) Addresses() []string { return o.SendTo }
+
+// Policy has no deadline, since waiting for the next pipeline's room is back-pressure.
+func (*output) Policy() plugin.Policy {
+	return plugin.Policy{Timeout: -1, Local: true, MaxBackoff: time.Second}
+}
+
+func (o *output) Start(context.Context) error {
+	o.started = time.Now()
+	return nil
+}
+
+func (o *output) Send(ctx context.Context, events []*event.Event, _ *plugin.Results) error {
+	for _, address := range o.SendTo {
+		waitFor(ctx, func() bool { return o.bus.Listening(address) || time.Since(o.started) > startGrace })
+		if o.EnsureDelivery && !o.bus.Listening(address) { // before any is sent, so that a retry repeats none
+			return fmt.Errorf("%w %q", bus.ErrNoListener, address)
+		}
+	}
+	var missed error
+	for _, address := range o.SendTo {
+		missed = errors.Join(missed, o.bus.Push(address, func() []*event.Event { return o.copies(events) }))
+	}
+	if missed != nil && !o.EnsureDelivery {
+		return plugin.Rejected(missed)
+	}
+	return missed
+}
+
+// copies share the acknowledgements of the events, which so cross into the next pipeline.
+func (o *output) copies(events []*event.Event) []*event.Event {
+	arena, copies := new(event.Arena), make([]*event.Event, len(events))
+	for i, e := range events {
+		copies[i] = e.Clone(arena)
+	}
+	o.outstanding.Add(int64(len(copies)))
+	event.Watch(copies, func(n int, _ error) { o.outstanding.Add(-int64(n)) })
+	return copies
+}
+
+// Drain keeps this pipeline's inputs and queues open until they have heard of their events.
+func (o *output) Drain(ctx context.Context) {
+	waitFor(ctx, func() bool { return o.outstanding.Load() == 0 })
+}
+
+func waitFor(ctx context.Context, done func() bool) {
+	for !done() && ctx.Err() == nil {
+		time.Sleep(poll)
+	}
+}

@@ -1,0 +1,97 @@
+package supervisor
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// eachAddress visits the addresses that the slot's inputs listen on, or its outputs send to.
+func (sl *slot) eachAddress(kind graph.Kind, visit func(address string, in *plugin.Instance)) {
+	var walk func(in *plugin.Instance)
+	walk = func(in *plugin.Instance) {
+		if linked, ok := in.Plugin.(plugin.Linked); ok {
+			for _, address := range linked.Addresses() {
+				visit(address, in)
+			}
+		}
+		for _, shard := range in.Shards {
+			walk(shard)
+		}
+	}
+	for _, n := range sl.run.pipeline.Nodes {
+		if n.Kind() == kind {
+			walk(n.Instance)
+		}
+	}
+}
+
+func (s *Supervisor) checkLinks(problems *graph.Problems) {
+	listeners := map[string]string{}
+	for _, sl := range s.slots {
+		sl.eachAddress(graph.Input, func(address string, in *plugin.Instance) {
+			if other, taken := listeners[address]; taken {
+				problems.Errorf(graph.CodeDuplicateID, in.Vertex.Pos, "the pipeline %s listens on the address %q too", other, address).
+					Hintf("give each its own address, and list both in send_to")
+			}
+			listeners[address] = sl.id()
+		})
+	}
+	for _, sl := range s.slots {
+		sl.eachAddress(graph.Output, func(address string, in *plugin.Instance) {
+			if _, found := listeners[address]; !found {
+				problems.Warnf(graph.CodeUnknownID, in.Vertex.Pos, "no pipeline listens on the address %q", address).
+					Hintf("%s", spelling.Hint(address, slices.Collect(maps.Keys(listeners)), "its events wait until one in pipelines.yml does"))
+			}
+		})
+	}
+}
+
+// senders returns the slots that send to an address.
+func (s *Supervisor) senders(address string) (senders []*slot) {
+	for _, sl := range s.slots {
+		sl.eachAddress(graph.Output, func(to string, _ *plugin.Instance) {
+			if to == address {
+				senders = append(senders, sl)
+			}
+		})
+	}
+	return senders
+}
+
+// upstream returns the running slots whose events can reach the given one.
+func (s *Supervisor) upstream(of *slot) (above []*slot) {
+	for pending := []*slot{of}; len(pending) > 0; pending = pending[1:] {
+		pending[0].eachAddress(graph.Input, func(address string, _ *plugin.Instance) {
+			for _, sender := range s.senders(address) {
+				if !sender.run.over() && !slices.Contains(above, sender) {
+					above, pending = append(above, sender), append(pending, sender)
+				}
+			}
+		})
+	}
+	return above
+}
+
+// awaitsSenders reports whether a pipeline above the slot is still running. Those in a ring with
+// it do not count, since none of them could go first.
+func (s *Supervisor) awaitsSenders(sl *slot) bool {
+	return slices.ContainsFunc(s.upstream(sl), func(above *slot) bool { return !slices.Contains(s.upstream(above), sl) })
+}
+
+// endUnfedInputs ends each pipeline input whose senders have all finished.
+func (s *Supervisor) endUnfedInputs() {
+	for _, sl := range s.slots {
+		for _, n := range sl.run.pipeline.Nodes {
+			if linked, ok := n.Plugin.(plugin.Linked); ok && n.Kind() == graph.Input {
+				senders := s.senders(linked.Addresses()[0])
+				if senders != nil && !slices.ContainsFunc(senders, func(sender *slot) bool { return !sender.run.over() }) {
+					n.EndInput()
+				}
+			}
+		}
+	}
+}
