@@ -2,9 +2,11 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/output/elasticsearch"
 	"github.com/sluice/sluice/internal/plugins/output/file"
 	"github.com/sluice/sluice/internal/plugins/output/http"
 	"github.com/sluice/sluice/internal/plugins/output/null"
+	"github.com/sluice/sluice/internal/plugins/output/opensearch"
 	"github.com/sluice/sluice/internal/plugins/output/stdout"
 	"github.com/sluice/sluice/internal/plugins/output/tcp"
 	"github.com/sluice/sluice/internal/plugins/output/udp"
@@ -12,9 +14,11 @@ import (
 
 func outputs() plugin.Catalog {
 	return plugin.Catalog{
+		elasticsearch.Spec(),
 		file.Spec(),
 		http.Spec(),
 		null.Spec(),
+		opensearch.Spec(),
 		stdout.Spec(),
 		tcp.Spec(),
 		udp.Spec(),

@@ -1,0 +1,113 @@
+package bulk
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/elastic"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
+)
+
+// readReply records the outcome of each item that was not simply stored.
+func (c *cluster) readReply(body []byte, sent []int, r *plugin.Results) error {
+	if allStored(body) {
+		return nil
+	}
+	var reply struct {
+		Errors *bool                             `json:"errors"`
+		Items  []map[string]*elastic.StatusError `json:"items"`
+	}
+	if err := json.Unmarshal(body, &reply); err != nil || reply.Errors == nil && len(reply.Items) == 0 {
+		return fmt.Errorf("the reply is not that of a bulk request: %q", notice.Excerpt(string(body)))
+	}
+	if reply.Errors != nil && !*reply.Errors {
+		return nil
+	}
+	if len(reply.Items) != len(sent) {
+		return fmt.Errorf("the reply has %d results for %d events", len(reply.Items), len(sent))
+	}
+	for i, item := range reply.Items {
+		outcome := errNoResult
+		for action, result := range item {
+			if result != nil {
+				outcome = c.itemOutcome(action, result)
+			}
+		}
+		r.Set(sent[i], outcome)
+	}
+	return nil
+}
+
+var errNoResult = errors.New("the reply has no result for the event")
+
+// allStored reports whether a reply says "errors":false before anything nested.
+func allStored(body []byte) bool {
+	head, ok := bytes.CutPrefix(body, []byte("{"))
+	if end := bytes.IndexAny(head, "[{\\"); end >= 0 {
+		head = head[:end]
+	}
+	return ok && bytes.Contains(head, []byte(`"errors":false`))
+}
+
+func (c *cluster) itemOutcome(action string, result *elastic.StatusError) error {
+	status, kind := result.Status, result.Cause.Type
+	switch {
+	case status/100 == 2, status == http.StatusNotFound && action == "delete" && kind == "":
+		return nil
+	// The server has the document already, or a later version of it. An update, though, is lost.
+	case status == http.StatusConflict && action != "update", slices.Contains(c.DropTypes, kind):
+		if !slices.Contains(c.SilenceErrors, kind) {
+			c.passed.Warn(c.env.Log, "the server passed over an event", "reason", result)
+		}
+		return nil
+	case status == http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusConflict, slices.Contains(c.DeadStatuses, status):
+		return plugin.Rejected(result)
+	case status == http.StatusForbidden && kind == "security_exception" && len(c.Index.Fields()) > 0:
+		return plugin.Rejected(result) // it chose an index that is not ours to write to
+	case status == http.StatusRequestEntityTooLarge:
+		return divisible{result}
+	}
+	return throttled(result)
+}
+
+// requestOutcome classifies the failure of a whole request.
+func requestOutcome(err error) error {
+	refusal, ok := errors.AsType[*elastic.StatusError](err)
+	if ok && (refusal.Status == http.StatusRequestEntityTooLarge || refusal.Status == http.StatusBadRequest && blamesAnItem(refusal.Cause)) {
+		return divisible{err}
+	}
+	return throttled(err)
+}
+
+// blamesAnItem reports whether a server refused a request because it could not read one item.
+func blamesAnItem(c elastic.Cause) bool {
+	switch c.Type {
+	case "action_request_validation_exception", "x_content_parse_exception", "json_parse_exception", "parsing_exception":
+		return true
+	case "illegal_argument_exception":
+		reason := strings.ToLower(c.Reason)
+		if strings.HasPrefix(reason, "request [") { // a parameter of the config
+			return false
+		}
+		return strings.Contains(reason, "action/metadata line") || strings.Contains(reason, "version") || strings.Contains(reason, "_id")
+	}
+	return false
+}
+
+// divisible has the engine send halves until the event at fault is alone, and dead-letter it.
+type divisible struct{ error }
+
+func (divisible) Is(target error) bool { return target == plugin.ErrTooLarge }
+
+func throttled(err error) error {
+	if refusal, ok := errors.AsType[*elastic.StatusError](err); ok && refusal.Status == http.StatusTooManyRequests {
+		return plugin.Throttled(err, refusal.Wait)
+	}
+	return err
+}
