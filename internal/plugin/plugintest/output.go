@@ -56,6 +56,8 @@ type Destination struct {
 	// Break makes the destination fail, in a way that is no event's fault, until mend is called.
 	// It is nil only for an output that cannot fail.
 	Break func() (mend func())
+	// Datagrams says that the protocol cannot carry an event of more than 64 KiB.
+	Datagrams bool
 }
 
 // Output holds an output to the contract of plugin.Output. Every output's tests call it. open
@@ -155,7 +157,11 @@ func (o *outputTest) delivers() {
 }
 
 func (o *outputTest) keepsText() {
-	o.deliver("", "two\nlines\r\n", `"},{"a":"\`, "../..", "%{message} %s", "nul\x00", "żółć 日本 🙂", strings.Repeat("long ", 40_000))
+	words := 40_000
+	if o.Datagrams {
+		words = 1_500
+	}
+	o.deliver("", "two\nlines\r\n", `"},{"a":"\`, "../..", "%{message} %s", "nul\x00", "żółć 日本 🙂", strings.Repeat("long ", words))
 	o.wantArrived()
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
@@ -102,6 +103,15 @@ type client struct {
 	dialer   netserver.Dialer
 	log      *slog.Logger
 	failures notice.Limiter
+	trouble  atomic.Pointer[error]
+}
+
+// Trouble returns why the last attempt to connect failed, if it did.
+func (c *client) Trouble() error {
+	if err := c.trouble.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 const firstBackoff, maxBackoff = 50 * time.Millisecond, 5 * time.Second
@@ -109,7 +119,7 @@ const firstBackoff, maxBackoff = 50 * time.Millisecond, 5 * time.Second
 func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		link, err := c.dialer.DialReading(ctx)
-		if err == nil {
+		if c.trouble.Store(new(err)); err == nil {
 			backoff = firstBackoff
 			err = c.read(ctx, link, sink)
 			_ = link.Close() // it was only read
