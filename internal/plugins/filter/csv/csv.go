@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/csvrow"
 )
 
 // Options are the filter's options.
@@ -50,9 +51,9 @@ func Spec() plugin.Spec { return plugin.DefineFilter("csv", doc, newFilter) }
 // config is what the workers share.
 type config struct {
 	Options
-	dialect    *dialect
+	dialect    *csvrow.Dialect
 	unusable   error // why no row can be read
-	converters map[string]converter
+	converters map[string]csvrow.Converter
 	// header is nil while the names are yet to be detected.
 	header atomic.Pointer[header]
 }
@@ -65,7 +66,7 @@ type header struct {
 type column struct {
 	field     event.Path // zero for a column that is left out
 	malformed error
-	convert   converter
+	convert   csvrow.Converter
 }
 
 type filter struct {
@@ -81,7 +82,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if o.QuoteChar == `\x00` {
 		o.QuoteChar = "\x00"
 	}
-	c := &config{Options: o, converters: newConverters(o.Convert, env)}
+	c := &config{Options: o, converters: csvrow.NewConverters(o.Convert, env)}
 	warn := func(at graph.Pos, err error) error {
 		env.Warnf(graph.CodeSuspicious, at, "%v", err).Hintf("as in Logstash, each row that this affects is tagged %s", failureTag)
 		return err
@@ -92,7 +93,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	case o.Separator == "":
 		c.unusable = warn(env.At("separator"), errors.New("separator is empty"))
 	default:
-		c.dialect = newDialect(o.Separator, o.QuoteChar)
+		c.dialect = csvrow.NewDialect(o.Separator, o.QuoteChar)
 	}
 	if o.Separator == `\t` {
 		env.Warnf(graph.CodeSuspicious, env.At("separator"), "separator is a backslash and a t, not a tab").
@@ -175,7 +176,7 @@ func (f *filter) row(b *plugin.Batch, e *event.Event, source event.Value) (err e
 		return f.unusable
 	}
 	text = strings.TrimPrefix(text, "\uFEFF")
-	if f.cells, err = f.dialect.appendRow(f.cells[:0], text, e.Arena()); err != nil {
+	if f.cells, _, err = f.dialect.AppendRow(f.cells[:0], text, e.Arena()); err != nil {
 		return err
 	}
 	if f.header.Load() == nil && (len(f.cells) == 0 || f.header.CompareAndSwap(nil, f.newHeader(event.Array(f.cells...).Detach().Items()))) {

@@ -1,4 +1,5 @@
-package csv
+// Package csvrow reads rows of separated values, and types their cells, as Ruby's CSV does.
+package csvrow
 
 import (
 	"fmt"
@@ -7,16 +8,17 @@ import (
 	"github.com/sluice/sluice/internal/event"
 )
 
-// dialect reads rows as Ruby's CSV does. encoding/csv cannot stand in: it has no other quote, no
+// Dialect reads rows as Ruby's CSV does. encoding/csv cannot stand in: it has no other quote, no
 // longer separator, and does not tell an empty value from a quoted one.
-type dialect struct {
+type Dialect struct {
 	separator, quote string
 	// stops are the bytes at which an unquoted value may end.
 	stops [256]bool
 }
 
-func newDialect(separator, quote string) *dialect {
-	d := &dialect{separator: separator, quote: quote}
+// NewDialect returns the dialect with that separator and quote, neither of which may be empty.
+func NewDialect(separator, quote string) *Dialect {
+	d := &Dialect{separator: separator, quote: quote}
 	for _, c := range []byte{separator[0], quote[0], '\r', '\n'} {
 		d.stops[c] = true
 	}
@@ -30,18 +32,20 @@ func starts(s, prefix string) bool {
 
 func atRowEnd(s string) bool { return s == "" || s[0] == '\n' || s[0] == '\r' }
 
-// appendRow appends the values of the first row of s. One that is empty and not quoted is null.
-func (d *dialect) appendRow(cells []event.Value, s string, a *event.Arena) ([]event.Value, error) {
+// AppendRow appends the values of the first row of s. One that is empty and not quoted is null.
+// rest starts at the row's line ending or, after an error, at the fault.
+func (d *Dialect) AppendRow(cells []event.Value, s string, a *event.Arena) (row []event.Value, rest string, err error) {
 	if atRowEnd(s) {
-		return cells, nil
+		return cells, s, nil
 	}
 	for {
 		var v event.Value
 		if starts(s, d.quote) {
 			var closed bool
-			if v, s, closed = d.quoted(s[len(d.quote):], a); !closed {
-				return cells, fmt.Errorf("column %d has no closing quote", len(cells)+1)
+			if v, rest, closed = d.quoted(s[len(d.quote):], a); !closed {
+				return cells, s, fmt.Errorf("column %d has no closing quote", len(cells)+1)
 			}
+			s = rest
 		} else if n := d.unquoted(s); n > 0 {
 			v, s = event.String(s[:n]), s[n:]
 		}
@@ -49,15 +53,15 @@ func (d *dialect) appendRow(cells []event.Value, s string, a *event.Arena) ([]ev
 		case starts(s, d.separator):
 			s = s[len(d.separator):]
 		case atRowEnd(s):
-			return cells, nil
+			return cells, s, nil
 		default:
-			return cells, fmt.Errorf("column %d has a quote in the middle of its value", len(cells))
+			return cells, s, fmt.Errorf("column %d has a quote in the middle of its value", len(cells))
 		}
 	}
 }
 
 // unquoted returns the length of the value with which s starts.
-func (d *dialect) unquoted(s string) int {
+func (d *Dialect) unquoted(s string) int {
 	stops := &d.stops
 	for i := range len(s) {
 		if stops[s[i]] && (starts(s[i:], d.separator) || starts(s[i:], d.quote) || atRowEnd(s[i:])) {
@@ -68,7 +72,7 @@ func (d *dialect) unquoted(s string) int {
 }
 
 // quoted reads from after an opening quote. Two quotes stand for one.
-func (d *dialect) quoted(s string, a *event.Arena) (v event.Value, rest string, closed bool) {
+func (d *Dialect) quoted(s string, a *event.Arena) (v event.Value, rest string, closed bool) {
 	var stack [128]byte
 	unescaped := stack[:0]
 	for {

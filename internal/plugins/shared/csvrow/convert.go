@@ -1,4 +1,4 @@
-package csv
+package csvrow
 
 import (
 	"errors"
@@ -16,13 +16,14 @@ import (
 	"github.com/sluice/sluice/internal/plugin"
 )
 
-// converter gives a value, which is a string or null, its column's type.
-type converter func(*event.Arena, event.Value) (event.Value, error)
+// Converter gives a value, which is a string or null, its column's type.
+type Converter func(*event.Arena, event.Value) (event.Value, error)
 
 var errEmptyBoolean = errors.New("an empty value is not a boolean; see the option skip_empty_columns")
 
-func newConverters(written plugin.Map[string, string], env *plugin.Env) map[string]converter {
-	converters := map[string]converter{}
+// NewConverters reads the option convert, and reports the types that do not exist.
+func NewConverters(written plugin.Map[string, string], env *plugin.Env) map[string]Converter {
+	converters := map[string]Converter{}
 	for _, entry := range written {
 		switch entry.Value {
 		case "integer":
@@ -45,7 +46,7 @@ func newConverters(written plugin.Map[string, string], env *plugin.Env) map[stri
 }
 
 // where converts the values that parse accepts, and leaves the others as they are.
-func where(parse func(string) (event.Value, bool)) converter {
+func where(parse func(string) (event.Value, bool)) Converter {
 	return func(_ *event.Arena, v event.Value) (event.Value, error) {
 		if parsed, ok := parse(v.Text()); ok {
 			return parsed, nil

@@ -1,0 +1,123 @@
+// Package throttle is the filter that marks events beyond a count per key and period.
+package throttle
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"log/slog"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Options are the filter's options.
+type Options struct {
+	Key         sprintf.Template `opt:"key,required" help:"Events with the same key are counted together."`
+	BeforeCount float64          `opt:"before_count" default:"-1" help:"Events before this count in a period match; -1 for none."`
+	AfterCount  float64          `opt:"after_count" default:"-1" help:"Events after this count in a period match; -1 for none."`
+	Period      sprintf.Template `opt:"period" default:"60" help:"The seconds of @timestamp that one count covers, from the key's first event."`
+	MaxAge      int64            `opt:"max_age" default:"3600" help:"The seconds of @timestamp for which a count is kept."`
+	MaxCounters int              `opt:"max_counters" default:"100000" help:"Above this many counts, max_age shrinks; -1 for no limit."`
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineFilter("throttle", doc, newFilter) }
+
+type filter struct {
+	Options
+	log *slog.Logger
+
+	mu   sync.Mutex
+	keys map[string]*counts
+	age  int64 // MaxAge, or less while there are too many counts
+}
+
+// counts holds the counts of one key, by the second at which their period starts.
+type counts struct {
+	first, latest, newestPeriod int64
+	periods                     map[int64]int64
+}
+
+func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
+	env.Sets()
+	return &filter{Options: o, log: env.Log, keys: map[string]*counts{}, age: o.MaxAge}, nil
+}
+
+func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for e := range b.All() {
+		if n, err := f.count(e); err != nil {
+			b.Fail(e, err, plugin.FilterFailureTag)
+		} else if f.BeforeCount != -1 && float64(n) < f.BeforeCount || f.AfterCount != -1 && float64(n) > f.AfterCount {
+			b.Matched(e)
+		}
+	}
+	return nil
+}
+
+// count returns the event's number within its key and period.
+func (f *filter) count(e *event.Event) (int64, error) {
+	key, keyErr := f.Key.Text(e)
+	text, periodErr := f.Period.Text(e)
+	at, ok := e.Timestamp()
+	if err := cmp.Or(keyErr, periodErr); err != nil || !ok {
+		return 0, cmp.Or(err, errors.New("the event has no @timestamp"))
+	}
+	period, _ := event.ToInt(text).Int()
+	period = cmp.Or(period, 60)
+	now, c := at.Unix(), f.keys[key]
+	if c == nil {
+		c = &counts{first: now, latest: now, newestPeriod: now, periods: map[int64]int64{}}
+		f.keys[strings.Clone(key)] = c
+	}
+	c.latest = max(c.latest, now)
+	start := now - ((now-c.first)%period+period)%period
+	if start > c.newestPeriod {
+		c.newestPeriod = start
+		maps.DeleteFunc(c.periods, func(other, _ int64) bool { return other < start-f.age })
+	}
+	n := c.periods[start] + 1
+	if c.periods[start] = n; start < c.newestPeriod-f.age {
+		delete(c.periods, start)
+	}
+	return n, nil
+}
+
+func (f *filter) FlushEvery() time.Duration { return 5 * time.Second }
+
+// Flush forgets the keys that have gone quiet, and moves the age in steps of 5% to keep to MaxCounters.
+func (f *filter) Flush(context.Context, *plugin.Batch, bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var latest int64
+	for _, c := range f.keys {
+		latest = max(latest, c.latest)
+	}
+	total := 0
+	for key, c := range f.keys {
+		if c.latest < latest-f.age {
+			delete(f.keys, key)
+		} else {
+			total += len(c.periods)
+		}
+	}
+	switch step := f.MaxAge * 5 / 100; {
+	case f.MaxCounters == -1:
+	case total > f.MaxCounters && f.age > step:
+		f.age -= step
+		f.log.Warn("max_counters is exceeded, so counts are kept for less time; use a key with fewer values", "counters", total, "max_age", f.age)
+	case f.age < f.MaxAge && total < f.MaxCounters*80/100:
+		f.age += step
+	}
+}

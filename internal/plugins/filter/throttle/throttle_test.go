@@ -1,0 +1,37 @@
+package throttle
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/internal/plugin/plugintest"
+)
+
+// matches runs events written as key@second, or a flush, and returns a 1 for each that matched.
+func matches(t *testing.T, options, script string) (got string) {
+	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), `{"key":"%{k}",`+options+`}`))
+	for step := range strings.FieldsSeq(script) {
+		if key, second, ok := strings.Cut(step, "@"); ok {
+			w.Run(plugintest.Events(t, `{"k":"`+key+`","@timestamp":"2020-01-01T00:00:`+second+`Z"}`))
+			got += strconv.Itoa(w.Tally.Matched)
+		} else {
+			w.Flush(false)
+		}
+	}
+	return got
+}
+
+func TestThrottle(t *testing.T) {
+	for _, c := range [][3]string{
+		{`"before_count":2,"after_count":3`, "a@01 a@02 b@02 a@03 a@04", "10101"},
+		{`"after_count":1,"period":10`, "a@05 a@14 a@15 a@04 a@00 a@06", "010011"},
+		{`"after_count":1,"period":10,"max_age":15`, "a@00 a@20 a@01 a@02", "0000"},
+		{`"after_count":1,"max_age":20`, "a@00 b@30 flush a@01 b@31", "0001"},
+		{`"after_count":1,"max_age":20,"max_counters":1`, "a@00 b@20 flush flush a@01", "000"},
+	} {
+		if got := matches(t, c[0], c[1]); got != c[2] {
+			t.Errorf("%s on %s: got %s, want %s", c[0], c[1], got, c[2])
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/regex"
+)
+
+// dictionary is read-only once prepared.
+type dictionary struct {
+	entries  []entry
+	index    map[string]int32
+	patterns []*regex.Regexp // one for each entry, if the keys are regular expressions
+	// lengths is set if keys are replaced inside text. It has the lengths of the keys that can
+	// match at each first byte.
+	lengths *[256][]int
+}
+
+type entry struct {
+	key   string
+	value event.Value
+	line  int
+}
+
+func newDictionary(capacity int) *dictionary {
+	return &dictionary{entries: make([]entry, 0, capacity), index: make(map[string]int32, capacity)}
+}
+
+// set gives a repeated key the new value, in its old place.
+func (d *dictionary) set(key string, v event.Value, line int) {
+	if v.Kind() >= event.KindArray {
+		v = v.Freeze()
+	}
+	if i, ok := d.index[key]; ok {
+		d.entries[i] = entry{key, v, line}
+		return
+	}
+	d.index[key] = int32(len(d.entries))
+	d.entries = append(d.entries, entry{key, v, line})
+}
+
+// over returns the entries of old, updated and followed by those of d. It keeps nothing of the
+// text that old was read from alive.
+func (d *dictionary) over(old *dictionary) *dictionary {
+	merged := newDictionary(len(old.entries))
+	for _, e := range old.entries {
+		if i, ok := d.index[e.key]; ok {
+			merged.set(d.entries[i].key, event.Null(), 0)
+		} else {
+			merged.set(strings.Clone(e.key), e.value.Freeze(), 0)
+		}
+	}
+	for _, e := range d.entries {
+		merged.set(e.key, e.value, e.line)
+	}
+	return merged
+}
+
+func (d *dictionary) prepare(o *Options, problems *graph.Problems, at func(*entry) graph.Pos) {
+	switch {
+	case !o.Exact:
+		d.lengths = new([256][]int)
+		_, emptyKey := d.index[""]
+		for c := range d.lengths {
+			if emptyKey {
+				d.lengths[c] = []int{0}
+			}
+		}
+		for _, e := range d.entries {
+			if e.key != "" && !slices.Contains(d.lengths[e.key[0]], len(e.key)) {
+				d.lengths[e.key[0]] = append(d.lengths[e.key[0]], len(e.key))
+			}
+		}
+	case o.Regex:
+		d.patterns = make([]*regex.Regexp, len(d.entries))
+		for i := range d.entries {
+			var err error
+			if d.patterns[i], err = regex.Compile(d.entries[i].key, regex.Options{}); err != nil {
+				problems.Errorf(graph.CodeInvalidOption, at(&d.entries[i]), "the key %q is not a regular expression: %v", d.entries[i].key, err).
+					Hintf("put a backslash before a character that stands for itself")
+			}
+		}
+	}
+}
+
+func (d *dictionary) find(a *event.Arena, key string) (event.Value, bool, error) {
+	switch {
+	case d.lengths != nil:
+		if text := d.replace(a, key); text != key {
+			return event.String(text), true, nil
+		}
+	case d.patterns != nil:
+		for i, re := range d.patterns {
+			if found, err := re.MatchString(key); found || err != nil {
+				return d.entries[i].value, found, err
+			}
+		}
+	default:
+		if i, ok := d.index[key]; ok {
+			return d.entries[i].value, true, nil
+		}
+	}
+	return event.Null(), false, nil
+}
+
+// replace replaces the keys in s from left to right. Of several at one place, the first written wins.
+func (d *dictionary) replace(a *event.Arena, s string) string {
+	out := make([]byte, 0, 512)
+	for s != "" {
+		first := len(d.entries)
+		for _, n := range d.lengths[s[0]] {
+			if n > len(s) {
+				continue
+			}
+			if i, ok := d.index[s[:n]]; ok {
+				first = min(first, int(i))
+			}
+		}
+		n := 0
+		if first < len(d.entries) {
+			out, n = append(out, d.entries[first].value.Text()...), len(d.entries[first].key)
+		}
+		if n == 0 {
+			_, n = utf8.DecodeRuneInString(s)
+			out = append(out, s[:n]...)
+		}
+		s = s[n:]
+	}
+	if i, ok := d.index[""]; ok {
+		out = append(out, d.entries[i].value.Text()...)
+	}
+	return a.Text(out)
+}
