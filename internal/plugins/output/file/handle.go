@@ -89,7 +89,7 @@ func (h *handle) prepare(data []byte) (err error) {
 }
 
 // endLine ends a last line that a crash or another program left open, so that it does not spoil
-// the next event. It is not cut, since it may not be ours.
+// the next event. It may not be ours, so it stays, unless it ends where a killed write would.
 func (h *handle) endLine() error {
 	info, err := h.file.Stat()
 	if err != nil || info.Size() == 0 {
@@ -98,6 +98,9 @@ func (h *handle) endLine() error {
 	var last [1]byte
 	if _, err := h.file.ReadAt(last[:], info.Size()-1); err != nil || last[0] == '\n' {
 		return err
+	}
+	if info.Size()%pageBytes == 0 {
+		return h.moveTornLine(info.Size())
 	}
 	_, err = h.file.Write([]byte{'\n'})
 	return err
