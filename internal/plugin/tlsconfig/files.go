@@ -113,6 +113,11 @@ func (b *bundle) addBlock(block *pem.Block, s source) error {
 			b.keys = append(b.keys, key)
 			return nil
 		}
+		if strings.Contains(err.Error(), "only PBES2") {
+			if err = b.addOldKey(block.Bytes, s.keyPassword); err == nil || errors.Is(err, errKeyPassword) {
+				return err
+			}
+		}
 		if s.keyPassword == "" || strings.Contains(err.Error(), "incorrect password") {
 			return errKeyPassword
 		}

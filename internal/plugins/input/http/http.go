@@ -81,7 +81,8 @@ func probe(c plugin.Codec) codec {
 	d := c.NewDecoder()
 	var b event.Batch
 	d.Decode(&b, "{}")
-	return codec{c, d.Held() > 0 && len(b.Events) == 0}
+	_, joins := d.(plugin.Joiner) // which holds whole messages too
+	return codec{c, !joins && d.Held() > 0 && len(b.Events) == 0}
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
