@@ -92,6 +92,7 @@ func packWith[W io.WriteCloser](open func(io.Writer) W, text string) string {
 }
 
 func TestFields(t *testing.T) {
+	t.Parallel()
 	const headers = `{"content_type":"application/json","x_a":"2","content_length":"17","http_accept":null,"http_host":"h:81",` +
 		`"http_user_agent":"ua","http_version":"HTTP/1.1","request_method":"POST","request_path":"/p?q=1"}`
 	for options, rest := range map[string]string{
@@ -108,6 +109,7 @@ func TestFields(t *testing.T) {
 }
 
 func TestCodecsCharsetsAndPacking(t *testing.T) {
+	t.Parallel()
 	f := start(t, queued+`,"additional_codecs":{"text/lines":"line"},"response_code":204,"response_headers":{"X-B":"c"}`)
 	raw := func(w io.Writer) *flate.Writer { z, _ := flate.NewWriter(w, 1); return z }
 	for _, r := range [][2]string{
@@ -126,6 +128,7 @@ func TestCodecsCharsetsAndPacking(t *testing.T) {
 }
 
 func TestTheAnswerWaitsForEveryEvent(t *testing.T) {
+	t.Parallel()
 	f := start(t, `,"codec":"line"`)
 	const lines = 3 * pieceBytes / 100
 	c := f.post(strings.Repeat(strings.Repeat("x", 99)+"\n", lines))
@@ -163,6 +166,7 @@ func (s full) Offer(ctx context.Context, events []*event.Event) error {
 }
 
 func TestTooManyRequests(t *testing.T) {
+	t.Parallel()
 	for options, reason := range map[string]string{`,"threads":1,"max_pending_requests":0`: "max_pending_requests", `,"max_pending_bytes":10`: "max_pending_bytes"} {
 		f, sink := &fixture{input: load(t, options+`,"queue_timeout":"500ms"`).Plugin.(*input), t: t}, full{make(chan struct{}, 2)}
 		go func() { _ = f.Run(t.Context(), sink) }()
@@ -197,6 +201,10 @@ func TestBadRequestsAreRefusedCheaply(t *testing.T) {
 		t.Errorf("got %d events, with %d bytes still claimed", len(events), f.memory.used)
 	}
 
+	f = start(t, queued)
+	f.want(f.post("["+strings.Repeat("{},", 1<<20)+"{}]", "Content-Type: application/json"), 413, "max_pending_bytes")
+	f.stop()
+
 	f = start(t, `,"max_content_length":4`)
 	f.want(f.send("PUT / HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nchunk\r\n0\r\n\r\n"), 413, "max_content_length")
 	f.stop()
@@ -228,6 +236,7 @@ func TestIdleConnectionsCostLittleAndDoNotHoldUpAStop(t *testing.T) {
 }
 
 func TestBasicAuthenticationOverMutualTLS(t *testing.T) {
+	t.Parallel()
 	ca := tlstest.NewCA(t)
 	f := start(t, queued+fmt.Sprintf(`,"user":"u","password":"p","ssl_enabled":true,"ssl_keystore_path":%q,"ssl_keystore_password":"pw",`+
 		`"ssl_client_authentication":"required"`, ca.Issue("server").PKCS12("pw")))

@@ -22,7 +22,9 @@ const (
 	// lines meet the queue's back-pressure before they are all events.
 	pieceBytes = 256 << 10
 	// eventBytes is about what an event costs beyond its text.
-	eventBytes   = 400
+	eventBytes = 400
+	// fewObjects in an array are always allowed.
+	fewObjects   = 10_000
 	writeTimeout = 10 * time.Second
 	// lastReads is how long a body may go on arriving after a stop or a refusal.
 	lastReads = time.Second
@@ -98,6 +100,12 @@ func (q *request) enqueue() *refusal {
 	text := event.View(raw)
 	if encoding != nil {
 		text, _ = encoding.Decode(nil, text) // what is invalid has been replaced
+	}
+	if !c.frames && strings.HasPrefix(strings.TrimLeft(text, "\uFEFF \t\r\n"), "[") {
+		// An array is decoded at once, and three bytes of it can be an event.
+		if objects := strings.Count(text, "{"); objects > max(q.memory.limit/eventBytes, fewObjects) {
+			return refuse(http.StatusRequestEntityTooLarge, "an array with %d objects needs more memory than max_pending_bytes; send fewer at once", objects)
+		}
 	}
 	origin, d := q.fields.of(q.r, len(raw)), c.NewDecoder()
 	var b event.Batch
