@@ -25,7 +25,7 @@ linters:
     depguard:
       rules:
         below-cli:
-          files: ["**/internal/{supervisor,engine,plugins,queue,delivery,monitor,config,plugin,graph,lang,store,event}/**", "!$test"]
+          files: ["**/internal/{supervisor,trial,engine,plugins,queue,delivery,monitor,config,plugin,graph,lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/cli$
             - pkg: github.com/sluice/sluice/internal/cli/

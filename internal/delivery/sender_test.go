@@ -1,4 +1,4 @@
-package delivery
+package delivery_test
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/plugin"
@@ -44,7 +45,7 @@ func (o *scripted) Send(ctx context.Context, events []*event.Event, r *plugin.Re
 }
 
 // deliver sends one event for each letter, and returns the simulated time until all had ended.
-func (o *scripted) deliver(t *testing.T, names string) (took time.Duration, health Health) {
+func (o *scripted) deliver(t *testing.T, names string) (took time.Duration, health delivery.Health) {
 	synctest.Test(t, func(t *testing.T) {
 		var events []*event.Event
 		for _, c := range names {
@@ -52,7 +53,7 @@ func (o *scripted) deliver(t *testing.T, names string) (took time.Duration, heal
 		}
 		start, acked := time.Now(), false
 		event.Bind(events, false, func(err error) { took, acked = time.Since(start), err == nil })
-		s := NewSender(Config{Output: o, Room: 1, Counters: new(monitor.Vertex), Log: slog.New(slog.DiscardHandler),
+		s := delivery.NewSender(delivery.Config{Output: o, Room: 1, Counters: new(monitor.Vertex), Log: slog.New(slog.DiscardHandler),
 			DeadLetter: func(_ context.Context, events []*event.Event, reasons []error) error {
 				for i, e := range events {
 					o.dead = append(o.dead, fmt.Sprintf("%c: %v", name(e), reasons[i]))
@@ -115,7 +116,7 @@ func TestRunningOutOfAttemptsDeadLetters(t *testing.T) {
 
 func TestBackoffDoublesUpToItsCap(t *testing.T) {
 	for failures, most := range map[int]time.Duration{1: time.Second, 3: 4 * time.Second, 1 << 30: 30 * time.Second} {
-		if got := Backoff(time.Second, 30*time.Second, failures); got > most || got < most*3/4 {
+		if got := delivery.Backoff(time.Second, 30*time.Second, failures); got > most || got < most*3/4 {
 			t.Errorf("after %d failures: %s", failures, got)
 		}
 	}

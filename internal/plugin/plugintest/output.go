@@ -73,6 +73,7 @@ func Output(t *testing.T, open func(t *testing.T) Destination) {
 		{"concurrent attempts stay apart", (*outputTest).concurrent},
 		{"an ended context claims no more than it did", (*outputTest).cancelled},
 		{"a fault is reported for retry", (*outputTest).recovers},
+		{"it works as a shard", (*outputTest).asShard},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.check(&outputTest{t: t, Destination: open(t)}) })
 	}

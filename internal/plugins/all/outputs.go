@@ -5,8 +5,10 @@ import (
 	"github.com/sluice/sluice/internal/plugins/output/elasticsearch"
 	"github.com/sluice/sluice/internal/plugins/output/file"
 	"github.com/sluice/sluice/internal/plugins/output/http"
+	"github.com/sluice/sluice/internal/plugins/output/kafka"
 	"github.com/sluice/sluice/internal/plugins/output/null"
 	"github.com/sluice/sluice/internal/plugins/output/opensearch"
+	"github.com/sluice/sluice/internal/plugins/output/sharded"
 	"github.com/sluice/sluice/internal/plugins/output/stdout"
 	"github.com/sluice/sluice/internal/plugins/output/tcp"
 	"github.com/sluice/sluice/internal/plugins/output/udp"
@@ -17,8 +19,10 @@ func outputs() plugin.Catalog {
 		elasticsearch.Spec(),
 		file.Spec(),
 		http.Spec(),
+		kafka.Spec(),
 		null.Spec(),
 		opensearch.Spec(),
+		sharded.Spec(),
 		stdout.Spec(),
 		tcp.Spec(),
 		udp.Spec(),
