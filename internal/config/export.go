@@ -10,7 +10,7 @@ import (
 )
 
 // Export writes the graph as yaml, json or conf, which Parse reads back under the same Options,
-// or as a dot or mermaid diagram, which shows no options. Variables stay unexpanded. For conf, the
+// or as a dot, mermaid or svg diagram, which shows no options. Variables stay unexpanded. For conf, the
 // error names the vertex that the Logstash language cannot express.
 func Export(g *graph.Graph, format string, o Options) ([]byte, error) {
 	switch format {
@@ -24,7 +24,9 @@ func Export(g *graph.Graph, format string, o Options) ([]byte, error) {
 		return newDiagram(g).dot(), nil
 	case "mermaid":
 		return newDiagram(g).mermaid(), nil
+	case "svg":
+		return newDiagram(g).svg(), nil
 	}
 	return nil, fmt.Errorf("there is no format %q; %s", format,
-		spelling.Hint(format, []string{"yaml", "json", "conf", "dot", "mermaid"}, "choose yaml, json, conf, dot or mermaid"))
+		spelling.Hint(format, []string{"yaml", "json", "conf", "dot", "mermaid", "svg"}, "choose yaml, json, conf, dot, mermaid or svg"))
 }
