@@ -29,7 +29,9 @@ type Config struct {
 	// Pipelines returns those that there are now, none while the process starts. It is called for
 	// each request, from many goroutines.
 	Pipelines func() []Pipeline
-	Log       *slog.Logger
+	// Watch returns the pipeline with the given id, or with an empty id the only one; or else nil.
+	Watch func(id string) *engine.Watch
+	Log   *slog.Logger
 }
 
 // Pipeline is one pipeline as the API shows it.

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/sluice/sluice/internal/api"
+	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/supervisor"
 )
 
@@ -15,7 +16,16 @@ func (a *app) startAPI(sup *supervisor.Supervisor, log *slog.Logger) (stop func(
 	if !s.Enabled {
 		return func() {}, nil
 	}
-	server, err := api.Start(api.Config{Settings: s, Version: version(), Catalog: a.catalog, Log: log, Pipelines: func() (all []api.Pipeline) {
+	watch := func(id string) *engine.Watch {
+		pipelines := sup.Pipelines()
+		for _, p := range pipelines {
+			if id == p.Definition.Settings.PipelineID || id == "" && len(pipelines) == 1 {
+				return p.Watch
+			}
+		}
+		return nil
+	}
+	server, err := api.Start(api.Config{Watch: watch, Settings: s, Version: version(), Catalog: a.catalog, Log: log, Pipelines: func() (all []api.Pipeline) {
 		for _, p := range sup.Pipelines() {
 			all = append(all, api.Pipeline{Snapshot: p.Watch.Snapshot(), Reloads: api.Reloads(p.Reloads)})
 		}

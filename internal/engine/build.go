@@ -23,15 +23,12 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 		g = g.WithQueues()
 	}
 	g = withQueueSettings(g, &s)
-	host.PipelineID, host.NodeName, host.Hostname = s.PipelineID, s.NodeName, settings.Hostname()
-	host.ECSMode, host.DataDir, host.GeoIPDir = s.ECS, s.PathData, s.GeoIPDir
-	host.SupportEscapes, host.Limits = s.Escapes, s.Limits()
-	host.Log = host.Log.With("pipeline", s.PipelineID)
+	host = HostFor(&s, host)
 
 	loader := plugin.Loader{Catalog: catalog, Host: host}
 	instances := loader.LoadAll(g.Vertices, &problems)
 	if sound {
-		checkFields(g, instances, &problems)
+		CheckFields(g, instances, &problems)
 	}
 	if !sound || problems.Errors() > 0 {
 		return nil, problems
@@ -51,6 +48,15 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	}
 	p.checkIsolation(&problems)
 	return p, problems
+}
+
+// HostFor returns host with what the settings give filled in.
+func HostFor(s *settings.Settings, host plugin.Host) plugin.Host {
+	host.PipelineID, host.NodeName, host.Hostname = s.PipelineID, s.NodeName, settings.Hostname()
+	host.ECSMode, host.DataDir, host.GeoIPDir = s.ECS, s.PathData, s.GeoIPDir
+	host.SupportEscapes, host.Limits = s.Escapes, s.Limits()
+	host.Log = host.Log.With("pipeline", s.PipelineID)
+	return host
 }
 
 // link makes the nodes and their routes.

@@ -17,9 +17,9 @@ type fieldFlow struct {
 	byTop map[string][]int
 }
 
-// checkFields warns about each field that is read where no vertex above can have set it. A vertex
+// CheckFields warns about each field that is read where no vertex above can have set it. A vertex
 // that did not load is taken to set anything.
-func checkFields(g *graph.Graph, instances map[*graph.Vertex]*plugin.Instance, problems *graph.Problems) {
+func CheckFields(g *graph.Graph, instances map[*graph.Vertex]*plugin.Instance, problems *graph.Problems) {
 	flow := fieldFlow{known: make([]event.Path, 1), byTop: map[string][]int{}}
 	arriving := make(map[string]*big.Int, len(g.Vertices))
 	for _, v := range g.Vertices {

@@ -72,6 +72,7 @@ type Node struct {
 	above    []*Stage // whose workers run this node, or push to it
 	failures monitor.Throttle
 	flush    *flushTimer
+	taps     atomic.Pointer[[]*Tap] // nil while nobody watches
 	// source runs an input. inherited says that it came running from the pipeline before this one,
 	// and bequeathed that it goes on to the next.
 	source     *source

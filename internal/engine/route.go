@@ -20,6 +20,7 @@ func (w *worker) forward(n *Node, arm int, events []*event.Event) {
 		w.drop(n, events)
 		return
 	}
+	n.sample(r.targets, events)
 	shared := false
 	for i, t := range r.targets {
 		n.Counters.Edges[r.edge+i].Add(int64(len(events)))
@@ -175,6 +176,7 @@ func (n *Node) push(ctx context.Context, events []*event.Event) error {
 // aside and returns nil.
 func (p *Pipeline) reserve(n *Node, events []*event.Event) *delivery.Flight {
 	n.Counters.In.Add(int64(len(events)))
+	n.sample([]*Node{n}, events)
 	f := n.Sender.Reserve(events)
 	if f == nil {
 		p.setAside(n, events)

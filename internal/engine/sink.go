@@ -39,6 +39,7 @@ func (s sink) push(events []*event.Event, first func(*Node, []*event.Event) erro
 	}
 	c, targets, count := &s.node.Counters, s.node.routes[0].targets, int64(len(events))
 	s.decorate(events)
+	s.node.sample(targets, events)
 	copies := make([][]*event.Event, len(targets)-1)
 	for i := range copies {
 		copies[i] = cloneAll(new(event.Arena), events)
@@ -79,10 +80,10 @@ func (s sink) decorate(events []*event.Event) {
 	if n.Decorations != nil {
 		for _, e := range events {
 			if err := n.Decorations.Apply(e); err != nil {
-				e.Tag("_inputfailure")
+				e.Tag(plugin.InputFailureTag)
 				n.Counters.Failed.Add(1)
 				if count := n.failures.Allow(1); count > 0 {
-					s.pipeline.log.Warn("cannot apply add_field or tags; the events are tagged _inputfailure", "vertex", n.ID, "events", count, "error", err)
+					s.pipeline.log.Warn("cannot apply add_field or tags; the events are tagged "+plugin.InputFailureTag, "vertex", n.ID, "events", count, "error", err)
 				}
 			}
 		}

@@ -10,6 +10,15 @@ import (
 // AppendJSON appends the event's fields, without the metadata, as one JSON object.
 func (e *Event) AppendJSON(dst []byte) []byte { return e.root.appendJSON(dst) }
 
+// AppendJSONWithMetadata is AppendJSON with @metadata last, if there is any, for showing to people.
+func (e *Event) AppendJSONWithMetadata(dst []byte) []byte {
+	if e.meta.Len() == 0 {
+		return e.AppendJSON(dst)
+	}
+	whole := Object{fields: append(slices.Clip(e.root.fields), Field{MetadataKey, e.meta.Value()})}
+	return whole.appendJSON(dst)
+}
+
 // AppendJSON appends v as JSON, and may overwrite the spare capacity of dst. The result is always valid: bytes that are not UTF-8 become
 // U+FFFD, and floats that JSON cannot write become the strings "NaN" and "Infinity".
 func (v Value) AppendJSON(dst []byte) []byte {

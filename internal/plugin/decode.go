@@ -25,6 +25,8 @@ type decoder struct {
 	option *Option
 	// hidden keeps the value out of messages: it is a secret, or came from a variable.
 	hidden bool
+	// unknown says that the value has an unset variable, in a component that is left out anyway.
+	unknown bool
 }
 
 // decodeOption expands variables in v, and stores it in the option's field of options.
@@ -36,7 +38,7 @@ func (l *Loader) decodeOption(env *Env, o *Option, options reflect.Value, v grap
 		return
 	}
 	before := len(*env.Problems)
-	if v = d.expand(v); len(*env.Problems) == before {
+	if v = d.expand(v); len(*env.Problems) == before && !d.unknown {
 		d.decode(dst, v)
 	}
 }
@@ -45,7 +47,9 @@ func (d *decoder) expand(v graph.Value) graph.Value {
 	switch v.Kind {
 	case graph.String:
 		text, err := d.env.Variables.Expand(v.Text)
-		if unset, ok := errors.AsType[*graph.UnsetError](err); ok {
+		if unset, ok := errors.AsType[*graph.UnsetError](err); ok && *d.env.skipped != "" {
+			d.unknown = true
+		} else if ok {
 			d.env.Errorf(graph.CodeUnsetVariable, v.Pos, "%v", unset).Hintf("%s", unset.Hint())
 		} else if text != v.Text {
 			d.hidden = true
@@ -207,7 +211,12 @@ func (d *decoder) scalar(dst reflect.Value, v graph.Value) {
 			d.inRange(v, float64(*p)/float64(unit))
 		}
 	case *File:
-		*p = File(v.Text)
+		if *p = File(v.Text); d.env.Sandbox && *d.env.skipped == "" {
+			d.env.Skip(d.option.Name + " names a file")
+		}
+		if *d.env.skipped != "" {
+			return
+		}
 		if _, err := os.Stat(v.Text); err != nil {
 			if cause, ok := errors.AsType[*fs.PathError](err); ok {
 				err = cause.Err

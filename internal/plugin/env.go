@@ -22,6 +22,8 @@ type Host struct {
 	// SupportEscapes is the setting config.support_escapes, for the strings in conditions.
 	SupportEscapes bool
 	Limits         Limits
+	// Sandbox says that the config is not the operator's own: it gets no file, network or process.
+	Sandbox bool
 	// Variables expands ${VAR}. Options arrive expanded already.
 	Variables graph.Variables
 	Stdin     io.Reader
@@ -68,6 +70,8 @@ type Env struct {
 	written  []graph.Entry
 	fields   *FieldUse
 	declared bool
+	skipped  *string // why a trial leaves the component out
+	codec    *Codec  // takes the option of that name
 	pos      graph.Pos
 }
 

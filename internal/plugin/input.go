@@ -25,6 +25,9 @@ type Sink interface {
 	Offer(ctx context.Context, events []*event.Event) error
 }
 
+// InputFailureTag marks an event to which an input's add_field or tags could not be applied.
+const InputFailureTag = "_inputfailure"
+
 // Annotator is an input that adds fields after type, tags and add_field have been applied, as
 // some of Logstash's do with host. The Sink calls it on each slice that is pushed.
 type Annotator interface {

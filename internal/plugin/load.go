@@ -13,6 +13,9 @@ import (
 type Loader struct {
 	Catalog Catalog
 	Host    Host
+	// Skip, if set, returns why a trial leaves a component out, or "". The options of one that is
+	// left out are checked, but for its files and variables, and its constructor is not called.
+	Skip func(*graph.Vertex) string
 
 	described map[reflect.Type][]Option
 }
@@ -28,6 +31,10 @@ type Instance struct {
 	Decorations *Decorations
 	Fields      FieldUse
 	Shards      []*Instance
+	// Codec is that of an input or output that has one.
+	Codec Codec
+	// Skipped is why a trial leaves the component out. Unless it is empty, do not use Plugin.
+	Skipped string
 }
 
 // Load builds the vertex's component. It returns nil if it added an error to problems.
@@ -41,7 +48,10 @@ func (l *Loader) Load(v *graph.Vertex, problems *graph.Problems) *Instance {
 
 func (l *Loader) load(id string, v *graph.Vertex, problems *graph.Problems) *Instance {
 	in := &Instance{ID: id, Vertex: v}
-	env := &Env{Host: l.Host, Problems: problems, ID: id, Vertex: v, pos: v.Pos, fields: &in.Fields}
+	env := &Env{Host: l.Host, Problems: problems, ID: id, Vertex: v, pos: v.Pos, fields: &in.Fields, skipped: &in.Skipped, codec: &in.Codec}
+	if l.Skip != nil {
+		in.Skipped = l.Skip(v)
+	}
 	env.Log = env.Log.With("vertex", id)
 	start := len(*problems)
 	for _, shard := range v.Shards {
@@ -129,7 +139,9 @@ func (l *Loader) build(spec Spec, env *Env, written []graph.Entry, start int) (a
 		l.fill(spec, env, &ownOptions[i], own)
 	}
 	var built any
-	if !failed() {
+	if *env.skipped != "" {
+		built = struct{}{}
+	} else if !failed() {
 		var err error
 		if built, err = spec.build(own.Interface(), env); err != nil {
 			env.Errorf(graph.CodeInvalidOption, env.pos, "%s: %v", spec.Name, err)
@@ -209,7 +221,7 @@ func (d *decoder) codec(dst reflect.Value, v graph.Value) {
 		return
 	}
 	start := len(*d.env.Problems)
-	if name = d.expand(graph.Value{Kind: graph.String, Text: name, Pos: at}).Text; len(*d.env.Problems) > start {
+	if name = d.expand(graph.Value{Kind: graph.String, Text: name, Pos: at}).Text; len(*d.env.Problems) > start || d.unknown {
 		return
 	}
 	if slices.Contains(d.option.flags, "stream") {
@@ -228,12 +240,17 @@ func (d *decoder) codec(dst reflect.Value, v graph.Value) {
 	env := *d.env
 	env.written, env.pos, env.declared = nil, at, false
 	env.ECSMode = d.loader.Host.ECSMode // as in Logstash, a codec does not inherit its plugin's mode
+	if env.skipped = new(string); d.loader.Skip != nil {
+		*env.skipped = d.loader.Skip(&graph.Vertex{Component: spec.Component(), Options: options.Entries})
+	}
 	built, _ := d.loader.build(spec, &env, options.Entries, start)
-	if built == nil {
+	if built == nil || *env.skipped != "" {
 		return
 	}
 	if d.env.Vertex.Kind() == graph.Input && built.(Codec).NewDecoder() == nil {
 		d.env.Errorf(graph.CodeInvalidOption, at, "the %s codec only writes events", name).Hintf("use it on an output")
 	}
-	dst.Set(reflect.ValueOf(built))
+	if dst.Set(reflect.ValueOf(built)); d.option.Name == "codec" {
+		*d.env.codec = built.(Codec)
+	}
 }

@@ -16,7 +16,7 @@ func Describe[O any]() []Option { return describe(reflect.TypeFor[O]()) }
 func DecodeSettings[O any](written []graph.Entry, vars graph.Variables, problems *graph.Problems) (O, []graph.Entry) {
 	var decoded O
 	options := Describe[O]()
-	env := &Env{Host: Host{Variables: vars}, Problems: problems}
+	env := &Env{Host: Host{Variables: vars}, Problems: problems, skipped: new(string)}
 	for _, entry := range slices.Backward(written) {
 		if o := findOption(options, entry.Key); o == nil {
 			names := make([]string, len(options))

@@ -18,6 +18,7 @@ type filter struct {
 	sources   []source
 	timeout   time.Duration // 0 is none
 	stepLimit int
+	library   *grok.Library
 }
 
 // source is a field and the patterns to try on it.

@@ -35,7 +35,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	for _, d := range o.PatternDefinitions {
 		l.library.Add(grok.Definition{Name: d.Key, Text: strings.TrimSuffix(strings.TrimSuffix(d.Value, "\n"), "\r")})
 	}
-	f := &filter{Options: o, stepLimit: env.Limits.RegexSteps}
+	f := &filter{Options: o, stepLimit: env.Limits.RegexSteps, library: l.library}
 	if o.TimeoutMillis > 0 {
 		const longest = float64(1 << 62)
 		f.timeout = max(1, time.Duration(min(o.TimeoutMillis*float64(time.Millisecond), longest)))

@@ -90,6 +90,10 @@ func Of(env *plugin.Env) *Scripts {
 // Add registers a script with the given code. Its syntax is checked, and its State raised to what
 // it keeps, once the pipeline's other vertices are built.
 func (s *Scripts) Add(env *plugin.Env, script *child.Script, need Need, code, init Text) {
+	if env.Sandbox {
+		env.Skip(need.What + " needs a real Ruby")
+		return
+	}
 	script.Name, script.Log, script.Code, script.Init = env.ID, env.Log, code.Code, init.Code
 	s.Pool.Add(script)
 	if s.pending = append(s.pending, entry{script, need, code, init}); len(s.pending) == 1 {

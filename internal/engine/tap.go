@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/monitor"
+)
+
+// MaxTapRate is the most events a second that one tap samples.
+const MaxTapRate = 1000
+
+const (
+	maxTaps = 32
+	// maxTapBytes bounds what one tap costs a second, and what its viewer can leave unread.
+	maxTapBytes = 4 << 20
+)
+
+// Tap samples the events that leave a vertex. It never blocks the pipeline: a viewer that does
+// not keep up loses samples.
+type Tap struct {
+	// Events closes when the tap is closed or its pipeline ends.
+	Events <-chan Tapped
+
+	node    *Node
+	to      string
+	rate    float64
+	release func() bool
+
+	mu     sync.Mutex
+	events chan Tapped // nil once closed
+	// What may still be sampled, as of the Clock reading filled. Both refill within a second.
+	allowed, bytes float64
+	filled         time.Duration
+}
+
+// Tapped is one event on an edge. At an output, From and To are both that output.
+type Tapped struct {
+	From, To string
+	// JSON is the event, with its @metadata.
+	JSON []byte
+}
+
+// Tap starts to sample the edge from a vertex to another, or with to empty, all its edges. For an
+// output it samples what reaches it. The caller must Close the tap.
+func (w *Watch) Tap(vertexID, to string, perSecond int) (*Tap, error) {
+	p := w.pipeline
+	var ids []string
+	for _, n := range p.Nodes {
+		ids = append(ids, n.ID)
+	}
+	i := slices.Index(ids, vertexID)
+	if i < 0 {
+		return nil, fmt.Errorf("there is no vertex %q; %s", vertexID, spelling.Hint(vertexID, ids, "`sluice top` lists them"))
+	}
+	n := p.Nodes[i]
+	if to != "" && !slices.ContainsFunc(n.Vertex.Edges(), func(edge graph.Ref) bool { return edge.ID == to }) {
+		return nil, fmt.Errorf("there is no edge from %q to %q", vertexID, to)
+	}
+	rate := min(max(perSecond, 1), MaxTapRate)
+	t := &Tap{node: n, to: to, rate: float64(rate), events: make(chan Tapped, min(rate, 256))}
+	t.Events, t.filled = t.events, monitor.Clock()-time.Second
+	if !n.changeTaps(func(taps []*Tap) []*Tap { return append(taps, t) }) {
+		return nil, fmt.Errorf("%s has %d taps open already", vertexID, maxTaps)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.release = context.AfterFunc(p.working, t.Close)
+	return t, nil
+}
+
+// changeTaps replaces the node's list, and reports false if that would be too long.
+func (n *Node) changeTaps(change func([]*Tap) []*Tap) bool {
+	for {
+		old := n.taps.Load()
+		var taps []*Tap
+		if old != nil {
+			taps = slices.Clone(*old)
+		}
+		next := &taps
+		if taps = change(taps); len(taps) == 0 {
+			next = nil
+		}
+		if len(taps) > maxTaps || n.taps.CompareAndSwap(old, next) {
+			return len(taps) <= maxTaps
+		}
+	}
+}
+
+// Close ends the tap. It may be called more than once.
+func (t *Tap) Close() {
+	t.node.changeTaps(func(taps []*Tap) []*Tap { return slices.DeleteFunc(taps, func(other *Tap) bool { return other == t }) })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.events != nil {
+		t.release()
+		close(t.events)
+		t.events = nil
+	}
+}
+
+// sample shows the node's taps the events that are about to go to the targets.
+func (n *Node) sample(targets []*Node, events []*event.Event) {
+	if taps := n.taps.Load(); taps != nil {
+		for _, t := range *taps {
+			if i := slices.IndexFunc(targets, func(m *Node) bool { return t.to == "" || t.to == m.ID }); i >= 0 {
+				t.offer(targets[i].ID, events)
+			}
+		}
+	}
+}
+
+func (t *Tap) offer(to string, events []*event.Event) {
+	if !t.mu.TryLock() {
+		return
+	}
+	defer t.mu.Unlock()
+	now := monitor.Clock()
+	passed := (now - t.filled).Seconds()
+	t.allowed, t.bytes, t.filled = min(t.allowed+passed*t.rate, t.rate), min(t.bytes+passed*maxTapBytes, maxTapBytes), now
+	n := min(int(t.allowed), len(events), cap(t.events)-len(t.events))
+	if n == 0 {
+		return
+	}
+	for _, e := range events[rand.IntN(len(events)-n+1):][:n] {
+		if t.bytes <= 0 || len(t.events) > 0 && e.Size() > maxTapBytes/cap(t.events) {
+			return
+		}
+		json := e.AppendJSONWithMetadata(nil)
+		t.events <- Tapped{t.node.ID, to, json}
+		t.allowed, t.bytes = t.allowed-1, t.bytes-float64(len(json))
+	}
+}

@@ -1,0 +1,27 @@
+package plugin
+
+import "github.com/sluice/sluice/internal/event"
+
+// Skip says that the component is left out of a trial, and why. A constructor calls it, in a
+// Sandbox, in place of what it may not do there.
+func (env *Env) Skip(reason string) { *env.skipped = reason }
+
+// Explainer is a filter that can say why it failed on an event.
+type Explainer interface {
+	// Explain is given the event as it was before the filter. It may be slow.
+	Explain(e *event.Event) []Miss
+}
+
+// Miss is how far one pattern got on a text. Skipped, Matched and Rest together are the text.
+type Miss struct {
+	Field   string `json:"field"`
+	Pattern string `json:"pattern"`
+	// PatternMatched is the start of the pattern that matches, and Stuck the piece that then does
+	// not. Within names the patterns, outermost first, in whose definitions that piece lies.
+	PatternMatched string   `json:"pattern_matched"`
+	Stuck          string   `json:"stuck"`
+	Within         []string `json:"within,omitempty"`
+	Skipped        string   `json:"skipped"`
+	Matched        string   `json:"matched"`
+	Rest           string   `json:"rest"`
+}

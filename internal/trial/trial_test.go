@@ -1,0 +1,120 @@
+package trial
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/internal/config"
+	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/all"
+)
+
+func start(t *testing.T, sandbox bool, text string) *Trial {
+	t.Helper()
+	s, _ := settings.Load(nil, nil)
+	g, problems := config.Parse([]config.Source{{Name: "test.conf", Text: text}}, config.Options{})
+	host := plugin.Host{Variables: func(name string) (string, bool) { return "hunter2", name == "SECRET" }}
+	trial, more := New(g, Config{Settings: s, Catalog: all.Catalog(), Host: host, Sandbox: sandbox})
+	if problems = append(problems, more...); problems.Errors() > 0 {
+		t.Fatal(problems)
+	}
+	t.Cleanup(func() { _ = trial.Close() })
+	if err := trial.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return trial
+}
+
+func TestALineShowsItsWay(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "never")
+	trial := start(t, false, `input { tcp { id => "in" port => "${UNSET}" type => "web" ssl_certificate => "/no/such/file" } }
+		filter {
+			grok { id => "parse" match => { "message" => "^%{WORD:verb} %{INT:[http][status]:int}" } remove_field => "type" }
+			if [http][status] == 304 { drop { id => "cached" } }
+		}
+		output { file { id => "out" path => "`+out+`" } }`)
+	r := trial.Line("", "GET 404")
+	if len(r.Path) != 5 || r.Path[2] != "parse" || len(r.Outputs) != 1 || r.Steps[3].Condition != graph.Else {
+		t.Fatalf("%+v", r)
+	}
+	if got := fmt.Sprintf("%s", r.Steps[2].Changes); got != `[{[verb]  "GET"} {[http][status]  404} {[type] "web" }]` {
+		t.Errorf("the changes are %s", got)
+	}
+	if r = trial.Line("in", "GET 304"); !r.Steps[len(r.Steps)-1].Dropped || len(r.Outputs) > 0 {
+		t.Errorf("%+v", r)
+	}
+	misses := trial.Line("", "GET many").Steps[2].Misses
+	if len(misses) != 1 || misses[0].Matched != "GET " || misses[0].Rest != "many" || misses[0].Stuck != "%{INT:[http][status]:int}" {
+		t.Errorf("%+v", misses)
+	}
+	if _, err := os.Stat(out); err == nil {
+		t.Error("the output was written to")
+	}
+}
+
+func TestFeedKeepsAMultilineCodecsState(t *testing.T) {
+	trial := start(t, false, `input { stdin { codec => multiline { pattern => "^ " what => previous } } } output { stdout { } }`)
+	var messages []string
+	results := []Result{trial.Feed("", "a"), trial.Feed("", " b"), trial.Feed("", "c")}
+	for _, r := range append(results, trial.Finish()...) {
+		for _, o := range r.Outputs {
+			message, _ := o.Event.Root().Get("message")
+			messages = append(messages, message.Text())
+		}
+	}
+	if !slices.Equal(messages, []string{"a\n b", "c"}) {
+		t.Errorf("%q", messages)
+	}
+}
+
+func TestASandboxGetsNothingOfTheMachine(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "private.yml")
+	if err := os.WriteFile(file, []byte("x: hunter2\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	unsafe := []string{
+		`mutate { add_field => { "s" => "${SECRET}" } }`,
+		`translate { source => "message" target => "s" dictionary_path => "` + file + `" }`,
+		`grok { patterns_dir => "` + file + `" match => { "message" => "%{ANY}" } }`,
+		`ruby { code => "event.set('s', File.read('` + file + `'))" }`,
+		`ruby { path => "` + file + `" }`,
+		`aggregate { task_id => "%{message}" code => "event.set('s', ENV.to_h)" }`,
+		`geoip { source => "message" target => "geo" }`,
+		`sleep { time => 1000 }`,
+		`if "${SECRET}" == "hunter2" { drop { } }`,
+	}
+	r := start(t, true, `input { stdin { } } filter { `+strings.Join(unsafe, "\n")+`
+		ruby { code => "event.set('n', 1 + 1)" } mutate { add_field => { "d" => "${SECRET:default}" } } } output { stdout { } }`).Line("", "x")
+	skipped := slices.DeleteFunc(slices.Clone(r.Steps), func(s Step) bool { return s.Skipped == "" })
+	if len(skipped) != len(unsafe) || len(r.Outputs) != 1 || !strings.HasSuffix(string(r.Outputs[0].JSON), `"n":2,"d":"default"}`) {
+		t.Errorf("%d skipped in %+v", len(skipped), r)
+	}
+}
+
+// A new option that names a file must be added to fileOptions, or have the type plugin.File.
+func TestPureComponentsHaveNoOtherFileOption(t *testing.T) {
+	for _, spec := range all.Catalog() {
+		if skipUnsafe(&graph.Vertex{Component: spec.Component()}) != "" {
+			continue
+		}
+		for _, o := range spec.Options() {
+			namesFile := strings.HasSuffix(o.Name, "_path") || strings.HasSuffix(o.Name, "_dir") || strings.HasSuffix(o.Name, "_file")
+			if namesFile && o.Type != "path" && !slices.Contains(fileOptions, o.Name) && o.Name != "aggregate_maps_path" {
+				t.Errorf("%s: %s", spec.Component(), o.Name)
+			}
+		}
+	}
+}
+
+func TestARunawayWalkEnds(t *testing.T) {
+	r := start(t, true, `input { stdin { } } filter { `+strings.Repeat(`clone { clones => [aa, bb] } `, 30)+` } output { stdout { } }`).Line("", "x")
+	if !strings.Contains(r.Error, "limited to") {
+		t.Errorf("%d steps, and the error %q", len(r.Steps), r.Error)
+	}
+}

@@ -1,0 +1,128 @@
+package trial
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// walk takes events that were made at a vertex through the graph, in the engine's order.
+func (t *Trial) walk(line string, from *node, events []*event.Event) Result {
+	r := Result{Line: line, Path: []string{}, Steps: []Step{}, Outputs: []Delivered{}}
+	t.batch.Arena.Reset()
+	event.Adopt(t.batch.Arena, events)
+	from.inbox = events
+	start := time.Now()
+	for _, n := range t.nodes {
+		events, n.inbox = n.inbox, nil
+		if len(events) == 0 || r.Error != "" {
+			continue
+		}
+		slices.SortStableFunc(events, event.CompareOrder)
+		r.Path = append(r.Path, n.ID)
+		for _, e := range events {
+			if len(r.Steps) >= t.limits.steps || e.Size() > t.limits.eventBytes || time.Since(start) > t.limits.time {
+				r.Error = fmt.Sprintf("the trial ends at %s: it is limited to %d steps, events of %d KiB and %s", n.ID, t.limits.steps, t.limits.eventBytes>>10, t.limits.time)
+				break
+			}
+			step := Step{Vertex: n.ID, Component: n.Vertex.Component}
+			switch kind := n.Spec.Kind; {
+			case n == from:
+				t.originate(n, e, &step)
+			case kind == graph.Filter:
+				t.filter(n, e, &step)
+			case kind == graph.Predicate:
+				t.choose(n, e, &step)
+			case kind == graph.Output || len(n.Vertex.To) == 0:
+				r.Outputs = append(r.Outputs, Delivered{n.ID, e.AppendJSONWithMetadata(nil), e})
+			default:
+				t.forward(n.Vertex.To, e, &step)
+			}
+			r.Steps = append(r.Steps, step)
+		}
+	}
+	return r
+}
+
+func (t *Trial) forward(to []graph.Ref, e *event.Event, step *Step) {
+	step.To, step.Dropped = nil, len(to) == 0
+	for i, edge := range to {
+		next, own := t.byID[edge.ID], e
+		if i < len(to)-1 {
+			own = e.Clone(t.batch.Arena)
+		}
+		next.inbox, step.To = append(next.inbox, own), append(step.To, edge.ID)
+	}
+}
+
+func (t *Trial) originate(n *node, e *event.Event, step *Step) {
+	if n.Spec.Kind == graph.Input && n.Decorations != nil {
+		step.fail(e, n.Decorations.Apply(e), plugin.InputFailureTag)
+	}
+	if a, ok := n.Plugin.(plugin.Annotator); ok && n.Skipped == "" {
+		a.Annotate([]*event.Event{e})
+	}
+	step.Changes = Diff(nil, e)
+	t.forward(n.Vertex.To, e, step)
+}
+
+func (s *Step) fail(e *event.Event, err error, tag string) {
+	if err != nil {
+		s.Failed, s.Error = true, err.Error()
+		e.Tag(tag)
+	}
+}
+
+func (t *Trial) filter(n *node, e *event.Event, step *Step) {
+	if step.Skipped = n.Skipped; n.Skipped != "" {
+		t.forward(n.Vertex.To, e, step)
+		return
+	}
+	before, start := e.Clone(nil), time.Now()
+	out, tally := t.batch.Run(t.ctx, n.filter, n.Decorations, []*event.Event{e})
+	step.Time, step.Failed, step.Emitted = time.Since(start), tally.Failed > 0, len(out)
+	if tally.Err != nil {
+		step.Error = tally.Err.Error()
+	}
+	if explainer, ok := n.filter.(plugin.Explainer); ok && step.Failed && tally.Err == nil {
+		step.Misses = explainer.Explain(before)
+	}
+	if slices.Contains(out, e) {
+		step.Emitted--
+		step.Changes = Diff(before, e)
+	} else if len(out) > 0 {
+		step.Changes = Diff(before, out[0])
+	}
+	step.Dropped = len(out) == 0
+	for _, e := range out {
+		t.forward(n.Vertex.To, e, step)
+	}
+}
+
+func (t *Trial) choose(n *node, e *event.Event, step *Step) {
+	step.Skipped, step.Dropped = n.Skipped, true
+	before, start := e.Clone(nil), time.Now()
+	for i, arm := range n.Vertex.Arms {
+		holds := arm.Condition == graph.Else
+		if !holds && n.Skipped == "" {
+			_, err := plugin.Guard(func() (err error) {
+				holds, err = n.Plugin.(plugin.Predicate).Test(i, e)
+				return err
+			})
+			step.fail(e, err, plugin.ConditionalFailureTag)
+			holds = holds && err == nil
+		}
+		if holds {
+			step.Arm, step.Condition = &i, arm.Condition
+			break
+		}
+	}
+	step.Time, step.Changes = time.Since(start), Diff(before, e)
+	if step.Arm != nil {
+		t.forward(n.Vertex.Arms[*step.Arm].To, e, step)
+	}
+}
