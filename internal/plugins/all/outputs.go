@@ -4,12 +4,18 @@ import (
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/output/elasticsearch"
 	"github.com/sluice/sluice/internal/plugins/output/file"
+	"github.com/sluice/sluice/internal/plugins/output/forward"
+	"github.com/sluice/sluice/internal/plugins/output/gelf"
 	"github.com/sluice/sluice/internal/plugins/output/http"
 	"github.com/sluice/sluice/internal/plugins/output/kafka"
 	"github.com/sluice/sluice/internal/plugins/output/null"
 	"github.com/sluice/sluice/internal/plugins/output/opensearch"
+	"github.com/sluice/sluice/internal/plugins/output/rabbitmq"
+	"github.com/sluice/sluice/internal/plugins/output/redis"
+	"github.com/sluice/sluice/internal/plugins/output/s3"
 	"github.com/sluice/sluice/internal/plugins/output/sharded"
 	"github.com/sluice/sluice/internal/plugins/output/stdout"
+	"github.com/sluice/sluice/internal/plugins/output/syslog"
 	"github.com/sluice/sluice/internal/plugins/output/tcp"
 	"github.com/sluice/sluice/internal/plugins/output/udp"
 )
@@ -18,12 +24,18 @@ func outputs() plugin.Catalog {
 	return plugin.Catalog{
 		elasticsearch.Spec(),
 		file.Spec(),
+		forward.Spec(),
+		gelf.Spec(),
 		http.Spec(),
 		kafka.Spec(),
 		null.Spec(),
 		opensearch.Spec(),
+		rabbitmq.Spec(),
+		redis.Spec(),
+		s3.Spec(),
 		sharded.Spec(),
 		stdout.Spec(),
+		syslog.Spec(),
 		tcp.Spec(),
 		udp.Spec(),
 	}

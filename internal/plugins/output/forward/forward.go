@@ -1,0 +1,230 @@
+// Package forward is the output that sends events by the Fluent forward protocol.
+package forward
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/tinylib/msgp/msgp"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/tlsconfig"
+	"github.com/sluice/sluice/internal/plugins/shared/fluent"
+	"github.com/sluice/sluice/internal/plugins/shared/link"
+)
+
+// Options are the output's options.
+type Options struct {
+	Host          []string         `opt:"host,required" help:"The servers, each with or without a port. One is used until it fails."`
+	Port          int              `opt:"port" default:"24224" min:"1" max:"65535" help:"The port of hosts that name none."`
+	Tag           sprintf.Template `opt:"tag" default:"sluice" help:"The tag that the server routes by."`
+	RequireAck    bool             `opt:"require_ack_response" default:"true" help:"Count events as delivered only once the server acknowledges them."`
+	Timeout       time.Duration    `opt:"timeout" default:"60" min:"0.001" help:"How long one attempt may take, with its acknowledgements."`
+	Compress      string           `opt:"compress" default:"none" enum:"none,gzip" help:"How the events are compressed."`
+	TimeAsInteger bool             `opt:"time_as_integer,advanced" default:"false" help:"Send whole seconds, for Fluentd 0.12 and older."`
+	SharedKey     plugin.Secret    `opt:"shared_key" help:"The key that the server asks for."`
+	SelfHostname  string           `opt:"self_hostname,advanced" help:"Our name in the handshake; by default the machine's."`
+	Username      string           `opt:"username" help:"The user, if the server asks for one as well as shared_key."`
+	Password      plugin.Secret    `opt:"password" help:"The user's password."`
+	tlsconfig.Client
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineOutput("forward", doc, newOutput) }
+
+const (
+	maxConnections = 8
+	// maxChunk ends a chunk well below the 6 MB that Fluent Bit buffers by default.
+	maxChunk = 1 << 20
+	// window bounds the chunks that await acknowledgement, so that those never fill the socket.
+	window = 64
+)
+
+type output struct {
+	Options
+	*link.Pool[*session]
+}
+
+type session struct {
+	net.Conn
+	replies *bufio.Reader
+	gzip    *gzip.Writer
+	packed  bytes.Buffer
+}
+
+func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
+	env.Sets()
+	if o.Username != "" && o.SharedKey == "" {
+		env.Errorf(graph.CodeMissingOption, env.At("username"), "username needs shared_key, since it is sent in that handshake")
+	}
+	peer := fluent.Peer{Hostname: cmp.Or(o.SelfHostname, env.Hostname), SharedKey: string(o.SharedKey)}
+	dialer := &link.Dialer{Network: "tcp", Addresses: link.Addresses(env, "host", o.Port, o.Host...), TLS: o.Config(env, false)}
+	return &output{o, link.NewPool(dialer, maxConnections, func(c net.Conn) (*session, error) {
+		s := &session{Conn: c, replies: bufio.NewReader(c)}
+		if o.SharedKey != "" {
+			if err := peer.Greet(s.replies, c, o.Username, string(o.Password)); err != nil {
+				return nil, err
+			}
+		}
+		if o.RequireAck {
+			return s, nil
+		}
+		_, err := link.OneWay(c)
+		return s, err
+	})}, nil
+}
+
+func (o *output) Policy() plugin.Policy { return plugin.Policy{Timeout: o.Timeout} }
+
+// chunk is one message: events that share a tag.
+type chunk struct {
+	tag     string
+	entries []byte
+	events  []int
+}
+
+func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
+	chunks := o.encode(events, r)
+	if len(chunks) == 0 {
+		return nil
+	}
+	return o.Do(ctx, func(s *session) error {
+		awaited := map[string]*chunk{}
+		for n, c := range chunks {
+			id, err := o.write(s, c)
+			if err != nil {
+				return err
+			}
+			if o.RequireAck {
+				awaited[id] = c
+			}
+			for len(awaited) >= window || n == len(chunks)-1 && len(awaited) > 0 {
+				if err := s.settle(awaited, r); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (o *output) encode(events []*event.Event, r *plugin.Results) (chunks []*chunk) {
+	var tag []byte
+	open := map[string]*chunk{}
+	for i, e := range events {
+		var err error
+		if tag, err = o.Tag.Append(tag[:0], e); err != nil {
+			r.Set(i, plugin.Rejected(err))
+			continue
+		}
+		c := open[string(tag)]
+		if c == nil || len(c.entries) > maxChunk {
+			c = &chunk{tag: string(tag)}
+			if open[c.tag], chunks = c, append(chunks, c); o.Tag.IsStatic() {
+				c.entries = make([]byte, 0, min(e.Size()*(len(events)-i), maxChunk))
+			}
+		}
+		c.entries, c.events = o.appendEntry(c.entries, e), append(c.events, i)
+	}
+	return chunks
+}
+
+func (o *output) appendEntry(dst []byte, e *event.Event) []byte {
+	at, ok := e.Timestamp()
+	if !ok {
+		at = time.Now()
+	}
+	if dst = msgp.AppendArrayHeader(dst, 2); o.TimeAsInteger {
+		dst = fluent.AppendValue(dst, event.Int(at.Unix()))
+	} else {
+		dst = fluent.AppendTime(dst, at)
+	}
+	var n uint32
+	for _, f := range e.Root().Fields() {
+		if inRecord(f.Key) {
+			n++
+		}
+	}
+	dst = msgp.AppendMapHeader(dst, n)
+	for _, f := range e.Root().Fields() {
+		if inRecord(f.Key) {
+			dst = fluent.AppendValue(msgp.AppendString(dst, f.Key), f.Value)
+		}
+	}
+	return dst
+}
+
+func inRecord(key string) bool { return key != event.TimestampKey && key != event.VersionKey }
+
+// write sends a chunk in PackedForward mode, and returns the id that acknowledges it.
+func (o *output) write(s *session, c *chunk) (id string, err error) {
+	entries, options := c.entries, new(event.Object)
+	options.Set(nil, "size", event.Int(int64(len(c.events))))
+	if o.Compress == "gzip" {
+		if entries, err = s.compress(entries); err != nil {
+			return "", err
+		}
+		options.Set(nil, "compressed", event.String("gzip"))
+	}
+	if o.RequireAck {
+		var unique [16]byte
+		_, _ = rand.Read(unique[:]) // never fails
+		id = base64.StdEncoding.EncodeToString(unique[:])
+		options.Set(nil, "chunk", event.String(id))
+	}
+	head := msgp.AppendBytesHeader(msgp.AppendString(msgp.AppendArrayHeader(nil, 3), c.tag), uint32(len(entries)))
+	message := net.Buffers{head, entries, fluent.AppendValue(nil, options.Value())}
+	_, err = message.WriteTo(s.Conn)
+	return id, err
+}
+
+func (s *session) compress(entries []byte) (_ []byte, err error) {
+	if s.gzip == nil {
+		if s.gzip, err = gzip.NewWriterLevel(nil, gzip.BestSpeed); err != nil {
+			return nil, err
+		}
+	}
+	s.packed.Reset()
+	s.gzip.Reset(&s.packed)
+	if _, err = s.gzip.Write(entries); err == nil {
+		err = s.gzip.Close()
+	}
+	return s.packed.Bytes(), err
+}
+
+// settle reads one acknowledgement, and marks its events delivered.
+func (s *session) settle(awaited map[string]*chunk, r *plugin.Results) error {
+	reply, err := fluent.ReadValue(s.replies)
+	if err != nil {
+		return err
+	}
+	id, _ := reply.Object().Get("ack")
+	c := awaited[id.Text()]
+	if c == nil {
+		if items := reply.Items(); len(items) > 0 && items[0].Text() == "HELO" {
+			return errors.New("the server asks for a shared_key")
+		}
+		return fmt.Errorf("the server acknowledged nothing that was sent: %.80s", reply)
+	}
+	delete(awaited, id.Text())
+	for _, i := range c.events {
+		r.Set(i, nil)
+	}
+	return nil
+}

@@ -1,0 +1,194 @@
+// Package s3 is the output that gathers events into objects, and uploads them to S3.
+package s3
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/internal/store"
+)
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return spec(store.OS{}) }
+
+func spec(fs store.FS) plugin.Spec {
+	return plugin.DefineOutput("s3", doc, func(o Options, env *plugin.Env) (plugin.Output, error) { return newOutput(o, env, fs) })
+}
+
+const (
+	// forbidden are the characters that Logstash keeps out of keys.
+	forbidden = "^`><"
+	maxKey    = 1024
+	// nameRoom is the longest that the name of an object is without its tags.
+	nameRoom = len("/ls.s3.00000000-0000-0000-0000-000000000000.2006-01-02T15.04.tag_.part1234567890.txt.gz")
+)
+
+type output struct {
+	Options
+	log       *slog.Logger
+	client    *client
+	spool     *spool
+	uploader  *uploader
+	dir       string
+	siblings  map[string]bool // the spool folders of this pipeline's outputs
+	validated atomic.Bool
+}
+
+type siblingsKey struct{}
+
+func newOutput(o Options, env *plugin.Env, fs store.FS) (plugin.Output, error) {
+	env.Sets()
+	if o.Prefix.IsStatic() && strings.ContainsAny(o.Prefix.String(), forbidden) {
+		env.Errorf(graph.CodeInvalidOption, env.At("prefix"), "prefix may not hold any of %s", forbidden)
+	}
+	out := &output{
+		Options: o, log: env.Log, client: newClient(o, env),
+		dir:      filepath.Join(env.DataDir, "s3", store.Name(env.PipelineID), store.Name(o.Bucket), store.Name(env.ID)),
+		siblings: plugin.Share(env, siblingsKey{}, func() map[string]bool { return map[string]bool{} }),
+	}
+	out.siblings[out.dir] = true
+	out.validated.Store(!o.Validate)
+	out.spool = newSpool(fs, out.dir, o.limits(env), out.key)
+	out.uploader = &uploader{spool: out.spool, client: out.client, log: env.Log, delay: o.RetryDelay}
+	return out, nil
+}
+
+func (o *output) Start(context.Context) error {
+	if err := o.spool.open(o.Restore, o.siblings, o.log); err != nil {
+		return fmt.Errorf("opening the spool: %w", err)
+	}
+	o.uploader.start(o.UploadWorkers)
+	return nil
+}
+
+// Close uploads what is left. What cannot be uploaded is not lost, and so is no error.
+func (o *output) Close() error {
+	o.spool.finish()
+	o.uploader.finish()
+	o.client.http.CloseIdleConnections()
+	if left := o.spool.waiting(); left > 0 {
+		o.log.Error("objects could not be uploaded; the next start will upload them", "bytes", left, "spool", o.dir, "error", o.Trouble())
+	}
+	return o.spool.close()
+}
+
+// Trouble implements plugin.Troubled: uploads fail, though the spool may still take events.
+func (o *output) Trouble() error { return o.spool.trouble() }
+
+func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if !o.validated.Load() {
+		if err := o.validate(ctx); err != nil {
+			return err
+		}
+	}
+	var full error
+	for _, p := range o.encode(events, r) {
+		err := full
+		if err == nil && len(p.Bytes) > 0 {
+			if err = o.spool.add(ctx, p.prefix, pack(p.Bytes, o.Encoding == "gzip")); errors.Is(err, errFull) {
+				full = err
+			}
+		}
+		if err != nil {
+			p.Fail(r, 0, err)
+		}
+		p.Release()
+	}
+	return nil
+}
+
+func (o *output) validate(ctx context.Context) error {
+	key := "logstash-programmatic-access-test-object-" + strconv.FormatInt(time.Now().UnixNano(), 10)
+	if err := o.client.put(ctx, textBody(key, "Logstash permission check"), func() {}); err != nil {
+		return fmt.Errorf("writing the test object of validate_credentials_on_root_bucket: %w", err)
+	}
+	o.validated.Store(true)
+	if err := o.client.remove(ctx, key); err != nil {
+		o.log.Debug("the test object stays", "key", key, "error", err) // the right to delete is not needed
+	}
+	return nil
+}
+
+// part is the events of one batch that share a prefix.
+type part struct {
+	prefix string
+	*stream.Buffer
+}
+
+func (o *output) encode(events []*event.Event, r *plugin.Results) (parts []part) {
+	var text []byte
+	byText, room := map[string]*stream.Buffer{}, maxKey-nameRoom-len(strings.Join(o.Tags, "."))
+	for i, e := range events {
+		var err error
+		if text, err = o.Prefix.Append(text[:0], e); err == nil && byText[string(text)] == nil {
+			if prefix := folder(string(text)); len(prefix) > room {
+				err = fmt.Errorf("the prefix has %d bytes, and a key leaves room for %d", len(prefix), room)
+			} else {
+				parts = append(parts, part{prefix, stream.NewBuffer()})
+				byText[string(text)] = parts[len(parts)-1].Buffer
+			}
+		}
+		if err != nil {
+			r.Set(i, plugin.Rejected(err))
+			continue
+		}
+		byText[string(text)].Add(o.Codec, e, i, r)
+	}
+	return parts
+}
+
+// folder returns a filled-in prefix as the start of a key. No server or proxy can read the result
+// as leading out of a folder.
+func folder(prefix string) string {
+	segments := strings.Split(strings.Trim(strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) || strings.ContainsRune(forbidden, c) {
+			return '_'
+		}
+		return c
+	}, prefix), "/"), "/")
+	for i, segment := range segments {
+		if segment == "." || segment == ".." {
+			segments[i] = strings.Repeat("_", len(segment))
+		}
+	}
+	return strings.TrimPrefix(strings.Join(segments, "/")+"/", "/")
+}
+
+// key names a new object as Logstash does.
+func (o *output) key(prefix string, part int) string {
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // never fails
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+	key := fmt.Sprintf("%sls.s3.%x-%x-%x-%x-%x.%s", prefix, id[:4], id[4:6], id[6:8], id[8:10], id[10:], time.Now().Format("2006-01-02T15.04"))
+	if len(o.Tags) > 0 {
+		key += ".tag_" + strings.Join(o.Tags, ".")
+	}
+	return fmt.Sprintf("%s.part%d%s", key, part, extension(o.Encoding == "gzip"))
+}
+
+func extension(gzip bool) string {
+	if gzip {
+		return ".txt.gz"
+	}
+	return ".txt"
+}
