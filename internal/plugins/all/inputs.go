@@ -2,7 +2,9 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/input/beats"
 	"github.com/sluice/sluice/internal/plugins/input/deadletterqueue"
+	"github.com/sluice/sluice/internal/plugins/input/file"
 	"github.com/sluice/sluice/internal/plugins/input/generator"
 	"github.com/sluice/sluice/internal/plugins/input/http"
 	"github.com/sluice/sluice/internal/plugins/input/stdin"
@@ -12,7 +14,9 @@ import (
 
 func inputs() plugin.Catalog {
 	return plugin.Catalog{
+		beats.Spec(),
 		deadletterqueue.Spec(),
+		file.Spec(),
 		generator.Spec(),
 		http.Spec(),
 		stdin.Spec(),

@@ -1,0 +1,176 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// gatherTime is how long changes are gathered after a write of the checkpoints.
+const gatherTime = 25 * time.Millisecond
+
+// book holds the records, moves their offsets as events are acknowledged, and saves them.
+type book struct {
+	journal  *journal // nil if nothing is saved
+	resumed  bool     // the records are from an earlier run of this input
+	troubles *troubles
+	syncWait time.Duration
+	// settled is signalled when a file has no events in flight any more.
+	settled, changed chan struct{}
+	stop, stopped    chan struct{}
+
+	mu      sync.Mutex
+	records map[*record]struct{}
+	dirty   map[*record]struct{}
+	serial  uint64
+}
+
+func newBook(t *troubles, syncWait time.Duration) *book {
+	return &book{
+		troubles: t, syncWait: syncWait, settled: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		stop: make(chan struct{}), records: map[*record]struct{}{}, dirty: map[*record]struct{}{},
+	}
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// add gives r a serial number. Those of an earlier run do not matter: a journal starts afresh.
+func (b *book) add(r *record) {
+	b.update(r, func() {
+		b.serial++
+		r.serial, b.records[r] = b.serial, struct{}{}
+	})
+}
+
+func (b *book) forget(r *record) {
+	b.update(r, func() {
+		r.flags |= forgotten
+		delete(b.records, r)
+	})
+}
+
+// update runs change, which may edit r, under the lock.
+func (b *book) update(r *record, change func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if change(); b.journal != nil {
+		b.dirty[r] = struct{}{}
+		signal(b.changed)
+	}
+}
+
+// ledger is the runs of one file's lines that are in flight, in order. The book's lock guards it.
+type ledger struct {
+	spans  []*span
+	failed bool // a span was given up, so the offset cannot pass it
+}
+
+type span struct {
+	end  int64
+	safe bool
+}
+
+// expect adds a span that ends at the given offset, and returns its acknowledgement.
+func (b *book) expect(r *record, l *ledger, end int64) func(error) {
+	s := &span{end: end}
+	b.mu.Lock()
+	l.spans = append(l.spans, s)
+	b.mu.Unlock()
+	return func(err error) {
+		b.update(r, func() {
+			s.safe, l.failed = err == nil, l.failed || err != nil
+			for ; len(l.spans) > 0 && l.spans[0].safe; l.spans = l.spans[1:] {
+				r.offset = max(r.offset, l.spans[0].end)
+			}
+			if len(l.spans) == 0 {
+				signal(b.settled)
+			}
+		})
+	}
+}
+
+// status returns the offset of r, and what is true of its ledger.
+func (b *book) status(r *record, l *ledger) (offset int64, settled, failed bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return r.offset, len(l.spans) == 0, l.failed
+}
+
+// start saves the records, and goes on doing so until close.
+func (b *book) start() {
+	if b.journal == nil {
+		return
+	}
+	if err := b.save(false); err != nil { // such as a full disk, which reading on may help to empty
+		b.troubles.set(b.journal.path, err)
+	}
+	b.stopped = make(chan struct{})
+	go b.keepSaved()
+}
+
+func (b *book) keepSaved() {
+	defer close(b.stopped)
+	var syncDue <-chan time.Time
+	for {
+		durable := false
+		select {
+		case <-b.stop:
+			return
+		case <-syncDue:
+			durable, syncDue = true, nil
+		case <-b.changed:
+			if syncDue == nil {
+				syncDue = time.After(b.syncWait)
+			}
+		}
+		if err := b.save(durable); err != nil {
+			b.troubles.set(b.journal.path, err)
+			syncDue = time.After(time.Second)
+		} else {
+			b.troubles.clear(b.journal.path)
+		}
+		select {
+		case <-b.stop:
+		case <-time.After(gatherTime):
+		}
+	}
+}
+
+func (b *book) save(durable bool) error {
+	var payload []byte
+	whole := b.journal.needsRewrite()
+	b.mu.Lock()
+	from := b.dirty
+	if b.dirty = map[*record]struct{}{}; whole {
+		from = b.records
+	}
+	for r := range from {
+		payload = r.append(payload)
+	}
+	b.mu.Unlock()
+	var err error
+	if whole {
+		err = b.journal.rewrite(payload)
+	} else {
+		err = b.journal.append(payload, durable)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save the checkpoints, so a restart would read lines again: %w", err)
+	}
+	return nil
+}
+
+func (b *book) close() error {
+	if b.stopped == nil {
+		return nil
+	}
+	close(b.stop)
+	<-b.stopped
+	return errors.Join(b.save(true), b.journal.close())
+}

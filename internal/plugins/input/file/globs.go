@@ -1,0 +1,97 @@
+package file
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// globs are the options path and exclude.
+type globs struct{ paths, exclude []string }
+
+func newGlobs(o Options, env *plugin.Env) globs {
+	g := globs{exclude: o.Exclude}
+	for _, path := range o.Path {
+		if g.paths = append(g.paths, filepath.Clean(path)); !filepath.IsAbs(path) {
+			env.Errorf(graph.CodeInvalidOption, env.Within("path", path), "the path %q is not absolute", path).Hintf("write it from the root folder")
+		} else if !doublestar.ValidatePathPattern(path) {
+			env.Errorf(graph.CodeInvalidOption, env.Within("path", path), "the path %q has a [ or { that is not closed", path).Hintf("put a backslash before one that is part of the name")
+		}
+	}
+	for _, pattern := range o.Exclude {
+		if strings.Contains(pattern, "/") {
+			env.Warnf(graph.CodeSuspicious, env.Within("exclude", pattern), "exclude is matched against the file's name alone, so %q excludes nothing", pattern).
+				Hintf("leave the folder out")
+		}
+	}
+	return g
+}
+
+func (g globs) excludes(path string) bool {
+	return slices.ContainsFunc(g.exclude, func(pattern string) bool {
+		matched, _ := filepath.Match(strings.ReplaceAll(pattern, "[!", "[^"), filepath.Base(path)) // as in Ruby, a broken pattern matches nothing
+		return matched
+	})
+}
+
+func (g globs) match(path string) bool {
+	return !g.excludes(path) && slices.ContainsFunc(g.paths, func(pattern string) bool { return doublestar.PathMatchUnvalidated(pattern, path) })
+}
+
+// expand returns what one of the paths matches, and the refusal of a folder that it could not list.
+// As in Ruby, wildcards pass over hidden names, and ** does not follow symbolic links.
+func (g globs) expand(pattern string) (found []string, refusal error) {
+	options := []doublestar.GlobOption{doublestar.WithNoHidden()}
+	if strings.Contains(pattern, "**") {
+		options = append(options, doublestar.WithNoFollow())
+	}
+	found, err := doublestar.FilepathGlob(pattern, append(options, doublestar.WithFailOnIOErrors())...)
+	if err != nil {
+		found, _ = doublestar.FilepathGlob(pattern, options...) // the pattern is valid
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		refusal = err
+	}
+	return slices.DeleteFunc(found, g.excludes), refusal
+}
+
+func resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+func isPacked(path string) bool {
+	return strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".gzip")
+}
+
+// origins returns the paths of which this one could be a rotation by its name, which then goes on
+// with a number or a date: app.log.1, app.log-20240131 and app.log.2.gz are all of app.log.
+func origins(path string) (found []string) {
+	path = strings.TrimSuffix(path, ".gz")
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
+	for i := len(path) - 1; i > 0; i-- {
+		if c := path[i]; c == '.' || c == '-' || c == '_' {
+			if i+1 < len(path) && isDigit(path[i+1]) {
+				found = append(found, path[:i])
+			}
+		} else if !isDigit(c) {
+			break
+		}
+	}
+	return found
+}
+
+// resembles reports whether a file's name begins as the origin's does, up to its extension.
+func resembles(path, origin string) bool {
+	name := filepath.Base(origin)
+	return strings.HasPrefix(filepath.Base(path), strings.TrimSuffix(name, filepath.Ext(name)))
+}

@@ -1,0 +1,134 @@
+package file
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// identity tells a file from the others that exist at the same time.
+type identity struct{ device, inode uint64 }
+
+// markBytes is how much of a file each checksum of a mark covers. It is part of the stored format.
+const markBytes = 1024
+
+// mark tells a file from those that had or will have its identity: it holds checksums of the first
+// and the last bytes before end. The zero mark fits every file.
+type mark struct {
+	end        int64
+	head, tail uint64
+}
+
+// markOf fails with io.EOF if r is shorter than end.
+func markOf(r io.ReaderAt, end int64) (m mark, err error) {
+	if end == 0 {
+		return m, nil
+	}
+	buf := make([]byte, min(end, markBytes))
+	if _, err := r.ReadAt(buf, 0); err != nil {
+		return m, err
+	}
+	head := xxhash.Sum64(buf)
+	if _, err := r.ReadAt(buf, end-int64(len(buf))); err != nil {
+		return m, err
+	}
+	return mark{end, head, xxhash.Sum64(buf)}, nil
+}
+
+var errReplaced = errors.New("the file was truncated or rewritten")
+
+// check fails with errReplaced unless r still has the bytes that the mark was made of.
+func (m mark) check(r io.ReaderAt) error {
+	now, err := markOf(r, m.end)
+	if errors.Is(err, io.EOF) || err == nil && now != m {
+		return errReplaced
+	}
+	return err
+}
+
+// starts reports whether head, the start of some file, is how the marked file started.
+func (m mark) starts(head []byte) bool {
+	n := int(min(m.end, markBytes))
+	return n > 0 && len(head) >= n && xxhash.Sum64(head[:n]) == m.head
+}
+
+// record is what is stored of a file. The watcher changes it only through book.update, and reads
+// all but offset without the book's lock.
+type record struct {
+	serial uint64
+	id     identity
+	mark   mark
+	// offset is where the first line starts that is not safe yet; in a gzip file, once unpacked.
+	offset int64
+	// path is the name that events carry. origin is where the file was found, without symbolic links.
+	path, origin string
+	// since is the latest known time at which the file was still at origin, in nanoseconds; for a
+	// retired file, when it retired.
+	since int64
+	flags flags
+}
+
+type flags uint64
+
+const (
+	// rotated: the file has left its origin, and the files that came after it there are known.
+	rotated flags = 1 << iota
+	// retired: the file is no longer followed.
+	retired
+	// completed: all of it, as far as the mark, is safe, and read mode has acted on that.
+	completed
+	packed
+	// forgotten: the record ends here.
+	forgotten
+)
+
+func (r *record) is(f flags) bool { return r.flags&f != 0 }
+
+// append writes eleven varints, the last two being the lengths of the paths that follow.
+func (r *record) append(dst []byte) []byte {
+	for _, n := range [...]uint64{
+		r.serial, uint64(r.flags), r.id.device, r.id.inode, uint64(r.mark.end), r.mark.head, r.mark.tail,
+		uint64(r.offset), uint64(r.since), uint64(len(r.path)), uint64(len(r.origin)),
+	} {
+		dst = binary.AppendUvarint(dst, n)
+	}
+	return append(append(dst, r.path...), r.origin...)
+}
+
+// parseRecord returns nil unless data starts with a whole record.
+func parseRecord(data []byte) (r *record, rest []byte) {
+	var n [11]uint64
+	for i := range n {
+		var size int
+		if n[i], size = binary.Uvarint(data); size <= 0 {
+			return nil, nil
+		}
+		data = data[size:]
+	}
+	if n[9] > uint64(len(data)) || n[10] > uint64(len(data))-n[9] || int64(n[4]) < 0 || int64(n[7]) < 0 {
+		return nil, nil
+	}
+	return &record{
+		serial: n[0], flags: flags(n[1]), id: identity{n[2], n[3]}, mark: mark{int64(n[4]), n[5], n[6]},
+		offset: int64(n[7]), since: int64(n[8]), path: string(data[:n[9]]), origin: string(data[n[9]:][:n[10]]),
+	}, data[n[9]+n[10]:]
+}
+
+// fitsPacked reports whether a gzip file holds the marked file.
+func (m mark) fitsPacked(handle *os.File) bool {
+	if !m.starts(headOf(handle, true, markBytes)) {
+		return false
+	}
+	tail := make([]byte, min(m.end, markBytes))
+	r, err := contents(handle, true)
+	if err == nil {
+		_, err = io.CopyN(io.Discard, r, m.end-int64(len(tail)))
+	}
+	if err == nil {
+		_, err = io.ReadFull(r, tail)
+	}
+	return err == nil && xxhash.Sum64(tail) == m.tail
+}

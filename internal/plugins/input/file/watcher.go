@@ -1,0 +1,305 @@
+package file
+
+import (
+	"cmp"
+	"container/list"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
+)
+
+const (
+	// finishLooks is for how many stat intervals a rotated file must be quiet to count as finished.
+	finishLooks = 5
+	// Among more than manyFiles, one that has not changed for quietTime is checked every quietLooks looks.
+	manyFiles  = 256
+	quietTime  = time.Minute
+	quietLooks = 5
+)
+
+// file is a file that is being followed. It belongs to the watcher's goroutine.
+type file struct {
+	*record
+	ledger *ledger
+	// at is its present name, or empty if none is known; watched says that the paths match it.
+	at      string
+	watched bool
+
+	handle *os.File
+	used   *list.Element // in watcher.open
+	// size and modified are as last seen; size is -1 before that. stirred is when it last grew or moved.
+	size              int64
+	modified, stirred time.Time
+
+	// next is where reading goes on. lines is nil before reading, and once it has been flushed.
+	next     int64
+	lines    *lines
+	unpacked io.Reader
+	// queued says that it is in watcher.ready. Its turn ends at goal, or after enough chunks.
+	queued       bool
+	goal, chunks int64
+	// ended says that a file that is taken as complete has been read, and logged that its path
+	// is in the log of completed files although deleting it failed.
+	ended, logged bool
+}
+
+// watcher is the state of a running input.
+type watcher struct {
+	*input
+	book  *book
+	sink  plugin.Sink
+	batch event.Batch
+
+	files   map[*file]struct{}
+	byID    map[identity]*file
+	byName  map[string]*file // by at
+	retired map[identity]*record
+	open    list.List // of *file, the least recently used first
+	maxOpen int
+
+	// ready are the files with something to read, in turn, and arrived those about to join them.
+	ready, arrived []*file
+	// releases says when the joined lines of a file are due; completing are the files that have ended.
+	releases    map[*file]time.Time
+	nextRelease time.Time
+	completing  map[*file]struct{}
+
+	searches map[string]*search // by origin
+	// awaited are paths to try at every look, and whether a file there starts at its end.
+	awaited           map[string]bool
+	looks             int
+	nextLook          time.Time
+	unlisted, skipped notice.Limiter
+}
+
+func newWatcher(in *input, b *book) *watcher {
+	w := &watcher{
+		input: in, book: b, maxOpen: max(min(in.MaxOpenFiles, openLimit()/2), 1),
+		files: map[*file]struct{}{}, byID: map[identity]*file{}, byName: map[string]*file{}, retired: map[identity]*record{},
+		releases: map[*file]time.Time{}, completing: map[*file]struct{}{}, searches: map[string]*search{}, awaited: map[string]bool{},
+	}
+	var records []*record
+	for r := range b.records {
+		records = append(records, r)
+	}
+	slices.SortFunc(records, func(a, b *record) int { return cmp.Compare(a.serial, b.serial) })
+	for _, r := range records {
+		if r.is(retired) || !in.globs.match(r.path) {
+			w.retire(r)
+			continue
+		}
+		f := w.follow(r)
+		w.name(f, r.path, true)
+		w.suspect(f) // it may have been copied and truncated while it was empty, which leaves no trace in it
+	}
+	return w
+}
+
+func (w *watcher) follow(r *record) *file {
+	f := &file{record: r, ledger: new(ledger), size: -1, stirred: time.Now()}
+	f.next, _, _ = w.book.status(r, f.ledger)
+	w.files[f], w.byID[r.id] = struct{}{}, f
+	return f
+}
+
+// name records where f is now.
+func (w *watcher) name(f *file, at string, watched bool) {
+	if w.byName[f.at] == f {
+		delete(w.byName, f.at)
+	}
+	if f.at, f.watched = at, watched; at != "" {
+		w.byName[at] = f
+	}
+}
+
+func (w *watcher) run(ctx context.Context, sink plugin.Sink) error {
+	w.sink = sink
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for ctx.Err() == nil {
+		if err := w.work(time.Now()); err != nil {
+			return err
+		}
+		if len(w.ready) > 0 {
+			continue
+		}
+		if w.ExitAfterRead && len(w.completing) == 0 {
+			if err := w.troubles.first(); err != nil {
+				return fmt.Errorf("not every file was completed: %w", err)
+			}
+			return nil
+		}
+		wake := w.nextLook
+		if len(w.releases) > 0 && w.nextRelease.Before(wake) {
+			wake = w.nextRelease
+		}
+		var settled <-chan struct{}
+		if len(w.completing) > 0 {
+			settled = w.book.settled
+		}
+		timer.Reset(time.Until(wake))
+		select {
+		case <-ctx.Done():
+		case <-timer.C:
+		case <-settled:
+		}
+	}
+	return w.leave()
+}
+
+// work does what is due, and reads one chunk. Its errors are the sink's.
+func (w *watcher) work(now time.Time) error {
+	if !now.Before(w.nextLook) {
+		w.look(now)
+		for f := range w.files {
+			if err := w.tend(f, now); err != nil {
+				return err
+			}
+		}
+	}
+	if err := w.releaseDue(now); err != nil {
+		return err
+	}
+	if w.line(); len(w.ready) > 0 {
+		if err := w.takeTurn(); err != nil {
+			return err
+		}
+	}
+	w.completeSettled()
+	w.line()
+	return nil
+}
+
+// look notices what has changed, without pushing anything. The known files come first, so that a
+// rotated one is not taken for new.
+func (w *watcher) look(now time.Time) {
+	for f := range w.files {
+		if len(w.files) <= manyFiles || f.size < 0 || now.Sub(f.modified) < quietTime || (uint64(w.looks)+f.serial)%quietLooks == 0 {
+			w.check(f)
+		}
+	}
+	w.searchFolders(now)
+	if w.looks == 0 || !w.ExitAfterRead && w.looks%max(w.DiscoverInterval, 1) == 0 {
+		w.discover(now)
+	} else if !w.ExitAfterRead {
+		for path, atEnd := range w.awaited {
+			w.consider(path, atEnd, now)
+		}
+	}
+	w.looks++
+	w.nextLook = time.Now().Add(w.StatInterval)
+}
+
+// enqueue gives f a turn.
+func (w *watcher) enqueue(f *file) {
+	if !f.queued {
+		f.queued, f.goal, f.chunks = true, f.size, 0
+		w.arrived = append(w.arrived, f)
+	} else if !f.watched || w.searches[f.origin] != nil {
+		f.goal = f.size // all of it comes before its successor
+	}
+}
+
+// line puts the files that have arrived in order, behind the others.
+func (w *watcher) line() {
+	slices.SortFunc(w.arrived, func(a, b *file) int {
+		order := cmp.Or(a.modified.Compare(b.modified), cmp.Compare(a.serial, b.serial))
+		if w.SortBy == "path" {
+			order = cmp.Or(cmp.Compare(a.path, b.path), order)
+		}
+		switch {
+		case a.watched && !b.watched:
+			return 1
+		case b.watched && !a.watched:
+			return -1
+		case w.SortDirection == "desc" && a.watched:
+			return -order
+		}
+		return order
+	})
+	w.ready, w.arrived = append(w.ready, w.arrived...), nil
+}
+
+// tend finishes, closes or lets go of a file that has gone quiet.
+func (w *watcher) tend(f *file, now time.Time) error {
+	offset, settled, failed := w.book.status(f.record, f.ledger)
+	if failed {
+		f.ledger = new(ledger)
+		w.rewind(f, offset)
+		w.enqueue(f)
+	}
+	if f.queued || w.searches[f.origin] != nil {
+		return nil
+	}
+	quiet, old := now.Sub(f.stirred) >= finishLooks*w.StatInterval, now.Sub(f.modified) >= w.CloseOlder
+	if quiet && f.lines != nil && (f.at == "" || f.is(rotated) && !f.is(packed)) {
+		return w.flush(f)
+	}
+	if quiet && settled && !f.watched && (f.at == "" || old || f.is(completed)) {
+		w.drop(f)
+	} else if old && f.at != "" && now.Sub(f.stirred) >= w.CloseOlder {
+		w.close(f)
+		return w.release(f)
+	}
+	return nil
+}
+
+// drop stops following f. Its record is kept, in case the file turns up, unless that cannot be.
+func (w *watcher) drop(f *file) {
+	if unread := f.size - f.next; unread > 0 && !f.is(packed) {
+		w.env.Log.Warn("a file was removed or truncated before its end was read", "path", f.path, "unread_bytes", unread)
+	}
+	if w.byID[f.id] != f || f.handle != nil && deleted(f.handle) {
+		w.book.forget(f.record)
+	} else {
+		w.retire(f.record)
+	}
+	w.unfollow(f)
+}
+
+func (w *watcher) unfollow(f *file) {
+	if w.byID[f.id] == f {
+		delete(w.byID, f.id)
+	}
+	w.close(f)
+	w.name(f, "", false)
+	delete(w.files, f)
+	delete(w.completing, f)
+	delete(w.releases, f)
+}
+
+func (w *watcher) retire(r *record) {
+	if old := w.retired[r.id]; old != nil {
+		w.book.forget(old)
+	}
+	if w.retired[r.id] = r; !r.is(retired) {
+		w.book.update(r, func() { r.flags, r.since = r.flags|retired, time.Now().UnixNano() })
+	}
+}
+
+// leave pushes, at a stop, what the next start could not read, and the joined lines at the end of
+// each file. Those in the middle of one are read again instead, with the lines that follow them.
+func (w *watcher) leave() error {
+	for f := range w.files {
+		var err error
+		for more := f.at == "" && f.handle != nil; more && err == nil; {
+			more, err = w.read(f)
+		}
+		if err == nil && f.at == "" {
+			err = w.flush(f)
+		} else if err == nil && (!f.queued || w.book.journal == nil) {
+			err = w.release(f)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
