@@ -53,7 +53,7 @@ linters:
             - pkg: github.com/sluice/sluice/internal/queue$
             - pkg: github.com/sluice/sluice/internal/queue/
         below-delivery:
-          files: ["**/internal/{monitor,config,plugin,graph,lang,store,event}/**", "!$test"]
+          files: ["**/internal/{monitor,config,plugin,graph,lang,store,event}/**", "!$test", "!**/plugintest/**"]
           deny:
             - pkg: github.com/sluice/sluice/internal/delivery$
             - pkg: github.com/sluice/sluice/internal/delivery/

@@ -44,19 +44,32 @@ func (g *Group) acquire(ctx context.Context, r *request, room int, turn *deliver
 	g.dispatch(time.Now())
 	g.mu.Unlock()
 	turn.Pass()
+	var l lease
 	select {
-	case l := <-r.answer:
-		return l
+	case l = <-r.answer:
 	case <-ctx.Done():
+		if g.withdraw(r) {
+			return lease{}
+		}
+		l = <-r.answer
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if i := slices.Index(g.waiting, r); i >= 0 {
-		g.waiting = slices.Delete(g.waiting, i, i+1)
-		g.dispatch(time.Now())
+	if l.member != nil && ctx.Err() != nil {
+		g.release(l, report{})
 		return lease{}
 	}
-	return <-r.answer
+	return l
+}
+
+// withdraw reports false if the request has been answered.
+func (g *Group) withdraw(r *request) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	i := slices.Index(g.waiting, r)
+	if i >= 0 {
+		g.waiting = slices.Delete(g.waiting, i, i+1)
+		g.dispatch(time.Now())
+	}
+	return i >= 0
 }
 
 func (g *Group) release(l lease, r report) {
@@ -129,6 +142,16 @@ type candidate struct {
 func (g *Group) candidates(tried []*member, now time.Time) []candidate {
 	open := func(m *member) bool { return m != nil && m.usable(now) && !m.paused(now) && !slices.Contains(tried, m) }
 	list, vacancy := g.scratch[:0], false
+	if g.options.Strategy == Failover {
+		for i, rest := 0, 1.0; i < len(g.members) && rest > 0; i++ {
+			if m := g.members[i]; open(m) {
+				if list = append(list, candidate{member: m, weight: rest * m.share(now)}); m.up() {
+					rest *= 1 - m.share(now)
+				}
+			}
+		}
+		return list
+	}
 	for _, s := range g.slots {
 		rest := 1.0
 		if open(s.owner) {
@@ -190,6 +213,9 @@ func (g *Group) choose(r *request, now time.Time) (*member, time.Duration) {
 		return list[i].member, 0
 	}
 	for _, full := range list[:i] {
+		if g.options.Strategy == Random && full.credit-list[i].credit < float64(streak*r.size) {
+			continue
+		}
 		if wait := g.patience(full, list[i], now); wait > 0 {
 			return nil, wait
 		}
@@ -234,6 +260,8 @@ const (
 	// weight is greater. Its first warmUp attempts open connections, and prove nothing.
 	slowFactor = 2
 	warmUp     = 4
+	// streak is the lead, in batches, that chance may give a shard before it is worth waiting for.
+	streak = 32
 	// hiccup is the silence that any shard is allowed.
 	hiccup = 20 * time.Millisecond
 )

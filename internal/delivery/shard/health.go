@@ -105,7 +105,7 @@ func (g *Group) refresh(now time.Time) {
 		return
 	}
 	for _, s := range g.slots {
-		if s.standIn != nil && (s.owner.state == healthy || !s.standIn.up()) {
+		if s.standIn != nil && (s.owner.state == healthy || !s.standIn.up() || slices.ContainsFunc(g.preferred(), isHealthy)) {
 			s.standIn.slot, s.standIn = nil, nil
 		}
 	}
@@ -123,10 +123,20 @@ func (g *Group) refresh(now time.Time) {
 	}
 	// No events go to a spare that is not needed, so none can probe it. It gets one more chance.
 	for _, m := range g.spares {
-		if !vacancy && m.probeDue(now) {
+		if !vacancy && m.probeDue(now) && !slices.Contains(g.preferred(), m) {
 			m.state, m.strikes, m.limit = healthy, maxStrikes-1, 1
 		}
 	}
+}
+
+func isHealthy(m *member) bool { return m.state == healthy }
+
+// preferred returns the spares that Failover would rather use than the one that stands in.
+func (g *Group) preferred() []*member {
+	if g.options.Strategy != Failover {
+		return nil
+	}
+	return g.spares[:max(slices.Index(g.spares, g.slots[0].standIn), 0)]
 }
 
 // forgive forgets what the shards owe each other, when the set that shares the traffic changes.
