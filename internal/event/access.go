@@ -17,6 +17,11 @@ var errTags = errors.New("tags must be a string or an array of strings")
 func (e *Event) Get(p Path) (Value, bool) {
 	keys, top := p.p.keys, &e.root
 	switch p.p.class {
+	case classTop:
+		if i := top.find(keys[0]); i >= 0 {
+			return top.fields[i].Value, true
+		}
+		return Value{}, false
 	case classMetadata:
 		if e.meta == nil {
 			return new(Object).Value(), true
@@ -101,6 +106,9 @@ func (e *Event) SetNew(p Path, v Value) (old Value, exists bool, err error) {
 		e.addTop(key, v)
 		return Value{}, false, nil
 	}
+	if p.p.class == classNested {
+		return e.setBelow(e.root.Value(), p, p.p.keys, v, false)
+	}
 	if old, exists = e.Get(p); exists {
 		return old, true, nil
 	}
@@ -114,12 +122,14 @@ func (e *Event) Set(p Path, v Value) error {
 	keys := p.p.keys
 	switch p.p.class {
 	case classNested:
-		return e.setBelow(e.root.Value(), p, keys, v)
+		_, _, err := e.setBelow(e.root.Value(), p, keys, v, true)
+		return err
 	case classBelowMetadata:
 		if e.meta == nil {
 			e.meta = e.arena.Object(2)
 		}
-		return e.setBelow(e.meta.Value(), p, keys[1:], v)
+		_, _, err := e.setBelow(e.meta.Value(), p, keys[1:], v, true)
+		return err
 	case classMetadata:
 		if v.Kind() != KindObject {
 			return fmt.Errorf("%s must be an object, not of type %s", MetadataKey, v.Kind())
@@ -155,15 +165,18 @@ func (e *Event) SetRef(ref string, v Value) error {
 	return e.Set(p, v)
 }
 
-func (e *Event) setBelow(parent Value, p Path, keys []string, v Value) error {
+// setBelow stores v at the keys below parent. Its results are those of SetNew.
+func (e *Event) setBelow(parent Value, p Path, keys []string, v Value, replace bool) (old Value, exists bool, err error) {
 	for {
 		slot := parent.slot(keys[0])
 		if slot == nil {
 			break
 		}
 		if len(keys) == 1 {
-			*slot = v
-			return nil
+			if old = *slot; replace {
+				*slot = v
+			}
+			return old, true, nil
 		}
 		*slot = slot.Mutable(e.arena)
 		parent, keys = *slot, keys[1:]
@@ -184,16 +197,16 @@ func (e *Event) setBelow(parent Value, p Path, keys []string, v Value) error {
 		l := parent.array()
 		i, ok := arrayIndex(keys[0], len(l.items))
 		if !ok {
-			return nil // Logstash ignores a name used on an array
+			return old, false, nil // Logstash ignores a name used on an array
 		}
 		if i < 0 || i-len(l.items) > maxArrayGap {
-			return fmt.Errorf("cannot set %s: index %s is out of range", p, keys[0])
+			return old, false, fmt.Errorf("cannot set %s: index %s is out of range", p, keys[0])
 		}
 		l.items = append(append(l.items, make([]Value, i-len(l.items))...), v)
 	default:
-		return fmt.Errorf("cannot set %s: the field above %q is of type %s, not an object", p, keys[0], parent.Kind())
+		return old, false, fmt.Errorf("cannot set %s: the field above %q is of type %s, not an object", p, keys[0], parent.Kind())
 	}
-	return nil
+	return old, false, nil
 }
 
 // owner returns the object or array that holds the existing field p, made mutable.

@@ -58,7 +58,7 @@ func checkEngines(t *testing.T, pattern string, o Options, subjects ...string) (
 			continue
 		}
 		matches++
-		if screen := fast.prog.start.screen; screen != nil && !screen.admits(s, 0, len(s)) {
+		if screen := fast.prog().start.screen; screen != nil && !screen.admits(s, 0, len(s)) {
 			t.Errorf("%q %+v matches %q, which its screen rejects", pattern, o, s)
 		}
 		lower := []byte(s)

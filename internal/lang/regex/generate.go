@@ -10,6 +10,7 @@ type generator struct {
 	*program
 	tree     *tree
 	optimize bool
+	limit    int
 	tables   map[[2]byteSet]*byteTable
 	offset   int   // in the pattern, of the outermost counted repeat being written out
 	work     int   // nodes visited, which bounds repeats of patterns that need no code
@@ -26,9 +27,26 @@ type sequel struct {
 // finish is the sequel at the end of the pattern or of an atomic group.
 func finish() sequel { return sequel{starts: anyByte(), certain: true} }
 
-func generate(t *tree, optimize bool) *program {
+// weight estimates from above, up to maxProgram, the size of a node with its repeats written out.
+func (n *node) weight() int {
+	weight := 4 + len(n.text)
+	for _, sub := range n.subs {
+		weight = min(weight+sub.weight(), maxProgram)
+	}
+	if n.kind == kindRepeat {
+		turns := n.min + 1
+		if n.max != unbounded {
+			turns = max(n.max, 1)
+		}
+		return int(min(int64(weight)*int64(turns), maxProgram))
+	}
+	return weight
+}
+
+// generate rejects a tree that needs more than limit instructions.
+func generate(t *tree, optimize bool, limit int) *program {
 	p := &program{groups: len(t.groups), registers: 2 * len(t.groups), stateful: t.stateful, hasCalls: t.hasCalls}
-	g := &generator{program: p, tree: t, optimize: optimize, tables: map[[2]byteSet]*byteTable{}, optional: t.stateful || !optimize}
+	g := &generator{program: p, tree: t, optimize: optimize, limit: limit, tables: map[[2]byteSet]*byteTable{}, optional: t.stateful || !optimize}
 	p.unset = slices.Repeat([]int32{-1}, p.registers)
 	if optimize {
 		rewrite(t)
@@ -99,7 +117,7 @@ func before(n *node, next sequel) sequel {
 }
 
 func (g *generator) node(n *node, next sequel) {
-	if g.work++; len(g.insts) > maxProgram || g.work > 4*maxProgram {
+	if g.work++; len(g.insts) > g.limit || g.work/4 > g.limit {
 		reject(g.offset, "pattern is too large: with its repeats written out it exceeds %d instructions", maxProgram)
 	}
 	switch n.kind {

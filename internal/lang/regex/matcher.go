@@ -51,7 +51,8 @@ type Matcher struct {
 
 // NewMatcher returns a Matcher with the default limits.
 func (re *Regexp) NewMatcher() *Matcher {
-	return &Matcher{re: re, prog: re.prog, timeout: DefaultTimeout, regs: make([]int32, re.prog.registers+1)}
+	prog := re.prog()
+	return &Matcher{re: re, prog: prog, timeout: DefaultTimeout, regs: make([]int32, prog.registers+1)}
 }
 
 // SetTimeout sets the wall-clock limit of one Find; 0 means none. The clock is only read once a

@@ -17,6 +17,7 @@ package regex
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -50,7 +51,7 @@ type Regexp struct {
 	source   string
 	options  Options
 	names    []string
-	prog     *program
+	prog     func() *program
 	matchers sync.Pool
 }
 
@@ -70,7 +71,16 @@ func compile(pattern string, o Options, optimize bool) (re *Regexp, err error) {
 		}
 	}()
 	t := parse(pattern, o)
-	return &Regexp{source: pattern, options: o, names: t.names, prog: generate(t, optimize)}, nil
+	re = &Regexp{source: pattern, options: o, names: t.names}
+	if t.hasCalls || t.root.weight() >= maxProgram {
+		prog := generate(t, optimize, maxProgram)
+		re.prog = func() *program { return prog }
+	} else {
+		// It cannot be refused now. A large config never uses most of its patterns, and a program
+		// takes far more time and memory than a second parse.
+		re.prog = sync.OnceValue(func() *program { return generate(parse(pattern, o), optimize, math.MaxInt) })
+	}
+	return re, nil
 }
 
 // reject abandons the compilation; compile turns the panic into its error.
