@@ -72,6 +72,9 @@ func withoutReferences(source string) string {
 // EventChooses reports whether a field of the event, rather than only its time, is part of the URL.
 func (u *URL) EventChooses() bool { return len(u.fields) > 0 }
 
+// EventChoosesHost reports whether a field of the event is part of the host.
+func (u *URL) EventChoosesHost() bool { return len(u.host.Fields()) > 0 }
+
 // Text returns the URL for e. An error is that event's fault.
 func (u *URL) Text(e *event.Event) (string, error) {
 	if u.whole.IsStatic() {

@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -204,7 +205,10 @@ func (out *output) request(ctx context.Context, url string, header http.Header, 
 	}
 	response, err := out.Do(ctx, httpclient.Request{Method: out.opts.Method, URL: url, Header: header, Body: body, Delivery: true, StatusOnly: true})
 	if err == nil {
-		err = out.outcome(response)
+		return out.outcome(response)
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound && out.url.EventChoosesHost() {
+		return plugin.Rejected(err) // or one event with a made-up host would hold up the rest for ever
 	}
 	return err
 }
