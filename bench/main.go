@@ -17,9 +17,10 @@ import (
 
 // bench is one invocation: its flags, and the files that its suites share.
 type bench struct {
-	sluice, log, geoip string
-	lines, runs        int
-	peer               bool
+	sluice, log, geoip  string
+	logstash, fluentBit string
+	lines, runs         int
+	peer                bool
 	// dir is a scratch folder, and input the log in it, with exactly `lines` lines.
 	dir, input string
 }
@@ -33,6 +34,14 @@ type suite struct {
 func suites() []suite {
 	return append(workloadSuites(),
 		suite{"start", (*bench).startTime},
+		suite{"inputs", (*bench).inputs},
+		suite{"variants", (*bench).variants},
+		suite{"scale", (*bench).scale},
+		suite{"disk", (*bench).disk},
+		suite{"counters", (*bench).counters},
+		suite{"ruby", (*bench).ruby},
+		suite{"estate", (*bench).estate},
+		suite{"shard", (*bench).shard},
 	)
 }
 
@@ -50,6 +59,8 @@ func run() error {
 	flag.StringVar(&b.geoip, "geoip", "", "a GeoLite2-City.mmdb, without which the workload full is left out")
 	flag.IntVar(&b.lines, "lines", 1_000_000, "lines of input")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each measurement, of which the median counts")
+	flag.StringVar(&b.logstash, "logstash", "", "the bin/logstash of an installed Logstash, to time too")
+	flag.StringVar(&b.fluentBit, "fluent-bit", "", "an installed fluent-bit, to time too")
 	flag.BoolVar(&b.peer, "rsyslog", true, "time rsyslog too")
 	var names []string
 	for _, s := range suites() {

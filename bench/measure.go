@@ -77,7 +77,10 @@ func (b *bench) command(config string, flags ...string) *exec.Cmd {
 	return cmd
 }
 
-func (b *bench) runSluice(j job) (sample, error) {
+func (b *bench) runSluice(j job) (sample, error) { return b.runToEnd(b.command(j.config, j.flags...), j) }
+
+// runToEnd runs a program that reads the job's input from stdin, writes ${OUT} and exits.
+func (b *bench) runToEnd(cmd *exec.Cmd, j job) (sample, error) {
 	for _, stale := range []string{"out.json", "data"} {
 		if err := os.RemoveAll(b.path(stale)); err != nil {
 			return sample{}, err
@@ -89,16 +92,15 @@ func (b *bench) runSluice(j job) (sample, error) {
 	}
 	defer in.Close()
 	var log bytes.Buffer
-	cmd := b.command(j.config, j.flags...)
 	cmd.Stdin, cmd.Stderr = in, &log
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		return sample{}, fmt.Errorf("sluice: %w\n%s", err, &log)
+		return sample{}, fmt.Errorf("%s: %w\n%s", cmd.Path, err, &log)
 	}
 	s := sampleOf(cmd.ProcessState, j.events, time.Since(start))
 	out := lineCounter{path: b.path("out.json")}
 	if got, err := out.count(); err != nil || got != j.want {
-		return s, cmp.Or(err, fmt.Errorf("sluice wrote %d events, not %d", got, j.want))
+		return s, cmp.Or(err, fmt.Errorf("%s wrote %d events, not %d", cmd.Path, got, j.want))
 	}
 	return s, nil
 }

@@ -29,22 +29,28 @@ func (b *bench) job(pipeline string, flags ...string) job {
 	return job{config: b.path("pipelines/" + pipeline + ".conf"), input: b.input, events: b.lines, want: b.lines, flags: flags}
 }
 
-// compare times a job beside one of rsyslog's workloads on the same input.
-func (b *bench) compare(name, peerWorkload string, j job) error {
+// compare times one of the four workloads beside the peers, on the same input. rsyslog has only
+// three of them, and runs the one that is named.
+func (b *bench) compare(name, rsyslogWorkload string, j job) error {
+	labels := []string{"sluice"}
 	measurements := []func() (sample, error){func() (sample, error) { return b.runSluice(j) }}
-	if b.peer {
-		measurements = append(measurements, func() (sample, error) { return b.runRsyslog(peerWorkload, j) })
+	add := func(wanted bool, label string, measure func() (sample, error)) {
+		if wanted {
+			labels, measurements = append(labels, label), append(measurements, measure)
+		}
 	}
+	add(b.peer, "rsyslog "+rsyslogWorkload, func() (sample, error) { return b.runRsyslog(rsyslogWorkload, j) })
+	add(b.fluentBit != "" && name != "full", "fluent-bit", func() (sample, error) { return b.runFluentBit(name, j) })
+	add(b.logstash != "", "logstash", func() (sample, error) { return b.runLogstash(j) })
 	results, err := b.medians(measurements...)
-	if err != nil {
-		return err
+	for i, s := range results {
+		fmt.Printf("%-6s %-14s %s", name, labels[i], s)
+		if i > 0 {
+			fmt.Printf("  sluice does %.2f× as much per CPU-second", results[0].perCPUSecond()/s.perCPUSecond())
+		}
+		fmt.Println()
 	}
-	fmt.Printf("%-6s sluice   %s\n", name, results[0])
-	if b.peer {
-		fmt.Printf("%-6s rsyslog  %s  (%s; sluice does %.2f× as much per CPU-second)\n",
-			"", results[1], peerWorkload, results[0].perCPUSecond()/results[1].perCPUSecond())
-	}
-	return nil
+	return err
 }
 
 // full has no rsyslog version, so it stands beside rsyslog's lighter parse.
@@ -80,22 +86,26 @@ func (b *bench) json() error {
 	return b.compare("json", "json", j)
 }
 
-// startTime times whole runs of parse over one line, from exec to exit.
 func (b *bench) startTime() error {
-	j := b.job("parse")
+	took, err := b.timeOneLine(b.job("parse"))
+	fmt.Printf("start  %s to start, parse one line and exit\n", took)
+	return err
+}
+
+// timeOneLine returns the median time of whole runs over one line, from exec to exit.
+func (b *bench) timeOneLine(j job) (time.Duration, error) {
 	j.input, j.events, j.want = b.path("one.log"), 1, 1
 	if err := writeInput(j.input, b.input, 1); err != nil {
-		return err
+		return 0, err
 	}
 	var times []time.Duration
-	for range 7 * b.runs {
+	for range 3 * b.runs {
 		s, err := b.runSluice(j)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		times = append(times, s.wall)
 	}
 	slices.Sort(times)
-	fmt.Printf("start  sluice   %s to start, parse one line and exit\n", times[len(times)/2].Round(100*time.Microsecond))
-	return nil
+	return times[len(times)/2].Round(100 * time.Microsecond), nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -34,7 +35,7 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (a *app) run(flags *settingFlags) error {
-	defer runtime.KeepAlive(heapFloor())
+	defer runtime.KeepAlive(tuneMemory())
 	process := a.process(flags)
 	settings := &process.Settings
 	if settings.TestAndExit {
@@ -58,9 +59,13 @@ func (a *app) run(flags *settingFlags) error {
 		return err
 	}
 	defer closeAPI()
+	stopProfile, err := startProfile(settings.Profile)
+	if err != nil {
+		return err
+	}
 	start := time.Now()
 	helpers.Go(func() { a.showProgress(ctx, s, out) })
-	err = s.Run(signals)
+	err = errors.Join(s.Run(signals), stopProfile())
 	cancel()
 	helpers.Wait()
 	pipelines := s.Pipelines()
@@ -122,17 +127,4 @@ func listenForSignals(ctx context.Context, helpers *sync.WaitGroup, log *slog.Lo
 		}
 	})
 	return supervisor.Signals{Stop: stopping, Abandon: abandoning, Reload: reload}
-}
-
-// heapFloorBytes is how much garbage may gather before the collector runs, however little is live.
-const heapFloorBytes = 24 << 20
-
-// heapFloor returns memory that is never touched, and so is never resident, but that the collector
-// counts as live. Without it the tiny live heap of a pipeline would be collected constantly. Who
-// sets GOGC or GOMEMLIMIT gets just what they asked for.
-func heapFloor() []byte {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return nil
-	}
-	return make([]byte, heapFloorBytes)
 }

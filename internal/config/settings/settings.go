@@ -48,6 +48,7 @@ type Settings struct {
 	YAMLAliasNodes    int         `opt:"limits.yaml_alias_nodes,advanced" default:"1000000" min:"1" help:"The most nodes that a YAML file's aliases may expand to."`
 
 	LogLevel  string `opt:"log.level" default:"info" enum:"fatal,error,warn,info,debug,trace" help:"The least severe messages to log."`
+	Profile   string `opt:"profile.cpu,advanced" help:"Write a CPU profile of the run to this file, for go tool pprof."`
 	LogFormat string `opt:"log.format" default:"plain" enum:"plain,json" help:"The format of the log, which goes to stderr."`
 
 	API

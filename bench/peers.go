@@ -15,16 +15,21 @@ import (
 	"time"
 )
 
-// rsyslogStall is how long rsyslog may write nothing before it counts as finished short.
-const rsyslogStall = 10 * time.Second
+// peerStall is how long a peer may write nothing before it counts as finished short.
+const peerStall = 10 * time.Second
 
-// runRsyslog runs rsyslog's version of a workload. It does not exit at the end of the file, so it
-// is stopped once it has written all the lines.
+// runRsyslog runs rsyslog's version of a workload.
 func (b *bench) runRsyslog(workload string, j job) (sample, error) {
 	cmd, out, err := b.rsyslogCommand(workload, j.input)
 	if err != nil {
 		return sample{}, err
 	}
+	return runUntilWritten(cmd, out, j)
+}
+
+// runUntilWritten runs a peer that does not exit at the end of its file, and stops it once it has
+// written all the lines.
+func runUntilWritten(cmd *exec.Cmd, out string, j job) (_ sample, err error) {
 	var log bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &log, &log
 	start := time.Now()
@@ -32,7 +37,7 @@ func (b *bench) runRsyslog(workload string, j job) (sample, error) {
 		return sample{}, err
 	}
 	counter, got := lineCounter{path: out}, 0
-	for progress := start; got < j.want && err == nil && time.Since(progress) < rsyslogStall; {
+	for progress := start; got < j.want && err == nil && time.Since(progress) < peerStall; {
 		time.Sleep(50 * time.Millisecond)
 		before := got
 		if got, err = counter.count(); got > before {
@@ -44,9 +49,27 @@ func (b *bench) runRsyslog(workload string, j job) (sample, error) {
 		got, err = counter.count()
 	}
 	if err != nil || got != j.want {
-		return sample{}, fmt.Errorf("%w\n%s", cmp.Or(err, fmt.Errorf("rsyslog wrote %d events, not %d", got, j.want)), &log)
+		return sample{}, fmt.Errorf("%w\n%s", cmp.Or(err, fmt.Errorf("%s wrote %d events, not %d", cmd.Path, got, j.want)), &log)
 	}
 	return sampleOf(cmd.ProcessState, j.events, wall), nil
+}
+
+// runLogstash runs the same config on Logstash. Its start-up and warm-up count, so give it many lines.
+func (b *bench) runLogstash(j job) (sample, error) {
+	ours := b.command(j.config)
+	cmd := exec.Command(b.logstash, append(ours.Args[2:], "--api.enabled=false", "--path.logs", b.path("logs"))...)
+	cmd.Env = ours.Env
+	return b.runToEnd(cmd, j)
+}
+
+func (b *bench) runFluentBit(workload string, j job) (sample, error) {
+	out := b.path("fluent-bit.json")
+	if err := os.RemoveAll(out); err != nil {
+		return sample{}, err
+	}
+	cmd := exec.Command(b.fluentBit, "-q", "-c", b.path("pipelines/fluent-bit/"+workload+".conf"))
+	cmd.Env = append(os.Environ(), "IN="+j.input, "DIR="+b.dir)
+	return runUntilWritten(cmd, out, j)
 }
 
 func (b *bench) rsyslogCommand(workload, input string) (cmd *exec.Cmd, out string, err error) {

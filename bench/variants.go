@@ -1,0 +1,170 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+)
+
+// variant is a job with a name.
+type variant struct {
+	name string
+	job  job
+}
+
+// custom returns a job that runs the filters over the input.
+func (b *bench) custom(name, filters, input string, flags ...string) (variant, error) {
+	j := b.job("", flags...)
+	j.config, j.input = b.path(strings.ReplaceAll(name, " ", "-")+".conf"), input
+	text := "input { stdin { } }\nfilter {\n" + filters + "\n}\noutput { file { path => \"${OUT}\" codec => json_lines } }\n"
+	return variant{name, j}, os.WriteFile(j.config, []byte(text), 0o644)
+}
+
+// table times the variants in turn, prints them, and returns their samples.
+func (b *bench) table(suite string, variants ...variant) ([]sample, error) {
+	var measurements []func() (sample, error)
+	for _, v := range variants {
+		measurements = append(measurements, func() (sample, error) { return b.runSluice(v.job) })
+	}
+	results, err := b.medians(measurements...)
+	for i, s := range results {
+		fmt.Printf("%-8s %-28s %s\n", suite, variants[i].name, s)
+	}
+	return results, err
+}
+
+// generated writes b.lines seeded lines to a scratch file.
+func (b *bench) generated(name string, line func(r *rand.Rand) string) (string, error) {
+	f, err := os.Create(b.path(name))
+	if err != nil {
+		return "", err
+	}
+	w, r := bufio.NewWriter(f), rand.New(rand.NewPCG(3, 4))
+	for range b.lines {
+		fmt.Fprintln(w, line(r))
+	}
+	return f.Name(), errors.Join(w.Flush(), f.Close())
+}
+
+func address(r *rand.Rand) string {
+	return fmt.Sprintf("%d.%d.%d.%d", 11+r.IntN(110), r.IntN(256), r.IntN(256), r.IntN(256))
+}
+
+// variants times what the four workloads leave out.
+func (b *bench) variants() error {
+	var failures []error
+	check := func(path string, err error) string { failures = append(failures, err); return path }
+	cold := check(b.generated("cold.log", func(r *rand.Rand) string {
+		return fmt.Sprintf(`%s - - [01/Mar/2024:10:05:03 +0000] "GET /articles/%d HTTP/1.1" 200 %d "-" "%s build/%d"`,
+			address(r), r.IntN(5000), r.IntN(90_000), agent(r.Uint32()), r.Uint32())
+	}))
+	syslog := check(b.generated("syslog.log", func(r *rand.Rand) string {
+		return fmt.Sprintf("<%d>Mar %2d 10:%02d:%02d web-%d sshd[%d]: Accepted publickey for deploy from %s port %d ssh2",
+			r.IntN(190), 1+r.IntN(28), r.IntN(60), r.IntN(60), r.IntN(40), r.IntN(65000), address(r), r.IntN(65000))
+	}))
+	pairs := check(b.generated("pairs.log", func(r *rand.Rand) string {
+		return fmt.Sprintf(`date=2024-03-01 time=10:05:%02d device=edge-%d level=notice src=%s sport=%d dst=%s dport=443 proto=6 action=accept policy="allow web" sent=%d`,
+			r.IntN(60), r.IntN(9), address(r), r.IntN(65000), address(r), r.IntN(90_000))
+	}))
+	variants := []variant{{"parse", b.job("parse")}, {"parse, batch size 1", b.job("parse", "-b", "1")}}
+	add := func(name, filters, input string, flags ...string) {
+		v, err := b.custom(name, filters, input, flags...)
+		variants, failures = append(variants, v), append(failures, err)
+	}
+	const date = ` date { match => ["timestamp", "dd/MMM/yyyy:HH:mm:ss Z"] }`
+	add("parse, ECS on", `grok { match => { "message" => "%{COMBINEDAPACHELOG}" } }`+date, b.input, "--pipeline.ecs_compatibility", "v8")
+	add("ten groks, last matches", `grok { match => { "message" => [
+		"%{SYSLOGLINE}", "%{SYSLOG5424LINE}", "%{HTTPD_ERRORLOG}", "%{HAPROXYHTTP}", "%{ELB_ACCESS_LOG}", "%{TOMCATLOG}", "%{POSTGRESQL}",
+		"%{TIMESTAMP_ISO8601:time} %{LOGLEVEL:level} %{GREEDYDATA:text}", "%{COMBINEDAPACHELOG} %{NUMBER:seconds}$", "%{COMBINEDAPACHELOG}"] } }`, b.input)
+	add("syslog", `grok { match => { "message" => "^<%{POSINT:syslog_pri}>%{SYSLOGBASE} %{GREEDYDATA:text}" } } syslog_pri { }
+		date { match => ["timestamp", "MMM  d HH:mm:ss", "MMM dd HH:mm:ss"] }`, syslog)
+	add("kv", `kv { }`, pairs)
+	add("dissect", `dissect { mapping => { "message" => '%{clientip} %{ident} %{auth} [%{timestamp}] "%{verb} %{request} HTTP/%{httpversion}" %{response} %{bytes} "%{referrer}" "%{agent}"' } }`+date, b.input)
+	if b.geoip != "" {
+		j := b.job("full")
+		j.input = cold
+		variants = append(variants, variant{"full, every lookup a miss", j})
+	}
+	if err := errors.Join(failures...); err != nil {
+		return err
+	}
+	_, err := b.table("variants", variants...)
+	return err
+}
+
+// ruby times a short snippet against the same mutate, and a real Ruby on one worker.
+func (b *bench) ruby() error {
+	mutate, err1 := b.custom("mutate", `mutate { copy => { "message" => "copy" } } mutate { uppercase => ["copy"] }`, b.input, "-w", "1")
+	short, err2 := b.custom("short snippet", `ruby { code => "event.set('copy', event.get('message').upcase)" }`, b.input, "-w", "1")
+	child, err3 := b.custom("real Ruby", `ruby { init => "require 'digest'" code => "event.set('sum', Digest::SHA1.hexdigest(event.get('message')))" }`, b.input, "-w", "1")
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return err
+	}
+	results, err := b.table("ruby", mutate, short, child)
+	if err == nil {
+		fmt.Printf("ruby     the snippet takes %.2f× the CPU of mutate\n", results[1].cpu.Seconds()/results[0].cpu.Seconds())
+	}
+	return err
+}
+
+// estate times a config of 2,000 plugins, of which the events reach only those of parse.
+func (b *bench) estate() error {
+	const parse = `grok { match => { "message" => "%{COMBINEDAPACHELOG}" } }
+		mutate { convert => { "response" => "integer" "bytes" => "integer" } } date { match => ["timestamp", "dd/MMM/yyyy:HH:mm:ss Z"] }`
+	var text strings.Builder
+	for source := range 50 {
+		fmt.Fprintf(&text, "if [type] == \"source%d\" {\n", source)
+		for kind := range 10 {
+			fmt.Fprintf(&text, estateBranch, source*10+kind)
+		}
+		text.WriteString("}\n")
+	}
+	large, err := b.custom("2,000 plugins", text.String()+parse, b.input)
+	if err != nil {
+		return err
+	}
+	if _, err := b.table("estate", variant{"parse alone", b.job("parse")}, large); err != nil {
+		return err
+	}
+	took, err := b.timeOneLine(large.job)
+	fmt.Printf("estate   %d lines start, run one event and exit in %s\n", strings.Count(text.String(), "\n"), took)
+	return err
+}
+
+// estateBranch has four plugins in thirty lines.
+const estateBranch = `  if [kind] == "kind%[1]d" and [message] =~ /^app%[1]d / {
+    grok {
+      match => {
+        "message" => "^app%[1]d %%{TIMESTAMP_ISO8601:time} %%{IPORHOST:peer%[1]d} %%{LOGLEVEL:level} %%{GREEDYDATA:text}"
+      }
+      tag_on_failure => ["no_app%[1]d"]
+    }
+    date {
+      match => ["time", "ISO8601", "yyyy-MM-dd HH:mm:ss.SSS"]
+      timezone => "Europe/Paris"
+      remove_field => ["time"]
+    }
+    mutate {
+      rename => {
+        "peer%[1]d" => "[source][address]"
+      }
+      lowercase => ["level"]
+      gsub => ["text", "token%[1]d=\S+", "token=hidden"]
+      add_field => {
+        "[event][dataset]" => "app%[1]d"
+      }
+    }
+    dissect {
+      mapping => {
+        "text" => "%%{action} %%{object} %%{rest%[1]d}"
+      }
+      add_tag => ["app%[1]d"]
+    }
+  }
+
+`

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"runtime/pprof"
+
+	"github.com/sluice/sluice/internal/monitor"
+)
+
+// heapFloorBytes is how much garbage may gather before the collector runs, however little is live.
+const heapFloorBytes = 24 << 20
+
+// tuneMemory keeps the heap within a container's limit, and returns ballast to keep alive: memory
+// that is never touched, and so never resident, but that the collector counts as live. Without it
+// the tiny live heap of a pipeline would be collected constantly. Who sets GOGC or GOMEMLIMIT gets
+// just what they asked for.
+func tuneMemory() []byte {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	floor := int64(heapFloorBytes)
+	if limit := monitor.MemoryLimit(os.DirFS("/")); limit > 0 {
+		floor = min(floor, limit/8)
+		debug.SetMemoryLimit(limit*3/4 + floor) // the rest is for the binary, the kernel and Ruby
+	}
+	return make([]byte, floor)
+}
+
+// startProfile writes a CPU profile to path, unless that is empty, until stop is called.
+func startProfile(path string) (stop func() error, err error) {
+	if path == "" {
+		return func() error { return nil }, nil
+	}
+	f, err := os.Create(path)
+	if err != nil {
+		return nil, fmt.Errorf("profile.cpu: %w", err)
+	}
+	if err := pprof.StartCPUProfile(f); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return func() error {
+		pprof.StopCPUProfile()
+		return f.Close()
+	}, nil
+}
