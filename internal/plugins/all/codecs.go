@@ -2,22 +2,28 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/codec/cef"
+	"github.com/sluice/sluice/internal/plugins/codec/csv"
 	"github.com/sluice/sluice/internal/plugins/codec/dots"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
+	"github.com/sluice/sluice/internal/plugins/codec/netflow"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
 	"github.com/sluice/sluice/internal/plugins/codec/rubydebug"
 )
 
 func codecs() plugin.Catalog {
 	return plugin.Catalog{
+		cef.Spec(),
+		csv.Spec(),
 		dots.Spec(),
 		json.Spec(),
 		jsonlines.Spec(),
 		line.Spec(),
 		multiline.Spec(),
+		netflow.Spec(),
 		plain.Spec(),
 		rubydebug.Spec(),
 	}

@@ -75,8 +75,14 @@ func (r *reader) read(ctx context.Context, c net.Conn, sink plugin.Sink) error {
 			return err
 		}
 	}
+	d := r.codec.NewDecoder()
+	if aware, ok := d.(plugin.SenderAware); ok {
+		if peer, ok := c.RemoteAddr().(*net.TCPAddr); ok {
+			aware.SetSender(peer.AddrPort().Addr().Unmap())
+		}
+	}
 	var from *sender // made late, since a health check sends nothing and should cost no lookup
-	return netserver.Read(ctx, c, r.codec.NewDecoder(), func(events []*event.Event) error {
+	return netserver.Read(ctx, c, d, func(events []*event.Event) error {
 		if from == nil {
 			from = r.fields.sender(ctx, c, via)
 		}

@@ -182,6 +182,9 @@ func (in *input) decode(waiting *backlog, sink plugin.Sink) error {
 		for _, g := range taken {
 			if g.from != last {
 				last, source = g.from, event.String(g.from.String())
+				if aware, ok := d.(plugin.SenderAware); ok {
+					aware.SetSender(g.from)
+				}
 			}
 			d.Decode(&b, g.text)
 			d.Flush(&b)

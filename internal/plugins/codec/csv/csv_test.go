@@ -1,0 +1,36 @@
+package csv
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/plugintest"
+)
+
+func load(t testing.TB, options string) plugin.Codec {
+	return plugintest.Codec(t, plugintest.Loader(t, Spec()), options)
+}
+
+func TestDecode(t *testing.T) {
+	plugintest.WantStream(t, load(t, `{"autodetect_column_names":true,"convert":{"n":"integer"}}`), "\uFEFFn,s\r\n1,\"a,\"\"b\"\r\n\r\n2,x\"y\r\n,,z",
+		`{"n":1,"s":"a,\"b"}`, `{"message":"2,x\"y","tags":["_csvparsefailure"]}`, `{"n":null,"s":null,"column3":"z"}`)
+	c := load(t, `{"columns":["a","b"],"target":"t","autogenerate_column_names":false,"skip_empty_columns":true,"ecs_compatibility":"v8"}`)
+	plugintest.WantEvents(t, plugintest.Decode(t, c, "\"x\ny\",,z"), `{"t":{"a":"x\ny"},"event":{"original":"\"x\ny\",,z"}}`)
+}
+
+func TestEncode(t *testing.T) {
+	c := load(t, `{"columns":["a","[b][c]","d"],"include_headers":true,"separator":";"}`)
+	plugintest.WantEncoded(t, c, `{"a":"x;\"","b":{"c":""}}`, "a;[b][c];d\n\"x;\"\"\";\"\";\n")
+	plugintest.WantEncoded(t, c, `{"d":1.5}`, ";;1.5\n")
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add("a,b\n\"1\n", "2\",3\n\"")
+	c := load(f, `{"autodetect_column_names":true}`)
+	f.Fuzz(func(t *testing.T, first, second string) {
+		if events := plugintest.Decode(t, c, first, second); len(events) > strings.Count(first+second, "\n")+1 {
+			t.Errorf("%d events are more than there are lines", len(events))
+		}
+	})
+}
