@@ -6,7 +6,9 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/deadletterqueue"
 	"github.com/sluice/sluice/internal/plugins/input/file"
 	"github.com/sluice/sluice/internal/plugins/input/generator"
+	"github.com/sluice/sluice/internal/plugins/input/heartbeat"
 	"github.com/sluice/sluice/internal/plugins/input/http"
+	"github.com/sluice/sluice/internal/plugins/input/httppoller"
 	"github.com/sluice/sluice/internal/plugins/input/stdin"
 	"github.com/sluice/sluice/internal/plugins/input/tcp"
 	"github.com/sluice/sluice/internal/plugins/input/udp"
@@ -18,7 +20,9 @@ func inputs() plugin.Catalog {
 		deadletterqueue.Spec(),
 		file.Spec(),
 		generator.Spec(),
+		heartbeat.Spec(),
 		http.Spec(),
+		httppoller.Spec(),
 		stdin.Spec(),
 		tcp.Spec(),
 		udp.Spec(),

@@ -1,0 +1,128 @@
+// Package httppoller is the input that requests URLs on a schedule.
+package httppoller
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/httpclient"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/plugins/shared/schedule"
+)
+
+// Options are the input's options.
+type Options struct {
+	URLs           plugin.Map[string, event.Value] `opt:"urls,required" help:"Names and their requests: a URL, or a hash of url, method, headers, body, params, query, user and password."`
+	Schedule       plugin.Map[string, string]      `opt:"schedule,required" help:"One of cron, every, at and in, with its value."`
+	Codec          plugin.Codec                    `opt:"codec" default:"json" help:"Turns each response into events."`
+	Target         event.Path                      `opt:"target" help:"The field that takes what the codec gives. Without it, that is the event."`
+	MetadataTarget event.Path                      `opt:"metadata_target" default:"@metadata" help:"The field that takes the details of the request and response."`
+	httpclient.Options
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineInput("http_poller", doc, newInput) }
+
+type input struct {
+	Options
+	*httpclient.Client
+	when     schedule.Schedule
+	requests []request
+	ecs      bool
+	host     event.Value
+	log      *slog.Logger
+	notices  notice.Limiter
+}
+
+func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
+	in := &input{Options: o, Client: o.New(env), ecs: env.ECS(), host: event.String(env.Hostname), log: env.Log}
+	for _, entry := range o.URLs {
+		r, err := newRequest(entry.Key, entry.Value)
+		if err != nil {
+			env.Errorf(graph.CodeInvalidOption, env.Within("urls", entry.Key), "the request %q: %v", entry.Key, err)
+		}
+		in.requests = append(in.requests, r)
+	}
+	err := errors.New("it takes exactly one of cron, every, at and in")
+	if len(o.Schedule) == 1 && slices.Contains(schedule.Kinds(), o.Schedule[0].Key) {
+		if in.when, err = schedule.Parse(o.Schedule[0].Key, o.Schedule[0].Value); o.Schedule[0].Key == "every" {
+			in.when = in.when.AtOnce()
+		}
+	}
+	if err != nil {
+		env.Errorf(graph.CodeInvalidOption, env.At("schedule"), "schedule: %v", err).Hintf(`write, for example, { every => "1m" } or { cron => "0 * * * * UTC" }`)
+	}
+	return in, nil
+}
+
+func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
+	return in.when.Run(ctx, func() error {
+		var polls sync.WaitGroup
+		failures := make([]error, len(in.requests))
+		for i := range in.requests {
+			polls.Go(func() { failures[i] = in.poll(ctx, &in.requests[i], sink) })
+		}
+		polls.Wait()
+		return cmp.Or(failures...)
+	})
+}
+
+// poll fails only if the sink does.
+func (in *input) poll(ctx context.Context, r *request, sink plugin.Sink) error {
+	var b event.Batch
+	start := time.Now()
+	response, err := in.Do(ctx, r.Request)
+	took := time.Since(start)
+	details := in.requestDetails(r, took)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil
+	case err != nil:
+		in.notices.Warn(in.log, "a request failed", "name", r.name, "error", err)
+		b.New().Tag("_http_request_failure")
+		details = append(details, in.failureDetails(r, took, err)...)
+	default:
+		in.decode(&b, response.Body)
+		details = append(details, in.responseDetails(response)...)
+	}
+	for _, e := range b.Events {
+		for _, d := range details {
+			if err := e.Set(d.field, d.value); err != nil {
+				in.notices.Warn(in.log, "cannot add the details of a request", "name", r.name, "error", err)
+			}
+		}
+	}
+	if len(b.Events) == 0 {
+		return nil
+	}
+	return sink.Push(b.Take())
+}
+
+func (in *input) decode(b *event.Batch, body []byte) {
+	if len(body) == 0 {
+		b.New()
+		return
+	}
+	d := in.Codec.NewDecoder()
+	d.Decode(b, event.View(body))
+	if d.Flush(b); in.Target.IsZero() {
+		return
+	}
+	for i, decoded := range b.Events {
+		if e := event.New(&b.Arena, b.Now()); e.Set(in.Target, decoded.Root().Value()) == nil {
+			b.Events[i] = e
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package httppoller
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/plugins/codec/json"
+)
+
+func echo(t *testing.T) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/drop" {
+			panic(http.ErrAbortHandler)
+		}
+		body, _ := io.ReadAll(r.Body)
+		user, password, _ := r.BasicAuth()
+		w.WriteHeader(http.StatusTeapot)
+		fmt.Fprintf(w, `[{"seen":%q},{"n":2}]`, strings.Join([]string{r.Method, r.URL.RawQuery, string(body), r.Header.Get("K"), user, password}, "|"))
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestPoll(t *testing.T) {
+	base := echo(t)
+	for _, c := range []struct {
+		request, options string
+		want             map[string]string
+	}{
+		{`{"url":"URL/?a=1","params":{"b":"x y"},"headers":{"K":"v"},"auth":{"user":"u","password":"p"}}`, `"type":"t"`, map[string]string{
+			"seen": "GET|a=1&b=x+y||v|u|p", "[@metadata][code]": "418", "[@metadata][name]": "one", "[@metadata][request][method]": "get",
+			"[@metadata][request][auth]": "", "[@metadata][response_headers][content-type]": "text/plain; charset=utf-8",
+		}},
+		{`{"url":"URL","method":"post","params":{"b":[1,2]}}`, `"ecs_compatibility":"v8","target":"doc","metadata_target":"m"`, map[string]string{
+			"[doc][seen]": "POST||b=1&b=2|||", "[m][input][http_poller][response][status_code]": "418",
+		}},
+		{`"URL/drop"`, `"type":"t"`, map[string]string{"[tags][0]": "_http_request_failure", "[http_request_failure][request][url]": base + "/drop"}},
+		{`"URL/drop"`, `"ecs_compatibility":"v8"`, map[string]string{"[url][full]": base + "/drop", "[host][hostname]": "test-host"}},
+	} {
+		options := `{"schedule":{"every":"1h"},"urls":{"one":` + strings.Replace(c.request, "URL", base, 1) + `},` + c.options + `}`
+		sink, stop := plugintest.RunUntilStopped(t, plugintest.Start(t, plugintest.Loader(t, Spec(), json.Spec()), options))
+		sink.Wait(1)
+		e := stop()[0]
+		for field, want := range c.want {
+			if got, _ := e.Get(event.MustPath(field)); got.Text() != want {
+				t.Errorf("%s: %s is %s, want %q", c.request, field, got, want)
+			}
+		}
+	}
+}
+
+func TestProblems(t *testing.T) {
+	problems := plugintest.Problems(t, plugintest.Loader(t, Spec(), json.Spec()),
+		`{"schedule":{"every":"1h","in":"1s"},"urls":{"a":"localhost","b":{"url":"http://localhost","user":"u"},"c":{"uri":"x"}}}`)
+	for _, text := range []string{"exactly one", "http://", "go together", `"uri"`} {
+		plugintest.WantProblem(t, problems, graph.CodeInvalidOption, text)
+	}
+}
