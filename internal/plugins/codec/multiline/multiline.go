@@ -53,7 +53,7 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 	}
 	return &codec{
 		Options: o, regexp: compile(o, env), steps: env.Limits.RegexSteps,
-		text: message.New(nil, env), frames: o.LineOptions.Format(env), log: env.Log,
+		text: message.New(nil, env), frames: o.Format(env), log: env.Log,
 	}, nil
 }
 

@@ -96,6 +96,8 @@ func TestEvents(t *testing.T) {
 			`{"@timestamp":"2020-01-02T03:04:05.000Z","@metadata":{"beat":"f","ip_address":"127.0.0.1"},"message":"m","tags":["theirs","mine",` + plainTag + `],"log":{"offset":1}}`},
 		"no message":       {``, `{"cpu":1}`, `{"cpu":1,"tags":["beats_input_raw_event"],` + from + `}`},
 		"line":             {``, `{"line":5,"@timestamp":"never"}`, `{"message":"5","tags":[` + plainTag + `],` + from + `}`},
+		"bad time":         {`,"enrich":"none"`, `{"message":"m","@timestamp":"never"}`, `{"message":"m"}`},
+		"written codec":    {`,"codec":"plain"`, `{"message":"m","@metadata":{"a":1},"tags":"t"}`, `{"message":"m","tags":["t",` + plainTag + `],"@metadata":{"a":1,"ip_address":"127.0.0.1"}}`},
 		"enrich none":      {`,"enrich":"none"`, `{"message":"m"}`, `{"message":"m"}`},
 		"older options":    {`,"include_codec_tag":false,"add_hostname":true`, `{"beat":{"hostname":"h"}}`, `{"beat":{"hostname":"h"},"host":"h",` + from + `}`},
 		"json, two events": {`,"codec":"json","enrich":"codec_metadata"`, `{"message":"[{\"o\":{\"a\":1}},{}]","o":{"b":2}}`, `{"o":{"a":1,"b":2},"tags":["beats_input_codec_json_applied"]}`, `{"o":{"b":2},"tags":["beats_input_codec_json_applied"]}`},
@@ -227,6 +229,42 @@ func TestVersion1AndEventsThatAreGivenUp(t *testing.T) {
 	})
 }
 
+func TestSendersAreKeptAliveWhileThePipelineIsFull(t *testing.T) {
+	l := loader(t)
+	synctest.Test(t, func(t *testing.T) {
+		in, full := start(t, l, "").Plugin.(*input), blocked{room: make(chan struct{})}
+		var clients []net.Conn
+		for i := range maxTurns + 2 {
+			client, server := net.Pipe()
+			go func() { _ = in.serve(server, full) }()
+			_, _ = io.WriteString(client, window(1)+[]string{object(1, `{}`), packed(object(1, `{}`))}[i%2])
+			defer client.Close()
+			clients = append(clients, client)
+			synctest.Wait()
+		}
+		for want := range 2 {
+			for i, c := range clients {
+				if got, _ := io.ReadAll(io.LimitReader(c, 6)); string(got) != "2A"+u32(want) {
+					t.Errorf("sender %d got %q", i, got)
+				}
+			}
+			if want == 0 {
+				close(full.room)
+			}
+		}
+	})
+}
+
+type blocked struct {
+	discard
+	room chan struct{}
+}
+
+func (b blocked) Push(events []*event.Event) error {
+	<-b.room
+	return b.discard.Push(events)
+}
+
 func badFrames() map[string]string {
 	flipped := []byte(packed(object(1, `{}`)))
 	flipped[len(flipped)-1]++
@@ -303,6 +341,7 @@ type replay struct {
 
 func (r replay) Read(p []byte) (int, error)     { return r.from.Read(p) }
 func (replay) Write(p []byte) (int, error)      { return len(p), nil }
+func (replay) Close() error                     { return nil }
 func (replay) RemoteAddr() net.Addr             { return &net.TCPAddr{IP: net.IPv6loopback} }
 func (replay) SetReadDeadline(time.Time) error  { return nil }
 func (replay) SetWriteDeadline(time.Time) error { return nil }

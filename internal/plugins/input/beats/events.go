@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/plugins/shared/message"
 	"github.com/sluice/sluice/internal/plugins/shared/notice"
 )
 
@@ -20,8 +21,10 @@ const tagRaw = "beats_input_raw_event"
 
 // format is how what Beats send becomes events. It is safe for concurrent use.
 type format struct {
-	// codec is nil if the message is to be taken as it is, without [event][original].
-	codec plugin.Codec
+	// codec is nil for the default, which leaves the text as it is: the sender's object then becomes
+	// the event, with the text in original too, unless that is zero.
+	codec    plugin.Codec
+	original event.Path
 	// tagDecoded is empty if events get no tag. lastTag says that the options may add tags before it.
 	tagDecoded   string
 	onlyTag      event.Value
@@ -51,8 +54,10 @@ func newFormat(o Options, env *plugin.Env) *format {
 		metadata: event.PathOf(event.MetadataKey), tags: event.PathOf(event.TagsKey), beatHostname: event.PathOf("beat", "hostname"),
 	}
 	tagged := o.enriches("codec_metadata")
-	if tagged || env.IsSet("codec") {
+	if env.IsSet("codec") {
 		f.codec = o.Codec
+	} else if tagged && o.Codec != nil && keepsOriginal(o.Codec) {
+		f.original = message.Original()
 	}
 	if o.IncludeCodecTag != nil {
 		tagged = *o.IncludeCodecTag
@@ -63,6 +68,13 @@ func newFormat(o Options, env *plugin.Env) *format {
 	}
 	env.Sets(event.Path{})
 	return f
+}
+
+// keepsOriginal asks the codec, since its ECS mode is the pipeline's and not the input's.
+func keepsOriginal(c plugin.Codec) bool {
+	var b event.Batch
+	c.NewDecoder().Decode(&b, "text")
+	return len(b.Events) == 1 && b.Events[0].Has(message.Original())
 }
 
 func codecName(env *plugin.Env) string {
@@ -159,10 +171,12 @@ func (b *builder) add(batch *event.Batch, data *event.Object) {
 		b.finish(batch.FromObject(data), tagRaw)
 		return
 	}
-	before := len(batch.Events)
 	if b.decoder == nil {
-		batch.New().Root().Set(&batch.Arena, "message", event.String(line.Text()))
-	} else if b.decoder.Decode(batch, line.Text()); b.decoder.Held() > 0 {
+		b.finish(b.plain(batch, data, key, line), b.tagDecoded)
+		return
+	}
+	before := len(batch.Events)
+	if b.decoder.Decode(batch, line.Text()); b.decoder.Held() > 0 {
 		b.decoder.Flush(batch)
 	}
 	for i, e := range batch.Events[before:] {
@@ -178,16 +192,39 @@ func (b *builder) add(batch *event.Batch, data *event.Object) {
 	}
 }
 
+// plain returns the event of data, whose line is at key, for the default codec.
+func (b *builder) plain(batch *event.Batch, data *event.Object, key string, line event.Value) *event.Event {
+	if key != "message" || line.Kind() != event.KindString {
+		data.Delete(key)
+		line = event.String(line.Text())
+		data.Set(&batch.Arena, "message", line)
+	}
+	if written, ok := data.Get(event.TimestampKey); ok {
+		data.Set(&batch.Arena, event.TimestampKey, b.stamp(written, batch.Now()))
+	}
+	e := batch.FromObject(data)
+	if !b.original.IsZero() {
+		_, _, _ = e.SetNew(b.original, line) // an [event] that is not an object stays
+	}
+	return e
+}
+
+func (b *builder) stamp(written, otherwise event.Value) event.Value {
+	if stamp, ok := event.AsTime(written); ok {
+		return stamp
+	} else if !written.IsNull() {
+		b.badStamps.Warn(b.log, "cannot read a sender's @timestamp; the event has the time of its arrival", "value", notice.Excerpt(written.Text()))
+	}
+	return otherwise
+}
+
 // overlay puts one of the sender's fields over what the codec made. Objects merge, one level deep.
 func (b *builder) overlay(e *event.Event, field event.Field) {
 	a := e.Arena()
 	switch field.Key {
 	case event.TimestampKey:
-		if stamp, ok := event.AsTime(field.Value); ok {
-			e.Root().Set(a, field.Key, stamp)
-		} else if !field.Value.IsNull() {
-			b.badStamps.Warn(b.log, "cannot read a sender's @timestamp; the event has the time of its arrival", "value", notice.Excerpt(field.Value.Text()))
-		}
+		old, _ := e.Root().Get(field.Key)
+		e.Root().Set(a, field.Key, b.stamp(field.Value, old))
 	case event.TagsKey:
 		if e.Set(b.tags, field.Value) != nil {
 			e.Root().Set(a, "_tags", a.Array(field.Value))

@@ -31,13 +31,21 @@ const (
 	pairBytes = 64
 )
 
-// receiver takes what frames hold. It is the session, or a test.
+// payload is an event as it was sent: an object, or else keys and values by turns.
+type payload struct {
+	json  string
+	pairs []string
+	size  int
+}
+
+// receiver takes what frames hold.
 type receiver interface {
 	// window starts a window of the given size.
 	window(version byte, size uint32) error
-	// json and pairs take an event, which may point into the strings.
-	json(version byte, sequence uint32, text string) error
-	pairs(version byte, sequence uint32, keysAndValues []string) error
+	// event takes a payload, whose strings are never overwritten.
+	event(version byte, sequence uint32, p payload) error
+	// unpacking says that a compressed frame has arrived whole. Until intact, nothing waits for the sender.
+	unpacking()
 	// intact says that the frames so far have passed every check.
 	intact() error
 }
@@ -102,7 +110,7 @@ func (p *parser) frame(r *bufio.Reader, outer bool) (err error) {
 	if err != nil {
 		return err
 	}
-	return p.to.json(version, n, text)
+	return p.to.event(version, n, payload{json: text, size: len(text)})
 }
 
 func notLumberjack(first byte) error {
@@ -138,9 +146,8 @@ func (p *parser) text(r *bufio.Reader, room int) (string, error) {
 	}
 	n := int(length)
 	if n > slabBytes/4 {
-		var long bytes.Buffer
-		_, err := io.CopyN(&long, r, int64(n))
-		return event.View(long.Bytes()), err
+		long, err := readBytes(r, n)
+		return event.View(long), err
 	}
 	if p.taken += n; n > len(p.slab) {
 		p.slab = make([]byte, min(max(n, 4*(p.taken-n)), slabBytes))
@@ -149,6 +156,17 @@ func (p *parser) text(r *bufio.Reader, room int) (string, error) {
 	p.slab = p.slab[n:]
 	_, err = io.ReadFull(r, text)
 	return event.View(text), err
+}
+
+// readBytes reads n bytes, into a buffer that grows only once they have filled it.
+func readBytes(r io.Reader, n int) (data []byte, err error) {
+	for len(data) < n && err == nil {
+		have := len(data)
+		data = append(make([]byte, 0, min(n, max(slabBytes, 4*have))), data...)
+		data = data[:cap(data)]
+		_, err = io.ReadFull(r, data[have:])
+	}
+	return data, err
 }
 
 func (p *parser) pairs(r *bufio.Reader, version byte, sequence uint32) error {
@@ -170,12 +188,11 @@ func (p *parser) pairs(r *bufio.Reader, version byte, sequence uint32) error {
 		}
 		texts, room = append(texts, text), room-int64(len(text))
 	}
-	return p.to.pairs(version, sequence, texts)
+	return p.to.event(version, sequence, payload{pairs: texts, size: p.limits.EventBytes - int(room)})
 }
 
 // inflater is the buffers of one compressed frame, which idle connections do without.
 type inflater struct {
-	packed bytes.Buffer
 	zlib   io.ReadCloser
 	frames *bufio.Reader
 }
@@ -189,22 +206,18 @@ func (p *parser) compressed(r *bufio.Reader, length uint32) (err error) {
 	if int64(length) > int64(p.limits.DecompressedBytes) {
 		return tooLarge()
 	}
-	if _, err := r.Peek(1); err != nil {
+	data, err := readBytes(r, int(length))
+	if err != nil {
 		return err
 	}
-	in := inflaters.Get().(*inflater)
-	defer func() {
-		if in.packed.Reset(); in.packed.Cap() <= 1<<20 {
-			inflaters.Put(in)
-		}
-	}()
-	if _, err := io.CopyN(&in.packed, r, int64(length)); err != nil {
-		return err
-	}
+	p.to.unpacking()
+	in, packed := inflaters.Get().(*inflater), bytes.NewReader(data)
+	defer inflaters.Put(in)
+	defer packed.Reset(nil)
 	if in.zlib == nil {
-		in.zlib, err = zlib.NewReader(&in.packed)
+		in.zlib, err = zlib.NewReader(packed)
 	} else {
-		err = in.zlib.(zlib.Resetter).Reset(&in.packed, nil)
+		err = in.zlib.(zlib.Resetter).Reset(packed, nil)
 	}
 	if err != nil {
 		in.zlib = nil

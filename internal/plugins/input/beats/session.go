@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 	"unicode/utf8"
@@ -19,9 +20,12 @@ import (
 
 const (
 	// A window is pushed in parts of about this many bytes or events, however large it says it is.
-	partBytes, partEvents = 128 << 10, 1024
+	partBytes, partEvents = 128 << 10, 512
 	// maxParts bounds the parts of one connection that are in flight.
 	maxParts = 64
+	// maxTurns bounds the connections that unpack and decode at once. Under back-pressure, the others
+	// wait with only the bytes that they received.
+	maxTurns = 32
 	// keepAliveEvery is well within the 30 seconds after which Beats give up by default.
 	keepAliveEvery = 3 * time.Second
 	writeTimeout   = 30 * time.Second
@@ -46,9 +50,9 @@ type session struct {
 	// waiting counts the parts that are not answered yet; answered is when the last was.
 	waiting, answered atomic.Int64
 
-	decoder           event.JSONDecoder
-	batch             event.Batch
+	payloads          []payload // of the next part
 	bytes             int
+	hasTurn           bool
 	version           byte
 	size, got, newest uint32 // of the window
 }
@@ -57,12 +61,12 @@ var errIdle = errors.New("the connection is idle")
 
 func (in *input) serve(c net.Conn, sink plugin.Sink) (err error) {
 	s := &session{
-		input: in, conn: c, sink: sink, builder: in.newBuilder(c), parts: make(chan part, maxParts),
-		decoder: event.JSONDecoder{MaxDepth: in.limits.Nesting},
+		input: in, conn: c, sink: sink, builder: in.newBuilder(c), parts: make(chan part, maxParts), version: '2',
 	}
 	replied := make(chan error, 1)
 	go func() { replied <- s.reply() }()
 	defer func() { // the windows before a bad frame or a stop are still acknowledged
+		s.endTurn()
 		close(s.parts)
 		if failure := <-replied; failure != nil {
 			err = failure
@@ -107,33 +111,113 @@ func (s *session) window(version byte, size uint32) error {
 	return nil
 }
 
-func (s *session) json(version byte, sequence uint32, text string) error {
-	if err := s.begin(version, sequence, len(text)); err != nil {
-		return err
+func (s *session) event(version byte, sequence uint32, p payload) (err error) {
+	if err = s.endWindow(); err == nil && (s.bytes >= partBytes || len(s.payloads) >= partEvents) {
+		err = s.push(false)
 	}
-	v, err := s.decoder.Parse(&s.batch.Arena, valid(text))
-	if err != nil {
-		return fmt.Errorf("event %d of a window: %w", s.got, err)
-	} else if v.Kind() != event.KindObject {
-		return fmt.Errorf("event %d of a window is not a JSON object", s.got)
-	}
-	s.builder.add(&s.batch, v.Object())
-	return nil
+	s.version, s.got, s.newest, s.bytes = version, s.got+1, max(s.newest, sequence), s.bytes+p.size
+	s.payloads = append(s.payloads, p)
+	return err
 }
 
-func (s *session) pairs(version byte, sequence uint32, texts []string) error {
-	size := 0
-	for _, text := range texts {
-		size += len(text) + pairBytes/2
+// endWindow pushes the rest of the window, if all of it has come.
+func (s *session) endWindow() error {
+	if s.got == 0 || s.got < s.size {
+		return nil
 	}
-	if err := s.begin(version, sequence, size); err != nil {
+	return s.push(true)
+}
+
+func (s *session) unpacking() {
+	select {
+	case s.turns <- struct{}{}:
+	default:
+		wait := s.announce(false)
+		s.turns <- struct{}{}
+		wait <- nil
+	}
+	s.hasTurn = true
+}
+
+func (s *session) intact() error {
+	defer s.endTurn()
+	return s.endWindow()
+}
+
+func (s *session) endTurn() {
+	if s.hasTurn {
+		<-s.turns
+		s.hasTurn = false
+	}
+}
+
+// announce has the sender kept alive until the result is told an outcome.
+func (s *session) announce(last bool) chan<- error {
+	p := part{safe: make(chan error, 1), version: s.version, last: last, sequence: s.newest}
+	s.waiting.Add(1)
+	select {
+	case s.parts <- p:
+	default: // a sender that does not read its replies must not keep a turn from the others
+		had := s.hasTurn
+		s.endTurn()
+		if s.parts <- p; had {
+			s.turns <- struct{}{}
+			s.hasTurn = true
+		}
+	}
+	return p.safe
+}
+
+// push makes events of the payloads, and pushes them as one part.
+func (s *session) push(last bool) error {
+	safe := s.announce(last)
+	if s.bytes = 0; last {
+		s.got, s.newest = 0, 0
+	}
+	if !s.hasTurn {
+		s.turns <- struct{}{}
+		defer func() { <-s.turns }()
+	}
+	t := scratches.Get().(*scratch)
+	if _, err := plugin.Guard(func() error { return s.decode(t) }); err != nil || len(t.batch.Events) == 0 {
+		safe <- err
 		return err
 	}
-	data := s.batch.Arena.Object(len(texts) / 2)
-	for ; len(texts) > 0; texts = texts[2:] {
-		data.Set(&s.batch.Arena, valid(texts[0]), event.String(valid(texts[1])))
+	defer scratches.Put(t)
+	event.BindAwaited(t.batch.Events, func(err error) { safe <- err })
+	return stream.Push(&t.batch, s.sink.Push)
+}
+
+// scratch is what decoding needs, and an idle connection does without.
+type scratch struct {
+	batch event.Batch
+	json  event.JSONDecoder
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func (s *session) decode(t *scratch) error {
+	a := &t.batch.Arena
+	t.json.MaxDepth = s.limits.Nesting
+	for _, p := range s.payloads {
+		if p.pairs != nil {
+			data := a.Object(len(p.pairs) / 2)
+			for texts := p.pairs; len(texts) > 0; texts = texts[2:] {
+				data.Set(a, valid(texts[0]), event.String(valid(texts[1])))
+			}
+			s.builder.add(&t.batch, data)
+			continue
+		}
+		v, err := t.json.Parse(a, valid(p.json))
+		if err != nil {
+			return fmt.Errorf("in an event: %w", err)
+		} else if v.Kind() != event.KindObject {
+			return errors.New("an event is not a JSON object")
+		}
+		s.builder.add(&t.batch, v.Object())
 	}
-	s.builder.add(&s.batch, data)
+	clear(s.payloads)
+	s.payloads = s.payloads[:0]
 	return nil
 }
 
@@ -142,37 +226,6 @@ func valid(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
-}
-
-// begin makes room for one more event, and counts it.
-func (s *session) begin(version byte, sequence uint32, size int) (err error) {
-	if err = s.intact(); err == nil && (s.bytes >= partBytes || len(s.batch.Events) >= partEvents) {
-		err = s.push(false)
-	}
-	s.version, s.got, s.newest, s.bytes = version, s.got+1, max(s.newest, sequence), s.bytes+size
-	return err
-}
-
-func (s *session) intact() error {
-	if s.got == 0 || s.got < s.size {
-		return nil
-	}
-	return s.push(true)
-}
-
-func (s *session) push(last bool) error {
-	p := part{safe: make(chan error, 1), version: s.version, last: last, sequence: s.newest}
-	if s.bytes = 0; last {
-		s.got, s.newest = 0, 0
-	}
-	if len(s.batch.Events) == 0 {
-		p.safe <- nil
-	} else {
-		event.BindAwaited(s.batch.Events, func(err error) { p.safe <- err })
-	}
-	s.waiting.Add(1)
-	s.parts <- p // first, so that the sender is kept alive while Push waits for room
-	return stream.Push(&s.batch, s.sink.Push)
 }
 
 // reply answers the parts until there are no more. After a failure it closes the connection, and

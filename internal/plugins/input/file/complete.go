@@ -41,6 +41,7 @@ func (w *watcher) complete(f *file) error {
 		return nil
 	}
 	f.logged = false
+	w.troubles.clear(f.at)
 	w.book.update(f.record, func() { f.flags |= completed })
 	return nil
 }

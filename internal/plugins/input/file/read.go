@@ -45,6 +45,7 @@ func (w *watcher) read(f *file) (more bool, err error) {
 			f.lines = w.format.lines(headOf(f.handle, f.is(packed), charset.MaxMark), f.next)
 		}
 		f.next, f.stirred, f.ended = f.next+int64(len(data)), time.Now(), false
+		w.troubles.clear(f.at)
 		f.lines.decode(&w.batch, data)
 		if err := w.push(f); err != nil {
 			return false, err
@@ -134,7 +135,6 @@ func (w *watcher) unpack(f *file) error {
 		return err
 	}
 	w.book.update(f.record, func() { f.mark, f.flags = m, f.flags&^completed })
-	w.troubles.clear(f.at)
 	if w.CheckArchive {
 		if _, err := skipInto(f, -1); err != nil {
 			return err

@@ -55,9 +55,10 @@ func TestRotation(t *testing.T) {
 					r.want("old")
 					r.add("app.log", "rest\n")
 					r.date("app.log", 0)
-					if state == "down" {
+					switch state {
+					case "down":
 						r.stop()
-					} else if state == "closed" {
+					case "closed":
 						r.in.watcher.close(r.in.watcher.byName[r.path("app.log")])
 					}
 					if c.rotate(r); state == "down" {

@@ -269,6 +269,7 @@ func (w *watcher) unfollow(f *file) {
 		delete(w.byID, f.id)
 	}
 	w.close(f)
+	w.troubles.clear(f.at)
 	w.name(f, "", false)
 	delete(w.files, f)
 	delete(w.completing, f)

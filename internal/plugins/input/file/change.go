@@ -1,0 +1,119 @@
+package file
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+)
+
+// check notices that f has changed, or is no longer at its name.
+func (w *watcher) check(f *file) {
+	if f.at != "" {
+		info, err := os.Stat(f.at)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			w.troubles.set(f.at, err)
+			f.size = -1
+			return
+		}
+		if err == nil && w.same(f, identify(f.at, info)) {
+			w.observe(f, info)
+			return
+		}
+		w.lose(f)
+	}
+	if f.handle != nil {
+		if info, err := f.handle.Stat(); err == nil {
+			w.observe(f, info)
+		}
+	}
+}
+
+// same allows for a device that got another number while the file was closed, as on a new mount.
+func (w *watcher) same(f *file, id identity) bool {
+	if id != f.id && id.inode == f.id.inode && f.handle == nil && w.byID[id] == nil {
+		w.rekey(f, id)
+	}
+	return id == f.id
+}
+
+func (w *watcher) rekey(f *file, id identity) {
+	if w.byID[f.id] == f {
+		delete(w.byID, f.id)
+	}
+	w.byID[id] = f
+	w.book.update(f.record, func() { f.id = id })
+}
+
+// observe takes in the size and time of f. If they are new, it makes sure that the content is still
+// that of f, and gives it a turn.
+func (w *watcher) observe(f *file, info os.FileInfo) {
+	size := info.Size()
+	if size == f.size && info.ModTime().Equal(f.modified) {
+		return
+	}
+	err := w.reopen(f)
+	if err == nil {
+		err = f.mark.check(f.handle)
+	}
+	if err == nil && f.mark.end == 0 && f.next > 0 {
+		err = w.markInherited(f, size)
+	}
+	if err != nil {
+		w.failed(f, err)
+		return
+	}
+	f.size, f.modified = size, info.ModTime()
+	if done := f.is(completed) && size == f.mark.end; !done && (size > f.next || f.is(packed) || !w.tails()) {
+		w.enqueue(f)
+	} else {
+		w.troubles.clear(f.at)
+	}
+}
+
+// markInherited gives a mark to a record from Logstash, whose offset in a gzip file means all or nothing.
+func (w *watcher) markInherited(f *file, size int64) error {
+	if size < f.next {
+		return errReplaced
+	}
+	m, err := markOf(f.handle, f.next)
+	w.book.update(f.record, func() {
+		if f.mark = m; size == f.next && (f.is(packed) || !w.tails()) {
+			f.flags |= completed
+		} else if f.is(packed) {
+			f.offset, f.next = 0, 0
+		}
+	})
+	return err
+}
+
+// failed deals with an error in opening or reading f, which the next look tries again.
+func (w *watcher) failed(f *file, err error) {
+	if errors.Is(err, errReplaced) {
+		w.replaced(f)
+		w.nextLook = time.Time{}
+		return
+	}
+	if f.size = -1; !errors.Is(err, errLater) && f.at != "" {
+		w.troubles.set(f.at, err)
+	}
+}
+
+// lose notes that f has left its name, where a new file may appear.
+func (w *watcher) lose(f *file) {
+	if w.troubles.clear(f.at); f.watched {
+		w.awaited[f.at] = false
+	}
+	w.name(f, "", false)
+	f.stirred = time.Now()
+	w.suspect(f)
+}
+
+// replaced notes that the inode of f holds other content. What f held may live on in a copy.
+func (w *watcher) replaced(f *file) {
+	if w.byID[f.id] == f {
+		delete(w.byID, f.id)
+	}
+	w.close(f)
+	w.lose(f)
+}
