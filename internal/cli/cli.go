@@ -62,7 +62,7 @@ func (a *app) rootCommand() *cobra.Command {
 		return a.run(flags)
 	}
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(a.runCommand(), a.checkCommand(), a.graphCommand(), a.dlqCommand(), a.pluginsCommand(), a.versionCommand())
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.graphCommand(), a.dlqCommand(), a.pluginsCommand(), a.versionCommand(), a.manCommand())
 	return root
 }
 

@@ -20,8 +20,14 @@ func (a *app) printVersion() error {
 	return err
 }
 
-// version is what the Go toolchain stamped from the module or the repository.
+// release is set by the linker in a packaged build.
+var release string
+
+// version is the release, or what the Go toolchain stamped from the module or the repository.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

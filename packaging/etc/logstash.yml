@@ -1,0 +1,2 @@
+# The settings of the process; `sluice run --help` lists them all.
+path.data: /var/lib/sluice

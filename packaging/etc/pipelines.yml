@@ -1,0 +1,2 @@
+- pipeline.id: main
+  path.config: /etc/sluice/conf.d/*.conf
