@@ -22,10 +22,11 @@ type verdict struct {
 	wait                   time.Duration
 	due                    time.Duration // the soonest that a postponed event is due, or 0
 	split                  bool          // some are to be sent again at once, in smaller parts
+	declined               bool          // the output returned ErrWouldBlock
 }
 
 // attempt sends until every event is resolved or the output fails. It reports whether there are
-// events to retry, and how long to wait first.
+// events to retry, and how long to wait first, which is 0 only after ErrWouldBlock.
 func (f *Flight) attempt() (wait time.Duration, again bool) {
 	s := f.sender
 	if f.passage.Turn.Wait(s.ctx) != nil {
@@ -37,6 +38,9 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 	for len(events) > 0 {
 		part := events[:min(f.limit, len(events))]
 		v := f.send(part)
+		if v.declined {
+			return 0, true
+		}
 		if len(v.dead) > 0 && s.DeadLetter(s.ctx, v.dead, v.reasons) != nil {
 			return 0, false
 		}
@@ -87,6 +91,9 @@ func (f *Flight) send(events []*event.Event) (v verdict) {
 	if rest == nil && results.Empty() {
 		v.delivered = events
 		return v
+	}
+	if f.passage.OnWorker && errors.Is(rest, ErrWouldBlock) {
+		return verdict{declined: true}
 	}
 	for i, e := range events {
 		err := results.Outcome(i, rest)

@@ -3,6 +3,7 @@ package delivery
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -19,7 +20,14 @@ type Passage struct {
 	Turn *Turn
 	// Notes last from one attempt to the next. They are the output's own.
 	Notes *sync.Map
+	// OnWorker says that the attempt holds up a worker, as the first one of a Local output does. The
+	// output may then return ErrWouldBlock.
+	OnWorker bool
 }
+
+// ErrWouldBlock declines an attempt on a worker before any event is sent. The Sender makes it in
+// the background instead, and counts no failure.
+var ErrWouldBlock = errors.New("the attempt would hold up a worker")
 
 type passageKey struct{}
 

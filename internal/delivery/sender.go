@@ -121,10 +121,19 @@ func (f *Flight) Go() {
 
 // Run makes the first attempt on this goroutine, and any others in the background.
 func (f *Flight) Run() {
-	if wait, again := f.attempt(); again {
-		go f.retry(wait, again)
-	} else {
+	if f.passage.Turn != nil { // waiting for it would hold up the only worker
+		f.Go()
+		return
+	}
+	f.passage.OnWorker = true
+	wait, again := f.attempt()
+	switch f.passage.OnWorker = false; {
+	case !again:
 		f.land()
+	case wait == 0:
+		f.Go()
+	default:
+		go f.retry(wait, again)
 	}
 }
 

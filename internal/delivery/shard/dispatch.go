@@ -18,6 +18,8 @@ type request struct {
 	tried  []*member
 	luck   float64 // for Random
 	answer chan lease
+	// onWorker asks only for a shard that will not keep a worker long.
+	onWorker bool
 }
 
 // lease is room for one attempt. Its member is nil if no shard can take the events.
@@ -31,10 +33,7 @@ type lease struct {
 // acquire waits for room. New batches are served in the order that they ask, after those that are
 // being sent again; turn is passed as soon as the request has its place.
 func (g *Group) acquire(ctx context.Context, r *request, room int, turn *delivery.Turn) lease {
-	if g.options.Strategy == Random {
-		r.luck = rand.Float64()
-	}
-	r.answer = make(chan lease, 1)
+	r.luck, r.answer = rand.Float64(), make(chan lease, 1)
 	g.mu.Lock()
 	if g.room = room; len(r.tried) > 0 {
 		g.waiting = slices.Insert(g.waiting, 0, r)
@@ -58,6 +57,27 @@ func (g *Group) acquire(ctx context.Context, r *request, room int, turn *deliver
 		return lease{}
 	}
 	return l
+}
+
+// acquireNow is acquire for a new batch on a worker. It never waits.
+func (g *Group) acquireNow(size, room int) lease {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.room = room; len(g.waiting) > 0 {
+		return lease{}
+	}
+	now := time.Now()
+	g.refresh(now)
+	m, _ := g.choose(&request{size: size, luck: rand.Float64(), onWorker: true}, now)
+	return g.grant(m, now)
+}
+
+// brisk reports whether a worker may make an attempt on m itself. Should m hang, it then holds at
+// most half of the workers.
+func (g *Group) brisk(m *member, others []candidate) bool {
+	return m.inFlight < g.room/2 && m.state == healthy && !slices.ContainsFunc(others, func(c candidate) bool {
+		return c.successes > warmUp && m.latency > 4*slowFactor*c.latency
+	})
 }
 
 // withdraw reports false if the request has been answered.
@@ -192,7 +212,9 @@ func (g *Group) choose(r *request, now time.Time) (*member, time.Duration) {
 	// Events that have failed already make the probe only if no shard is up.
 	if i := slices.IndexFunc(list, down); i >= 0 {
 		probe := list[i].member
-		if list = slices.DeleteFunc(list, down); fresh || len(list) == 0 {
+		if list = slices.DeleteFunc(list, down); r.onWorker {
+			return nil, 0
+		} else if fresh || len(list) == 0 {
 			return probe, 0
 		}
 	}
@@ -206,7 +228,7 @@ func (g *Group) choose(r *request, now time.Time) (*member, time.Duration) {
 		return cmp.Compare(b.credit+b.gain, a.credit+a.gain)
 	})
 	i := slices.IndexFunc(list, func(c candidate) bool { return g.hasRoom(c.member) })
-	if i < 0 {
+	if i < 0 || r.onWorker && !g.brisk(list[i].member, list) {
 		return nil, recheck
 	}
 	if !fresh {

@@ -141,13 +141,19 @@ func (r *rig) startWith(room int, o shard.Options, shards []shard.Shard) *rig {
 func (r *rig) push(batches int) {
 	for range batches {
 		events := make([]*event.Event, batchSize)
+		r.mu.Lock()
 		for i := range events {
 			events[i] = event.New(nil, event.Value{})
 			events[i].Root().Set(nil, "n", event.String(strconv.Itoa(r.sent)))
 			events[i].Root().Set(nil, "key", event.String(strconv.Itoa(r.sent%keys)))
 			r.sent++
 		}
-		r.sender.Reserve(events).Go()
+		r.mu.Unlock()
+		if f := r.sender.Reserve(events); r.sender.Local() {
+			f.Run()
+		} else {
+			f.Go()
+		}
 	}
 }
 

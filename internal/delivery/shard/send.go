@@ -20,10 +20,19 @@ func (g *Group) Send(ctx context.Context, events []*event.Event, r *plugin.Resul
 		return nil
 	}
 	j := &job{group: g, ctx: ctx, passage: delivery.PassageOf(ctx), results: r}
-	if all := (part{events: events}); g.options.Strategy == Hash {
+	switch all := (part{events: events}); {
+	case g.options.Strategy == Hash:
 		j.byKey(all, nil)
-	} else {
-		j.byBatch(all)
+	case j.passage.OnWorker:
+		l := g.acquireNow(len(events), j.passage.Room)
+		if l.member == nil {
+			return delivery.ErrWouldBlock
+		}
+		if left := j.attempt(l, all); len(left.events) > 0 {
+			j.byBatch(left, []*member{l.member})
+		}
+	default:
+		j.byBatch(all, nil)
 	}
 	return nil
 }
@@ -65,12 +74,11 @@ func (j *job) set(p *part, i int, outcome error) {
 	j.results.Set(p.place(i), outcome)
 }
 
-func (j *job) byBatch(p part) {
+func (j *job) byBatch(p part, tried []*member) {
 	g, turn := j.group, j.passage.Turn
 	if g.options.OneDestination {
 		turn = nil
 	}
-	var tried []*member
 	for len(p.events) > 0 {
 		var l lease
 		if j.ctx.Err() == nil {

@@ -126,11 +126,13 @@ func New(shards []Shard, o Options) *Group {
 
 func (m *member) name() string { return m.ID[strings.IndexByte(m.ID, '/')+1:] }
 
-// Policy asks for the sum of the shards' room, and for no deadline beyond theirs.
+// Policy asks for the sum of the shards' room, and for no deadline beyond theirs. It is Local
+// if they all are, though it uses a worker only for a shard that is idle enough and keeping up.
 func (g *Group) Policy() plugin.Policy {
-	p := plugin.Policy{Timeout: -1}
+	p := plugin.Policy{Timeout: -1, Local: g.options.Strategy != Hash}
 	for _, m := range g.members {
 		p.Room += max(m.policy.Room, 1)
+		p.Local = p.Local && m.policy.Local && m.policy.Room == 0
 	}
 	return p
 }

@@ -191,6 +191,31 @@ func TestASlowShardLeavesTheOthersTheirRate(t *testing.T) {
 	})
 }
 
+func TestALocalShardThatHangsLeavesAWorkerFree(t *testing.T) {
+	simulate(t, "", func(r *rig) {
+		for _, name := range []string{"a", "b", "c"} {
+			r.fake(name).policy.Local = true
+		}
+		start := time.Now()
+		r.start(2, shard.Options{}, "a b c").wantShares(30, shares{"a": 1, "b": 1, "c": 1})
+		if took := time.Since(start); took != 30*time.Millisecond {
+			r.t.Errorf("took %s, so the attempts were not made on the worker", took)
+		}
+		r.fake("a").set(silent)
+		done := make(chan struct{})
+		for range 2 {
+			go func() { r.push(1000); done <- struct{}{} }()
+		}
+		if <-done; time.Since(start) > 2*time.Second {
+			r.t.Errorf("both workers were held up for %s", time.Since(start))
+		}
+		<-done
+		if r.drain(0); r.sender.Health().Failures > 0 {
+			r.t.Errorf("%+v", r.sender.Health())
+		}
+	})
+}
+
 func TestOnlyUnresolvedEventsGoToAnotherShard(t *testing.T) {
 	simulate(t, "", func(r *rig) {
 		r.fake("a").set(func(_ context.Context, n, _ int) error {
