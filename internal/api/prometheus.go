@@ -118,6 +118,9 @@ func (e *exposition) addQueue(p Pipeline, i int) {
 	if l.Durable {
 		add("damaged_records_total", "Stored records set aside as unreadable.", float64(q.Damaged))
 	}
+	if l.Remote {
+		add("expired_records_total", "Records that Kafka deleted before the group had read them.", float64(q.Expired))
+	}
 	if h.ToFull >= 0 {
 		add("time_to_full_seconds", "How long the room will last at the present growth.", h.ToFull.Seconds())
 	}

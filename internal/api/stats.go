@@ -153,6 +153,9 @@ func (p Pipeline) queueStats(i int, h monitor.Health) object {
 	}
 	if layout.Durable {
 		stats["events"], stats["events_count"], stats["damaged_records"] = q.Backlog, q.Backlog, q.Damaged
+		if layout.Remote {
+			stats["expired_records"] = q.Expired
+		}
 		stats["queue_size_in_bytes"], stats["max_queue_size_in_bytes"] = q.Bytes, q.MaxBytes
 		stats["capacity"] = object{
 			"queue_size_in_bytes": q.Bytes, "max_queue_size_in_bytes": q.MaxBytes,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/queue"
 )
 
 // maxReason bounds a reason, which may quote a destination's whole reply.
@@ -39,5 +40,20 @@ func (p *Pipeline) deadLetter(n *Node) func(context.Context, []*event.Event, []e
 			letters[i] = dlq.Letter{Vertex: n.ID, Component: n.Vertex.Component, Reason: reason[:min(len(reason), maxReason)], Event: e}
 		}
 		return p.deadLetters.Write(ctx, letters)
+	}
+}
+
+// exits returns where a remote queue ends the events that it cannot store or read.
+func (p *Pipeline) exits(n *Node) queue.Exits {
+	store := p.deadLetter(n)
+	return queue.Exits{
+		Working: p.working, SetAside: func(events []*event.Event) { p.setAside(n, events) },
+		DeadLetter: func(ctx context.Context, events []*event.Event, reasons []error) error {
+			err := store(ctx, events, reasons)
+			if err == nil {
+				n.Counters.Failed.Add(int64(len(events)))
+			}
+			return err
+		},
 	}
 }

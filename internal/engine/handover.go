@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/queue"
 )
 
 // Estate is the inputs that a retired pipeline leaves running, with their ports, connections and
@@ -86,12 +87,15 @@ func (e Estate) Close() error {
 // silentOutput is how long a retiring pipeline waits for an output that neither fails nor delivers.
 const silentOutput = 3 * time.Second
 
-// stuckDetector returns a function that reports whether an output is failing, or has had events
-// and delivered none for a while.
+// stuckDetector returns a function that reports whether an output or a remote queue is failing, or
+// an output has had events and delivered none for a while.
 func (p *Pipeline) stuckDetector() func() bool {
 	ended, since := make([]int64, len(p.Nodes)), make([]time.Time, len(p.Nodes))
 	return func() bool {
 		for i, n := range p.Nodes {
+			if _, remote := n.Plugin.(queue.Remote); remote && n.Stage.Queue.Stats().Err != nil {
+				return true
+			}
 			if n.Sender == nil {
 				continue
 			}

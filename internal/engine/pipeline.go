@@ -135,6 +135,8 @@ func (p *Pipeline) Totals() Totals {
 			t.In += c.Out.Load()
 		case graph.Output:
 			t.Out, t.Dead = t.Out+c.Out.Load(), t.Dead+c.Failed.Load()
+		case graph.Queue:
+			t.Dead += c.Failed.Load()
 		default:
 			t.Dropped, t.Failed = t.Dropped+c.Dropped.Load(), t.Failed+c.Failed.Load()
 		}

@@ -123,6 +123,7 @@ func (w *Watch) describe() *monitor.Layout {
 			OwnWorkers: graph.Find(st.Node.Vertex.Options, "workers") != nil,
 		}
 		_, q.Durable = st.Queue.(queue.Durable)
+		_, q.Remote = st.Queue.(queue.Remote)
 		for _, n := range st.Nodes {
 			q.Below = append(q.Below, n.index)
 		}

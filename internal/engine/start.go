@@ -9,6 +9,7 @@ import (
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/queue"
 )
 
 // Start opens the stores and ports of every component, inputs last, without waiting on any
@@ -17,6 +18,9 @@ func (p *Pipeline) Start() error {
 	for _, n := range p.Nodes {
 		if n.kind == graph.Output {
 			n.Sender = p.newSender(n)
+		}
+		if q, ok := n.Plugin.(queue.Remote); ok {
+			q.Attach(p.exits(n))
 		}
 	}
 	var started []*plugin.Instance

@@ -146,7 +146,7 @@ func (w *Watch) sampleQueue(st *Stage, last *monitor.QueueSample) monitor.QueueS
 	}
 	return monitor.QueueSample{
 		Blocked: pressure.Blocked(), Busy: max(st.Busy.Total(), last.Busy),
-		Backlog: stats.Backlog, Acked: stats.Acked, Oldest: stats.Oldest, MaxEvents: stats.MaxEvents, Damaged: stats.Damaged,
+		Backlog: stats.Backlog, Acked: stats.Acked, Oldest: stats.Oldest, MaxEvents: stats.MaxEvents, Damaged: stats.Damaged, Expired: stats.Expired,
 		Bytes: stats.Bytes, MaxBytes: stats.MaxBytes, FreeBytes: stats.FreeBytes, SegmentBytes: stats.SegmentBytes,
 		Path: stats.Path, Err: w.errorText(stats.Err),
 	}

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/sluice/sluice/internal/graph"
@@ -24,7 +25,20 @@ func (v *view) blame(vertex int, fault bool, format string, args ...any) Cause {
 func (v *view) lastError(output int) string { return v.now.Outputs[v.Vertices[output].Slot].LastError }
 
 func (v *view) brokenQueue(q *QueueLayout, err string) Cause {
+	if q.Remote {
+		return v.blame(q.Vertex, true, "%s cannot use its topic: %s. Check the brokers and the network to them; more workers will not help.", v.name(q.Vertex), strings.TrimSuffix(err, "."))
+	}
 	return v.blame(q.Vertex, true, "%s cannot use its store: %s. Check the space and health of its disk; more workers will not help.", v.name(q.Vertex), err)
+}
+
+// elsewhere advises on a remote queue that is unwell although this node's workers are not the cause.
+func (v *view) elsewhere(i int) Cause {
+	q := &v.Queues[i]
+	if v.share(v.now.Queues[i].Blocked-v.then.Queues[i].Blocked) > yellowBlocked {
+		return v.blame(q.Vertex, false, "The inputs wait for the brokers of %s to take their events. Check the brokers and the network to them, or add partitions; more workers will not help.", v.name(q.Vertex))
+	}
+	return v.blame(q.Vertex, false, "The group that consumes %s is behind, and not for want of workers on this node. Check that the consuming nodes run with the same group_id, and read their health; "+
+		"if all are busy, add nodes, up to one for each partition.", v.name(q.Vertex))
 }
 
 func (v *view) outputDown(output int) Cause {

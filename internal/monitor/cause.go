@@ -105,6 +105,9 @@ func (v *view) cause(i int, status Status, parts *profile) Cause {
 			return c
 		}
 	}
+	if q.Remote && load < fullLoad/2 {
+		return v.elsewhere(i)
+	}
 	if top < 0 {
 		return v.idle(top, load)
 	}

@@ -37,6 +37,8 @@ type QueueLayout struct {
 	Below              []int
 	Workers, BatchSize int
 	Ordered, Durable   bool
+	// Remote says that its store is on brokers, and that its backlog is that of a group of nodes.
+	Remote bool
 	// OwnWorkers says that the queue's option sets the workers, and not pipeline.workers.
 	OwnWorkers bool
 	// Greedy says that its inputs have no pace of their own: they read as fast as they are let.
@@ -83,6 +85,7 @@ type QueueSample struct {
 	Blocked, Busy                            time.Duration
 	Backlog, Acked, MaxEvents, Damaged       int64
 	Bytes, MaxBytes, FreeBytes, SegmentBytes int64
+	Expired                                  int64
 	Oldest                                   time.Time
 	Path, Err                                string
 }

@@ -64,6 +64,8 @@ type Stats struct {
 	FreeBytes, SegmentBytes int64
 	// Damaged counts the stored records that were set aside as unreadable.
 	Damaged int64
+	// Expired counts the stored records that the store deleted before they were read.
+	Expired int64
 	// Err is why the queue cannot store events just now, if it cannot.
 	Err error
 }

@@ -116,7 +116,8 @@ func (s *Supervisor) add(d *setup.Pipeline, forced bool) {
 
 func (s *Supervisor) remove(signals Signals, sl *slot, forced bool) {
 	for _, st := range sl.run.pipeline.Stages {
-		if _, durable := st.Queue.(queue.Durable); durable && !sl.run.over() && st.Queue.Stats().Backlog > 0 {
+		_, remote := st.Queue.(queue.Remote)
+		if _, durable := st.Queue.(queue.Durable); durable && !remote && !sl.run.over() && st.Queue.Stats().Backlog > 0 {
 			if removal := [32]byte{}; forced || sl.tried != removal {
 				sl.tried = removal
 				s.record(sl, fmt.Errorf("removing the pipeline would orphan the events in %s; reload again once it is empty", st.Node.ID))
