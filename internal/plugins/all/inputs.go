@@ -9,6 +9,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/heartbeat"
 	"github.com/sluice/sluice/internal/plugins/input/http"
 	"github.com/sluice/sluice/internal/plugins/input/httppoller"
+	"github.com/sluice/sluice/internal/plugins/input/kafka"
 	"github.com/sluice/sluice/internal/plugins/input/stdin"
 	"github.com/sluice/sluice/internal/plugins/input/tcp"
 	"github.com/sluice/sluice/internal/plugins/input/udp"
@@ -22,6 +23,7 @@ func inputs() plugin.Catalog {
 		generator.Spec(),
 		heartbeat.Spec(),
 		http.Spec(),
+		kafka.Spec(),
 		httppoller.Spec(),
 		stdin.Spec(),
 		tcp.Spec(),

@@ -1,0 +1,212 @@
+// Package consumer is a member of a Kafka consumer group that commits only what has ended. The
+// kafka input and the Kafka queue share it.
+//
+// Invariants:
+//
+//   - A Partition stands for one assignment. Once it is revoked it starts no span, and after the
+//     revocation's own commit nothing of it is committed, so a late acknowledgement cannot move
+//     another member's offset.
+//   - Its offset passes a span only when that span and all before it have ended well.
+//   - Heartbeats and rebalances do not depend on Poll. A caller that is held back for hours stays
+//     in the group, and no more is fetched than one response from each broker.
+//
+// committing is locked before mu, and mu is never held across I/O.
+package consumer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/internal/monitor"
+)
+
+// Config says what to consume.
+type Config struct {
+	// Client has the options for reaching the cluster, fetching, and balancing the group.
+	Client []kgo.Opt
+	Group  string
+	// Topics are consumed, unless Match is set. Then every topic that it accepts is, and new ones
+	// are looked for every Rescan. It is called from one goroutine.
+	Topics []string
+	Match  func(topic string, internal bool) bool
+	Rescan time.Duration
+	// Reset is where to start without a usable offset: "earliest", "latest" or "none".
+	Reset         string
+	ReadCommitted bool
+	// DecompressedBytes bounds a batch of records once it is unpacked.
+	DecompressedBytes int
+	Log               *slog.Logger
+}
+
+// Consumer is one member of a group. Poll belongs to one goroutine; the rest is safe for
+// concurrent use.
+type Consumer struct {
+	Config
+	client  *kgo.Client
+	made    chan struct{} // closed once client is set, which may be after its first callback
+	matched []string      // the watcher's: the topics that Match accepted
+	// ctx ends all I/O, and background only the goroutines' waits.
+	ctx, background context.Context
+	cancel, retire  context.CancelFunc
+	running         sync.WaitGroup
+	dirty, suspect  chan struct{} // wake the committer, and the watcher
+	commitLogs      monitor.Throttle
+	fetchLogs       monitor.Throttle
+	committing      sync.Mutex
+
+	mu         sync.Mutex
+	settled    sync.Cond // a span of a revoked partition has ended
+	partitions map[place]*Partition
+	expired    int64
+	reachErr   error
+	groupErr   error
+	fetchErrs  map[place]fetchFailure
+}
+
+type place struct {
+	topic     string
+	partition int32
+}
+
+// Run is consecutive records of one partition. It may hold the markers that end transactions,
+// which are no messages (see kgo.RecordAttrs.IsControl) but have offsets to commit.
+type Run struct {
+	*Partition
+	Records []*kgo.Record
+}
+
+// Start joins the group in the background. The caller must call Close.
+func Start(config Config) (*Consumer, error) {
+	c := &Consumer{
+		Config: config, made: make(chan struct{}), dirty: make(chan struct{}, 1), suspect: make(chan struct{}, 1),
+		partitions: map[place]*Partition{}, fetchErrs: map[place]fetchFailure{},
+	}
+	c.settled.L = &c.mu
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	c.background, c.retire = context.WithCancel(c.ctx)
+	reset := map[string]kgo.Offset{"earliest": kgo.NewOffset().AtStart(), "latest": kgo.NewOffset().AtEnd(), "none": kgo.NewOffset().AtCommitted()}[c.Reset]
+	opts := append(slices.Clone(c.Client),
+		kgo.WithContext(c.ctx), kgo.WithHooks(hooks{c}), kgo.ConsumerGroup(c.Group), kgo.ConsumeResetOffset(reset),
+		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.KeepControlRecords(), kgo.MaxDecompressBatchBytes(c.DecompressedBytes),
+		kgo.OnPartitionsAssigned(c.assigned), kgo.AdjustFetchOffsetsFn(c.position), kgo.OnPartitionsRevoked(c.revoked), kgo.OnPartitionsLost(c.lost))
+	if c.Match == nil {
+		opts = append(opts, kgo.ConsumeTopics(c.Topics...))
+	}
+	if c.ReadCommitted {
+		opts = append(opts, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	}
+	var err error
+	if c.client, err = kgo.NewClient(opts...); err != nil {
+		c.cancel()
+		return nil, fmt.Errorf("cannot make a Kafka client: %w", err)
+	}
+	close(c.made)
+	c.running.Go(c.keepCommitting)
+	c.running.Go(c.watch)
+	return c, nil
+}
+
+// Poll waits for records, and returns at most limit; 0 is no limit. It returns none if ctx ends, or
+// if all that came was an error, which Trouble then reports.
+func (c *Consumer) Poll(ctx context.Context, limit int) (runs []Run) {
+	fetches := c.client.PollRecords(ctx, limit)
+	defer c.client.AllowRebalance() // by then each record is tied to the assignment that fetched it
+	fetches.EachPartition(func(f kgo.FetchTopicPartition) {
+		at := place{f.Topic, f.Partition}
+		if len(f.Records) > 0 {
+			runs = append(runs, Run{c.received(at, &f.FetchPartition), f.Records})
+		}
+		if f.Err != nil && !errors.Is(f.Err, ctx.Err()) && !errors.Is(f.Err, kgo.ErrClientClosed) {
+			c.fetchFailed(at, f.Err)
+		}
+	})
+	return runs
+}
+
+func (c *Consumer) received(at place, f *kgo.FetchPartition) *Partition {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.fetchErrs, at)
+	p, first := c.partition(at), f.Records[0].Offset
+	if p.next < 0 {
+		p.advance(kgo.EpochOffset{Epoch: -1, Offset: first})
+	} else if first > p.next && f.LogStartOffset > p.next { // any other gap is compaction or an aborted transaction
+		c.expired += first - p.next
+		c.Log.Error("Kafka deleted records before the group had read them; raise the topic's retention, or add consumers",
+			"topic", at.topic, "partition", at.partition, "records", first-p.next, "from_offset", p.next)
+	}
+	p.next = f.Records[len(f.Records)-1].Offset + 1
+	return p
+}
+
+func (c *Consumer) fetchFailed(at place, err error) {
+	if _, ok := errors.AsType[*kgo.ErrGroupSession](err); ok {
+		return // the hook has heard of it
+	}
+	if _, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
+		c.Log.Error("a Kafka broker has lost records; reading goes on", "error", err)
+		return
+	}
+	if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](err); ok {
+		c.Log.Error("passing over a batch of records that unpacks to more than limits.decompressed_bytes",
+			"topic", at.topic, "partition", at.partition, "from_offset", large.Offset, "records", large.NextOffset-large.Offset)
+		c.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{at.topic: {at.partition: {Epoch: large.Epoch, Offset: large.NextOffset}}})
+		return
+	}
+	failure := fetchFailure{err: fmt.Errorf("topic %s, partition %d: %w", at.topic, at.partition, err)}
+	if at.partition < 0 || errors.Is(err, kerr.TopicAuthorizationFailed) {
+		failure = fetchFailure{fmt.Errorf("topic %s: %w", at.topic, err), time.Now().Add(repeatsWithin)}
+	}
+	c.mu.Lock()
+	c.fetchErrs[at] = failure
+	c.mu.Unlock()
+	if c.fetchLogs.Allow(1) > 0 {
+		c.Log.Error("cannot read from Kafka", "error", failure.err)
+	}
+}
+
+// Expired counts the records that Kafka deleted before this member could read them.
+func (c *Consumer) Expired() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.expired
+}
+
+// Refresh looks for new partitions now.
+func (c *Consumer) Refresh() { c.client.ForceMetadataRefresh() }
+
+// How long Close waits for a cluster that seems well, and for one that does not.
+const closeTimeout, troubledCloseTimeout = 5 * time.Second, 300 * time.Millisecond
+
+// Close commits what has ended and leaves the group. No Poll may be under way. If the cluster does
+// not answer, those records are read again later, so that is only logged.
+func (c *Consumer) Close() {
+	patience := closeTimeout
+	if c.Trouble() != nil {
+		patience = troubledCloseTimeout
+	}
+	defer time.AfterFunc(patience, c.cancel).Stop()
+	c.retire()
+	c.running.Wait()
+	if err := c.commit(); err != nil {
+		c.Log.Warn("cannot commit the last offsets, so some records will be read again", "error", err)
+	}
+	_ = c.client.LeaveGroupContext(c.ctx) // failing that, the session times out
+	c.cancel()
+	c.client.Close()
+}
+
+func nudge(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

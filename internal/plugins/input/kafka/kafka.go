@@ -1,0 +1,103 @@
+// Package kafka is the input that reads Kafka topics as a member of a consumer group.
+package kafka
+
+import (
+	"context"
+	_ "embed"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/kafkaclient/consumer"
+)
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineInput("kafka", doc, newInput) }
+
+type input struct {
+	Options
+	config consumer.Config
+	// metadata is where a record's properties go; it is zero if they are not wanted.
+	metadata event.Path
+	members  atomic.Pointer[[]*consumer.Consumer]
+}
+
+func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
+	in := &input{Options: o, config: o.config(env)}
+	in.members.Store(new([]*consumer.Consumer))
+	if env.Sets(); o.DecorateEvents != "none" && o.DecorateEvents != "false" {
+		in.metadata = event.MustPath("[@metadata][kafka]")
+		env.Sets(in.metadata)
+	}
+	return in, nil
+}
+
+// Start makes the consumers, which connect in the background.
+func (in *input) Start(context.Context) error {
+	var members []*consumer.Consumer
+	for i := range in.ConsumerThreads {
+		config, suffix := in.config, "-"+strconv.Itoa(i)
+		config.Client = append(slices.Clone(config.Client), kgo.ClientID(in.ClientID+suffix))
+		if in.ConsumerThreads == 1 {
+			suffix = ""
+		}
+		if in.GroupInstanceID != "" {
+			config.Client = append(config.Client, kgo.InstanceID(in.GroupInstanceID+suffix))
+		}
+		c, err := consumer.Start(config)
+		if err != nil {
+			together(members, (*consumer.Consumer).Close)
+			return err
+		}
+		members = append(members, c)
+	}
+	in.members.Store(&members)
+	return nil
+}
+
+func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var failure atomic.Pointer[error]
+	together(*in.members.Load(), func(c *consumer.Consumer) {
+		defer stop()
+		if _, err := plugin.Guard(func() error { in.newReader(c).run(ctx, sink); return nil }); err != nil {
+			failure.Store(&err)
+		}
+	})
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Close commits what the pipeline's drain has ended.
+func (in *input) Close() error {
+	together(*in.members.Swap(new([]*consumer.Consumer)), (*consumer.Consumer).Close)
+	return nil
+}
+
+func (in *input) Trouble() error {
+	for _, c := range *in.members.Load() {
+		if err := c.Trouble(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func together(members []*consumer.Consumer, do func(*consumer.Consumer)) {
+	var all sync.WaitGroup
+	for _, c := range members {
+		all.Go(func() { do(c) })
+	}
+	all.Wait()
+}

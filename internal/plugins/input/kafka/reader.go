@@ -1,0 +1,224 @@
+package kafka
+
+import (
+	"context"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/kafkaclient/consumer"
+)
+
+// reader turns one consumer's records into events.
+type reader struct {
+	*input
+	consumer *consumer.Consumer
+	batch    event.Batch
+	decoder  plugin.Decoder
+	raw      bool
+	// streams is nil unless the codec joins records into events.
+	streams map[*consumer.Partition]*stream
+}
+
+// stream is a partition whose records are joined.
+type stream struct {
+	plugin.Joiner
+	held      []heldRecord // oldest first
+	heldBytes int
+	last      *kgo.Record
+	read      kgo.EpochOffset // what follows the records so far
+	// waited is the time since the last record. Time in which the input was held back
+	// does not count, since the event's next line may be waiting to be read.
+	waited time.Duration
+	fresh  bool // the latest poll had records of it
+}
+
+type heldRecord struct {
+	at    kgo.EpochOffset
+	bytes int
+}
+
+func (in *input) newReader(c *consumer.Consumer) *reader {
+	r := &reader{input: in, consumer: c, decoder: in.Codec.NewDecoder(), raw: strings.HasSuffix(in.ValueDeserializer, "ByteArrayDeserializer")}
+	if plugin.AsJoiner(r.decoder) != nil {
+		r.streams = map[*consumer.Partition]*stream{}
+	}
+	return r
+}
+
+// run leaves what the codec holds at the end unflushed: it is not committed, and so is read again.
+func (r *reader) run(ctx context.Context, sink plugin.Sink) {
+	for ctx.Err() == nil {
+		began := time.Now()
+		for _, run := range r.poll(ctx) {
+			first := len(r.batch.Events)
+			if r.streams == nil {
+				r.bind(run.Partition, first, r.decode(run))
+			} else {
+				r.bind(run.Partition, first, r.join(run))
+			}
+		}
+		r.releaseOverdue(began)
+		if len(r.batch.Events) > 0 && sink.Push(r.batch.Take()) != nil {
+			return
+		}
+	}
+}
+
+// poll returns early when lines that a codec holds are due.
+func (r *reader) poll(ctx context.Context) []consumer.Run {
+	var soonest time.Time
+	for _, s := range r.streams {
+		if due := s.due(); !due.IsZero() && (soonest.IsZero() || due.Before(soonest)) {
+			soonest = due
+		}
+	}
+	if !soonest.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, soonest)
+		defer cancel()
+	}
+	return r.consumer.Poll(ctx, r.MaxPollRecords)
+}
+
+// bind lets the partition's offset reach upTo once the batch's events from first on have ended.
+func (r *reader) bind(p *consumer.Partition, first int, upTo kgo.EpochOffset) {
+	switch end := p.Begin(upTo); {
+	case end == nil:
+		r.batch.Events = r.batch.Events[:first]
+	case first == len(r.batch.Events):
+		end(nil)
+	default:
+		event.Bind(r.batch.Events[first:], true, end)
+	}
+}
+
+func (r *reader) decode(run consumer.Run) kgo.EpochOffset {
+	for _, record := range run.Records {
+		if !record.Attrs.IsControl() {
+			first := len(r.batch.Events)
+			r.decoder.Decode(&r.batch, r.value(record))
+			r.decoder.Flush(&r.batch)
+			r.decorate(first, record)
+		}
+	}
+	return consumer.After(run.Records[len(run.Records)-1])
+}
+
+func (r *reader) join(run consumer.Run) kgo.EpochOffset {
+	s := r.streams[run.Partition]
+	if s == nil {
+		s = &stream{Joiner: plugin.AsJoiner(r.Codec.NewDecoder())}
+		r.streams[run.Partition] = s
+	}
+	for _, record := range run.Records {
+		if !record.Attrs.IsControl() {
+			first, value := len(r.batch.Events), r.value(record)
+			s.Join(&r.batch, value)
+			r.decorate(first, record)
+			if s.last = record; value != "" {
+				s.held, s.heldBytes = append(s.held, heldRecord{kgo.EpochOffset{Epoch: -1, Offset: record.Offset}, len(value)}), s.heldBytes+len(value)
+			}
+		}
+	}
+	s.read, s.fresh = consumer.After(run.Records[len(run.Records)-1]), true
+	return s.released()
+}
+
+// released returns the offset of the first record that is not wholly in events.
+func (s *stream) released() kgo.EpochOffset {
+	for len(s.held) > 0 && s.heldBytes-s.held[0].bytes >= s.Held() {
+		s.held, s.heldBytes = s.held[1:], s.heldBytes-s.held[0].bytes
+	}
+	if len(s.held) > 0 {
+		return s.held[0].at
+	}
+	return s.read
+}
+
+// due returns when the held lines become an event, or zero for never.
+func (s *stream) due() time.Time {
+	if len(s.held) == 0 || s.Patience() == 0 {
+		return time.Time{}
+	}
+	return time.Now().Add(s.Patience() - s.waited)
+}
+
+func (r *reader) releaseOverdue(pollBegan time.Time) {
+	for p, s := range r.streams {
+		if s.waited += time.Since(pollBegan); s.fresh {
+			s.waited, s.fresh = 0, false
+		}
+		if p.Revoked() {
+			delete(r.streams, p)
+		} else if !s.due().IsZero() && s.waited >= s.Patience() {
+			first := len(r.batch.Events)
+			s.Release(&r.batch)
+			r.decorate(first, s.last)
+			r.bind(p, first, s.released())
+		}
+	}
+}
+
+func (r *reader) value(record *kgo.Record) string {
+	if r.raw {
+		return event.View(record.Value)
+	}
+	return javaString(record.Value)
+}
+
+// javaString reads UTF-8 as Kafka's StringDeserializer does: a character that is cut short, and any
+// other byte that is out of place, each become one U+FFFD.
+func javaString(b []byte) string {
+	if utf8.Valid(b) {
+		return event.View(b)
+	}
+	text := make([]byte, 0, len(b)+8)
+	for len(b) > 0 {
+		c, n := utf8.DecodeRune(b)
+		for c == utf8.RuneError && n < len(b) && !utf8.FullRune(b[:n+1]) {
+			n++
+		}
+		text, b = utf8.AppendRune(text, c), b[n:]
+	}
+	return event.View(text)
+}
+
+// decorate gives the batch's events from first on the record's properties.
+func (r *reader) decorate(first int, record *kgo.Record) {
+	if r.metadata.IsZero() {
+		return
+	}
+	a, key := &r.batch.Arena, event.Null()
+	if record.Key != nil {
+		key = event.String(javaString(record.Key))
+	}
+	for _, e := range r.batch.Events[first:] {
+		o := a.Object(7)
+		if old, _ := e.Get(r.metadata); old.Kind() == event.KindObject { // from the record's own JSON
+			o = old.Detach().Object()
+		}
+		o.Set(a, "topic", event.String(record.Topic))
+		o.Set(a, "consumer_group", event.String(r.GroupID))
+		o.Set(a, "partition", event.Int(int64(record.Partition)))
+		o.Set(a, "offset", event.Int(record.Offset))
+		o.Set(a, "key", key)
+		o.Set(a, "timestamp", event.Int(record.Timestamp.UnixMilli()))
+		if r.DecorateEvents == "extended" && len(record.Headers) > 0 {
+			headers := a.Object(len(record.Headers))
+			for _, h := range record.Headers {
+				if h.Value != nil && utf8.Valid(h.Value) {
+					headers.Set(a, javaString([]byte(h.Key)), event.String(event.View(h.Value)))
+				}
+			}
+			if headers.Len() > 0 {
+				o.Set(a, "headers", headers.Value())
+			}
+		}
+		_ = e.Set(r.metadata, o.Value()) // @metadata is always an object
+	}
+}
