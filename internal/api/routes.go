@@ -71,6 +71,7 @@ func newHandler(c Config, g *guard, address string) *handler {
 	}
 	h.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { fail(w, r, notFound()) })
 	h.mux.HandleFunc("/_sluice/tap", h.private(h.tap))
+	h.mux.HandleFunc("/_sluice/top", h.overview)
 	h.mux.HandleFunc("/metrics", h.metrics)
 	h.mux.HandleFunc("/livez", func(w http.ResponseWriter, _ *http.Request) { plain(w, http.StatusOK, "ok") })
 	h.mux.HandleFunc("/readyz", h.ready)
