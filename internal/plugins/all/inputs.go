@@ -5,12 +5,17 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/beats"
 	"github.com/sluice/sluice/internal/plugins/input/deadletterqueue"
 	"github.com/sluice/sluice/internal/plugins/input/file"
+	"github.com/sluice/sluice/internal/plugins/input/forward"
+	"github.com/sluice/sluice/internal/plugins/input/gelf"
 	"github.com/sluice/sluice/internal/plugins/input/generator"
 	"github.com/sluice/sluice/internal/plugins/input/heartbeat"
 	"github.com/sluice/sluice/internal/plugins/input/http"
 	"github.com/sluice/sluice/internal/plugins/input/httppoller"
 	"github.com/sluice/sluice/internal/plugins/input/kafka"
+	"github.com/sluice/sluice/internal/plugins/input/rabbitmq"
+	"github.com/sluice/sluice/internal/plugins/input/redis"
 	"github.com/sluice/sluice/internal/plugins/input/stdin"
+	"github.com/sluice/sluice/internal/plugins/input/syslog"
 	"github.com/sluice/sluice/internal/plugins/input/tcp"
 	"github.com/sluice/sluice/internal/plugins/input/udp"
 )
@@ -20,12 +25,17 @@ func inputs() plugin.Catalog {
 		beats.Spec(),
 		deadletterqueue.Spec(),
 		file.Spec(),
+		forward.Spec(),
+		gelf.Spec(),
 		generator.Spec(),
 		heartbeat.Spec(),
 		http.Spec(),
 		kafka.Spec(),
 		httppoller.Spec(),
+		rabbitmq.Spec(),
+		redis.Spec(),
 		stdin.Spec(),
+		syslog.Spec(),
 		tcp.Spec(),
 		udp.Spec(),
 	}

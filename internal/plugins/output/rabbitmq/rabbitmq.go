@@ -77,10 +77,8 @@ func (o *output) open(c net.Conn) (_ *publisher, err error) {
 			p.blocked.Store(&b)
 		}
 	}()
-	if o.Exchange != "" && !strings.HasPrefix(o.Exchange, "amq.") { // those are the broker's own
-		if err := p.ExchangeDeclare(o.Exchange, o.ExchangeType, o.Durable, false, false, false, nil); err != nil {
-			return nil, fmt.Errorf("declaring the exchange: %w", err)
-		}
+	if err := p.Declare(o.Exchange, o.ExchangeType, o.Durable); err != nil {
+		return nil, err
 	}
 	return p, p.Confirm(false)
 }

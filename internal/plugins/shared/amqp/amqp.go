@@ -4,7 +4,9 @@ package amqp
 import (
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
+	"strings"
 	"time"
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
@@ -101,6 +103,17 @@ func (o Connection) Open(c net.Conn) (*Session, error) {
 		return nil, err
 	}
 	return &Session{channel, connection, channel.NotifyClose(make(chan *amqp091.Error, 1))}, nil
+}
+
+// Declare declares an exchange, unless it is one of the broker's own.
+func (s *Session) Declare(exchange, kind string, durable bool) error {
+	if exchange == "" || strings.HasPrefix(exchange, "amq.") {
+		return nil
+	}
+	if err := s.ExchangeDeclare(exchange, kind, durable, false, false, false, nil); err != nil {
+		return fmt.Errorf("declaring the exchange: %w", err)
+	}
+	return nil
 }
 
 // Cause returns the reason that the channel was closed for, or else err. Call it once.

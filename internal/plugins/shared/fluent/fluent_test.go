@@ -49,6 +49,9 @@ func FuzzFrame(f *testing.F) {
 		if decodeErr == nil && (err != nil || len(frame)+len(rest) != len(data)) {
 			t.Fatalf("decoded with %d left, but the frame has %d bytes: %v", len(rest), len(frame), err)
 		}
+		if value, _, _ := Split(data); !bytes.Equal(value, frame) {
+			t.Fatalf("Split gives %d bytes, but the frame has %d", len(value), len(frame))
+		}
 		if rest, skipErr := msgp.Skip(data); skipErr == nil && len(frame)+len(rest) != len(data) {
 			t.Fatalf("the library leaves %d bytes, but the frame has %d: %v", len(rest), len(frame), err)
 		}

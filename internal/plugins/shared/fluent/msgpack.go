@@ -116,6 +116,39 @@ func unexpected(err error) error {
 	return err
 }
 
+// Split returns the first value of data without decoding it, and what follows.
+func Split(data []byte) (value, rest []byte, err error) {
+	rest = data
+	for pending := int64(1); pending > 0; pending-- {
+		s, n, after, err := head(rest)
+		if err != nil {
+			return nil, nil, err
+		}
+		if rest = after; s.per > 0 {
+			pending += int64(n) * int64(s.per)
+		} else {
+			rest = rest[n+s.extra:]
+		}
+	}
+	return data[:len(data)-len(rest)], rest, nil
+}
+
+// head reads a type and its length, which is within what follows.
+func head(data []byte) (s shape, n int, rest []byte, err error) {
+	if len(data) == 0 {
+		return s, 0, nil, io.ErrUnexpectedEOF
+	}
+	s, ok := shapeOf(data[0])
+	if !ok || len(data) <= s.width {
+		return s, 0, nil, errMalformed
+	}
+	length, rest := s.length(data[1:1+s.width]), data[1+s.width:]
+	if length+int64(s.extra) > int64(len(rest)) {
+		return s, 0, nil, io.ErrUnexpectedEOF
+	}
+	return s, int(length), rest, nil
+}
+
 // Decoder turns MessagePack into values whose strings point into it.
 type Decoder struct {
 	// Arena may be nil.
@@ -132,21 +165,14 @@ const smallCollection = 32
 // Next returns the first value of data, and what follows it. An EventTime becomes a timestamp,
 // and any other extension null.
 func (d Decoder) Next(data []byte) (v event.Value, rest []byte, err error) {
-	if len(data) == 0 {
-		return v, nil, io.ErrUnexpectedEOF
-	}
-	s, ok := shapeOf(data[0])
-	if !ok || len(data) <= s.width {
-		return v, nil, errMalformed
-	}
-	n, rest := s.length(data[1:1+s.width]), data[1+s.width:]
-	if n+int64(s.extra) > int64(len(rest)) {
-		return v, nil, io.ErrUnexpectedEOF
+	s, n, rest, err := head(data)
+	if err != nil {
+		return v, nil, err
 	}
 	if s.per > 0 {
-		return d.collection(rest, int(n), s.per == 2)
+		return d.collection(rest, n, s.per == 2)
 	}
-	body, rest := rest[:int(n)+s.extra], rest[int(n)+s.extra:]
+	body, rest := rest[:n+s.extra], rest[n+s.extra:]
 	switch c := data[0]; {
 	case s.extra > 0:
 		if body[0] == 0 && n == 8 {

@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
 )
@@ -187,3 +189,39 @@ func IsRejected(err error) bool {
 
 // Fresh returns a name that no other run has used.
 func Fresh() string { return "sluice-" + strings.ToLower(rand.Text()[:12]) }
+
+// Connect returns a connection that is closed when the test ends, and whose reads do not wait for ever.
+func Connect(t testing.TB, addr net.Addr) net.Conn {
+	t.Helper()
+	c, err := net.Dial(addr.Network(), addr.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { c.Close() })
+	_ = c.SetReadDeadline(time.Now().Add(patience))
+	return c
+}
+
+// WantHangUp fails the test unless the peer closes c without a word.
+func WantHangUp(t testing.TB, c net.Conn) {
+	t.Helper()
+	if text, err := io.ReadAll(c); len(text) > 0 || errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("the connection was not closed in silence: %q, %v", text, err)
+	}
+}
+
+// WantTrouble waits until an input's trouble mentions text, or for "" until it has none.
+func WantTrouble(t testing.TB, in *plugin.Instance, text string) {
+	t.Helper()
+	Eventually(t, fmt.Sprintf("the trouble %q", text), func() bool {
+		err := in.Plugin.(plugin.Troubled).Trouble()
+		return (err == nil) == (text == "") && strings.Contains(fmt.Sprint(err), text)
+	})
+}
+
+// Await returns the events of a sink once there are at least n, and fails the test if none come.
+func Await(t testing.TB, sink *plugintest.Sink, n int) []*event.Event {
+	t.Helper()
+	Eventually(t, fmt.Sprint(n, " events"), func() bool { return len(sink.Wait(0)) >= n })
+	return sink.Wait(n)
+}

@@ -1,0 +1,119 @@
+// Package gelf is the input that receives the Graylog Extended Log Format.
+package gelf
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"net"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/plugins/shared/framing"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/internal/plugins/shared/unpack"
+)
+
+// Options are the input's options.
+type Options struct {
+	Host    string `opt:"host" default:"0.0.0.0" help:"The address to listen on."`
+	Port    int    `opt:"port" default:"12201" min:"0" max:"65535" help:"The port to listen on."`
+	UseUDP  bool   `opt:"use_udp" default:"true" help:"Listen for UDP."`
+	UseTCP  bool   `opt:"use_tcp" default:"false" help:"Listen for TCP."`
+	PortUDP int    `opt:"port_udp" min:"1" max:"65535" help:"The UDP port, if it is not port."`
+	PortTCP int    `opt:"port_tcp" min:"1" max:"65535" help:"The TCP port, if it is not port."`
+	Remap   bool   `opt:"remap" default:"true" help:"Move full_message, or else short_message, to message."`
+	Strip   bool   `opt:"strip_leading_underscore" default:"true" help:"Take the leading underscore off the names of additional fields."`
+	netserver.Options
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineInput("gelf", doc, newInput) }
+
+// batchBytes ends a batch, which a few compressed datagrams could otherwise make huge.
+const batchBytes = 4 << 20
+
+type input struct {
+	*netserver.Dual
+	opts    Options
+	limits  plugin.Limits
+	frames  *framing.Format
+	dropped notice.Limiter
+}
+
+func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
+	in := &input{
+		Dual: &netserver.Dual{Log: env.Log}, opts: o, limits: env.Limits,
+		frames: framing.LineOptions{Options: framing.Options{Charset: "UTF-8"}, Delimiter: "\x00"}.Format(env),
+	}
+	if o.UseUDP {
+		in.UDPAddress = netserver.Address(o.Host, cmp.Or(o.PortUDP, o.Port))
+	}
+	if o.UseTCP {
+		in.TCP = netserver.New(netserver.Config{Address: netserver.Address(o.Host, cmp.Or(o.PortTCP, o.Port)), MaxConnections: o.MaxConnections, Log: env.Log})
+	} else if !o.UseUDP {
+		env.Errorf(graph.CodeInvalidOption, env.At("use_udp"), "with use_udp and use_tcp both off, nothing can arrive")
+	}
+	return in, nil
+}
+
+func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
+	return in.Serve(ctx, func(ctx context.Context, c net.Conn) error {
+		p := in.newParser()
+		p.source = event.String(netserver.Peer(c.RemoteAddr()).Addr().String())
+		return netserver.Read(ctx, c, in.frames.Lines(p.parse), sink.Push)
+	}, in.datagramReader(sink.Push))
+}
+
+func (in *input) datagramReader(push func([]*event.Event) error) func([]netserver.Datagram) error {
+	var b event.Batch
+	p := in.newParser()
+	d := in.frames.Messages(p.parse)
+	drop := func(from netip.Addr, why error) {
+		in.dropped.Warn(in.Log, "dropped a message", "peer", from, "reason", why)
+	}
+	chunks := newAssembler(drop)
+	return func(datagrams []netserver.Datagram) error {
+		now, size := time.Now(), 0
+		for _, g := range datagrams {
+			text, err := in.unpack(chunks.add(g, now))
+			if err != nil {
+				drop(g.From, err)
+				continue
+			}
+			p.source = event.String(g.From.String())
+			d.Decode(&b, text)
+			if size += len(text); size >= batchBytes {
+				if err := stream.Push(&b, push); err != nil {
+					return err
+				}
+				size = 0
+			}
+		}
+		return stream.Push(&b, push)
+	}
+}
+
+// unpack decompresses a message if its first bytes say that it is compressed.
+func (in *input) unpack(packed string) (string, error) {
+	var decompress func([]byte, int) ([]byte, error)
+	switch {
+	case strings.HasPrefix(packed, "\x1f\x8b"):
+		decompress = unpack.Gzip
+	case len(packed) > 2 && packed[0]&0x8f == 8 && (int(packed[0])<<8|int(packed[1]))%31 == 0:
+		decompress = unpack.Zlib
+	default:
+		return packed, nil
+	}
+	text, err := decompress([]byte(packed), in.limits.DecompressedBytes)
+	return event.View(text), err
+}

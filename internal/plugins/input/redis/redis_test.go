@@ -1,0 +1,55 @@
+package redis
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"testing"
+	"time"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/plugintest"
+	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
+	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/internal/plugins/shared/resp"
+)
+
+func start(t *testing.T, options string) *plugin.Instance {
+	return plugintest.Start(t, plugintest.Loader(t, Spec(), jsoncodec.Spec()), "{"+options+"}")
+}
+
+func TestTrouble(t *testing.T) {
+	s := linktest.Silent(t)
+	in := start(t, s.Options+`, "key": "k", "data_type": "channel", "timeout": 0.05`)
+	_, stop := plugintest.RunUntilStopped(t, in)
+	defer stop()
+	linktest.WantTrouble(t, in, s.Address)
+	s.Break()
+	linktest.WantTrouble(t, in, "refused")
+}
+
+func TestAPopInFlightSurvivesAStop(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	s := linktest.Serve(t, func(c net.Conn) {
+		for r := bufio.NewReader(c); ; {
+			command, err := resp.Read(r, 100)
+			if err != nil {
+				return
+			}
+			reply := []byte("*0\r\n")
+			if command.Items()[0].Text() == "take" {
+				stop()
+				time.Sleep(20 * time.Millisecond)
+				reply = resp.AppendCommand(nil, "k", `{"n": 1}`)
+			}
+			_, _ = c.Write(reply)
+		}
+	})
+	in := start(t, s.Options+`, "key": "k", "data_type": "list", "batch_count": 1, "command_map": {"blpop": "take"}`)
+	sink, since := plugintest.NewSink(in), event.Now()
+	if err := in.Plugin.(plugin.Input).Run(ctx, sink); err != nil {
+		t.Fatal(err)
+	}
+	plugintest.WantEvents(t, plugintest.Restamp(sink.Wait(0), since), `{"n": 1}`)
+}
