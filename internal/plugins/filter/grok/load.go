@@ -71,7 +71,10 @@ func (l *loader) readFiles(entry string) {
 	at := l.env.Within("patterns_dir", entry)
 	files, err := grok.FindFiles(entry, l.PatternsFilesGlob)
 	if errors.Is(err, fs.ErrNotExist) {
-		l.fileProblem(graph.CodeMissingFile, at, "check the path; a relative one starts from the working folder", "patterns_dir names %q, which does not exist", entry)
+		// Logstash passes over it. If a pattern was needed from there, that is an error of its own.
+		l.env.Warnf(graph.CodeMissingFile, at, "patterns_dir names %q, which does not exist", entry).
+			Hintf("check the path; a relative one starts from the working folder")
+		l.incomplete = true
 	} else if err != nil {
 		l.fileProblem(graph.CodeInvalidOption, at, "check patterns_dir, patterns_files_glob and the folder's permissions", "cannot find the pattern files: %v", err)
 	}
