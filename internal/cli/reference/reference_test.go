@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/sluice/sluice/internal/plugins/all"
@@ -34,6 +35,24 @@ func TestPagesAreCurrent(t *testing.T) {
 	}
 	if files, _ := os.ReadDir(dir); len(files) > len(pages) {
 		t.Errorf("docs/reference has %d files for %d pages", len(files), len(pages))
+	}
+}
+
+func TestTheMigrationPageListsThePlugins(t *testing.T) {
+	const path = "../../../docs/migrating.md"
+	page, err := os.ReadFile(path)
+	table := regexp.MustCompile(`\| Kind \| Plugins \|\n(\|.*\n)+`)
+	if err != nil || !table.Match(page) {
+		t.Fatal("there is no table of plugins", err)
+	}
+	current := table.ReplaceAllLiteral(page, []byte(Supported(all.Catalog())))
+	if *update {
+		err = os.WriteFile(path, current, 0o644)
+	} else if string(current) != string(page) {
+		t.Error("docs/migrating.md is stale; run go test ./internal/cli/reference -update")
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
