@@ -85,7 +85,7 @@ func unsupported(why string) func(request) (object, *failure) {
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	if len(r.URL.Path) > 1 {
+	if len(r.URL.Path) > 1 && r.URL.Path != "/ui/" {
 		r.URL.Path, r.URL.RawPath = strings.TrimSuffix(r.URL.Path, "/"), strings.TrimSuffix(r.URL.RawPath, "/")
 	}
 	probe := r.URL.Path == "/livez" || r.URL.Path == "/readyz"
@@ -95,6 +95,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !probe && !h.guard.authorized(r):
 		w.Header().Set("WWW-Authenticate", `Basic realm="logstash-api"`)
 		fail(w, r, &failure{http.StatusUnauthorized, "Unauthorized"})
+	case h.servePage(w, r):
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		fail(w, r, &failure{http.StatusMethodNotAllowed, "the API only reads"})

@@ -17,6 +17,7 @@ import (
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/ui"
 )
 
 // Config is what a Server needs.
@@ -31,7 +32,9 @@ type Config struct {
 	Pipelines func() []Pipeline
 	// Watch returns the pipeline with the given id, or with an empty id the only one; or else nil.
 	Watch func(id string) *engine.Watch
-	Log   *slog.Logger
+	// UI serves /ui/, unless it is nil.
+	UI  *ui.UI
+	Log *slog.Logger
 }
 
 // Pipeline is one pipeline as the API shows it.
@@ -51,6 +54,9 @@ type Reloads struct {
 
 // Server is a running API.
 type Server struct {
+	// URL is where it listens, such as http://127.0.0.1:9600.
+	URL string
+
 	http *http.Server
 	done chan struct{}
 }
@@ -87,7 +93,7 @@ func Start(c Config) (*Server, error) {
 	if warning := exposure(guard.loopback, guard.basic, secure != nil); warning != "" {
 		c.Log.Warn(warning, "address", address)
 	}
-	server := &Server{done: make(chan struct{}), http: &http.Server{
+	server := &Server{URL: scheme + "://" + address, done: make(chan struct{}), http: &http.Server{
 		Handler:           newHandler(c, guard, address),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(c.Log.Handler(), slog.LevelDebug),

@@ -5,8 +5,10 @@ import (
 	"log/slog"
 
 	"github.com/sluice/sluice/internal/api"
+	"github.com/sluice/sluice/internal/cli/reference"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/supervisor"
+	"github.com/sluice/sluice/internal/ui"
 )
 
 // startAPI serves the API if it is on, until stop is called. It comes before the pipelines start,
@@ -25,7 +27,8 @@ func (a *app) startAPI(sup *supervisor.Supervisor, log *slog.Logger) (stop func(
 		}
 		return nil
 	}
-	server, err := api.Start(api.Config{Watch: watch, Settings: s, Version: version(), Catalog: a.catalog, Log: log, Pipelines: func() (all []api.Pipeline) {
+	pages := ui.New(ui.Config{Settings: s, Catalog: a.catalog, Summary: reference.Summary, Host: sup.Host, Pipelines: sup.Pipelines})
+	server, err := api.Start(api.Config{UI: pages, Watch: watch, Settings: s, Version: version(), Catalog: a.catalog, Log: log, Pipelines: func() (all []api.Pipeline) {
 		for _, p := range sup.Pipelines() {
 			all = append(all, api.Pipeline{Snapshot: p.Watch.Snapshot(), Reloads: api.Reloads(p.Reloads)})
 		}
@@ -34,6 +37,9 @@ func (a *app) startAPI(sup *supervisor.Supervisor, log *slog.Logger) (stop func(
 	if errors.Is(err, api.ErrNoPort) && s.Written("api.http.host") == nil && s.Written("api.http.port") == nil {
 		log.Warn("running without the API", "error", err) // nobody asked for it, and the events matter more
 		return func() {}, nil
+	}
+	if err == nil && a.listening != nil {
+		a.listening(server.URL)
 	}
 	return server.Close, err
 }

@@ -21,6 +21,8 @@ type app struct {
 	catalog        plugin.Catalog
 	// foreign holds the JVM and X-Pack flags, which have no fixed names.
 	foreign []string
+	// listening, if set, is told the API's URL.
+	listening func(url string)
 }
 
 // errReported ends a command whose problems have been printed already.
@@ -62,7 +64,8 @@ func (a *app) rootCommand() *cobra.Command {
 		return a.run(flags)
 	}
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(a.runCommand(), a.checkCommand(), a.graphCommand(), a.dlqCommand(), a.pluginsCommand(), a.versionCommand(), a.manCommand())
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.graphCommand(), a.demoCommand(), a.dlqCommand(), a.pluginsCommand(), a.versionCommand(), a.manCommand())
+	root.AddCommand(a.traceCommand(), a.testCommand(), a.topCommand(), a.tapCommand())
 	return root
 }
 

@@ -1,0 +1,149 @@
+package ui
+
+import (
+	"encoding/hex"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/internal/config"
+	"github.com/sluice/sluice/internal/engine"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/supervisor"
+)
+
+// object is a JSON object.
+type object = map[string]any
+
+// find returns the pipeline that the query names, or the first if it names none.
+func (q request) find(all []supervisor.Status) (int, error) {
+	id := q.URL.Query().Get("pipeline")
+	if len(all) == 0 {
+		return 0, refuse(http.StatusServiceUnavailable, "no pipeline has started yet")
+	}
+	i := slices.IndexFunc(all, func(p supervisor.Status) bool { return id == "" || p.Definition.Settings.PipelineID == id })
+	if i < 0 {
+		return 0, refuse(http.StatusNotFound, "there is no pipeline %q", id)
+	}
+	return i, nil
+}
+
+// graph answers with what stays the same for one run of a pipeline.
+func (u *UI) graph(q request) (any, error) {
+	all := u.Pipelines()
+	i, err := q.find(all)
+	if err != nil {
+		return nil, err
+	}
+	p := all[i]
+	g, files := config.Conceal(p.Pipeline.Graph, p.Definition.Sources, u.Catalog)
+	if q.locked != "" {
+		files = nil
+		withoutConfig(g.Vertices)
+	}
+	instance := p.Watch.Snapshot().Instance
+	return object{"instance": hex.EncodeToString(instance[:]), "vertices": fromGraph(g.Sorted(), files), "locked": q.locked}, nil
+}
+
+// withoutConfig leaves only the shape of a concealed graph.
+func withoutConfig(vertices []*graph.Vertex) {
+	for _, v := range vertices {
+		v.Options, v.Arms = nil, each(v.Arms, func(a graph.Arm) graph.Arm { return graph.Arm{To: a.To} })
+		withoutConfig(v.Shards)
+	}
+}
+
+// counters are one vertex's totals. The page makes rates of them.
+type counters struct {
+	In      int64   `json:"in,omitempty"`
+	Out     int64   `json:"out,omitempty"`
+	Failed  int64   `json:"failed,omitempty"`
+	Dropped int64   `json:"dropped,omitempty"`
+	Busy    float64 `json:"busy,omitempty"`
+	Edges   []int64 `json:"edges,omitempty"`
+	// Trouble is why an input or output does not work just now.
+	Trouble string   `json:"trouble,omitempty"`
+	Shards  []object `json:"shards,omitempty"`
+}
+
+// live answers with all that changes: the list of pipelines, and the numbers of one.
+func (u *UI) live(q request) (any, error) {
+	all := u.Pipelines()
+	chosen, err := q.find(all)
+	if err != nil {
+		return nil, err
+	}
+	snapshots := each(all, func(p supervisor.Status) *engine.Snapshot { return p.Watch.Snapshot() })
+	p, s := all[chosen], snapshots[chosen]
+	body := object{
+		"pipelines": each(snapshots, func(s *engine.Snapshot) object {
+			state := [...]string{engine.Running: "running", engine.Stopping: "stopping", engine.Finished: "finished", engine.Terminated: "failed"}[s.State]
+			return object{"id": s.Settings.PipelineID, "state": state, "status": monitor.Worst(s.Health).Status.String()}
+		}),
+		"id": s.Settings.PipelineID, "instance": hex.EncodeToString(s.Instance[:]), "at": seconds(s.Sample.At), "failure": s.Failure,
+		"vertices": vertexCounters(s), "queues": queues(s), "history": history(s, p.Watch.Recent(), q.URL.Query().Get("vertex")),
+	}
+	if p.Reloads.LastFailure.After(p.Reloads.LastSuccess) {
+		body["reloadError"] = p.Reloads.LastError
+	}
+	return body, nil
+}
+
+func seconds(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }
+
+func vertexCounters(s *engine.Snapshot) map[string]counters {
+	all := make(map[string]counters, len(s.Vertices))
+	for i, d := range s.Vertices {
+		l, sample := &s.Layout.Vertices[i], &s.Sample.Vertices[i]
+		c := counters{In: sample.In, Out: sample.Out, Failed: d.Failed, Dropped: d.Dropped, Busy: sample.Busy.Seconds(), Edges: d.Edges, Trouble: d.Trouble}
+		if l.Kind == graph.Output && !s.Sample.Outputs[l.Slot].FailingSince.IsZero() {
+			c.Trouble = s.Sample.Outputs[l.Slot].LastError
+		}
+		c.Shards = each(d.Shards, func(shard monitor.Shard) object {
+			return object{"id": shard.ID, "state": shard.State, "out": shard.Out, "failures": shard.Failures, "error": shard.LastError}
+		})
+		all[l.ID] = c
+	}
+	return all
+}
+
+func queues(s *engine.Snapshot) (all []object) {
+	for i, h := range s.Health {
+		l := &s.Layout.Queues[i]
+		all = append(all, object{
+			"id": s.Layout.Vertices[l.Vertex].ID, "workers": l.Workers, "status": h.Status.String(), "reason": h.Reason, "since": seconds(h.Since),
+			"backlog": h.Backlog, "blocked": h.Blocked, "toFull": h.ToFull.Seconds(), "vertex": h.Vertex, "advice": h.Advice,
+		})
+	}
+	return all
+}
+
+// history returns the points of the charts, for the vertex with the id or else the whole pipeline.
+func history(s *engine.Snapshot, samples []*monitor.Sample, id string) object {
+	v := slices.IndexFunc(s.Layout.Vertices, func(l monitor.VertexLayout) bool { return l.ID == id })
+	workers := 0
+	for _, l := range s.Layout.Queues {
+		workers += l.Workers
+	}
+	points := []object{}
+	for i, now := range samples[1:] {
+		then := samples[i]
+		in, out, busy := now.Events.In-then.Events.In, now.Events.Out-then.Events.Out, now.Events.Working-then.Events.Working
+		var backlog int64
+		for slot, queue := range now.Queues {
+			if v < 0 || s.Layout.Queues[slot].Vertex == v {
+				backlog += queue.Backlog
+			}
+		}
+		if v >= 0 {
+			a, b := &then.Vertices[v], &now.Vertices[v]
+			in, out, busy = b.In-a.In, b.Out-a.Out, b.Busy-a.Busy
+		}
+		span := max(now.At.Sub(then.At), time.Millisecond).Seconds()
+		points = append(points, object{
+			"at": seconds(now.At), "in": float64(in) / span, "out": float64(out) / span, "busy": busy.Seconds() / span / float64(workers), "backlog": backlog,
+		})
+	}
+	return object{"vertex": id, "points": points}
+}

@@ -1,0 +1,164 @@
+// Package ui is the web UI: the pages under /ui/, and the routes under /ui/api/ that only they
+// call. Those routes ship with the pages, and are no public interface. Nothing here changes a
+// running pipeline, and nothing runs while nobody looks.
+package ui
+
+import (
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/supervisor"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// Config is what the UI needs.
+type Config struct {
+	// Settings are those of the process.
+	Settings *settings.Settings
+	Catalog  plugin.Catalog
+	// Summary says what a plugin does, in a sentence.
+	Summary func(plugin.Spec) string
+	// Host serves traces of the running graphs. A config from a browser never gets it.
+	Host plugin.Host
+	// Pipelines returns those that there are now. It is called from many goroutines.
+	Pipelines func() []supervisor.Status
+}
+
+// UI answers the requests for /ui and below. It is safe for concurrent use.
+type UI struct {
+	Config
+	// turn is held while a request's body is worked on, so that browsers take one core at most.
+	turn chan struct{}
+}
+
+// New returns a UI, and does no work.
+func New(c Config) *UI { return &UI{Config: c, turn: make(chan struct{}, 1)} }
+
+const (
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	maxBody = 4 << 20
+)
+
+// request is one call from a page.
+type request struct {
+	*http.Request
+	// locked is why the caller may see neither configs nor events, or empty.
+	locked string
+}
+
+// refusal is an error with a status other than 400.
+type refusal struct {
+	status int
+	error
+}
+
+func refuse(status int, format string, args ...any) error {
+	return refusal{status, fmt.Errorf(format, args...)}
+}
+
+// Serve answers a request that the API has authenticated and, if it is for /ui/api/, found to come
+// from its own origin. locked is why the caller may see only the graph's shape and its counters,
+// or empty.
+func (u *UI) Serve(w http.ResponseWriter, r *http.Request, locked string) {
+	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+	name, isCall := strings.CutPrefix(r.URL.Path, "/ui/api/")
+	if !isCall {
+		serveAsset(w, r)
+		return
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	body, err := u.call(name, request{r, locked})
+	status := http.StatusOK
+	if err != nil {
+		status, body = http.StatusBadRequest, map[string]any{"error": map[string]string{"message": err.Error()}}
+		if r, ok := errors.AsType[refusal](err); ok {
+			status = r.status
+		}
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has gone
+}
+
+func (u *UI) call(name string, q request) (any, error) {
+	route, found := map[string]struct {
+		answer  func(request) (any, error)
+		private bool
+	}{
+		"GET live":    {u.live, false},
+		"GET graph":   {u.graph, false},
+		"GET plugins": {u.plugins, false},
+		"POST layout": {posted(u, arrange), false},
+		"POST trace":  {posted(u, u.trace), true},
+		"POST parse":  {posted(u, u.parse), true},
+		"POST try":    {posted(u, u.try), true},
+		"POST export": {posted(u, u.export), true},
+	}[q.Method+" "+name]
+	switch {
+	case !found:
+		return nil, refuse(http.StatusNotFound, "there is no %s %s", q.Method, q.URL.Path)
+	case route.private && q.locked != "":
+		return nil, refuse(http.StatusForbidden, "%s", q.locked)
+	}
+	return route.answer(q)
+}
+
+// posted decodes a request's body for answer, and has such requests take turns.
+func posted[T any](u *UI, answer func(request, T) (any, error)) func(request) (any, error) {
+	return func(q request) (any, error) {
+		if kind, _, _ := mime.ParseMediaType(q.Header.Get("Content-Type")); kind != "application/json" { // which no form can send
+			return nil, refuse(http.StatusUnsupportedMediaType, "the body must be application/json")
+		}
+		var body T
+		err := json.NewDecoder(q.Body).Decode(&body)
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return nil, refuse(http.StatusRequestEntityTooLarge, "the request is larger than %d MiB", maxBody>>20)
+		} else if err != nil {
+			return nil, fmt.Errorf("read the request: %w", err)
+		}
+		select {
+		case u.turn <- struct{}{}:
+			defer func() { <-u.turn }()
+			return answer(q, body)
+		case <-q.Context().Done():
+			return nil, q.Context().Err()
+		}
+	}
+}
+
+func serveAsset(w http.ResponseWriter, r *http.Request) {
+	name, below := strings.CutPrefix(r.URL.Path, "/ui/")
+	if name == "" {
+		name = "index.html"
+	}
+	text, err := fs.ReadFile(assets, "assets/"+name)
+	switch {
+	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+		w.Header().Set("Allow", "GET, HEAD")
+		http.Error(w, "pages can only be read", http.StatusMethodNotAllowed)
+	case !below:
+		w.Header().Set("Location", "ui/") // relative, for a proxy that adds a prefix
+		w.WriteHeader(http.StatusFound)
+	case err != nil:
+		http.NotFound(w, r)
+	default:
+		// Not the system's table of types, which may be wrong about scripts.
+		kinds := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+		w.Header().Set("Content-Type", kinds[path.Ext(name)]+"; charset=utf-8")
+		_, _ = w.Write(text) // it fails only if the client has gone
+	}
+}
