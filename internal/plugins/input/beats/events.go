@@ -112,9 +112,13 @@ type builder struct {
 	decoder plugin.Decoder
 	// about holds the fields of @metadata that describe the connection, frozen.
 	about []about
+	// lastTime is what lastStamp was read as. A busy sender has many events in one millisecond.
+	lastStamp []byte
+	lastTime  event.Value
 }
 
 type about struct {
+	key   string
 	field event.Path
 	value event.Value
 }
@@ -141,7 +145,7 @@ func (f *format) newBuilder(c net.Conn) *builder {
 	}
 	if meta := e.Metadata(); meta != nil {
 		for _, field := range meta.Fields() {
-			b.about = append(b.about, about{f.metadata.Join(field.Key), field.Value.Freeze()})
+			b.about = append(b.about, about{field.Key, f.metadata.Join(field.Key), field.Value.Freeze()})
 		}
 	}
 	return b
@@ -210,7 +214,12 @@ func (b *builder) plain(batch *event.Batch, data *event.Object, key string, line
 }
 
 func (b *builder) stamp(written, otherwise event.Value) event.Value {
+	text, _ := written.Str()
+	if text != "" && text == string(b.lastStamp) {
+		return b.lastTime
+	}
 	if stamp, ok := event.AsTime(written); ok {
+		b.lastStamp, b.lastTime = append(b.lastStamp[:0], text...), stamp
 		return stamp
 	} else if !written.IsNull() {
 		b.badStamps.Warn(b.log, "cannot read a sender's @timestamp; the event has the time of its arrival", "value", notice.Excerpt(written.Text()))
@@ -259,7 +268,11 @@ func merge(a *event.Arena, into, from *event.Object) {
 
 func (b *builder) finish(e *event.Event, tag string) {
 	for _, about := range b.about {
-		overwrite(e, about.field, about.value)
+		if _, taken := e.Metadata().Get(about.key); taken || e.Metadata() == nil {
+			overwrite(e, about.field, about.value)
+		} else {
+			e.Metadata().Set(e.Arena(), about.key, about.value)
+		}
 	}
 	if b.addHostname {
 		if name, ok := e.Get(b.beatHostname); ok {
