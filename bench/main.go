@@ -34,7 +34,9 @@ type suite struct {
 func suites() []suite {
 	return append(workloadSuites(),
 		suite{"start", (*bench).startTime},
+		suite{"lookup", (*bench).lookup},
 		suite{"inputs", (*bench).inputs},
+		suite{"senders", (*bench).senders},
 		suite{"variants", (*bench).variants},
 		suite{"scale", (*bench).scale},
 		suite{"disk", (*bench).disk},

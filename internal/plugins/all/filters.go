@@ -9,13 +9,18 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/date"
 	"github.com/sluice/sluice/internal/plugins/filter/dedot"
 	"github.com/sluice/sluice/internal/plugins/filter/dissect"
+	"github.com/sluice/sluice/internal/plugins/filter/dns"
 	"github.com/sluice/sluice/internal/plugins/filter/drop"
+	"github.com/sluice/sluice/internal/plugins/filter/elasticsearch"
 	"github.com/sluice/sluice/internal/plugins/filter/fingerprint"
 	"github.com/sluice/sluice/internal/plugins/filter/geoip"
 	"github.com/sluice/sluice/internal/plugins/filter/grok"
+	"github.com/sluice/sluice/internal/plugins/filter/http"
+	"github.com/sluice/sluice/internal/plugins/filter/jdbcstreaming"
 	"github.com/sluice/sluice/internal/plugins/filter/json"
 	"github.com/sluice/sluice/internal/plugins/filter/jsonencode"
 	"github.com/sluice/sluice/internal/plugins/filter/kv"
+	"github.com/sluice/sluice/internal/plugins/filter/memcached"
 	"github.com/sluice/sluice/internal/plugins/filter/mutate"
 	"github.com/sluice/sluice/internal/plugins/filter/prune"
 	"github.com/sluice/sluice/internal/plugins/filter/ruby"
@@ -41,13 +46,18 @@ func filters() plugin.Catalog {
 		date.Spec(),
 		dedot.Spec(),
 		dissect.Spec(),
+		dns.Spec(),
 		drop.Spec(),
+		elasticsearch.Spec(),
 		fingerprint.Spec(),
 		geoip.Spec(),
 		grok.Spec(),
+		http.Spec(),
+		jdbcstreaming.Spec(),
 		json.Spec(),
 		jsonencode.Spec(),
 		kv.Spec(),
+		memcached.Spec(),
 		mutate.Spec(),
 		prune.Spec(),
 		ruby.Spec(),

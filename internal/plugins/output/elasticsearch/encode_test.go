@@ -3,6 +3,7 @@ package elasticsearch
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -91,7 +92,7 @@ func TestItems(t *testing.T) {
 			before := plugintest.JSON(events[0])
 			err := plugintest.Send(t.Context(), start(t, f, c.options), events)[0]
 			if reason, ok := strings.CutPrefix(c.want, "rejected: "); ok {
-				if !rejected(err) || !strings.Contains(err.Error(), reason) || f.Last().Method == "POST" {
+				if !rejected(err) || !strings.Contains(err.Error(), reason) || f.Last().Method == http.MethodPost {
 					t.Errorf("got %v after %s", err, f.Last())
 				}
 				return

@@ -3,6 +3,7 @@ package elasticsearch
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -128,7 +129,7 @@ func TestHostsTakeTurnsAndOneMayDie(t *testing.T) {
 	if len(a.Messages()) != 5 || len(b.Messages()) != 15 {
 		t.Errorf("the hosts got %d and %d", len(a.Messages()), len(b.Messages()))
 	}
-	puts := slices.DeleteFunc(append(a.Calls(), b.Calls()...), func(c elastictest.Call) bool { return c.Method != "PUT" })
+	puts := slices.DeleteFunc(append(a.Calls(), b.Calls()...), func(c elastictest.Call) bool { return c.Method != http.MethodPut })
 	if len(puts) != 1 {
 		t.Errorf("set up with %v", puts)
 	}

@@ -18,9 +18,10 @@ func Append(dst []byte, t sprintf.Template, e *event.Event) ([]byte, error) {
 	var quoted bool
 	text, err := t.AppendEscaped(nil, e, func(text []byte, field string) []byte {
 		for ; scanned < len(text); scanned++ {
-			if text[scanned] == '"' {
+			switch text[scanned] {
+			case '"':
 				quoted = !quoted
-			} else if text[scanned] == '\\' {
+			case '\\':
 				scanned++
 			}
 		}

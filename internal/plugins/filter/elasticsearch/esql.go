@@ -1,0 +1,149 @@
+package elasticsearch
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/elastic"
+	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+)
+
+// esql is the filter for ES|QL, whose queries take the values of fields as parameters.
+type esql struct {
+	*cluster
+	parameters []parameter
+}
+
+// parameter is a field of the event, or if that is unset a constant.
+type parameter struct {
+	name     string
+	field    event.Path
+	constant event.Value
+}
+
+func newESQL(c *cluster, env *plugin.Env) *esql {
+	f := &esql{cluster: c}
+	for _, hash := range append([]event.Value{c.QueryParams}, c.QueryParams.Items()...) {
+		if hash.Object() == nil {
+			continue
+		}
+		for _, entry := range hash.Object().Fields() {
+			p := parameter{name: entry.Key, constant: entry.Value}
+			if ref, _ := entry.Value.Str(); strings.HasPrefix(ref, "[") && strings.HasSuffix(ref, "]") {
+				var err error
+				if p.field, err = event.ParsePath(ref); err != nil {
+					env.Errorf(graph.CodeInvalidOption, env.Within("query_params", ref), "query_params: %v", err)
+				}
+			}
+			f.parameters = append(f.parameters, p)
+		}
+	}
+	for _, placeholder := range regexp.MustCompile(`\?[A-Za-z_]\w*`).FindAllString(c.Query.String(), -1) {
+		if !slices.ContainsFunc(f.parameters, func(p parameter) bool { return p.name == placeholder[1:] }) {
+			env.Errorf(graph.CodeInvalidOption, env.At("query"), "query_params has no value for %s", placeholder)
+		}
+	}
+	env.Sets(c.Target, event.PathOf(event.MetadataKey, "total_values"))
+	return f
+}
+
+func (f *esql) Process(ctx context.Context, b *plugin.Batch) error {
+	each, distinct := lookup.Gather[[]event.Value](b.Peek(), f.build)
+	lookup.Run(distinct, concurrency, func(body []byte) ([]event.Value, error) {
+		table, err := f.post(ctx, elastic.Request{Target: "/_query?format=json&drop_null_columns=true", Body: body})
+		if err != nil {
+			return nil, err
+		}
+		return rows(table)
+	})
+	lookup.Apply(b, each, f.TagOnFailure, func(e *event.Event, rows []event.Value) (err error) {
+		if len(rows) > 0 {
+			err = errors.Join(e.Set(event.PathOf(event.MetadataKey, "total_values"), event.Int(int64(len(rows)))), f.store(e, rows))
+		}
+		if err == nil {
+			b.Matched(e)
+		}
+		return err
+	})
+	return nil
+}
+
+func (f *esql) build(e *event.Event) (string, []byte, error) {
+	values := make([]event.Value, len(f.parameters))
+	for i, p := range f.parameters {
+		v, named := p.constant, new(event.Object)
+		if !p.field.IsZero() {
+			v, _ = e.Get(p.field)
+		}
+		named.Set(nil, p.name, v)
+		values[i] = named.Value()
+	}
+	body := append(event.AppendJSONString([]byte(`{"query":`), f.Query.String()), `,"params":`...)
+	body = append(event.Array(values...).AppendJSON(body), '}')
+	return event.View(body), body, nil
+}
+
+// rows makes an object of each row, by column name. It leaves out nulls, and a column such as
+// name.keyword that is part of another.
+func rows(table event.Value) ([]event.Value, error) {
+	if dig(table, "values").Kind() != event.KindArray {
+		return nil, errors.New("the reply is not that of an ES|QL query")
+	}
+	columns, names := dig(table, "columns").Items(), []string(nil)
+	for _, column := range columns {
+		names = append(names, dig(column, "name").Text())
+	}
+	objects := make([]event.Value, len(dig(table, "values").Items()))
+	for i := range objects {
+		objects[i] = new(event.Object).Value()
+	}
+	for c, name := range names {
+		if slices.ContainsFunc(names, func(other string) bool { return strings.HasPrefix(name, other+".") }) {
+			continue
+		}
+		for i, row := range dig(table, "values").Items() {
+			if len(row.Items()) != len(names) {
+				return nil, errors.New("a row of the reply does not fit its columns")
+			}
+			v := row.Items()[c]
+			if stamp, ok := event.AsTime(v); ok && dig(columns[c], "type").Text() == "date" {
+				v = stamp
+			}
+			if !v.IsNull() {
+				objects[i].Object().Set(nil, name, v)
+			}
+		}
+	}
+	return objects, nil
+}
+
+func (f *esql) store(e *event.Event, rows []event.Value) error {
+	if f.Target.IsZero() {
+		return spread(e, rows[0])
+	}
+	nested := make([]event.Value, len(rows))
+	for i, row := range rows {
+		holder := event.Restore(e.Arena(), e.Arena().Object(row.Object().Len()), nil)
+		if err := spread(holder, row); err != nil {
+			return err
+		}
+		nested[i] = holder.Root().Value()
+	}
+	return e.Set(f.Target, event.Array(nested...))
+}
+
+// spread sets a field for each column of the row, nesting at the dots of its name.
+func spread(e *event.Event, row event.Value) error {
+	for _, column := range row.Object().Fields() {
+		if err := e.Set(event.PathOf(strings.Split(column.Key, ".")...), column.Value.Clone(e.Arena())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
