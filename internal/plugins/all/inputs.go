@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/heartbeat"
 	"github.com/sluice/sluice/internal/plugins/input/http"
 	"github.com/sluice/sluice/internal/plugins/input/httppoller"
+	"github.com/sluice/sluice/internal/plugins/input/jdbc"
 	"github.com/sluice/sluice/internal/plugins/input/kafka"
 	"github.com/sluice/sluice/internal/plugins/input/rabbitmq"
 	"github.com/sluice/sluice/internal/plugins/input/redis"
@@ -30,6 +31,7 @@ func inputs() plugin.Catalog {
 		generator.Spec(),
 		heartbeat.Spec(),
 		http.Spec(),
+		jdbc.Spec(),
 		kafka.Spec(),
 		httppoller.Spec(),
 		rabbitmq.Spec(),
