@@ -1,0 +1,156 @@
+//go:build services && unix
+
+package e2e
+
+import (
+	"bufio"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
+)
+
+var scaleEvents = flag.Int("scale.events", 60_000, "how many events TestNodesShareAKafkaQueueWhileOneDiesAndAnotherJoins sends")
+
+// queueVertex is the vertex "shared", with further options and keys.
+func queueVertex(address, topic, options, rest string) string {
+	return fmt.Sprintf("  shared: {component: queue-kafka, options: {bootstrap_servers: %q, topic: %s, %s}, %s}\n", address, topic, options, rest)
+}
+
+func edgeGraph(address, topic string) string {
+	return "graph:\n  in: {component: input-stdin, to: [shared]}\n" + queueVertex(address, topic, "role: produce", "")
+}
+
+func fileVertex(path string) string {
+	return fmt.Sprintf("  out: {component: output-file, options: {path: %q, codec: {line: {format: '%%{message}'}}}}\n", path)
+}
+
+func TestNodesShareAKafkaQueueWhileOneDiesAndAnotherJoins(t *testing.T) {
+	topic, dir, total := kafkatest.Real(t, 12, nil), t.TempDir(), *scaleEvents
+	var nodes []*daemon
+	path := func(node int) string { return filepath.Join(dir, strconv.Itoa(node)) }
+	addNode := func() {
+		graph := "graph:\n" + queueVertex(topic.Address, topic.Name, "role: consume, session_timeout_ms: 4000, heartbeat_interval_ms: 200", "to: [out]") + fileVertex(path(len(nodes)))
+		nodes = append(nodes, startDaemon(t, "run", "--api.enabled=false", "-e", graph))
+	}
+	size := func(node int) int64 {
+		if info, err := os.Stat(path(node)); err == nil {
+			return info.Size()
+		}
+		return 0
+	}
+	for range 3 {
+		addNode()
+	}
+	for _, node := range nodes {
+		node.logs(1, "assigned partitions")
+	}
+
+	edge := &daemon{t: t, cmd: command(t, "run", "--api.enabled=false", "-e", edgeGraph(topic.Address, topic.Name))}
+	edge.cmd.Stderr = edge
+	stdin, err := edge.cmd.StdinPipe()
+	if err == nil {
+		err = edge.cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines, sent := bufio.NewWriter(stdin), 0
+	send := func(upTo int) {
+		for ; sent < min(upTo, total); sent++ {
+			fmt.Fprintf(lines, "%d;\n", sent)
+		}
+		if err := lines.Flush(); err != nil {
+			t.Fatalf("%v\n%s", err, edge.log())
+		}
+	}
+	// Each phase keeps the load up until its condition holds, within its share of the events.
+	phase := func(what string, upTo int, holds func() bool) {
+		edge.until(what, func() bool { send(min(sent+total/2000, upTo)); return holds() })
+	}
+	phase("all three to work", total/3, func() bool { return sent >= total/5 && min(size(0), size(1), size(2)) > 0 })
+	before := size(0)
+	phase("the first to be writing", total/2, func() bool { return size(0) > before })
+	nodes[0].signal(syscall.SIGKILL)
+	_ = nodes[0].cmd.Wait() // it was killed
+	addNode()
+	phase("the fourth to join", total*3/4, func() bool { return strings.Contains(nodes[3].log(), "assigned partitions") })
+	phase("the last event", total, func() bool { return sent == total })
+	stdin.Close()
+	if err := edge.cmd.Wait(); err != nil {
+		t.Fatalf("%v\n%s", err, edge.log())
+	}
+	edge.until("the group to catch up", func() bool {
+		lags, err := topic.Admin.Lag(t.Context(), "sluice-"+topic.Name)
+		lag := lags["sluice-"+topic.Name].Lag
+		return err == nil && len(lag[topic.Name]) == 12 && lag.Total() == 0
+	})
+	for _, node := range nodes[1:] {
+		node.terminate()
+	}
+
+	seen, shares, duplicates := make([]bool, total), make([]int, len(nodes)), 0
+	for node := range nodes {
+		written := linesOf(path(node))
+		for i, line := range written {
+			digits, whole := strings.CutSuffix(line, ";")
+			if !whole && node == 0 && i == len(written)-1 {
+				continue // the kill tore it
+			}
+			n, err := strconv.Atoi(digits)
+			if !whole || err != nil || n < 0 || n >= total {
+				t.Fatalf("node %d invented %q", node, line)
+			}
+			if seen[n] {
+				duplicates++
+			}
+			seen[n] = true
+			shares[node]++
+		}
+	}
+	for n, ok := range seen {
+		if !ok {
+			t.Fatalf("event %d is missing", n)
+		}
+	}
+	if shares[3] == 0 {
+		t.Error("the node that joined did no work")
+	}
+	t.Logf("%d events, %d duplicates; the nodes wrote %v", total, duplicates, shares)
+}
+
+func TestAKafkaQueueDrainsFiniteInputAndDeadLettersWhatIsTooLarge(t *testing.T) {
+	topic, data, out := kafkatest.Real(t, 1, nil), t.TempDir(), filepath.Join(t.TempDir(), "out")
+	graph := "graph:\n  in: {component: input-stdin, to: [shared]}\n" + queueVertex(topic.Address, topic.Name, "workers: 1", "to: [out]") + fileVertex(out)
+	output(t, "a\n"+strings.Repeat("x", 2<<20)+"\nb\n", "run", "--api.enabled=false", "--path.data", data, "-e", graph)
+	if got := strings.Join(linesOf(out), " "); got != "a b" {
+		t.Errorf("got %.100q", got)
+	}
+	if letters := output(t, "", "dlq", "list", "--path.data", data); !strings.Contains(letters, "the event takes") {
+		t.Errorf("the dead letters are %.1000s", letters)
+	}
+}
+
+func TestWhatKafkaDidNotTakeBeforeAStopIsSentAtTheNextStart(t *testing.T) {
+	topic, data := kafkatest.Real(t, 1, nil), t.TempDir()
+	graph := "graph:\n  in: {component: input-generator, options: {lines: [a, b, c], count: 1}, to: [shared]}\n" +
+		queueVertex("127.0.0.1:"+sparePort(t), topic.Name, "role: produce", "")
+	config := writeFile(t, "edge.yaml", graph)
+	args := []string{"run", "--api.enabled=false", "--path.data", data, "--pipeline.shutdown_timeout=200ms", "-f", config}
+	edge := startDaemon(t, args...)
+	edge.logs(1, "cannot reach Kafka")
+	edge.terminate()
+
+	rewrite(t, config, edgeGraph(topic.Address, topic.Name))
+	output(t, "", args...)
+	out := filepath.Join(t.TempDir(), "out")
+	worker := startDaemon(t, "run", "--api.enabled=false", "-e", "graph:\n"+queueVertex(topic.Address, topic.Name, "role: consume, workers: 1", "to: [out]")+fileVertex(out))
+	worker.until("the events", func() bool { return strings.Join(linesOf(out), "") == "abc" })
+	worker.terminate()
+}
