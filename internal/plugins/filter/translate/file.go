@@ -38,8 +38,15 @@ func formatOf(path plugin.File) func(*reader, string) {
 func parser(o *Options, limits plugin.Limits) refresh.Parser[dictionary] {
 	return func(text string, old *dictionary, problems *graph.Problems) *dictionary {
 		r := &reader{Options: o, Problems: problems, limits: limits, into: newDictionary(min(strings.Count(text, "\n"), len(text)/8))}
+		if strings.HasPrefix(text, "```") {
+			problems.Errorf(graph.CodeSyntax, r.at(1, 1), "the dictionary starts with a Markdown fence").Hintf("remove the lines of backticks")
+			return nil
+		}
 		formatOf(o.Path)(r, text)
 		d := r.into
+		if len(d.entries) == 0 && len(*problems) == 0 {
+			problems.Warnf(graph.CodeSuspicious, r.at(1, 1), "the dictionary has no entries")
+		}
 		if old != nil && o.RefreshBehaviour == "merge" {
 			d = d.over(old)
 		}

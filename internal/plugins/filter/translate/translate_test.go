@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/textfile"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
 )
@@ -64,6 +65,8 @@ func TestBadFilesNameThePlace(t *testing.T) {
 		{"d.csv", "a,1\n(,2\n", ":2:1", "regular expression"},
 		{"d.json", "{\"a\":1,\n}", ":2:1", "JSON"},
 		{"d.yml", "a: 1\nb: c: d\n", ":2:1", "YAML"},
+		{"d.csv", "\n,\n", ":1:1", "no entries"},
+		{"d.yml", "```yaml\na: 1\n```\n", ":1:1", "Markdown"},
 		{"d.yml", "- a\n", ":1:1", "mapping"},
 		{"d.yml", "a: 1\n200: ok\n", ":2:1", "never matches"},
 		{"d.yml", "a: &x [*x, *x]\n", ":1:8", "limits.nesting"},
@@ -94,7 +97,11 @@ func TestRefresh(t *testing.T) {
 
 func FuzzFlatYAMLAgreesWithTheLibrary(f *testing.F) {
 	f.Add("---\na b: 1.5\n# c\n\"k\":   'v'\n10.0.0.1: http://x/y#z\n")
-	f.Fuzz(func(t *testing.T, text string) {
+	f.Fuzz(func(t *testing.T, content string) {
+		text, err := textfile.Decode([]byte(content))
+		if err != nil {
+			return
+		}
 		newReader := func() *reader {
 			return &reader{Options: new(Options), Problems: new(graph.Problems), limits: plugin.DefaultLimits(), into: newDictionary(0)}
 		}

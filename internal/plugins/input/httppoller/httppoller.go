@@ -87,8 +87,7 @@ func (in *input) poll(ctx context.Context, r *request, sink plugin.Sink) error {
 	took := time.Since(start)
 	details := in.requestDetails(r, took)
 	switch {
-	case err != nil && ctx.Err() != nil:
-		return nil
+	case err != nil && ctx.Err() != nil: // stopping is no failure of the request
 	case err != nil:
 		in.notices.Warn(in.log, "a request failed", "name", r.name, "error", err)
 		b.New().Tag("_http_request_failure")
