@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"text/tabwriter"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/internal/cli/reference"
+	"github.com/sluice/sluice/internal/cli/schema"
 	"github.com/sluice/sluice/internal/lang/spelling"
 	"github.com/sluice/sluice/internal/plugin"
 )
@@ -23,7 +25,14 @@ func (a *app) pluginsCommand() *cobra.Command {
 		cmd.ValidArgs = append(cmd.ValidArgs, spec.Component())
 	}
 	asJSON := cmd.Flags().Bool("json", false, "Print the plugins and their options as JSON.")
+	asSchema := cmd.Flags().Bool("schema", false, "Print a JSON Schema for graph YAML, for editors.")
+	cmd.MarkFlagsMutuallyExclusive("json", "schema")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if *asSchema && len(args) > 0 {
+			return errors.New("--schema covers every plugin, and takes no name")
+		} else if *asSchema {
+			return printJSON(a.stdout, schema.Graph(a.catalog))
+		}
 		var specs plugin.Catalog
 		names := cmd.ValidArgs[:len(a.catalog):len(a.catalog)]
 		for _, spec := range reference.Sorted(a.catalog) {

@@ -187,7 +187,8 @@ func (t *Trial) read(input, text string, whole bool) Result {
 		}
 	}
 	held := n.decoder.Held()
-	if n.decoder.Decode(&b, text); n.decoder.Held() > held && !strings.HasSuffix(text, "\n") {
+	n.decoder.Decode(&b, text)
+	if blank := text == "" && len(b.Events) == 0; blank || n.decoder.Held() > held && !strings.HasSuffix(text, "\n") {
 		n.decoder.Decode(&b, "\n") // the codec finds its own lines
 	}
 	if whole {

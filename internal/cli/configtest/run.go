@@ -1,0 +1,294 @@
+package configtest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/config"
+	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/config/setup"
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/lang/textfile"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/trial"
+)
+
+// Runner runs test files, and remembers which branches they reached.
+type Runner struct {
+	Catalog plugin.Catalog
+	// Host gives the log, and the variables that a file does not set.
+	Host plugin.Host
+	// Config, unless empty, is tested in place of the one that each file names.
+	Config string
+	// Update rewrites the expectations of the tests that fail or have none.
+	Update bool
+
+	coverage coverage
+}
+
+// Suite is the outcome of one file.
+type Suite struct {
+	Path string
+	// Report has errors if the file or its config is wrong, and the results are then incomplete.
+	setup.Report
+	Results []Result
+}
+
+// Result is the outcome of one test.
+type Result struct {
+	Name string
+	Pos  graph.Pos
+	Time time.Duration
+	// Updated says that its expectations were rewritten.
+	Updated bool
+	// Err is why it could not run to its end.
+	Err error
+
+	mismatches []mismatch
+	asserts    bool
+}
+
+// Failed reports whether the test did not pass.
+func (r Result) Failed() bool { return r.Err != nil || r.mismatches != nil || !r.asserts }
+
+// Run runs one file. Each test has a graph of its own, so no filter's state carries over.
+func (r *Runner) Run(path string) *Suite {
+	s := &Suite{Path: path}
+	data, err := os.ReadFile(path)
+	var text string
+	if err == nil {
+		text, err = textfile.Decode(data)
+	}
+	if err != nil {
+		s.Problems.Errorf(graph.CodeEncoding, graph.Pos{File: path}, "%v", err)
+		return s
+	}
+	s, f := r.run(path, text, r.Update)
+	stale := func(result Result) bool { return result.Failed() && result.Err == nil }
+	if !r.Update || s.Problems.Errors() > 0 || !slices.ContainsFunc(s.Results, stale) {
+		return s
+	}
+	if text, err = rewrite(path, text, f, s.Results); err == nil {
+		err = save(path, data, text)
+	}
+	if err != nil {
+		s.Problems.Errorf(graph.CodeUnsupported, graph.Pos{File: path}, "cannot update: %v", err)
+		return s
+	}
+	again, _ := r.run(path, text, true) // which shows up the fields that change with each run
+	for i := range again.Results {
+		again.Results[i].Updated = stale(s.Results[i])
+	}
+	return again
+}
+
+func (r *Runner) run(path, text string, updating bool) (*Suite, *file) {
+	f, problems := parse(path, text, updating)
+	s := &Suite{Path: path, Report: setup.Report{Problems: problems, Sources: []config.Source{{Name: path, Text: text}}}}
+	if problems.Errors() > 0 {
+		return s, f
+	}
+	g, c := r.load(s, f)
+	if g == nil {
+		return s, f
+	}
+	for _, t := range f.tests {
+		start := time.Now()
+		built, problems := trial.New(g, c)
+		if built == nil {
+			s.Problems = append(s.Problems, problems...)
+			break
+		}
+		result := r.runTest(t, built, &s.Problems)
+		result.Err, result.Time = errors.Join(result.Err, built.Close()), time.Since(start)
+		s.Results = append(s.Results, result)
+	}
+	return s, f
+}
+
+// load parses the file's config under its settings and variables. The graph is nil after an error.
+func (r *Runner) load(s *Suite, f *file) (*graph.Graph, trial.Config) {
+	c := trial.Config{Catalog: r.Catalog, Host: r.Host}
+	c.Host.Variables = func(name string) (string, bool) {
+		if value, set := f.variables[name]; set || r.Host.Variables == nil {
+			return value, set
+		}
+		return r.Host.Variables(name)
+	}
+	path := graph.Value{Kind: graph.String, Text: r.Config}
+	if r.Config == "" {
+		if path = f.config; path.Text == "" {
+			s.Problems.Errorf(graph.CodeMissingOption, graph.Pos{File: s.Path}, "the file names no config").Hintf("add config: PATH, or give -f")
+			return nil, c
+		} else if path.Kind = graph.String; !filepath.IsAbs(path.Text) {
+			path.Text = filepath.Join(filepath.Dir(s.Path), path.Text)
+		}
+	}
+	process := setup.Load(append(slices.Clip(f.settings), graph.Entry{Key: "path.config", Value: path, Pos: path.Pos}), c.Host.Variables)
+	if s.Add(process.Report); s.Problems.Errors() > 0 {
+		return nil, c
+	}
+	pipelines, _, err := process.Pipelines() // with path.config there is one, and no listing to report on
+	if err != nil {
+		s.Problems.Errorf(graph.CodeInvalidOption, graph.Pos{File: s.Path}, "%v", err)
+		return nil, c
+	}
+	g, report := pipelines[0].Parse()
+	if s.Add(report); s.Problems.Errors() > 0 {
+		return nil, c
+	}
+	c.Settings = pipelines[0].Settings
+	return g, c
+}
+
+func (r *Runner) runTest(t *test, built *trial.Trial, problems *graph.Problems) Result {
+	result := Result{Name: t.name, Pos: t.pos, asserts: t.asserts}
+	before, inputs, outputs := len(*problems), ends(built.Graph, built.Inputs()), ends(built.Graph, nil)
+	var input string
+	if t.input.Text != "" {
+		input = inputs.find("input", t.input.Text, t.input.Pos, problems)
+	} else if len(inputs) > 1 {
+		problems.Errorf(graph.CodeMissingOption, t.pos, "the config has several inputs, and the test names none").Hintf("add input: and one of %s", inputs)
+	}
+	expected := map[string]graph.Entry{}
+	for _, e := range t.expect {
+		id := outputs.find("output", e.Key, e.Pos, problems)
+		if other, twice := expected[id]; twice && id != "" {
+			problems.Errorf(graph.CodeDuplicateID, e.Pos, "%q and %q are the same output", other.Key, e.Key)
+		}
+		expected[id] = e
+	}
+	if len(*problems) > before {
+		result.Err = errors.New("the test does not fit the config")
+		return result
+	}
+	j := judge{test: t, hostname: settings.Hostname(), from: time.Now().Truncate(time.Second)}
+	var got map[string][]*event.Object
+	if got, result.Err = r.feed(t, built, input); result.Err != nil {
+		return result
+	}
+	j.until = time.Now()
+	for _, v := range outputs {
+		e := expected[v.ID]
+		result.mismatches = append(result.mismatches, j.events(cmp.Or(e.Key, outputs.name(v)), e.Value.Items, got[v.ID])...)
+	}
+	return result
+}
+
+// feed sends the test's input, and returns the events at each output as its JSON has them.
+func (r *Runner) feed(t *test, built *trial.Trial, input string) (map[string][]*event.Object, error) {
+	if err := built.Start(); err != nil {
+		return nil, err
+	}
+	var walks []trial.Result
+	for _, v := range t.feed {
+		if v.Kind != graph.Map {
+			walks = append(walks, built.Feed(input, v.Text))
+			continue
+		}
+		e, err := newEvent(v)
+		if err != nil {
+			return nil, err
+		}
+		walks = append(walks, built.Event(input, e))
+	}
+	walks = append(walks, built.Finish()...)
+	r.coverage.add(built.Graph, walks)
+	got := map[string][]*event.Object{}
+	var decoder event.JSONDecoder
+	for _, walk := range walks {
+		if walk.Error != "" {
+			return nil, errors.New(walk.Error)
+		}
+		for _, o := range walk.Outputs {
+			v, err := decoder.Parse(nil, string(o.JSON))
+			if err != nil {
+				return nil, fmt.Errorf("an event at %s: %w", o.Vertex, err)
+			}
+			got[o.Vertex] = append(got[o.Vertex], v.Object())
+		}
+	}
+	return got, nil
+}
+
+// newEvent makes the event that a mapping describes, in which a key may be a field reference.
+func newEvent(v graph.Value) (*event.Event, error) {
+	isReference := func(e graph.Entry) bool { return nameOf("", e.Key) == e.Key }
+	plain := graph.Value{Kind: graph.Map, Entries: slices.DeleteFunc(slices.Clone(v.Entries), isReference)}
+	e := event.FromObject(nil, plugin.ValueOf(plain).Object(), event.Now())
+	for _, entry := range v.Entries {
+		if !isReference(entry) {
+			continue
+		}
+		value := plugin.ValueOf(entry.Value)
+		if at, isTime := event.AsTime(value); isTime && entry.Key == nameOf("", event.TimestampKey) {
+			value = at
+		}
+		if err := e.SetRef(entry.Key, value); err != nil {
+			return nil, fmt.Errorf("%s: %w", entry.Pos, err)
+		}
+	}
+	return e, nil
+}
+
+// vertices are the inputs or the outputs of a graph.
+type vertices []*graph.Vertex
+
+// ends returns the vertices with the given ids, or without ids those where events leave the graph.
+func ends(g *graph.Graph, ids []string) vertices {
+	return slices.DeleteFunc(slices.Clone(g.Vertices), func(v *graph.Vertex) bool {
+		if ids != nil {
+			return !slices.Contains(ids, v.ID)
+		}
+		return v.Kind() != graph.Output && (v.Kind() != graph.Queue || len(v.To) > 0)
+	})
+}
+
+// called returns the vertex with the id, or else those of the plugin with that name.
+func (vs vertices) called(name string) vertices {
+	if i := slices.IndexFunc(vs, func(v *graph.Vertex) bool { return v.ID == name }); i >= 0 {
+		return vs[i : i+1]
+	}
+	return slices.DeleteFunc(slices.Clone(vs), func(v *graph.Vertex) bool { return v.Name() != name })
+}
+
+// name prefers the plugin's name to a generated id, which changes with the vertex's options.
+func (vs vertices) name(v *graph.Vertex) string {
+	if v.Generated && slices.Equal(vs.called(v.Name()), vertices{v}) {
+		return v.Name()
+	}
+	return v.ID
+}
+
+func (vs vertices) String() string {
+	var names []string
+	for _, v := range vs {
+		names = append(names, fmt.Sprintf("%s (%s)", v.ID, v.Pos))
+	}
+	return strings.Join(names, ", ")
+}
+
+// find returns the id that a name stands for, or adds an error.
+func (vs vertices) find(kind, name string, at graph.Pos, problems *graph.Problems) string {
+	switch found := vs.called(name); len(found) {
+	case 1:
+		return found[0].ID
+	case 0:
+		var names []string
+		for _, v := range vs {
+			names = append(names, v.ID, v.Name())
+		}
+		problems.Errorf(graph.CodeUnknownID, at, "the config has no %s %q", kind, name).Hintf("%s", spelling.Hint(name, names, "it has "+vs.String()))
+	default:
+		problems.Errorf(graph.CodeUnknownID, at, "the config has several %s %ss", name, kind).Hintf("name one by its id: %s", found)
+	}
+	return ""
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/cli/screen"
+	"github.com/sluice/sluice/internal/cli/trace"
+	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/trial"
+)
+
+func (a *app) traceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "trace -f PATH",
+		Short: "Show the way that each line of stdin takes through a config",
+		Long: "Shows the way that each line of stdin takes: what each vertex changed and how long it took, the arms taken,\n" +
+			"and where a grok pattern stopped matching. Filters run for real; inputs, queues and outputs are never opened.",
+		Example: "  head -3 access.log | sluice trace -f pipeline.conf",
+		Args:    cobra.NoArgs,
+	}
+	flags := addSettingFlags(cmd, isConfigFlag)
+	asJSON := cmd.Flags().Bool("json", false, "Print one JSON object for each line.")
+	input := cmd.Flags().String("input", "", "The id of the input whose codec reads the lines. Default: the first.")
+	cmd.RunE = func(*cobra.Command, []string) (err error) {
+		l, err := a.load(flags)
+		if err != nil {
+			return err
+		}
+		s := l.definition.Settings
+		t, problems := trial.New(l.graph, trial.Config{Settings: s, Catalog: a.catalog, Host: a.host(newLogger(a.stderr, s.LogLevel, s.LogFormat))})
+		l.report.Problems = append(l.report.Problems, problems...)
+		if err := a.report(l.report); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, t.Close()) }()
+		if ids := t.Inputs(); *input != "" && !slices.Contains(ids, *input) {
+			return fmt.Errorf("there is no input %q; %s", *input, spelling.Hint(*input, ids, "there are "+strings.Join(ids, ", ")))
+		} else if *input == "" && len(ids) > 1 {
+			fmt.Fprintf(a.stderr, "sluice: lines enter at %s; --input picks another of %s\n", ids[0], strings.Join(ids[1:], ", "))
+		}
+		if err := t.Start(); err != nil {
+			return err
+		}
+		return a.trace(t, *input, *asJSON)
+	}
+	return cmd
+}
+
+func (a *app) trace(t *trial.Trial, input string, asJSON bool) error {
+	if isTerminal(a.stdin) {
+		fmt.Fprintln(a.stderr, "sluice: type or paste lines; Ctrl-D ends")
+	}
+	var cutShort error
+	show := func(title string, r trial.Result) error {
+		if r.Error != "" {
+			cutShort = cmp.Or(cutShort, errors.New(title+" "+r.Error))
+		}
+		if asJSON {
+			return printJSONLine(a.stdout, r)
+		}
+		_, err := fmt.Fprintln(a.stdout, trace.Describe(title, r, columnsOf(a.stdout), screen.Colour(useColour(a.stdout))))
+		return err
+	}
+	number := 0
+	for line, err := range trace.Lines(a.stdin) {
+		if number++; err != nil {
+			return fmt.Errorf("reading line %d: %w", number, err)
+		}
+		if err := show(fmt.Sprintf("line %d:", number), t.Feed(input, line)); err != nil {
+			return err
+		}
+	}
+	for _, r := range t.Finish() {
+		if err := show("held until the end:", r); err != nil {
+			return err
+		}
+	}
+	return cutShort
+}
