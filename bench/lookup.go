@@ -49,7 +49,8 @@ func (b *bench) lookup() error {
 			return err
 		}
 		batched, single := results[0].perSecond(), results[1].perSecond()
-		fmt.Printf("lookup %-8s %6.0f events/s, and %.0f at batch size 1: %.0f×\n", c[0], batched, single, batched/single)
+		fmt.Printf("lookup %-8s %6.0f events/s, and %.0f at batch size 1: %.0f×  (%.0fk events/CPU-s)\n",
+			c[0], batched, single, batched/single, results[0].perCPUSecond()/1e3)
 	}
 	return nil
 }

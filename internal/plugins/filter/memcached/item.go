@@ -2,11 +2,12 @@ package memcached
 
 import (
 	"bytes"
-	"compress/zlib"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/klauspost/compress/zlib"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
