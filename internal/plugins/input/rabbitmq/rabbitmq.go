@@ -94,7 +94,8 @@ func (in *input) consume(ctx context.Context, c net.Conn, up func(), push func([
 	connected, lost := context.WithCancel(context.WithoutCancel(ctx))
 	defer lost()
 	go func(closed chan *amqp091.Error) {
-		<-closed
+		for range closed { // until the channel has ended
+		}
 		lost()
 	}(s.NotifyClose(make(chan *amqp091.Error, 1)))
 	replies := acks.New(connected, s.Goodbye)
@@ -202,7 +203,7 @@ func relay(ctx context.Context, from <-chan amqp091.Delivery, n int) buffered {
 	}()
 	return buffered{to, func() {
 		stop()
-		for range to { //nolint:revive // draining lets the goroutine end
+		for range to { // draining lets the goroutine end
 		}
 	}}
 }

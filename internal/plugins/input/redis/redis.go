@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/tlsconfig"
 	"github.com/sluice/sluice/internal/plugins/shared/link"
@@ -63,6 +64,8 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	dialer := &link.Dialer{Network: "unix", Addresses: []string{o.Path}, TLS: o.Config(env, false), Timeout: o.Timeout}
 	if o.Path == "" {
 		dialer.Network, dialer.Addresses = "tcp", link.Addresses(env, "host", o.Port, o.Host)
+	} else if dialer.TLS != nil {
+		env.Errorf(graph.CodeUnsupported, env.At("path"), "TLS over a Unix socket is not supported").Hintf("leave ssl out")
 	}
 	in := &input{
 		Options: o, Keeper: &link.Keeper{Dialer: dialer, Log: env.Log, MaxWait: time.Second}, channel: event.MustPath("[@metadata][redis_channel]"),

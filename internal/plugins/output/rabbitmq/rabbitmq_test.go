@@ -2,12 +2,17 @@ package rabbitmq
 
 import (
 	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
 	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
 )
@@ -38,4 +43,21 @@ func TestWrongOptions(t *testing.T) {
 		plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"host": "127.0.0.1"`+direct+", "+options+"}"), graph.CodeInvalidOption, want)
 	}
 	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"host": "127.0.0.1", "ssl": true`+direct+"}"), graph.CodeSuspicious, "not checked")
+}
+
+func TestClientCertificate(t *testing.T) {
+	ca, greetings := tlstest.NewCA(t), make(chan string, 2)
+	config := ca.Server(true)
+	s := linktest.Serve(t, func(c net.Conn) {
+		greeting := make([]byte, 4)
+		if _, err := io.ReadFull(tls.Server(c, config), greeting); err == nil {
+			greetings <- string(greeting)
+		}
+	})
+	const store = `, "ssl": true, "ssl_certificate_password": "secret", "ssl_certificate_path": %q`
+	linktest.WantRetry(t, start(t, s.Options+direct+fmt.Sprintf(store, tlstest.NewCA(t).Issue("stranger").PKCS12("secret"))), "unknown authority")
+	linktest.WantRetry(t, start(t, s.Options+direct+fmt.Sprintf(store, ca.Issue("client").PKCS12("secret"))), s.Address)
+	if len(greetings) != 1 || <-greetings != "AMQP" {
+		t.Error("the client with the right store did not get through")
+	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/netserver"
 )
 
 // Addresses returns each of the option's hosts as host:port, with the given port unless it names
@@ -42,7 +43,7 @@ func Addresses(env *plugin.Env, option string, port int, hosts ...string) []stri
 type Dialer struct {
 	Network   string
 	Addresses []string
-	// TLS is nil for a plain connection.
+	// TLS is nil for a plain connection. It applies only to the network "tcp".
 	TLS *tls.Config
 	// Timeout bounds connecting to one address; 0 means 10 s.
 	Timeout time.Duration
@@ -78,26 +79,18 @@ func (d *Dialer) Dial(ctx context.Context) (*Conn, error) {
 func (d *Dialer) dial(ctx context.Context, index int) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, d.Patience())
 	defer cancel()
-	address := d.Addresses[index]
-	raw, err := new(net.Dialer).DialContext(ctx, d.Network, address)
+	if d.TLS != nil && d.Network == "tcp" {
+		secure, err := netserver.Dialer{Address: d.Addresses[index], TLS: d.TLS, Timeout: d.Patience()}.Dial(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return &Conn{Conn: secure, raw: secure.Conn.(*tls.Conn).NetConn(), dialer: d, index: index}, nil
+	}
+	raw, err := new(net.Dialer).DialContext(ctx, d.Network, d.Addresses[index])
 	if err != nil {
 		return nil, err
 	}
-	c := &Conn{Conn: raw, raw: raw, dialer: d, index: index}
-	if d.TLS == nil {
-		return c, nil
-	}
-	config := d.TLS.Clone()
-	if config.ServerName == "" {
-		config.ServerName, _, _ = net.SplitHostPort(address)
-	}
-	secure := tls.Client(raw, config)
-	if err := secure.HandshakeContext(ctx); err != nil {
-		raw.Close()
-		return nil, fmt.Errorf("TLS with %s: %w", address, err)
-	}
-	c.Conn = secure
-	return c, nil
+	return &Conn{Conn: raw, raw: raw, dialer: d, index: index}, nil
 }
 
 // Patience returns the timeout that holds.
