@@ -127,8 +127,12 @@ func history(s *engine.Snapshot, samples []*monitor.Sample, id string) object {
 		workers += l.Workers
 	}
 	points := []object{}
-	for i, now := range samples[1:] {
-		then := samples[i]
+	// The newest samples are the closest, and would look wilder than the rest.
+	then, step := samples[0], samples[len(samples)-1].At.Sub(samples[0].At)/40
+	for _, now := range samples[1:] {
+		if now.At.Sub(then.At) < step {
+			continue
+		}
 		in, out, busy := now.Events.In-then.Events.In, now.Events.Out-then.Events.Out, now.Events.Working-then.Events.Working
 		var backlog int64
 		for slot, queue := range now.Queues {
@@ -144,6 +148,7 @@ func history(s *engine.Snapshot, samples []*monitor.Sample, id string) object {
 		points = append(points, object{
 			"at": seconds(now.At), "in": float64(in) / span, "out": float64(out) / span, "busy": busy.Seconds() / span / float64(workers), "backlog": backlog,
 		})
+		then = now
 	}
 	return object{"vertex": id, "points": points}
 }

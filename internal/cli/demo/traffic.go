@@ -26,7 +26,7 @@ func (t *traffic) Read(p []byte) (int, error) {
 	for t.unread.Len() == 0 {
 		time.Sleep(step)
 		age := time.Since(t.start).Seconds()
-		for t.owed += t.rate * step.Seconds() * (1 + 0.3*math.Sin(age/9) + 0.1*math.Sin(age/2.3)); t.owed >= 1; t.owed-- {
+		for t.owed += t.rate * step.Seconds() * (1 + 0.3*math.Sin(age/25) + 0.08*math.Sin(age/7)); t.owed >= 1; t.owed-- {
 			t.writeLine()
 		}
 	}

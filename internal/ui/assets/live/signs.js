@@ -1,0 +1,50 @@
+// What the numbers say of a vertex, in a tone and in words.
+
+/** @import { Tone } from "../dom.js" */
+/** @import { Member } from "../graph/model.js" */
+/** @import { BoxLook } from "../graph/shapes.js" */
+/** @import { Feed } from "./feed.js" */
+import { percent, rate } from "../format.js";
+import { tones } from "./feed.js";
+
+/** @typedef {{tone: Tone, badge: string, detail?: string}} Sign */
+
+export const severity = { "": 0, good: 1, warn: 2, bad: 3 };
+
+/** @param {string} reason */
+export const spoken = (reason) => reason.replaceAll("_", " ");
+
+/** The most pressing thing to say of a vertex. @param {Feed} feed @param {Member} member @returns {Sign | undefined} */
+export function signOf(feed, { id, kind }) {
+  const rates = feed.rates.get(id);
+  const queues = feed.reading?.queues ?? [];
+  const own = queues.find((queue) => queue.id === id);
+  if (own) return { tone: tones[own.status], badge: spoken(own.reason) };
+  if (!rates) return undefined;
+  if (rates.shard) {
+    const { state, error } = rates.shard;
+    const tone = state === "active" ? "good" : state === "ejected" ? "bad" : state === "probing" ? "warn" : "";
+    return { tone, badge: state, detail: severity[tone] > severity.good ? error : "" };
+  }
+  if (rates.totals.trouble) return { tone: "bad", badge: "failing", detail: rates.totals.trouble };
+  const held = queues.find((queue) => queue.vertex === id && queue.status !== "green");
+  if (held) return { tone: tones[held.status], badge: "bottleneck", detail: `It holds back ${held.id}.` };
+  if (rates.failed) {
+    const what = kind === "output" ? "were refused" : "fail here";
+    return { tone: "warn", badge: `${rate(rates.failed)} failed`, detail: `${percent(Math.min(rates.failed / rates.in, 1))} of its events ${what}.` };
+  }
+  return rates.dropped ? { tone: "", badge: `${rate(rates.dropped)} dropped` } : undefined;
+}
+
+/** The look of a vertex, or of a group, which shows the worst sign within it. @param {Feed} feed @param {Member[]} members @returns {BoxLook} */
+export function lookOf(feed, members) {
+  let heat = 0;
+  /** @type {Sign | undefined} */
+  let worst;
+  for (const member of members) {
+    heat += feed.rates.get(member.id)?.share ?? 0;
+    const sign = signOf(feed, member);
+    if (sign && (members.length === 1 || severity[sign.tone] > severity[worst?.tone ?? "good"])) worst = sign;
+  }
+  return { heat, figure: heat >= 0.005 ? percent(heat) : "", ...worst };
+}
