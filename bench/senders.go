@@ -1,0 +1,82 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net"
+	"os"
+
+	"github.com/tinylib/msgp/msgp"
+
+	"github.com/sluice/sluice/internal/event"
+)
+
+// senders times parse from the inputs whose senders wrap each line, over TCP, beside stdin.
+func (b *bench) senders() error {
+	names := []string{"stdin", "forward", "gelf", "syslog"}
+	measurements := []func() (sample, error){func() (sample, error) { return b.runSluice(b.job("parse")) }}
+	for _, name := range names[1:] {
+		recording, options := b.path("sent-"+name), ""
+		if name == "gelf" {
+			options = "use_tcp => true use_udp => false"
+		}
+		if err := b.recordSender(recording, name); err != nil {
+			return err
+		}
+		input := fmt.Sprintf(`%s { host => "127.0.0.1" port => "${PORT}" %s }`, name, options)
+		measurements = append(measurements, func() (sample, error) { return b.serve(input, b.lines, sendFile(recording)) })
+	}
+	results, err := b.medians(measurements...)
+	for i, s := range results {
+		fmt.Printf("senders %-8s %s  (%.0f%% of stdin per CPU-second)\n", names[i], s, 100*s.perCPUSecond()/results[0].perCPUSecond())
+	}
+	return err
+}
+
+// recordSender writes the input as the protocol carries it.
+func (b *bench) recordSender(path, protocol string) error {
+	f, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	var wire []byte
+	var failure error
+	left := b.lines
+	err = eachLine(b.input, func(line []byte) bool {
+		switch protocol {
+		case "forward":
+			wire = msgp.AppendInt(msgp.AppendString(msgp.AppendArrayHeader(wire, 3), "web"), 1700000000)
+			wire = msgp.AppendStringFromBytes(msgp.AppendString(msgp.AppendMapHeader(wire, 1), "message"), line)
+		case "gelf":
+			wire = append(wire, `{"version":"1.1","host":"web","timestamp":1700000000.25,"_app":"httpd","short_message":`...)
+			wire = append(event.AppendJSONString(wire, string(line)), "}\x00"...)
+		case "syslog":
+			wire = fmt.Appendf(wire, "<134>Mar  1 10:00:00 web httpd[42]: %s\n", line)
+		}
+		if left--; left == 0 || len(wire) > 1<<20 {
+			_, failure = f.Write(wire)
+			wire = wire[:0]
+		}
+		return left > 0 && failure == nil
+	})
+	return cmp.Or(err, failure)
+}
+
+func sendFile(path string) func(dial func() (net.Conn, error)) error {
+	return func(dial func() (net.Conn, error)) error {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		c, err := dial()
+		if err == nil {
+			_, err = io.Copy(c, f)
+		}
+		return err
+	}
+}
