@@ -34,6 +34,7 @@ type suite struct {
 func suites() []suite {
 	return append(workloadSuites(),
 		suite{"start", (*bench).startTime},
+		suite{"watch", (*bench).watch},
 		suite{"lookup", (*bench).lookup},
 		suite{"inputs", (*bench).inputs},
 		suite{"senders", (*bench).senders},

@@ -1,0 +1,86 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/sluice/sluice/internal/api"
+	"github.com/sluice/sluice/internal/engine"
+)
+
+// watch times parse without the API, with the API and nobody watching, and with a tap on grok at
+// the highest rate. The viewer is this process, so its own CPU time does not count.
+func (b *bench) watch() error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	address := listener.Addr().(*net.TCPAddr)
+	if err := listener.Close(); err != nil {
+		return err
+	}
+	withAPI, samples := b.job("parse", "--api.http.port", strconv.Itoa(address.Port)), 0
+	results, err := b.medians(
+		func() (sample, error) { return b.runSluice(b.job("parse", "--api.enabled=false")) },
+		func() (sample, error) { return b.runSluice(withAPI) },
+		func() (sample, error) {
+			ctx, cancel := context.WithCancel(context.Background())
+			tapped := make(chan int)
+			go func() { tapped <- tapGrok(ctx, "http://"+address.String()) }()
+			s, err := b.runSluice(withAPI)
+			cancel()
+			if samples = <-tapped; err == nil && samples == 0 {
+				err = errors.New("the tap saw no event; give more -lines")
+			}
+			return s, err
+		})
+	if err != nil {
+		return err
+	}
+	cost := func(s sample) float64 { return 100 * (s.cpu.Seconds()/results[0].cpu.Seconds() - 1) }
+	fmt.Printf("watch  no API   %s\n", results[0])
+	fmt.Printf("       idle API %s  (%+.1f%% CPU time; the target is under 1%%)\n", results[1], cost(results[1]))
+	fmt.Printf("       tap open %s  (%+.1f%% CPU time; the target is under 10%%; %d samples in the last run)\n", results[2], cost(results[2]), samples)
+	return nil
+}
+
+// tapGrok waits for the pipeline, and counts the samples of its grok filter until it ends.
+func tapGrok(ctx context.Context, base string) (samples int) {
+	get := func(path string, read func(*http.Response)) {
+		if request, err := http.NewRequestWithContext(ctx, http.MethodGet, base+path, nil); err == nil {
+			if response, err := http.DefaultClient.Do(request); err == nil {
+				defer response.Body.Close()
+				if response.StatusCode == http.StatusOK {
+					read(response)
+				}
+			}
+		}
+	}
+	var overview api.Overview
+	for ; len(overview.Pipelines) == 0; time.Sleep(2 * time.Millisecond) {
+		if ctx.Err() != nil {
+			return 0
+		}
+		get("/_sluice/top", func(r *http.Response) { _ = json.NewDecoder(r.Body).Decode(&overview) }) // or else it tries again
+	}
+	for _, v := range overview.Pipelines[0].Vertices {
+		if v.Component == "filter-grok" {
+			get(fmt.Sprintf("/_sluice/tap?rate=%d&vertex=%s", engine.MaxTapRate, url.QueryEscape(v.ID)), func(r *http.Response) {
+				for lines := bufio.NewScanner(r.Body); lines.Scan(); {
+					samples++
+				}
+			})
+		}
+	}
+	return samples
+}
