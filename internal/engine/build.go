@@ -89,7 +89,7 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*plugin.Instance) {
 }
 
 func (p *Pipeline) newStage(n *Node, problems *graph.Problems) *Stage {
-	st := &Stage{Node: n, Queue: n.Plugin.(queue.Queue), sealed: make(chan struct{})}
+	st := &Stage{Node: n, Queue: n.Plugin.(queue.Queue), sealed: make(chan struct{}), unfed: !p.fed(n)}
 	n.Stage = st
 	p.settle(st, problems)
 

@@ -47,7 +47,11 @@ func (p *Pipeline) deadLetter(n *Node) func(context.Context, []*event.Event, []e
 func (p *Pipeline) exits(n *Node) queue.Exits {
 	store := p.deadLetter(n)
 	return queue.Exits{
-		Working: p.working, SetAside: func(events []*event.Event) { p.setAside(n, events) },
+		Working: p.working,
+		SetAside: func(events []*event.Event) {
+			n.Stage.returned.Add(int64(len(events)))
+			p.setAside(n, events)
+		},
 		DeadLetter: func(ctx context.Context, events []*event.Event, reasons []error) error {
 			err := store(ctx, events, reasons)
 			if err == nil {

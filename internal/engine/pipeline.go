@@ -100,6 +100,9 @@ type Stage struct {
 
 	// filtered counts the events that came through the filters here, and go to no further queue.
 	filtered atomic.Int64
+	// returned counts the events that a remote queue took and then had to set aside.
+	returned atomic.Int64
+	unfed    bool // the graph starts here
 
 	oneByOne  bool // filters share state across vertices, and must see input order
 	producers atomic.Int32
@@ -136,7 +139,8 @@ func (p *Pipeline) Totals() Totals {
 		case graph.Output:
 			t.Out, t.Dead = t.Out+c.Out.Load(), t.Dead+c.Failed.Load()
 		case graph.Queue:
-			t.Dead += c.Failed.Load()
+			in, out := n.crossed()
+			t.In, t.Out, t.Dead = t.In+in, t.Out+out, t.Dead+c.Failed.Load()
 		default:
 			t.Dropped, t.Failed = t.Dropped+c.Dropped.Load(), t.Failed+c.Failed.Load()
 		}

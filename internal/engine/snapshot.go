@@ -124,6 +124,7 @@ func (w *Watch) describe() *monitor.Layout {
 		}
 		_, q.Durable = st.Queue.(queue.Durable)
 		_, q.Remote = st.Queue.(queue.Remote)
+		q.Greedy = q.Greedy && !q.Remote // the group's backlog does not come from this node's pace
 		for _, n := range st.Nodes {
 			q.Below = append(q.Below, n.index)
 		}

@@ -103,7 +103,8 @@ func (w *Watch) sample() *monitor.Sample {
 	s := &monitor.Sample{At: time.Now(), Queues: make([]monitor.QueueSample, len(p.Stages))}
 	for i, st := range p.Stages {
 		s.Queues[i] = w.sampleQueue(st, &last.Queues[i])
-		s.Events.Filtered += st.filtered.Load()
+		in, out := st.Node.crossed()
+		s.Events.In, s.Events.Filtered = s.Events.In+in, s.Events.Filtered+st.filtered.Load()+out
 		s.Events.Working += s.Queues[i].Busy
 	}
 	var work time.Duration
@@ -133,6 +134,7 @@ func (w *Watch) sample() *monitor.Sample {
 	if s.Vertices = last.Vertices; !slices.Equal(w.scratch, last.Vertices) { // idle samples share one list
 		s.Vertices = slices.Clone(w.scratch)
 	}
+	s.Events.Filtered = max(s.Events.Filtered, last.Events.Filtered)
 	s.Events.Out = max(s.Events.Filtered-max(unsent, 0), last.Events.Out)
 	s.CPU = w.cpu.Read(work)
 	w.last = s
