@@ -138,7 +138,7 @@ func (o *output) checkTemplates(env *plugin.Env) {
 	for _, header := range o.MessageHeaders {
 		check("message_headers", header.Value)
 	}
-	if err := checkTopic(o.TopicID.String()); err != nil && o.TopicID.IsStatic() {
+	if err := kafkaclient.CheckTopic(o.TopicID.String()); err != nil && o.TopicID.IsStatic() {
 		env.Errorf(graph.CodeInvalidOption, env.At("topic_id"), "topic_id: %v", err)
 	}
 }

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugin/kafkaclient"
 )
 
 const (
@@ -21,14 +21,6 @@ const (
 	lookupPause = 100 * time.Millisecond
 	maxLookups  = 20
 )
-
-func checkTopic(name string) error {
-	const legal = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
-	if name == "" || name == "." || name == ".." || len(name) > 249 || strings.Trim(name, legal) != "" {
-		return fmt.Errorf("%.300q is not a topic's name, which is up to 249 letters, digits, dots, dashes and underscores", name)
-	}
-	return nil
-}
 
 // lookup is a topic, or the outcome of the events that are meant for it.
 type lookup struct {
@@ -43,7 +35,7 @@ func (o *output) resolve(ctx context.Context, wanted map[string]*lookup) {
 	for name, l := range wanted {
 		if t := o.topics[name]; t != nil && now.Before(t.expires) {
 			l.topic = t
-		} else if err := checkTopic(name); err != nil {
+		} else if err := kafkaclient.CheckTopic(name); err != nil {
 			l.err = plugin.Rejected(err)
 		}
 	}
