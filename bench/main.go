@@ -41,6 +41,7 @@ func suites() []suite {
 		suite{"variants", (*bench).variants},
 		suite{"scale", (*bench).scale},
 		suite{"disk", (*bench).disk},
+		suite{"kafka", (*bench).kafka},
 		suite{"counters", (*bench).counters},
 		suite{"ruby", (*bench).ruby},
 		suite{"estate", (*bench).estate},

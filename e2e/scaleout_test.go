@@ -154,3 +154,62 @@ func TestWhatKafkaDidNotTakeBeforeAStopIsSentAtTheNextStart(t *testing.T) {
 	worker.until("the events", func() bool { return strings.Join(linesOf(out), "") == "abc" })
 	worker.terminate()
 }
+
+func TestTheScaleOutExample(t *testing.T) {
+	topic, port := kafkatest.Real(t, 2, nil), sparePort(t)
+	t.Setenv("KAFKA", topic.Address)
+	t.Setenv("TOPIC", topic.Name)
+	t.Setenv("PORT", port)
+	log, err := os.ReadFile("../examples/apache/access.log")
+	if err != nil {
+		t.Fatal(err)
+	}
+	edge := startDaemon(t, "run", "--api.enabled=false", "-f", "../examples/scale-out/edge.yaml")
+	conn := edge.dial(port)
+	defer conn.Close()
+	if _, err := conn.Write(log); err != nil {
+		t.Fatal(err)
+	}
+	worker := &daemon{t: t, cmd: command(t, "run", "--api.enabled=false", "-f", "../examples/scale-out/worker.yaml")}
+	worker.cmd.Stdout, worker.cmd.Stderr = worker, worker
+	if err := worker.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	worker.logs(strings.Count(string(log), "\n"), `"@version"`)
+	worker.logs(1, `"status_code":200`)
+	edge.terminate()
+	worker.terminate()
+	for _, node := range []*daemon{edge, worker} {
+		node.logs(1, fmt.Sprintf("%d events in, %[1]d out", strings.Count(string(log), "\n")))
+	}
+}
+
+func TestAnEdgeNodesHealthPointsToTheGroup(t *testing.T) {
+	topic := kafkatest.Real(t, 1, nil)
+	edge := startDaemon(t, "run", "--api.enabled=false", "--queue.health.window=2s", "-e",
+		"graph:\n  in: {component: input-generator, options: {count: 10}, to: [shared]}\n  idle: {component: input-tcp, options: {host: 127.0.0.1, port: 0}, to: [shared]}\n"+
+			queueVertex(topic.Address, topic.Name, "role: produce, lag_interval: 0.1", ""))
+	edge.logs(1, "the queue is yellow")
+	edge.logs(1, "The group that consumes shared (kafka queue) is behind")
+	edge.terminate()
+}
+
+func TestAReloadFixesAWrongBrokerAndLosesNothing(t *testing.T) {
+	topic, port, out := kafkatest.Real(t, 1, nil), sparePort(t), filepath.Join(t.TempDir(), "out")
+	graph := func(address string) string {
+		return "graph:\n  in: {component: input-tcp, options: {host: 127.0.0.1, port: " + port + "}, to: [shared]}\n" +
+			queueVertex(address, topic.Name, "workers: 1", "to: [out]") + fileVertex(out)
+	}
+	config := writeFile(t, "node.yaml", graph("127.0.0.1:"+sparePort(t)))
+	node := startDaemon(t, "run", "--api.enabled=false", "--pipeline.shutdown_timeout=5m", "-f", config)
+	conn := node.dial(port)
+	defer conn.Close()
+	fmt.Fprint(conn, "a\nb\n")
+	node.logs(1, "cannot measure the group's lag")
+	rewrite(t, config, graph(topic.Address))
+	node.signal(syscall.SIGHUP)
+	node.until("the held events", func() bool { return strings.Join(linesOf(out), "") == "ab" })
+	fmt.Fprint(conn, "c\n")
+	node.until("a fresh event", func() bool { return strings.Join(linesOf(out), "") == "abc" })
+	node.terminate()
+}
