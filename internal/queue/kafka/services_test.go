@@ -5,7 +5,9 @@ package kafka
 import (
 	"testing"
 
+	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/internal/queue"
 )
 
 func TestRealBrokerRefusesALargeEvent(t *testing.T) {
@@ -21,4 +23,21 @@ func TestRealLag(t *testing.T) {
 func TestRealRetention(t *testing.T) {
 	t.Parallel()
 	overtaken(t, kafkatest.Real(t, 1, nil))
+}
+
+func TestRealTopicMadeAnew(t *testing.T) {
+	t.Parallel()
+	topic := kafkatest.Real(t, 1, nil)
+	n := start(t, topic)
+	for i := range 3 {
+		n.store(numbered(i, i+1, 0))
+	}
+	event.Release(n.take(3, 3), nil)
+	n.until("an empty queue", func(s queue.Stats) bool { return s.Backlog == 0 })
+	if _, err := topic.Admin.DeleteTopic(t.Context(), topic.Name); err != nil {
+		t.Fatal(err)
+	}
+	kafkatest.Until(t, "the deletion to show", func() bool { return n.logged.Has("were deleted") })
+	n.store(numbered(3, 5, 0))
+	wantNumbers(t, numbersOf(n.take(2, 2)), 3, 5)
 }

@@ -118,16 +118,25 @@ func Start(config Config) (*Consumer, error) {
 // if all that came was an error, which Trouble then reports.
 func (c *Consumer) Poll(ctx context.Context, limit int) (runs []Run) {
 	fetches := c.client.PollRecords(ctx, limit)
-	defer c.client.AllowRebalance() // by then each record is tied to the assignment that fetched it
+	var replaced []string
 	fetches.EachPartition(func(f kgo.FetchTopicPartition) {
 		at := place{f.Topic, f.Partition}
 		if len(f.Records) > 0 {
 			runs = append(runs, Run{c.received(at, &f.FetchPartition), f.Records})
 		}
-		if f.Err != nil && !errors.Is(f.Err, ctx.Err()) && !errors.Is(f.Err, kgo.ErrClientClosed) {
+		if errors.Is(f.Err, kerr.UnknownTopicID) {
+			replaced = append(replaced, f.Topic)
+		} else if f.Err != nil && !errors.Is(f.Err, ctx.Err()) && !errors.Is(f.Err, kgo.ErrClientClosed) {
 			c.fetchFailed(at, f.Err)
 		}
 	})
+	c.client.AllowRebalance() // each record is now tied to the assignment that fetched it
+	if replaced = slices.Compact(replaced); len(replaced) > 0 {
+		// The client refuses a new topic of the same name until it has forgotten the old one.
+		c.Log.Warn("Kafka topics were deleted; they are read again if they are made anew", "topics", replaced)
+		c.drop(replaced)
+		c.client.AddConsumeTopics(replaced...)
+	}
 	return runs
 }
 

@@ -143,17 +143,20 @@ func (c *Consumer) scan(ctx context.Context) error {
 	had := c.matched
 	c.matched = slices.Clone(wanted)
 	c.client.AddConsumeTopics(slices.DeleteFunc(wanted, func(t string) bool { return slices.Contains(had, t) })...)
-	if gone := slices.DeleteFunc(had, func(t string) bool { return slices.Contains(c.matched, t) }); len(gone) > 0 {
-		c.client.PurgeTopicsFromConsuming(gone...)
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		for at, p := range c.partitions {
-			if slices.Contains(gone, at.topic) {
-				p.revoked = true
-				delete(c.partitions, at)
-				delete(c.fetchErrs, at)
-			}
+	c.drop(slices.DeleteFunc(had, func(t string) bool { return slices.Contains(c.matched, t) }))
+	return nil
+}
+
+// drop stops consuming topics that have been deleted.
+func (c *Consumer) drop(topics []string) {
+	c.client.PurgeTopicsFromConsuming(topics...)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for at, p := range c.partitions {
+		if slices.Contains(topics, at.topic) {
+			p.revoked = true
+			delete(c.partitions, at)
+			delete(c.fetchErrs, at)
 		}
 	}
-	return nil
 }

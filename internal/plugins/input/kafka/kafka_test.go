@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/internal/event"
@@ -84,7 +85,7 @@ func TestMultilineHoldsBackOffsets(t *testing.T) {
 
 func TestTopicsPatternMatchesWholeNamesAndFindsNewTopics(t *testing.T) {
 	t.Parallel()
-	topic := kafkatest.Fake(t, 1)
+	topic := kafkatest.Fake(t, 1, kfake.AllowAutoTopicCreation())
 	create := func(name string) {
 		if err := topic.Cluster.CreateTopic(name, 1, nil); err != nil {
 			t.Fatal(err)
@@ -102,6 +103,9 @@ func TestTopicsPatternMatchesWholeNamesAndFindsNewTopics(t *testing.T) {
 	}
 	create("app-b")
 	wantMessages(t, m.events(2), "app-a", "app-b")
+	if topic.Cluster.TopicInfo("app-a") != nil {
+		t.Error("the deleted topic came back")
+	}
 }
 
 func TestThreadsShareThePartitions(t *testing.T) {

@@ -69,7 +69,7 @@ func (o Options) config(env *plugin.Env) consumer.Config {
 	opts = append(opts, kgo.RebalanceTimeout(max(o.MaxPollInterval, 100*time.Millisecond)), kgo.BrokerMaxReadBytes(2*maxFetchBytes),
 		kgo.FetchMaxBytes(int32(fetchBytes)), kgo.FetchMaxPartitionBytes(int32(min(max(o.PartitionBytes, 1), fetchBytes))),
 		kgo.FetchMinBytes(int32(o.FetchMinBytes)), kgo.FetchMaxWait(max(o.FetchMaxWait, 10*time.Millisecond)))
-	if o.AutoCreate {
+	if o.AutoCreate && o.TopicsPattern == nil { // a topic that matched, and was deleted, must not come back
 		opts = append(opts, kgo.AllowAutoTopicCreation())
 	}
 	if !o.CheckCRCs {
