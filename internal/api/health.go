@@ -39,12 +39,7 @@ func (p Pipeline) findings() []finding {
 	}
 	delayed := impact{"blocked_processing", "events are delayed"}
 	for i, v := range p.Layout.Vertices {
-		if trouble := p.Vertices[i].Trouble; trouble != "" && v.Kind == graph.Output {
-			found = append(found, finding{
-				monitor.Red, "output", "failing", v.ID + " cannot pass on what it has spooled: " + trouble,
-				"fix the destination; events are spooled until the spool is full", impact{"not_delivering", "an output delivers no events"}, false,
-			})
-		} else if trouble != "" {
+		if trouble := p.Vertices[i].Trouble; trouble != "" {
 			found = append(found, finding{
 				monitor.Red, "input", "failing", v.ID + " cannot listen or read: " + trouble, "fix the source; the input keeps trying",
 				impact{"not_receiving", "an input gets no events"}, true,

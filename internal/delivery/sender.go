@@ -46,6 +46,7 @@ type Sender struct {
 	room     chan struct{}
 	running  sync.WaitGroup
 	health   health
+	spool    *Uploads // nil unless the output itself spools
 	rejected monitor.Throttle
 
 	mu      sync.Mutex
@@ -66,7 +67,7 @@ type Flight struct {
 
 // NewSender returns a sender that is ready for batches.
 func NewSender(c Config) *Sender {
-	s := &Sender{Config: c, policy: PolicyOf(c.Output)}
+	s := &Sender{Config: c, policy: PolicyOf(c.Output), spool: NewUploads(c.Output, c.Log, nil)}
 	s.room = make(chan struct{}, c.Room*max(s.policy.Room, 1))
 	s.ctx, s.cancel = context.WithCancel(plugin.WithOrder(context.Background(), c.Ordered))
 	return s
@@ -75,8 +76,13 @@ func NewSender(c Config) *Sender {
 // Local reports whether the first attempt is best made on the caller's goroutine.
 func (s *Sender) Local() bool { return s.policy.Local }
 
-// Health returns what the attempts so far say about the output.
-func (s *Sender) Health() Health { return s.health.get() }
+// Health returns what the attempts so far say about the output, its uploads included.
+func (s *Sender) Health() Health {
+	if s.spool == nil {
+		return s.health.get()
+	}
+	return s.health.get().with(s.spool.Health())
+}
 
 // Reserve waits for room, and returns a flight that holds a copy of the slice; the caller must
 // then call Go or Run on it. After Abandon it returns nil, and the events stay the caller's.

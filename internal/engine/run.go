@@ -15,11 +15,15 @@ import (
 func (p *Pipeline) Stop() { p.stop() }
 
 // Abandon is Stop without the drain: what no output has taken yet is set aside at once.
-func (p *Pipeline) Abandon() { p.abandon() }
+func (p *Pipeline) Abandon() {
+	p.hurried.Store(true)
+	p.abandon()
+}
 
 // Run moves events until the inputs end or are stopped, drains, and closes every component. It
 // returns an error if an input failed or events were lost. The end of input has no deadline.
 func (p *Pipeline) Run() error {
+	defer p.cutOff()
 	defer p.abandon()
 	context.AfterFunc(p.stopping, p.enforceDeadline)
 	drained := make(chan error, 1)
@@ -45,6 +49,9 @@ func (p *Pipeline) launch(drained chan<- error) {
 	for _, n := range p.Nodes {
 		if f, ok := n.Plugin.(plugin.Flusher); ok && n.kind == graph.Filter {
 			p.startFlushing(n, f)
+		}
+		if n.Sender != nil {
+			n.Sender.StartUploads()
 		}
 		for _, st := range n.feeds() {
 			st.producers.Add(1)

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/sluice/sluice/internal/queue"
@@ -24,13 +26,29 @@ func (p *Pipeline) enforceDeadline() {
 	}
 }
 
-// grace bounds each of the two steps that follow the deadline: setting aside what is in memory,
-// and closing the components. A reload can afford more than a process that is about to be killed.
+// grace bounds each of the steps that follow the deadline: filtering what is in memory, setting
+// the rest aside, and closing the components. A reload can afford more than a process that is
+// about to be killed, until a signal makes it one.
 func (p *Pipeline) grace() time.Duration {
-	if p.retiring.Load() {
-		return time.Minute
+	if p.retiring.Load() && !p.hurried.Load() {
+		return 30 * time.Second
 	}
-	return 2 * time.Second
+	return 1500 * time.Millisecond
+}
+
+// withinGrace waits for a step's result, and calls meanwhile now and then. It reports false if
+// the time is up first.
+func (p *Pipeline) withinGrace(result <-chan error, meanwhile func()) (bool, error) {
+	poll := time.NewTicker(10 * time.Millisecond)
+	defer poll.Stop()
+	for start := time.Now(); time.Since(start) < p.grace(); meanwhile() {
+		select {
+		case err := <-result:
+			return true, err
+		case <-poll.C:
+		}
+	}
+	return false, nil
 }
 
 // giveUp stops waiting for the outputs. The workers go on emptying the volatile queues, and what
@@ -48,19 +66,30 @@ func (p *Pipeline) giveUp(drained <-chan error) error {
 			}
 		}
 	}
-	poll, deadline := time.NewTicker(10*time.Millisecond), time.After(p.grace())
-	defer poll.Stop()
-	for {
-		select {
-		case err := <-drained:
-			return err
-		case <-poll.C:
-			p.replaceStuckWorkers()
-		case <-deadline:
-			p.leftovers.lost.Add(p.stranded())
-			return nil
-		}
+	if done, err := p.withinGrace(drained, p.replaceStuckWorkers); done {
+		return err
 	}
+	done, err := p.withinGrace(p.sweep(drained), p.replaceStuckWorkers)
+	if !done {
+		p.leftovers.lost.Add(p.stranded())
+	}
+	return err
+}
+
+// sweep gives up on the filters too. What the queues still hold is set aside as it is, by one more
+// worker each, since the others may be stuck. It passes on the result of drained after that.
+func (p *Pipeline) sweep(drained <-chan error) <-chan error {
+	p.cutOff()
+	var sweepers sync.WaitGroup
+	for _, st := range p.Stages {
+		sweepers.Go(func() { p.newWorker(st).run() })
+	}
+	swept := make(chan error, 1)
+	go func() {
+		sweepers.Wait()
+		swept <- <-drained
+	}()
+	return swept
 }
 
 // replaceStuckWorkers leaves behind the workers that are inside an output that ignores its
@@ -85,23 +114,38 @@ func (p *Pipeline) stranded() (events int64) {
 	return events
 }
 
+// finishUploads empties the spools of the outputs, as far as their destinations allow.
+func (p *Pipeline) finishUploads(ctx context.Context) {
+	var finishing sync.WaitGroup
+	for _, n := range p.Nodes {
+		if n.Sender != nil {
+			finishing.Go(func() { n.Sender.FinishUploads(ctx) })
+		}
+	}
+	finishing.Wait()
+}
+
 // close closes the components. Once the pipeline is abandoned, it does not wait long for them.
 func (p *Pipeline) close() error {
 	p.mu.Lock()
 	p.closing = true
 	p.mu.Unlock()
 	closed, own := make(chan error, 1), p.startOrder(func(n *Node) bool { return n.bequeathed.Load() })
-	go func() { closed <- errors.Join(closeAll(own), p.leftovers.close()) }()
+	uploading, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() {
+		p.finishUploads(uploading)
+		closed <- errors.Join(closeAll(own), p.leftovers.close())
+	}()
 	select {
 	case err := <-closed:
 		return err
 	case <-p.working.Done():
 	}
-	select {
-	case err := <-closed:
-		return err
-	case <-time.After(p.grace()):
+	defer time.AfterFunc(p.grace()/2, cancel).Stop() // the other half is for closing
+	done, err := p.withinGrace(closed, func() {})
+	if !done {
 		p.log.Warn("a component did not close in time")
-		return nil
 	}
+	return err
 }

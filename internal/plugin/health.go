@@ -1,8 +1,7 @@
 package plugin
 
 // Troubled is an input that keeps trying when it cannot listen or read. While it says so, the node
-// is red and not ready. An output that spools is Troubled while its uploads fail; the node is then
-// red, but stays ready.
+// is red and not ready.
 type Troubled interface {
 	// Trouble returns why the input gets no events just now, or nil. It may be called from any
 	// goroutine, from Start on, and does not wait.

@@ -44,6 +44,10 @@ type member struct {
 	rampFrom  time.Time // while ramping
 	pausedTo  time.Time // the destination asked for nothing before this
 
+	uploads       *delivery.Uploads // nil unless it spools
+	uploadStrikes int
+	cutOff        bool // ejected until an upload succeeds
+
 	inFlight int
 	limit    int // a lowered room, or 0
 	earned   int // successes towards raising limit
@@ -71,7 +75,14 @@ func (m *member) describe() string {
 
 func (m *member) up() bool { return m.state == healthy || m.state == ramping }
 
-func (m *member) probeDue(now time.Time) bool { return m.state == ejected && !now.Before(m.probeAt) }
+func (m *member) probeDue(now time.Time) bool {
+	return m.state == ejected && !m.cutOff && !now.Before(m.probeAt)
+}
+
+// restore begins to give its share back, after a probe has succeeded.
+func (m *member) restore(now time.Time) {
+	m.state, m.rampFrom, m.limit, m.earned, m.latency = ramping, now, 1, 0, 0
+}
 
 // usable reports whether events may be routed to it, room aside.
 func (m *member) usable(now time.Time) bool { return m.up() || m.probeDue(now) }
@@ -181,7 +192,7 @@ func (g *Group) judge(l lease, r report, now time.Time) {
 		}
 	case r.delivered > 0 || r.throttled != nil:
 		if m.strikes = 0; m.state == probing {
-			m.state, m.rampFrom, m.limit, m.earned, m.latency = ramping, now, 1, 0, 0
+			m.restore(now)
 		} else if m.state == healthy {
 			m.ejections = 0
 		}

@@ -160,10 +160,10 @@ func (j *job) postpone(p part, shards, tried []*member) {
 	for _, m := range shards {
 		wait := m.pausedTo.Sub(now)
 		switch {
+		case m.state == probing || m.cutOff:
+			wait = recheck
 		case m.state == ejected: // events that have failed more let the others make the probe
 			wait = max(wait, m.probeAt.Sub(now)) + time.Duration(min(p.tries, 10))*time.Millisecond
-		case m.state == probing:
-			wait = recheck
 		case slices.Contains(tried, m):
 			wait = max(wait, delivery.Backoff(m.policy.FirstBackoff, m.policy.MaxBackoff, p.tries))
 		}

@@ -2,8 +2,8 @@
 //
 // A Group is an output like any other. Its one attempt offers each event to each shard at most
 // once; what no shard took goes back to the Sender, which holds it and pushes back. All that a
-// Group knows of a shard's health comes from the outcomes of real events. It starts no goroutine
-// that outlives an attempt, and neither starts nor closes its shards.
+// Group knows of a shard's health comes from the outcomes of real events and uploads. It starts
+// no goroutine that outlives an attempt, and neither starts nor closes its shards.
 //
 // The N places that take traffic are slots. Each has an owner and, while the owner is unwell, a
 // spare that stands in with the owner's name and weight.
@@ -108,6 +108,7 @@ func New(shards []Shard, o Options) *Group {
 		} else if p, ok := s.Output.(plugin.Policied); ok && p.Policy().Timeout > 0 {
 			m.timeout = min(m.timeout, m.policy.Timeout)
 		}
+		m.uploads = delivery.NewUploads(s.Output, o.Log.With("shard", s.ID), func(outcome error) { g.judgeUpload(m, outcome) })
 		g.members = append(g.members, m)
 	}
 	ranked := slices.Clone(g.members)

@@ -45,7 +45,8 @@ type output struct {
 	log       *slog.Logger
 	client    *client
 	spool     *spool
-	uploader  *uploader
+	sealed    context.Context // ends at Seal
+	seal      context.CancelFunc
 	dir       string
 	siblings  map[string]bool // the spool folders of this pipeline's outputs
 	validated atomic.Bool
@@ -66,7 +67,7 @@ func newOutput(o Options, env *plugin.Env, fs store.FS) (plugin.Output, error) {
 	out.siblings[out.dir] = true
 	out.validated.Store(!o.Validate)
 	out.spool = newSpool(fs, out.dir, o.limits(env), out.key)
-	out.uploader = &uploader{spool: out.spool, client: out.client, log: env.Log, delay: o.RetryDelay}
+	out.sealed, out.seal = context.WithCancel(context.Background())
 	return out, nil
 }
 
@@ -74,23 +75,18 @@ func (o *output) Start(context.Context) error {
 	if err := o.spool.open(o.Restore, o.siblings, o.log); err != nil {
 		return fmt.Errorf("opening the spool: %w", err)
 	}
-	o.uploader.start(o.UploadWorkers)
 	return nil
 }
 
-// Close uploads what is left. What cannot be uploaded is not lost, and so is no error.
+// Close leaves what is not uploaded in the spool. That is not lost, and so is no error.
 func (o *output) Close() error {
-	o.spool.finish()
-	o.uploader.finish()
+	o.Seal()
 	o.client.http.CloseIdleConnections()
 	if left := o.spool.waiting(); left > 0 {
-		o.log.Error("objects could not be uploaded; the next start will upload them", "bytes", left, "spool", o.dir, "error", o.Trouble())
+		o.log.Error("objects could not be uploaded; the next start will upload them", "bytes", left, "spool", o.dir, "error", o.spool.trouble())
 	}
 	return o.spool.close()
 }
-
-// Trouble implements plugin.Troubled: uploads fail, though the spool may still take events.
-func (o *output) Trouble() error { return o.spool.trouble() }
 
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	if err := ctx.Err(); err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -21,6 +20,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
@@ -113,7 +113,22 @@ const (
 
 func start(t *testing.T, disk store.FS, options string) (*plugin.Instance, *output) {
 	in := plugintest.Start(t, loader(t, disk), "{"+options+keys+"}")
-	return in, in.Plugin.(*output)
+	o := in.Plugin.(*output)
+	uploads := delivery.NewUploads(o, o.log, nil)
+	uploads.Start()
+	t.Cleanup(func() { uploads.Finish(t.Context()) })
+	return in, o
+}
+
+// finish does what the engine does at the end, for an output that is started and has no uploads yet.
+func finish(t *testing.T, o *output) delivery.Health {
+	uploads := delivery.NewUploads(o, o.log, nil)
+	uploads.Start()
+	uploads.Finish(t.Context())
+	if err := o.Close(); err != nil {
+		t.Error(err)
+	}
+	return uploads.Health()
 }
 
 func deliver(t *testing.T, in *plugin.Instance, texts ...string) {
@@ -168,14 +183,15 @@ func TestRotation(t *testing.T) {
 
 func TestNamesHeadersAndTheFinalUpload(t *testing.T) {
 	b := newBucket(t)
-	in, o := start(t, store.OS{}, b.options+messages+`, "prefix": "/logs/%{message}/", "tags": ["x", "y"], "encoding": "gzip",
-		"server_side_encryption": true, "server_side_encryption_algorithm": "aws:kms", "ssekms_key_id": "k"`)
+	in := plugintest.Start(t, loader(t, store.OS{}), "{"+b.options+keys+messages+`, "prefix": "/logs/%{message}/", "tags": ["x", "y"], "encoding": "gzip",
+		"server_side_encryption": true, "server_side_encryption_algorithm": "aws:kms", "ssekms_key_id": "k"}`)
+	o := in.Plugin.(*output)
 	deliver(t, in, "../a b?c#%2F<\n", "../a b?c#%2F<\n")
 	if got := plugintest.Send(t.Context(), in, plugintest.Events(t, `{"message": "`+strings.Repeat("x", 1000)+`"}`)); !linktest.IsRejected(got[0]) {
 		t.Errorf("a key that is too long: %v", got)
 	}
-	if err := o.Close(); err != nil || len(b.all()) != 1 {
-		t.Fatal(err, b.all())
+	if finish(t, o); len(b.all()) != 1 {
+		t.Fatal(b.all())
 	}
 	for key, text := range b.all() {
 		if !regexp.MustCompile(`^logs/__/a b\?c#%2F__/ls\.s3\.[-0-9a-f]{36}\.[-0-9]{10}T\d\d\.\d\d\.tag_x\.y\.part0\.txt\.gz$`).MatchString(key) || strings.Count(text, "..") != 2 {
@@ -203,16 +219,16 @@ func TestOutage(t *testing.T) {
 
 	b.down.Store(true)
 	deliver(t, in, "b")
-	linktest.Eventually(t, "the trouble to show", func() bool { return o.Trouble() != nil })
+	linktest.Eventually(t, "the trouble to show", func() bool { return o.spool.trouble() != nil })
 	deliver(t, in, "c")
 	linktest.WantRetry(t, in, "spool_max_bytes: uploading")
-	if !strings.Contains(o.Trouble().Error(), "403 AccessDenied") {
-		t.Errorf("the trouble is %v", o.Trouble())
+	if !strings.Contains(o.spool.trouble().Error(), "403 AccessDenied") {
+		t.Errorf("the trouble is %v", o.spool.trouble())
 	}
 	b.down.Store(false)
 	flush(t, o)
-	if got := b.texts(); o.Trouble() != nil || !slices.Equal(got, []string{"a\n", "b\n", "c\n"}) {
-		t.Errorf("afterwards: %q, %v", got, o.Trouble())
+	if got := b.texts(); o.spool.trouble() != nil || !slices.Equal(got, []string{"a\n", "b\n", "c\n"}) {
+		t.Errorf("afterwards: %q, %v", got, o.spool.trouble())
 	}
 }
 
@@ -260,7 +276,8 @@ func TestWhoRestores(t *testing.T) {
 		v := plugintest.Vertex(t, l.Catalog[0], "{"+strings.Replace(b.options, `"b"`, strconv.Quote(c.bucket), 1)+keys+c.options+"}")
 		v.ID = c.id
 		o := l.Load(v, new(graph.Problems)).Plugin.(*output)
-		if err := errors.Join(o.Start(t.Context()), o.Close()); err != nil || len(b.all()) != c.objects {
+		err := o.Start(t.Context())
+		if finish(t, o); err != nil || len(b.all()) != c.objects {
 			t.Errorf("%+v: %q, %v", c, b.all(), err)
 		}
 	}
@@ -292,10 +309,9 @@ func TestSpoolOfVersion1(t *testing.T) {
 func TestLaterVersionIsKept(t *testing.T) {
 	disk, path := storetest.New(), "/data/s3/main/b/s3/"+fileName(1, 2)
 	disk.Put(path, store.AppendFrame(nil, 2, store.Frame{Version: formatVersion + 1}))
-	_, o := start(t, disk, newBucket(t).options)
-	err := o.Close()
-	if _, missing := store.ReadFile(disk, path); err != nil || missing != nil || !strings.Contains(fmt.Sprint(o.Trouble()), "later release") {
-		t.Error(err, missing, o.Trouble())
+	health := finish(t, plugintest.Start(t, loader(t, disk), "{"+newBucket(t).options+keys+"}").Plugin.(*output))
+	if _, missing := store.ReadFile(disk, path); missing != nil || !strings.Contains(fmt.Sprint(health.LastError), "later release") {
+		t.Error(missing, health)
 	}
 }
 

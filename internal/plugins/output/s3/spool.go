@@ -36,7 +36,7 @@ type object struct {
 }
 
 // spool keeps objects on disk from their first event until they are uploaded. An object is
-// gathering, then ready, then with an uploader, which alone may remove it. No file stays open
+// gathering, then ready, then with an upload, which alone may remove it. No file stays open
 // between writes, so any number of prefixes needs one descriptor.
 type spool struct {
 	fs     store.FS

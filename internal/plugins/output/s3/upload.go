@@ -5,95 +5,56 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
-	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/plugin"
 )
 
-const (
-	// An upload is given up after this long without progress, or at the end after finalStall.
-	stall, finalStall = 30 * time.Second, 10 * time.Second
-	maxDelay          = 30 * time.Second
-)
+// An upload is given up after this long without progress, or at the end after finalStall.
+const stall, finalStall = 30 * time.Second, 10 * time.Second
 
-var errStalled = errors.New("the upload makes no progress")
+var errStalled = fmt.Errorf("the upload makes no progress: %w", context.DeadlineExceeded)
 
-// uploader empties a spool.
-type uploader struct {
-	spool  *spool
-	client *client
-	log    *slog.Logger
-	delay  time.Duration
-
-	workers  sync.WaitGroup
-	abandon  context.CancelCauseFunc
-	ending   chan struct{}
-	progress chan struct{}
-	failures notice.Limiter
+// Policy implements plugin.Policied.
+func (o *output) Policy() plugin.Policy {
+	return plugin.Policy{FirstBackoff: max(o.RetryDelay, 10*time.Millisecond)}
 }
 
-func (u *uploader) start(workers int) {
-	ctx, abandon := context.WithCancelCause(context.Background())
-	u.abandon, u.ending, u.progress = abandon, make(chan struct{}), make(chan struct{}, 1)
-	for range workers {
-		u.workers.Go(func() { u.work(ctx) })
+// Uploaders implements plugin.Spooler.
+func (o *output) Uploaders() int { return o.UploadWorkers }
+
+// NextUpload implements plugin.Spooler.
+func (o *output) NextUpload(ctx context.Context) plugin.Upload {
+	if next := o.spool.next(ctx); next != nil {
+		return &upload{o, next}
 	}
+	return nil
 }
 
-// finish waits until the spool, which is finished, is empty, or uploads fail or stall.
-func (u *uploader) finish() {
-	select {
-	case <-u.ending:
-		return
-	default:
-		close(u.ending)
-	}
-	defer u.abandon(nil)
-	done := make(chan struct{})
-	go func() {
-		u.workers.Wait()
-		close(done)
-	}()
-	for {
-		select {
-		case <-done:
-			return
-		case <-u.progress:
-		case <-time.After(finalStall):
-			u.abandon(errStalled)
-		}
-	}
+// Seal implements plugin.Spooler.
+func (o *output) Seal() {
+	o.spool.finish()
+	o.seal()
 }
 
-func (u *uploader) work(ctx context.Context) {
-	first := max(u.delay, 10*time.Millisecond)
-	for delay, last := first, false; ; {
-		o := u.spool.next(ctx)
-		if o == nil {
-			return
-		}
-		err := u.upload(ctx, o)
-		if u.spool.settle(o, err); err == nil {
-			delay = first
-			continue
-		}
-		u.failures.Warn(u.log, "an upload failed; the object stays in the spool and will be retried", "error", err)
-		if last {
-			return
-		}
-		select {
-		case <-time.After(delay):
-			delay = max(first, min(2*delay, maxDelay))
-		case <-u.ending:
-			last = true
-		}
-	}
+// upload is an object on its way out of the spool.
+type upload struct {
+	*output
+	object *object
 }
 
-// upload makes one attempt, and removes the file if it works.
-func (u *uploader) upload(ctx context.Context, o *object) error {
+func (u *upload) Attempt(ctx context.Context) error {
+	err := u.move(ctx, u.object)
+	if err == nil {
+		u.spool.settle(u.object, nil)
+	}
+	return err
+}
+
+func (u *upload) Requeue(cause error) { u.spool.settle(u.object, cause) }
+
+// move uploads the object, and removes its file if that works.
+func (u *upload) move(ctx context.Context, o *object) error {
 	file, err := u.spool.fs.Open(o.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if o.size > 0 {
@@ -117,18 +78,23 @@ func (u *uploader) upload(ctx context.Context, o *object) error {
 	return u.spool.fs.Remove(o.path)
 }
 
-func (u *uploader) put(ctx context.Context, b *body) error {
+func (u *upload) put(ctx context.Context, b *body) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
-	err := u.client.put(ctx, b, func() {
-		watchdog.Reset(stall)
-		select {
-		case u.progress <- struct{}{}:
-		default:
+	progress := func() {
+		if u.sealed.Err() != nil {
+			watchdog.Reset(finalStall)
+		} else {
+			watchdog.Reset(stall)
 		}
-	})
+	}
+	defer context.AfterFunc(u.sealed, progress)()
+	err := u.client.put(ctx, b, progress)
+	if err != nil && errors.Is(context.Cause(ctx), errStalled) {
+		err = errStalled
+	}
 	if err != nil {
 		return fmt.Errorf("uploading %s: %w", b.key, err)
 	}

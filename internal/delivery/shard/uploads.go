@@ -1,0 +1,46 @@
+package shard
+
+import (
+	"errors"
+	"time"
+
+	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Uploads implements delivery.Uploading.
+func (g *Group) Uploads() (all []*delivery.Uploads) {
+	for _, m := range g.members {
+		if m.uploads != nil {
+			all = append(all, m.uploads)
+		} else if nested, ok := m.Output.(delivery.Uploading); ok {
+			all = append(all, nested.Uploads()...)
+		}
+	}
+	return all
+}
+
+// judgeUpload takes the outcome of a shard's upload. That its spool takes events says nothing of
+// the destination, so only uploads clear these strikes, and the retried upload is the probe.
+func (g *Group) judgeUpload(m *member, outcome error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now := time.Now()
+	defer g.dispatch(now)
+	if outcome == nil {
+		if m.cutOff {
+			m.restore(now)
+		}
+		m.uploadStrikes, m.cutOff = 0, false
+		return
+	}
+	m.failures, m.lastError = m.failures+1, outcome
+	if _, throttled := errors.AsType[*plugin.ThrottledError](outcome); throttled {
+		return
+	}
+	if m.uploadStrikes++; m.uploadStrikes >= maxStrikes || m.state != healthy || refused(outcome) {
+		if m.cutOff = true; m.state != ejected {
+			g.eject(m, now)
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/internal/plugin"
+)
+
+// Uploads drives the uploads of one plugin.Spooler. While they fail, it makes one attempt at a time.
+type Uploads struct {
+	spooler plugin.Spooler
+	policy  plugin.Policy
+	log     *slog.Logger
+	judge   func(outcome error)
+	health  health
+
+	cancel        context.CancelFunc
+	ending, ended chan struct{}
+
+	mu       sync.Mutex
+	failures int   // in a row
+	last     error // the outcome of the latest attempt
+}
+
+// Uploading is an output that drives other outputs, of which some may spool.
+type Uploading interface {
+	// Uploads returns those of all the spoolers below it, for its Sender to start and finish.
+	Uploads() []*Uploads
+}
+
+// NewUploads returns the output's uploads, or nil if it does not spool. If judge is not nil, it
+// hears the outcome of each attempt.
+func NewUploads(o plugin.Output, log *slog.Logger, judge func(outcome error)) *Uploads {
+	spooler, ok := o.(plugin.Spooler)
+	if !ok {
+		return nil
+	}
+	return &Uploads{spooler: spooler, policy: PolicyOf(o), log: log, judge: judge, ending: make(chan struct{}), ended: make(chan struct{})}
+}
+
+// Start begins uploading, once the output has started. Finish must follow.
+func (u *Uploads) Start() {
+	ctx, cancel := context.WithCancel(context.Background())
+	u.cancel = cancel
+	go u.run(ctx)
+}
+
+// Finish uploads what is left, without backoff, until that is done, it keeps failing, or ctx ends.
+func (u *Uploads) Finish(ctx context.Context) {
+	u.spooler.Seal()
+	close(u.ending)
+	defer u.cancel()
+	defer context.AfterFunc(ctx, u.cancel)()
+	<-u.ended
+}
+
+// Health returns what the attempts so far say about the destination.
+func (u *Uploads) Health() Health { return u.health.get() }
+
+// lastChances is how many attempts in a row may fail in Finish. It is more than one so that a
+// single bad upload does not keep back the others.
+const lastChances = 3
+
+func (u *Uploads) run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer close(u.ended)
+	defer running.Wait()
+	room := make(chan struct{}, u.spooler.Uploaders())
+	for chances := lastChances; ; {
+		upload := u.spooler.NextUpload(ctx)
+		if upload == nil {
+			running.Wait() // those that fail are due again
+			if upload = u.spooler.NextUpload(ctx); upload == nil {
+				return
+			}
+		}
+		room <- struct{}{}
+		if wait, _ := u.backoff(); wait > 0 {
+			running.Wait()
+		}
+		if wait, cause := u.backoff(); wait == 0 {
+			chances = lastChances
+		} else if !u.pause(wait) {
+			if chances--; chances < 0 || errors.Is(cause, context.DeadlineExceeded) {
+				return
+			}
+		}
+		running.Go(func() {
+			u.attempt(ctx, upload)
+			<-room
+		})
+	}
+}
+
+// pause reports false if Finish has cut it short.
+func (u *Uploads) pause(wait time.Duration) bool {
+	select {
+	case <-time.After(wait):
+		return true
+	case <-u.ending:
+		return false
+	}
+}
+
+// backoff returns the wait before the next attempt and its cause, or 0 if the last one worked.
+func (u *Uploads) backoff() (time.Duration, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.last == nil {
+		return 0, nil
+	}
+	wait := Backoff(u.policy.FirstBackoff, u.policy.MaxBackoff, u.failures)
+	if throttled, ok := errors.AsType[*plugin.ThrottledError](u.last); ok {
+		wait = max(wait, min(throttled.Wait, MaxThrottleWait))
+	}
+	return wait, u.last
+}
+
+func (u *Uploads) attempt(ctx context.Context, upload plugin.Upload) {
+	_, err := plugin.Guard(func() error { return upload.Attempt(ctx) })
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.last = err; err == nil {
+		u.failures = 0
+		u.health.succeeded(u.log)
+	} else {
+		u.failures++
+		u.health.failed(err, u.log)
+		defer upload.Requeue(err) // only now, or it could be taken again before any backoff
+	}
+	if u.judge != nil {
+		u.judge(err)
+	}
+}
+
+// StartUploads starts the uploads of the output and its shards, once they have all started.
+func (s *Sender) StartUploads() {
+	for _, u := range s.uploads() {
+		u.Start()
+	}
+}
+
+// FinishUploads calls Finish on all that StartUploads started, side by side. No attempt may follow.
+func (s *Sender) FinishUploads(ctx context.Context) {
+	var finishing sync.WaitGroup
+	for _, u := range s.uploads() {
+		finishing.Go(func() { u.Finish(ctx) })
+	}
+	finishing.Wait()
+}
+
+func (s *Sender) uploads() []*Uploads {
+	if s.spool != nil {
+		return []*Uploads{s.spool}
+	} else if parent, ok := s.Output.(Uploading); ok {
+		return parent.Uploads()
+	}
+	return nil
+}
+
+// with returns the health of an output whose uploads have the given health.
+func (h Health) with(uploads Health) Health {
+	h.Failures += uploads.Failures
+	failing := !uploads.FailingSince.IsZero()
+	if h.LastError == nil || failing && h.FailingSince.IsZero() {
+		h.LastError = uploads.LastError
+	}
+	if failing && (h.FailingSince.IsZero() || uploads.FailingSince.Before(h.FailingSince)) {
+		h.FailingSince = uploads.FailingSince
+	}
+	return h
+}

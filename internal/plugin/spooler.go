@@ -1,0 +1,25 @@
+package plugin
+
+import "context"
+
+// Spooler is an output whose Send only syncs events to a spool. What reaches the destination are
+// its uploads, which the engine drives as it does Send: one attempt at a time, with the backoff of
+// the output's Policy, and with their failures counted in the output's health.
+type Spooler interface {
+	// Uploaders returns how many attempts may run at once, which is at least 1.
+	Uploaders() int
+	// NextUpload waits for an upload to fall due. It returns nil when ctx ends, or after Seal if
+	// none is due. An upload that is taken and never succeeds stays in the spool for the next start.
+	NextUpload(ctx context.Context) Upload
+	// Seal makes all that is spooled due. No Send follows it.
+	Seal()
+}
+
+// Upload is a part of a spool that goes to the destination as one.
+type Upload interface {
+	// Attempt makes one attempt, and gives up by itself if that makes no progress: its error is
+	// then a context.DeadlineExceeded. After nil the upload has left the spool.
+	Attempt(ctx context.Context) error
+	// Requeue makes the upload due again, behind the others, after an Attempt that failed.
+	Requeue(cause error)
+}
