@@ -9,6 +9,7 @@ import "sync/atomic"
 type Ack struct {
 	shares     atomic.Int64
 	failure    atomic.Pointer[error]
+	reported   atomic.Bool
 	done       func(error)
 	replayable bool
 	awaited    bool
@@ -112,7 +113,8 @@ func (a *Ack) release(n int, err error) {
 	if left < 0 {
 		panic("event: an acknowledgement was released more often than it was retained")
 	}
-	if left > 0 || a.done == nil {
+	// An output that a shutdown left behind may still copy events that have ended.
+	if left > 0 || a.done == nil || a.reported.Swap(true) {
 		return
 	}
 	if failure := a.failure.Load(); failure != nil {
