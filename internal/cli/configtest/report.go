@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/config"
+	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 )
 
@@ -34,9 +37,16 @@ func (r Result) Explain(colour screen.Colour) string {
 		for _, d := range m.differences {
 			show(screen.Red, "- want", d.want)
 			show(screen.Green, "+ got ", d.got)
+			if d.want != nil && d.got != nil && lookAlike(d.want.value, d.got.value) {
+				fmt.Fprintf(&out, "      their accents are encoded differently: %+q and %+q\n", d.want.value.Text(), d.got.value.Text())
+			}
 		}
 	}
 	return out.String()
+}
+
+func lookAlike(a, b event.Value) bool {
+	return norm.NFC.String(string(a.AppendJSON(nil))) == norm.NFC.String(string(b.AppendJSON(nil)))
 }
 
 // Errors returns what is wrong with the file or its config, beside the source lines. A config's

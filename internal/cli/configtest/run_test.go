@@ -34,6 +34,7 @@ func TestEventsAreComparedFieldByField(t *testing.T) {
 		{`{"@timestamp": "2024-03-01T09:00:00Z"}`, `{}`, `+ got [@timestamp] "2024-03-01T09:00:00.000Z"`},
 		{`{host: elsewhere.test}`, `{}`, `+ got [host] "elsewhere.test"`},
 		{`{"@metadata": {m: 1}}`, `{"@metadata": {m: 2}}`, `- want [@metadata][m] 2 + got [@metadata][m] 1`},
+		{`{a: é}`, `{a: "e\u0301"}`, "- want [a] \"e\u0301\" + got [a] \"é\" " + `their accents are encoded differently: "e\u0301" and "\u00e9"`},
 		{`{a: 1}`, `{a: "1"}`, `- want [a] "1" + got [a] 1`},
 		{`{a: [1.0]}`, `{a: [1]}`, `- want [a] [1] + got [a] [1.0]`},
 		{`{a: null}`, `{a: <absent>, b: <any>}`, `- want [a] "<absent>" + got [a] null - want [b] "<any>"`},

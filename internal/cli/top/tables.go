@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -105,7 +106,8 @@ func pipelineRows(pipelines []api.PipelineOverview, selected int) []line {
 	for i, p := range pipelines {
 		row := line{{"", cell(p.ID, w)}, {"", "  "}, state(p.Status, 6), {"", fmt.Sprintf(" %7s %7s", number(p.InRate), number(p.OutRate))}}
 		if i == selected {
-			row[0].style, row = screen.Inverse, append(row, span{"", "  < shown below"})
+			row[0].style = screen.Inverse
+			row = append(row, span{"", "  < shown below"})
 		}
 		lines = append(lines, row)
 	}
@@ -152,7 +154,7 @@ type order struct {
 
 func orders() []order {
 	return []order{
-		{"time", func(v api.VertexOverview) float64 { return v.Share }},
+		{"time", func(v api.VertexOverview) float64 { return math.Round(1000 * v.Share) }}, // as shown, so that noise moves no rows
 		{"failed", func(v api.VertexOverview) float64 { return float64(v.Failed) }},
 		{"dropped", func(v api.VertexOverview) float64 { return float64(v.Dropped) }},
 		{"rate", func(v api.VertexOverview) float64 { return max(v.InRate, v.OutRate) }},
