@@ -2,8 +2,10 @@ package netflow
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -179,17 +181,37 @@ func timeFormat(version uint8, name string) format {
 	return unsigned
 }
 
+// lastWins is a YAML mapping as Ruby reads it: a key may repeat, and its last value counts.
+type lastWins[K comparable, V any] map[K]V
+
+func (m *lastWins[K, V]) UnmarshalYAML(n *yaml.Node) error {
+	if *m = (lastWins[K, V]{}); n.Kind != yaml.MappingNode {
+		return fmt.Errorf("line %d: expected a mapping from numbers", n.Line)
+	}
+	for pair := range slices.Chunk(n.Content, 2) {
+		var key K
+		var value V
+		if err := errors.Join(pair[0].Decode(&key), pair[1].Decode(&value)); err != nil {
+			return err
+		}
+		(*m)[key] = value
+	}
+	return nil
+}
+
 // define adds the definitions of a user's file, if there is one.
 func (all elements) define(env *plugin.Env, option string, path plugin.File, version uint8) {
 	if path == "" {
 		return
 	}
-	byEnterprise := map[uint32]map[uint16]yaml.Node{0: {}}
+	byEnterprise := lastWins[uint32, lastWins[uint16, yaml.Node]]{}
 	content, err := textfile.Read(string(path))
 	if err == nil && version == 9 {
-		err = yaml.Unmarshal([]byte(content), byEnterprise[0])
+		var definitions lastWins[uint16, yaml.Node]
+		err = yaml.Unmarshal([]byte(content), &definitions)
+		byEnterprise[0] = definitions
 	} else if err == nil {
-		err = yaml.Unmarshal([]byte(content), byEnterprise)
+		err = yaml.Unmarshal([]byte(content), &byEnterprise)
 	}
 	if err != nil {
 		env.Errorf(graph.CodeSyntax, env.At(option), "cannot read %s: %v", path, err)

@@ -122,7 +122,7 @@ func TestDefinitions(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	write("99:\n  1:\n  - :int16\n  - :mine\n  2:\n  - :skip\n")
+	write("99:\n  1: [\":int8\", \":replaced\"]\n  1:\n  - :int16\n  - :mine\n  2:\n  - :skip\n")
 	plugintest.WantEvents(t, plugintest.Decode(t, load(t, fmt.Sprintf(`{"ipfix_definitions":%q}`, path)),
 		ipfix(set(2, "0100 0002 8001 0002 00000063 8002 0001 00000063"), set(256, "fffe 00"))), flow(`"version":10,"mine":-2`))
 	write("1:\n- 4\n- :good\n2:\n- :colour\n- :bad\n")
