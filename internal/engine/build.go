@@ -36,6 +36,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	p := &Pipeline{Graph: g, Settings: s, log: host.Log, variables: host.Variables}
 	p.working, p.abandon = context.WithCancel(context.Background())
 	p.stopping, p.stop = context.WithCancel(p.working)
+	p.filtering, p.cutOff = context.WithCancel(context.Background())
 	p.deadLetters = p.newDeadLetterWriter()
 	p.link(instances)
 	for _, n := range p.Nodes {

@@ -51,7 +51,7 @@ func (w *worker) flush(n *Node, final bool) {
 	}
 	w.arena.Reset()
 	n.Counters.Busy.Start(monitor.Clock())
-	out, tally := w.batch.RunFlush(w.pipeline.working, n.Plugin.(plugin.Flusher), n.Decorations, final)
+	out, tally := w.batch.RunFlush(w.pipeline.filtering, n.Plugin.(plugin.Flusher), n.Decorations, final)
 	w.filtered(n, out, tally)
 	if _, flight := w.handOver(w.walk(n.Counters.Busy.Stop())); flight != nil {
 		flight.Go()

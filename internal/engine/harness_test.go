@@ -42,6 +42,8 @@ type rig struct {
 	// send may fail an attempt of the output with the given id.
 	send func(ctx context.Context, id string, events []*event.Event, r *plugin.Results) error
 	hook func(id string, b *plugin.Batch, e *event.Event)
+	// batch is filter-batch.
+	batch func(context.Context, *plugin.Batch)
 
 	mu       sync.Mutex
 	recorded map[string][]*event.Event
@@ -119,6 +121,13 @@ func (f hookFilter) Process(_ context.Context, b *plugin.Batch) error {
 	return nil
 }
 
+type batchFilter struct{ *rig }
+
+func (f batchFilter) Process(ctx context.Context, b *plugin.Batch) error {
+	f.batch(ctx, b)
+	return nil
+}
+
 // holdFilter keeps every event until the next flush.
 type holdFilter struct {
 	mu   sync.Mutex
@@ -160,6 +169,7 @@ func (r *rig) catalog() plugin.Catalog {
 		}),
 		plugin.DefineOutput("record", "", func(o flag, env *plugin.Env) (plugin.Output, error) { return recorder{r, env.ID, o.On}, nil }),
 		plugin.DefineFilter("hook", "", func(o flag, env *plugin.Env) (plugin.Filter, error) { return hookFilter{r, env.ID, o.On}, nil }),
+		plugin.DefineFilter("batch", "", func(flag, *plugin.Env) (plugin.Filter, error) { return batchFilter{r}, nil }),
 		plugin.DefineFilter("hold", "", func(flag, *plugin.Env) (plugin.Filter, error) { return new(holdFilter), nil }),
 	)
 }

@@ -44,6 +44,11 @@ type Pipeline struct {
 	// working ends when the pipeline is abandoned, and stopping when the inputs are to stop.
 	working, stopping context.Context
 	abandon, stop     context.CancelFunc
+	// filtering outlasts working, so that an output's outage does not fail the lookups above it.
+	filtering context.Context
+	cutOff    context.CancelFunc
+	// hurried says that the caller has abandoned the pipeline, and not its own deadline.
+	hurried atomic.Bool
 
 	// retiring says that another pipeline is taking over. It and closing change under mu.
 	mu       sync.Mutex

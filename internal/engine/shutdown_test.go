@@ -110,3 +110,70 @@ func TestEventsThatCannotBeSpilledAreReportedLost(t *testing.T) {
 		}
 	})
 }
+
+// lookup is a filter that takes a while for each event, and fails those that it is cut off from.
+func lookup(each time.Duration) func(context.Context, *plugin.Batch) {
+	return func(ctx context.Context, b *plugin.Batch) {
+		for e := range b.All() {
+			select {
+			case <-time.After(each):
+			case <-ctx.Done():
+				b.Fail(e, nil, "cut_off")
+			}
+		}
+	}
+}
+
+const withLookup = `
+	in: {component: input-numbers, to: [lookup]}
+	lookup: {component: filter-batch, to: [out]}
+	out: {component: output-record}`
+
+func TestABlockedOutputDoesNotFailTheLookupsAboveIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, 500)
+		r.send, r.batch = refuse, lookup(time.Millisecond)
+		if _, err := r.stopBlocked(withLookup); err != nil {
+			t.Fatal(err)
+		}
+		next := newRig(t, 0)
+		next.data = r.data
+		next.run(withLookup, oneWorker)
+		next.want("out", sequence(500)...)
+	})
+}
+
+func TestWhatASlowFilterHasNotReachedIsKeptUnfiltered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, release := newRig(t, 100), make(chan struct{})
+		r.stay, r.batch = true, func(context.Context, *plugin.Batch) { <-release }
+		p, wait := r.start(withLookup, oneWorker, "pipeline.batch.size=10")
+		synctest.Wait()
+		p.Stop()
+		if err := wait(); err == nil || p.Totals().Spilled != 90 || p.Totals().Lost != 10 {
+			t.Errorf("%v, %+v", err, p.Totals())
+		}
+		next := newRig(t, 0)
+		next.data, next.batch = r.data, lookup(time.Millisecond)
+		next.run(withLookup, oneWorker)
+		next.want("out", sequence(100)[10:]...)
+		close(release)
+		synctest.Wait()
+	})
+}
+
+func TestASignalCutsAReloadShort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, 10)
+		r.stay, r.batch = true, lookup(time.Hour)
+		p, wait := r.start(withLookup, oneWorker)
+		next, _ := r.build(withLookup)
+		synctest.Wait()
+		estate := p.Retire(next)
+		signalled := time.Now()
+		p.Abandon()
+		if err := errors.Join(wait(), estate.Close()); err != nil || time.Since(signalled) > 2*time.Second || p.Totals().Spilled != 10 {
+			t.Errorf("%v after %s, %+v", err, time.Since(signalled), p.Totals())
+		}
+	})
+}

@@ -27,6 +27,7 @@ func (p *Pipeline) Start() error {
 	for _, in := range p.startOrder(func(n *Node) bool { return n.inherited }) {
 		if s, ok := in.Plugin.(plugin.Starter); ok {
 			if err := s.Start(p.stopping); err != nil {
+				p.abandon() // so that Retire leaves none of its closed inputs to a successor
 				return errors.Join(describe(in, err), closeAll(started))
 			}
 		}

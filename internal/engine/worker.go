@@ -83,7 +83,9 @@ func (w *worker) run() bool {
 			time.Sleep(takeRetry)
 			continue
 		}
-		if !w.process(events) {
+		if w.pipeline.filtering.Err() != nil {
+			w.pipeline.setAside(st.Node, events)
+		} else if !w.process(events) {
 			return false
 		}
 	}
@@ -130,7 +132,7 @@ func (w *worker) walk(now time.Duration) time.Duration {
 		n.Counters.In.Add(int64(len(events)))
 		n.Counters.Busy.Start(now)
 		if n.kind == graph.Filter {
-			out, tally := w.batch.Run(w.pipeline.working, w.filter(n), n.Decorations, events)
+			out, tally := w.batch.Run(w.pipeline.filtering, w.filter(n), n.Decorations, events)
 			w.alive -= len(events)
 			w.filtered(n, out, tally)
 		} else {

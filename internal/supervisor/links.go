@@ -1,16 +1,18 @@
 package supervisor
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/spelling"
 	"github.com/sluice/sluice/internal/plugin"
 )
 
-// eachAddress visits the addresses that the slot's inputs listen on, or its outputs send to.
-func (sl *slot) eachAddress(kind graph.Kind, visit func(address string, in *plugin.Instance)) {
+// eachAddress visits the addresses that a pipeline's inputs listen on, or its outputs send to.
+func eachAddress(p *engine.Pipeline, kind graph.Kind, visit func(address string, in *plugin.Instance)) {
 	var walk func(in *plugin.Instance)
 	walk = func(in *plugin.Instance) {
 		if linked, ok := in.Plugin.(plugin.Linked); ok {
@@ -22,7 +24,7 @@ func (sl *slot) eachAddress(kind graph.Kind, visit func(address string, in *plug
 			walk(shard)
 		}
 	}
-	for _, n := range sl.run.pipeline.Nodes {
+	for _, n := range p.Nodes {
 		if n.Kind() == kind {
 			walk(n.Instance)
 		}
@@ -32,7 +34,7 @@ func (sl *slot) eachAddress(kind graph.Kind, visit func(address string, in *plug
 func (s *Supervisor) checkLinks(problems *graph.Problems) {
 	listeners := map[string]string{}
 	for _, sl := range s.slots {
-		sl.eachAddress(graph.Input, func(address string, in *plugin.Instance) {
+		eachAddress(sl.run.pipeline, graph.Input, func(address string, in *plugin.Instance) {
 			if other, taken := listeners[address]; taken {
 				problems.Errorf(graph.CodeDuplicateID, in.Vertex.Pos, "the pipeline %s listens on the address %q too", other, address).
 					Hintf("give each its own address, and list both in send_to")
@@ -41,7 +43,7 @@ func (s *Supervisor) checkLinks(problems *graph.Problems) {
 		})
 	}
 	for _, sl := range s.slots {
-		sl.eachAddress(graph.Output, func(address string, in *plugin.Instance) {
+		eachAddress(sl.run.pipeline, graph.Output, func(address string, in *plugin.Instance) {
 			if _, found := listeners[address]; !found {
 				problems.Warnf(graph.CodeUnknownID, in.Vertex.Pos, "no pipeline listens on the address %q", address).
 					Hintf("%s", spelling.Hint(address, slices.Collect(maps.Keys(listeners)), "its events wait until one in pipelines.yml does"))
@@ -50,10 +52,27 @@ func (s *Supervisor) checkLinks(problems *graph.Problems) {
 	}
 }
 
+// checkAddresses refuses a successor for the slot that would listen where another input does.
+func (s *Supervisor) checkAddresses(of *slot, next *engine.Pipeline) (err error) {
+	listeners := map[string]string{}
+	for _, sl := range s.slots {
+		if sl != of && !sl.run.over() {
+			eachAddress(sl.run.pipeline, graph.Input, func(address string, _ *plugin.Instance) { listeners[address] = sl.id() })
+		}
+	}
+	eachAddress(next, graph.Input, func(address string, in *plugin.Instance) {
+		if other, taken := listeners[address]; taken {
+			err = fmt.Errorf("%s: the pipeline %s listens on the address %q too", in.Vertex.Pos, other, address)
+		}
+		listeners[address] = of.id()
+	})
+	return err
+}
+
 // senders returns the slots that send to an address.
 func (s *Supervisor) senders(address string) (senders []*slot) {
 	for _, sl := range s.slots {
-		sl.eachAddress(graph.Output, func(to string, _ *plugin.Instance) {
+		eachAddress(sl.run.pipeline, graph.Output, func(to string, _ *plugin.Instance) {
 			if to == address {
 				senders = append(senders, sl)
 			}
@@ -65,7 +84,7 @@ func (s *Supervisor) senders(address string) (senders []*slot) {
 // upstream returns the running slots whose events can reach the given one.
 func (s *Supervisor) upstream(of *slot) (above []*slot) {
 	for pending := []*slot{of}; len(pending) > 0; pending = pending[1:] {
-		pending[0].eachAddress(graph.Input, func(address string, _ *plugin.Instance) {
+		eachAddress(pending[0].run.pipeline, graph.Input, func(address string, _ *plugin.Instance) {
 			for _, sender := range s.senders(address) {
 				if !sender.run.over() && !slices.Contains(above, sender) {
 					above, pending = append(above, sender), append(pending, sender)
@@ -82,8 +101,16 @@ func (s *Supervisor) awaitsSenders(sl *slot) bool {
 	return slices.ContainsFunc(s.upstream(sl), func(above *slot) bool { return !slices.Contains(s.upstream(above), sl) })
 }
 
-// endUnfedInputs ends each pipeline input whose senders have all finished.
+// endUnfedInputs ends each pipeline input whose senders have all finished, so that the process
+// can. While a pipeline with no such input keeps it alive, a reload may bring those senders back.
 func (s *Supervisor) endUnfedInputs() {
+	for _, sl := range s.slots {
+		independent := !sl.run.over()
+		eachAddress(sl.run.pipeline, graph.Input, func(string, *plugin.Instance) { independent = false })
+		if independent {
+			return
+		}
+	}
 	for _, sl := range s.slots {
 		for _, n := range sl.run.pipeline.Nodes {
 			if linked, ok := n.Plugin.(plugin.Linked); ok && n.Kind() == graph.Input {

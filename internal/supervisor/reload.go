@@ -10,7 +10,6 @@ import (
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/queue"
 )
 
 // settleTime is how long a changed config must stay the same before a reload that nobody asked
@@ -24,32 +23,84 @@ func (s *Supervisor) reload(signals Signals, forced bool) {
 	if !ok || !forced && !s.settled(definitions) {
 		return
 	}
-	changed := false
+	r := round{Supervisor: s, signals: signals, forced: forced, definitions: definitions, visited: map[*slot]bool{}}
 	for _, sl := range slices.Clone(s.slots) {
-		if !slices.ContainsFunc(definitions, func(d *setup.Pipeline) bool { return d.Settings.PipelineID == sl.id() }) {
-			changed = true
-			s.remove(signals, sl, forced)
+		if r.definition(sl) == nil {
+			r.visit(sl)
 		}
 	}
 	for _, d := range definitions {
-		switch sl := s.find(d); {
-		case signals.Stop.Err() != nil:
-			return
-		case sl == nil:
-			changed = true
+		if sl := s.find(d); sl != nil {
+			r.visit(sl)
+		} else if signals.Stop.Err() == nil {
+			r.changed = true
 			s.add(d, forced)
-		case sl.run.over() && sl.run.err != nil && (forced || d.Fingerprint == sl.definition.Fingerprint),
-			d.Fingerprint != sl.definition.Fingerprint && (forced || d.Fingerprint != sl.tried):
-			changed, sl.tried = true, d.Fingerprint
-			s.record(sl, s.replace(signals, sl, d))
-		default:
-			sl.tried = d.Fingerprint
 		}
 	}
-	if forced && !changed {
+	for _, sl := range r.failed[:r.overtaken] {
+		if signals.Stop.Err() == nil {
+			s.record(sl, s.replace(signals, sl, r.definition(sl)))
+		}
+	}
+	if forced && !r.changed && signals.Stop.Err() == nil {
 		s.Host.Log.Info("no config has changed, so nothing is reloaded")
 	}
 }
+
+// round is one reload.
+type round struct {
+	*Supervisor
+	signals     Signals
+	forced      bool
+	definitions []*setup.Pipeline
+
+	visited map[*slot]bool
+	changed bool
+	// failed are the slots whose new config loaded and could not start. The first few, which are
+	// overtaken, get a second try: a pipeline reloaded after them may have let go of their port or
+	// address.
+	failed    []*slot
+	overtaken int
+}
+
+// definition returns what the slot is to run, or nil if its pipeline is no longer listed.
+func (r *round) definition(sl *slot) *setup.Pipeline {
+	if i := slices.IndexFunc(r.definitions, func(d *setup.Pipeline) bool { return d.Settings.PipelineID == sl.id() }); i >= 0 {
+		return r.definitions[i]
+	}
+	return nil
+}
+
+// visit brings a slot in line, once. One that goes waits for its senders, which drain into it.
+func (r *round) visit(sl *slot) {
+	if r.visited[sl] || r.signals.Stop.Err() != nil {
+		return
+	}
+	r.visited[sl] = true
+	switch d := r.definition(sl); {
+	case d == nil:
+		for _, sender := range r.upstream(sl) {
+			r.visit(sender)
+		}
+		r.changed = true
+		r.remove(r.signals, sl, r.forced)
+		r.overtaken = len(r.failed)
+	case sl.run.over() && sl.run.err != nil && (r.forced || d.Fingerprint == sl.definition.Fingerprint),
+		d.Fingerprint != sl.definition.Fingerprint && (r.forced || d.Fingerprint != sl.tried):
+		r.changed, sl.tried = true, d.Fingerprint
+		err := r.replace(r.signals, sl, d)
+		if r.record(sl, err); err == nil {
+			r.overtaken = len(r.failed)
+		} else if _, loaded := errors.AsType[startError](err); loaded {
+			r.failed = append(r.failed, sl)
+		}
+	default:
+		sl.tried = d.Fingerprint
+	}
+}
+
+// startError is why a config without errors could not start.
+type startError struct{ error }
 
 func (s *Supervisor) read(forced bool) ([]*setup.Pipeline, bool) {
 	definitions, report, _ := s.Process.Pipelines() // its error is about the flags, which Load passed
@@ -82,8 +133,8 @@ func (s *Supervisor) settled(definitions []*setup.Pipeline) bool {
 	return slices.EqualFunc(definitions, again, func(a, b *setup.Pipeline) bool { return a.Fingerprint == b.Fingerprint })
 }
 
-// prepare builds a pipeline and checks that it may start.
-func (s *Supervisor) prepare(d *setup.Pipeline, show bool) (*engine.Pipeline, error) {
+// prepare builds a pipeline and checks that it may start, in place of before if that is not nil.
+func (s *Supervisor) prepare(d *setup.Pipeline, before *engine.Pipeline, show bool) (*engine.Pipeline, error) {
 	p, report := s.build(d)
 	if show {
 		s.Show(report)
@@ -93,7 +144,7 @@ func (s *Supervisor) prepare(d *setup.Pipeline, show bool) (*engine.Pipeline, er
 			return nil, fmt.Errorf("%s: %s", problem.Pos, problem.Message)
 		}
 	}
-	return p, p.CheckStoredQueues()
+	return p, p.CheckStoredQueues(before)
 }
 
 func (s *Supervisor) add(d *setup.Pipeline, forced bool) {
@@ -101,7 +152,7 @@ func (s *Supervisor) add(d *setup.Pipeline, forced bool) {
 	if !forced && s.rejected[id] == d.Fingerprint {
 		return
 	}
-	p, err := s.prepare(d, true)
+	p, err := s.prepare(d, nil, true)
 	if err != nil {
 		s.rejected[id] = d.Fingerprint
 		s.Host.Log.Error("the new pipeline is not started", "pipeline", id, "error", err)
@@ -115,18 +166,27 @@ func (s *Supervisor) add(d *setup.Pipeline, forced bool) {
 }
 
 func (s *Supervisor) remove(signals Signals, sl *slot, forced bool) {
-	for _, st := range sl.run.pipeline.Stages {
-		_, remote := st.Queue.(queue.Remote)
-		if _, durable := st.Queue.(queue.Durable); durable && !remote && !sl.run.over() && st.Queue.Stats().Backlog > 0 {
-			if removal := [32]byte{}; forced || sl.tried != removal {
-				sl.tried = removal
-				s.record(sl, fmt.Errorf("removing the pipeline would orphan the events in %s; reload again once it is empty", st.Node.ID))
+	old := sl.run
+	held := !old.over() && old.pipeline.HoldsStoredEvents()
+	if !held && !old.over() {
+		old.pipeline.Stop()
+		await(signals.Abandon, old)
+		if held = old.pipeline.HoldsStoredEvents(); held { // its inputs pushed until they were stopped
+			again, err := s.prepare(sl.definition, nil, false)
+			if err == nil {
+				s.launch(sl, again, again.Start())
+			} else {
+				s.launch(sl, old.pipeline, err)
 			}
-			return
 		}
 	}
-	sl.run.pipeline.Stop()
-	await(signals.Abandon, sl.run)
+	if held {
+		if removal := [32]byte{}; forced || sl.tried != removal {
+			sl.tried = removal
+			s.record(sl, errors.New("removing the pipeline would orphan the events in its disk queue; reload again once that is empty"))
+		}
+		return
+	}
 	s.locked(func() { s.slots = slices.DeleteFunc(s.slots, func(other *slot) bool { return other == sl }) })
 	s.Host.Log.Info("the pipeline is removed", "pipeline", sl.id(), "error", sl.run.err)
 }
@@ -143,9 +203,12 @@ func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error
 	if !sl.definition.Settings.Reloadable && !retry {
 		return errors.New("pipeline.reloadable is false")
 	}
-	next, err := s.prepare(d, !retry)
+	next, err := s.prepare(d, old.pipeline, !retry)
 	if err != nil {
 		return err
+	}
+	if err := s.checkAddresses(sl, next); err != nil {
+		return startError{err}
 	}
 	wasRunning := !old.over()
 	estate := old.pipeline.Retire(next)
@@ -154,12 +217,20 @@ func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error
 		s.Host.Log.Error("the pipeline did not stop cleanly", "pipeline", sl.id(), "error", old.err)
 	}
 	next.Inherit(estate)
-	if err = next.Start(); err == nil || !wasRunning {
+	if wasRunning {
+		err = next.CheckStoredQueues(old.pipeline) // the inputs have pushed more since the first look
+	}
+	if err != nil {
+		next.Abandon()
+	} else if err = next.Start(); err != nil {
+		err = startError{err}
+	}
+	if err == nil || !wasRunning {
 		s.locked(func() { sl.definition = d })
 		s.launch(sl, next, err)
 		return err
 	}
-	previous, failure := s.prepare(sl.definition, false)
+	previous, failure := s.prepare(sl.definition, nil, false)
 	if failure == nil {
 		previous.Inherit(estate)
 		if failure = previous.Start(); failure == nil {

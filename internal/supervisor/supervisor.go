@@ -157,7 +157,7 @@ type Signals struct {
 func (s *Supervisor) Run(signals Signals) error {
 	s.ended, s.rejected = make(chan struct{}, 1), map[string][32]byte{}
 	for _, sl := range s.slots {
-		if err := sl.run.pipeline.CheckStoredQueues(); err != nil {
+		if err := sl.run.pipeline.CheckStoredQueues(nil); err != nil {
 			return err
 		}
 	}
