@@ -61,6 +61,7 @@ func (u *UI) parse(q request, pasted struct{ Text string }) (any, error) {
 	g, problems := config.Parse(sources, options)
 	if problems.Errors() > 0 {
 		var text strings.Builder
+		problems = slices.DeleteFunc(problems, func(p graph.Problem) bool { return p.Severity != graph.Error })
 		config.Render(&text, problems[:min(len(problems), 10)], sources, false)
 		return nil, fmt.Errorf("%s", text.String())
 	}

@@ -5,6 +5,7 @@ import { count } from "../format.js";
 
 /** @param {string} title @param {import("../dom.js").Child[]} children */
 function open(title, ...children) {
+  /** @type {HTMLDialogElement} */
   const dialog = h("dialog", { "aria-label": title, close: () => dialog.remove() },
     h("div", { class: "row" }, h("h2", { class: "spacer" }, title), iconButton("close", "Close", () => dialog.close())), children);
   document.body.appendChild(dialog).showModal();

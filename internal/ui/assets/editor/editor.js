@@ -218,7 +218,9 @@ export class Editor {
         h("p", {}, "To connect two, drag from the dot under one to the other.")));
     for (const details of form.querySelectorAll("details")) details.open = opened.includes(details.dataset.name);
     const again = [...form.querySelectorAll("[aria-label]")].find((element) => element.getAttribute("aria-label") === focused);
-    if (again instanceof HTMLElement) again.focus();
+    const added = again?.matches(".rows > .link") && again.previousElementSibling?.querySelector("textarea");
+    if (added) added.focus();
+    else if (again instanceof HTMLElement) again.focus();
     this.annotateForm();
   }
 }

@@ -1,7 +1,8 @@
-/** @import { Drawing } from "../types.js" */
+/** @import { Drawing, Point } from "../types.js" */
 /** @import { Wire } from "./fold.js" */
 /** @import { Member, Model } from "./model.js" */
 /** @import { BoxLook, WireLook } from "./shapes.js" */
+/** @import { Area } from "./viewport.js" */
 import { post } from "../api.js";
 import { button, errorBox, fill, h, iconButton, set, svg, typing } from "../dom.js";
 import { Folds, membersOf } from "./fold.js";
@@ -26,6 +27,8 @@ export class Canvas {
   boxes = new Map();
   /** @type {Line[]} */
   lines = [];
+  /** Only what is near the view is in the page, which keeps panning quick. @type {{area?: Area, boxes: Box[], lines: Line[]}} */
+  near = { boxes: [], lines: [] };
   /** The id of the vertex or group that is selected. */
   cursor = "";
   /** Counts requests for a layout, so that only the latest is drawn. */
@@ -38,13 +41,14 @@ export class Canvas {
     this.owner = owner;
     const head = svg("marker", { id: "head", refX: 5, refY: 1, markerWidth: 10, markerHeight: 7, markerUnits: "userSpaceOnUse" },
       svg("path", { d: "M0 0h10L5 7z" }));
+    /** @type {SVGSVGElement} */
     this.surface = svg("svg", {
       class: "surface", tabindex: 0, role: "listbox", "aria-label": "The graph. Arrow keys follow its edges.",
       keydown: (event) => this.onKey(event),
       click: (event) => event.target === this.surface && !this.viewport.dragged && this.choose(""),
     }, this.world);
     if (!document.getElementById("head")) document.body.append(svg("svg", { class: "definitions", "aria-hidden": "true" }, head));
-    this.viewport = new Viewport(this.surface, this.world);
+    this.viewport = new Viewport(this.surface, this.world, () => this.attach());
     const search = searchBox(() => this.folds.model.members.values(), (id) => {
       this.choose(id);
       setTimeout(() => this.surface.focus());
@@ -96,17 +100,32 @@ export class Canvas {
     });
     this.boxes = new Map(boxes.map((box) => [box.part.id, box]));
     this.lines = lines;
-    this.paint();
+    this.near = { boxes: [], lines: [] };
     fill(this.failure);
-    fill(this.world, lines.map((line) => line.element), lines.map((line) => line.label), boxes.map((box) => box.element));
     this.viewport.show(drawing);
     this.look(focus);
   }
 
+  /** Puts in the page what is near the view, unless that is there already. */
+  attach() {
+    const [seen, had, area] = [this.viewport.area(0.1), this.near.area, this.viewport.area(0.75)];
+    const covers = had && had.left <= seen.left && had.right >= seen.right && had.top <= seen.top && had.bottom >= seen.bottom;
+    if (covers && had.right - had.left < 2 * (area.right - area.left)) return;
+    const touches = (/** @type {Point[]} */ points) => points.some((p) => p.x > area.left) && points.some((p) => p.x < area.right) &&
+      points.some((p) => p.y > area.top) && points.some((p) => p.y < area.bottom);
+    const boxes = [...this.boxes.values()].filter((box) => touches([box.at]));
+    const lines = this.lines.filter((line) => touches(line.points));
+    const same = boxes.length === this.boxes.size && boxes.length > 0 && this.near.boxes.length === boxes.length && this.near.lines.length === lines.length;
+    this.near = { area, boxes, lines };
+    if (same) return;
+    this.paint();
+    fill(this.world, lines.map((line) => line.element), lines.map((line) => line.label), boxes.map((box) => box.element));
+  }
+
   /** Asks the owner again how everything looks. */
   paint() {
-    for (const [id, box] of this.boxes) box.paint(this.owner.box(membersOf(box.part)), id === this.cursor);
-    for (const line of this.lines) line.paint(this.owner.wire(line.wire));
+    for (const box of this.near.boxes) box.paint(this.owner.box(membersOf(box.part)), box.part.id === this.cursor);
+    for (const line of this.near.lines) line.paint(this.owner.wire(line.wire));
     set(this.surface, "aria-activedescendant", this.boxes.get(this.cursor)?.element.id ?? "");
     this.foldButtons.hidden = !this.folds.groups.size;
     this.foldButton.disabled = !this.folds.around(this.cursor);

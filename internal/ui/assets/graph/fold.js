@@ -84,9 +84,7 @@ function chain(first) {
     stretch = [];
   };
   for (let /** @type {Dominated | undefined} */ node = first; node;) {
-    const { member, size } = node;
-    /** @type {Dominated[]} */
-    const children = node.children;
+    const { member, children, size } = /** @type {Dominated} */ (node);
     // The chain goes on where the branches meet, or else along the one that holds most of the rest.
     /** @type {Dominated | undefined} */
     const next = children.findLast((child) => child.from.size > 1) ?? children.find((child) => !child.member?.parent && child.size >= 0.6 * (size - 1));

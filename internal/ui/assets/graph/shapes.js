@@ -87,6 +87,9 @@ export class Box {
 }
 
 export class Line {
+  /** @type {Point[]} */
+  points = [];
+  condition = svg("text");
   text = svg("text", { class: "rate" });
   path = svg("path", { class: "stroke", "marker-end": "url(#head)" });
   target = svg("path", { class: "target" });
@@ -101,12 +104,14 @@ export class Line {
     const ends = { "data-from": wire.links[0].from, "data-to": wire.links[0].to };
     this.element = svg("g", {}, this.target, this.path);
     this.label = svg("g", ends, svg("title", {}, wire.label), svg("rect", { x: -w / 2, y: -h / 2, width: w, height: h, rx: 6 }),
-      label && svg("text", { class: "condition", y: 13 - h / 2 }, label), this.text);
+      this.condition, this.text);
+    write(this.condition, label);
   }
 
   /** @param {{points: Point[], label: Point}} route */
   place({ points, label }) {
     const d = curve(points);
+    this.points = points;
     set(this.path, "d", d);
     set(this.target, "d", d);
     set(this.label, "transform", `translate(${label.x} ${label.y})`);
@@ -119,6 +124,8 @@ export class Line {
     set(this.label, "class", classes);
     set(this.path, "stroke-width", 1.25 + Math.round(weight * 5) / 2);
     write(this.text, text);
+    set(this.label, "visibility", text || this.wire.label ? "visible" : "hidden");
+    set(this.condition, "y", text ? -3 : 4);
   }
 }
 

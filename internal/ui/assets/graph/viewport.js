@@ -1,7 +1,9 @@
 /** @import { Drawing, Point } from "../types.js" */
 import { fill, set, svg } from "../dom.js";
 
-/** Room for the toolbar above the drawing, and for the hint below. */
+/** @typedef {{left: number, right: number, top: number, bottom: number}} Area */
+
+/** Room for the toolbar above the drawing, and a little below. */
 const top = 44, bottom = 12;
 
 /** Pans and zooms a drawing with the pointer, and keeps a small map of it. */
@@ -17,8 +19,9 @@ export class Viewport {
   frame = svg("rect", { class: "frame" });
   map = svg("svg", { class: "minimap", "aria-hidden": "true" });
 
-  /** @param {SVGSVGElement} surface @param {SVGGElement} world */
-  constructor(surface, world) {
+  /** @param {SVGSVGElement} surface @param {SVGGElement} world @param {() => void} changed */
+  constructor(surface, world, changed) {
+    this.changed = changed;
     this.surface = surface;
     this.world = world;
     new ResizeObserver(() => (this.moved ? this.apply() : this.fit())).observe(surface);
@@ -107,6 +110,14 @@ export class Viewport {
     this.surface.classList.toggle("far", scale < 0.3);
     this.map.classList.toggle("needed", x < -30 || y < -30 || x + size.w * scale > width + 30 || y + size.h * scale > height + 30);
     for (const [name, value] of Object.entries({ x: -x, y: -y, width, height })) set(this.frame, name, value / scale);
+    this.changed();
+  }
+
+  /** The part of the drawing in sight. @param {number} margin How much to add on each side, in screens. @returns {Area} */
+  area(margin) {
+    const [w, h] = [this.surface.clientWidth / this.scale, this.surface.clientHeight / this.scale];
+    const [left, top] = [-this.x / this.scale, -this.y / this.scale];
+    return { left: left - margin * w, right: left + (1 + margin) * w, top: top - margin * h, bottom: top + (1 + margin) * h };
   }
 }
 

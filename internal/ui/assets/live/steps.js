@@ -8,7 +8,7 @@ import { button, errorBox, h, icon, pill } from "../dom.js";
 import { armLabel, count, duration, json } from "../format.js";
 import { split } from "../graph/model.js";
 
-const mostSteps = 500, mostChanges = 8;
+const mostSteps = 500, mostChanges = 12;
 
 /** @param {Miss} miss */
 function missCard(miss) {
@@ -22,15 +22,15 @@ function missCard(miss) {
     h("pre", {}, miss.pattern.startsWith(miss.pattern_matched) ? [h("mark", {}, miss.pattern_matched), stop(), after] : miss.pattern));
 }
 
-/** @param {NonNullable<Step["changes"]>} changes */
-function changeList(changes) {
+/** @param {NonNullable<Step["changes"]>} changes @param {number} most How many are shown unfolded. */
+function changeList(changes, most) {
   const rows = changes.map(({ field, before, after }) => {
     const [kind, sign] = before === undefined ? ["added", "+"] : after === undefined ? ["removed", "−"] : ["changed", "~"];
     return h("div", { class: `change ${kind}` }, h("b", { title: kind }, sign), h("span", { class: "key" }, field),
       h("span", {}, kind === "changed" && `${JSON.stringify(before)} → `, JSON.stringify(after === undefined ? before : after)));
   });
-  const folded = rows.length > mostChanges + 2 ? rows.splice(mostChanges) : null;
-  return h("div", { class: "changes" }, rows, folded && h("details", {}, h("summary", {}, `${folded.length} more changes`), folded));
+  const folded = rows.length > most + 2 ? rows.splice(most) : null;
+  return h("div", { class: "changes" }, rows, folded && h("details", {}, h("summary", {}, `${folded.length} ${most ? "more changes" : "fields"}`), folded));
 }
 
 /** @param {Step} step @param {(id: string) => void} select */
@@ -44,7 +44,7 @@ function stepRow(step, select) {
     kind === "predicate" && step.dropped && !step.condition && h("p", {}, "No condition is true."),
     step.skipped && h("p", {}, `Not run: ${step.skipped}.`), step.error && h("p", { class: "notice bad" }, step.error),
     !!step.emitted && h("p", {}, `Made ${count(step.emitted, "more event")}.`),
-    step.misses?.map(missCard), step.changes && changeList(step.changes));
+    step.misses?.map(missCard), step.changes && changeList(step.changes, kind === "input" ? 0 : mostChanges));
 }
 
 /** @param {Result} result @param {(id: string) => void} select */
@@ -84,6 +84,6 @@ export class Route {
     const taken = (/** @type {Wire["links"][0]} */ { from, to, arm }) => this.steps.get(from)?.some((step) =>
       (arm < 0 ? !!step.to?.length && this.steps.has(to) : step.arm === arm));
     const lit = links.some(taken);
-    return { lit, dim: !lit, weight: lit ? 0.5 : 0 };
+    return { lit, dim: !lit, weight: lit ? 0.5 : 0, text: "" };
   }
 }

@@ -80,7 +80,7 @@ export class TapPanel {
     const all = fields(event);
     const text = all.map((field) => field.join("=")).join(" ").toLowerCase();
     if (!text.includes(this.filter.value.toLowerCase())) return;
-    const dull = (/** @type {string} */ name) => Number(/^(@|host\b|event\.original)/.test(name)) - Number(name === "message" || name === "tags");
+    const dull = (/** @type {string} */ name) => Number(/^(@|host\b|event\.original|user_agent\b)/.test(name)) - Number(name === "message" || name === "tags");
     const open = () => {
       if (!this.paused) this.setPaused(true);
       if (row.children.length === 1) row.append(json(event), line ? button("Trace this line", () => this.trace(line)) : "");
@@ -88,7 +88,7 @@ export class TapPanel {
     const row = h("details", { "data-text": text }, h("summary", { click: open },
       h("time", {}, new Date().toLocaleTimeString("en-GB")),
       h("span", {}, !this.query.to && to !== from && h("em", {}, `→ ${to} `),
-        all.sort(([a], [b]) => dull(a) - dull(b)).slice(0, 12).flatMap(([name, value]) => [h("span", { class: "key" }, `${name}=`), `${value.slice(0, 300)} `]))));
+        all.sort(([a], [b]) => dull(a) - dull(b)).slice(0, 12).flatMap(([name, value]) => [h("span", { class: "key", title: name }, `${name.split(".").pop()}=`), `${value.slice(0, 300)} `]))));
     this.list.prepend(row);
     while (this.list.children.length > mostKept) this.list.lastChild?.remove();
   }
