@@ -141,3 +141,39 @@ func TestEventsFlowOnWhenNobodyReadsTheLog(t *testing.T) {
 		t.Errorf("%v: %q", err, got)
 	}
 }
+
+func TestAReloadThatLosesEveryInputIsRefused(t *testing.T) {
+	port, out := sparePort(t), filepath.Join(t.TempDir(), "out")
+	config := writeFile(t, "main.conf", fmt.Sprintf(fromTCP+toFile, port, out))
+	d := startDaemon(t, "-f", config, "--api.enabled=false")
+	d.passes("one", port, out)
+	rewrite(t, config, fmt.Sprintf(toFile, out))
+	d.signal(syscall.SIGHUP)
+	d.logs(1, "the old config runs on")
+	d.passes("two", port, out)
+	d.terminate()
+}
+
+func TestReloadsUnderLoadNeverOrphanADiskQueue(t *testing.T) {
+	port, out := sparePort(t), filepath.Join(t.TempDir(), "out")
+	inMemory := listed("main", fromTCP+toFile, port, out)
+	onDisk := inMemory + "  queue.type: persisted\n"
+	listing := writeFile(t, "pipelines.yml", onDisk)
+	d := startDaemon(t, "--path.settings", filepath.Dir(listing), "--api.enabled=false")
+	conn, sent := d.dial(port), 0
+	for range 8 { // from the disk queue to memory, which may be refused, and back
+		for _, text := range []string{inMemory, onDisk} {
+			before := d.log()
+			rewrite(t, listing, text)
+			d.signal(syscall.SIGHUP)
+			d.until("the reload", func() bool {
+				sent++
+				fmt.Fprintln(conn, sent)
+				return d.log() != before
+			})
+			d.until("every line", func() bool { return len(linesOf(out)) >= sent })
+		}
+	}
+	conn.Close()
+	d.terminate()
+}

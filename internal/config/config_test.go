@@ -117,7 +117,7 @@ func TestRead(t *testing.T) {
 			t.Errorf("%s: got %q, %#v", path, sources, problems)
 		}
 	}
-	for path, want := range map[string]string{"c/2.cnf": `"2.conf"`, "empty": "no files", "c/*.yaml": "no files"} {
+	for path, want := range map[string]string{"c/2.cnf": `"2.conf"`, "empty": "directly in this folder", "c/*.yaml": "no files"} {
 		if _, got := Read(path); len(got) != 1 || got[0].Code != graph.CodeMissingFile || !strings.Contains(got[0].Message+got[0].Hint, want) {
 			t.Errorf("%s: got %#v", path, got)
 		}

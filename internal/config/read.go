@@ -96,6 +96,9 @@ func list(path string) ([]string, error) {
 }
 
 func nearestFile(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return "put the config's files directly in this folder, or name those below it with a glob such as '**/*.conf'"
+	}
 	entries, _ := os.ReadDir(filepath.Dir(path)) // without them there is just no suggestion
 	var names []string
 	for _, entry := range entries {

@@ -18,16 +18,17 @@ type fieldFlow struct {
 }
 
 // CheckFields warns about each field that is read where no vertex above can have set it. A vertex
-// that did not load is taken to set anything.
+// that did not load is taken to set anything, and so is a queue that nothing feeds.
 func CheckFields(g *graph.Graph, instances map[*graph.Vertex]*plugin.Instance, problems *graph.Problems) {
 	flow := fieldFlow{known: make([]event.Path, 1), byTop: map[string][]int{}}
 	arriving := make(map[string]*big.Int, len(g.Vertices))
 	for _, v := range g.Vertices {
 		arriving[v.ID] = new(big.Int)
 	}
+	fed := map[string]bool{}
 	for _, v := range g.Sorted() {
 		fields, in := arriving[v.ID], instances[v]
-		if in == nil {
+		if in == nil || v.Kind() == graph.Queue && !fed[v.ID] {
 			fields.SetBit(fields, 0, 1)
 		}
 		if fields.Bit(0) == 0 {
@@ -42,6 +43,7 @@ func CheckFields(g *graph.Graph, instances map[*graph.Vertex]*plugin.Instance, p
 			}
 		}
 		for _, edge := range v.Edges() {
+			fed[edge.ID] = true
 			arriving[edge.ID].Or(arriving[edge.ID], fields)
 		}
 	}

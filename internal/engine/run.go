@@ -128,10 +128,10 @@ func (p *Pipeline) startWorker(st *Stage, slot int) {
 	}()
 }
 
-// tend sees a stage to its end. A queue that nothing in this process feeds is a source of its own,
+// tend sees a stage to its end. A remote queue that nothing in this process feeds is a source of its own,
 // and runs until the pipeline stops.
 func (p *Pipeline) tend(st *Stage, fed bool) {
-	if !fed {
+	if _, remote := st.Queue.(queue.Remote); remote && !fed {
 		<-p.stopping.Done()
 	}
 	p.leftovers.resending.Wait()

@@ -183,7 +183,13 @@ func (c *checker) ends() {
 		} else if len(vertices) > 0 {
 			at = vertices[0].Pos
 		}
-		c.Errorf(CodeUnreachable, at, "the pipeline has no input").Hintf("add one, such as stdin")
+		// Logstash accepts a config without one, so that the files of a folder can be checked singly.
+		// Only its queue has no line.
+		report := c.Errorf
+		if at.Line > 0 && slices.ContainsFunc(vertices, func(v *Vertex) bool { return v.Kind() == Queue && v.Pos.Line == 0 }) {
+			report = c.Warnf
+		}
+		report(CodeUnreachable, at, "the pipeline has no input").Hintf("add one, such as stdin")
 	}
 	for _, v := range vertices {
 		if hasInput && !mayStart(v) && !c.entered[v.ID] {

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/queue"
 )
 
 // settleTime is how long a changed config must stay the same before a reload that nobody asked
@@ -207,6 +208,9 @@ func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error
 	if err != nil {
 		return err
 	}
+	if !old.over() && !slices.ContainsFunc(next.Nodes, isSource) {
+		return errors.New("the new config has no input")
+	}
 	if err := s.checkAddresses(sl, next); err != nil {
 		return startError{err}
 	}
@@ -240,6 +244,11 @@ func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error
 	}
 	s.launch(sl, next, errors.Join(err, failure, estate.Close()))
 	return err
+}
+
+func isSource(n *engine.Node) bool {
+	_, remote := n.Plugin.(queue.Remote)
+	return remote || n.Kind() == graph.Input
 }
 
 func (s *Supervisor) record(sl *slot, err error) {
