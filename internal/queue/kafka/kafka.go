@@ -26,8 +26,8 @@ import (
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/consumer"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/queue/kafka/consumer"
 )
 
 // fetchBytes bounds one fetch from one broker, before it is unpacked.

@@ -10,8 +10,8 @@ import (
 	"github.com/sluice/sluice/internal/lang/sprintf"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/kafkaclient"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/consumer"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/queue/kafka/consumer"
 )
 
 // connection lets Options embed two structs that have the same name.

@@ -11,8 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/consumer"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/queue/kafka/consumer"
 )
 
 // fetch polls whenever the workers have claimed all of the last poll. The client has fetched the

@@ -13,7 +13,7 @@ import (
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/consumer"
+	"github.com/sluice/sluice/internal/queue/kafka/consumer"
 )
 
 //go:embed doc.md

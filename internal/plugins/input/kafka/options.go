@@ -10,7 +10,7 @@ import (
 	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/kafkaclient"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/consumer"
+	"github.com/sluice/sluice/internal/queue/kafka/consumer"
 )
 
 // Options are the input's options.

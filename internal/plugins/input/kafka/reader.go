@@ -10,7 +10,7 @@ import (
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/consumer"
+	"github.com/sluice/sluice/internal/queue/kafka/consumer"
 )
 
 // reader turns one consumer's records into events.
