@@ -77,7 +77,9 @@ func (b *bench) command(config string, flags ...string) *exec.Cmd {
 	return cmd
 }
 
-func (b *bench) runSluice(j job) (sample, error) { return b.runToEnd(b.command(j.config, j.flags...), j) }
+func (b *bench) runSluice(j job) (sample, error) {
+	return b.runToEnd(b.command(j.config, j.flags...), j)
+}
 
 // runToEnd runs a program that reads the job's input from stdin, writes ${OUT} and exits.
 func (b *bench) runToEnd(cmd *exec.Cmd, j job) (sample, error) {

@@ -107,7 +107,7 @@ func readGauges(t *testing.T, port string) (values []float64) {
 	defer reply.Body.Close()
 	text, _ := io.ReadAll(reply.Body)
 	for _, name := range gauges {
-		value, err := strconv.ParseFloat(string(regexp.MustCompile(`(?m)^`+name+` (.*)`).FindSubmatch(text)[1]), 64)
+		value, err := strconv.ParseFloat(string(regexp.MustCompile(`(?m)^` + name + ` (.*)`).FindSubmatch(text)[1]), 64)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -81,7 +81,7 @@ func pipelineInfo(p Pipeline, withGraph bool) object {
 	info := p.batching()
 	info["ephemeral_id"], info["hash"], info["dead_letter_queue_enabled"] = uuid(p.Instance), p.Hash, p.DeadLetters != nil
 	if p.DeadLetters != nil {
-		info["dead_letter_queue_path"] = dlq.At(p.Settings.DeadLetters.Dir, p.Settings.PipelineID).Dir
+		info["dead_letter_queue_path"] = dlq.At(p.Settings.DeadLetterDir, p.Settings.PipelineID).Dir
 	}
 	if withGraph {
 		g := lir{vertices: []object{}, edges: []object{}}

@@ -76,7 +76,7 @@ func (a *app) letterCommand(use, short string, run func(*letterQuery) error) *co
 				s = &d.Settings
 			}
 		}
-		q.store = dlq.At(s.DeadLetters.Dir, s.PipelineID)
+		q.store = dlq.At(s.DeadLetterDir, s.PipelineID)
 		return run(q)
 	}
 	return cmd

@@ -36,7 +36,7 @@ func (a *app) replayLetters(q *letterQuery) error {
 		return err
 	}
 	s := &l.definition.Settings
-	if !s.DeadLetters.Enable {
+	if !s.KeepDeadLetters {
 		return errors.New("a replay needs dead_letter_queue.enable, for the letters that are refused again")
 	}
 	r := &replay{app: a, query: q, heirs: map[string]*graph.Vertex{}}

@@ -13,10 +13,10 @@ const maxReason = 4096
 
 func (p *Pipeline) newDeadLetterWriter() *dlq.Writer {
 	s := p.Settings.DeadLetters
-	if !s.Enable {
+	if !s.KeepDeadLetters {
 		return nil
 	}
-	return &dlq.Writer{Store: dlq.At(s.Dir, p.Settings.PipelineID), MaxBytes: int64(s.Capacity), Policy: s.Policy, Retain: s.Retain, Log: p.log}
+	return &dlq.Writer{Store: dlq.At(s.DeadLetterDir, p.Settings.PipelineID), MaxBytes: int64(s.Capacity), Policy: s.Policy, Retain: s.Retain, Log: p.log}
 }
 
 // DeadLetterStats describes the pipeline's dead-letter store. It reports false if that is off.

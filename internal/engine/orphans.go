@@ -20,7 +20,7 @@ func (p *Pipeline) CheckStoredQueues(before *Pipeline) error {
 	if before != nil {
 		own = before.diskQueues()
 	}
-	roots := slices.Concat([]string{filepath.Clean(p.Settings.Queue.Path)}, slices.Collect(maps.Keys(kept)), slices.Collect(maps.Keys(own)))
+	roots := slices.Concat([]string{filepath.Clean(p.Settings.QueuePath)}, slices.Collect(maps.Keys(kept)), slices.Collect(maps.Keys(own)))
 	slices.Sort(roots)
 	for _, root := range slices.Compact(roots) {
 		orphans, err := disk.Orphans(root, p.Settings.PipelineID, kept[root])
@@ -41,8 +41,7 @@ func (p *Pipeline) CheckStoredQueues(before *Pipeline) error {
 	return nil
 }
 
-// HoldsStoredEvents reports whether one of the pipeline's disk queues has events, whether or not
-// the pipeline is running.
+// HoldsStoredEvents reports whether a pipeline that has ended left events in a disk queue.
 func (p *Pipeline) HoldsStoredEvents() bool {
 	for root := range p.diskQueues() {
 		if held, _ := disk.Orphans(root, p.Settings.PipelineID, nil); len(held) > 0 { // what cannot be read cannot be drained either

@@ -61,7 +61,7 @@ func TestCoercions(t *testing.T) {
 }
 
 func TestEveryBadOptionIsReportedInOnePass(t *testing.T) {
-	problems := plugintest.Problems(t, loader(t, new(options)), `{"nmae":1,"mode":"fsat","count":0,"on":"${TOKEN}","wait":"soon",
+	problems := plugintest.Problems(t, loader(t, new(options)), `{"namee":1,"mode":"fsat","count":0,"on":"${TOKEN}","wait":"soon",
 		"size":"${UNSET}","pairs":["k"],"source":"a[0]","file":"/no/such/file","heap":1,"proxy":1,"name":"a","title":"b"}`)
 	for text, code := range map[string]graph.Code{
 		`did you mean "name"`: graph.CodeUnknownOption, `did you mean "fast"`: graph.CodeInvalidOption,

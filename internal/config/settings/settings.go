@@ -59,7 +59,7 @@ type Settings struct {
 
 // Queue holds the settings of the queue that queue.type: persisted gives.
 type Queue struct {
-	Path         string      `opt:"path.queue" help:"The folder for disk queues. Default: queue in path.data."`
+	QueuePath    string      `opt:"path.queue" help:"The folder for disk queues. Default: queue in path.data."`
 	MaxBytes     plugin.Size `opt:"queue.max_bytes" default:"1024mb" help:"The size of the disk queue."`
 	MaxEvents    int         `opt:"queue.max_events" default:"0" min:"0" help:"The most events in the disk queue; 0 is no limit."`
 	PageCapacity plugin.Size `opt:"queue.page_capacity,advanced" default:"64mb" help:"The size of one file of the disk queue."`
@@ -74,11 +74,11 @@ type Queue struct {
 
 // DeadLetters holds the settings of the store for events that no retry can deliver.
 type DeadLetters struct {
-	Enable   bool          `opt:"dead_letter_queue.enable" default:"true" help:"Store undeliverable events. Otherwise they are only logged and counted."`
-	Dir      string        `opt:"path.dead_letter_queue" help:"The folder for dead letters. Default: dead_letter_queue in path.data."`
-	Capacity plugin.Size   `opt:"dead_letter_queue.max_bytes" default:"1024mb" min:"1" help:"The size of each pipeline's dead-letter store."`
-	Policy   string        `opt:"dead_letter_queue.storage_policy" default:"drop_older" enum:"drop_older,drop_newer,block" help:"What a full store does; block pushes back on the output."`
-	Retain   time.Duration `opt:"dead_letter_queue.retain.age" min:"0" help:"Remove dead letters older than this, such as 7d, whenever new ones are stored."`
+	KeepDeadLetters bool          `opt:"dead_letter_queue.enable" default:"true" help:"Store undeliverable events. Otherwise they are only logged and counted."`
+	DeadLetterDir   string        `opt:"path.dead_letter_queue" help:"The folder for dead letters. Default: dead_letter_queue in path.data."`
+	Capacity        plugin.Size   `opt:"dead_letter_queue.max_bytes" default:"1024mb" min:"1" help:"The size of each pipeline's dead-letter store."`
+	Policy          string        `opt:"dead_letter_queue.storage_policy" default:"drop_older" enum:"drop_older,drop_newer,block" help:"What a full store does; block pushes back on the output."`
+	Retain          time.Duration `opt:"dead_letter_queue.retain.age" min:"0" help:"Remove dead letters older than this, such as 7d, whenever new ones are stored."`
 
 	FlushInterval      struct{} `opt:"dead_letter_queue.flush_interval" ignored:"a dead letter is synced, and readable, at once"`
 	FlushCheckInterval struct{} `opt:"dead_letter_queue.flush_check_interval" ignored:"a dead letter is synced, and readable, at once"`
@@ -131,11 +131,11 @@ func (s *Settings) fillDefaults(vars graph.Variables) {
 	if s.PathData == "" {
 		s.PathData = filepath.Join(stateDir(vars), "sluice")
 	}
-	if s.Queue.Path == "" {
-		s.Queue.Path = filepath.Join(s.PathData, "queue")
+	if s.QueuePath == "" {
+		s.QueuePath = filepath.Join(s.PathData, "queue")
 	}
-	if s.DeadLetters.Dir == "" {
-		s.DeadLetters.Dir = filepath.Join(s.PathData, "dead_letter_queue")
+	if s.DeadLetterDir == "" {
+		s.DeadLetterDir = filepath.Join(s.PathData, "dead_letter_queue")
 	}
 }
 
