@@ -47,6 +47,8 @@ type output struct {
 	started time.Time
 	// outstanding counts the copies that have not ended in the pipelines below.
 	outstanding atomic.Int64
+	// overdue counts the pushes that still wait for room after their attempt has ended.
+	overdue atomic.Int64
 }
 
 func (o *output) Addresses() []string { return o.SendTo }
@@ -70,12 +72,43 @@ func (o *output) Send(ctx context.Context, events []*event.Event, _ *plugin.Resu
 	}
 	var missed error
 	for _, address := range o.SendTo {
-		missed = errors.Join(missed, o.bus.Push(address, func() []*event.Event { return o.copies(events) }))
+		missed = errors.Join(missed, o.push(ctx, address, events))
 	}
-	if missed != nil && !o.EnsureDelivery {
+	if missed != nil && !o.EnsureDelivery && !errors.Is(missed, errNoRoom) {
 		return plugin.Rejected(missed)
 	}
 	return missed
+}
+
+var errNoRoom = errors.New("there is no room in the pipeline at the address")
+
+// push waits for room for as long as ctx's deadline, which only a shard has, allows. A push cannot
+// be taken back, so one that is overdue goes on, and until it ends no other is begun.
+func (o *output) push(ctx context.Context, address string, events []*event.Event) error {
+	if _, limited := ctx.Deadline(); !limited {
+		return o.bus.Push(address, func() []*event.Event { return o.copies(events) })
+	}
+	if o.overdue.Load() == 0 {
+		copies, pushed := o.copies(events), make(chan error, 1)
+		go func() {
+			err := o.bus.Push(address, func() []*event.Event { return copies })
+			if err != nil {
+				event.Release(copies, nil) // the events themselves are still unresolved
+			}
+			pushed <- err
+		}()
+		select {
+		case err := <-pushed:
+			return err
+		case <-ctx.Done():
+		}
+		o.overdue.Add(1)
+		go func() {
+			<-pushed
+			o.overdue.Add(-1)
+		}()
+	}
+	return fmt.Errorf("%w %q", errNoRoom, address)
 }
 
 // copies share the acknowledgements of the events, which so cross into the next pipeline.
