@@ -72,6 +72,9 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	return &input{Server: server, format: newFormat(o, env), limits: env.Limits, inactivity: o.Inactivity, turns: make(chan struct{}, maxTurns)}, nil
 }
 
+// SendersWait implements plugin.Awaiter: a Beat sends only a few windows ahead of its acknowledgements.
+func (*input) SendersWait() bool { return true }
+
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	in.Serve(ctx, func(_ context.Context, c net.Conn) error { return in.serve(c, sink) })
 	return nil

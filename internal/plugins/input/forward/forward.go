@@ -69,6 +69,9 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	return in, nil
 }
 
+// SendersWait implements plugin.Awaiter: any sender may ask for acknowledgements.
+func (*input) SendersWait() bool { return true }
+
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	in.Serve(ctx, func(ctx context.Context, c net.Conn) (err error) {
 		s := in.newSession(c, sink.Push)

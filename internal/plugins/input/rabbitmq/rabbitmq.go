@@ -68,6 +68,9 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	}, nil
 }
 
+// SendersWait implements plugin.Awaiter: the broker sends only prefetch_count ahead of the acknowledgements.
+func (in *input) SendersWait() bool { return in.Ack }
+
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	return in.Keep(ctx, sink, in.Threads, in.consume)
 }
