@@ -41,6 +41,11 @@ func TestPoll(t *testing.T) {
 		{`{"url":"URL","method":"post","params":{"b":[1,2]}}`, `"ecs_compatibility":"v8","target":"doc","metadata_target":"m"`, map[string]string{
 			"[doc][seen]": "POST||b=1&b=2|||", "[m][input][http_poller][response][status_code]": "418",
 		}},
+		{`{"url":"URL/?a=1&token=t","method":"put","query":{"api_key":"k"},"headers":{"Authorization":"Basic dTpw","K":"v"},"body":{"login":{"password":"p"}}}`, `"type":"t"`, map[string]string{
+			"seen": `PUT|a=1&token=t&api_key=k|{"login":{"password":"p"}}|v|u|p`, "[@metadata][request][url]": base + "/?a=1&token=xxxxx",
+			"[@metadata][request][query][api_key]": "xxxxx", "[@metadata][request][body][login][password]": "xxxxx",
+			"[@metadata][request][headers][Authorization]": "xxxxx", "[@metadata][request][headers][K]": "v",
+		}},
 		{`"URL/drop"`, `"type":"t"`, map[string]string{"[tags][0]": "_http_request_failure", "[http_request_failure][request][url]": base + "/drop"}},
 		{`"URL/drop"`, `"ecs_compatibility":"v8"`, map[string]string{"[url][full]": base + "/drop", "[host][hostname]": "test-host"}},
 	} {

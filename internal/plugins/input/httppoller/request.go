@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugins/httpclient"
 )
 
 type request struct {
 	httpclient.Request
 	name string
-	// shown is the request as events describe it, and shownURL its URL. Neither has a password.
+	// shown is the request as events describe it, and shownURL its URL. Neither has a secret.
 	shown    event.Value
 	shownURL string
 }
@@ -39,7 +40,7 @@ func newRequest(name string, written event.Value) (request, error) {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return r, errors.New("it needs a url that starts with http:// or https://")
 	}
-	r.shownURL, r.Method = u.Redacted(), strings.ToUpper(cmp.Or(get("method").Text(), r.Method))
+	r.shownURL, r.Method = shownURL(*u), strings.ToUpper(cmp.Or(get("method").Text(), r.Method))
 	for _, f := range get("headers").Object().Fields() {
 		for _, value := range texts(f.Value) {
 			r.Header.Add(f.Key, httpclient.HeaderValue(value))
@@ -51,8 +52,35 @@ func newRequest(name string, written event.Value) (request, error) {
 	}
 	spec.Set(nil, "method", event.String(strings.ToLower(r.Method)))
 	spec.Set(nil, "url", event.String(r.shownURL))
+	for _, key := range []string{"headers", "params", "query", "body"} {
+		maskSecrets(get(key).Object())
+	}
 	r.shown = spec.Value().Freeze()
 	return r, nil
+}
+
+// mask is what url.URL.Redacted puts for a password.
+const mask = "xxxxx"
+
+// maskSecrets hides the values whose names suggest a secret.
+func maskSecrets(o *event.Object) {
+	for _, f := range o.Fields() {
+		if maskSecrets(f.Value.Object()); graph.SecretName(f.Key) {
+			o.Set(nil, f.Key, event.String(mask))
+		}
+	}
+}
+
+// shownURL returns the URL without its password, and without the secrets in its query.
+func shownURL(u url.URL) string {
+	pairs := strings.Split(u.RawQuery, "&")
+	for i, pair := range pairs {
+		if name, _, valued := strings.Cut(pair, "="); valued && graph.SecretName(name) {
+			pairs[i] = name + "=" + mask
+		}
+	}
+	u.RawQuery = strings.Join(pairs, "&")
+	return u.Redacted()
 }
 
 // fill sets the URL and the body. params are the body of a request that has one and was given none.
