@@ -191,6 +191,9 @@ module LogStash
     def to_json(*) = Json.dump(@data.except(METADATA))
     def to_s = [timestamp, sprintf('%{host} %{message}')].compact.join(' ')
 
+    # Ruby puts this into error messages, which reach the log: it shows no field.
+    def inspect = '#<LogStash::Event>'
+
     def timestamp=(value)
       set(TIMESTAMP, value)
     end

@@ -6,10 +6,15 @@ require 'json'
 require 'time'
 { Base64: 'base64', CGI: 'cgi', CSV: 'csv', Digest: 'digest', FileUtils: 'fileutils', IPAddr: 'ipaddr', Logger: 'logger',
   Net: 'net/http', OpenSSL: 'openssl', OpenStruct: 'ostruct', Pathname: 'pathname', SecureRandom: 'securerandom', Set: 'set',
-  Socket: 'socket', StringIO: 'stringio', Timeout: 'timeout', URI: 'uri', YAML: 'yaml', Zlib: 'zlib' }.each do |name, file|
+  Socket: 'socket', StringIO: 'stringio', Timeout: 'timeout', URI: 'uri', YAML: 'yaml', Zlib: 'zlib',
+  ERB: 'erb', Resolv: 'resolv', Tempfile: 'tempfile' }.each do |name, file|
   Object.autoload(name, file) unless Object.const_defined?(name)
 end
 %w[event timestamp json namespace util util/loggable filters/base].each { |name| $LOADED_FEATURES << "logstash/#{name}.rb" }
+
+# Logstash's JRuby speaks Ruby 3.1, which still has these.
+{ Fixnum: Integer, Bignum: Integer }.each { |name, kind| Object.const_set(name, kind) unless Object.const_defined?(name) }
+[File, Dir].each { |kind| kind.singleton_class.alias_method(:exists?, :exist?) unless kind.respond_to?(:exists?) }
 
 module Enumerable
   def to_set(*args, &block) = Set.new(self, *args, &block) unless method_defined?(:to_set)
@@ -36,6 +41,11 @@ module Sluice
 end
 
 module LogStash
+  # The helper of Logstash's that scripts borrow.
+  module Util
+    def self.deep_clone(value) = Marshal.load(Marshal.dump(value))
+  end
+
   # Logstash's own JSON methods, which keep the digits of decimals.
   module Json
     class ParserError < Error; end
