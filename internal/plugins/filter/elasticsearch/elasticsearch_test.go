@@ -51,6 +51,14 @@ func TestABatchTakesOneRequest(t *testing.T) {
 	}
 }
 
+func TestAnIndexStaysInItsPartOfThePath(t *testing.T) {
+	f := answering(t, 200, oneHit)
+	out := worker(t, f.URL, `"index":"%{i}","query":"a"`).Run(plugintest.Events(t, `{"i":".."}`))
+	if plugintest.WantEvents(t, out, `{"i":"..",`+tagged+`}`); len(f.Calls()) > 0 {
+		t.Error(f.Calls())
+	}
+}
+
 func TestFailuresTagEvents(t *testing.T) {
 	silent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)

@@ -19,6 +19,8 @@ type search struct {
 func (f *searcher) build(e *event.Event) (key string, s search, err error) {
 	if s.index, err = f.index(e); err != nil {
 		return "", s, err
+	} else if s.index == "." || s.index == ".." { // in a URL, a proxy would resolve it
+		return "", s, fmt.Errorf("%q cannot be the name of an index", s.index)
 	}
 	if f.QueryTemplate != "" {
 		if s.body, err = jsontemplate.Append(nil, f.template, e); err != nil {
