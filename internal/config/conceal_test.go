@@ -48,3 +48,15 @@ func TestConcealHidesSecretsInOptionsAndSource(t *testing.T) {
 		t.Errorf("what is no secret is hidden:\n%s", export)
 	}
 }
+
+func FuzzConceal(f *testing.F) {
+	f.Add(`output { http { url => "http://a:b@c/d" password => "é\"" headers => ["token", 1] } }`)
+	f.Add("graph:\n  a: {component: output-x, options: {secret: &s \"x\", token: *s}}")
+	f.Fuzz(func(t *testing.T, text string) {
+		sources := []Source{{"p", text}}
+		g, _ := Parse(sources, Options{})
+		if _, lines := Conceal(g, sources, nil); len(lines["p"]) != strings.Count(text, "\n")+1 {
+			t.Errorf("the line numbers moved: %q", lines)
+		}
+	})
+}

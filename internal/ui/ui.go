@@ -38,12 +38,15 @@ type Config struct {
 // UI answers the requests for /ui and below. It is safe for concurrent use.
 type UI struct {
 	Config
-	// turn is held while a request's body is worked on, so that browsers take one core at most.
-	turn chan struct{}
+	// One of these is held while a request's body is worked on, which bounds what browsers cost.
+	// Layouts have their own, so that a slow trace does not keep graphs from being drawn.
+	drawing, working chan struct{}
 }
 
 // New returns a UI, and does no work.
-func New(c Config) *UI { return &UI{Config: c, turn: make(chan struct{}, 1)} }
+func New(c Config) *UI {
+	return &UI{Config: c, drawing: make(chan struct{}, 1), working: make(chan struct{}, 1)}
+}
 
 const (
 	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -102,11 +105,11 @@ func (u *UI) call(name string, q request) (any, error) {
 		"GET live":    {u.live, false},
 		"GET graph":   {u.graph, false},
 		"GET plugins": {u.plugins, false},
-		"POST layout": {posted(u, arrange), false},
-		"POST trace":  {posted(u, u.trace), true},
-		"POST parse":  {posted(u, u.parse), true},
-		"POST try":    {posted(u, u.try), true},
-		"POST export": {posted(u, u.export), true},
+		"POST layout": {posted(u.drawing, arrange), false},
+		"POST trace":  {posted(u.working, u.trace), true},
+		"POST parse":  {posted(u.working, u.parse), true},
+		"POST try":    {posted(u.working, u.try), true},
+		"POST export": {posted(u.working, u.export), true},
 	}[q.Method+" "+name]
 	switch {
 	case !found:
@@ -118,7 +121,7 @@ func (u *UI) call(name string, q request) (any, error) {
 }
 
 // posted decodes a request's body for answer, and has such requests take turns.
-func posted[T any](u *UI, answer func(request, T) (any, error)) func(request) (any, error) {
+func posted[T any](turn chan struct{}, answer func(request, T) (any, error)) func(request) (any, error) {
 	return func(q request) (any, error) {
 		if kind, _, _ := mime.ParseMediaType(q.Header.Get("Content-Type")); kind != "application/json" { // which no form can send
 			return nil, refuse(http.StatusUnsupportedMediaType, "the body must be application/json")
@@ -131,8 +134,8 @@ func posted[T any](u *UI, answer func(request, T) (any, error)) func(request) (a
 			return nil, fmt.Errorf("read the request: %w", err)
 		}
 		select {
-		case u.turn <- struct{}{}:
-			defer func() { <-u.turn }()
+		case turn <- struct{}{}:
+			defer func() { <-turn }()
 			return answer(q, body)
 		case <-q.Context().Done():
 			return nil, q.Context().Err()

@@ -1,8 +1,8 @@
 // Package layout draws a directed graph in layers, from top to bottom, and as SVG.
 //
 // Boxes take the even layers. Every edge has a place of its own for its label in the odd layer
-// below its source, so labels overlap nothing. From there on, the long edges to one box share a
-// trunk. The order within layers comes from barycentre sweeps, and the positions from the method
+// below its source, so labels overlap nothing. Where long edges are very many, those to one box
+// share a trunk. The order within layers comes from barycentre sweeps, and the positions from the method
 // of Brandes and Köpf, which keeps chains and trunks straight.
 package layout
 
@@ -50,6 +50,8 @@ const (
 	layerGap = 12
 	// slope is how much more room a gap gets for each unit that its edges move sideways.
 	slope, maxLayerGap = 0.12, 110
+	// maxOwnBends is where trunks start. They save room, but pull branches out of written order.
+	maxOwnBends = 10_000
 	// maxBends bounds the work. Edges beyond it go straight to their targets, behind other boxes.
 	maxBends = 100_000
 )
@@ -59,8 +61,9 @@ type node struct {
 	Size
 	layer, order int
 	up, down     []int
-	box          bool
-	x            float64
+	// long marks the label and bends of an edge that passes other boxes.
+	box, long, bend bool
+	x               float64
 }
 
 type layered struct {
@@ -75,12 +78,18 @@ func Arrange(boxes []Size, edges []Edge) *Drawing {
 	for i, rank := range ranks(len(boxes), edges) {
 		g.nodes = append(g.nodes, node{Size: boxes[i], layer: 2 * rank, box: true})
 	}
-	bends := map[[2]int]int{} // by target and layer
+	var trunks map[[2]int]int // their bends, by target and layer
+	bends := 0
 	for _, e := range edges {
-		g.link(e.From, g.add(node{Size: e.Size, layer: g.nodes[e.From].layer + 1}))
+		passed := max(g.nodes[e.To].layer-g.nodes[e.From].layer-2, 0)
+		g.link(e.From, g.add(node{Size: e.Size, layer: g.nodes[e.From].layer + 1, long: passed > 0}))
+		bends += passed
+	}
+	if bends > maxOwnBends {
+		trunks = map[[2]int]int{}
 	}
 	for i, e := range edges {
-		g.extend(len(boxes)+i, e.To, bends)
+		g.extend(len(boxes)+i, e.To, trunks)
 	}
 	g.arrangeLayers()
 	g.place()
@@ -97,19 +106,21 @@ func (g *layered) link(from, to int) {
 }
 
 // extend continues an edge from its label until it meets its target, or the trunk to it.
-func (g *layered) extend(at, target int, bends map[[2]int]int) {
+func (g *layered) extend(at, target int, trunks map[[2]int]int) {
 	last := g.nodes[target].layer
 	for layer := g.nodes[at].layer + 1; layer < last; layer++ {
-		if trunk, ok := bends[[2]int{target, layer}]; ok {
+		if trunk, ok := trunks[[2]int{target, layer}]; ok {
 			g.link(at, trunk)
 			return
 		}
-		if len(bends) >= maxBends {
+		if len(trunks) >= maxBends {
 			return
 		}
-		bend := g.add(node{layer: layer})
+		bend := g.add(node{layer: layer, long: true, bend: true})
 		g.link(at, bend)
-		at, bends[[2]int{target, layer}] = bend, bend
+		if at = bend; trunks != nil {
+			trunks[[2]int{target, layer}] = bend
+		}
 	}
 	if g.nodes[at].layer < last {
 		g.link(at, target)

@@ -70,6 +70,17 @@ func TestCrossingsAreUndone(t *testing.T) {
 	}
 }
 
+func TestManyLongEdgesShareATrunk(t *testing.T) {
+	const n = 2000
+	boxes, edges := make([]Size, n), []Edge{}
+	for v := range n - 1 {
+		boxes[v], edges = Size{100, 40}, append(edges, Edge{From: v, To: v + 1}, Edge{From: v, To: n - 1})
+	}
+	if d := Arrange(boxes, edges); d.W > 500 {
+		t.Errorf("a chain whose vertices all lead to its end is %v wide", d.W)
+	}
+}
+
 func BenchmarkArrange2000(b *testing.B) {
 	boxes, edges := random(rand.New(rand.NewPCG(1, 1)), 2000, 40, false)
 	for b.Loop() {

@@ -51,8 +51,10 @@ func (g *layered) lean(downwards, leftwards bool) []float64 {
 		taken := -1 // columns must not cross
 		for k, v := range layer {
 			column[v], order[v] = v, k
-			others := slices.Clone(g.nodes[v].toward(downwards))
-			if others == nil {
+			others := slices.DeleteFunc(slices.Clone(g.nodes[v].toward(downwards)), func(w int) bool {
+				return g.sideLink(v, w, downwards) || g.sideLink(w, v, !downwards)
+			})
+			if len(others) == 0 {
 				continue
 			}
 			slices.SortFunc(others, func(a, b int) int { return order[a] - order[b] })
@@ -71,6 +73,14 @@ func (g *layered) lean(downwards, leftwards bool) []float64 {
 		}
 	}
 	return xs
+}
+
+// sideLink reports whether v has a better neighbour than w to line up with. A box keeps to its
+// chain and a bend to its trunk; otherwise each bypass would push the rest one step aside.
+func (g *layered) sideLink(v, w int, downwards bool) bool {
+	n := &g.nodes[v]
+	main := func(u int) bool { return n.box && !g.nodes[u].long || n.bend && g.nodes[u].bend }
+	return !main(w) && slices.ContainsFunc(n.toward(downwards), main)
 }
 
 // pack returns the place of each column: as near to the start as its neighbours allow, and then

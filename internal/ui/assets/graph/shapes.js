@@ -4,7 +4,7 @@
 /** @import { Point } from "../types.js" */
 /** @import { Part, Wire } from "./fold.js" */
 import { icons, marks, set, svg, write } from "../dom.js";
-import { count } from "../format.js";
+import { armLabel, count } from "../format.js";
 
 /**
  * @typedef {{figure?: string, heat?: number, tone?: Tone, badge?: string, dim?: boolean, lit?: boolean}} BoxLook
@@ -47,7 +47,8 @@ export class Box {
     const folded = "parts" in part;
     this.part = part;
     this.kind = folded ? "group" : part.kind;
-    const title = folded ? part.members[0].id : part.vertex.id;
+    const { id, generated, arms } = (folded ? part.members[0] : part).vertex;
+    const title = (folded && generated && armLabel(arms[0]?.condition ?? "")) || id; // a made-up id says nothing of a group
     const subtitle = !folded ? `${part.name} ${part.parent ? "shard" : part.kind}`
       : part.branches ? `${part.branches} branches, ${count(part.members.length, "vertex", "vertices")}` : `and ${count(part.members.length - 1, "more vertex", "more vertices")}`;
     this.name = `${title}, ${subtitle}`;

@@ -7,7 +7,7 @@ import { amount, count, duration, percent } from "../format.js";
 import { href } from "../place.js";
 import { charts } from "./charts.js";
 import { tones } from "./feed.js";
-import { severity, signOf, spoken } from "./signs.js";
+import { faultOf, severity, spoken } from "./signs.js";
 
 const mostListed = 5;
 
@@ -32,8 +32,8 @@ export function overview(feed) {
   const { reading, rates, model } = feed;
   if (!reading) return [];
   const troubles = [...model.members.values()].flatMap((member) => {
-    const sign = member.kind !== "queue" && signOf(feed, member);
-    return sign && sign.badge !== "bottleneck" && sign.tone !== "good" && sign.badge !== "spare" ? [{ id: member.id, ...sign }] : [];
+    const sign = faultOf(feed, member);
+    return sign && sign.tone !== "good" && sign.badge !== "spare" ? [{ id: member.id, ...sign }] : [];
   }).sort((a, b) => severity[b.tone] - severity[a.tone]);
   const hottest = [...rates].filter(([, one]) => one.share > 0).sort(([, a], [, b]) => b.share - a.share).slice(0, mostListed);
   const more = (/** @type {number} */ n) => n > mostListed && h("small", {}, `and ${n - mostListed} more`);

@@ -15,11 +15,18 @@ export const severity = { "": 0, good: 1, warn: 2, bad: 3 };
 export const spoken = (reason) => reason.replaceAll("_", " ");
 
 /** The most pressing thing to say of a vertex. @param {Feed} feed @param {Member} member @returns {Sign | undefined} */
-export function signOf(feed, { id, kind }) {
-  const rates = feed.rates.get(id);
+export function signOf(feed, member) {
   const queues = feed.reading?.queues ?? [];
-  const own = queues.find((queue) => queue.id === id);
+  const own = queues.find((queue) => queue.id === member.id);
   if (own) return { tone: tones[own.status], badge: spoken(own.reason) };
+  const fault = faultOf(feed, member);
+  const held = fault?.tone !== "bad" && queues.find((queue) => queue.vertex === member.id && queue.status !== "green");
+  return held ? { tone: tones[held.status], badge: "bottleneck" } : fault;
+}
+
+/** A shard's state, or how a vertex fails or drops events. @param {Feed} feed @param {Member} member @returns {Sign | undefined} */
+export function faultOf(feed, { id, kind }) {
+  const rates = feed.rates.get(id);
   if (!rates) return undefined;
   if (rates.shard) {
     const { state, error } = rates.shard;
@@ -27,8 +34,6 @@ export function signOf(feed, { id, kind }) {
     return { tone, badge: state, detail: severity[tone] > severity.good ? error : "" };
   }
   if (rates.totals.trouble) return { tone: "bad", badge: "failing", detail: rates.totals.trouble };
-  const held = queues.find((queue) => queue.vertex === id && queue.status !== "green");
-  if (held) return { tone: tones[held.status], badge: "bottleneck", detail: `It holds back ${held.id}.` };
   if (rates.failed) {
     const what = kind === "output" ? "were refused" : "fail here";
     return { tone: "warn", badge: `${rate(rates.failed)} failed`, detail: `${percent(Math.min(rates.failed / rates.in, 1))} of its events ${what}.` };
