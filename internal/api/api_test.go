@@ -104,6 +104,7 @@ func TestRoutesSelectSectionsAndPipelines(t *testing.T) {
 		n.want("/_node/nothing", 404)
 		n.want("/nothing", 404, `"message":"Not Found"`)
 		n.want("/_node/plugins", 200, `{"name":"logstash-filter-grok","version":"v1.2.3"}`)
+		n.restored.Store(true)
 		n.want("/?wait_for_status=green&timeout=1s", 200, `"status":"green"`, `"sluice_version":"v1.2.3"`)
 		n.want("/?wait_for_status=green", 400)
 		n.want("/_node/stats", 200, "!last_1_minute")
@@ -130,6 +131,9 @@ func TestTheNodeIsRedOnlyWhenItIsDown(t *testing.T) {
 		n.want("/livez", 200)
 
 		n.down.Store(false)
+		time.Sleep(5 * time.Minute)
+		n.want("/_health_report", 200, `"status":"yellow"`, "out/east is ejected: tcp://east is down")
+		n.restored.Store(true)
 		n.want("/?wait_for_status=green&timeout=5m", 200, `"status":"green"`)
 		n.want("/readyz", 200)
 

@@ -43,6 +43,7 @@ type node struct {
 	handler    *handler
 	watches    []*engine.Watch
 	deaf, down atomic.Bool
+	restored   atomic.Bool // no shard is ejected
 }
 
 func (n *node) Run(ctx context.Context, _ plugin.Sink) error {
@@ -64,7 +65,10 @@ func (n *node) Send(context.Context, []*event.Event, *plugin.Results) error {
 	return nil
 }
 
-func (*node) Shards() []monitor.Shard {
+func (n *node) Shards() []monitor.Shard {
+	if n.restored.Load() {
+		return nil
+	}
 	return []monitor.Shard{{ID: "out/east", State: "ejected", Out: 3, Failures: 4, LastError: "tcp://bob:hunter2@east is down"}}
 }
 

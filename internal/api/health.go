@@ -48,6 +48,14 @@ func (p Pipeline) findings() []finding {
 		if v.Kind != graph.Output {
 			continue
 		}
+		for _, shard := range p.Vertices[i].Shards {
+			if shard.State == "ejected" {
+				found = append(found, finding{
+					monitor.Yellow, "output", "shard_ejected", fmt.Sprintf("%s is ejected: %s", shard.ID, shard.LastError),
+					"fix the destination; it is probed, and takes events again by itself", impact{"fewer_shards", "an output has fewer shards to send to"}, false,
+				})
+			}
+		}
 		if o := &p.Sample.Outputs[v.Slot]; !o.FailingSince.IsZero() && p.Sample.At.Sub(o.FailingSince) >= p.Settings.HealthWindow {
 			found = append(found, finding{
 				monitor.Red, "output", "failing", fmt.Sprintf("%s has failed since %s: %s", v.ID, timestamp(o.FailingSince), o.LastError),
