@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -30,6 +31,9 @@ type replay struct {
 	done []uint64
 }
 
+// replayPrefix makes an input's id from that of its output. Its edge names a queue between them.
+const replayPrefix = "replay-to-"
+
 func (a *app) replayLetters(q *letterQuery) error {
 	l, err := a.load(q.flags)
 	if err != nil {
@@ -47,7 +51,7 @@ func (a *app) replayLetters(q *letterQuery) error {
 		return err
 	}
 	a.catalog = append(a.catalog, plugin.DefineInput("replay", "", func(_ struct{}, env *plugin.Env) (plugin.Input, error) {
-		return replayInput{r, env.Vertex.To[0].ID}, nil
+		return replayInput{r, strings.TrimPrefix(env.ID, replayPrefix)}, nil
 	}))
 	log := newLogger(a.stderr, s.LogLevel, s.LogFormat)
 	p := a.build(l, log)
@@ -82,7 +86,7 @@ func (r *replay) plan(config *graph.Graph) (*graph.Graph, error) {
 				return fmt.Errorf("dead letter %d is for the %s %q, which the config does not have; give that id to the output that should take it", l.ID, l.Component, l.Vertex)
 			}
 			if r.heirs[l.Vertex] = heir; !slices.Contains(g.Vertices, heir) {
-				g.Vertices = append(g.Vertices, &graph.Vertex{ID: "replay-to-" + heir.ID, Component: "input-replay", To: []graph.Ref{{ID: heir.ID}}}, heir)
+				g.Vertices = append(g.Vertices, &graph.Vertex{ID: replayPrefix + heir.ID, Component: "input-replay", To: []graph.Ref{{ID: heir.ID}}}, heir)
 			}
 		}
 		return nil
