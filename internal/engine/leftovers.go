@@ -114,19 +114,24 @@ func (p *Pipeline) resendSpills() {
 			"id", s.Target.ID, "component", s.Target.Component, "folder", s.Dir, "error", s.Close())
 	}
 	for n, spills := range heirs {
-		var waiting []*Stage // whose newer events must not overtake these
+		var waiting []*sync.WaitGroup // of those whose newer events must not overtake these
 		for _, st := range n.above {
-			if st.Ordered && n.Sender != nil {
-				waiting = append(waiting, st)
-				st.behind.Add(1)
+			if st.Ordered {
+				waiting = append(waiting, &st.behind)
 			}
+		}
+		if n.Stage != nil && n.Stage.Ordered {
+			waiting = append(waiting, &n.Stage.refilling)
+		}
+		for _, w := range waiting {
+			w.Add(1)
 		}
 		p.leftovers.resending.Go(func() {
 			for _, s := range spills {
 				p.resend(n, s)
 			}
-			for _, st := range waiting {
-				st.behind.Done()
+			for _, w := range waiting {
+				w.Done()
 			}
 		})
 	}

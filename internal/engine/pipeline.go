@@ -77,6 +77,8 @@ type Node struct {
 	above    []*Stage // whose workers run this node, or push to it
 	failures monitor.Throttle
 	flush    *flushTimer
+	// givingUp keeps later events out of an output's spill until those it had in flight are in it.
+	givingUp sync.Mutex
 	taps     atomic.Pointer[[]*Tap] // nil while nobody watches
 	// source runs an input. inherited says that it came running from the pipeline before this one,
 	// and bequeathed that it goes on to the next.
@@ -114,10 +116,11 @@ type Stage struct {
 	sealed    chan struct{}
 	// turn keeps a timed flush from overtaking the worker of an ordered stage.
 	turn sync.Mutex
-	// behind holds an ordered stage's worker back while older, spilled events are handed on.
-	behind  sync.WaitGroup
-	workers []*worker
-	running sync.WaitGroup
+	// behind holds an ordered stage's worker back while older, spilled events are handed on, and
+	// refilling its inputs while such events go back into its queue.
+	behind, refilling sync.WaitGroup
+	workers           []*worker
+	running           sync.WaitGroup
 }
 
 // Kind returns the kind of the node's component.

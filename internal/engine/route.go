@@ -179,6 +179,8 @@ func (p *Pipeline) reserve(n *Node, events []*event.Event) *delivery.Flight {
 	n.sample([]*Node{n}, events)
 	f := n.Sender.Reserve(events)
 	if f == nil {
+		n.givingUp.Lock()
+		defer n.givingUp.Unlock()
 		p.setAside(n, events)
 	}
 	return f

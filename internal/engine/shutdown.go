@@ -60,10 +60,12 @@ func (p *Pipeline) giveUp(drained <-chan error) error {
 			d.Suspend(true)
 		}
 		if n.Sender != nil {
+			n.givingUp.Lock()
 			if events := n.Sender.Abandon(); len(events) > 0 {
 				p.log.Warn("giving up on an output that has not taken its events", "vertex", n.ID, "error", n.Sender.Health().LastError)
 				p.setAside(n, events)
 			}
+			n.givingUp.Unlock()
 		}
 	}
 	if done, err := p.withinGrace(drained, p.replaceStuckWorkers); done {

@@ -153,10 +153,10 @@ func TestWhatASlowFilterHasNotReachedIsKeptUnfiltered(t *testing.T) {
 		if err := wait(); err == nil || p.Totals().Spilled != 90 || p.Totals().Lost != 10 {
 			t.Errorf("%v, %+v", err, p.Totals())
 		}
-		next := newRig(t, 0)
+		next := newRig(t, 1)
 		next.data, next.batch = r.data, lookup(time.Millisecond)
 		next.run(withLookup, oneWorker)
-		next.want("out", sequence(100)[10:]...)
+		next.want("out", append(sequence(100)[10:], "0")...)
 		close(release)
 		synctest.Wait()
 	})

@@ -45,13 +45,16 @@ func newSource(in *plugin.Instance) *source {
 func (p *Pipeline) runInput(n *Node) error {
 	defer n.finished()
 	s := n.source
-	s.point(sink{p, n}, attached)
 	s.start.Do(func() {
 		go func() {
 			defer close(s.done)
 			_, s.err = plugin.Guard(func() error { return s.instance.Plugin.(plugin.Input).Run(s.ctx, s) })
 		}()
 	})
+	for _, st := range n.feeds() {
+		st.refilling.Wait()
+	}
+	s.point(sink{p, n}, attached)
 	select {
 	case <-s.done:
 	case <-p.stopping.Done():
