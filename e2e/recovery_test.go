@@ -177,3 +177,24 @@ func TestReloadsUnderLoadNeverOrphanADiskQueue(t *testing.T) {
 	conn.Close()
 	d.terminate()
 }
+
+func TestAPipelineIsNotRemovedWhileItsDiskQueueHoldsEvents(t *testing.T) {
+	port, otherPort, dir := sparePort(t), sparePort(t), t.TempDir()
+	obstacle := writeFile(t, "folder", "")
+	out, other := filepath.Join(obstacle, "out"), listed("other", fromTCP+toFile, otherPort, filepath.Join(dir, "other"))
+	listing := writeFile(t, "pipelines.yml", other+listed("main", fromTCP+toFile, port, out)+"  queue.type: persisted\n")
+	d := startDaemon(t, "--path.settings", filepath.Dir(listing), "--api.enabled=false", "-r", "--config.reload.interval=20ms")
+	conn := d.dial(port)
+	fmt.Fprintln(conn, "held")
+	conn.Close()
+	d.logs(1, "the output failed")
+	rewrite(t, listing, other)
+	d.logs(1, "would orphan")
+	if err := os.Remove(obstacle); err != nil {
+		t.Fatal(err)
+	}
+	d.logs(1, "the pipeline is removed")
+	if d.terminate(); !slices.Equal(linesOf(out), []string{"held"}) {
+		t.Errorf("got %q", linesOf(out))
+	}
+}

@@ -168,7 +168,7 @@ func (s *Supervisor) add(d *setup.Pipeline, forced bool) {
 
 func (s *Supervisor) remove(signals Signals, sl *slot, forced bool) {
 	old := sl.run
-	held := !old.over() && old.pipeline.HoldsStoredEvents()
+	held := !old.over() && !emptiesSoon(signals.Stop, old.pipeline)
 	if !held && !old.over() {
 		old.pipeline.Stop()
 		await(signals.Abandon, old)
@@ -190,6 +190,20 @@ func (s *Supervisor) remove(signals Signals, sl *slot, forced bool) {
 	}
 	s.locked(func() { s.slots = slices.DeleteFunc(s.slots, func(other *slot) bool { return other == sl }) })
 	s.Host.Log.Info("the pipeline is removed", "pipeline", sl.id(), "error", sl.run.err)
+}
+
+// emptiesSoon gives a running pipeline's disk queues a moment to pass on what its senders, which
+// may have just been removed, left in them.
+func emptiesSoon(ctx context.Context, p *engine.Pipeline) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	for slices.ContainsFunc(p.Stages, func(st *engine.Stage) bool { stats := st.Queue.Stats(); return stats.Path != "" && stats.Backlog > 0 }) {
+		if ctx.Err() != nil {
+			return false
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return true
 }
 
 // await waits for a run to end, and abandons it if ctx ends first.
@@ -224,10 +238,10 @@ func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error
 	if wasRunning {
 		err = next.CheckStoredQueues(old.pipeline) // the inputs have pushed more since the first look
 	}
-	if err != nil {
-		next.Abandon()
-	} else if err = next.Start(); err != nil {
-		err = startError{err}
+	if err == nil {
+		if err = next.Start(); err != nil {
+			err = startError{err}
+		}
 	}
 	if err == nil || !wasRunning {
 		s.locked(func() { sl.definition = d })
@@ -242,7 +256,7 @@ func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error
 			return err
 		}
 	}
-	s.launch(sl, next, errors.Join(err, failure, estate.Close()))
+	s.launch(sl, old.pipeline, errors.Join(err, failure, estate.Close()))
 	return err
 }
 
