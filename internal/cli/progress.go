@@ -3,9 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/term"
 
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/plugin"
@@ -47,8 +50,25 @@ func (a *app) showProgress(ctx context.Context, s *supervisor.Supervisor, out *c
 		if line == "" && pipelines != nil {
 			return
 		}
-		out.setStatus(line)
+		out.setStatus(fitted(line, terminalWidth(a.stderr)))
 	}
+}
+
+// fitted keeps a progress line from wrapping, after which it could not be erased. The bar goes first.
+func fitted(line string, width int) string {
+	if width > 0 && len(line) >= width {
+		_, figures, _ := strings.Cut(line, "] ")
+		return figures[:min(len(figures), width-1)]
+	}
+	return line
+}
+
+// terminalWidth returns 0 if the width is not known.
+func terminalWidth(stream any) (width int) {
+	if f, ok := stream.(*os.File); ok {
+		width, _, _ = term.GetSize(int(f.Fd()))
+	}
+	return max(width, 0)
 }
 
 func progressLine(read, total, events int64, elapsed time.Duration) string {
