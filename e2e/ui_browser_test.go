@@ -22,11 +22,11 @@ import (
 
 func TestUIInABrowser(t *testing.T) {
 	browser := startBrowser(t)
-	for name, test := range map[string]func(*testing.T, context.Context){
+	for name, test := range map[string]func(context.Context, *testing.T){
 		"a queue turns red": queueTurnsRed, "tap an edge, whose markup stays text": tapAnEdge, "trace": traceLines,
 		"build, export and run": buildAndExport, "a large graph, and a reload": largeGraph,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, browser) })
+		t.Run(name, func(t *testing.T) { test(browser, t) })
 	}
 }
 
@@ -41,7 +41,7 @@ func (s *site) repeat(text string) {
 	}()
 }
 
-func queueTurnsRed(t *testing.T, browser context.Context) {
+func queueTurnsRed(browser context.Context, t *testing.T) {
 	var down atomic.Bool
 	collector := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if down.Load() {
@@ -62,7 +62,7 @@ func queueTurnsRed(t *testing.T, browser context.Context) {
 	p.see(".source", "http_method => post")
 }
 
-func tapAnEdge(t *testing.T, browser context.Context) {
+func tapAnEdge(browser context.Context, t *testing.T) {
 	const markup = `<img src=x onerror="document.title='run'"><script>document.title='run'</script>`
 	p := startSite(t, "run", "-f", writeFile(t, "p.yaml", `graph:
   in: {component: input-stdin, to: route}
@@ -87,7 +87,7 @@ func tapAnEdge(t *testing.T, browser context.Context) {
 	}
 }
 
-func traceLines(t *testing.T, browser context.Context) {
+func traceLines(browser context.Context, t *testing.T) {
 	const line = `203.0.113.9 - - [01/Mar/2024:10:05:09 +0100] "GET /weir.png HTTP/1.1" 404 196 "-" "curl/8.5.0"`
 	p := startSite(t, "run", "-f", "../examples/apache/pipeline.yaml").open(browser, "view=trace")
 	p.see(".box", "parse")
@@ -105,7 +105,7 @@ func traceLines(t *testing.T, browser context.Context) {
 	p.see(".miss pre", `HTTP/1.1" ▶lost 196`)
 }
 
-func buildAndExport(t *testing.T, browser context.Context) {
+func buildAndExport(browser context.Context, t *testing.T) {
 	p := startSite(t, "run", "-e", "input { stdin {} }").open(browser, "view=editor")
 	add := func(component string) { p.click(".palette [value="+component+"]", "") }
 	add("input-stdin")
@@ -152,7 +152,7 @@ func buildAndExport(t *testing.T, browser context.Context) {
 	}
 }
 
-func largeGraph(t *testing.T, browser context.Context) {
+func largeGraph(browser context.Context, t *testing.T) {
 	var large strings.Builder
 	for service := range 100 {
 		fmt.Fprintf(&large, "if [service] == %d {\n", service)
