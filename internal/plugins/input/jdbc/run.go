@@ -31,8 +31,15 @@ func (in *input) Start(ctx context.Context) error {
 	return in.db.Start(ctx)
 }
 
-// Close stores the last value that was acknowledged.
-func (in *input) Close() error { return errors.Join(in.mark.close(), in.db.Close()) }
+// Close stores the last value that was acknowledged. It is also where the failure of a query that
+// runs only once is returned: from Run, that would cut the pipeline's other inputs short.
+func (in *input) Close() error {
+	err := errors.Join(in.mark.close(), in.db.Close())
+	if failure := in.trouble.Swap(nil); in.when == nil && failure != nil && *failure != nil {
+		err = errors.Join(fmt.Errorf("the query did not run to its end: %w", *failure), err)
+	}
+	return err
+}
 
 // Trouble returns why the last run failed, if it did.
 func (in *input) Trouble() error {

@@ -82,5 +82,8 @@ func TestFailedRunIsTrouble(t *testing.T) {
 		if err := in.Run(t.Context(), plugintest.NewSink(instance)); err != nil || !strings.Contains(fmt.Sprint(in.Trouble()), "no_such_table") {
 			t.Errorf("run: %v; trouble: %v", err, in.Trouble())
 		}
+		if err := in.Close(); !strings.Contains(fmt.Sprint(err), "no_such_table") {
+			t.Errorf("close: %v", err)
+		}
 	})
 }
