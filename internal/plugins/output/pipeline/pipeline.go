@@ -89,16 +89,16 @@ func (o *output) push(ctx context.Context, address string, events []*event.Event
 		return o.bus.Push(address, func() []*event.Event { return o.copies(events) })
 	}
 	if o.overdue.Load() == 0 {
-		copies, pushed := o.copies(events), make(chan error, 1)
+		var err error
+		copies, pushed := o.copies(events), make(chan struct{})
 		go func() {
-			err := o.bus.Push(address, func() []*event.Event { return copies })
-			if err != nil {
+			defer close(pushed)
+			if err = o.bus.Push(address, func() []*event.Event { return copies }); err != nil {
 				event.Release(copies, nil) // the events themselves are still unresolved
 			}
-			pushed <- err
 		}()
 		select {
-		case err := <-pushed:
+		case <-pushed:
 			return err
 		case <-ctx.Done():
 		}
