@@ -10,7 +10,7 @@ builds:
   - main: ./cmd/sluice
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: [-s -w -X github.com/sluice/sluice/internal/cli.release={{ .Version }}]
+    ldflags: ["-s -w -X github.com/sluice/sluice/internal/cli.release={{ .Version }}"]
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
 
 archives:
