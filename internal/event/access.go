@@ -18,7 +18,10 @@ func (e *Event) Get(p Path) (Value, bool) {
 	keys, top := p.p.keys, &e.root
 	switch p.p.class {
 	case classTop:
-		if i := top.find(keys[0]); i >= 0 {
+		if top.absent&p.p.bit != 0 {
+			return Value{}, false
+		}
+		if i := top.search(keys[0]); i >= 0 {
 			return top.fields[i].Value, true
 		}
 		return Value{}, false
@@ -99,8 +102,13 @@ func (e *Event) addTop(key string, v Value) {
 // SetNew returns its value and true.
 func (e *Event) SetNew(p Path, v Value) (old Value, exists bool, err error) {
 	if p.p.class == classTop {
-		key := p.p.keys[0]
-		if i := e.root.find(key); i >= 0 {
+		key, o := p.p.keys[0], &e.root
+		if n := len(o.fields); o.absent&p.p.bit != 0 && n < cap(o.fields) && n < wideObject && o.extra == nil {
+			o.fields, o.absent = o.fields[:n+1], o.absent&^p.p.bit
+			o.fields[n] = Field{key, v}
+			return Value{}, false, nil
+		}
+		if i := e.root.search(key); i >= 0 {
 			return e.root.fields[i].Value, true, nil
 		}
 		e.addTop(key, v)

@@ -2,6 +2,7 @@ package event
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -120,13 +121,20 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 			return Value{}, d.fail(i, "expected a key in double quotes")
 		}
 		var k, v Value
-		if k, i = d.string(i + 1); i < 0 {
+		if end := i + 1 + plainPrefix(d.src[i+1:]); d.at(end) == '"' {
+			k, i = String(d.src[i+1:end]), end+1
+		} else if k, i = d.escapedString(i+1, end); i < 0 {
 			return Value{}, i
 		}
 		if i = d.skipSpace(i); d.at(i) != ':' {
 			return Value{}, d.fail(i, "expected a colon")
 		}
-		if v, i = d.value(d.skipSpace(i+1), depth+1); i < 0 {
+		if d.at(i+1) == '"' {
+			v, i = d.string(i + 2)
+		} else {
+			v, i = d.value(d.skipSpace(i+1), depth+1)
+		}
+		if i < 0 {
 			return Value{}, i
 		}
 		key := k.raw()
@@ -242,32 +250,37 @@ func (d *JSONDecoder) string(start int) (Value, int) {
 }
 
 func (d *JSONDecoder) escapedString(start, i int) (Value, int) {
-	s, buf, copied := d.src, d.scratch[:0], start
-	for {
-		switch c := d.at(i); {
-		case c == '"' && copied == start:
+	s := d.src
+	for d.at(i) >= utf8.RuneSelf { // text that is only not ASCII needs no copy
+		for d.at(i) >= utf8.RuneSelf {
+			i++
+		}
+		if i += plainPrefix(s[i:]); d.at(i) == '"' {
 			return String(s[start:i]), i + 1
+		}
+	}
+	for buf := append(d.scratch[:0], s[start:i]...); ; {
+		chunk := s[i:min(len(s), i+escapeChunk)]
+		buf = slices.Grow(buf, len(chunk)+escapeSlack)
+		written, read := unescapeASCII(buf[len(buf):cap(buf)], chunk)
+		buf, i = buf[:len(buf)+written], i+read
+		switch c := d.at(i); {
 		case c == '"':
-			buf = append(buf, s[copied:i]...)
 			if cap(buf) <= byteSlabSize {
 				d.scratch = buf
 			}
 			return String(d.arena.Text(buf)), i + 1
-		case c == '\\' && d.at(i+1) == '"': // by far the commonest escape in logs
-			buf, copied, i = append(buf, s[copied:i]...), i+1, i+2
 		case c == '\\':
-			if buf, i = d.escape(append(buf, s[copied:i]...), i+1); i < 0 {
+			if buf, i = d.escape(buf, i+1); i < 0 {
 				return Value{}, i
 			}
-			copied = i
 		case c < ' ':
 			return Value{}, d.fail(i, "a control character in a string must be escaped")
 		default:
-			for d.at(i) >= utf8.RuneSelf {
-				i++
+			for ; d.at(i) >= utf8.RuneSelf; i++ {
+				buf = append(buf, s[i])
 			}
 		}
-		i += plainPrefix(s[i:])
 	}
 }
 

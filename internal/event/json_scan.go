@@ -33,6 +33,19 @@ func escapeASCIIGo(dst []byte, s string) (written, read int) {
 	}
 }
 
+// unescapeASCIIGo undoes escapeASCIIGo, and needs escapeSlack more room than the length of s. It
+// also stops at a bare quote, and at any other escape.
+func unescapeASCIIGo(dst []byte, s string) (written, read int) {
+	for {
+		n := copy(dst[written:], s[read:read+plainPrefixGo(s[read:])])
+		if written, read = written+n, read+n; read+1 >= len(s) || s[read] != '\\' || s[read+1] != '"' && s[read+1] != '\\' {
+			return written, read
+		}
+		dst[written] = s[read+1]
+		written, read = written+1, read+2
+	}
+}
+
 func plainPrefixShort(s string) int {
 	for i := range len(s) {
 		if c := s[i]; c-' ' >= 0x60 || c == '"' || c == '\\' {

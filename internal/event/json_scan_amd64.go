@@ -2,7 +2,7 @@
 
 package event
 
-// These are plainPrefixGo and escapeASCIIGo on SSE2, which every amd64 processor has. They read
+// These are the functions of json_scan.go on SSE2, which every amd64 processor has. They read
 // up to 15 bytes past the end of s, but never into the next page.
 
 //go:noescape
@@ -10,3 +10,6 @@ func plainPrefix(s string) int
 
 //go:noescape
 func escapeASCII(dst []byte, s string) (written, read int)
+
+//go:noescape
+func unescapeASCII(dst []byte, s string) (written, read int)

@@ -146,3 +146,77 @@ copy:
 	INCQ DI
 	DECQ CX
 	JMP  block
+
+// func unescapeASCII(dst []byte, s string) (written, read int)
+// Registers as in escapeASCII.
+TEXT ·unescapeASCII(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), DI
+	MOVQ s_base+24(FP), SI
+	MOVQ s_len+32(FP), CX
+	CONSTANTS
+
+block:
+	CMPQ  CX, $16
+	JB    tail
+	MOVOU (SI), X0
+	MOVOU X0, (DI)
+	SPECIAL
+	TESTL AX, AX
+	JNZ   found
+	ADDQ  $16, SI
+	ADDQ  $16, DI
+	SUBQ  $16, CX
+	JMP   block
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+	NEARPAGEEND(single)
+	MOVOU (SI), X0
+	MOVOU X0, (DI)
+	SPECIAL
+	BTSL  CX, AX
+
+found:
+	BSFL AX, AX
+	ADDQ AX, SI
+	ADDQ AX, DI
+	SUBQ AX, CX
+	JNZ  single
+
+done:
+	SUBQ dst_base+0(FP), DI
+	SUBQ s_base+24(FP), SI
+	MOVQ DI, written+40(FP)
+	MOVQ SI, read+48(FP)
+	RET
+
+single:
+	MOVBLZX (SI), AX
+	CMPB    AX, $0x5c
+	JEQ     backslash
+	CMPB    AX, $0x22
+	JEQ     done
+	CMPB    AX, $0x20
+	JLT     done
+	JMP     copy
+
+backslash:
+	CMPQ    CX, $2
+	JB      done
+	MOVBLZX 1(SI), AX
+	CMPB    AX, $0x22
+	JEQ     escaped
+	CMPB    AX, $0x5c
+	JNE     done
+
+escaped:
+	INCQ SI
+	DECQ CX
+
+copy:
+	MOVB AX, (DI)
+	INCQ SI
+	INCQ DI
+	DECQ CX
+	JMP  block

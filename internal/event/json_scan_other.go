@@ -5,3 +5,5 @@ package event
 func plainPrefix(s string) int { return plainPrefixGo(s) }
 
 func escapeASCII(dst []byte, s string) (written, read int) { return escapeASCIIGo(dst, s) }
+
+func unescapeASCII(dst []byte, s string) (written, read int) { return unescapeASCIIGo(dst, s) }

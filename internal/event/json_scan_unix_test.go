@@ -18,7 +18,7 @@ func TestScansNeverReadIntoTheNextPage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, filler := range []string{"a", `abcdefg"`, `\\\\\\\\`, "abcdefghijk\n"} {
+	for _, filler := range []string{"a", `abcdefg"`, `abcde\"`, `\\\\\\\\`, "abcdefghijk\n"} {
 		copy(memory[:page], bytes.Repeat([]byte(filler), page))
 		for start := page - 50; start <= page; start++ {
 			for end := start; end <= page; end++ {

@@ -41,6 +41,15 @@ func TestJSONIsValidWhateverTheValue(t *testing.T) {
 	}
 }
 
+func TestEscapesAcrossChunks(t *testing.T) {
+	for pad := range 4 {
+		text := strings.Repeat("x", pad) + strings.Repeat(`a"\`, 3000) + "é\n" + strings.Repeat("y", 9000)
+		if got := parse(t, string(AppendJSONString(nil, text))).Text(); got != text {
+			t.Errorf("with %d bytes before it, the text changed", pad)
+		}
+	}
+}
+
 func TestJSONErrors(t *testing.T) {
 	for in, want := range map[string]string{
 		`{"a":1`:                 "byte 6: the text ends too early",
@@ -93,6 +102,10 @@ func wantTwinsToAgree(t *testing.T, s string) {
 	wantWritten, wantRead := escapeASCIIGo(portable, s)
 	if read != wantRead || !bytes.Equal(fast[:written], portable[:wantWritten]) || plainPrefix(s) != plainPrefixGo(s) {
 		t.Fatalf("%q: escaped as %q, and by the portable twin as %q", s, fast[:written], portable[:wantWritten])
+	}
+	written, read = unescapeASCII(fast[:len(s)+escapeSlack], s)
+	if wantWritten, wantRead = unescapeASCIIGo(portable, s); read != wantRead || !bytes.Equal(fast[:written], portable[:wantWritten]) {
+		t.Fatalf("%q: unescaped as %q, and by the portable twin as %q", s, fast[:written], portable[:wantWritten])
 	}
 }
 

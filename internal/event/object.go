@@ -48,6 +48,10 @@ func (o *Object) find(key string) int {
 	if o.absent&keyBit(key) != 0 {
 		return -1
 	}
+	return o.search(key)
+}
+
+func (o *Object) search(key string) int {
 	if o.extra != nil && o.extra.index != nil {
 		if i, ok := o.extra.index[key]; ok {
 			return int(i)

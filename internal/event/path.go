@@ -14,6 +14,7 @@ type path struct {
 	text  string
 	keys  []string
 	class pathClass
+	bit   uint64 // the keyBit of the first key
 }
 
 // pathClass picks out the references that Logstash treats specially.
@@ -110,7 +111,7 @@ func newPath(text string, keys []string) Path {
 	if len(keys) > 1 {
 		top = below
 	}
-	return Path{&path{text: text, keys: keys, class: top}}
+	return Path{&path{text: text, keys: keys, class: top, bit: keyBit(keys[0])}}
 }
 
 // IsZero reports whether p is unset.
