@@ -77,6 +77,7 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*plugin.Instance) {
 			arms = []graph.Arm{{To: n.Vertex.To}}
 		}
 		n.readOnly = n.kind == graph.Predicate || n.kind == graph.Output
+		n.selector = newSelector(n)
 		edge := 0
 		for _, arm := range arms {
 			r := route{edge: edge}

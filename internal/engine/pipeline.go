@@ -74,7 +74,8 @@ type Node struct {
 	routes []route
 	// readOnly says that no vertex from here on changes events.
 	readOnly bool
-	above    []*Stage // whose workers run this node, or push to it
+	selector *selector // of a predicate, if it has one
+	above    []*Stage  // whose workers run this node, or push to it
 	failures monitor.Throttle
 	flush    *flushTimer
 	// givingUp keeps later events out of an output's spill until those it had in flight are in it.

@@ -61,6 +61,9 @@ func (w *worker) post(n *Node, events []*event.Event) {
 	} else {
 		w.pending.add(n.index)
 	}
+	if w.census.node == n {
+		w.census.node = nil
+	}
 	i := len(w.inbox[n.index]) - 1
 	inbox := append(w.inbox[n.index], events...)
 	w.inbox[n.index] = inbox
@@ -83,6 +86,9 @@ func (w *worker) post(n *Node, events []*event.Event) {
 
 // split sends each event down the first arm of the predicate that is true for it.
 func (w *worker) split(n *Node, events []*event.Event) {
+	if w.bypass(n, events) {
+		return
+	}
 	arms := n.Vertex.Arms
 	for len(w.arms) <= len(arms) {
 		w.arms = append(w.arms, nil)

@@ -26,6 +26,7 @@ type worker struct {
 	forks   []plugin.Filter  // by node
 	pending nodeSet          // the filters and predicates that have events waiting
 	exits   nodeSet          // the queues and outputs that have
+	census  census
 	arms    [][]*event.Event
 	alive   int // the events of this batch, plus those made, less those that filters took
 

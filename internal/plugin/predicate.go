@@ -9,5 +9,13 @@ type Predicate interface {
 	Test(arm int, e *event.Event) (bool, error)
 }
 
+// Selector is a predicate that can say which events cannot take an arm, so that the engine need not
+// test them one by one.
+type Selector interface {
+	// Selects returns a field, or the zero Path. While that field is missing, or is a string that is
+	// not among the texts, the arm's condition is false and does not fail.
+	Selects(arm int) (field event.Path, texts []string)
+}
+
 // ConditionalFailureTag marks an event on which a condition could not be decided.
 const ConditionalFailureTag = "_conditionalfailure"

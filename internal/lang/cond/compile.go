@@ -24,6 +24,9 @@ type Condition struct {
 	test test
 	// Reads are the fields that are compared in a way that is never true while they are missing.
 	Reads []Read
+	// Unless Field is zero, the condition is false while that is missing or a string not among Texts.
+	Field event.Path
+	Texts []string
 }
 
 // Read is a field, and the offset at which the condition names it.
@@ -53,7 +56,8 @@ func Compile(text string, o Options) (*Condition, []Note) {
 	if slices.ContainsFunc(c.notes, func(n Note) bool { return n.Class != Suspicious }) {
 		return nil, c.notes
 	}
-	return &Condition{test: t, Reads: c.reads}, c.notes
+	field, texts := (&compiler{Options: o}).selector(tree)
+	return &Condition{test: t, Reads: c.reads, Field: field, Texts: texts}, c.notes
 }
 
 type compiler struct {

@@ -61,3 +61,5 @@ func report(problems *graph.Problems, at graph.Pos, note cond.Note) {
 }
 
 func (p predicate) Test(arm int, e *event.Event) (bool, error) { return p[arm].Test(e) }
+
+func (p predicate) Selects(arm int) (event.Path, []string) { return p[arm].Field, p[arm].Texts }
