@@ -120,6 +120,13 @@ func TestADiskQueueInUseIsNoOrphanButAStoppedOneIs(t *testing.T) {
 	if said, err := command(t, beside...).CombinedOutput(); err == nil || !strings.Contains(string(said), "still holds events") {
 		t.Errorf("%v: %s", err, said)
 	}
+	if said, err := command(t, append(beside, "--pipeline.id=other")...).CombinedOutput(); err != nil || !strings.Contains(string(said), "another pipeline.id") {
+		t.Errorf("under another id: %v: %s", err, said)
+	}
+	renamed := filepath.Dir(writeFile(t, "pipelines.yml", listed("renamed", "input { stdin { } } output { stdout { } }")))
+	if said, err := command(t, "--path.settings", renamed, "--path.data", data, "--api.enabled=false").CombinedOutput(); err == nil || !strings.Contains(string(said), "no pipeline with that id") {
+		t.Errorf("renamed in pipelines.yml: %v: %s", err, said)
+	}
 }
 
 func TestAPipelineThatStoresNothingNeedsNoDataFolder(t *testing.T) {

@@ -69,7 +69,7 @@ func isConfigFlag(name string) bool {
 }
 
 // normalize rewrites what bin/logstash accepts and the flag parser does not: a boolean's value as
-// an argument of its own, the older log-level flags, and JVM and X-Pack flags of any name.
+// an argument of its own, -S name=value, the older log-level flags, and JVM and X-Pack flags of any name.
 func (a *app) normalize(args []string) []string {
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		return args
@@ -83,6 +83,12 @@ func (a *app) normalize(args []string) []string {
 	out := make([]string, 0, len(args))
 	for i := 0; i < len(args); i++ {
 		arg, next := args[i], ""
+		if (arg == "-S" || arg == "--setting") && i+1 < len(args) {
+			i++
+			arg = "--" + args[i]
+		} else if setting, ok := strings.CutPrefix(arg, "-S"); ok && setting != "" {
+			arg = "--" + setting
+		}
 		if i+1 < len(args) {
 			next = args[i+1]
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,6 +40,19 @@ func (p *Pipeline) CheckStoredQueues(before *Pipeline) error {
 		}
 	}
 	return nil
+}
+
+// StrayQueues returns the folders below root of the disk queues that hold events, that nobody is
+// running, and that belong to none of the given pipelines.
+func StrayQueues(root string, pipelineIDs []string) (strays []string) {
+	folders, _ := store.OS{}.List(root) // CheckStoredQueues reports a root that cannot be read
+	for _, folder := range folders {
+		if id, err := url.PathUnescape(folder.Name); err == nil && folder.Dir && !slices.Contains(pipelineIDs, id) {
+			held, _ := disk.Orphans(root, id, nil) // what cannot be read is not known to hold events
+			strays = append(strays, slices.DeleteFunc(held, inUse)...)
+		}
+	}
+	return strays
 }
 
 // HoldsStoredEvents reports whether a pipeline that has ended left events in a disk queue.

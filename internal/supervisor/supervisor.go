@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -156,10 +157,8 @@ type Signals struct {
 // stop ends it. One pipeline's failure does not stop the others, but is part of the result.
 func (s *Supervisor) Run(signals Signals) error {
 	s.ended, s.rejected = make(chan struct{}, 1), map[string][32]byte{}
-	for _, sl := range s.slots {
-		if err := sl.run.pipeline.CheckStoredQueues(nil); err != nil {
-			return err
-		}
+	if err := s.checkStoredQueues(); err != nil {
+		return err
 	}
 	for _, sl := range s.slots {
 		s.launch(sl, sl.run.pipeline, sl.run.pipeline.Start())
@@ -193,6 +192,26 @@ func (s *Supervisor) Run(signals Signals) error {
 		}
 	}
 	return err
+}
+
+// checkStoredQueues refuses a start that would orphan events. pipelines.yml lists every pipeline
+// of its folders; without it, another id may only be another config that is not running now.
+func (s *Supervisor) checkStoredQueues() error {
+	var ids []string
+	for _, sl := range s.slots {
+		if err := sl.run.pipeline.CheckStoredQueues(nil); err != nil {
+			return err
+		}
+		ids = append(ids, sl.id())
+	}
+	strays := strings.Join(engine.StrayQueues(s.Process.Settings.QueuePath, ids), " and ")
+	if strays != "" && s.Process.UsesPipelinesFile() {
+		return fmt.Errorf("%s still holds events, and pipelines.yml has no pipeline with that id. "+
+			"List it again until its queue is empty, or delete the folder to discard them", strays)
+	} else if strays != "" {
+		s.Host.Log.Warn("events wait in the disk queue of another pipeline.id, and this run does not read them", "folder", strays)
+	}
+	return nil
 }
 
 func (sl *slot) id() string { return sl.definition.Settings.PipelineID }

@@ -21,7 +21,7 @@ type Settings struct {
 	PathSettings string `opt:"path.settings" help:"The folder that holds logstash.yml and pipelines.yml. Default: $LS_SETTINGS_DIR."`
 	TestAndExit  bool   `opt:"config.test_and_exit" default:"false" help:"Check the config and exit."`
 	Escapes      bool   `opt:"config.support_escapes" default:"false" help:"Read \\n, \\t, \\\" and the like in the strings of a Logstash config."`
-	EscapeStyle  string `opt:"config.field_reference.escape_style,advanced" default:"none" enum:"none" help:"Field references have no escapes; Logstash's percent and ampersand styles are refused."`
+	EscapeStyle  string `opt:"config.field_reference.escape_style,advanced" alias:"field-reference-escape-style" default:"none" enum:"none" help:"Field references have no escapes; Logstash's percent and ampersand styles are refused."`
 
 	Reload         bool          `opt:"config.reload.automatic" default:"false" help:"Reload a pipeline when its config changes. SIGHUP does so in any case."`
 	ReloadInterval time.Duration `opt:"config.reload.interval" default:"3s" min:"0.01" help:"How often to look for changes."`

@@ -71,6 +71,11 @@ type Pipeline struct {
 	Fingerprint [sha256.Size]byte
 }
 
+// UsesPipelinesFile reports whether the pipelines are those of pipelines.yml.
+func (p *Process) UsesPipelinesFile() bool {
+	return p.Settings.PathSettings != "" && p.Settings.PathConfig == "" && !names(p.entries, textKey)
+}
+
 // Pipelines reads the pipelines as they are on disk now: the one that -f or -e names, or else
 // those of pipelines.yml. The report is about that file. The error is for a command line that
 // names no config, or two.
@@ -85,7 +90,7 @@ func (p *Process) Pipelines() ([]*Pipeline, Report, error) {
 		return []*Pipeline{one}, Report{}, nil
 	case s.PathConfig != "":
 		return []*Pipeline{read(*s, nil, nil)}, Report{}, nil
-	case s.PathSettings == "":
+	case !p.UsesPipelinesFile():
 		return nil, Report{}, ErrNoConfig
 	}
 	pipelines, report := p.readPipelinesFile()
