@@ -76,9 +76,6 @@ func Start(c Config) (*Server, error) {
 		return nil, err
 	}
 	host := strings.Trim(s.Host, "[]")
-	if secure != nil && guard.basic && s.Written("api.http.host") == nil {
-		host = "0.0.0.0" // as Logstash does
-	}
 	listener, err := listen(host, s.Port)
 	if err != nil {
 		return nil, err

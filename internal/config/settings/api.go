@@ -11,7 +11,7 @@ type API struct {
 	HealthWindow time.Duration `opt:"queue.health.window" default:"60s" min:"1" help:"The time over which a queue's colour is judged."`
 
 	Enabled     bool     `opt:"api.enabled" alias:"http.enabled" default:"true" help:"Serve the monitoring API."`
-	Host        string   `opt:"api.http.host" alias:"http.host" default:"127.0.0.1" help:"The address that the API listens on. With both TLS and basic auth on, the default is every address."`
+	Host        string   `opt:"api.http.host" alias:"http.host" default:"127.0.0.1" help:"The address that the API listens on."`
 	Port        string   `opt:"api.http.port" alias:"http.port" default:"9600-9700" help:"The API's port, or a range of which it takes the first free one. 0 is any free port."`
 	Environment struct{} `opt:"api.environment" alias:"http.environment" ignored:"the API answers alike everywhere"`
 
