@@ -10,13 +10,10 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -25,45 +22,18 @@ var crashRounds = flag.Int("crash.rounds", 5, "how often TestKillUnderLoadLosesN
 
 // receiver is a running sluice with an http input.
 type receiver struct {
-	cmd    *exec.Cmd
+	*daemon
 	url    string
 	client *http.Client
-	log    strings.Builder // whole once logged is closed
-	logged chan struct{}
 }
-
-var inputAddress = regexp.MustCompile(` listening .*address=(\S+)`)
 
 // startReceiver runs sluice until its input, which is to be on port 0, listens.
 func startReceiver(t *testing.T, args ...string) *receiver {
 	t.Helper()
-	r := &receiver{
-		cmd:    command(t, append([]string{"run", "--api.enabled=false"}, args...)...),
-		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}, Timeout: time.Minute}, logged: make(chan struct{}),
-	}
-	stderr, err := r.cmd.StderrPipe()
-	if err == nil {
-		err = r.cmd.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	address := make(chan string, 1)
-	go func() {
-		defer close(r.logged)
-		for lines := bufio.NewScanner(stderr); lines.Scan(); {
-			if r.log.WriteString(lines.Text() + "\n"); inputAddress.MatchString(lines.Text()) {
-				address <- inputAddress.FindStringSubmatch(lines.Text())[1]
-			}
-		}
-	}()
-	select {
-	case a := <-address:
-		r.url = "http://" + a
-	case <-r.logged:
-		t.Fatalf("sluice ended before it listened:\n%s", &r.log)
-	}
-	return r
+	d := startDaemon(t, append([]string{"run", "--api.enabled=false"}, args...)...)
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}, Timeout: time.Minute}
+	t.Cleanup(client.CloseIdleConnections)
+	return &receiver{d, "http://" + d.found(` listening .*address=(\S+)`), client}
 }
 
 // post sends JSON, and returns the status, or 0 if there was no answer.
@@ -75,29 +45,6 @@ func (r *receiver) post(body string) int {
 	defer response.Body.Close()
 	_, _ = io.Copy(io.Discard, response.Body)
 	return response.StatusCode
-}
-
-func (r *receiver) end(signal os.Signal) error {
-	_ = r.cmd.Process.Signal(signal)
-	<-r.logged
-	r.client.CloseIdleConnections()
-	return r.cmd.Wait()
-}
-
-func (r *receiver) stop(t *testing.T) {
-	t.Helper()
-	if err := r.end(syscall.SIGTERM); err != nil {
-		t.Fatalf("%v\n%s", err, &r.log)
-	}
-}
-
-func pollUntil(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }
 
 const eventsPerPost = 20
@@ -168,9 +115,9 @@ func TestKillUnderLoadLosesNothingAcknowledged(t *testing.T) {
 						}
 					})
 				}
-				pollUntil(t, "requests are acknowledged", func() bool { return acknowledgedPosts.Load() >= before+20 })
+				r.until("acknowledgements", func() bool { return acknowledgedPosts.Load() >= before+20 })
 				time.Sleep(time.Duration(random.Int64N(int64(150 * time.Millisecond))))
-				_ = r.end(os.Kill)
+				r.kill()
 				cancel()
 				senders.Wait()
 			}
@@ -178,7 +125,7 @@ func TestKillUnderLoadLosesNothingAcknowledged(t *testing.T) {
 			if !post(r) {
 				t.Error("a fresh request was not acknowledged")
 			}
-			r.stop(t)
+			r.terminate()
 
 			var missing, duplicates int
 			for id, count := range arrivals(t, out, int(posts.Load())) {

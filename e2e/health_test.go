@@ -1,12 +1,10 @@
 package e2e
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,15 +17,12 @@ import (
 
 // watched is an example of examples/bottleneck, running between a feeder and a collector.
 type watched struct {
-	t   *testing.T
+	*daemon
 	api string
 	// The feeder sends lines at a time, with a pause between. The collector answers after delay,
 	// and with an error while it is down.
 	lines, pause, delay atomic.Int64
 	down                atomic.Bool
-
-	mu  sync.Mutex
-	log string
 }
 
 // eachFeed runs an example on stdin, and again with the http input in its place.
@@ -42,7 +37,7 @@ func eachFeed(t *testing.T, example string, flags []string, test func(*watched))
 }
 
 func watchExample(t *testing.T, example, feed string, flags []string) *watched {
-	w := &watched{t: t}
+	w := new(watched)
 	text, err := os.ReadFile("../examples/bottleneck/" + example)
 	if err != nil {
 		t.Fatal(err)
@@ -56,33 +51,22 @@ func watchExample(t *testing.T, example, feed string, flags []string) *watched {
 	t.Cleanup(collector.Close)
 	config, input := string(text), ""
 	if feed == "http" {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		input = "http://" + listener.Addr().String()
-		config = strings.Replace(config, "stdin {}", fmt.Sprintf(`http { host => "127.0.0.1" port => %d codec => line }`, listener.Addr().(*net.TCPAddr).Port), 1)
-		listener.Close()
+		port := sparePort(t)
+		input = "http://127.0.0.1:" + port
+		config = strings.Replace(config, "stdin {}", `http { host => "127.0.0.1" port => `+port+` codec => line }`, 1)
 	}
 	cmd := command(t, append([]string{"run", "-e", config, "-w", "2", "--queue.health.window=1500ms", "--api.http.port=0", "--log.format=json"}, flags...)...)
 	cmd.Env = append(cmd.Env, "COLLECTOR="+strings.Replace(collector.URL, "://", "://ann:hunter2@", 1))
-	stdin, _ := cmd.StdinPipe()
-	stderr, _ := cmd.StderrPipe()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	w.daemon = startCommand(t, cmd)
+	w.api = w.apiURL()
 	var helpers sync.WaitGroup
-	t.Cleanup(func() { // the end of the test's context has killed it
-		helpers.Wait()
-		_ = cmd.Wait()
-	})
-	helpers.Go(func() { w.readLog(stderr) })
+	t.Cleanup(helpers.Wait)
 	w.until("the API to be ready", func() bool {
 		status, _ := w.get("/readyz")
 		return status == http.StatusOK
 	})
 	if feed == "stdin" {
-		helpers.Go(func() { w.feed(t.Context(), func(text string) { _, _ = io.WriteString(stdin, text) }) })
+		helpers.Go(func() { w.feed(t.Context(), func(text string) { _, _ = io.WriteString(w.stdin, text) }) })
 		return w
 	}
 	for range 8 {
@@ -96,24 +80,6 @@ func watchExample(t *testing.T, example, feed string, flags []string) *watched {
 		})
 	}
 	return w
-}
-
-func (w *watched) readLog(stderr io.Reader) {
-	for lines := bufio.NewScanner(stderr); lines.Scan(); {
-		var entry struct{ Msg, URL string }
-		_ = json.Unmarshal(lines.Bytes(), &entry)
-		w.mu.Lock()
-		if w.log += lines.Text() + "\n"; entry.Msg == "the API is listening" {
-			w.api = entry.URL
-		}
-		w.mu.Unlock()
-	}
-}
-
-func (w *watched) logged() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.log
 }
 
 func (w *watched) feed(ctx context.Context, send func(string)) {
@@ -135,15 +101,9 @@ func (w *watched) send(lines int64, pause time.Duration) {
 }
 
 func (w *watched) get(path string) (int, []byte) {
-	w.mu.Lock()
-	api := w.api
-	w.mu.Unlock()
-	if api == "" {
-		return 0, nil
-	}
-	answer, err := http.Get(api + path)
+	answer, err := http.Get(w.api + path)
 	if err != nil {
-		w.t.Fatalf("%v\n%s", err, w.logged())
+		w.t.Fatalf("%v\n%s", err, w.log())
 	}
 	defer answer.Body.Close()
 	body, _ := io.ReadAll(answer.Body)
@@ -153,20 +113,12 @@ func (w *watched) get(path string) (int, []byte) {
 	return answer.StatusCode, body
 }
 
-func (w *watched) until(what any, holds func() bool) {
-	w.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			_, stats := w.get("/_node/stats/pipelines")
-			w.t.Fatalf("gave up waiting for %v\n%s\n%s", what, stats, w.logged())
-		}
-	}
-}
-
 // await waits until each phrase is in "STATUS REASON BOTTLENECK vertex=VERTEX ADVICE".
 func (w *watched) await(phrases ...string) {
 	w.t.Helper()
-	w.until(phrases, func() bool {
+	var last string
+	w.until(fmt.Sprintf("%q", phrases), func() bool {
+		time.Sleep(50 * time.Millisecond) // the answers cost the process CPU, which its advice counts
 		var stats struct {
 			Pipelines map[string]struct {
 				Queue struct {
@@ -181,6 +133,10 @@ func (w *watched) await(phrases ...string) {
 		}
 		q := stats.Pipelines["main"].Queue
 		got := fmt.Sprintf("%s %s %s vertex=%s %s", q.Status, q.Health.Reason, q.Health.Bottleneck, q.Health.Vertex, q.Health.Advice)
+		if verdict := q.Status + " " + q.Health.Reason; verdict != last {
+			last = verdict
+			w.t.Log(got)
+		}
 		for _, phrase := range phrases {
 			if !strings.Contains(got, phrase) {
 				return false
@@ -188,11 +144,6 @@ func (w *watched) await(phrases ...string) {
 		}
 		return true
 	})
-}
-
-func (w *watched) awaitLog(text string) {
-	w.t.Helper()
-	w.until(text, func() bool { return strings.Contains(w.logged(), text) })
 }
 
 func TestADeadOutputTurnsAMemoryQueueRed(t *testing.T) {
@@ -206,8 +157,8 @@ func TestADeadOutputTurnsAMemoryQueueRed(t *testing.T) {
 		w.lines.Store(0)
 		w.down.Store(false)
 		w.await("green ", " inputs vertex=")
-		w.awaitLog(`"level":"WARN","msg":"the queue is red"`)
-		w.awaitLog("the queue is green")
+		w.logs(1, `"level":"WARN","msg":"the queue is red"`)
+		w.logs(1, "the queue is green")
 	})
 }
 

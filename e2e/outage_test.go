@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -79,12 +78,12 @@ func TestAnOutputThatIsDownHoldsUpAnotherOnlyOnceItsQueueIsFull(t *testing.T) {
 	if status != http.StatusTooManyRequests || posts < 20 {
 		t.Fatalf("got %d after %d requests; want 429 once a megabyte is waiting", status, posts)
 	}
-	pollUntil(t, "the healthy output has all that was acknowledged", func() bool { return well.count() == posts*eventsPerPost })
+	r.until("all that was acknowledged at the healthy output", func() bool { return well.count() == posts*eventsPerPost })
 	ill.down.Store(false)
-	pollUntil(t, "a request is taken again", func() bool { return r.post(numberedPost(posts)) == http.StatusOK })
+	r.until("a request to be taken again", func() bool { return r.post(numberedPost(posts)) == http.StatusOK })
 	all := (posts + 1) * eventsPerPost
-	pollUntil(t, "both outputs have everything", func() bool { return well.count() == all && ill.count() == all })
-	r.stop(t)
+	r.until("everything at both outputs", func() bool { return well.count() == all && ill.count() == all })
+	r.terminate()
 }
 
 func TestAStopWithABlockedOutputKeepsStdinForTheNextStart(t *testing.T) {
@@ -98,24 +97,17 @@ func TestAStopWithABlockedOutputKeepsStdinForTheNextStart(t *testing.T) {
 			for i := range lines {
 				fmt.Fprintln(&text, "line", i)
 			}
-			var log sharedLog
-			cmd := command(t, args...)
-			cmd.Stderr = &log
-			stdin, err := cmd.StdinPipe() // stays open, so that only the signal ends the run
-			if err == nil {
-				_, err = io.WriteString(stdin, text.String())
+			d := startDaemon(t, args...)
+			if _, err := io.WriteString(d.stdin, text.String()); err != nil {
+				t.Fatal(err)
 			}
-			if err != nil || cmd.Start() != nil {
-				t.Fatal("cannot start", err)
-			}
-			pollUntil(t, "the output is blocked", func() bool { return e.attempts.Load() > 0 })
-			_ = cmd.Process.Signal(syscall.SIGTERM)
+			d.until("the output to block", func() bool { return e.attempts.Load() > 0 })
 			if timeout == "1h" {
-				pollUntil(t, "the first signal is seen", func() bool { return strings.Contains(log.String(), "stopping") })
-				_ = cmd.Process.Signal(syscall.SIGTERM)
+				d.signal(syscall.SIGTERM)
+				d.logs(1, "stopping")
 			}
-			if err := cmd.Wait(); err != nil || e.count() > 0 {
-				t.Fatalf("exit: %v, with %d events delivered\n%s", err, e.count(), &log)
+			if d.terminate(); e.count() > 0 {
+				t.Fatalf("%d events were delivered\n%s", e.count(), d.log())
 			}
 
 			e.down.Store(false)
@@ -136,26 +128,8 @@ func TestAStopWithABlockedOutputTellsAWaitingClientToSendAgain(t *testing.T) {
 	r := startReceiver(t, "--pipeline.shutdown_timeout", "200ms", "-e", `input { http { host => "127.0.0.1" port => 0 } } `+e.output())
 	status := make(chan int)
 	go func() { status <- r.post(numberedPost(0)) }()
-	pollUntil(t, "the output is blocked", func() bool { return e.attempts.Load() > 0 })
-	if r.stop(t); <-status != http.StatusServiceUnavailable {
-		t.Errorf("the client did not get 503\n%s", &r.log)
+	r.until("the output to block", func() bool { return e.attempts.Load() > 0 })
+	if r.terminate(); <-status != http.StatusServiceUnavailable {
+		t.Errorf("the client did not get 503\n%s", r.log())
 	}
-}
-
-// sharedLog is a log that can be read while it is written.
-type sharedLog struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (l *sharedLog) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *sharedLog) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
 }

@@ -1,12 +1,12 @@
-//go:build unix
-
 package e2e
 
 import (
 	"bytes"
+	"io"
 	"net"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,35 +15,56 @@ import (
 	"time"
 )
 
-// daemon is a sluice that runs beside the test.
+// daemon is a program that runs beside the test, and is killed when that ends. Its stdin stays
+// open until the test closes it, and its log holds both stdout and stderr.
 type daemon struct {
-	t   *testing.T
-	cmd *exec.Cmd
+	t     *testing.T
+	cmd   *exec.Cmd
+	stdin io.WriteCloser
 
-	mu     sync.Mutex
-	stderr bytes.Buffer
+	ended chan struct{}
+	err   error // how it ended
+
+	mu      sync.Mutex
+	printed bytes.Buffer
 }
 
+// startDaemon starts sluice with the arguments.
 func startDaemon(t *testing.T, args ...string) *daemon {
 	t.Helper()
-	d := &daemon{t: t, cmd: command(t, args...)}
-	d.cmd.Stderr = d
-	if err := d.cmd.Start(); err != nil {
+	return startCommand(t, command(t, args...))
+}
+
+// startCommand starts a command whose context ends with the test.
+func startCommand(t *testing.T, cmd *exec.Cmd) *daemon {
+	t.Helper()
+	d := &daemon{t: t, cmd: cmd, ended: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr = d, d
+	var err error
+	if d.stdin, err = cmd.StdinPipe(); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
+	go func() {
+		d.err = cmd.Wait()
+		close(d.ended)
+	}()
+	t.Cleanup(func() { <-d.ended })
 	return d
 }
 
 func (d *daemon) Write(data []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.stderr.Write(data)
+	return d.printed.Write(data)
 }
 
 func (d *daemon) log() string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.stderr.String()
+	return d.printed.String()
 }
 
 func (d *daemon) until(what string, holds func() bool) {
@@ -61,9 +82,37 @@ func (d *daemon) logs(times int, text string) {
 	d.until(text, func() bool { return strings.Count(d.log(), text) >= times })
 }
 
+// found waits until the log matches the pattern, and returns its first group.
+func (d *daemon) found(pattern string) string {
+	d.t.Helper()
+	re := regexp.MustCompile(pattern)
+	d.until(pattern, func() bool { return re.MatchString(d.log()) })
+	return re.FindStringSubmatch(d.log())[1]
+}
+
+// apiURL waits for the API to listen.
+func (d *daemon) apiURL() string {
+	d.t.Helper()
+	return d.found(`the API is listening.*?(https?://[\d.:]+)`)
+}
+
 func (d *daemon) signal(s syscall.Signal) {
 	d.t.Helper()
 	if err := d.cmd.Process.Signal(s); err != nil {
+		d.t.Fatalf("%v\n%s", err, d.log())
+	}
+}
+
+// wait returns how it ended.
+func (d *daemon) wait() error {
+	<-d.ended
+	return d.err
+}
+
+// succeeds waits for its end, which must go well.
+func (d *daemon) succeeds() {
+	d.t.Helper()
+	if err := d.wait(); err != nil {
 		d.t.Fatalf("%v\n%s", err, d.log())
 	}
 }
@@ -72,9 +121,14 @@ func (d *daemon) signal(s syscall.Signal) {
 func (d *daemon) terminate() {
 	d.t.Helper()
 	d.signal(syscall.SIGTERM)
-	if err := d.cmd.Wait(); err != nil {
-		d.t.Fatalf("%v\n%s", err, d.log())
-	}
+	d.succeeds()
+}
+
+// kill ends it as a crash would.
+func (d *daemon) kill() {
+	d.t.Helper()
+	d.signal(syscall.SIGKILL)
+	<-d.ended
 }
 
 // dial connects once the port is open.
@@ -87,14 +141,22 @@ func (d *daemon) dial(port string) (conn net.Conn) {
 	return conn
 }
 
-// sparePort returns a loopback port that was free a moment ago.
-func sparePort(t *testing.T) string {
+// takenPort returns a loopback port that is in use until free is called.
+func takenPort(t *testing.T) (port string, free func()) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer l.Close()
-	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port)
+	free = func() { l.Close() }
+	t.Cleanup(free)
+	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port), free
+}
+
+// sparePort returns a loopback port that was free a moment ago.
+func sparePort(t *testing.T) string {
+	port, free := takenPort(t)
+	free()
+	return port
 }
 
 // rewrite replaces a file in one step.

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,17 +11,6 @@ import (
 	"syscall"
 	"testing"
 )
-
-// takenPort returns a port that is in use until free is called.
-func takenPort(t *testing.T) (port string, free func()) {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	free = func() { l.Close() }
-	t.Cleanup(free)
-	return fmt.Sprint(l.Addr().(*net.TCPAddr).Port), free
-}
 
 // listed returns the entry of pipelines.yml for a config.
 func listed(id, format string, args ...any) string {

@@ -3,17 +3,14 @@
 package e2e
 
 import (
-	"bytes"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -96,18 +93,8 @@ func rotateAndKill(t *testing.T, rotate func(*rotatingLog, string) error) {
 	config := fmt.Sprintf(`input { file { path => "%s/*.log" start_position => "beginning" stat_interval => "20ms" } }
 		output { file { path => "%s" codec => line { format => "%%{message}" } } }`, dir, out)
 	data := t.TempDir()
-	var sluice *exec.Cmd
-	var stderr bytes.Buffer
-	start := func() {
-		sluice = command(t, "run", "-e", config, "--path.data", data, "--api.enabled=false")
-		sluice.Stderr = &stderr
-		must(sluice.Start())
-	}
-	await := func(done func() bool) {
-		for deadline := time.Now().Add(20 * time.Second); !done() && time.Now().Before(deadline); {
-			time.Sleep(20 * time.Millisecond)
-		}
-	}
+	var sluice *daemon
+	start := func() { sluice = startDaemon(t, "run", "-e", config, "--path.data", data, "--api.enabled=false") }
 
 	stop := make(chan struct{})
 	var writer sync.WaitGroup
@@ -124,7 +111,7 @@ func rotateAndKill(t *testing.T, rotate func(*rotatingLog, string) error) {
 	stopWriter := sync.OnceFunc(func() { close(stop); writer.Wait() })
 	defer stopWriter()
 	start()
-	await(func() bool { info, err := os.Stat(out); return err == nil && info.Size() > 0 })
+	sluice.until("the first lines", func() bool { info, err := os.Stat(out); return err == nil && info.Size() > 0 })
 
 	// Of four rotations, Sluice is killed just after the first, and is down for the next two.
 	random := rand.New(rand.NewPCG(1, 2))
@@ -133,8 +120,7 @@ func rotateAndKill(t *testing.T, rotate func(*rotatingLog, string) error) {
 		must(rotate(log, log.path+"."+strconv.Itoa(i)))
 		if i%4 == 0 {
 			time.Sleep(time.Duration(random.IntN(80)) * time.Millisecond)
-			must(sluice.Process.Kill())
-			_ = sluice.Wait()
+			sluice.kill()
 		}
 		if i%4 == 2 || i%4 < 2 && i == *rotations-1 {
 			start()
@@ -161,12 +147,11 @@ func rotateAndKill(t *testing.T, rotate func(*rotatingLog, string) error) {
 		}
 		return missing == 0
 	}
-	await(tally)
-	must(sluice.Process.Signal(syscall.SIGTERM))
-	must(sluice.Wait())
+	sluice.until("every line", func() bool { time.Sleep(20 * time.Millisecond); return tally() })
+	sluice.terminate()
 	tally()
 	t.Logf("%d rotations, %d lines: %d missing, %d duplicates, %d torn", *rotations, log.written, missing, duplicates, torn)
 	if missing > 0 || torn > 0 || duplicates > log.written/2 {
-		t.Errorf("the output is not the log\n%s", &stderr)
+		t.Errorf("the output is not the log\n%s", sluice.log())
 	}
 }

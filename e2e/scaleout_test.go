@@ -52,16 +52,8 @@ func TestNodesShareAKafkaQueueWhileOneDiesAndAnotherJoins(t *testing.T) {
 		node.logs(1, "assigned partitions")
 	}
 
-	edge := &daemon{t: t, cmd: command(t, "run", "--api.enabled=false", "-e", edgeGraph(topic.Address, topic.Name))}
-	edge.cmd.Stderr = edge
-	stdin, err := edge.cmd.StdinPipe()
-	if err == nil {
-		err = edge.cmd.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	lines, sent := bufio.NewWriter(stdin), 0
+	edge := startDaemon(t, "run", "--api.enabled=false", "-e", edgeGraph(topic.Address, topic.Name))
+	lines, sent := bufio.NewWriter(edge.stdin), 0
 	send := func(upTo int) {
 		for ; sent < min(upTo, total); sent++ {
 			fmt.Fprintf(lines, "%d;\n", sent)
@@ -77,15 +69,12 @@ func TestNodesShareAKafkaQueueWhileOneDiesAndAnotherJoins(t *testing.T) {
 	phase("all three to work", total/3, func() bool { return sent >= total/5 && min(size(0), size(1), size(2)) > 0 })
 	before := size(0)
 	phase("the first to be writing", total/2, func() bool { return size(0) > before })
-	nodes[0].signal(syscall.SIGKILL)
-	_ = nodes[0].cmd.Wait() // it was killed
+	nodes[0].kill()
 	addNode()
 	phase("the fourth to join", total*3/4, func() bool { return strings.Contains(nodes[3].log(), "assigned partitions") })
 	phase("the last event", total, func() bool { return sent == total })
-	stdin.Close()
-	if err := edge.cmd.Wait(); err != nil {
-		t.Fatalf("%v\n%s", err, edge.log())
-	}
+	edge.stdin.Close()
+	edge.succeeds()
 	edge.until("the group to catch up", func() bool {
 		lags, err := topic.Admin.Lag(t.Context(), "sluice-"+topic.Name)
 		lag := lags["sluice-"+topic.Name].Lag
@@ -170,11 +159,7 @@ func TestTheScaleOutExample(t *testing.T) {
 	if _, err := conn.Write(log); err != nil {
 		t.Fatal(err)
 	}
-	worker := &daemon{t: t, cmd: command(t, "run", "--api.enabled=false", "-f", "../examples/scale-out/worker.yaml")}
-	worker.cmd.Stdout, worker.cmd.Stderr = worker, worker
-	if err := worker.cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	worker := startDaemon(t, "run", "--api.enabled=false", "-f", "../examples/scale-out/worker.yaml")
 	worker.logs(strings.Count(string(log), "\n"), `"@version"`)
 	worker.logs(1, `"status_code":200`)
 	edge.terminate()

@@ -105,15 +105,11 @@ func TestAKilledKafkaClusterIsReplacedAndComesBack(t *testing.T) {
 	name := "failover-" + rand.Text()
 	east, west, spare := newShardTopic(t, eastPort, name), newShardTopic(t, westPort, name), newShardTopic(t, sparePort, name)
 
-	d := &daemon{t: t, cmd: command(t, "run", "-w", "2", "-e",
-		shardedGraph("active: 2", kafkaShard("east", eastPort, name), kafkaShard("west", westPort, name), kafkaShard("spare", sparePort, name)))}
-	stdin, err := d.cmd.StdinPipe()
-	must(err)
-	d.cmd.Stderr = d
-	must(d.cmd.Start())
+	d := startDaemon(t, "run", "-w", "2", "-e",
+		shardedGraph("active: 2", kafkaShard("east", eastPort, name), kafkaShard("west", westPort, name), kafkaShard("spare", sparePort, name)))
 	sent, fifth := 0, *shardEvents/5
 	send := func(n int) {
-		_, err := io.WriteString(stdin, numberedLines(sent, sent+n))
+		_, err := io.WriteString(d.stdin, numberedLines(sent, sent+n))
 		must(err)
 		sent += n
 	}
@@ -144,10 +140,8 @@ func TestAKilledKafkaClusterIsReplacedAndComesBack(t *testing.T) {
 	time.Sleep(200 * time.Millisecond) // for the last event that went to the spare
 	eastBefore, spareBefore := east.size(), spare.size()
 	send(max(*shardEvents-sent, fifth))
-	must(stdin.Close())
-	if err := d.cmd.Wait(); err != nil {
-		t.Fatalf("%v\n%s", err, d.log())
-	}
+	must(d.stdin.Close())
+	d.succeeds()
 	if east.size() == eastBefore || spare.size() > spareBefore+10 {
 		t.Errorf("after its return east got %d events, and the spare %d", east.size()-eastBefore, spare.size()-spareBefore)
 	}

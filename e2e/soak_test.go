@@ -122,10 +122,7 @@ func TestSoak(t *testing.T) {
 	defer server.Close()
 	port, api := sparePort(t), sparePort(t)
 	config := writeFile(t, "soak.yaml", fmt.Sprintf(soakGraph, port, 0, server.URL))
-	d := &daemon{t: t, cmd: exec.CommandContext(t.Context(), binary, "-f", config, "--path.data", t.TempDir(), "--api.http.port", api)}
-	if d.cmd.Stderr = d; d.cmd.Start() != nil {
-		t.Fatal("cannot start")
-	}
+	d := startCommand(t, exec.CommandContext(t.Context(), binary, "-f", config, "--path.data", t.TempDir(), "--api.http.port", api))
 	d.dial(port).Close()
 
 	const perPost = 200

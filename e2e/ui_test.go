@@ -13,27 +13,18 @@ import (
 	"testing"
 )
 
-// site is a sluice with its web UI, and its standard input.
+// site is a sluice with its web UI.
 type site struct {
 	*daemon
-	url   string
-	stdin io.Writer
+	url string
 }
 
 func startSite(t *testing.T, args ...string) *site {
 	t.Helper()
-	d := &daemon{t: t, cmd: command(t, append(args, "--api.http.port", "0")...)}
-	d.cmd.Stderr, d.cmd.Env = d, append(d.cmd.Env, "UI_TEST=from-the-environment", "TMPDIR="+t.TempDir())
-	stdin, err := d.cmd.StdinPipe()
-	if err == nil {
-		err = d.cmd.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = d.cmd.Wait() }) // the end of the test kills it
-	d.logs(1, "the API is listening")
-	s := &site{d, regexp.MustCompile(`http://127\S+`).FindString(d.log()), stdin}
+	cmd := command(t, append(args, "--api.http.port", "0")...)
+	cmd.Env = append(cmd.Env, "UI_TEST=from-the-environment", "TMPDIR="+t.TempDir())
+	d := startCommand(t, cmd)
+	s := &site{d, d.apiURL()}
 	s.until("the pipelines", func() bool {
 		status, _ := s.call("live", "")
 		return status == http.StatusOK

@@ -28,8 +28,7 @@ func TestTopAndTapWatchARunningProcess(t *testing.T) {
 		"--api.http.host=127.0.0.1", "--api.http.port=0",
 		"--api.auth.type=basic", "--api.auth.basic.username=ops", "--api.auth.basic.password="+password,
 		"--api.ssl.enabled", "--api.ssl.certificate="+cert.File, "--api.ssl.key="+cert.KeyFile)
-	d.logs(1, "https://")
-	url := regexp.MustCompile(`https://[\d.:]+`).FindString(d.log())
+	url := d.apiURL()
 	client := func(args ...string) *exec.Cmd {
 		cmd := command(t, append([]string{args[0], "--url", url, "--ca", ca.File, "--user", "ops"}, args[1:]...)...)
 		cmd.Env = append(cmd.Env, "SLUICE_API_PASSWORD="+password)
@@ -62,20 +61,14 @@ func TestTopAndTapWatchARunningProcess(t *testing.T) {
 		}
 	}
 
-	tap := &daemon{t: t, cmd: client("tap", "mark")}
-	tap.cmd.Stdout, tap.cmd.Stderr = tap, tap
-	if err := tap.cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	tap := startCommand(t, client("tap", "mark"))
 	tap.logs(1, `"v":"one"`)
 	rewrite(t, config, trickle("mark", "two"))
 	d.signal(syscall.SIGHUP)
 	tap.logs(1, `"v":"two"`)
 	rewrite(t, config, trickle("renamed", "two"))
 	d.signal(syscall.SIGHUP)
-	if err := tap.cmd.Wait(); err == nil || !strings.Contains(tap.log(), `there is no vertex "mark"`) {
+	if err := tap.wait(); err == nil || !strings.Contains(tap.log(), `there is no vertex "mark"`) {
 		t.Errorf("%v\n%s", err, tap.log())
 	}
-	d.signal(syscall.SIGKILL)
-	_ = d.cmd.Wait() // it was killed
 }
