@@ -133,7 +133,7 @@ func TestWhatKafkaDidNotTakeBeforeAStopIsSentAtTheNextStart(t *testing.T) {
 	config := writeFile(t, "edge.yaml", graph)
 	args := []string{"run", "--api.enabled=false", "--path.data", data, "--pipeline.shutdown_timeout=200ms", "-f", config}
 	edge := startDaemon(t, args...)
-	edge.logs(1, "cannot reach Kafka")
+	edge.logs(1, "Kafka takes no events")
 	edge.terminate()
 
 	rewrite(t, config, edgeGraph(topic.Address, topic.Name))
