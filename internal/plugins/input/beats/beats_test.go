@@ -287,7 +287,7 @@ func badFrames() map[string]string {
 
 func TestBadFramesCloseTheirConnectionAlone(t *testing.T) {
 	l := loader(t)
-	l.Host.Limits.DecompressedBytes = 1 << 17
+	l.Host.Limits.DecompressedBytes = 1 << 20
 	in := start(t, l, "")
 	for cause, frames := range badFrames() {
 		client, server := net.Pipe()

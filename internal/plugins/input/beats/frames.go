@@ -1,6 +1,7 @@
 package beats
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -23,8 +24,12 @@ const (
 	kindAck        = 'A' // sequence number; 0 only says that we are alive
 )
 
-// pairBytes is what a key and value are charged besides their text.
-const pairBytes = 64
+const (
+	readBuffer = 16 << 10
+	slabBytes  = 64 << 10
+	// pairBytes is what a key and value are charged besides their text.
+	pairBytes = 64
+)
 
 // payload is an event as it was sent: an object, or else keys and values by turns.
 type payload struct {
@@ -45,14 +50,17 @@ type receiver interface {
 	intact() error
 }
 
-// parser reads the frames of one connection.
+// parser reads the frames of one connection. Memory is taken as bytes arrive: a length on the wire
+// gets no more than a slab beforehand.
 type parser struct {
 	limits plugin.Limits
 	to     receiver
+	slab   []byte
+	taken  int // since the slab was last given up
 }
 
 // run reads frames until r ends or fails. The end of r between frames is io.EOF.
-func (p *parser) run(r *source) error {
+func (p *parser) run(r *bufio.Reader) error {
 	for {
 		if err := p.frame(r, true); err != nil {
 			return err
@@ -60,30 +68,29 @@ func (p *parser) run(r *source) error {
 		if err := p.to.intact(); err != nil {
 			return err
 		}
+		if r.Buffered() == 0 { // the connection may stay silent for long
+			p.slab, p.taken = nil, 0
+		}
 	}
 }
 
-func (p *parser) frame(r *source, outer bool) error {
-	first, err := r.take(1)
+func (p *parser) frame(r *bufio.Reader, outer bool) (err error) {
+	version, err := r.ReadByte()
 	if err != nil {
 		return err
 	}
-	if first[0] != '1' && first[0] != '2' {
-		return notLumberjack(first[0])
+	if version != '1' && version != '2' {
+		return notLumberjack(version)
 	}
-	if err = p.body(r, first[0], outer); err != nil && errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
-}
-
-// body reads what follows the version.
-func (p *parser) body(r *source, version byte, outer bool) error {
-	second, err := r.take(1)
+	defer func() {
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+	}()
+	kind, err := r.ReadByte()
 	if err != nil {
 		return err
 	}
-	kind := second[0]
 	if kind != kindWindow && kind != kindJSON && kind != kindPairs && (kind != kindCompressed || !outer) {
 		return fmt.Errorf("unexpected Lumberjack frame of kind %q", kind)
 	}
@@ -114,12 +121,14 @@ func notLumberjack(first byte) error {
 	return fmt.Errorf("the sender does not speak Lumberjack: a frame starts with %q; a Beat needs output.logstash", first)
 }
 
-func number(r *source) (uint32, error) {
-	data, err := r.take(4)
+func number(r *bufio.Reader) (uint32, error) {
+	data, err := r.Peek(4)
 	if err != nil {
 		return 0, err
 	}
-	return binary.BigEndian.Uint32(data), nil
+	n := binary.BigEndian.Uint32(data)
+	_, err = r.Discard(4)
+	return n, err
 }
 
 func (p *parser) tooLong() error {
@@ -127,7 +136,7 @@ func (p *parser) tooLong() error {
 }
 
 // text reads a length, of at most room, and that many bytes.
-func (p *parser) text(r *source, room int) (string, error) {
+func (p *parser) text(r *bufio.Reader, room int) (string, error) {
 	length, err := number(r)
 	if err != nil {
 		return "", err
@@ -135,11 +144,32 @@ func (p *parser) text(r *source, room int) (string, error) {
 	if int64(length) > int64(room) {
 		return "", p.tooLong()
 	}
-	text, err := r.take(int(length))
+	n := int(length)
+	if n > slabBytes/4 {
+		long, err := readBytes(r, n)
+		return event.View(long), err
+	}
+	if p.taken += n; n > len(p.slab) {
+		p.slab = make([]byte, min(max(n, 4*(p.taken-n)), slabBytes))
+	}
+	text := p.slab[:n]
+	p.slab = p.slab[n:]
+	_, err = io.ReadFull(r, text)
 	return event.View(text), err
 }
 
-func (p *parser) pairs(r *source, version byte, sequence uint32) error {
+// readBytes reads n bytes, into a buffer that grows only once they have filled it.
+func readBytes(r io.Reader, n int) (data []byte, err error) {
+	for len(data) < n && err == nil {
+		have := len(data)
+		data = append(make([]byte, 0, min(n, max(slabBytes, 4*have))), data...)
+		data = data[:cap(data)]
+		_, err = io.ReadFull(r, data[have:])
+	}
+	return data, err
+}
+
+func (p *parser) pairs(r *bufio.Reader, version byte, sequence uint32) error {
 	count, err := number(r)
 	if err != nil {
 		return err
@@ -162,18 +192,21 @@ func (p *parser) pairs(r *source, version byte, sequence uint32) error {
 }
 
 // inflater is the buffers of one compressed frame, which idle connections do without.
-type inflater struct{ zlib io.ReadCloser }
+type inflater struct {
+	zlib   io.ReadCloser
+	frames *bufio.Reader
+}
 
-var inflaters = sync.Pool{New: func() any { return new(inflater) }}
+var inflaters = sync.Pool{New: func() any { return &inflater{frames: bufio.NewReaderSize(nil, readBuffer)} }}
 
-func (p *parser) compressed(r *source, length uint32) (err error) {
+func (p *parser) compressed(r *bufio.Reader, length uint32) (err error) {
 	tooLarge := func() error {
 		return fmt.Errorf("a compressed frame holds more than limits.decompressed_bytes, %d", p.limits.DecompressedBytes)
 	}
 	if int64(length) > int64(p.limits.DecompressedBytes) {
 		return tooLarge()
 	}
-	data, err := r.take(int(length))
+	data, err := readBytes(r, int(length))
 	if err != nil {
 		return err
 	}
@@ -191,8 +224,8 @@ func (p *parser) compressed(r *source, length uint32) (err error) {
 		return fmt.Errorf("in a compressed frame: %w", err)
 	}
 	unpacked := &io.LimitedReader{R: in.zlib, N: int64(p.limits.DecompressedBytes) + 1}
-	for frames := (&source{r: unpacked, size: min(len(data), largeSlab)}); err == nil && unpacked.N > 0; {
-		err = p.frame(frames, false)
+	for in.frames.Reset(unpacked); err == nil && unpacked.N > 0; {
+		err = p.frame(in.frames, false)
 	}
 	if unpacked.N == 0 {
 		return tooLarge()

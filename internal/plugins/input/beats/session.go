@@ -1,6 +1,7 @@
 package beats
 
 import (
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func (in *input) serve(c net.Conn, sink plugin.Sink) (err error) {
 		}
 	}()
 	p := parser{limits: in.limits, to: s}
-	if err = p.run(&source{r: s}); errors.Is(err, errIdle) {
+	if err = p.run(bufio.NewReaderSize(s, readBuffer)); errors.Is(err, errIdle) {
 		return nil
 	}
 	return err
