@@ -78,6 +78,14 @@ func (r *Results) Empty() bool { return len(r.outcomes) == 0 }
 // in halves, and dead-letters one that is too large alone.
 var ErrTooLarge = errors.New("too large for the destination")
 
+// Divisible wraps an error that one event of the batch caused, without saying which. It keeps the
+// text of err, and the engine treats it as ErrTooLarge, which finds that event.
+func Divisible(err error) error { return divisible{err} }
+
+type divisible struct{ error }
+
+func (d divisible) Unwrap() []error { return []error{d.error, ErrTooLarge} }
+
 // RejectedError is the outcome of an event that no retry can help. It is dead-lettered, and does
 // not count against the output's health.
 type RejectedError struct{ Err error }

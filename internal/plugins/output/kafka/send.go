@@ -198,7 +198,7 @@ func (a *attempt) settle(l *lane) {
 	case isAny(l.err, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp):
 		// The broker wrote none of the batch. Those that it does not blame are sent again in halves.
 		b.sealed = false
-		a.fail(l, halve{l.describe(l.err)})
+		a.fail(l, plugin.Divisible(l.describe(l.err)))
 		for _, bad := range l.answer.ErrorRecords {
 			if i := int(bad.RelativeOffset); i >= 0 && i < len(b.events) {
 				l.answer.ErrorMessage = bad.ErrorMessage
@@ -227,8 +227,3 @@ func (a *attempt) fail(l *lane, outcome error) {
 	}
 	l.batches = nil
 }
-
-// halve has the engine find the records that a broker refuses, as it finds those too large.
-type halve struct{ error }
-
-func (h halve) Unwrap() []error { return []error{h.error, plugin.ErrTooLarge} }

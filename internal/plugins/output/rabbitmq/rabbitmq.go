@@ -145,15 +145,10 @@ func (o *output) explain(p *publisher, err error) error {
 	err = p.Cause(err)
 	if cause, ok := errors.AsType[*amqp091.Error](err); ok && cause.Code == amqp091.PreconditionFailed &&
 		(strings.Contains(cause.Reason, "message size") || len(o.properties.templated) > 0) {
-		return culprit{cause}
+		return plugin.Divisible(cause)
 	}
 	if b := p.blocked.Load(); b != nil && b.Active {
 		return fmt.Errorf("the broker blocks publishers: %s", b.Reason)
 	}
 	return err
 }
-
-// culprit is an error that one event of the batch caused.
-type culprit struct{ error }
-
-func (culprit) Is(target error) bool { return target == plugin.ErrTooLarge }

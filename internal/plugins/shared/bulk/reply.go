@@ -71,7 +71,7 @@ func (c *cluster) itemOutcome(action string, result *elastic.StatusError) error 
 	case status == http.StatusForbidden && kind == "security_exception" && len(c.Index.Fields()) > 0:
 		return plugin.Rejected(result) // it chose an index that is not ours to write to
 	case status == http.StatusRequestEntityTooLarge:
-		return divisible{result}
+		return plugin.Divisible(result)
 	}
 	return throttled(result)
 }
@@ -80,7 +80,7 @@ func (c *cluster) itemOutcome(action string, result *elastic.StatusError) error 
 func requestOutcome(err error) error {
 	refusal, ok := errors.AsType[*elastic.StatusError](err)
 	if ok && (refusal.Status == http.StatusRequestEntityTooLarge || refusal.Status == http.StatusBadRequest && blamesAnItem(refusal.Cause)) {
-		return divisible{err}
+		return plugin.Divisible(err)
 	}
 	return throttled(err)
 }
@@ -99,11 +99,6 @@ func blamesAnItem(c elastic.Cause) bool {
 	}
 	return false
 }
-
-// divisible has the engine send halves until the event at fault is alone, and dead-letter it.
-type divisible struct{ error }
-
-func (divisible) Is(target error) bool { return target == plugin.ErrTooLarge }
 
 func throttled(err error) error {
 	if refusal, ok := errors.AsType[*elastic.StatusError](err); ok && refusal.Status == http.StatusTooManyRequests {
