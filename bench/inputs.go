@@ -40,7 +40,7 @@ func (b *bench) inputs() error {
 		func() (sample, error) {
 			return b.serve(file, b.lines, func(func() (net.Conn, error)) error { return nil })
 		},
-		func() (sample, error) { return b.serve(tcpInput, b.lines, b.sendLines) },
+		func() (sample, error) { return b.serve(tcpInput, b.lines, sendFile(b.input)) },
 	}
 	for _, level := range []int{0, beatsLevel} {
 		recording := b.path(fmt.Sprint("beats-", level))
@@ -162,20 +162,6 @@ func awaitLines(path string, want int) (time.Time, error) {
 			return written, fmt.Errorf("sluice wrote %d events, not %d", got, want)
 		}
 	}
-}
-
-func (b *bench) sendLines(dial func() (net.Conn, error)) error {
-	c, err := dial()
-	if err != nil {
-		return err
-	}
-	f, err := os.Open(b.input)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	_, err = io.Copy(c, f)
-	return err
 }
 
 // recordBeats writes Lumberjack windows of the source's lines, so that sending them costs little,

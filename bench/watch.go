@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -21,12 +20,8 @@ import (
 // watch times parse without the API, with the API and nobody watching, and with a tap on grok at
 // the highest rate. The viewer is this process, so its own CPU time does not count.
 func (b *bench) watch() error {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := freeAddress()
 	if err != nil {
-		return err
-	}
-	address := listener.Addr().(*net.TCPAddr)
-	if err := listener.Close(); err != nil {
 		return err
 	}
 	withAPI, samples := b.job("parse", "--api.http.port", strconv.Itoa(address.Port)), 0

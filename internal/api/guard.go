@@ -99,3 +99,6 @@ func (g *guard) authorized(r *http.Request) bool {
 	u, p := sha256.Sum256([]byte(user)), sha256.Sum256([]byte(password))
 	return subtle.ConstantTimeCompare(u[:], g.user[:])&subtle.ConstantTimeCompare(p[:], g.password[:]) == 1
 }
+
+// exposed reports whether other machines can reach the API without a password.
+func (g *guard) exposed() bool { return !g.loopback && !g.basic }

@@ -17,7 +17,7 @@ func (h *handler) private(next http.HandlerFunc) http.HandlerFunc {
 		switch {
 		case crossOrigin(r):
 			fail(w, r, &failure{http.StatusForbidden, "cross-origin requests are refused"})
-		case !h.guard.loopback && !h.guard.basic:
+		case h.guard.exposed():
 			fail(w, r, &failure{http.StatusForbidden, "tap and trace show events, so off loopback they need api.auth.type basic"})
 		default:
 			next(w, r)

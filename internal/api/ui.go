@@ -16,7 +16,7 @@ func (h *handler) servePage(w http.ResponseWriter, r *http.Request) bool {
 		return true
 	}
 	locked := ""
-	if !h.guard.loopback && !h.guard.basic {
+	if h.guard.exposed() {
 		locked = "The API is open to other machines without a password, so options, events and the editor are off. Set api.auth.type to basic to use them."
 	}
 	h.UI.Serve(w, r, locked)

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/sluice/sluice/internal/api"
 	"github.com/sluice/sluice/internal/cli/remote"
@@ -115,12 +114,7 @@ func (a *app) tapCommand() *cobra.Command {
 }
 
 // columnsOf returns the width of a terminal, or one that suits a file.
-func columnsOf(w io.Writer) (columns int) {
-	if f, ok := w.(*os.File); ok {
-		columns, _, _ = term.GetSize(int(f.Fd())) // it fails for what is no terminal
-	}
-	return cmp.Or(max(columns, 0), 120)
-}
+func columnsOf(w io.Writer) int { return cmp.Or(terminalWidth(w), 120) }
 
 // printJSONLine writes v on one line that cannot steer a terminal.
 func printJSONLine(w io.Writer, v any) error {

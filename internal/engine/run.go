@@ -58,13 +58,13 @@ func (p *Pipeline) launch(drained chan<- error) {
 		}
 	}
 	for _, st := range p.Stages {
-		fed := st.producers.Add(1) > 1 // this one is released below
+		st.producers.Add(1) // this one is released below
 		st.workers = make([]*worker, st.Workers)
 		st.running.Add(st.Workers)
 		for i := range st.workers {
 			p.startWorker(st, i)
 		}
-		running.Go(func() { p.tend(st, fed) })
+		running.Go(func() { p.tend(st) })
 	}
 	for _, n := range p.Nodes {
 		if n.kind == graph.Input {
@@ -130,8 +130,8 @@ func (p *Pipeline) startWorker(st *Stage, slot int) {
 
 // tend sees a stage to its end. A remote queue that nothing in this process feeds is a source of its own,
 // and runs until the pipeline stops.
-func (p *Pipeline) tend(st *Stage, fed bool) {
-	if _, remote := st.Queue.(queue.Remote); remote && !fed {
+func (p *Pipeline) tend(st *Stage) {
+	if _, remote := st.Queue.(queue.Remote); remote && st.unfed {
 		<-p.stopping.Done()
 	}
 	p.leftovers.resending.Wait()

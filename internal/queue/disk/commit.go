@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -165,7 +166,7 @@ func (c *committer) closeSegment() {
 		c.q.mu.Lock()
 		c.segment.open = false
 		c.q.mu.Unlock()
-		nudge(c.q.dirty)
+		queue.Nudge(c.q.dirty)
 	}
 	c.segment, c.file = nil, nil
 }

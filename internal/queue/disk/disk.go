@@ -187,7 +187,7 @@ func (q *diskQueue) Push(ctx context.Context, events []*event.Event) error {
 	q.pendingEvents, q.pendingBytes, q.bytes = q.pendingEvents+int64(len(events)), q.pendingBytes+p.rawSize, q.bytes+p.size()
 	q.writable.Signal()
 	if q.pendingBytes >= bufferBytes/2 {
-		nudge(q.hurry)
+		queue.Nudge(q.hurry)
 	}
 	return nil
 }
@@ -215,13 +215,6 @@ func (q *diskQueue) awaitRoom(ctx context.Context) error {
 		queue.Wait(ctx, &q.room)
 	}
 	return errClosed
-}
-
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }
 
 // Take returns the disk's error if it cannot read; nothing is skipped, and it may be called again.
@@ -285,7 +278,7 @@ func (q *diskQueue) advance(batch *span, err error) (element *list.Element) {
 	if batch != nil {
 		element, q.unacked = q.taken.PushBack(batch), q.unacked+batch.events
 	} else if q.read != q.cursor.next {
-		nudge(q.dirty)
+		queue.Nudge(q.dirty)
 	}
 	q.read, q.readErr = q.cursor.next, err
 	if q.cursor.left > 0 {
@@ -307,7 +300,7 @@ func (q *diskQueue) ended(element *list.Element, err error) {
 	batch, first := q.taken.Remove(element).(*span), q.givenUp == nil
 	if err == nil {
 		q.unacked, q.acked = q.unacked-batch.events, q.acked+batch.events
-		nudge(q.dirty)
+		queue.Nudge(q.dirty)
 	} else if first || batch.first < q.givenUp.first {
 		q.givenUp = batch
 	}
@@ -341,7 +334,7 @@ func (q *diskQueue) Seal() {
 	defer q.mu.Unlock()
 	q.sealed = true
 	q.ready.Broadcast()
-	nudge(q.hurry)
+	queue.Nudge(q.hurry)
 }
 
 func (q *diskQueue) Suspend(force bool) {

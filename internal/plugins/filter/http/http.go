@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/rubystr"
 	"github.com/sluice/sluice/internal/lang/sprintf"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/httpclient"
@@ -142,7 +143,7 @@ func (f *filter) bodyValue(response *httpclient.Response) (event.Value, error) {
 	if c, known := charset.Find(parameters["charset"]); known && !c.IsUTF8() {
 		text, _ = c.Decode(nil, text) // what cannot be read is marked in the text
 	}
-	text = strings.Trim(text, "\x00\t\n\v\f\r ")
+	text = rubystr.Strip(text)
 	if media != "application/json" {
 		return event.String(text), nil
 	}

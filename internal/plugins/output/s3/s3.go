@@ -3,7 +3,6 @@ package s3
 
 import (
 	"context"
-	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -14,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode"
+
+	"github.com/google/uuid"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
@@ -172,10 +173,7 @@ func folder(prefix string) string {
 
 // key names a new object as Logstash does.
 func (o *output) key(prefix string, part int) string {
-	var id [16]byte
-	_, _ = rand.Read(id[:]) // never fails
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	key := fmt.Sprintf("%sls.s3.%x-%x-%x-%x-%x.%s", prefix, id[:4], id[4:6], id[6:8], id[8:10], id[10:], time.Now().Format("2006-01-02T15.04"))
+	key := fmt.Sprintf("%sls.s3.%s.%s", prefix, uuid.NewString(), time.Now().Format("2006-01-02T15.04"))
 	if len(o.Tags) > 0 {
 		key += ".tag_" + strings.Join(o.Tags, ".")
 	}

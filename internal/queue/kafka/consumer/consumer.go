@@ -212,10 +212,3 @@ func (c *Consumer) Close() {
 	c.cancel()
 	c.client.Close()
 }
-
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}

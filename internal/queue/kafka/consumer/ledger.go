@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/sluice/sluice/internal/queue"
 )
 
 const (
@@ -92,7 +94,7 @@ func (p *Partition) end(span *list.Element, err error) {
 // advance needs mu.
 func (p *Partition) advance(to kgo.EpochOffset) {
 	p.ended, p.unsaved = to, true
-	nudge(p.consumer.dirty)
+	queue.Nudge(p.consumer.dirty)
 }
 
 func (c *Consumer) keepCommitting() {
@@ -104,7 +106,7 @@ func (c *Consumer) keepCommitting() {
 		}
 		rested := time.After(commitInterval)
 		if err := c.commit(); err != nil {
-			nudge(c.dirty)
+			queue.Nudge(c.dirty)
 			rebalancing := errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) || errors.Is(err, kerr.StaleMemberEpoch)
 			if !rebalancing && c.background.Err() == nil && c.commitLogs.Allow(1) > 0 {
 				c.Log.Warn("cannot commit offsets; trying again", "error", err)

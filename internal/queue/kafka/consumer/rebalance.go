@@ -8,6 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/internal/queue"
 )
 
 // revokeGrace is how long a rebalance waits for events in flight, which spares their duplicates.
@@ -70,14 +72,9 @@ func (c *Consumer) revoked(_ context.Context, client *kgo.Client, partitions map
 	}
 	grace, cancel := context.WithTimeout(c.background, revokeGrace)
 	defer cancel()
-	context.AfterFunc(grace, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.settled.Broadcast()
-	})
 	c.mu.Lock()
 	for grace.Err() == nil && slices.ContainsFunc(leaving, func(p *Partition) bool { return p.open > 0 }) {
-		c.settled.Wait()
+		queue.Wait(grace, &c.settled)
 	}
 	c.mu.Unlock()
 

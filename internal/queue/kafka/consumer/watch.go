@@ -11,6 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/sluice/sluice/internal/queue"
 )
 
 const (
@@ -47,7 +49,7 @@ type hooks struct{ *Consumer }
 
 func (h hooks) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
 	if err != nil {
-		nudge(h.suspect) // it may be one broker of many
+		queue.Nudge(h.suspect) // it may be one broker of many
 	}
 }
 
