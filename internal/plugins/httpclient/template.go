@@ -16,6 +16,9 @@ import (
 
 var errNotURL = errors.New("the URL is not of the form http://host/path or https://host/path")
 
+// hostMarks gives back what a port or an IPv6 address needs.
+var hostMarks = strings.NewReplacer("%3A", ":", "%5B", "[", "%5D", "]")
+
 func usable(u *url.URL) bool {
 	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 }
@@ -103,7 +106,7 @@ func (u *URL) Text(e *event.Event) (string, error) {
 		case len(dst) > hostStart && left == 0 && u.hostEndsInField && (strings.HasPrefix(field, "/") || dst[len(dst)-1] == '/'):
 			return append(dst, strings.ReplaceAll(string(appendEscaped(nil, field)), "%2F", "/")...)
 		case len(dst) == hostStart || dst[len(dst)-1] == '.':
-			return append(dst, strings.NewReplacer("%3A", ":", "%5B", "[", "%5D", "]").Replace(string(appendEscaped(nil, field)))...)
+			return append(dst, hostMarks.Replace(string(appendEscaped(nil, field)))...)
 		}
 		// An escaped dot makes the URL malformed, where a plain one would name another domain.
 		return append(dst, strings.ReplaceAll(string(appendEscaped(nil, field)), ".", "%2E")...)

@@ -30,11 +30,13 @@ func (c *codec) NewDecoder() plugin.Decoder {
 	return c.frames.Lines(d.handle)
 }
 
+var errNotUTF8 = errors.New("the text is not UTF-8")
+
 func (d *decoder) handle(b *event.Batch, frame framing.Frame) {
 	if frame.Text == "" {
 		return
 	}
-	err := errors.New("the text is not UTF-8")
+	err := errNotUTF8
 	if !frame.Invalid {
 		if err = d.parse(b.New(), frame.Text); err == nil {
 			return
