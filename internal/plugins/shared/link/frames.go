@@ -13,15 +13,11 @@ import (
 // MaxDatagram is the most that UDP carries over IPv4.
 const MaxDatagram = 65507
 
-// Encoder appends an event as a protocol frames it. An error rejects the event. It is a
-// plugin.Codec that only writes.
+// Encoder appends an event as a protocol frames it. An error rejects the event.
 type Encoder func(dst []byte, e *event.Event) ([]byte, error)
 
-// Encode implements plugin.Codec.
+// Encode implements stream.Encoder.
 func (f Encoder) Encode(dst []byte, e *event.Event) ([]byte, error) { return f(dst, e) }
-
-// NewDecoder implements plugin.Codec.
-func (Encoder) NewDecoder() plugin.Decoder { return nil }
 
 // SendStream is Output.Send for a stream with no replies. If the write fails, none of the events
 // counts as delivered, since what the kernel took may never have left it.

@@ -36,8 +36,13 @@ func (b *Buffer) Release() {
 // Reset empties b.
 func (b *Buffer) Reset() { b.Bytes, b.ends, b.index = b.Bytes[:0], b.ends[:0], b.index[:0] }
 
+// Encoder is the half of a plugin.Codec that writes.
+type Encoder interface {
+	Encode(dst []byte, e *event.Event) ([]byte, error)
+}
+
 // Add encodes e, the event at index i of its batch. If the codec refuses it, it is rejected in r.
-func (b *Buffer) Add(c plugin.Codec, e *event.Event, i int, r *plugin.Results) {
+func (b *Buffer) Add(c Encoder, e *event.Event, i int, r *plugin.Results) {
 	out, err := c.Encode(b.Bytes, e)
 	if err != nil {
 		r.Set(i, plugin.Rejected(err))
