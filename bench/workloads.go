@@ -99,7 +99,7 @@ func (b *bench) timeOneLine(j job) (time.Duration, error) {
 		return 0, err
 	}
 	var times []time.Duration
-	for range 3 * b.runs {
+	for range 7 * b.runs {
 		s, err := b.runSluice(j)
 		if err != nil {
 			return 0, err
