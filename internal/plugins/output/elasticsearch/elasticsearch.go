@@ -79,7 +79,7 @@ func (o *Options) stream(env *plugin.Env) *bulk.Stream {
 			}
 		}
 		parts := [3]string{o.DataStreamType, o.DataStreamDataset, o.DataStreamNamespace}
-		return &bulk.Stream{Parts: parts, AutoRouting: o.DataStreamAutoRouting, Sync: o.DataStreamSyncFields}
+		return bulk.NewStream(parts, o.DataStreamAutoRouting, o.DataStreamSyncFields)
 	default:
 		if option := firstSet(env, "data_stream_"); option != "" {
 			env.Errorf(graph.CodeInvalidOption, env.At(option), "%s is set, but this output does not write to a data stream", option).

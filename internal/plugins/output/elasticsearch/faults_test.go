@@ -84,6 +84,40 @@ func TestEachItemHasItsOwnOutcome(t *testing.T) {
 	}
 }
 
+// A missing right to the index of the config is an outage, and dead-letters nothing.
+func TestForbiddenIndexIsADeadLetterOnlyIfTheEventChoseIt(t *testing.T) {
+	const (
+		forbidden = `{"create":{"status":403,"error":{"type":"security_exception"}}}`
+		other     = `{"data_stream":{"dataset":"other"}}`
+		ingested  = `{"@metadata":{"_ingest_document":{"index":"other"}}}`
+		indices   = `"manage_template":false,"ilm_enabled":false,"data_stream":false`
+	)
+	for _, c := range []struct {
+		options string
+		events  []string
+		want    string
+	}{
+		{`"data_stream":true`, []string{other, `{}`, `{"data_stream":{"dataset":"generic"}}`, other}, "dead retry retry dead"},
+		{`"data_stream":true,"data_stream_auto_routing":false`, []string{other, ingested}, "retry retry"},
+		{indices, []string{ingested, `{}`}, "dead retry"},
+		{indices + `,"index":"i-%{+yyyy}"`, []string{ingested}, "retry"},
+		{indices + `,"index":"i-%{app}"`, []string{`{"app":"a"}`}, "dead"},
+		{`"manage_template":false,"ilm_enabled":true,"ilm_rollover_alias":"a","index":"i-%{app}"`, []string{`{"app":"a"}`}, "retry"}, // the alias replaces the index
+	} {
+		f := elastictest.NewFake(t, nil)
+		out := start(t, f, `"ecs_compatibility":"v8",`+c.options)
+		plugintest.Deliver(t, out, c.events...) // which sets the cluster up
+		f.Answer(always(200, `{"errors":true,"items":[`+strings.Repeat(forbidden+",", len(c.events)-1)+forbidden+`]}`))
+		var fates []string
+		for _, err := range plugintest.Send(t.Context(), out, plugintest.Events(t, c.events...)) {
+			fates = append(fates, fate(err))
+		}
+		if got := strings.Join(fates, " "); got != c.want {
+			t.Errorf("%s: %s, want %s", c.options, got, c.want)
+		}
+	}
+}
+
 func TestWholeRequestOutcomes(t *testing.T) {
 	for _, c := range []struct {
 		status             int

@@ -128,7 +128,14 @@ type request struct {
 	encoder
 	zipped bytes.Buffer
 	reply  []byte
-	sent   []int // for each item in the body, its event's index
+	sent   []item
+}
+
+// item is one event in the body of a request.
+type item struct {
+	event int // its place in the batch
+	// choseIndex says that the event's fields named the index, and not the config alone.
+	choseIndex bool
 }
 
 var requests = sync.Pool{New: func() any { return new(request) }}
@@ -176,7 +183,7 @@ func (q *request) fill(p *plan, events []*event.Event, i int, r *plugin.Results)
 			q.body = q.body[:start]
 			break
 		}
-		q.sent = append(q.sent, i)
+		q.sent = append(q.sent, item{i, q.choseIndex})
 	}
 	return i
 }

@@ -22,7 +22,7 @@ func FuzzReply(f *testing.F) {
 			t.Error("a reply with no verdict was taken for a success")
 		}
 		var r plugin.Results
-		if err := c.readReply([]byte(body), []int{1}, &r); err == nil && r.Outcome(0, nil) != nil {
+		if err := c.readReply([]byte(body), []item{{event: 1}}, &r); err == nil && r.Outcome(0, nil) != nil {
 			t.Error("an event that was not sent got an outcome")
 		}
 	})
@@ -33,7 +33,7 @@ func BenchmarkEncode(b *testing.B) {
 	events := plugintest.Events(b, slices.Repeat([]string{`{"message":"192.0.2.1 - - [04/Mar/2021:05:06:07 +0000] \"GET /index.html HTTP/1.1\" 200 512",` +
 		`"source":{"address":"192.0.2.1"},"http":{"request":{"method":"GET"},"response":{"status_code":200,"body":{"bytes":512}}}}`}, 125)...)
 	options := Options{Action: sprintf.Compile("index"), Index: sprintf.Compile("web-%{+yyyy.MM.dd}")}
-	for name, stream := range map[string]*Stream{"index": nil, "stream": {Parts: [3]string{"logs", "generic", "default"}, Sync: true}} {
+	for name, stream := range map[string]*Stream{"index": nil, "stream": NewStream([3]string{"logs", "generic", "default"}, false, true)} {
 		b.Run(name, func(b *testing.B) {
 			p, q := &plan{Config: Config{Options: options, Stream: stream, RequestBytes: 20 << 20, Controls: true, RejectUnfilled: true}, openPipeline: true}, new(request)
 			b.ReportAllocs()

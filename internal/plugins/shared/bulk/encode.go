@@ -17,14 +17,17 @@ type plan struct {
 	Config
 	// typed says that the server takes a _type. The others say what an event may choose itself.
 	typed, openIndex, openPipeline bool
+	// indexHasFields says that Index reads fields, beyond the event's time.
+	indexHasFields bool
 }
 
 // encoder builds a bulk body. All text from an event enters it through a JSON encoder, so none
 // can end a line.
 type encoder struct {
-	body []byte
-	text []byte // the template that was last filled in
-	err  error  // the first fault of the current event
+	body       []byte
+	text       []byte // the template that was last filled in
+	err        error  // the first fault of the current event
+	choseIndex bool   // as in item, for the current event
 }
 
 // maxID is the longest id that the servers take. A longer one fails the whole request.
@@ -145,13 +148,15 @@ func (c *encoder) actionLine(p *plan, e *event.Event, action string) {
 
 func (c *encoder) index(p *plan, e *event.Event, controls *event.Object) (index string) {
 	if chosen, ok := control(controls, "index"); ok && p.openIndex {
+		c.choseIndex = true
 		return chosen
 	}
 	if p.Stream != nil {
 		c.text = p.Stream.appendName(c.text[:0], e)
 		index = event.View(c.text)
+		c.choseIndex = index != p.Stream.name
 	} else {
-		index = c.fill(&p.Index, e)
+		index, c.choseIndex = c.fill(&p.Index, e), p.indexHasFields
 	}
 	if p.RejectUnfilled {
 		if _, rest, found := strings.Cut(index, "%{"); found && strings.Contains(rest, "}") {
@@ -177,7 +182,7 @@ func (c *encoder) version(p *plan, e *event.Event, controls *event.Object) {
 
 func (c *encoder) document(p *plan, e *event.Event) {
 	switch {
-	case p.Stream != nil && p.Stream.Sync:
+	case p.Stream != nil && p.Stream.sync:
 		c.body = p.Stream.appendSynced(c.body, e)
 	case p.Parent.String() != "":
 		relation, _ := e.Get(p.JoinField)

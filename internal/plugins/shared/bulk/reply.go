@@ -15,7 +15,7 @@ import (
 )
 
 // readReply records the outcome of each item that was not simply stored.
-func (c *cluster) readReply(body []byte, sent []int, r *plugin.Results) error {
+func (c *cluster) readReply(body []byte, sent []item, r *plugin.Results) error {
 	if allStored(body) {
 		return nil
 	}
@@ -32,14 +32,14 @@ func (c *cluster) readReply(body []byte, sent []int, r *plugin.Results) error {
 	if len(reply.Items) != len(sent) {
 		return fmt.Errorf("the reply has %d results for %d events", len(reply.Items), len(sent))
 	}
-	for i, item := range reply.Items {
+	for i, results := range reply.Items {
 		outcome := errNoResult
-		for action, result := range item {
+		for action, result := range results {
 			if result != nil {
-				outcome = c.itemOutcome(action, result)
+				outcome = c.itemOutcome(sent[i], action, result)
 			}
 		}
-		r.Set(sent[i], outcome)
+		r.Set(sent[i].event, outcome)
 	}
 	return nil
 }
@@ -55,7 +55,7 @@ func allStored(body []byte) bool {
 	return ok && bytes.Contains(head, []byte(`"errors":false`))
 }
 
-func (c *cluster) itemOutcome(action string, result *elastic.StatusError) error {
+func (c *cluster) itemOutcome(sent item, action string, result *elastic.StatusError) error {
 	status, kind := result.Status, result.Cause.Type
 	switch {
 	case status/100 == 2, status == http.StatusNotFound && action == "delete" && kind == "":
@@ -68,7 +68,7 @@ func (c *cluster) itemOutcome(action string, result *elastic.StatusError) error 
 		return nil
 	case status == http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusConflict, slices.Contains(c.DeadStatuses, status):
 		return plugin.Rejected(result)
-	case status == http.StatusForbidden && kind == "security_exception" && len(c.Index.Fields()) > 0:
+	case status == http.StatusForbidden && kind == "security_exception" && sent.choseIndex:
 		return plugin.Rejected(result) // it chose an index that is not ours to write to
 	case status == http.StatusRequestEntityTooLarge:
 		return plugin.Divisible(result)

@@ -86,6 +86,7 @@ func (h *host) setUp(ctx context.Context) (_ *plan, err error) {
 		p.Index = sprintf.Compile(p.Lifecycle.Alias)
 	}
 	p.openIndex = p.Stream == nil && p.Index.String() == DefaultIndex(h.env)
+	p.indexHasFields = len(p.Index.Fields()) > 0
 	return p, nil
 }
 

@@ -1,15 +1,29 @@
 package bulk
 
-import "github.com/sluice/sluice/internal/event"
+import (
+	"strings"
+
+	"github.com/sluice/sluice/internal/event"
+)
 
 // Stream says which data stream an event goes to.
 type Stream struct {
-	// Parts are the type, dataset and namespace of the stream's name.
-	Parts [3]string
-	// AutoRouting lets the event's data_stream fields replace them.
-	AutoRouting bool
-	// Sync makes those fields agree with the name in the document that is sent.
-	Sync bool
+	parts             [3]string
+	autoRouting, sync bool
+	// name is the stream of an event with no data_stream field, and member that field as JSON.
+	name, member string
+}
+
+// NewStream returns the stream whose name has these parts: its type, dataset and namespace.
+// autoRouting lets an event's data_stream fields replace them, and sync makes those fields agree
+// with the name in the document that is sent.
+func NewStream(parts [3]string, autoRouting, sync bool) *Stream {
+	fields := new(event.Object)
+	for i, key := range streamParts {
+		fields.Set(nil, key, event.String(parts[i]))
+	}
+	member := fields.Value().AppendJSON([]byte(`"` + streamKey + `":`))
+	return &Stream{parts: parts, autoRouting: autoRouting, sync: sync, name: strings.Join(parts[:], "-"), member: string(member)}
 }
 
 const streamKey = "data_stream"
@@ -20,16 +34,19 @@ var streamParts = [3]string{"type", "dataset", "namespace"}
 func (s *Stream) part(own *event.Object, i int) (text string, agrees bool) {
 	v, _ := own.Get(streamParts[i])
 	if v.IsNull() {
-		return s.Parts[i], false
+		return s.parts[i], false
 	}
-	if s.AutoRouting {
+	if s.autoRouting {
 		return v.Text(), true
 	}
-	return s.Parts[i], event.Equal(v, event.String(s.Parts[i]))
+	return s.parts[i], event.Equal(v, event.String(s.parts[i]))
 }
 
 func (s *Stream) appendName(dst []byte, e *event.Event) []byte {
-	own, _ := e.Root().Get(streamKey)
+	own, exists := e.Root().Get(streamKey)
+	if !exists {
+		return append(dst, s.name...)
+	}
 	for i := range streamParts {
 		text, _ := s.part(own.Object(), i)
 		dst = append(append(dst, text...), '-')
@@ -45,13 +62,7 @@ func (s *Stream) appendSynced(dst []byte, e *event.Event) []byte {
 		if dst = dst[:len(dst)-1]; e.Root().Len() > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(dst, `"`+streamKey+`":`...)
-		separator := byte('{')
-		for i, key := range streamParts {
-			dst = append(event.AppendJSONString(append(dst, separator), key), ':')
-			dst, separator = event.AppendJSONString(dst, s.Parts[i]), ','
-		}
-		return append(dst, "}}"...)
+		return append(append(dst, s.member...), '}')
 	}
 	var synced *event.Object
 	for i, key := range streamParts {
