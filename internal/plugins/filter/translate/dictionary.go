@@ -1,13 +1,16 @@
 package translate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/regex"
+	"github.com/sluice/sluice/internal/plugin"
 )
 
 // dictionary is read-only once prepared.
@@ -15,6 +18,8 @@ type dictionary struct {
 	entries  []entry
 	index    map[string]int32
 	patterns []*regex.Regexp // one for each entry, if the keys are regular expressions
+	steps    int             // limits.regex_steps
+	matchers sync.Pool       // of *[]*regex.Matcher: one for each pattern, made on first use
 	// lengths is set if keys are replaced inside text. It has the lengths of the keys that can
 	// match at each first byte.
 	lengths *[256][]int
@@ -60,7 +65,7 @@ func (d *dictionary) over(old *dictionary) *dictionary {
 	return merged
 }
 
-func (d *dictionary) prepare(o *Options, problems *graph.Problems, at func(*entry) graph.Pos) {
+func (d *dictionary) prepare(o *Options, limits plugin.Limits, problems *graph.Problems, at func(*entry) graph.Pos) {
 	switch {
 	case !o.Exact:
 		d.lengths = new([256][]int)
@@ -76,7 +81,8 @@ func (d *dictionary) prepare(o *Options, problems *graph.Problems, at func(*entr
 			}
 		}
 	case o.Regex:
-		d.patterns = make([]*regex.Regexp, len(d.entries))
+		d.patterns, d.steps = make([]*regex.Regexp, len(d.entries)), limits.RegexSteps
+		d.matchers.New = func() any { return new(make([]*regex.Matcher, len(d.patterns))) }
 		for i := range d.entries {
 			var err error
 			if d.patterns[i], err = regex.Compile(d.entries[i].key, regex.Options{}); err != nil {
@@ -94,13 +100,28 @@ func (d *dictionary) find(a *event.Arena, key string) (event.Value, bool, error)
 			return event.String(text), true, nil
 		}
 	case d.patterns != nil:
-		for i, re := range d.patterns {
-			if found, err := re.MatchString(key); found || err != nil {
-				return d.entries[i].value, found, err
-			}
-		}
+		return d.match(key)
 	default:
 		if i, ok := d.index[key]; ok {
+			return d.entries[i].value, true, nil
+		}
+	}
+	return event.Null(), false, nil
+}
+
+// match returns the value of the first pattern that is found in key.
+func (d *dictionary) match(key string) (event.Value, bool, error) {
+	pooled := d.matchers.Get().(*[]*regex.Matcher)
+	defer d.matchers.Put(pooled)
+	for i, m := range *pooled {
+		if m == nil {
+			m = d.patterns[i].NewMatcher()
+			m.SetStepLimit(d.steps)
+			(*pooled)[i] = m
+		}
+		if found, err := m.Find(key, 0); err != nil {
+			return event.Null(), false, fmt.Errorf("%w: the key %.200q; simplify it, or raise limits.regex_steps", err, d.entries[i].key)
+		} else if found {
 			return d.entries[i].value, true, nil
 		}
 	}

@@ -50,7 +50,7 @@ func parser(o *Options, limits plugin.Limits) refresh.Parser[dictionary] {
 		if old != nil && o.RefreshBehaviour == "merge" {
 			d = d.over(old)
 		}
-		d.prepare(o, problems, func(e *entry) graph.Pos { return r.at(e.line, 1) })
+		d.prepare(o, limits, problems, func(e *entry) graph.Pos { return r.at(e.line, 1) })
 		return d
 	}
 }

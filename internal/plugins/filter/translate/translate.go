@@ -78,7 +78,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		for _, entry := range o.Dictionary {
 			d.set(entry.Key, entry.Value, 0)
 		}
-		d.prepare(&o, env.Problems, func(e *entry) graph.Pos { return env.Within("dictionary", e.key) })
+		d.prepare(&o, env.Limits, env.Problems, func(e *entry) graph.Pos { return env.Within("dictionary", e.key) })
 		f.File = refresh.Fixed(d)
 	case len(o.Dictionary) > 0:
 		env.Errorf(graph.CodeInvalidOption, env.At("dictionary"), "dictionary and dictionary_path exclude each other").Hintf("remove one")

@@ -79,6 +79,20 @@ func TestBadFilesNameThePlace(t *testing.T) {
 	}
 }
 
+func TestRegexKeysObeyTheStepLimit(t *testing.T) {
+	path, _ := withFile(t, "d.csv", `^(a|aa)+\1$,x`, "")
+	fromFile := fmt.Sprintf(`{"source":"k","regex":true,"dictionary_path":%q}`, path)
+	slow := strings.Repeat("a", 14) + "b"
+	for _, options := range []string{`{"source":"k","regex":true,"dictionary":{"^(a|aa)+\\1$":"x"}}`, fromFile} {
+		for steps, tags := range map[int]string{0: "", 100: `,"tags":["_filterfailure"]`} {
+			l := plugintest.Loader(t, Spec())
+			l.Host.Limits.RegexSteps = steps
+			w := plugintest.NewWorker(t, plugintest.Start(t, l, options))
+			plugintest.WantEvents(t, w.Run(plugintest.Events(t, `{"k":"`+slow+`"}`)), `{"k":"`+slow+`"`+tags+`}`)
+		}
+	}
+}
+
 func TestRefresh(t *testing.T) {
 	for behaviour, want := range map[string]string{"merge": `{"v":["1","22"]}`, "replace": `{"v":[null,"22"]}`} {
 		synctest.Test(t, func(t *testing.T) {
