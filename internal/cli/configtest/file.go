@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/config/yaml"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
@@ -115,7 +116,7 @@ func parse(path, text string, updating bool) (*file, graph.Problems) {
 			f.config = r.text(e)
 		case "settings":
 			r.is(e, graph.Map, "a mapping, as in logstash.yml")
-			f.settings = dotted("", e.Value.Entries)
+			f.settings = setup.Flatten(e.Value.Entries)
 		case "variables":
 			r.is(e, graph.Map, "a mapping of names to values")
 			for _, variable := range e.Value.Entries {
@@ -141,18 +142,6 @@ func parse(path, text string, updating bool) (*file, graph.Problems) {
 		r.wrong(graph.Pos{File: path}, "the file has no tests").Hintf("list them under tests:")
 	}
 	return f, r.Problems
-}
-
-// dotted turns nested settings into dotted ones.
-func dotted(prefix string, entries []graph.Entry) (flat []graph.Entry) {
-	for _, e := range entries {
-		if e.Key = prefix + e.Key; e.Value.Kind == graph.Map {
-			flat = append(flat, dotted(e.Key+".", e.Value.Entries)...)
-		} else {
-			flat = append(flat, e)
-		}
-	}
-	return flat
 }
 
 func (r *reader) test(v graph.Value, number int, updating bool) *test {

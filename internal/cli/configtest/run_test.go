@@ -48,6 +48,13 @@ func TestEventsAreComparedFieldByField(t *testing.T) {
 	}
 }
 
+func TestASettingWithNoValueKeepsItsDefault(t *testing.T) {
+	s, _ := run(t, false, "config: p.conf\nsettings:\n  pipeline:\n    workers:\n  queue:\ntests:\n- events: [{drop: 1}]\n  expect: {stdout: []}")
+	if len(s.Results) != 1 || s.Results[0].Failed() {
+		t.Errorf("%+v", s)
+	}
+}
+
 func TestUpdateKeepsAllButTheExpectations(t *testing.T) {
 	const before = `# top
   -   events: [{a: 1, b: 2}, {n: 1}, {c: 3}]   # odd spacing

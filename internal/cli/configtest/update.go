@@ -126,7 +126,7 @@ func save(path string, old []byte, text string) (err error) {
 	}
 	defer os.Remove(next.Name())
 	_, err = next.WriteString(text)
-	if err = errors.Join(err, next.Chmod(info.Mode().Perm()), next.Close()); err != nil {
+	if err = errors.Join(err, next.Chmod(info.Mode().Perm()), next.Sync(), next.Close()); err != nil {
 		return err
 	}
 	return os.Rename(next.Name(), path)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -164,6 +165,20 @@ func stateDir(vars graph.Variables) string {
 
 // Written returns the entry that set the named setting, or nil if it has its default.
 func (s *Settings) Written(name string) *graph.Entry { return graph.Find(s.written, name) }
+
+// pipelineScopes start the names of the settings that each pipeline may have its own value of. They
+// are listed, rather than the rest, so that a new setting is refused in pipelines.yml and not ignored.
+var pipelineScopes = []string{
+	"pipeline.", "queue.", "dead_letter_queue.", "limits.", "geoip.", "path.config", "path.queue", "path.dead_letter_queue",
+	"config.string", "config.support_escapes", "config.field_reference.",
+}
+
+// ProcessWide returns the entries that were written for settings that only a whole process has.
+func (s *Settings) ProcessWide() []graph.Entry {
+	return slices.DeleteFunc(slices.Clone(s.written), func(e graph.Entry) bool {
+		return slices.ContainsFunc(pipelineScopes, func(scope string) bool { return strings.HasPrefix(e.Key, scope) })
+	})
+}
 
 // Limits returns the limits.* settings.
 func (s *Settings) Limits() plugin.Limits {

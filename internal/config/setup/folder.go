@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
@@ -41,7 +40,9 @@ func (r *Report) readYAML(s *settings.Settings, name string) (graph.Value, bool)
 	return graph.Value{}, true
 }
 
-// flatten turns nested keys into dotted ones. A key with no value is left at its default.
+// Flatten turns the nested keys of settings into dotted ones. A key with no value is left at its default.
+func Flatten(entries []graph.Entry) []graph.Entry { return flatten("", entries) }
+
 func flatten(prefix string, entries []graph.Entry) (flat []graph.Entry) {
 	for _, e := range entries {
 		switch e.Key = prefix + e.Key; e.Value.Kind {
@@ -68,7 +69,7 @@ func (p *Process) readSettingsFile(s *settings.Settings) []graph.Entry {
 	if root.Kind != graph.Map && root.Kind != graph.Null {
 		p.Problems.Errorf(graph.CodeSyntax, root.Pos, "logstash.yml is not a mapping of settings").Hintf("write one a line, with a space after the colon: pipeline.workers: 2")
 	}
-	return flatten("", root.Entries)
+	return Flatten(root.Entries)
 }
 
 func (p *Process) readPipelinesFile() (pipelines []*Pipeline, r Report) {
@@ -81,7 +82,7 @@ func (p *Process) readPipelinesFile() (pipelines []*Pipeline, r Report) {
 		r.Problems.Errorf(graph.CodeSyntax, cmp.Or(root.Pos, at), "pipelines.yml lists no pipeline").Hintf(shape)
 	}
 	for _, item := range root.Items {
-		own := flatten("", item.Entries)
+		own := Flatten(item.Entries)
 		text := graph.Find(own, textKey)
 		if (text != nil) == names(own, "path.config") {
 			r.Problems.Errorf(graph.CodeMissingOption, item.Pos, "a pipeline needs either path.config or config.string").Hintf(shape)
@@ -102,18 +103,11 @@ func (p *Process) readPipelinesFile() (pipelines []*Pipeline, r Report) {
 // pipelineSettings lays a pipeline's own settings over those of the process.
 func (p *Process) pipelineSettings(own []graph.Entry, problems *graph.Problems) (settings.Settings, bool) {
 	own = withoutText(own)
-	_, found := settings.Load(own, p.vars) // alone, so that the process's warnings do not repeat
-	for _, e := range own {
-		if isProcessWide(e.Key) {
-			found.Errorf(graph.CodeInvalidOption, e.Pos, "%s holds for the whole process", e.Key).Hintf("move it to logstash.yml")
-		}
+	alone, found := settings.Load(own, p.vars) // so that the process's warnings do not repeat
+	for _, e := range alone.ProcessWide() {
+		found.Errorf(graph.CodeInvalidOption, e.Pos, "%s holds for the whole process", e.Key).Hintf("move it to logstash.yml")
 	}
 	*problems = append(*problems, found...)
 	s, _ := settings.Load(slices.Concat(p.entries, own), p.vars)
 	return s, found.Errors() == 0
-}
-
-func isProcessWide(name string) bool {
-	return slices.ContainsFunc([]string{"api.", "http.", "log.", "node.", "config.reload.", "config.test_and_exit", "path.data", "path.settings"},
-		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
