@@ -16,7 +16,11 @@ import (
 const LockName = ".lock"
 
 // OS is the real filesystem.
-type OS struct{}
+type OS struct {
+	// Private makes Create give its files to the owner alone, and never write through a name that
+	// exists. It is for folders that others may write to.
+	Private bool
+}
 
 // MkdirAll implements FS.
 func (o OS) MkdirAll(dir string) error {
@@ -77,13 +81,19 @@ func (OS) List(dir string) ([]Entry, error) {
 }
 
 // Open implements FS.
-func (OS) Open(path string) (File, error) { return open(path, os.O_RDONLY) }
+func (OS) Open(path string) (File, error) { return open(path, os.O_RDONLY, 0) }
 
 // Create implements FS.
-func (OS) Create(path string) (File, error) { return open(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC) }
+func (o OS) Create(path string) (File, error) {
+	if !o.Private {
+		return open(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o640)
+	}
+	_ = os.Remove(path) // if it stays, opening fails
+	return open(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+}
 
 // Edit implements FS.
-func (OS) Edit(path string) (File, error) { return open(path, os.O_RDWR|os.O_CREATE) }
+func (OS) Edit(path string) (File, error) { return open(path, os.O_RDWR|os.O_CREATE, 0o640) }
 
 // Rename implements FS.
 func (OS) Rename(from, to string) error { return os.Rename(from, to) }
@@ -99,8 +109,8 @@ func (OS) Free(dir string) (int64, error) { return free(dir) }
 
 type osFile struct{ *os.File }
 
-func open(path string, flags int) (File, error) {
-	f, err := os.OpenFile(path, flags, 0o640)
+func open(path string, flags int, mode fs.FileMode) (File, error) {
+	f, err := os.OpenFile(path, flags, mode)
 	if err != nil {
 		return nil, err
 	}

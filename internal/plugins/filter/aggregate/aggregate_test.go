@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/store/storetest"
 )
 
 const count = "map['n'] ||= 0; map['n'] += 1; event.set('n', map['n'])"
@@ -174,6 +175,50 @@ func TestMapsFiles(t *testing.T) {
 		if err == nil {
 			c.send(0, `{"id":"a"}`, `{"id":"a","n":3,"l":["é",1.5,null]}`)
 		}
+	}
+}
+
+func TestMapsFileIsPrivateAndLeavesNothingBehind(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "maps")
+	begin := func() *chain { return start(t, options(count, `,"aggregate_maps_path":`+strconv.Quote(path))) }
+	c := begin()
+	c.send(0, `{"id":"a"}`, `{"id":"a","n":1}`)
+	if err := os.WriteFile(path+".tmp", nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	c.stop()
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("%v, %v", info, err)
+	}
+	c = begin()
+	if err := os.MkdirAll(filepath.Join(path, "in the way"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	err := c.first.Close()
+	if left, _ := os.ReadDir(dir); err == nil || len(left) != 1 {
+		t.Errorf("%v, and the folder holds %v", err, left)
+	}
+}
+
+func TestPowerLossUndoesNeitherSavingNorRemovingTheMaps(t *testing.T) {
+	dir, fs := t.TempDir(), storetest.New()
+	if err := fs.MkdirAll(dir); err != nil {
+		t.Fatal(err)
+	}
+	for _, run := range []struct {
+		n     string
+		stops bool
+	}{{"1", true}, {"2", false}, {"1", false}} {
+		c, _ := load(t, options(count, `,"aggregate_maps_path":`+strconv.Quote(filepath.Join(dir, "maps"))))
+		c.first.store.fs = fs
+		if err := c.first.Start(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		if c.send(0, `{"id":"a"}`, `{"id":"a","n":`+run.n+`}`); run.stops {
+			c.stop()
+		}
+		fs = fs.PowerLoss(0)
 	}
 }
 
