@@ -100,6 +100,24 @@ func TestTemplatesBelongToAnExporterAreStoredAndExpire(t *testing.T) {
 	})
 }
 
+func TestAFailedSaveIsTriedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		options, data := fmt.Sprintf(`{"cache_save_path":%q}`, dir), ipfix(set(256, "0005"))
+		c := load(t, options)
+		if err := os.Remove(dir); err != nil {
+			t.Fatal(err)
+		}
+		from(c, "192.0.2.1", ipfix(set(2, "0100 0001 0001 0002")))
+		if err := os.Mkdir(dir, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(time.Second)
+		from(c, "192.0.2.1", data)
+		plugintest.WantEvents(t, from(load(t, options), "192.0.2.1", data), flow(`"version":10,"octetDeltaCount":5`))
+	})
+}
+
 func TestStoredFormat1(t *testing.T) {
 	plugintest.WantEvents(t, from(load(t, `{"cache_save_path":"testdata/format1"}`), "192.0.2.1", ipfix(set(256, "0005")), v9(set(256, "0005"))),
 		flow(`"version":10,"reverseOctetDeltaCount":5`), flow(`"version":9,"flow_seq_num":3,"flowset_id":256,"scope_system":5`))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -74,7 +75,8 @@ type templates struct {
 	known   *simplelru.LRU[templateKey, *template]
 	fields  int
 	changed bool
-	saved   time.Time
+	saved   time.Time // the latest attempt
+	unsaved notice.Limiter
 }
 
 func newTemplates(c *codec) (_ *templates, err error) {
@@ -146,7 +148,7 @@ func (ts *templates) saveIfDue() {
 	if err == nil {
 		err = store.WriteFile(store.OS{}, ts.path, data)
 	}
-	if ts.saved, ts.changed = time.Now(), false; err != nil {
-		ts.log.Warn("cannot store the flow templates", "path", ts.path, "error", err)
+	if ts.saved, ts.changed = time.Now(), err != nil; err != nil {
+		ts.unsaved.Warn(ts.log, "cannot store the flow templates, and will try again", "path", ts.path, "error", err)
 	}
 }
