@@ -16,8 +16,6 @@ type Loader struct {
 	// Skip, if set, returns why a trial leaves a component out, or "". The options of one that is
 	// left out are checked, but for its files and variables, and its constructor is not called.
 	Skip func(*graph.Vertex) string
-
-	described map[reflect.Type][]Option
 }
 
 // Instance is a built component that has not been started.
@@ -101,22 +99,12 @@ func (l *Loader) unknown(kind graph.Kind, name string, at graph.Pos, problems *g
 		Hintf("%s", spelling.Hint(name, l.Catalog.Names(kind), "`sluice plugins` lists those that it has"))
 }
 
-func (l *Loader) describe(t reflect.Type) []Option {
-	if l.described == nil {
-		l.described = map[reflect.Type][]Option{}
-	}
-	if _, ok := l.described[t]; !ok {
-		l.described[t] = describe(t)
-	}
-	return l.described[t]
-}
-
 // build decodes the options and calls the constructor. It returns nil if there is an error among
 // the problems from index start on.
 func (l *Loader) build(spec Spec, env *Env, written []graph.Entry, start int) (any, *Decorations) {
 	failed := func() bool { return (*env.Problems)[start:].Errors() > 0 }
 	own, shared := reflect.New(spec.options).Elem(), reflect.New(commonType(spec.Kind)).Elem()
-	ownOptions, sharedOptions := l.describe(own.Type()), l.describe(shared.Type())
+	ownOptions, sharedOptions := describe(own.Type()), describe(shared.Type())
 	var unknown graph.Problems // reported, but no reason to skip the constructor's own checks
 	for _, entry := range written {
 		o := findOption(ownOptions, entry.Key)
@@ -220,7 +208,7 @@ func (d *decoder) codec(dst reflect.Value, v graph.Value) {
 		d.want(v, "one codec").Hintf("write its name, or its name and then a block of its options")
 		return
 	}
-	start := len(*d.env.Problems)
+	start, written := len(*d.env.Problems), name
 	if name = d.expand(graph.Value{Kind: graph.String, Text: name, Pos: at}).Text; len(*d.env.Problems) > start || d.unknown {
 		return
 	}
@@ -234,7 +222,7 @@ func (d *decoder) codec(dst reflect.Value, v graph.Value) {
 	}
 	spec, found := d.loader.Catalog.Find(graph.Codec, name)
 	if !found {
-		d.loader.unknown(graph.Codec, name, at, d.env.Problems)
+		d.loader.unknown(graph.Codec, written, at, d.env.Problems)
 		return
 	}
 	env := *d.env

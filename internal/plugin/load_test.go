@@ -15,19 +15,21 @@ import (
 )
 
 type options struct {
-	Name     string                       `opt:"name" alias:"title" default:"x"`
-	Mode     string                       `opt:"mode" enum:"fast,safe"`
-	Count    int                          `opt:"count" min:"1"`
-	On       *bool                        `opt:"on"`
-	Wait     time.Duration                `opt:"wait" unit:"ms"`
-	Size     plugin.Size                  `opt:"size"`
-	Hosts    []string                     `opt:"hosts"`
-	Pairs    plugin.Map[string, []string] `opt:"pairs"`
-	Source   event.Path                   `opt:"source"`
-	File     plugin.File                  `opt:"file"`
-	Password plugin.Secret                `opt:"password"`
-	Heap     struct{}                     `opt:"heap" ignored:"there is no JVM"`
-	Proxy    struct{}                     `opt:"proxy" refused:"connect directly"`
+	Name     string                           `opt:"name" alias:"title" default:"x"`
+	Mode     string                           `opt:"mode" enum:"fast,safe"`
+	Count    int                              `opt:"count" min:"1"`
+	On       *bool                            `opt:"on"`
+	Wait     time.Duration                    `opt:"wait" unit:"ms"`
+	Size     plugin.Size                      `opt:"size"`
+	Hosts    []string                         `opt:"hosts"`
+	Pairs    plugin.Map[string, []string]     `opt:"pairs"`
+	Source   event.Path                       `opt:"source"`
+	File     plugin.File                      `opt:"file"`
+	Password plugin.Secret                    `opt:"password"`
+	Codec    plugin.Codec                     `opt:"codec"`
+	Codecs   plugin.Map[string, plugin.Codec] `opt:"codecs"`
+	Heap     struct{}                         `opt:"heap" ignored:"there is no JVM"`
+	Proxy    struct{}                         `opt:"proxy" refused:"connect directly"`
 }
 
 type filterFunc func(*plugin.Batch) error
@@ -44,7 +46,7 @@ func spec(seen *options, process filterFunc) plugin.Spec {
 func loader(t *testing.T, seen *options) *plugin.Loader {
 	l := plugintest.Loader(t, spec(seen, nil))
 	l.Host.Variables = func(name string) (string, bool) {
-		value, ok := map[string]string{"N": "7", "HOSTS": `["a:1", "b:2"]`, "TOKEN": "hunter2", "FIELD": "[a][b]"}[name]
+		value, ok := map[string]string{"N": "7", "HOSTS": `["a:1", "b:2"]`, "TOKEN": "hunter2", "FIELD": "[a][b]", "LITERAL": "a${N}"}[name]
 		return value, ok
 	}
 	return l
@@ -73,6 +75,30 @@ func TestEveryBadOptionIsReportedInOnePass(t *testing.T) {
 	}
 	if strings.Contains(fmt.Sprint(problems), "hunter2") {
 		t.Errorf("a variable's value is shown: %v", problems)
+	}
+}
+
+// nullCodec has the options of the probe.
+type nullCodec struct {
+	plugin.Codec
+	options
+}
+
+func TestVariablesInCodecsAreExpandedOnceAndNotShown(t *testing.T) {
+	var o options
+	l := loader(t, &o)
+	l.Catalog = append(l.Catalog, plugin.DefineCodec("null", "", func(o options, _ *plugin.Env) (plugin.Codec, error) { return nullCodec{options: o}, nil }))
+	for shape, key := range map[string]string{`{"codec":%s}`: "", `{"codecs":{"k":%s}}`: "k", `{"codecs":["k${N}",%s]}`: "k7"} {
+		plugintest.Start(t, l, fmt.Sprintf(shape, `{"null":{"name":"${LITERAL}","hosts":"${HOSTS}"}}`))
+		built := append(o.Codecs, plugin.Pair[string, plugin.Codec]{Value: o.Codec})[0]
+		if got := built.Value.(nullCodec); built.Key != key || got.Name != "a${N}" || len(got.Hosts) != 2 {
+			t.Errorf("%s: the codec for %q has %q and %q", shape, built.Key, got.Name, got.Hosts)
+		}
+		for codec, want := range map[string]string{`{"null":{"count":"${TOKEN}"}}`: "a whole number", `"${TOKEN}"`: "${TOKEN}"} {
+			if got := fmt.Sprint(plugintest.Problems(t, l, fmt.Sprintf(shape, codec))); strings.Contains(got, "hunter2") || !strings.Contains(got, want) {
+				t.Errorf("%s: %s", shape, got)
+			}
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
@@ -80,14 +81,14 @@ func isMap(t reflect.Type) bool {
 }
 
 // Options describes the plugin's own options, in the order of its struct.
-func (s Spec) Options() []Option { return describe(s.options) }
+func (s Spec) Options() []Option { return slices.Clone(describe(s.options)) }
 
 // CommonOptions describes the options that every component of a kind has.
-func CommonOptions(kind graph.Kind) []Option { return describe(commonType(kind)) }
+func CommonOptions(kind graph.Kind) []Option { return slices.Clone(describe(commonType(kind))) }
 
 // CommonOptions describes the options that the plugin has by being of its kind.
 func (s Spec) CommonOptions() []Option {
-	own := s.Options()
+	own := describe(s.options)
 	return slices.DeleteFunc(CommonOptions(s.Kind), func(o Option) bool { return findOption(own, o.Name) != nil })
 }
 
@@ -100,7 +101,19 @@ func findOption(options []Option, name string) *Option {
 	return nil
 }
 
+// described holds the result of readTags for each type.
+var described sync.Map
+
+// describe returns the options of a struct. They are shared, and must not be changed.
 func describe(t reflect.Type) []Option {
+	options, ok := described.Load(t)
+	if !ok {
+		options, _ = described.LoadOrStore(t, readTags(t))
+	}
+	return options.([]Option)
+}
+
+func readTags(t reflect.Type) []Option {
 	var options []Option
 	for _, f := range reflect.VisibleFields(t) {
 		tag, ok := f.Tag.Lookup("opt")

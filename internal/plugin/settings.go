@@ -9,13 +9,13 @@ import (
 )
 
 // Describe returns the options that the tags of the struct O declare.
-func Describe[O any]() []Option { return describe(reflect.TypeFor[O]()) }
+func Describe[O any]() []Option { return slices.Clone(describe(reflect.TypeFor[O]())) }
 
 // DecodeSettings fills an options struct that belongs to no plugin. Of repeated entries the last
 // counts. It also returns the entries that took effect, under their current names.
 func DecodeSettings[O any](written []graph.Entry, vars graph.Variables, problems *graph.Problems) (O, []graph.Entry) {
 	var decoded O
-	options := Describe[O]()
+	options := describe(reflect.TypeFor[O]())
 	env := &Env{Host: Host{Variables: vars}, Problems: problems, skipped: new(string)}
 	for _, entry := range slices.Backward(written) {
 		if o := findOption(options, entry.Key); o == nil {
