@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"math"
 	"os"
 	"path/filepath"
@@ -106,17 +107,13 @@ func runtimeMetric(name string) int64 {
 	return int64(sample[0].Value.Uint64())
 }
 
-// memoryLimit returns GOMEMLIMIT, or else the memory of the control group or the machine.
+// memoryLimit returns GOMEMLIMIT, or else the memory of the control group or the machine. Without
+// that variable, the runtime's limit is only the one by which we pace the collector.
 func memoryLimit() int64 {
-	if limit := debug.SetMemoryLimit(-1); limit < math.MaxInt64 {
+	if limit := debug.SetMemoryLimit(-1); limit < math.MaxInt64 && os.Getenv("GOMEMLIMIT") != "" {
 		return limit
 	}
-	if _, dir := controlGroup(); dir != "" {
-		if limit := numberAfter(readText(dir+"/memory.max"), ""); limit > 0 {
-			return limit
-		}
-	}
-	return procNumber("meminfo", "MemTotal:") << 10
+	return cmp.Or(monitor.MemoryLimit(os.DirFS("/")), procNumber("meminfo", "MemTotal:")<<10)
 }
 
 // controlGroup returns the name and folder of the process's version 2 control group, if it has one.
