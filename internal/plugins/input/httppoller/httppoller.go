@@ -22,7 +22,7 @@ import (
 // Options are the input's options.
 type Options struct {
 	URLs           plugin.Map[string, event.Value] `opt:"urls,required" help:"Names and their requests: a URL, or a hash of url, method, headers, body, params, query, user and password."`
-	Schedule       plugin.Map[string, string]      `opt:"schedule,required" help:"One of cron, every, at and in, with its value."`
+	Schedule       plugin.Map[string, string]      `opt:"schedule,required" help:"One of cron, every, interval, at and in, with its value."`
 	Codec          plugin.Codec                    `opt:"codec" default:"json" help:"Turns each response into events."`
 	Target         event.Path                      `opt:"target" help:"The field that takes what the codec gives. Without it, that is the event."`
 	MetadataTarget event.Path                      `opt:"metadata_target" default:"@metadata" help:"The field that takes the details of the request and response."`
@@ -55,7 +55,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		}
 		in.requests = append(in.requests, r)
 	}
-	err := errors.New("it takes exactly one of cron, every, at and in")
+	err := errors.New("it takes exactly one of cron, every, interval, at and in")
 	if len(o.Schedule) == 1 && slices.Contains(schedule.Kinds(), o.Schedule[0].Key) {
 		if in.when, err = schedule.Parse(o.Schedule[0].Key, o.Schedule[0].Value); o.Schedule[0].Key == "every" {
 			in.when = in.when.AtOnce()

@@ -61,6 +61,18 @@ func TestPoll(t *testing.T) {
 	}
 }
 
+func TestEachKindOfScheduleIsAcceptedAndNamed(t *testing.T) {
+	problems := func(kind, text string) graph.Problems {
+		return plugintest.Problems(t, plugintest.Loader(t, Spec(), json.Spec()), `{"schedule":{"`+kind+`":"`+text+`"},"urls":{"a":"http://localhost"}}`)
+	}
+	for kind, text := range map[string]string{"cron": "* * * * *", "every": "1m", "interval": "1m", "in": "1m", "at": "2030-01-31"} {
+		if got := problems(kind, text); len(got) > 0 {
+			t.Errorf("%s: %v", kind, got)
+		}
+	}
+	plugintest.WantProblem(t, problems("period", "1m"), graph.CodeInvalidOption, "cron, every, interval, at and in")
+}
+
 func TestProblems(t *testing.T) {
 	problems := plugintest.Problems(t, plugintest.Loader(t, Spec(), json.Spec()),
 		`{"schedule":{"every":"1h","in":"1s"},"urls":{"a":"localhost","b":{"url":"http://localhost","user":"u"},"c":{"uri":"x"}}}`)
