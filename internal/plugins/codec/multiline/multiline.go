@@ -7,10 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/grok"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/lang/textfile"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/shared/framing"
 	"github.com/sluice/sluice/internal/plugins/shared/message"
@@ -55,47 +52,6 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 		Options: o, regexp: compile(o, env), steps: env.Limits.RegexSteps,
 		text: message.New(nil, env), frames: o.Format(env), log: env.Log,
 	}, nil
-}
-
-func compile(o Options, env *plugin.Env) *regex.Regexp {
-	naming := grok.Legacy
-	if env.ECS() {
-		naming = grok.ECS
-	}
-	library := grok.NewLibrary(naming)
-	for _, entry := range o.PatternsDir {
-		at := env.Within("patterns_dir", entry)
-		files, err := grok.FindFiles(entry, "*")
-		if err != nil { // Logstash passes over it too; a pattern that is missed for it is an error below
-			env.Warnf(graph.CodeMissingFile, at, "patterns_dir names %q: %v", entry, err).
-				Hintf("check the path; a relative one starts from the working folder")
-		}
-		for _, file := range files {
-			text, err := textfile.Read(file)
-			if err != nil {
-				env.Errorf(graph.CodeMissingFile, at, "cannot read a pattern file: %v", err)
-			}
-			library.Add(grok.ParseFile(file, text)...)
-		}
-	}
-	pattern, problems := library.Compile(o.Pattern, true)
-	for _, p := range problems {
-		at, add, code := env.At("pattern"), env.Errorf, graph.CodeInvalidOption
-		if p.In != nil {
-			at = graph.Pos{File: p.In.File, Line: p.In.Line, Column: p.In.Column}.Advance(p.In.Text[:p.Offset])
-		}
-		switch p.Kind {
-		case grok.Unknown:
-			code = graph.CodeUnknownPattern
-		case grok.Suspicious:
-			add, code = env.Warnf, graph.CodeSuspicious
-		}
-		add(code, at, "%s", p.Message).Hintf("%s", p.Hint)
-	}
-	if pattern == nil {
-		return nil
-	}
-	return pattern.Regexp
 }
 
 func (c *codec) NewDecoder() plugin.Decoder {

@@ -1,6 +1,7 @@
 package multiline
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/plugins/filter/grok"
 	"github.com/sluice/sluice/internal/plugins/shared/stream"
 )
 
@@ -47,9 +49,37 @@ func TestJoining(t *testing.T) {
 	}
 }
 
-func TestUnknownPattern(t *testing.T) {
-	problems := plugintest.CodecProblems(t, plugintest.Loader(t, Spec()), `{"pattern":"%{NOPE}","what":"next"}`)
-	plugintest.WantProblem(t, problems, graph.CodeUnknownPattern, "NOPE")
+func TestMistakesHaveTheCodesThatGrokGivesThem(t *testing.T) {
+	dir, doubling := t.TempDir(), "P0 ab\n"
+	for i := range 40 {
+		doubling += fmt.Sprintf("P%d %%{P%d}%%{P%[2]d}\n", i+1, i)
+	}
+	for name, text := range map[string]string{"doubling": doubling, "latin1": "CAFE caf\xe9\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, c := range []struct {
+		pattern, files string
+		want           graph.Code
+	}{
+		{"%{NOPE}", "doubling", graph.CodeUnknownPattern},
+		{"(", "doubling", graph.CodeInvalidOption},
+		{"%{P40}", "doubling", graph.CodeLimit},
+		{"a", "latin1", graph.CodeEncoding},
+		{"a", "absent", graph.CodeMissingFile},
+		{"a", "[", graph.CodeInvalidOption},
+	} {
+		files := filepath.Join(dir, c.files)
+		for name, problems := range map[string]graph.Problems{
+			"multiline": plugintest.CodecProblems(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"pattern":%q,"patterns_dir":%q,"what":"next"}`, c.pattern, files)),
+			"grok":      plugintest.Problems(t, plugintest.Loader(t, grok.Spec()), fmt.Sprintf(`{"match":{"message":%q},"patterns_dir":%q}`, c.pattern, files)),
+		} {
+			if len(problems) != 1 || problems[0].Code != c.want {
+				t.Errorf("%s, %s with %s: want %s, got %+v", name, c.pattern, c.files, c.want, problems)
+			}
+		}
+	}
 }
 
 func TestEventSpansMessages(t *testing.T) {
