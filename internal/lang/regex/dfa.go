@@ -71,6 +71,21 @@ func (d *dfa) admits(s string, pos, end int) bool {
 	return state == stateAdmit || state != stateDead && pos < len(s)
 }
 
+// step returns where a state of a prepared dfa goes on a character that starts with c.
+func (d *dfa) step(state uint32, c byte) uint32 {
+	if next := (*d.table.Load())[state+uint32(d.symbol(c))].Load(); next != stateUnknown {
+		return next
+	}
+	return d.learn(state, d.symbol(c), c)
+}
+
+func (d *dfa) symbol(c byte) uint8 {
+	if c < utf8.RuneSelf {
+		return d.symbols[c]
+	}
+	return d.wide
+}
+
 func (d *dfa) prepare() *[]atomic.Uint32 {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -137,17 +152,22 @@ func (d *dfa) learn(state uint32, symbol uint8, c byte) uint32 {
 		d.follow(d.entry)
 	}
 	next := d.intern()
-	table := *d.table.Load()
-	if firstRow+len(d.states)*d.width() > len(table) {
-		longer := make([]atomic.Uint32, 2*len(table))
-		for i := range table {
-			longer[i].Store(table[i].Load())
-		}
-		table = longer
-		d.table.Store(&longer)
-	}
+	table := withRoom(*d.table.Load(), firstRow+len(d.states)*d.width())
+	d.table.Store(&table)
 	table[state+uint32(symbol)].Store(next)
 	return next
+}
+
+// withRoom returns table, or a longer copy if it has fewer than n entries.
+func withRoom(table []atomic.Uint32, n int) []atomic.Uint32 {
+	if n <= len(table) {
+		return table
+	}
+	longer := make([]atomic.Uint32, 2*len(table))
+	for i := range table {
+		longer[i].Store(table[i].Load())
+	}
+	return longer
 }
 
 // threadSet is a state under construction. A thread is an instruction that consumes text, in the

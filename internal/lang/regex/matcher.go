@@ -34,6 +34,8 @@ type Matcher struct {
 	timeout   time.Duration
 	stepLimit int
 	found     bool
+	list      *ListMatcher // if not nil, this is its Matcher at place
+	place     int
 
 	regs  []int32
 	stack []frame // used up to its length; the machine keeps the height
@@ -140,8 +142,13 @@ func (m *Matcher) refuel(s string) outcome {
 	return result
 }
 
-// screen reports whether a match may start at or after pos. It reads the text once, at most.
+// screen reports whether a match may start at or after pos. Its cost is linear in the text.
 func (m *Matcher) screen(s string, pos int) bool {
 	m.screened = true
+	if m.list != nil {
+		if rejected, admitted := m.list.judge(m.place, s); rejected || admitted {
+			return admitted
+		}
+	}
 	return m.prog.start.screen.admits(s, pos, len(s))
 }

@@ -25,6 +25,8 @@ type filter struct {
 type source struct {
 	field         event.Path
 	patterns      []pattern
+	list          *regex.List
+	matcher       *regex.ListMatcher // a fork's own, made on first use
 	sharesTimeout bool
 	untimed       int // texts to go before one is timed
 }
@@ -33,8 +35,7 @@ type pattern struct {
 	text     string
 	compiled *grok.Pattern
 	captures []capture
-	matcher  *regex.Matcher // a fork's own, made on first use
-	cost     *cost          // shared by the forks
+	cost     *cost // shared by the forks
 }
 
 type capture struct {
@@ -49,9 +50,6 @@ type capture struct {
 func (f *filter) Fork() plugin.Filter {
 	fork := *f
 	fork.sources = slices.Clone(f.sources)
-	for i, s := range f.sources {
-		fork.sources[i].patterns = slices.Clone(s.patterns)
-	}
 	return &fork
 }
 
@@ -118,24 +116,23 @@ func (f *filter) matchText(e *event.Event, s *source, text string) (matched bool
 	if timed {
 		s.untimed = timeOneIn - 1
 	}
+	if s.matcher == nil {
+		s.matcher = s.list.NewMatcher(f.limit)
+	}
+	s.matcher.Begin()
 	for i := range s.patterns {
 		p := &s.patterns[i]
-		if p.matcher == nil {
-			p.matcher = p.compiled.Regexp.NewMatcher()
-			p.matcher.SetTimeout(f.timeout)
-			p.matcher.SetStepLimit(f.stepLimit)
-		}
 		if s.sharesTimeout && i > 0 {
 			left := f.timeout - time.Since(start)
 			if left <= 0 {
 				return false, gaveUp(s, p, text)
 			}
-			p.matcher.SetTimeout(left)
+			s.matcher.Matcher(i).SetTimeout(left)
 		}
 		if timed {
-			matched, err = s.timedFind(p, text)
+			matched, err = s.timedFind(i, text)
 		} else {
-			matched, err = p.matcher.Find(text, 0)
+			matched, err = s.matcher.Find(i, text)
 		}
 		if err != nil {
 			return false, gaveUp(s, p, text)
@@ -143,11 +140,16 @@ func (f *filter) matchText(e *event.Event, s *source, text string) (matched bool
 		if !matched {
 			continue
 		}
-		if err = f.store(e, p, text); err != nil || f.BreakOnMatch {
+		if err = f.store(e, p, s.matcher.Matcher(i), text); err != nil || f.BreakOnMatch {
 			break
 		}
 	}
 	return matched, err
+}
+
+func (f *filter) limit(m *regex.Matcher) {
+	m.SetTimeout(f.timeout)
+	m.SetStepLimit(f.stepLimit)
 }
 
 func gaveUp(s *source, p *pattern, text string) error {
@@ -155,11 +157,11 @@ func gaveUp(s *source, p *pattern, text string) error {
 		regex.ErrTimeout, p.text, len(text), s.field)
 }
 
-// store writes the captures of p's latest match. Their strings point into text.
-func (f *filter) store(e *event.Event, p *pattern, text string) error {
+// store writes the captures of m's latest match, of p. Their strings point into text.
+func (f *filter) store(e *event.Event, p *pattern, m *regex.Matcher, text string) error {
 	for i := range p.captures {
 		c := &p.captures[i]
-		start, end := p.matcher.Group(c.group)
+		start, end := m.Group(c.group)
 		var v event.Value
 		switch {
 		case start == end && !f.KeepEmptyCaptures && (start < 0 || c.convert == grok.Text):

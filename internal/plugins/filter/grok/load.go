@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/grok"
+	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/lang/textfile"
 	"github.com/sluice/sluice/internal/plugin"
 )
@@ -43,10 +44,8 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	env.Sets()
 	for _, m := range o.Match {
 		env.Reads("match", m.Key)
-		s := source{field: m.Key, sharesTimeout: f.timeout > 0 && o.TimeoutScope == "event" && len(m.Value) > 1}
-		for _, text := range m.Value {
-			s.patterns = append(s.patterns, l.compile(text))
-		}
+		s := l.source(m.Key, m.Value...)
+		s.sharesTimeout = f.timeout > 0 && o.TimeoutScope == "event" && len(m.Value) > 1
 		f.sources = append(f.sources, s)
 	}
 	l.checkOrder(f.sources)
@@ -93,6 +92,19 @@ func (l *loader) readFiles(entry string) {
 func (l *loader) fileProblem(code graph.Code, at graph.Pos, hint, format string, args ...any) {
 	l.env.Errorf(code, at, format, args...).Hintf("%s", hint)
 	l.incomplete = true
+}
+
+func (l *loader) source(field event.Path, texts ...string) source {
+	s := source{field: field}
+	var list []*regex.Regexp
+	for _, text := range texts {
+		p := l.compile(text)
+		if s.patterns = append(s.patterns, p); p.compiled != nil {
+			list = append(list, p.compiled.Regexp)
+		}
+	}
+	s.list = regex.NewList(list)
+	return s
 }
 
 func (l *loader) compile(text string) pattern {

@@ -18,9 +18,9 @@ const (
 	slowMatch = 50 * time.Microsecond
 )
 
-func (s *source) timedFind(p *pattern, text string) (bool, error) {
-	start := time.Now()
-	matched, err := p.matcher.Find(text, 0)
+func (s *source) timedFind(i int, text string) (bool, error) {
+	p, start := &s.patterns[i], time.Now()
+	matched, err := s.matcher.Find(i, text)
 	took := time.Since(start)
 	p.cost.spent.Add(int64(took))
 	if !matched {

@@ -9,7 +9,7 @@ import (
 
 func TestPartsTellFailedMatchesFromGoodOnes(t *testing.T) {
 	l := loader{library: grok.NewLibrary(grok.Legacy)}
-	f := &filter{sources: []source{{patterns: []pattern{l.compile("^a$"), l.compile("^b$"), l.compile("^c$")}}}}
+	f := &filter{sources: []source{l.source(event.Path{}, "^a$", "^b$", "^c$")}}
 	f.BreakOnMatch = true
 	fork := f.Fork().(*filter)
 	for range 100 * timeOneIn {
