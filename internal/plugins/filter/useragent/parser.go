@@ -17,7 +17,7 @@ type parser struct {
 }
 
 func newParser(set *ruleSet, stepLimit int) *parser {
-	return &parser{set, set.prefilter.newScan(), make([]*regex.Matcher, len(set.rules)), stepLimit}
+	return &parser{set, scan{prefilter: set.prefilter}, make([]*regex.Matcher, len(set.rules)), stepLimit}
 }
 
 // parse names the client. The strings of the result may point into agent.
@@ -44,10 +44,7 @@ func (p *parser) parse(agent string) (client, error) {
 
 // first applies the first rule of a section that matches and gives a family.
 func (p *parser) first(section int, agent string) (naming, error) {
-	for i, end := p.set.bounds[section], p.set.bounds[section+1]; i < end; i++ {
-		if !p.scan.mayMatch(i) {
-			continue
-		}
+	for i := p.scan.next(p.set.bounds[section]); i < p.set.bounds[section+1]; i = p.scan.next(i + 1) {
 		m, err := p.matcher(i)
 		if err != nil {
 			return naming{}, err

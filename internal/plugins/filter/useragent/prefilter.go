@@ -1,139 +1,93 @@
 package useragent
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
+
+// maxNeeds is how many of a rule's sets of required literals are looked for.
+const maxNeeds = 4
 
 // prefilter finds, in one pass over an agent, the few rules whose required literals it contains.
-// It is read-only once built.
+// It is read-only.
 type prefilter struct {
-	// buckets holds the numbers of the literals, by a hash of their first three bytes.
-	buckets  [1 << bucketBits]int32 // the first in the chain, or 0
-	literals []literal              // from 1
-	numbers  map[string]int32
-	// needs holds, for each rule, the further sets of literals of which one each must be present.
-	needs [][][]int32
-	// always are the rules with no useful literal.
-	always []int32
+	literals *literalSet
+	meets    [][]mark // by the number of a literal
+	unasked  []needs  // the needs that rules do not have, which count as met
+	rules    int
 }
 
-type literal struct {
-	text  string
-	next  int32   // in the same bucket
-	rules []int32 // whose most selective set it is in
+// needs has, for 64 rules, a bit for each whose first, second and further need is met.
+type needs [maxNeeds]uint64
+
+// mark is the rules of one needs, whose need of one rank a literal meets.
+type mark struct {
+	group, rank int32
+	rules       uint64
 }
 
-const bucketBits = 14
-
-// bucket hashes the start of a literal. For one of two bytes, c is 0.
-func bucket(a, b, c byte) uint32 {
-	return (uint32(a) | uint32(b)<<8 | uint32(c)<<16) * 0x9E3779B1 >> (32 - bucketBits)
-}
-
-func newPrefilter() *prefilter {
-	return &prefilter{literals: make([]literal, 1), numbers: map[string]int32{}}
-}
-
-// add takes the required literals of the next rule, the most selective set first.
-func (p *prefilter) add(sets [][]string) {
-	rule := int32(len(p.needs))
-	var needs [][]int32
-	for _, set := range sets {
-		if slices.ContainsFunc(set, func(text string) bool { return len(text) < 2 }) {
-			continue
+// newPrefilter takes the sets of required literals of each rule, the most selective first.
+func newPrefilter(rules [][][]string) *prefilter {
+	p := &prefilter{rules: len(rules), unasked: make([]needs, len(rules)/64+1)}
+	var literals []string
+	numbers := map[string]int{}
+	for rule, sets := range rules {
+		sets = slices.DeleteFunc(sets, func(set []string) bool { // a single character is in most agents
+			return slices.ContainsFunc(set, func(text string) bool { return len(text) < 2 })
+		})
+		for rank := range maxNeeds {
+			m := mark{int32(rule / 64), int32(rank), 1 << (rule % 64)}
+			if rank >= len(sets) {
+				p.unasked[m.group][rank] |= m.rules
+				continue
+			}
+			for _, text := range sets[rank] {
+				if _, known := numbers[text]; !known {
+					numbers[text], literals, p.meets = len(literals), append(literals, text), append(p.meets, nil)
+				}
+				p.meets[numbers[text]] = m.addTo(p.meets[numbers[text]])
+			}
 		}
-		numbers := make([]int32, len(set))
-		for i, text := range set {
-			numbers[i] = p.number(text)
-		}
-		needs = append(needs, numbers)
 	}
-	if needs == nil {
-		p.always, p.needs = append(p.always, rule), append(p.needs, nil)
-		return
-	}
-	for _, n := range needs[0] {
-		p.literals[n].rules = append(p.literals[n].rules, rule)
-	}
-	p.needs = append(p.needs, needs[1:])
+	p.literals = newLiteralSet(literals)
+	return p
 }
 
-func (p *prefilter) number(text string) int32 {
-	n, ok := p.numbers[text]
-	if !ok {
-		var start [3]byte
-		copy(start[:], text)
-		head := &p.buckets[bucket(start[0], start[1], start[2])]
-		n = int32(len(p.literals))
-		p.literals = append(p.literals, literal{text: text, next: *head})
-		*head, p.numbers[text] = n, n
+func (m mark) addTo(marks []mark) []mark {
+	i := slices.IndexFunc(marks, func(old mark) bool { return old.group == m.group && old.rank == m.rank })
+	if i < 0 {
+		return append(marks, m)
 	}
-	return n
+	marks[i].rules |= m.rules
+	return marks
 }
-
-type bitSet []uint64
-
-func newBitSet(size int) bitSet   { return make(bitSet, size/64+1) }
-func (s bitSet) add(i int32)      { s[i>>6] |= 1 << (i & 63) }
-func (s bitSet) has(i int32) bool { return s[i>>6]&(1<<(i&63)) != 0 }
 
 // scan is one worker's use of a prefilter.
 type scan struct {
 	*prefilter
-	lower               []byte
-	present, candidates bitSet
+	met []needs
 }
 
-func (p *prefilter) newScan() scan {
-	return scan{prefilter: p, present: newBitSet(len(p.literals)), candidates: newBitSet(len(p.needs))}
-}
-
-// run finds the literals in agent, for the calls of mayMatch that follow.
+// run finds the literals in agent, for the calls of next that follow.
 func (s *scan) run(agent string) {
-	clear(s.present)
-	clear(s.candidates)
-	for _, rule := range s.always {
-		s.candidates.add(rule)
-	}
-	s.lower = append(s.lower[:0], agent...)
-	text := s.lower
-	for i, c := range text {
-		if c-'A' < 26 {
-			text[i] = c | 0x20
-		}
-	}
-	for ; len(text) > 1; text = text[1:] {
-		if n := s.buckets[bucket(text[0], text[1], 0)]; n != 0 {
-			s.mark(n, text)
-		}
-		if len(text) > 2 {
-			if n := s.buckets[bucket(text[0], text[1], text[2])]; n != 0 {
-				s.mark(n, text)
-			}
+	s.met = append(s.met[:0], s.unasked...)
+	for literal := range s.literals.in(agent) {
+		for _, m := range s.meets[literal] {
+			s.met[m.group][m.rank] |= m.rules
 		}
 	}
 }
 
-// mark notes the literals, in the chain from n, with which text starts.
-func (s *scan) mark(n int32, text []byte) {
-	for ; n != 0; n = s.literals[n].next {
-		l := &s.literals[n]
-		last := len(l.text) - 1
-		if last < len(text) && text[last] == l.text[last] && string(text[:last]) == l.text[:last] && !s.present.has(n) {
-			s.present.add(n)
-			for _, rule := range l.rules {
-				s.candidates.add(rule)
-			}
+// next returns the first rule from this one on that may match the agent, or the number of rules.
+func (s *scan) next(rule int) int {
+	for ; rule < s.rules; rule = rule&^63 + 64 {
+		candidates := ^uint64(0)
+		for _, met := range &s.met[rule/64] {
+			candidates &= met
+		}
+		if candidates >>= rule % 64; candidates != 0 {
+			return rule + bits.TrailingZeros64(candidates)
 		}
 	}
-}
-
-// mayMatch reports false only if the rule cannot match the agent.
-func (s *scan) mayMatch(rule int) bool { return s.candidates.has(int32(rule)) && s.complete(rule) }
-
-func (s *scan) complete(rule int) bool {
-	for _, set := range s.needs[rule] {
-		if !slices.ContainsFunc(set, s.present.has) {
-			return false
-		}
-	}
-	return true
+	return s.rules
 }

@@ -70,7 +70,8 @@ func parseRules(file string, text []byte) (*ruleSet, []error) {
 	if err := yaml.Unmarshal(text, &sections); err != nil {
 		return nil, []error{fmt.Errorf("%s: %w", file, err)}
 	}
-	set := &ruleSet{prefilter: newPrefilter()}
+	set := new(ruleSet)
+	var required [][][]string
 	var errs []error
 	for section, name := range sectionNames {
 		list := sections[name]
@@ -79,16 +80,20 @@ func parseRules(file string, text []byte) (*ruleSet, []error) {
 			continue
 		}
 		for _, item := range list.Content {
-			if err := set.add(section, item); err != nil {
+			if literals, err := set.add(section, item); err != nil {
 				errs = append(errs, fmt.Errorf("%s:%d: %w", file, item.Line, err))
+			} else {
+				required = append(required, literals)
 			}
 		}
 		set.bounds[section+1] = len(set.rules)
 	}
+	set.prefilter = newPrefilter(required)
 	return set, errs
 }
 
-func (set *ruleSet) add(section int, item *yaml.Node) error {
+// add returns the required literals of the new rule.
+func (set *ruleSet) add(section int, item *yaml.Node) ([][]string, error) {
 	get := func(key string) string {
 		for i := 0; item.Kind == yaml.MappingNode && i+1 < len(item.Content); i += 2 {
 			if item.Content[i].Value == key {
@@ -99,7 +104,7 @@ func (set *ruleSet) add(section int, item *yaml.Node) error {
 	}
 	pattern, options := fromJava(get("regex")), regex.Options{}
 	if pattern == "" {
-		return errors.New("the entry has no regex")
+		return nil, errors.New("the entry has no regex")
 	}
 	r := rule{line: item.Line}
 	switch section {
@@ -118,12 +123,11 @@ func (set *ruleSet) add(section int, item *yaml.Node) error {
 	}
 	literals, err := regex.LiteralsOf(pattern, options)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r.compile = sync.OnceValues(func() (*regex.Regexp, error) { return regex.Compile(pattern, options) })
 	set.rules = append(set.rules, r)
-	set.prefilter.add(literals)
-	return nil
+	return literals, nil
 }
 
 // fromJava respells what Java's dialect, in which the definitions are read by Logstash, means

@@ -129,7 +129,7 @@ func FuzzPrefilter(f *testing.F) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if matched, _ := m.Find(agent, 0); matched && !p.scan.mayMatch(rule) {
+			if matched, _ := m.Find(agent, 0); matched && p.scan.next(rule) != rule {
 				t.Errorf("%q matches the rule on line %d, which the prefilter passes over", agent, p.set.rules[rule].line)
 			}
 		}
