@@ -2,8 +2,10 @@ package api
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -134,6 +136,9 @@ func (e *exposition) addVertex(p Pipeline, i int) {
 	add("vertex_events_failed_total", "Events tagged as failed; for an output, dead letters.", float64(d.Failed))
 	if l.Kind == graph.Input {
 		add("input_failing", "1 while the input cannot listen or read.", one(d.Trouble != ""))
+		for _, reason := range slices.Sorted(maps.Keys(d.Drops)) {
+			add("input_dropped_total", "Messages that were lost before they became events.", float64(d.Drops[reason]), "reason", reason)
+		}
 		return
 	}
 	add("vertex_events_in_total", "Events that reached the vertex.", float64(v.In))

@@ -179,7 +179,9 @@ func (p Pipeline) pluginStats() map[string][]object {
 		if l.Kind == graph.Input {
 			stats["events"] = object{"out": v.Out, "queue_push_duration_in_millis": v.Spent.Milliseconds()}
 			stats["flow"] = object{"throughput": p.Windows.PerSecond(func(s *monitor.Sample) float64 { return float64(s.Vertices[i].Out) })}
-			codec["decode"] = object{"out": v.Out}
+			if codec["decode"] = (object{"out": v.Out}); d.Drops != nil {
+				stats["dropped"] = d.Drops
+			}
 		} else {
 			stats["events"] = object{"in": v.In, "out": v.Out, "duration_in_millis": v.Spent.Milliseconds()}
 			stats["flow"] = object{

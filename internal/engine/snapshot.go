@@ -59,7 +59,9 @@ type VertexDetails struct {
 	Edges []int64
 	// Trouble is why an input cannot listen or read.
 	Trouble string
-	Shards  []monitor.Shard
+	// Drops counts, by reason, the messages that an input lost. It is nil if the input cannot lose any.
+	Drops  map[string]int64
+	Shards []monitor.Shard
 }
 
 // Snapshot returns the counters as they are now, with the health as of the latest sample.
@@ -84,6 +86,9 @@ func (w *Watch) Snapshot() *Snapshot {
 		}
 		if t, ok := n.Plugin.(plugin.Troubled); ok {
 			d.Trouble = w.errorText(t.Trouble())
+		}
+		if dropping, ok := n.Plugin.(monitor.Dropping); ok {
+			d.Drops = dropping.Drops()
 		}
 		if sharded, ok := n.Plugin.(monitor.Sharded); ok {
 			for _, shard := range sharded.Shards() {

@@ -21,6 +21,7 @@ type Dual struct {
 	Log        *slog.Logger
 
 	socket   *net.UDPConn
+	overflow Overflow
 	failures notice.Limiter
 }
 
@@ -52,6 +53,9 @@ func (d *Dual) Start(ctx context.Context) (err error) {
 
 // UDPAddr returns the UDP address that Start opened.
 func (d *Dual) UDPAddr() net.Addr { return d.socket.LocalAddr() }
+
+// Drops implements monitor.Dropping.
+func (d *Dual) Drops() map[string]int64 { return map[string]int64{"overflow": d.overflow.Count()} }
 
 // Close closes the ports.
 func (d *Dual) Close() error {
@@ -98,6 +102,7 @@ func (d *Dual) Serve(ctx context.Context, handle func(context.Context, net.Conn)
 func (d *Dual) receive(ctx context.Context, waiting chan<- Datagram) {
 	defer close(waiting)
 	defer d.socket.Close()
+	defer d.overflow.Watch(d.socket, d.Log, "find the bottleneck, or send over TCP")()
 	// Setting a deadline fails only on a closed socket, which the read reports.
 	defer context.AfterFunc(ctx, func() { _ = d.socket.SetReadDeadline(time.Now()) })()
 	buffer := make([]byte, 64<<10)

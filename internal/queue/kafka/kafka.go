@@ -93,7 +93,7 @@ func newQueue(o Options, env *plugin.Env) *kafkaQueue {
 			kgo.Balancers(kgo.CooperativeStickyBalancer()), kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxWait(500 * time.Millisecond),
 		}),
 		Group: o.GroupID, Topics: []string{o.Topic}, Reset: "earliest", Log: env.Log,
-		DecompressedBytes: max(env.Limits.DecompressedBytes, 128<<20), // no batch of ours is ever passed over
+		DecompressedBytes: max(env.Limits.DecompressedBytes, 128<<20), // a low limit must not halt a partition at a batch of ours
 	}
 	q.base.Options = o.Options
 	q.room.L, q.writable.L, q.ready.L, q.wanted.L = &q.mu, &q.mu, &q.mu, &q.mu

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"net"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
@@ -48,6 +50,8 @@ type input struct {
 	limits  plugin.Limits
 	frames  *framing.Format
 	dropped notice.Limiter
+	// incomplete and malformed count the messages that were dropped.
+	incomplete, malformed atomic.Int64
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
@@ -74,11 +78,23 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	}, in.datagramReader(sink.Push))
 }
 
+// Drops implements monitor.Dropping.
+func (in *input) Drops() map[string]int64 {
+	drops := in.Dual.Drops()
+	drops["incomplete"], drops["malformed"] = in.incomplete.Load(), in.malformed.Load()
+	return drops
+}
+
 func (in *input) datagramReader(push func([]*event.Event) error) func([]netserver.Datagram) error {
 	var b event.Batch
 	p := in.newParser()
 	d := in.frames.Messages(p.parse)
 	drop := func(from netip.Addr, why error) {
+		if errors.Is(why, errIncomplete) {
+			in.incomplete.Add(1)
+		} else {
+			in.malformed.Add(1)
+		}
 		in.dropped.Warn(in.Log, "dropped a message", "peer", from, "reason", why)
 	}
 	chunks := newAssembler(drop)

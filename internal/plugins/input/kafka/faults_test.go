@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -179,13 +180,41 @@ func TestNoOffsetAndNoResetIsTrouble(t *testing.T) {
 	wantMessages(t, m.Wait(0))
 }
 
-func TestABombIsPassedOver(t *testing.T) {
-	t.Parallel()
-	topic := kafkatest.Fake(t, 1)
+// withBomb returns a topic whose partition 0 has five records, one beyond smallLimit, and "after".
+func withBomb(t *testing.T) *kafkatest.Topic {
+	topic := kafkatest.Fake(t, 2)
+	topic.Write(0, numbers(0, 5)...)
 	topic.Write(0, strings.Repeat("x", 500_000))
 	topic.Write(0, "after")
-	m := join(t, topic, ``, func(l *plugin.Loader) { l.Host.Limits.DecompressedBytes = 100_000 })
-	if wantMessages(t, m.events(1), "after"); !m.log.Has("limits.decompressed_bytes") {
-		t.Error("it was not logged")
+	return topic
+}
+
+func smallLimit(l *plugin.Loader) { l.Host.Limits.DecompressedBytes = 100_000 }
+
+func TestAnOversizedBatchHaltsOnlyItsPartitionUntilTheLimitIsRaised(t *testing.T) {
+	t.Parallel()
+	topic := withBomb(t)
+	m := join(t, topic, `"max_poll_records": 2`, smallLimit)
+	wantMessages(t, m.events(5), numbers(0, 5)...)
+	topic.Write(1, "other")
+	events := m.events(6)
+	wantMessages(t, events[5:], "other")
+	if trouble := fmt.Sprint(m.Trouble()); !strings.Contains(trouble, "partition 0: reading has stopped at offsets 5 to 5") || !strings.Contains(trouble, "limits.decompressed_bytes") {
+		t.Errorf("the trouble is %s", trouble)
+	}
+	event.Release(events, nil)
+	m.leave()
+	wantCommit(t, topic, 0, 5)
+	wantMessages(t, join(t, topic, ``).events(2), strings.Repeat("x", 500_000), "after")
+}
+
+func TestSkippingAnOversizedBatchLosesNothingElse(t *testing.T) {
+	t.Parallel()
+	for _, poll := range []string{"2", "5", "500"} {
+		m := join(t, withBomb(t), `"on_oversized_batch": "skip", "max_poll_records": `+poll, smallLimit)
+		wantMessages(t, m.events(6), append(numbers(0, 5), "after")...)
+		if !m.log.Has("limits.decompressed_bytes") || m.Drops()["oversized"] != 1 || m.Trouble() != nil {
+			t.Errorf("drops %v, trouble %v", m.Drops(), m.Trouble())
+		}
 	}
 }

@@ -85,6 +85,15 @@ func (in *input) Close() error {
 	return nil
 }
 
+// Drops implements monitor.Dropping.
+func (in *input) Drops() map[string]int64 {
+	var expired, oversized int64
+	for _, c := range *in.members.Load() {
+		expired, oversized = expired+c.Expired(), oversized+c.Skipped()
+	}
+	return map[string]int64{"expired": expired, "oversized": oversized}
+}
+
 func (in *input) Trouble() error {
 	for _, c := range *in.members.Load() {
 		if err := c.Trouble(); err != nil {

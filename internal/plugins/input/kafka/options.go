@@ -30,6 +30,7 @@ type Options struct {
 	AutoCreate      bool          `opt:"auto_create_topics,advanced" default:"true" help:"Ask the brokers to create a topic that is missing."`
 	ExcludeInternal bool          `opt:"exclude_internal_topics,advanced" default:"true" help:"Keep topics_pattern from matching Kafka's own topics."`
 	CheckCRCs       bool          `opt:"check_crcs,advanced" default:"true" help:"Verify the checksums of records."`
+	OnOversized     string        `opt:"on_oversized_batch,advanced" default:"halt" enum:"halt,skip" help:"What a batch of records that unpacks to more than limits.decompressed_bytes causes: its partition is not read further, or its records are lost and counted."`
 	MaxPollRecords  int           `opt:"max_poll_records,advanced" default:"500" min:"1" help:"The most records to decode and queue at once."`
 	MaxPollInterval time.Duration `opt:"max_poll_interval_ms,advanced" unit:"ms" default:"300000" min:"0" help:"How long the group waits for this member in a rebalance. A member that is held back for longer still stays in the group."`
 	FetchMaxBytes   int           `opt:"fetch_max_bytes,advanced" default:"52428800" min:"0" max:"2147483647" help:"The most bytes to fetch from one broker at once, up to 512 MiB. A larger batch of records still gets through."`
@@ -80,7 +81,8 @@ func (o Options) config(env *plugin.Env) consumer.Config {
 	}
 	config := consumer.Config{
 		Client: opts, Group: o.GroupID, Topics: o.Topics, Rescan: max(o.MetadataMaxAge, 100*time.Millisecond), Reset: o.AutoOffsetReset,
-		ReadCommitted: o.IsolationLevel == "read_committed", DecompressedBytes: env.Limits.DecompressedBytes, Log: env.Log,
+		ReadCommitted: o.IsolationLevel == "read_committed", Log: env.Log,
+		DecompressedBytes: env.Limits.DecompressedBytes, SkipOversized: o.OnOversized == "skip",
 	}
 	if o.TopicsPattern != nil {
 		config.Match = o.matcher(env)

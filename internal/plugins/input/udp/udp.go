@@ -11,7 +11,6 @@ import (
 	"net/netip"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
@@ -44,7 +43,6 @@ const (
 	defaultReceiveBuffer = 4 << 20
 	longestDatagram      = 64 << 10
 	batchDatagrams       = 256
-	reportEvery          = time.Second
 	// After a stop, the port is read until it is quiet, or has been waited on for drainTime.
 	drainQuiet, drainTime = 20 * time.Millisecond, 500 * time.Millisecond
 )
@@ -53,9 +51,8 @@ type input struct {
 	opts     Options
 	log      *slog.Logger
 	socket   *net.UDPConn
-	dropped  atomic.Int64
+	overflow netserver.Overflow
 	failures notice.Limiter
-	losses   notice.Limiter
 	// sources holds the sender of each event that is being pushed, for Annotate.
 	sources []event.Value
 }
@@ -74,7 +71,7 @@ func (in *input) Start(ctx context.Context) (err error) {
 	}
 	wanted := int(in.opts.ReceiveBufferBytes)
 	err = in.socket.SetReadBuffer(cmp.Or(wanted, defaultReceiveBuffer))
-	if got := inspect(in.socket).buffer; wanted > 0 && (err != nil || 0 < got && got < wanted) {
+	if got := netserver.ReceiveBuffer(in.socket); wanted > 0 && (err != nil || 0 < got && got < wanted) {
 		in.log.Warn("the system allows less than receive_buffer_bytes; on Linux, raise net.core.rmem_max", "wanted", wanted, "got", got)
 	}
 	in.log.Info("listening", "address", in.Addr().String())
@@ -99,35 +96,17 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	waiting := newBacklog(in.opts.QueueSize)
 	var helpers sync.WaitGroup
 	helpers.Go(func() { in.receive(ctx, waiting) })
-	helpers.Go(func() {
-		for tick := time.Tick(reportEvery); ctx.Err() == nil; {
-			select {
-			case <-tick:
-				in.countDrops()
-			case <-ctx.Done():
-			}
-		}
-	})
+	stopCounting := in.overflow.Watch(in.socket, in.log, "raise queue_size or receive_buffer_bytes")
 	err := in.decode(waiting, sink)
 	cancel()
 	waiting.close()
 	helpers.Wait()
-	if in.countDrops(); in.Dropped() > 0 {
-		in.log.Warn("datagrams were dropped since the start", "dropped", in.Dropped())
-	}
+	stopCounting()
 	return errors.Join(err, in.Close())
 }
 
-// Dropped returns how many datagrams the system has dropped, as of a second ago at most.
-func (in *input) Dropped() int64 { return in.dropped.Load() }
-
-func (in *input) countDrops() {
-	total := in.dropped.Load()
-	if more := int32(inspect(in.socket).drops - uint32(total)); more > 0 { // the system's count wraps round
-		in.losses.Warn(in.log, "datagrams came faster than the pipeline took them, and were dropped; raise queue_size or receive_buffer_bytes",
-			"dropped", in.dropped.Add(int64(more)))
-	}
-}
+// Drops implements monitor.Dropping.
+func (in *input) Drops() map[string]int64 { return map[string]int64{"overflow": in.overflow.Count()} }
 
 // receive does nothing but empty the system's buffer. While the backlog is full it leaves that
 // buffer to fill too, so nothing is dropped while there is room in either.

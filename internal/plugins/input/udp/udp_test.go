@@ -73,7 +73,7 @@ func TestEveryDatagramIsDeliveredOrCounted(t *testing.T) {
 		t.Fatal(err)
 	}
 	events, last := sink.Wait(0), ""
-	if dropped := int(udp.Dropped()); dropped == 0 || len(events)+dropped != sent {
+	if dropped := int(udp.Drops()["overflow"]); dropped == 0 || len(events)+dropped != sent {
 		t.Errorf("%d delivered and %d dropped, of %d", len(events), dropped, sent)
 	}
 	for _, e := range events {

@@ -41,8 +41,10 @@ type Config struct {
 	// Reset is where to start without a usable offset: "earliest", "latest" or "none".
 	Reset         string
 	ReadCommitted bool
-	// DecompressedBytes bounds a batch of records once it is unpacked.
+	// DecompressedBytes bounds a batch of records once it is unpacked. A larger one halts its
+	// partition, which is Trouble, unless SkipOversized is set.
 	DecompressedBytes int
+	SkipOversized     bool
 	Log               *slog.Logger
 }
 
@@ -66,6 +68,7 @@ type Consumer struct {
 	settled    sync.Cond // a span of a revoked partition has ended
 	partitions map[place]*Partition
 	expired    int64
+	skipped    int64
 	reachErr   error
 	groupErr   error
 	fetchErrs  map[place]fetchFailure
@@ -124,7 +127,9 @@ func (c *Consumer) Poll(ctx context.Context, limit int) (runs []Run) {
 		if len(f.Records) > 0 {
 			runs = append(runs, Run{c.received(at, &f.FetchPartition), f.Records})
 		}
-		if errors.Is(f.Err, kerr.UnknownTopicID) {
+		if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](f.Err); ok {
+			c.oversized(at, large, f.Records)
+		} else if errors.Is(f.Err, kerr.UnknownTopicID) {
 			replaced = append(replaced, f.Topic)
 		} else if f.Err != nil && !errors.Is(f.Err, ctx.Err()) && !errors.Is(f.Err, kgo.ErrClientClosed) {
 			c.fetchFailed(at, f.Err)
@@ -162,12 +167,6 @@ func (c *Consumer) fetchFailed(at place, err error) {
 	}
 	if _, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
 		c.Log.Error("a Kafka broker has lost records; reading goes on", "error", err)
-		return
-	}
-	if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](err); ok {
-		c.Log.Error("passing over a batch of records that unpacks to more than limits.decompressed_bytes",
-			"topic", at.topic, "partition", at.partition, "from_offset", large.Offset, "records", large.NextOffset-large.Offset)
-		c.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{at.topic: {at.partition: {Epoch: large.Epoch, Offset: large.NextOffset}}})
 		return
 	}
 	failure := fetchFailure{err: fmt.Errorf("topic %s, partition %d: %w", at.topic, at.partition, err)}
