@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -39,7 +40,9 @@ func startDaemon(t *testing.T, args ...string) *daemon {
 func startCommand(t *testing.T, cmd *exec.Cmd) *daemon {
 	t.Helper()
 	d := &daemon{t: t, cmd: cmd, ended: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = d, d
+	if cmd.Stderr = d; cmd.Stdout == nil {
+		cmd.Stdout = d
+	}
 	var err error
 	if d.stdin, err = cmd.StdinPipe(); err == nil {
 		err = cmd.Start()
@@ -157,6 +160,17 @@ func sparePort(t *testing.T) string {
 	port, free := takenPort(t)
 	free()
 	return port
+}
+
+// postText returns the status that an http input answers with, or 0 if it does not.
+func postText(port, text string) int {
+	client := http.Client{Timeout: time.Minute}
+	reply, err := client.Post("http://127.0.0.1:"+port, "text/plain", strings.NewReader(text))
+	if err != nil {
+		return 0
+	}
+	reply.Body.Close()
+	return reply.StatusCode
 }
 
 // rewrite replaces a file in one step.

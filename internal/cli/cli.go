@@ -30,7 +30,7 @@ var errReported = errors.New("reported")
 
 // Main runs the command line and returns the exit status.
 func Main(args []string) int {
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: logStream(), catalog: all.Catalog()}
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: withoutSIGPIPE(os.Stderr), catalog: all.Catalog()}
 	root := a.rootCommand()
 	root.SetArgs(a.normalize(args))
 	err := root.Execute()

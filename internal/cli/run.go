@@ -46,6 +46,9 @@ func (a *app) run(flags *settingFlags) error {
 	s := &supervisor.Supervisor{Process: process, Catalog: a.catalog, Host: a.host(log), Show: func(r setup.Report) {
 		_ = a.logProblems(r, settings.LogFormat, log) // the supervisor knows of the errors
 	}}
+	abandoning, abandon := context.WithCancelCause(context.Background())
+	defer abandon(nil)
+	s.Host.Stdout = guardStdout(a.stdout, s.Pipelines, abandon)
 	report, _, err := s.Load()
 	if err = cmp.Or(err, a.logProblems(report, settings.LogFormat, log)); err != nil {
 		return err
@@ -53,7 +56,7 @@ func (a *app) run(flags *settingFlags) error {
 	var helpers sync.WaitGroup
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	signals := listenForSignals(ctx, &helpers, log)
+	signals := listenForSignals(ctx, abandoning, &helpers, log)
 	closeAPI, err := a.startAPI(s, log)
 	if err != nil {
 		return err
@@ -66,6 +69,7 @@ func (a *app) run(flags *settingFlags) error {
 	start := time.Now()
 	helpers.Go(func() { a.showProgress(ctx, s, out) })
 	err = errors.Join(s.Run(signals), stopProfile())
+	err = errors.Join(context.Cause(abandoning), err)
 	cancel()
 	helpers.Wait()
 	pipelines := s.Pipelines()
@@ -100,11 +104,11 @@ func (a *app) logProblems(r setup.Report, format string, log *slog.Logger) error
 }
 
 // listenForSignals maps SIGHUP to a reload, SIGINT or SIGTERM to a stop, and a second of those
-// to ending the drain. It listens until ctx ends.
-func listenForSignals(ctx context.Context, helpers *sync.WaitGroup, log *slog.Logger) supervisor.Signals {
+// to ending the drain, as the end of abandoning does too. It listens until ctx ends.
+func listenForSignals(ctx, abandoning context.Context, helpers *sync.WaitGroup, log *slog.Logger) supervisor.Signals {
 	received, reload := make(chan os.Signal, 4), make(chan struct{}, 1)
 	signal.Notify(received, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	abandoning, abandon := context.WithCancel(ctx)
+	abandoning, abandon := context.WithCancel(abandoning)
 	stopping, stop := context.WithCancel(abandoning)
 	helpers.Go(func() {
 		defer signal.Stop(received)
