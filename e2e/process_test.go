@@ -173,6 +173,27 @@ func postText(port, text string) int {
 	return reply.StatusCode
 }
 
+// fetched returns the body at a URL, or nothing.
+func fetched(url string) []byte {
+	reply, err := http.Get(url)
+	if err != nil {
+		return nil
+	}
+	defer reply.Body.Close()
+	body, _ := io.ReadAll(reply.Body)
+	return body
+}
+
+// metric returns the first value whose line in /metrics matches the pattern, or -1.
+func metric(apiURL, pattern string) float64 {
+	found := regexp.MustCompile(`(?m)^` + pattern + `.* (\S+)$`).FindSubmatch(fetched(apiURL + "/metrics"))
+	if found == nil {
+		return -1
+	}
+	value, _ := strconv.ParseFloat(string(found[1]), 64)
+	return value
+}
+
 // rewrite replaces a file in one step.
 func rewrite(t *testing.T, path, text string) {
 	t.Helper()

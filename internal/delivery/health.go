@@ -63,6 +63,13 @@ func (h *health) failed(err error, log *slog.Logger) {
 	}
 }
 
+// note counts a failure that says nothing of the destination.
+func (h *health) note(err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.Failures, h.LastError = h.Failures+1, err
+}
+
 func (h *health) succeeded(log *slog.Logger) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -24,6 +25,8 @@ type Uploads struct {
 	mu       sync.Mutex
 	failures int   // in a row
 	last     error // the outcome of the latest attempt
+	sealed   bool
+	rejected error // of the latest upload that was rejected after the seal, and so stays in the spool
 }
 
 // Uploading is an output that drives other outputs, of which some may spool.
@@ -49,9 +52,34 @@ func (u *Uploads) Start() {
 	go u.run(ctx)
 }
 
+// Await uploads what is left, for as long as that takes or until ctx ends. No Send may follow, and
+// Finish still must. The error says that an upload was rejected.
+func (u *Uploads) Await(ctx context.Context) error {
+	u.seal()
+	select {
+	case <-u.ended:
+	case <-ctx.Done():
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.rejected == nil || ctx.Err() != nil {
+		return nil
+	}
+	return fmt.Errorf("events stay in the spool for the next start: %w", u.rejected)
+}
+
+func (u *Uploads) seal() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !u.sealed {
+		u.sealed = true
+		u.spooler.Seal()
+	}
+}
+
 // Finish uploads what is left, without backoff, until that is done, it keeps failing, or ctx ends.
 func (u *Uploads) Finish(ctx context.Context) {
-	u.spooler.Seal()
+	u.seal()
 	close(u.ending)
 	defer u.cancel()
 	defer context.AfterFunc(ctx, u.cancel)()
@@ -124,7 +152,15 @@ func (u *Uploads) attempt(ctx context.Context, upload plugin.Upload) {
 	_, err := plugin.Guard(func() error { return upload.Attempt(ctx) })
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.last = err; err == nil {
+	if _, rejected := errors.AsType[*plugin.RejectedError](err); rejected {
+		if u.last, u.failures = nil, 0; u.sealed {
+			u.rejected = err
+		}
+		u.health.succeeded(u.log)
+		u.health.note(err)
+		u.log.Error("an upload was rejected; it stays in the spool and is tried again later, and the others go on", "error", err)
+		upload.Requeue(err)
+	} else if u.last = err; err == nil {
 		u.failures = 0
 		u.health.succeeded(u.log)
 	} else {
@@ -142,6 +178,18 @@ func (s *Sender) StartUploads() {
 	for _, u := range s.uploads() {
 		u.Start()
 	}
+}
+
+// AwaitUploads calls Await on all that StartUploads started, side by side.
+func (s *Sender) AwaitUploads(ctx context.Context) error {
+	var waiting sync.WaitGroup
+	all := s.uploads()
+	failures := make([]error, len(all))
+	for i, u := range all {
+		waiting.Go(func() { failures[i] = u.Await(ctx) })
+	}
+	waiting.Wait()
+	return errors.Join(failures...)
 }
 
 // FinishUploads calls Finish on all that StartUploads started, side by side. No attempt may follow.

@@ -21,7 +21,8 @@ func (p *Pipeline) Abandon() {
 }
 
 // Run moves events until the inputs end or are stopped, drains, and closes every component. It
-// returns an error if an input failed or events were lost. The end of input has no deadline.
+// returns an error if an input failed, events were lost, or the inputs ended and a spool cannot be
+// emptied. The end of input has no deadline.
 func (p *Pipeline) Run() error {
 	defer p.cutOff()
 	defer p.abandon()
@@ -41,7 +42,7 @@ func (p *Pipeline) Run() error {
 	return err
 }
 
-// launch starts every goroutine, and sends the inputs' errors to drained once all have ended.
+// launch starts every goroutine, and sends the errors of inputs and spools to drained once all have ended.
 func (p *Pipeline) launch(drained chan<- error) {
 	var running sync.WaitGroup
 	failures := make([]error, len(p.Nodes))
@@ -75,9 +76,13 @@ func (p *Pipeline) launch(drained chan<- error) {
 		running.Wait()
 		for _, n := range p.Nodes {
 			if n.Sender != nil {
-				n.Sender.Wait()
+				running.Go(func() {
+					n.Sender.Wait()
+					failures[n.index] = describe(n.Instance, n.Sender.AwaitUploads(p.stopping))
+				})
 			}
 		}
+		running.Wait()
 		for _, in := range p.startOrder(func(*Node) bool { return false }) {
 			if d, ok := in.Plugin.(plugin.Drainer); ok {
 				d.Drain(p.working)

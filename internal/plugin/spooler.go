@@ -18,8 +18,10 @@ type Spooler interface {
 // Upload is a part of a spool that goes to the destination as one.
 type Upload interface {
 	// Attempt makes one attempt, and gives up by itself if that makes no progress: its error is
-	// then a context.DeadlineExceeded. After nil the upload has left the spool.
+	// then a context.DeadlineExceeded. After nil the upload has left the spool. A Rejected error
+	// says that this upload is at fault, and does not count against the destination.
 	Attempt(ctx context.Context) error
-	// Requeue makes the upload due again, behind the others, after an Attempt that failed.
+	// Requeue makes the upload due again, behind the others, after an Attempt that failed. One that
+	// was Rejected first rests for a while or until Seal, and after Seal is not due again.
 	Requeue(cause error)
 }

@@ -27,14 +27,17 @@ func (g *Group) judgeUpload(m *member, outcome error) {
 	defer g.mu.Unlock()
 	now := time.Now()
 	defer g.dispatch(now)
-	if outcome == nil {
+	if outcome != nil {
+		m.failures, m.lastError = m.failures+1, outcome
+	}
+	// A shard that stayed ejected for a rejected upload would never get another to prove itself with.
+	if _, rejected := errors.AsType[*plugin.RejectedError](outcome); rejected || outcome == nil {
 		if m.cutOff {
 			m.restore(now)
 		}
 		m.uploadStrikes, m.cutOff = 0, false
 		return
 	}
-	m.failures, m.lastError = m.failures+1, outcome
 	if _, throttled := errors.AsType[*plugin.ThrottledError](outcome); throttled {
 		return
 	}

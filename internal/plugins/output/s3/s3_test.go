@@ -62,7 +62,9 @@ func newBucket(t *testing.T) *bucket {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		switch key := strings.TrimPrefix(r.URL.Path, "/b/"); {
-		case b.down.Load():
+		case strings.HasPrefix(key, "long/"):
+			http.Error(w, "<Error><Code>KeyTooLongError</Code></Error>", http.StatusBadRequest)
+		case b.down.Load() || strings.HasPrefix(key, "denied/"):
 			http.Error(w, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
 		case r.Method == http.MethodDelete:
 			delete(b.objects, key)
@@ -229,6 +231,27 @@ func TestOutage(t *testing.T) {
 	flush(t, o)
 	if got := b.texts(); o.spool.trouble() != nil || !slices.Equal(got, []string{"a\n", "b\n", "c\n"}) {
 		t.Errorf("afterwards: %q, %v", got, o.spool.trouble())
+	}
+}
+
+func TestWhoIsAtFaultForARefusal(t *testing.T) {
+	for _, c := range []struct {
+		prefix, options string
+		down, rejected  bool
+	}{
+		{prefix: "denied", rejected: true},
+		{prefix: "long", options: unchecked, rejected: true},
+		{prefix: "denied", options: unchecked},
+		{prefix: "fine", down: true},
+	} {
+		b := newBucket(t)
+		in := plugintest.Start(t, loader(t, storetest.New()), "{"+b.options+keys+messages+c.options+`, "prefix": "%{message}"}`)
+		o := in.Plugin.(*output)
+		deliver(t, in, c.prefix)
+		b.down.Store(c.down)
+		if h := finish(t, o); linktest.IsRejected(h.LastError) != c.rejected || h.FailingSince.IsZero() != c.rejected || o.spool.waiting() == 0 {
+			t.Errorf("%+v: the health is %+v, with %d bytes kept", c, h, o.spool.waiting())
+		}
 	}
 }
 

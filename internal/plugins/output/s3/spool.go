@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -33,6 +34,8 @@ type object struct {
 	size   int64
 	prefix string
 	timer  *time.Timer
+	// refused says that the bucket has refused it before.
+	refused bool
 }
 
 // spool keeps objects on disk from their first event until they are uploaded. An object is
@@ -51,6 +54,7 @@ type spool struct {
 	gathering map[string]*object
 	parts     map[string]int
 	ready     []*object
+	resting   []*object // rejected, and ready again at wake
 	used      int64
 	finished  bool
 	changed   chan struct{} // closed and replaced when ready, used, finished or failure has changed
@@ -236,6 +240,27 @@ func (s *spool) finish() {
 	defer s.mu.Unlock()
 	s.sealAll()
 	s.finished = true
+	s.wake()
+}
+
+// restTime is the longest that a rejected object waits for its next attempt.
+const restTime = 5 * time.Minute
+
+// rest keeps a rejected object out of the others' way. It still takes up its room.
+func (s *spool) rest(o *object) {
+	if s.resting = append(s.resting, o); len(s.resting) == 1 && !s.finished {
+		time.AfterFunc(restTime, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if !s.finished {
+				s.wake()
+			}
+		})
+	}
+}
+
+func (s *spool) wake() {
+	s.ready, s.resting = append(s.ready, s.resting...), nil
 	s.signal()
 }
 
@@ -259,7 +284,10 @@ func (s *spool) next(ctx context.Context) *object {
 func (s *spool) settle(o *object, failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if failure != nil {
+	if _, rejected := errors.AsType[*plugin.RejectedError](failure); rejected {
+		s.rest(o)
+		s.failure.Store(&failure)
+	} else if failure != nil {
 		s.ready = append(s.ready, o)
 		s.failure.Store(&failure)
 	} else {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
+	"slices"
 	"time"
 
 	"github.com/sluice/sluice/internal/plugin"
@@ -62,11 +64,15 @@ func (u *upload) move(ctx context.Context, o *object) error {
 		}
 		return nil
 	} else if err != nil {
-		return err
+		return plugin.Rejected(err)
 	}
 	b, err := readBody(file, o)
-	if err == nil && b.size > 0 {
-		err = u.put(ctx, b)
+	if err != nil {
+		err = plugin.Rejected(err)
+	} else if b.size > 0 {
+		if err = u.put(ctx, b); u.objectAtFault(ctx, err) {
+			err = plugin.Rejected(fmt.Errorf("%s: %w", o.path, err))
+		}
 	}
 	if file.Close(); err != nil {
 		return err
@@ -77,6 +83,27 @@ func (u *upload) move(ctx context.Context, o *object) error {
 	}
 	return u.spool.fs.Remove(o.path)
 }
+
+// objectAtFault reports whether the bucket refused an upload and would take others. A status such as
+// 403 can mean either, so the test object decides, if the operator allows one.
+func (u *upload) objectAtFault(ctx context.Context, err error) bool {
+	r, answered := errors.AsType[*refusal](err)
+	switch {
+	case !answered || r.status/100 != 4 || r.status == http.StatusRequestTimeout || r.status == http.StatusTooManyRequests || r.Code == "RequestTimeout":
+		return false
+	case r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusRequestURITooLong || slices.Contains(objectFaults, r.Code):
+		return true
+	case !u.Validate || !u.object.refused: // one refusal may have been of a token that is renewed by now
+		u.object.refused = true
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, finalStall)
+	defer cancel()
+	return u.validate(ctx) == nil
+}
+
+// objectFaults are the codes, of S3 and of MinIO, that are about an object's key or size.
+var objectFaults = []string{"EntityTooLarge", "InvalidURI", "KeyTooLongError", "XMinioInvalidObjectName", "XMinioObjectExistsAsDirectory", "XMinioParentIsObject"}
 
 func (u *upload) put(ctx context.Context, b *body) error {
 	ctx, cancel := context.WithCancelCause(ctx)
