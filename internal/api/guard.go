@@ -3,9 +3,7 @@ package api
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 )
 
@@ -26,22 +25,22 @@ type guard struct {
 	user, password [sha256.Size]byte // hashed, so that a comparison does not tell their lengths
 }
 
-func newGuard(s *settings.Settings, log *slog.Logger) (*guard, error) {
+func newGuard(s *settings.Settings, problems *graph.Problems) *guard {
 	if s.AuthType != "basic" {
-		warnIgnored(s, log, "api.auth.basic.", "api.auth.type is not basic")
-		return &guard{}, nil
+		warnIgnored(s, problems, "api.auth.basic.", "api.auth.type is not basic")
+		return &guard{}
 	}
 	if s.AuthUsername == "" || s.AuthPassword == "" {
-		return nil, errors.New("api.auth.type is basic, which needs api.auth.basic.username and api.auth.basic.password")
-	}
-	if lacks := passwordLacks(&s.API); lacks != nil {
-		problem := "api.auth.basic.password needs " + strings.Join(lacks, ", ") + " to meet api.auth.basic.password_policy"
+		problems.Errorf(graph.CodeMissingOption, at(s, "api.auth.type"), "api.auth.type is basic, which needs api.auth.basic.username and api.auth.basic.password")
+	} else if lacks := passwordLacks(&s.API); lacks != nil {
+		report := problems.Warnf
 		if s.PolicyMode == "ERROR" {
-			return nil, errors.New(problem)
+			report = problems.Errorf
 		}
-		log.Warn(problem)
+		// It has no place, since a report would quote the password's line.
+		report(graph.CodeInvalidOption, graph.Pos{}, "api.auth.basic.password needs %s to meet api.auth.basic.password_policy", strings.Join(lacks, ", "))
 	}
-	return &guard{basic: true, user: sha256.Sum256([]byte(s.AuthUsername)), password: sha256.Sum256([]byte(s.AuthPassword))}, nil
+	return &guard{basic: true, user: sha256.Sum256([]byte(s.AuthUsername)), password: sha256.Sum256([]byte(s.AuthPassword))}
 }
 
 func passwordLacks(s *settings.API) (lacks []string) {
@@ -66,10 +65,10 @@ func passwordLacks(s *settings.API) (lacks []string) {
 }
 
 // warnIgnored names the written settings under prefix, but for the switch that turns them on.
-func warnIgnored(s *settings.Settings, log *slog.Logger, prefix, why string) {
+func warnIgnored(s *settings.Settings, problems *graph.Problems, prefix, why string) {
 	for _, o := range plugin.Describe[settings.API]() {
 		if strings.HasPrefix(o.Name, prefix) && o.Name != prefix+"enabled" && s.Written(o.Name) != nil {
-			log.Warn("the setting " + o.Name + " is ignored, because " + why)
+			problems.Warnf(graph.CodeIgnored, graph.Pos{}, "the setting %s is ignored, because %s", o.Name, why)
 		}
 	}
 }

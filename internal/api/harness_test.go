@@ -83,9 +83,10 @@ func (n *node) catalog() plugin.Catalog {
 
 func newNode(t *testing.T, flags ...string) *node {
 	n, s := &node{t: t}, load(t, flags...)
-	g, err := newGuard(s, slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
+	var wrong graph.Problems
+	g := newGuard(s, &wrong)
+	if wrong.Errors() > 0 {
+		t.Fatal(wrong)
 	}
 	g.loopback = true
 	n.handler = newHandler(Config{Settings: s, Version: "v1.2.3", Catalog: n.catalog(), Pipelines: n.pipelines}, g, "127.0.0.1:9600")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/engine"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/ui"
 )
@@ -67,18 +68,22 @@ var ErrNoPort = errors.New("the API cannot listen")
 // Start checks the api.* settings, and serves in the background until Close.
 func Start(c Config) (*Server, error) {
 	s := c.Settings
-	guard, err := newGuard(s, c.Log)
+	plan, problems := newPlan(s)
+	var err error
+	for _, p := range problems {
+		if p.Severity == graph.Error {
+			err = errors.Join(err, errors.New(p.Message))
+		} else {
+			c.Log.Warn(p.Message)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-	secure, err := tlsConfig(s, c.Log)
+	guard, secure, host := plan.guard, plan.tls, strings.Trim(s.Host, "[]")
+	listener, err := listen(host, plan.firstPort, plan.lastPort)
 	if err != nil {
-		return nil, err
-	}
-	host := strings.Trim(s.Host, "[]")
-	listener, err := listen(host, s.Port)
-	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w on api.http.host %s with api.http.port %s: %w", ErrNoPort, host, s.Port, err)
 	}
 	bound := listener.Addr().(*net.TCPAddr)
 	address, scheme := net.JoinHostPort(host, strconv.Itoa(bound.Port)), "http"
@@ -128,26 +133,13 @@ func (s *Server) Close() {
 	<-s.done
 }
 
-// listen takes the first free port of ports, which is one or a range.
-func listen(host, ports string) (net.Listener, error) {
-	from, to, isRange := strings.Cut(strings.Replace(ports, "..", "-", 1), "-")
-	if !isRange {
-		to = from
-	}
-	first, badFirst := strconv.ParseUint(strings.TrimSpace(from), 10, 16)
-	last, badLast := strconv.ParseUint(strings.TrimSpace(to), 10, 16)
-	if badFirst != nil || badLast != nil || first > last {
-		return nil, fmt.Errorf("api.http.port is %q; write a port such as 9600, or a range such as 9600-9700", ports)
-	}
-	var err error
+// listen takes the first free port of a range.
+func listen(host string, first, last uint64) (listener net.Listener, err error) {
 	for port := first; port <= last; port++ {
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", net.JoinHostPort(host, strconv.FormatUint(port, 10))); err == nil {
-			return listener, nil
-		}
-		if _, unknown := errors.AsType[*net.DNSError](err); unknown {
+		listener, err = net.Listen("tcp", net.JoinHostPort(host, strconv.FormatUint(port, 10)))
+		if _, unknown := errors.AsType[*net.DNSError](err); unknown || err == nil {
 			break
 		}
 	}
-	return nil, fmt.Errorf("%w on api.http.host %s with api.http.port %s: %w", ErrNoPort, host, ports, err)
+	return listener, err
 }

@@ -4,21 +4,22 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 
 	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin/tlsconfig"
 )
 
-// tlsConfig returns nil if api.ssl.enabled is off.
-func tlsConfig(s *settings.Settings, log *slog.Logger) (*tls.Config, error) {
+// tlsConfig returns nil if api.ssl.enabled is off, or after an error.
+func tlsConfig(s *settings.Settings, problems *graph.Problems) *tls.Config {
 	if !s.SSLEnabled {
-		warnIgnored(s, log, "api.ssl.", "api.ssl.enabled is false")
-		return nil, nil
+		warnIgnored(s, problems, "api.ssl.", "api.ssl.enabled is false")
+		return nil
 	}
 	if keystore := s.SSLKeystorePath != ""; keystore == (s.SSLCertificate != "") || keystore == (s.SSLKey != "") {
-		return nil, errors.New("api.ssl.enabled needs either api.ssl.keystore.path, or api.ssl.certificate and api.ssl.key")
+		problems.Errorf(graph.CodeMissingOption, at(s, "api.ssl.enabled"), "api.ssl.enabled needs either api.ssl.keystore.path, or api.ssl.certificate and api.ssl.key")
+		return nil
 	}
 	var protocols []string
 	for _, written := range s.SSLProtocols {
@@ -30,7 +31,10 @@ func tlsConfig(s *settings.Settings, log *slog.Logger) (*tls.Config, error) {
 	}.Server()
 	if wrong, ok := errors.AsType[*tlsconfig.Error](err); ok {
 		ours := strings.NewReplacer("ssl_keystore_", "api.ssl.keystore.", "ssl_key_passphrase", "api.ssl.key", "ssl_", "api.ssl.")
-		return nil, fmt.Errorf("%s: %w", ours.Replace(wrong.Option), err)
+		err = fmt.Errorf("%s: %w", ours.Replace(wrong.Option), err)
 	}
-	return config, err
+	if err != nil {
+		problems.Errorf(graph.CodeInvalidOption, at(s, "api.ssl.enabled"), "%v", err)
+	}
+	return config
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/internal/api"
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/supervisor"
@@ -32,6 +33,9 @@ func (a *app) check(process *setup.Process, asJSON bool) error {
 	report, vertices, err := s.Load()
 	if err != nil {
 		return err
+	}
+	if process.Problems.Errors() == 0 { // a setting that could not be read would only show up again as missing
+		report.Problems = append(report.Problems, api.Check(&process.Settings)...)
 	}
 	problems := report.Problems.Sorted()
 	if asJSON {
