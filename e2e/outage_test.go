@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -131,5 +133,31 @@ func TestAStopWithABlockedOutputTellsAWaitingClientToSendAgain(t *testing.T) {
 	r.until("the output to block", func() bool { return e.attempts.Load() > 0 })
 	if r.terminate(); <-status != http.StatusServiceUnavailable {
 		t.Errorf("the client did not get 503\n%s", r.log())
+	}
+}
+
+func TestAnyFullQueueMakesTheHTTPInputRefuse(t *testing.T) {
+	t.Parallel()
+	for _, queues := range []string{"[free, held]", "[held, free]"} {
+		port, out := sparePort(t), filepath.Join(t.TempDir(), "out")
+		d := startDaemon(t, "--api.enabled=false", "-w", "1", "--pipeline.shutdown_timeout", "0.1", "-e", fmt.Sprintf(`graph:
+  in: {component: input-http, options: {host: 127.0.0.1, port: %s, answer_when: queued, queue_timeout: 0.2}, to: %s}
+  free: {component: queue-memory, to: [file]}
+  held: {component: queue-memory, options: {max_events: 1}, to: [down]}
+  file: {component: output-file, options: {path: %q, codec: {line: {format: "%%{message}"}}}}
+  down: {component: output-http, options: {url: "http://127.0.0.1:%s", http_method: post}}`, port, queues, out, sparePort(t)))
+		d.dial(port).Close()
+		var taken []string
+		for status := 0; status != http.StatusTooManyRequests; {
+			text := fmt.Sprint(len(taken))
+			if status = postText(port, text); status == http.StatusOK && len(taken) < 100 {
+				taken = append(taken, text)
+			} else if status != http.StatusTooManyRequests {
+				t.Fatalf("%s: request %s got %d\n%s", queues, text, status, d.log())
+			}
+		}
+		if d.terminate(); !slices.Equal(linesOf(out), taken) {
+			t.Errorf("%s: took %q, and delivered %q", queues, taken, linesOf(out))
+		}
 	}
 }

@@ -20,15 +20,30 @@ func (s sink) Push(events []*event.Event) error {
 	return s.push(events, s.pipeline.enqueue)
 }
 
+// Offer gives the first queue nothing until the others have room, or each refused request would
+// leave its events there once more.
 func (s sink) Offer(ctx context.Context, events []*event.Event) error {
-	return s.push(events, func(n *Node, events []*event.Event) error {
-		err := n.push(ctx, events)
-		n.Stage.Queue.Base().Pressure.Refused(err != nil)
+	return s.push(events, func(first *Node, events []*event.Event) error {
+		err := s.awaitOthers(ctx)
+		if err == nil {
+			err = first.push(ctx, events)
+			first.Stage.Queue.Base().Pressure.Refused(err != nil)
+		}
 		if err != nil {
 			event.Release(events, err)
 		}
 		return err
 	})
+}
+
+func (s sink) awaitOthers(ctx context.Context) error {
+	for _, n := range s.node.routes[0].targets[1:] {
+		err := n.Stage.Queue.AwaitRoom(ctx)
+		if n.Stage.Queue.Base().Pressure.Refused(err != nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // push gives each queue its own events. The first queue decides, through first, whether they are

@@ -28,6 +28,8 @@ type Queue interface {
 	// room it waits, counted by Pressure.Waiting. If ctx ends first, or had ended and there is no
 	// room, it takes nothing and returns ErrFull.
 	Push(ctx context.Context, events []*event.Event) error
+	// AwaitRoom waits as Push does, and has its errors, but reserves nothing.
+	AwaitRoom(ctx context.Context) error
 	// Take appends to dst what is waiting, at most limit events, and does not linger for more. It
 	// allocates from a. With nothing waiting it blocks, counted by Pressure.Idle. It returns io.EOF
 	// once the queue is sealed and empty, and ctx's error if ctx ends while it is blocked.

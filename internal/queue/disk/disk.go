@@ -192,6 +192,12 @@ func (q *diskQueue) Push(ctx context.Context, events []*event.Event) error {
 	return nil
 }
 
+func (q *diskQueue) AwaitRoom(ctx context.Context) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.awaitRoom(ctx)
+}
+
 func (q *diskQueue) awaitRoom(ctx context.Context) error {
 	waiting := 0
 	count := func(n int) {

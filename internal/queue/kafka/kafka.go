@@ -145,6 +145,12 @@ func (q *kafkaQueue) Push(ctx context.Context, events []*event.Event) error {
 	return nil
 }
 
+func (q *kafkaQueue) AwaitRoom(ctx context.Context) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.awaitRoom(ctx)
+}
+
 func (q *kafkaQueue) awaitRoom(ctx context.Context) error {
 	full := func() bool { return q.open && q.pendingBytes >= int(q.opts.BufferBytes) }
 	if full() {

@@ -124,6 +124,15 @@ func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
 	return nil
 }
 
+func (q *memoryQueue) AwaitRoom(ctx context.Context) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.waitWhile(ctx, q.full) {
+		return queue.ErrFull
+	}
+	return nil
+}
+
 // waitWhile holds an input back. It reports false if ctx ended first.
 func (q *memoryQueue) waitWhile(ctx context.Context, blocked func() bool) bool {
 	if !blocked() {
