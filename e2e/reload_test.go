@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -176,5 +177,36 @@ func TestAcknowledgementsCrossPipelines(t *testing.T) {
 	}
 	close(release)
 	d.until("the answer", func() bool { return status.Load() == http.StatusOK })
+	d.terminate()
+}
+
+func TestTheNodesTotalsOutliveReloadsAndRemovals(t *testing.T) {
+	t.Parallel()
+	entry := func(id string, count int) string {
+		return fmt.Sprintf("- pipeline.id: %s\n  config.string: 'input { generator { count => %d } stdin { } } output { null { } }'\n", id, count)
+	}
+	listing := writeFile(t, "pipelines.yml", entry("a", 100)+entry("b", 20))
+	d := startDaemon(t, "--path.settings", filepath.Dir(listing), "--api.http.port=0")
+	url := d.apiURL()
+	type counts struct{ In, Filtered, Out int }
+	await := func(node, own, reloads int) {
+		t.Helper()
+		d.until(fmt.Sprint(node, " events in all"), func() bool {
+			var stats struct {
+				Events    counts
+				Reloads   struct{ Successes int }
+				Pipelines map[string]struct{ Events counts }
+			}
+			return json.Unmarshal(fetched(url+"/_node/stats"), &stats) == nil && stats.Reloads.Successes == reloads &&
+				stats.Events == counts{node, node, node} && stats.Pipelines["a"].Events.In == own
+		})
+	}
+	await(120, 100, 0)
+	rewrite(t, listing, entry("a", 3)+entry("b", 20))
+	d.signal(syscall.SIGHUP)
+	await(123, 3, 1)
+	rewrite(t, listing, entry("b", 20))
+	d.signal(syscall.SIGHUP)
+	await(123, 0, 1)
 	d.terminate()
 }

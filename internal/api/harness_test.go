@@ -19,6 +19,7 @@ import (
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/all"
+	"github.com/sluice/sluice/internal/supervisor"
 )
 
 // load takes settings as name=value.
@@ -89,8 +90,16 @@ func newNode(t *testing.T, flags ...string) *node {
 		t.Fatal(wrong)
 	}
 	g.loopback = true
-	n.handler = newHandler(Config{Settings: s, Version: "v1.2.3", Catalog: n.catalog(), Pipelines: n.pipelines}, g, "127.0.0.1:9600")
+	n.handler = newHandler(Config{Settings: s, Version: "v1.2.3", Catalog: n.catalog(), Pipelines: n.pipelines, Totals: n.totals}, g, "127.0.0.1:9600")
 	return n
+}
+
+func (n *node) totals() (t supervisor.Totals) {
+	for _, p := range n.pipelines() {
+		t.Events = t.Events.Plus(p.Sample.Events)
+		t.ReloadSuccesses, t.ReloadFailures = t.ReloadSuccesses+p.Reloads.Successes, t.ReloadFailures+p.Reloads.Failures
+	}
+	return t
 }
 
 func (n *node) pipelines() (pipelines []Pipeline) {

@@ -18,6 +18,7 @@ import (
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/supervisor"
 	"github.com/sluice/sluice/internal/ui"
 )
 
@@ -31,6 +32,8 @@ type Config struct {
 	// Pipelines returns those that there are now, none while the process starts. It is called for
 	// each request, from many goroutines.
 	Pipelines func() []Pipeline
+	// Totals returns the counts of the whole process, which a reload does not reset.
+	Totals func() supervisor.Totals
 	// Watch returns the pipeline with the given id, or with an empty id the only one; or else nil.
 	Watch func(id string) *engine.Watch
 	// UI serves /ui/, unless it is nil.

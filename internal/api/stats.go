@@ -10,25 +10,18 @@ import (
 )
 
 func (h *handler) nodeStats(q request) (object, *failure) {
-	var events monitor.Events
-	var reloads Reloads
+	totals := h.Totals()
 	var stored int64
 	for _, p := range q.pipelines {
-		e := p.Sample.Events
-		events = monitor.Events{
-			In: events.In + e.In, Filtered: events.Filtered + e.Filtered, Out: events.Out + e.Out,
-			Working: events.Working + e.Working, Pushing: events.Pushing + e.Pushing,
-		}
-		reloads.Successes, reloads.Failures = reloads.Successes+p.Reloads.Successes, reloads.Failures+p.Reloads.Failures
 		stored += int64(p.stored(backlog)(p.Sample))
 	}
 	return q.sections(map[string]func() any{
 		"jvm":     func() any { return h.process.runtimeStats() },
 		"process": func() any { return h.process.stats() },
 		"os":      func() any { return osStats() },
-		"events":  func() any { return eventStats(events) },
+		"events":  func() any { return eventStats(totals.Events) },
 		"flow":    func() any { return nodeFlow(q.pipelines) },
-		"reloads": func() any { return object{"successes": reloads.Successes, "failures": reloads.Failures} },
+		"reloads": func() any { return object{"successes": totals.ReloadSuccesses, "failures": totals.ReloadFailures} },
 		"queue":   func() any { return object{"events_count": stored} },
 		"pipelines": func() any {
 			return q.eachPipeline(func(p Pipeline) object { return pipelineStats(p, q.flag("vertices")) })

@@ -74,6 +74,13 @@ func (w *Watch) End(err error) {
 	}
 }
 
+// Events returns the pipeline's event counts as they are now.
+func (w *Watch) Events() monitor.Events {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.sample().Events
+}
+
 func (w *Watch) tick() {
 	w.mu.Lock()
 	before, s := w.judge.Health(), w.sample()

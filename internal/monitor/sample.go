@@ -64,6 +64,11 @@ type Events struct {
 	Working, Pushing time.Duration
 }
 
+// Plus returns the sum of two readings.
+func (e Events) Plus(f Events) Events {
+	return Events{e.In + f.In, e.Filtered + f.Filtered, e.Out + f.Out, e.Working + f.Working, e.Pushing + f.Pushing}
+}
+
 // VertexSample is a reading of a Vertex.
 type VertexSample struct {
 	In, Out int64

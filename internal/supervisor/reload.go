@@ -188,7 +188,10 @@ func (s *Supervisor) remove(signals Signals, sl *slot, forced bool) {
 		}
 		return
 	}
-	s.locked(func() { s.slots = slices.DeleteFunc(s.slots, func(other *slot) bool { return other == sl }) })
+	s.locked(func() {
+		s.keepEvents(sl.run)
+		s.slots = slices.DeleteFunc(s.slots, func(other *slot) bool { return other == sl })
+	})
 	s.Host.Log.Info("the pipeline is removed", "pipeline", sl.id(), "error", sl.run.err)
 }
 
@@ -270,10 +273,12 @@ func (s *Supervisor) record(sl *slot, err error) {
 	defer s.mu.Unlock()
 	r := &sl.reloads
 	if err == nil {
+		s.past.ReloadSuccesses++
 		r.Successes, r.LastSuccess, r.LastError = r.Successes+1, time.Now(), ""
 		s.Host.Log.Info("the pipeline is reloaded", "pipeline", sl.id())
 		return
 	}
+	s.past.ReloadFailures++
 	r.Failures, r.LastFailure, r.LastError = r.Failures+1, time.Now(), sl.run.watch.Redact(err.Error())
 	if !sl.run.over() {
 		s.Host.Log.Error("the reload failed, so the old config runs on", "pipeline", sl.id(), "error", err)

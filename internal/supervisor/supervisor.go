@@ -38,6 +38,7 @@ type Supervisor struct {
 
 	mu    sync.Mutex
 	slots []*slot
+	past  Totals // every reload, and the events of the runs that are in no slot
 }
 
 // slot is one pipeline id, across reloads. Other goroutines read it only under the lock.
@@ -228,6 +229,7 @@ func (s *Supervisor) launch(sl *slot, p *engine.Pipeline, failure error) {
 	s.locked(func() {
 		if sl.run.pipeline != p {
 			sl.earlier = sl.earlier.Plus(sl.run.pipeline.Totals())
+			s.keepEvents(sl.run)
 		}
 		sl.run = r
 	})
