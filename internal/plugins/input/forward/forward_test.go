@@ -15,6 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/sluice/sluice/internal/event"
@@ -59,6 +60,16 @@ func zipped(members ...[]byte) []byte {
 	return b.Bytes()
 }
 
+func zstandard(frames ...[]byte) []byte {
+	var b bytes.Buffer
+	for _, frame := range frames {
+		w, _ := zstd.NewWriter(&b)
+		_, _ = w.Write(frame)
+		w.Close()
+	}
+	return b.Bytes()
+}
+
 func TestModes(t *testing.T) {
 	exact := &msgp.RawExtension{Data: []byte{0, 0, 0, 1, 0, 0, 0, 2}}
 	one, two := list{exact, hash{"n": 1}}, list{2.5, hash{"n": []byte("two")}}
@@ -68,6 +79,7 @@ func TestModes(t *testing.T) {
 		"forward":    pack(list{"t", list{one, list{1, nil}, two}}),
 		"packed":     pack(list{"t", pack(one), nil}, list{[]byte("t"), string(pack(two))}),
 		"compressed": pack(list{"t", zipped(pack(one), pack(two)), hash{"compressed": "gzip"}}),
+		"zstd":       pack(list{"t", zstandard(pack(one), pack(two)), hash{"compressed": "zstd"}}),
 		"Fluent Bit": pack(list{"t", list{list{list{-1, hash{}}, hash{}}, list{list{exact, hash{"m": 1}}, one[1]}, two}, hash{"fluent_signal": 0}}),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -110,14 +122,16 @@ func TestBadMessagesCloseOnlyTheirConnection(t *testing.T) {
 	sink, stop := plugintest.RunUntilStopped(t, instance)
 	good := linktest.Connect(t, in.Addr())
 	for want, wire := range map[string][]byte{
-		"forward protocol":                   []byte(`["t", 1, {}]`),
-		"not a message":                      pack(list{"t", 1, "record"}),
-		"larger than limits.decompressed":    []byte("\x92\xa1t\xc6\xff\xff\xff\xff"),
-		"unpacks to more than limits.decomp": pack(list{"t", zipped(make([]byte, 1<<20)), hash{"compressed": "gzip", "chunk": "a"}}),
-		"limits.event_bytes":                 pack(list{"t", 1, hash{"a": make([]byte, 2000)}}),
-		"limits.nesting":                     []byte("\x93\xa1t\x01\x81\xa1a" + strings.Repeat("\x91", 500) + "\x01"),
-		"zstd":                               pack(list{"t", "", hash{"compressed": "zstd"}}),
-		"metrics":                            pack(list{"t", "", hash{"fluent_signal": 1}}),
+		"forward protocol":                    []byte(`["t", 1, {}]`),
+		"not a message":                       pack(list{"t", 1, "record"}),
+		"larger than limits.decompressed":     []byte("\x92\xa1t\xc6\xff\xff\xff\xff"),
+		"unpacks to more than limits.decomp":  pack(list{"t", zipped(make([]byte, 1<<20)), hash{"compressed": "gzip", "chunk": "a"}}),
+		"limits.event_bytes":                  pack(list{"t", 1, hash{"a": make([]byte, 2000)}}),
+		"limits.nesting":                      []byte("\x93\xa1t\x01\x81\xa1a" + strings.Repeat("\x91", 500) + "\x01"),
+		"more than limits.decompressed_bytes": pack(list{"t", zstandard(make([]byte, 1<<20)), hash{"compressed": "zstd"}}),
+		"window size exceeded":                pack(list{"t", []byte("\x28\xb5\x2f\xfd\x00\x88\x09\x00\x00a"), hash{"compressed": "zstd"}}),
+		"lz4":                                 pack(list{"t", "", hash{"compressed": "lz4"}}),
+		"metrics":                             pack(list{"t", "", hash{"fluent_signal": 1}}),
 	} {
 		c := linktest.Connect(t, in.Addr())
 		_, _ = c.Write(wire)
@@ -154,6 +168,7 @@ func feed(in *input, wire []byte) (all []*event.Event, err error) {
 func FuzzSession(f *testing.F) {
 	entry := list{1, hash{"tags": list{"a"}, "@metadata": hash{"fluent": 1.5}, "@timestamp": "x"}}
 	f.Add(pack(list{"t", 1, entry[1], hash{"chunk": "a"}}, list{"t", list{entry}}, list{"t", pack(entry)}, list{"t", zipped(pack(entry)), hash{"compressed": "gzip"}}))
+	f.Add(pack(list{"t", zstandard(pack(entry)), hash{"compressed": "zstd"}}))
 	_, in := start(f, "")
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		events, _ := feed(in, wire)

@@ -69,8 +69,10 @@ func parse(frame []byte, limits plugin.Limits) (m envelope, err error) {
 	case !packed || compressed.Text() == "" || compressed.Text() == "text":
 	case compressed.Text() == "gzip":
 		m.entries, err = unpack.Gzip(m.entries, limits.DecompressedBytes)
+	case compressed.Text() == "zstd":
+		m.entries, err = unpack.Zstd(m.entries, limits.DecompressedBytes)
 	default:
-		err = fmt.Errorf("the compression %.20q is not supported; use gzip", compressed.Text())
+		err = fmt.Errorf("the compression %.20q is not supported; use gzip or zstd", compressed.Text())
 	}
 	return m, err
 }

@@ -3,7 +3,6 @@ package forward
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -14,7 +13,6 @@ import (
 	"net"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/sluice/sluice/internal/event"
@@ -33,7 +31,7 @@ type Options struct {
 	Tag           sprintf.Template `opt:"tag" default:"sluice" help:"The tag that the server routes by."`
 	RequireAck    bool             `opt:"require_ack_response" default:"true" help:"Count events as delivered only once the server acknowledges them."`
 	Timeout       time.Duration    `opt:"timeout" default:"60" min:"0.001" help:"How long one attempt may take, with its acknowledgements."`
-	Compress      string           `opt:"compress" default:"none" enum:"none,gzip" help:"How the events are compressed."`
+	Compress      string           `opt:"compress" default:"none" enum:"none,gzip,zstd" help:"How the events are compressed. zstd is beyond version 1.5 of the protocol; Fluentd reads it from 1.19 on."`
 	TimeAsInteger bool             `opt:"time_as_integer,advanced" default:"false" help:"Send whole seconds, for Fluentd 0.12 and older."`
 	SharedKey     plugin.Secret    `opt:"shared_key" help:"The key that the server asks for."`
 	SelfHostname  string           `opt:"self_hostname,advanced" help:"Our name in the handshake; by default the machine's."`
@@ -64,8 +62,7 @@ type output struct {
 type session struct {
 	net.Conn
 	replies *bufio.Reader
-	gzip    *gzip.Writer
-	packed  bytes.Buffer
+	packer
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
@@ -176,11 +173,11 @@ func inRecord(key string) bool { return key != event.TimestampKey && key != even
 func (o *output) write(s *session, c *chunk) (id string, err error) {
 	entries, options := c.entries, new(event.Object)
 	options.Set(nil, "size", event.Int(int64(len(c.events))))
-	if o.Compress == "gzip" {
-		if entries, err = s.compress(entries); err != nil {
+	if o.Compress != "none" {
+		if entries, err = s.compress(o.Compress, entries); err != nil {
 			return "", err
 		}
-		options.Set(nil, "compressed", event.String("gzip"))
+		options.Set(nil, "compressed", event.String(o.Compress))
 	}
 	if o.RequireAck {
 		var unique [16]byte
@@ -192,20 +189,6 @@ func (o *output) write(s *session, c *chunk) (id string, err error) {
 	message := net.Buffers{head, entries, fluent.AppendValue(nil, options.Value())}
 	_, err = message.WriteTo(s.Conn)
 	return id, err
-}
-
-func (s *session) compress(entries []byte) (_ []byte, err error) {
-	if s.gzip == nil {
-		if s.gzip, err = gzip.NewWriterLevel(nil, gzip.BestSpeed); err != nil {
-			return nil, err
-		}
-	}
-	s.packed.Reset()
-	s.gzip.Reset(&s.packed)
-	if _, err = s.gzip.Write(entries); err == nil {
-		err = s.gzip.Close()
-	}
-	return s.packed.Bytes(), err
 }
 
 // settle reads one acknowledgement, and marks its events delivered.

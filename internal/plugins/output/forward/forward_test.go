@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/sluice/sluice/internal/plugin"
@@ -39,11 +40,15 @@ func serve(t *testing.T) *server {
 			}
 			parts := v.([]any)
 			options, entries := parts[2].(map[string]any), io.Reader(bytes.NewReader(parts[1].([]byte)))
-			if options["compressed"] == "gzip" {
-				if entries, err = gzip.NewReader(entries); err != nil {
-					t.Error(err)
-					return
-				}
+			switch options["compressed"] {
+			case "gzip":
+				entries, err = gzip.NewReader(entries)
+			case "zstd":
+				entries, err = zstd.NewReader(entries, zstd.WithDecoderConcurrency(1))
+			}
+			if err != nil {
+				t.Error(err)
+				return
 			}
 			s.mu.Lock()
 			for r := msgp.NewReader(entries); err == nil; {
@@ -67,7 +72,7 @@ func (s *server) all() [][]any {
 }
 
 func TestContract(t *testing.T) {
-	for _, compress := range []string{"none", "gzip"} {
+	for _, compress := range []string{"none", "gzip", "zstd"} {
 		plugintest.Output(t, func(t *testing.T) plugintest.Destination {
 			s := serve(t)
 			return plugintest.Destination{Output: start(t, s.Options+`, "compress": "`+compress+`"`), Break: s.Break, Received: func() (messages []string) {

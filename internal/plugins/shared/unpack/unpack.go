@@ -9,9 +9,10 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
 )
 
-var gzipReaders, zlibReaders sync.Pool
+var gzipReaders, zlibReaders, zstdReaders sync.Pool
 
 // Gzip returns the text of all the members of data, in memory of its own.
 func Gzip(data []byte, limit int) ([]byte, error) {
@@ -38,6 +39,26 @@ func Zlib(data []byte, limit int) (_ []byte, err error) {
 		return nil, fmt.Errorf("decompressing: %w", err)
 	}
 	defer zlibReaders.Put(r)
+	return readAll(r, limit)
+}
+
+// maxWindow is the most history that a zstd frame may ask for. It is what the highest of the
+// ordinary levels uses, and the decoder allocates it on the frame's word.
+const maxWindow = 8 << 20
+
+// Zstd is Gzip for the frames of the zstd format.
+func Zstd(data []byte, limit int) (_ []byte, err error) {
+	r, _ := zstdReaders.Get().(*zstd.Decoder)
+	if r == nil { // with a concurrency of 1 it has no goroutine, and needs no Close
+		r, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+	}
+	if err == nil {
+		err = r.Reset(bytes.NewReader(data))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("decompressing: %w", err)
+	}
+	defer zstdReaders.Put(r)
 	return readAll(r, limit)
 }
 
