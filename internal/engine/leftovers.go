@@ -163,7 +163,7 @@ func (p *Pipeline) resend(n *Node, s *spill.Spill) {
 	p.log.Info("sending the events that an earlier run left", "vertex", n.ID)
 	var failure error
 	for failure == nil {
-		events, err := s.Next()
+		events, sent, err := s.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
@@ -176,6 +176,11 @@ func (p *Pipeline) resend(n *Node, s *spill.Spill) {
 		for _, e := range events {
 			e.Inherit(whole)
 		}
+		event.Watch(events, func(_ int, err error) { // one call covers them all, since they share whole
+			if err == nil {
+				sent()
+			}
+		})
 		for part := range slices.Chunk(events, p.Settings.BatchSize) {
 			if n.Stage != nil {
 				failure = errors.Join(failure, p.enqueue(n, part))

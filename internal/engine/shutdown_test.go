@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -73,6 +74,33 @@ func TestABlockedShutdownSpillsForTheNextStart(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestASpillThatWasPartlySentGoesOnWhereItStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		data := t.TempDir()
+		var all []string
+		for _, run := range []struct{ count, takesBelow int }{{2000, 0}, {0, 500}, {0, 1200}, {0, 2000}} {
+			r := newRig(t, run.count)
+			r.data, r.stay = data, true
+			r.send = func(ctx context.Context, id string, events []*event.Event, results *plugin.Results) error {
+				if number(events[len(events)-1]) >= run.takesBelow {
+					return refuse(ctx, id, events, results)
+				}
+				return nil
+			}
+			p, wait := r.start(simple, oneWorker, "pipeline.batch.size=10")
+			synctest.Wait()
+			p.Stop()
+			if err := wait(); err != nil {
+				t.Fatal(err)
+			}
+			all = append(all, r.got("out")...)
+		}
+		if !slices.Equal(all, sequence(2000)) {
+			t.Errorf("got %d events: %v", len(all), all)
+		}
+	})
 }
 
 func TestEventsThatWillBeRepeatedAreLeftUnacknowledged(t *testing.T) {

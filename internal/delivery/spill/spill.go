@@ -2,7 +2,8 @@
 // that no sender will repeat.
 //
 // Each spill is a locked folder, named for its time and salt, that holds one file of frames: a
-// header that names the vertex, and then events.
+// header that names the vertex, and then events. Once some of it has been sent, a second file lists
+// the frames that need not be sent again.
 package spill
 
 import (
@@ -28,6 +29,7 @@ const (
 
 	kindHeader = 1
 	kindEvents = 2
+	kindSent   = 3
 )
 
 // Target is the vertex that the events were on their way into.
@@ -40,7 +42,7 @@ type Target struct {
 	Others []string `json:"others,omitempty"`
 }
 
-// Spill is an open spill. It belongs to one goroutine at a time.
+// Spill is an open spill. It belongs to one goroutine at a time, but for the function that Next returns.
 type Spill struct {
 	Target Target
 	// Dir is its folder.
@@ -49,6 +51,8 @@ type Spill struct {
 	lock   io.Closer
 	file   store.File
 	frames store.Reader
+	disk   store.FS
+	sent   sentFrames
 }
 
 // Create starts a spill below root.
@@ -78,7 +82,7 @@ func open(disk store.FS, dir string, salt uint32, openFile func(string) (store.F
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	return &Spill{Dir: dir, lock: lock, file: file, frames: store.Reader{File: file, Salt: salt}}, nil
+	return &Spill{Dir: dir, disk: disk, lock: lock, file: file, frames: store.Reader{File: file, Salt: salt}}, nil
 }
 
 // Add returns once the events are synced.
@@ -117,6 +121,7 @@ func OpenAll(disk store.FS, root string) (spills []*Spill, err error) {
 		s, failure := open(disk, dir, salt, disk.Open)
 		if failure == nil {
 			if failure = s.readHeader(); failure == nil {
+				s.readSent()
 				spills = append(spills, s)
 				continue
 			}
@@ -144,16 +149,25 @@ func (s *Spill) readHeader() (err error) {
 }
 
 // Next returns some more of the events, or io.EOF. After a *store.Damage it may be called again.
-func (s *Spill) Next() ([]*event.Event, error) {
-	frame, err := s.frames.Next()
-	if err != nil {
-		return nil, err
+// If sent is called before Close, from any goroutine, a later start leaves these events out.
+func (s *Spill) Next() (events []*event.Event, sent func(), err error) {
+	for {
+		offset := s.frames.Offset
+		frame, err := s.frames.Next()
+		if err != nil {
+			return nil, nil, err
+		}
+		if !s.sent.has(offset) {
+			if events, err = event.DecodeBinary(new(event.Arena), nil, frame.Payload); err != nil {
+				return events, func() {}, err // the rest of the frame is still owed
+			}
+			return events, func() { s.sent.add(offset) }, nil
+		}
 	}
-	return event.DecodeBinary(new(event.Arena), nil, frame.Payload)
 }
 
-// Close leaves the spill for a later start.
-func (s *Spill) Close() error { return errors.Join(s.file.Close(), s.lock.Close()) }
+// Close leaves what is not sent for a later start.
+func (s *Spill) Close() error { return errors.Join(s.writeSent(), s.file.Close(), s.lock.Close()) }
 
 // Remove closes and deletes the spill.
 func (s *Spill) Remove() error {

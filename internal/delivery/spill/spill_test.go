@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"reflect"
 	"testing"
 
@@ -17,7 +18,7 @@ var (
 	stored = []string{`{"n":1,"@metadata":{"k":2.0}}`, `{"n":2}`}
 )
 
-func wantStored(t *testing.T, root string) {
+func wantStored(t *testing.T, root string, want ...string) {
 	t.Helper()
 	spills, err := OpenAll(store.OS{}, root)
 	if err != nil || len(spills) != 1 || !reflect.DeepEqual(spills[0].Target, target) {
@@ -26,10 +27,10 @@ func wantStored(t *testing.T, root string) {
 	var all []*event.Event
 	for err == nil {
 		var events []*event.Event
-		events, err = spills[0].Next()
+		events, _, err = spills[0].Next()
 		all = append(all, events...)
 	}
-	plugintest.WantEvents(t, all, stored...)
+	plugintest.WantEvents(t, all, want...)
 	if removal := spills[0].Remove(); !errors.Is(err, io.EOF) || removal != nil {
 		t.Fatal(err, removal)
 	}
@@ -53,7 +54,7 @@ func TestRoundTrip(t *testing.T) {
 	if err := s.Close(); err != nil {
 		t.Fatal(err)
 	}
-	wantStored(t, root)
+	wantStored(t, root, stored...)
 }
 
 func TestVersion1StillOpens(t *testing.T) {
@@ -61,5 +62,21 @@ func TestVersion1StillOpens(t *testing.T) {
 	if err := os.CopyFS(root, os.DirFS("testdata/v1")); err != nil {
 		t.Fatal(err)
 	}
-	wantStored(t, root)
+	wantStored(t, root, stored...)
+}
+
+func TestTheListOfSentFrames(t *testing.T) {
+	for _, damaged := range []bool{false, true} {
+		root, want := t.TempDir(), stored[1:]
+		if err := os.CopyFS(root, os.DirFS("testdata/v1-sent")); err != nil {
+			t.Fatal(err)
+		}
+		if lists, _ := filepath.Glob(filepath.Join(root, "*", sentName)); damaged {
+			if err := os.Truncate(lists[0], store.HeaderSize+1); err != nil {
+				t.Fatal(err)
+			}
+			want = stored
+		}
+		wantStored(t, root, want...)
+	}
 }
