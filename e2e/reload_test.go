@@ -210,3 +210,46 @@ func TestTheNodesTotalsOutliveReloadsAndRemovals(t *testing.T) {
 	await(123, 0, 1)
 	d.terminate()
 }
+
+func TestAReloadDoesNotWaitForABlockedReceiver(t *testing.T) {
+	t.Parallel()
+	for _, lines := range []int{1, 5000} { // the receiver's queue has room for the one, and not for the many
+		t.Run(fmt.Sprint(lines), func(t *testing.T) {
+			t.Parallel()
+			port, sink, out := sparePort(t), sparePort(t), filepath.Join(t.TempDir(), "out")
+			text := func(version string) string {
+				return fmt.Sprintf(`- pipeline.id: front
+  config.string: 'input { tcp { host => "127.0.0.1" port => %s } } filter { mutate { add_tag => %s } } output { pipeline { send_to => back } }'
+- pipeline.id: back
+  config.string: 'input { pipeline { address => back } } output { tcp { host => "127.0.0.1" port => %s reconnect_interval => 0.1 }
+    file { path => %q codec => line { format => "%%{message}" } } }'
+`, port, version, sink, out)
+			}
+			listing := writeFile(t, "pipelines.yml", text("old"))
+			d := startDaemon(t, "--path.settings", filepath.Dir(listing), "--api.enabled=false", "-w", "1", "--pipeline.shutdown_timeout", "3600")
+			conn := d.dial(port)
+			fmt.Fprint(conn, numberedLines(0, lines))
+			d.logs(1, "the output failed")
+			rewrite(t, listing, text("new"))
+			d.signal(syscall.SIGHUP)
+			d.logs(1, "the pipeline is reloaded")
+			fmt.Fprintln(conn, lines)
+			conn.Close()
+			l, err := net.Listen("tcp", "127.0.0.1:"+sink)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer l.Close()
+			go func() {
+				for c, err := l.Accept(); err == nil; c, err = l.Accept() {
+					go func() { _, _ = io.Copy(io.Discard, c) }()
+				}
+			}()
+			d.until("the last line", func() bool { return slices.Contains(linesOf(out), fmt.Sprint(lines)) })
+			d.terminate()
+			if n := duplicatesAmong(t, lines+1, linesOf(out)); n > 125 {
+				t.Errorf("%d duplicates", n)
+			}
+		})
+	}
+}

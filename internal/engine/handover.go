@@ -99,8 +99,9 @@ func (p *Pipeline) stuckDetector() func() bool {
 			if n.Sender == nil {
 				continue
 			}
-			now := n.Counters.Out.Load() + n.Counters.Failed.Load()
-			if idle := now >= n.Counters.In.Load(); idle || now != ended[i] || since[i].IsZero() {
+			passed, arrived := relayed(n.Instance)
+			now := n.Counters.Out.Load() + n.Counters.Failed.Load() + arrived
+			if idle := now >= n.Counters.In.Load()+passed; idle || now != ended[i] || since[i].IsZero() {
 				ended[i], since[i] = now, time.Now()
 			} else if !n.Sender.Health().FailingSince.IsZero() || time.Since(since[i]) > silentOutput {
 				return true
@@ -108,4 +109,21 @@ func (p *Pipeline) stuckDetector() func() bool {
 		}
 		return false
 	}
+}
+
+// relay is a plugin.Drainer that counts the events it has passed on, and those that have ended.
+type relay interface {
+	Relayed() (passed, ended int64)
+}
+
+// relayed adds up the counts of an output and its shards.
+func relayed(in *plugin.Instance) (passed, ended int64) {
+	if r, ok := in.Plugin.(relay); ok {
+		passed, ended = r.Relayed()
+	}
+	for _, shard := range in.Shards {
+		p, e := relayed(shard)
+		passed, ended = passed+p, ended+e
+	}
+	return passed, ended
 }

@@ -45,8 +45,8 @@ type output struct {
 	Options
 	bus     *bus.Bus
 	started time.Time
-	// outstanding counts the copies that have not ended in the pipelines below.
-	outstanding atomic.Int64
+	// passed counts the copies, and ended those that have ended in the pipelines below.
+	passed, ended atomic.Int64
 	// overdue counts the pushes that still wait for room after their attempt has ended.
 	overdue atomic.Int64
 }
@@ -117,15 +117,18 @@ func (o *output) copies(events []*event.Event) []*event.Event {
 	for i, e := range events {
 		copies[i] = e.Clone(arena)
 	}
-	o.outstanding.Add(int64(len(copies)))
-	event.Watch(copies, func(n int, _ error) { o.outstanding.Add(-int64(n)) })
+	o.passed.Add(int64(len(copies)))
+	event.Watch(copies, func(n int, _ error) { o.ended.Add(int64(n)) })
 	return copies
 }
 
 // Drain keeps this pipeline's inputs and queues open until they have heard of their events.
 func (o *output) Drain(ctx context.Context) {
-	waitFor(ctx, func() bool { return o.outstanding.Load() == 0 })
+	waitFor(ctx, func() bool { return o.ended.Load() == o.passed.Load() })
 }
+
+// Relayed lets a reload see that the pipelines below are stuck.
+func (o *output) Relayed() (passed, ended int64) { return o.passed.Load(), o.ended.Load() }
 
 func waitFor(ctx context.Context, done func() bool) {
 	for !done() && ctx.Err() == nil {
