@@ -11,8 +11,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sluice/sluice/internal/delivery/spill"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/store"
 )
 
 const simple = `
@@ -187,6 +189,30 @@ func TestWhatASlowFilterHasNotReachedIsKeptUnfiltered(t *testing.T) {
 		next.want("out", append(sequence(100)[10:], "0")...)
 		close(release)
 		synctest.Wait()
+	})
+}
+
+func TestTheLastStepOfAStopDoesNotSyncEachSmallBatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, 100)
+		r.stay, r.batch = true, lookup(time.Hour)
+		p, wait := r.start(withLookup, oneWorker, "pipeline.batch.size=1")
+		synctest.Wait()
+		p.Abandon()
+		if err := wait(); err != nil {
+			t.Fatal(err)
+		}
+		spills, err := spill.OpenAll(store.OS{}, p.spillDir())
+		largest := 0
+		for _, s := range spills {
+			for events, _, err := s.Next(); err == nil; events, _, err = s.Next() {
+				largest = max(largest, len(events))
+			}
+			s.Close()
+		}
+		if err != nil || largest != 99 {
+			t.Errorf("the largest write has %d events, want all that waited; %v", largest, err)
+		}
 	})
 }
 

@@ -65,6 +65,10 @@ func (p *Pipeline) newWorker(st *Stage) *worker {
 // takeRetry is the pause after a queue failed to read its store.
 const takeRetry = time.Second
 
+// sweepSize is the batch once the filters are given up. Each costs a sync of the spill, and there
+// is little time left.
+const sweepSize = 1 << 14
+
 // run works until the queue ends. It reports false if the worker was replaced instead.
 func (w *worker) run() bool {
 	st := w.stage
@@ -72,8 +76,12 @@ func (w *worker) run() bool {
 	for {
 		clear(events)
 		w.arena.Reset()
+		limit := st.BatchSize
+		if w.pipeline.filtering.Err() != nil {
+			limit = max(limit, sweepSize)
+		}
 		var err error
-		events, err = st.Queue.Take(context.Background(), &w.arena, events[:0], st.BatchSize)
+		events, err = st.Queue.Take(context.Background(), &w.arena, events[:0], limit)
 		if errors.Is(err, io.EOF) {
 			return true
 		}
