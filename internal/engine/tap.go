@@ -39,6 +39,13 @@ type Tap struct {
 	// What may still be sampled, as of the Clock reading filled. Both refill within a second.
 	allowed, bytes float64
 	filled         time.Duration
+	// line holds the edges that wait for a sample, or else a batch's first edge would get them all.
+	line []waitingEdge
+}
+
+type waitingEdge struct {
+	to   string
+	seen time.Duration // when it last had events
 }
 
 // Tapped is one event on an edge. At an output, From and To are both that output.
@@ -125,10 +132,12 @@ func (t *Tap) offer(to string, events []*event.Event) {
 	now := monitor.Clock()
 	passed := (now - t.filled).Seconds()
 	t.allowed, t.bytes, t.filled = min(t.allowed+passed*t.rate, t.rate), min(t.bytes+passed*maxTapBytes, maxTapBytes), now
-	n := min(int(t.allowed), len(events), cap(t.events)-len(t.events))
-	if n == 0 {
+	ahead := t.join(to, now)
+	n := min(int(t.allowed)-ahead, len(events), cap(t.events)-len(t.events))
+	if n <= 0 {
 		return
 	}
+	t.line = slices.Delete(t.line, ahead, ahead+1)
 	for _, e := range events[rand.IntN(len(events)-n+1):][:n] {
 		if t.bytes <= 0 || len(t.events) > 0 && e.Size() > maxTapBytes/cap(t.events) {
 			return
@@ -137,4 +146,15 @@ func (t *Tap) offer(to string, events []*event.Event) {
 		t.events <- Tapped{t.node.ID, to, json}
 		t.allowed, t.bytes = t.allowed-1, t.bytes-float64(len(json))
 	}
+}
+
+// join returns an edge's place in the line. One that has had no events for a second loses its place.
+func (t *Tap) join(to string, now time.Duration) int {
+	t.line = slices.DeleteFunc(t.line, func(w waitingEdge) bool { return now-w.seen > time.Second })
+	place := slices.IndexFunc(t.line, func(w waitingEdge) bool { return w.to == to })
+	if place < 0 {
+		place, t.line = len(t.line), append(t.line, waitingEdge{to: to})
+	}
+	t.line[place].seen = now
+	return place
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/plugin/plugintest"
 )
 
 func TestATapSamplesItsEdgeAndNeverBlocks(t *testing.T) {
@@ -44,5 +45,23 @@ func TestATapSamplesItsEdgeAndNeverBlocks(t *testing.T) {
 		if samples != want.samples {
 			t.Errorf("%s gave %d samples", id, samples)
 		}
+	}
+}
+
+func TestTheEdgesOfATappedVertexTakeTurns(t *testing.T) {
+	p, _ := newRig(t, 0).build(`
+	in: {component: input-numbers, to: [out]}
+	out: {component: output-record}`)
+	tap := &Tap{node: p.Nodes[0], rate: 1, bytes: maxTapBytes, filled: monitor.Clock(), events: make(chan Tapped, 1)}
+	var got string
+	for range 6 {
+		tap.allowed = 1
+		for _, to := range []string{"a", "b", "c"} {
+			tap.offer(to, plugintest.Events(t, "{}", "{}"))
+		}
+		got += (<-tap.events).To
+	}
+	if got != "abcabc" {
+		t.Errorf("the samples went to %s", got)
 	}
 }
