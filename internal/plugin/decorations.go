@@ -30,6 +30,10 @@ func compileAddField(env *Env, written Map[sprintf.Field, event.Value]) Map[spri
 	var fields Map[sprintf.Field, []sprintf.Template]
 	hashed := len(written) > 1 && graph.Find(env.written, "add_field").Value.Kind == graph.Map
 	for _, f := range written {
+		if f.Value.IsNull() {
+			env.Warnf(graph.CodeSuspicious, env.Within("add_field", f.Key.String()), "add_field has no value for %q, so it adds nothing", f.Key.String()).
+				Hintf(`write "" for empty text, and put quotes round a value that starts with #`)
+		}
 		values := compileTemplates(env, "add_field", f.Value)
 		fields = append(fields, Pair[sprintf.Field, []sprintf.Template]{f.Key, values})
 		for _, t := range values {

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
 
@@ -62,4 +63,20 @@ func TestWideRow(t *testing.T) {
 func BenchmarkCSV(b *testing.B) {
 	plugintest.BenchmarkFilter(b, Spec(), `{"columns":["time","ip","user","verb","path","status","bytes","took","agent","note"],"convert":{"status":"integer","bytes":"integer","took":"float"}}`,
 		message(`2020-06-07T08:09:10Z,192.0.2.31,ada,GET,/shop/cart/items,200,5120,0.031,"Mozilla/5.0 (X11, Linux)","said ""hi"""`)+`}`)
+}
+
+func TestADoubtfulHeaderIsLogged(t *testing.T) {
+	for row, want := range map[string]string{
+		"user,bytes": "", "": "", ",user,bytes": "", "user;bytes": "set separator", "user\tbytes": "set separator", "sep=,": "sep= line",
+		"# exported today": "comment", "Report,,": "title", "user, bytes": "white space", "USER,BYTES": "which convert names",
+	} {
+		var log strings.Builder
+		l := plugintest.Loader(t, Spec())
+		l.Host.Log = slog.New(slog.NewTextHandler(&log, nil))
+		w := plugintest.NewWorker(t, plugintest.Start(t, l, `{"autodetect_column_names":true,"convert":{"bytes":"integer"}}`))
+		w.Run(plugintest.Events(t, message(row)+"}"))
+		if got := log.String(); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%q logged %q, want %q", row, got, want)
+		}
+	}
 }

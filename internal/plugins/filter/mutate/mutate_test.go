@@ -69,6 +69,7 @@ func TestProblems(t *testing.T) {
 	plugintest.WantProblem(t, load(`{"gsub":["a","b"]}`), graph.CodeInvalidOption, "leaves 2 over")
 	plugintest.WantProblem(t, load(`{"gsub":["a","(",""]}`), graph.CodeInvalidOption, `"("`)
 	plugintest.WantProblem(t, load(`{"copy":{"a":["b","c"]}}`), graph.CodeSuspicious, "not one field")
+	plugintest.WantProblem(t, load(`{"add_field":{"a":null}}`), graph.CodeSuspicious, `no value for "a"`)
 	for options, warns := range map[string]bool{
 		`{"rename":{"b":"c","a":"b"}}`:                      true,
 		`{"rename":{"a":"c","b":"c"}}`:                      true,

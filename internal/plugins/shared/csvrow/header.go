@@ -1,0 +1,58 @@
+package csvrow
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
+)
+
+// HeaderCheck warns when the row that is taken for the names of the columns does not look like
+// them. The row is used all the same, as in Logstash.
+type HeaderCheck struct {
+	Log        *slog.Logger
+	Separator  string
+	Converters map[string]Converter
+
+	limiter notice.Limiter
+}
+
+// Check looks at a row and its cells.
+func (h *HeaderCheck) Check(row string, cells []event.Value) {
+	names := make([]string, len(cells))
+	for i, cell := range cells {
+		names[i] = cell.Text()
+	}
+	if doubt := h.doubt(row, names); doubt != "" && len(names) > 0 {
+		h.limiter.Warn(h.Log, "took the names of the columns from a row that may not be meant for it", "why", doubt, "row", notice.Excerpt(row))
+	}
+}
+
+func (h *HeaderCheck) doubt(row string, names []string) string {
+	if strings.HasPrefix(row, "sep=") || strings.HasPrefix(row, "#") {
+		return "it is a comment or a spreadsheet's sep= line; remove what stands above the header"
+	}
+	for _, other := range []string{",", ";", "\t", "|"} {
+		if len(names) == 1 && other != h.Separator && strings.Contains(row, other) {
+			return fmt.Sprintf("it has no %q, but has %q; set separator", h.Separator, other)
+		}
+	}
+	if len(names) > 2 && !slices.ContainsFunc(names[1:], func(name string) bool { return name != "" }) {
+		return "only its first column has a name, as in a title; remove what stands above the header"
+	}
+	for _, name := range names {
+		if name != strings.TrimSpace(name) {
+			return fmt.Sprintf("the name %q starts or ends with white space, and so will its field's", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.Converters)) {
+		if !slices.Contains(names, name) {
+			return fmt.Sprintf("it lacks the column %q, which convert names", name)
+		}
+	}
+	return ""
+}
