@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/klauspost/compress/zlib"
 
@@ -27,7 +26,7 @@ const (
 )
 
 func pack(v event.Value) item {
-	it := item{marshalled, marshal(v)}
+	it := item{marshalled, dump(v)}
 	if len(it.data) < deflateFrom {
 		return it
 	}
@@ -58,68 +57,3 @@ func (it item) unpack(limits plugin.Limits) (v event.Value, err error) {
 }
 
 var errTooLarge = errors.New("the value unpacks to more than limits.event_bytes")
-
-// marshal writes v in Ruby's Marshal format 4.8. A decimal becomes a float, and a timestamp text.
-func marshal(v event.Value) []byte { return appendValue([]byte{4, 8}, v) }
-
-func appendValue(dst []byte, v event.Value) []byte {
-	switch v.Kind() {
-	case event.KindNull:
-		return append(dst, '0')
-	case event.KindBool:
-		if v.Bool() {
-			return append(dst, 'T')
-		}
-		return append(dst, 'F')
-	case event.KindInt, event.KindBigInt:
-		if n, ok := v.Int(); ok && -1<<30 <= n && n < 1<<30 {
-			return appendInt(append(dst, 'i'), int(n))
-		}
-		n, sign := v.BigInt(), byte('+')
-		if n.Sign() < 0 {
-			sign = '-'
-		}
-		digits := n.FillBytes(make([]byte, (n.BitLen()+15)/16*2))
-		slices.Reverse(digits)
-		return append(appendInt(append(dst, 'l', sign), len(digits)/2), digits...)
-	case event.KindFloat, event.KindDecimal:
-		text := fmt.Sprint(v.Float())
-		if special, ok := map[string]string{"+Inf": "inf", "-Inf": "-inf", "NaN": "nan"}[text]; ok {
-			text = special
-		}
-		return append(appendInt(append(dst, 'f'), len(text)), text...)
-	case event.KindArray:
-		dst = appendInt(append(dst, '['), len(v.Items()))
-		for _, item := range v.Items() {
-			dst = appendValue(dst, item)
-		}
-		return dst
-	case event.KindObject:
-		dst = appendInt(append(dst, '{'), v.Object().Len())
-		for _, f := range v.Object().Fields() {
-			dst = appendValue(appendValue(dst, event.String(f.Key)), f.Value)
-		}
-		return dst
-	}
-	text := v.Text()
-	return append(append(appendInt(append(dst, `I"`...), len(text)), text...), "\x06:\x06ET"...) // with the encoding UTF-8
-}
-
-// appendInt writes a small number in one byte, and another as a signed count of bytes and then
-// those bytes, lowest first.
-func appendInt(dst []byte, n int) []byte {
-	switch {
-	case n == 0:
-		return append(dst, 0)
-	case 0 < n && n < 123:
-		return append(dst, byte(n+5))
-	case -124 < n && n < 0:
-		return append(dst, byte(n-5))
-	}
-	at := len(dst)
-	for dst = append(dst, 0); n != 0 && n != -1 || len(dst) == at+1; n >>= 8 {
-		dst = append(dst, byte(n))
-	}
-	dst[at] = byte((len(dst) - at - 1) * (n | 1))
-	return dst
-}

@@ -94,14 +94,14 @@ func TestBadValuesAreRefused(t *testing.T) {
 }
 
 func FuzzUnmarshal(f *testing.F) {
-	f.Add(marshal(plugintest.Value(f, sample)))
+	f.Add(dump(plugintest.Value(f, sample)))
 	f.Add([]byte("\x04\x08[\x08I\"\x06a\x06:\x06ET@\x06;\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		v, err := unmarshal(string(data), plugin.Limits{EventBytes: 1 << 16, Nesting: 20})
 		if err != nil {
 			return
 		}
-		if again, err := unmarshal(string(marshal(v)), plugin.DefaultLimits()); err != nil || !bytes.Equal(marshal(again), marshal(v)) {
+		if again, err := unmarshal(string(dump(v)), plugin.DefaultLimits()); err != nil || !bytes.Equal(dump(again), dump(v)) {
 			t.Errorf("%s became %s, %v", v, again, err)
 		}
 	})

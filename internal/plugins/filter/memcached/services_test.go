@@ -76,7 +76,7 @@ func TestRubyAgreesOnMarshal(t *testing.T) {
 	ruby := exec.Command("ruby", "-Eutf-8", "-rjson", "-rbigdecimal", "-e", `
 		v = Marshal.load(STDIN.binmode.read)
 		STDOUT.binmode.write Marshal.dump([v == JSON.parse(ARGV[0]), v, v["n"], :sym, :sym, BigDecimal("1.5")])`, sample)
-	ruby.Stdin = bytes.NewReader(marshal(v))
+	ruby.Stdin = bytes.NewReader(dump(v))
 	dumped, err := ruby.Output()
 	if err != nil {
 		t.Fatal(err)

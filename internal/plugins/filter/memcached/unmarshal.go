@@ -3,19 +3,18 @@ package memcached
 import (
 	"errors"
 	"fmt"
-	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/lang/ruby/marshal"
 	"github.com/sluice/sluice/internal/plugin"
 )
 
 // unmarshal reads the plain data of Ruby's Marshal format: nil, booleans, numbers, strings,
 // symbols, arrays and hashes. The result may hold one value in several places.
 func unmarshal(data string, limits plugin.Limits) (event.Value, error) {
-	rest, ok := strings.CutPrefix(data, "\x04\x08")
+	rest, ok := strings.CutPrefix(data, marshal.Version)
 	if !ok {
 		return event.Null(), errMalformed
 	}
@@ -62,19 +61,9 @@ func (r *reader) take(n int) (text string) {
 }
 
 func (r *reader) int() int {
-	count := int(int8(r.take(1)[0]))
-	switch {
-	case count > 4:
-		return count - 5
-	case count < -4:
-		return count + 5
-	}
-	n := 0
-	for i, b := range []byte(r.take(max(count, -count))) {
-		n |= int(b) << (8 * i)
-	}
-	if count < 0 {
-		n -= 1 << (8 * -count)
+	n, rest, ok := marshal.CutLong(r.rest)
+	if r.take(len(r.rest) - len(rest)); !ok {
+		r.fail(errMalformed)
 	}
 	return n
 }
@@ -138,13 +127,7 @@ func (r *reader) object(kind byte, depth int) event.Value {
 		}
 		return event.Float(f)
 	case 'l':
-		negative, digits := r.take(1) == "-", []byte(r.take(2*r.int()))
-		slices.Reverse(digits)
-		n := new(big.Int).SetBytes(digits)
-		if negative {
-			n.Neg(n)
-		}
-		return event.BigInt(n)
+		return marshal.Bignum(r.take(1)[0], r.take(2*r.int()))
 	case '[':
 		var items []event.Value
 		for n := r.int(); n > 0 && r.err == nil; n-- {
