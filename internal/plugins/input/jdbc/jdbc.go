@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"log/slog"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
@@ -82,7 +81,8 @@ type input struct {
 	charsets    map[string]charset.Charset // by column; the empty name stands for the others
 	mark        *mark
 	log         *slog.Logger
-	trouble     atomic.Pointer[error]
+
+	plugin.LastTrouble // of the latest run
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {

@@ -35,18 +35,11 @@ func (in *input) Start(ctx context.Context) error {
 // runs only once is returned: from Run, that would cut the pipeline's other inputs short.
 func (in *input) Close() error {
 	err := errors.Join(in.mark.close(), in.db.Close())
-	if failure := in.trouble.Swap(nil); in.when == nil && failure != nil && *failure != nil {
-		err = errors.Join(fmt.Errorf("the query did not run to its end: %w", *failure), err)
+	failure := in.Trouble()
+	if in.SetTrouble(nil); in.when == nil && failure != nil {
+		err = errors.Join(fmt.Errorf("the query did not run to its end: %w", failure), err)
 	}
 	return err
-}
-
-// Trouble returns why the last run failed, if it did.
-func (in *input) Trouble() error {
-	if err := in.trouble.Load(); err != nil {
-		return *err
-	}
-	return nil
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
@@ -59,7 +52,7 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 			return refused.error
 		}
 		if ctx.Err() == nil {
-			if in.trouble.Store(&err); err != nil {
+			if in.SetTrouble(err); err != nil {
 				in.log.Error("the run failed, and sql_last_value stays as it was", "error", err)
 			}
 		}

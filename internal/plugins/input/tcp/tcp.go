@@ -7,7 +7,6 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
@@ -106,18 +105,11 @@ func (s *server) Run(ctx context.Context, sink plugin.Sink) error {
 
 type client struct {
 	reader
+	plugin.LastTrouble // of the latest attempt to connect
+
 	dialer   netserver.Dialer
 	log      *slog.Logger
 	failures notice.Limiter
-	trouble  atomic.Pointer[error]
-}
-
-// Trouble returns why the last attempt to connect failed, if it did.
-func (c *client) Trouble() error {
-	if err := c.trouble.Load(); err != nil {
-		return *err
-	}
-	return nil
 }
 
 const firstBackoff, maxBackoff = 50 * time.Millisecond, 5 * time.Second
@@ -125,7 +117,7 @@ const firstBackoff, maxBackoff = 50 * time.Millisecond, 5 * time.Second
 func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		link, err := c.dialer.DialReading(ctx)
-		if c.trouble.Store(new(err)); err == nil {
+		if c.SetTrouble(err); err == nil {
 			backoff = firstBackoff
 			err = c.read(ctx, link, sink)
 			_ = link.Close() // it was only read

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
@@ -21,22 +20,15 @@ type Keeper struct {
 	Log    *slog.Logger
 	// MaxWait is the longest wait between attempts.
 	MaxWait time.Duration
+	// LastTrouble is why the latest connection failed, until another is up.
+	plugin.LastTrouble
 
-	trouble  atomic.Pointer[error]
 	failures notice.Limiter
 }
 
 // Consumer reads one connection until that fails or ctx ends, and pushes its events. Until it calls
 // up, a stop or the Dialer's timeout closes the connection; from then on, ending is up to it.
 type Consumer func(ctx context.Context, c net.Conn, up func(), push func([]*event.Event) error) error
-
-// Trouble returns why the latest connection failed, until another is up.
-func (k *Keeper) Trouble() error {
-	if err := k.trouble.Load(); err != nil {
-		return *err
-	}
-	return nil
-}
 
 // Keep is Input.Run for n connections at once.
 func (k *Keeper) Keep(ctx context.Context, sink plugin.Sink, n int, consume Consumer) error {
@@ -71,7 +63,7 @@ func (k *Keeper) keep(ctx context.Context, consume Consumer, push func([]*event.
 		if time.Since(since) > k.MaxWait {
 			wait = firstWait
 		}
-		k.trouble.Store(&err)
+		k.SetTrouble(err)
 		k.failures.Warn(k.Log, "cannot read from the server; trying again", "error", err)
 		select {
 		case <-time.After(wait):
@@ -93,7 +85,7 @@ func (k *Keeper) connect(ctx context.Context, consume Consumer, push func([]*eve
 		err := consume(ctx, c.Conn, func() {
 			spare()
 			cancel()
-			k.trouble.Store(nil)
+			k.SetTrouble(nil)
 		}, push)
 		if err != nil && errors.Is(greeting.Err(), context.DeadlineExceeded) {
 			return fmt.Errorf("no answer in time: %w", err)
