@@ -78,7 +78,7 @@ func (p Pipeline) overview() PipelineOverview {
 		ID: p.Settings.PipelineID, Status: worst(p.findings()).String(), Error: p.Failure,
 		InRate: rate(func(s *monitor.Sample) int64 { return s.Events.In }), OutRate: rate(func(s *monitor.Sample) int64 { return s.Events.Out }),
 	}
-	if o.Error == "" && p.Reloads.LastFailure.After(p.Reloads.LastSuccess) {
+	if o.Error == "" && p.Reloads.Failing() {
 		o.Error = "the latest reload failed: " + p.Reloads.LastError
 	}
 	for i, l := range p.Layout.Queues {
@@ -92,7 +92,7 @@ func (p Pipeline) overview() PipelineOverview {
 	for i, l := range p.Layout.Vertices {
 		d := &p.Vertices[i]
 		v := VertexOverview{
-			ID: l.ID, Component: d.Written.Component, Failed: d.Failed, Dropped: d.Dropped, Error: d.Trouble,
+			ID: l.ID, Component: d.Written.Component, Failed: d.Failed, Dropped: d.Dropped, Error: p.Trouble(i),
 			OutRate: rate(func(s *monitor.Sample) int64 { return s.Vertices[i].Out }),
 		}
 		if l.Kind != graph.Input {
@@ -100,9 +100,6 @@ func (p Pipeline) overview() PipelineOverview {
 			v.Share = min(1, p.Windows.Ratio(
 				func(s *monitor.Sample) float64 { return s.Vertices[i].Busy.Seconds() },
 				func(s *monitor.Sample) float64 { return s.Events.Working.Seconds() })["current"])
-		}
-		if l.Kind == graph.Output && !p.Sample.Outputs[l.Slot].FailingSince.IsZero() {
-			v.Error = p.Sample.Outputs[l.Slot].LastError
 		}
 		for _, s := range d.Shards {
 			v.Shards = append(v.Shards, ShardOverview(s))

@@ -45,15 +45,7 @@ type Config struct {
 type Pipeline struct {
 	*engine.Snapshot
 	// Reloads outlive each run of the pipeline.
-	Reloads Reloads
-}
-
-// Reloads counts the attempts to replace a pipeline. A time is zero if there was no such attempt.
-type Reloads struct {
-	Successes, Failures      int64
-	LastSuccess, LastFailure time.Time
-	// LastError must hold no secret.
-	LastError string
+	Reloads supervisor.Reloads
 }
 
 // Server is a running API.

@@ -7,6 +7,7 @@ import (
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/supervisor"
 )
 
 func (h *handler) nodeStats(q request) (object, *failure) {
@@ -107,7 +108,7 @@ func pipelineStats(p Pipeline, withVertices bool) object {
 	return stats
 }
 
-func reloadStats(r Reloads) object {
+func reloadStats(r supervisor.Reloads) object {
 	stats := object{
 		"successes": r.Successes, "failures": r.Failures, "last_error": nil,
 		"last_success_timestamp": timestamp(r.LastSuccess), "last_failure_timestamp": timestamp(r.LastFailure),

@@ -64,6 +64,14 @@ type VertexDetails struct {
 	Shards []monitor.Shard
 }
 
+// Trouble returns why the input or output at index i of Vertices does not work just now, or "".
+func (s *Snapshot) Trouble(i int) string {
+	if l := &s.Layout.Vertices[i]; l.Kind == graph.Output && !s.Sample.Outputs[l.Slot].FailingSince.IsZero() {
+		return s.Sample.Outputs[l.Slot].LastError
+	}
+	return s.Vertices[i].Trouble
+}
+
 // Snapshot returns the counters as they are now, with the health as of the latest sample.
 func (w *Watch) Snapshot() *Snapshot {
 	p, id := w.pipeline, w.identity()

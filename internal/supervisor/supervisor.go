@@ -68,12 +68,16 @@ func (r *run) over() bool {
 	}
 }
 
-// Reloads counts the attempts to replace a pipeline.
+// Reloads counts the attempts to replace a pipeline. A time is zero if there was no such attempt.
 type Reloads struct {
 	Successes, Failures      int64
 	LastSuccess, LastFailure time.Time
-	LastError                string
+	// LastError must hold no secret.
+	LastError string
 }
+
+// Failing reports whether the latest attempt failed.
+func (r Reloads) Failing() bool { return r.LastFailure.After(r.LastSuccess) }
 
 // Status is one pipeline as it is now.
 type Status struct {

@@ -84,7 +84,7 @@ func (u *UI) live(q request) (any, error) {
 		"id": s.Settings.PipelineID, "instance": hex.EncodeToString(s.Instance[:]), "at": seconds(s.Sample.At), "failure": s.Failure,
 		"vertices": vertexCounters(s), "queues": queues(s), "history": history(s, p.Watch.Recent(), q.URL.Query().Get("vertex")),
 	}
-	if p.Reloads.LastFailure.After(p.Reloads.LastSuccess) {
+	if p.Reloads.Failing() {
 		body["reloadError"] = p.Reloads.LastError
 	}
 	return body, nil
@@ -96,10 +96,7 @@ func vertexCounters(s *engine.Snapshot) map[string]counters {
 	all := make(map[string]counters, len(s.Vertices))
 	for i, d := range s.Vertices {
 		l, sample := &s.Layout.Vertices[i], &s.Sample.Vertices[i]
-		c := counters{In: sample.In, Out: sample.Out, Failed: d.Failed, Dropped: d.Dropped, Busy: sample.Busy.Seconds(), Edges: d.Edges, Trouble: d.Trouble}
-		if l.Kind == graph.Output && !s.Sample.Outputs[l.Slot].FailingSince.IsZero() {
-			c.Trouble = s.Sample.Outputs[l.Slot].LastError
-		}
+		c := counters{In: sample.In, Out: sample.Out, Failed: d.Failed, Dropped: d.Dropped, Busy: sample.Busy.Seconds(), Edges: d.Edges, Trouble: s.Trouble(i)}
 		c.Shards = each(d.Shards, func(shard monitor.Shard) object {
 			return object{"id": shard.ID, "state": shard.State, "out": shard.Out, "failures": shard.Failures, "error": shard.LastError}
 		})
