@@ -75,8 +75,9 @@ func TestEachKindOfScheduleIsAcceptedAndNamed(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	problems := plugintest.Problems(t, plugintest.Loader(t, Spec(), json.Spec()),
-		`{"schedule":{"every":"1h","in":"1s"},"urls":{"a":"localhost","b":{"url":"http://localhost","user":"u"},"c":{"uri":"x"}}}`)
-	for _, text := range []string{"exactly one", "http://", "go together", `"uri"`} {
+		`{"schedule":{"every":"1h","in":"1s"},"urls":{"a":"localhost","b":{"url":"http://localhost","user":"u"},"c":{"uri":"x"},
+		"d":{"url":"http://localhost","headers":{"Accept:":"x"}}}}`)
+	for _, text := range []string{"exactly one", "http://", "go together", `"uri"`, "name of a header"} {
 		plugintest.WantProblem(t, problems, graph.CodeInvalidOption, text)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugins/httpclient"
@@ -42,6 +44,9 @@ func newRequest(name string, written event.Value) (request, error) {
 	}
 	r.shownURL, r.Method = shownURL(*u), strings.ToUpper(cmp.Or(get("method").Text(), r.Method))
 	for _, f := range get("headers").Object().Fields() {
+		if !httpguts.ValidHeaderFieldName(f.Key) {
+			return r, fmt.Errorf("%q cannot be the name of a header", f.Key)
+		}
 		for _, value := range texts(f.Value) {
 			r.Header.Add(f.Key, httpclient.HeaderValue(value))
 		}
