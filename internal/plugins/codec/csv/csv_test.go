@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -17,6 +18,15 @@ func TestDecode(t *testing.T) {
 		`{"n":1,"s":"a,\"b"}`, `{"message":"2,x\"y","tags":["_csvparsefailure"]}`, `{"n":null,"s":null,"column3":"z"}`)
 	c := load(t, `{"columns":["a","b"],"target":"t","autogenerate_column_names":false,"skip_empty_columns":true,"ecs_compatibility":"v8"}`)
 	plugintest.WantEvents(t, plugintest.Decode(t, c, "\"x\ny\",,z"), `{"t":{"a":"x\ny"},"event":{"original":"\"x\ny\",,z"}}`)
+}
+
+func TestEveryColumnOfAWideRowIsNamed(t *testing.T) {
+	fields := plugintest.Decode(t, load(t, `{}`), strings.Repeat("x,", keptNames+1)+"x")[0].Root().Fields()
+	for i := range keptNames + 2 {
+		if want := "column" + strconv.Itoa(i+1); fields[i].Key != want {
+			t.Fatalf("%s, want %s", fields[i].Key, want)
+		}
+	}
 }
 
 func TestEncode(t *testing.T) {

@@ -3,6 +3,7 @@ package csv
 import (
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
@@ -126,8 +127,23 @@ func (d *decoder) name(i int) string {
 	if i < len(d.names) && d.names[i] != "" {
 		return d.names[i]
 	}
-	if d.Autogenerate {
-		return "column" + strconv.Itoa(i+1)
+	switch {
+	case !d.Autogenerate:
+		return ""
+	case i < keptNames:
+		return generatedNames()[i]
 	}
-	return ""
+	return generateName(i)
 }
+
+// keptNames is the width of a row up to which generating its names costs nothing.
+const keptNames = 256
+
+var generatedNames = sync.OnceValue(func() (names []string) {
+	for i := range keptNames {
+		names = append(names, generateName(i))
+	}
+	return names
+})
+
+func generateName(i int) string { return "column" + strconv.Itoa(i+1) }

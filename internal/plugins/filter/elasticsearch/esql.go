@@ -107,13 +107,16 @@ func rows(table event.Value) ([]event.Value, error) {
 		if slices.ContainsFunc(names, func(other string) bool { return strings.HasPrefix(name, other+".") }) {
 			continue
 		}
+		isDate := dig(columns[c], "type").Text() == "date"
 		for i, row := range dig(table, "values").Items() {
 			if len(row.Items()) != len(names) {
 				return nil, errors.New("a row of the reply does not fit its columns")
 			}
 			v := row.Items()[c]
-			if stamp, ok := event.AsTime(v); ok && dig(columns[c], "type").Text() == "date" {
-				v = stamp
+			if isDate {
+				if stamp, ok := event.AsTime(v); ok {
+					v = stamp
+				}
 			}
 			if !v.IsNull() {
 				objects[i].Object().Set(nil, name, v)

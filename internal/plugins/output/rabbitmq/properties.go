@@ -29,7 +29,7 @@ func newProperties(o Options, env *plugin.Env) (p properties) {
 	if o.Persistent {
 		p.fixed.DeliveryMode = amqp091.Persistent
 	}
-	names := append(slices.Sorted(maps.Keys(textProperties(&p.fixed))), "headers", "priority", "timestamp")
+	names := append(slices.Sorted(maps.Keys(textProperties)), "headers", "priority", "timestamp")
 	for _, property := range o.MessageProperties {
 		var err error
 		name, at := property.Key, env.Within("message_properties", property.Key)
@@ -73,12 +73,16 @@ func (p *properties) of(e *event.Event) (amqp091.Publishing, error) {
 	return message, nil
 }
 
-func textProperties(m *amqp091.Publishing) map[string]*string {
-	return map[string]*string{
-		"app_id": &m.AppId, "content_encoding": &m.ContentEncoding, "content_type": &m.ContentType,
-		"correlation_id": &m.CorrelationId, "expiration": &m.Expiration, "message_id": &m.MessageId,
-		"reply_to": &m.ReplyTo, "type": &m.Type, "user_id": &m.UserId,
-	}
+var textProperties = map[string]func(*amqp091.Publishing) *string{
+	"app_id":           func(m *amqp091.Publishing) *string { return &m.AppId },
+	"content_encoding": func(m *amqp091.Publishing) *string { return &m.ContentEncoding },
+	"content_type":     func(m *amqp091.Publishing) *string { return &m.ContentType },
+	"correlation_id":   func(m *amqp091.Publishing) *string { return &m.CorrelationId },
+	"expiration":       func(m *amqp091.Publishing) *string { return &m.Expiration },
+	"message_id":       func(m *amqp091.Publishing) *string { return &m.MessageId },
+	"reply_to":         func(m *amqp091.Publishing) *string { return &m.ReplyTo },
+	"type":             func(m *amqp091.Publishing) *string { return &m.Type },
+	"user_id":          func(m *amqp091.Publishing) *string { return &m.UserId },
 }
 
 func set(m *amqp091.Publishing, name, text string) error {
@@ -104,6 +108,6 @@ func set(m *amqp091.Publishing, name, text string) error {
 	if len(text) > amqp.MaxName {
 		return fmt.Errorf("the property %s has %d bytes, and RabbitMQ takes at most %d", name, len(text), amqp.MaxName)
 	}
-	*textProperties(m)[name] = text
+	*textProperties[name](m) = text
 	return nil
 }
