@@ -163,14 +163,9 @@ func (t *Trial) entry(input string) (*node, error) {
 	return t.byID[input], nil
 }
 
-// Line sends text, as a whole, through the input with the given id, or the first if that is empty.
-func (t *Trial) Line(input, text string) Result { return t.read(input, text, true) }
-
-// Feed is Line for one line of a stream: a multiline codec may hold it, and the result is then
-// that of the lines before it, or empty.
-func (t *Trial) Feed(input, line string) Result { return t.read(input, line, false) }
-
-func (t *Trial) read(input, text string, whole bool) Result {
+// Feed sends one line of a stream through the input with the given id, or the first if that is
+// empty. A multiline codec may hold it, and the result is then that of the lines before it, or empty.
+func (t *Trial) Feed(input, text string) Result {
 	n, err := t.entry(input)
 	if err != nil {
 		return Result{Line: text, Error: err.Error()}
@@ -190,9 +185,6 @@ func (t *Trial) read(input, text string, whole bool) Result {
 	n.decoder.Decode(&b, text)
 	if blank := text == "" && len(b.Events) == 0; blank || n.decoder.Held() > held && !strings.HasSuffix(text, "\n") {
 		n.decoder.Decode(&b, "\n") // the codec finds its own lines
-	}
-	if whole {
-		n.decoder.Flush(&b)
 	}
 	return t.walk(text, n, b.Take())
 }

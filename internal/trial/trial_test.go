@@ -39,17 +39,17 @@ func TestALineShowsItsWay(t *testing.T) {
 			if [http][status] == 304 { drop { id => "cached" } }
 		}
 		output { file { id => "out" path => "`+out+`" } }`)
-	r := trial.Line("", "GET 404")
+	r := trial.Feed("", "GET 404")
 	if len(r.Path) != 5 || r.Path[2] != "parse" || len(r.Outputs) != 1 || r.Steps[3].Condition != graph.Else {
 		t.Fatalf("%+v", r)
 	}
 	if got := fmt.Sprintf("%s", r.Steps[2].Changes); got != `[{[verb]  "GET"} {[http][status]  404} {[type] "web" }]` {
 		t.Errorf("the changes are %s", got)
 	}
-	if r = trial.Line("in", "GET 304"); !r.Steps[len(r.Steps)-1].Dropped || len(r.Outputs) > 0 {
+	if r = trial.Feed("in", "GET 304"); !r.Steps[len(r.Steps)-1].Dropped || len(r.Outputs) > 0 {
 		t.Errorf("%+v", r)
 	}
-	misses := trial.Line("", "GET many").Steps[2].Misses
+	misses := trial.Feed("", "GET many").Steps[2].Misses
 	if len(misses) != 1 || misses[0].Matched != "GET " || misses[0].Rest != "many" || misses[0].Stuck != "%{INT:[http][status]:int}" {
 		t.Errorf("%+v", misses)
 	}
@@ -90,7 +90,7 @@ func TestASandboxGetsNothingOfTheMachine(t *testing.T) {
 		`if "${SECRET}" == "hunter2" { drop { } }`,
 	}
 	r := start(t, true, `input { stdin { } } filter { `+strings.Join(unsafe, "\n")+`
-		ruby { code => "event.set('n', 1 + 1)" } mutate { add_field => { "d" => "${SECRET:default}" } } } output { stdout { } }`).Line("", "x")
+		ruby { code => "event.set('n', 1 + 1)" } mutate { add_field => { "d" => "${SECRET:default}" } } } output { stdout { } }`).Feed("", "x")
 	skipped := slices.DeleteFunc(slices.Clone(r.Steps), func(s Step) bool { return s.Skipped == "" })
 	if len(skipped) != len(unsafe) || len(r.Outputs) != 1 || !strings.HasSuffix(string(r.Outputs[0].JSON), `"n":2,"d":"default"}`) {
 		t.Errorf("%d skipped in %+v", len(skipped), r)
@@ -113,7 +113,7 @@ func TestPureComponentsHaveNoOtherFileOption(t *testing.T) {
 }
 
 func TestARunawayWalkEnds(t *testing.T) {
-	r := start(t, true, `input { stdin { } } filter { `+strings.Repeat(`clone { clones => [aa, bb] } `, 30)+` } output { stdout { } }`).Line("", "x")
+	r := start(t, true, `input { stdin { } } filter { `+strings.Repeat(`clone { clones => [aa, bb] } `, 30)+` } output { stdout { } }`).Feed("", "x")
 	if !strings.Contains(r.Error, "limited to") {
 		t.Errorf("%d steps, and the error %q", len(r.Steps), r.Error)
 	}

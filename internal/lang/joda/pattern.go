@@ -56,9 +56,6 @@ func Compile(pattern string) (*Pattern, error) {
 	return p, nil
 }
 
-// String returns the text that was compiled.
-func (p *Pattern) String() string { return p.source }
-
 func hintFor(letter byte) string {
 	switch letter {
 	case 'X':

@@ -1,127 +1,9 @@
 package netserver
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
-	"errors"
-	"fmt"
-	"io"
 	"net"
-	"os"
-	"time"
 )
-
-// Dialer opens TCP connections, with TLS if that is not nil.
-type Dialer struct {
-	// Address is host:port; see Address.
-	Address string
-	TLS     *tls.Config
-	// Timeout covers connecting and the handshake (default 10 s).
-	Timeout time.Duration
-	// NoKeepAlive turns off the probes that notice a peer that vanished.
-	NoKeepAlive bool
-}
-
-// refusalWait is how long a server gets to refuse our certificate. In TLS 1.3 it does so after our
-// side of the handshake has ended, and what was written meanwhile would be lost unnoticed.
-const refusalWait = 250 * time.Millisecond
-
-// Link is an open connection.
-type Link struct {
-	// Conn is a *tls.Conn if the Dialer has TLS.
-	net.Conn
-	socket net.Conn
-	early  []byte // what was read while waiting for a refusal
-}
-
-func (l *Link) Read(p []byte) (int, error) {
-	if len(l.early) > 0 {
-		n := copy(p, l.early)
-		l.early = l.early[n:]
-		return n, nil
-	}
-	return l.Conn.Read(p)
-}
-
-// Dial connects within ctx.
-func (d Dialer) Dial(ctx context.Context) (*Link, error) {
-	return d.dial(ctx, func(socket net.Conn) net.Conn { return socket }, refusalWait)
-}
-
-// DialReading connects for an input. When ctx ends, reads end as those of a connection from Serve.
-func (d Dialer) DialReading(ctx context.Context) (net.Conn, error) {
-	l, err := d.dial(ctx, func(socket net.Conn) net.Conn { return Stoppable(ctx, socket) }, 0)
-	if err != nil {
-		return nil, err
-	}
-	return l.Conn, nil
-}
-
-func (d Dialer) dial(ctx context.Context, wrap func(net.Conn) net.Conn, wait time.Duration) (*Link, error) {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.Timeout, 10*time.Second))
-	defer cancel()
-	var dialer net.Dialer
-	if d.NoKeepAlive {
-		dialer.KeepAlive = -1
-	}
-	socket, err := dialer.DialContext(ctx, "tcp", d.Address)
-	if err != nil {
-		return nil, err
-	}
-	socket = wrap(socket)
-	l := &Link{Conn: socket, socket: socket}
-	if d.TLS != nil {
-		if err := l.secure(ctx, d, wait); err != nil {
-			_ = socket.Close() // the handshake's error is the one to tell
-			return nil, fmt.Errorf("TLS handshake with %s: %w", d.Address, err)
-		}
-	}
-	return l, nil
-}
-
-func (l *Link) secure(ctx context.Context, d Dialer, wait time.Duration) error {
-	config, asked := d.TLS.Clone(), false
-	if config.ServerName == "" {
-		config.ServerName, _, _ = net.SplitHostPort(d.Address) // it has been dialled
-	}
-	config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		asked = true
-		if d.TLS.GetClientCertificate != nil {
-			return d.TLS.GetClientCertificate(request)
-		}
-		if len(config.Certificates) > 0 {
-			return &config.Certificates[0], nil
-		}
-		return new(tls.Certificate), nil
-	}
-	secure := tls.Client(l.socket, config)
-	if err := secure.HandshakeContext(ctx); err != nil {
-		return err
-	}
-	if l.Conn = secure; !asked || wait == 0 || secure.ConnectionState().Version < tls.VersionTLS13 {
-		return nil
-	}
-	first := make([]byte, 1)
-	_ = secure.SetReadDeadline(time.Now().Add(wait)) // the read reports a closed connection
-	if n, err := secure.Read(first); n > 0 {
-		l.early = first
-	} else if !errors.Is(err, os.ErrDeadlineExceeded) {
-		return err
-	}
-	return secure.SetReadDeadline(time.Time{})
-}
-
-// alive discards what the peer has sent unasked, and reports whether it has not closed. A write to
-// a peer that has closed would succeed, and be lost.
-func (l *Link) alive() bool {
-	if !readable(l.socket) {
-		return true
-	}
-	_ = l.SetReadDeadline(time.Now().Add(5 * time.Millisecond)) // the read reports a closed connection
-	_, err := io.Copy(io.Discard, struct{ io.Reader }{l})
-	return errors.Is(err, os.ErrDeadlineExceeded)
-}
 
 // Client is an output's one connection, made when it is first needed and again after a failure.
 // It is safe for concurrent use: callers take turns.
@@ -134,10 +16,12 @@ type Client struct {
 // NewClient returns a client that has not connected.
 func NewClient(d Dialer) *Client { return &Client{dialer: d, turn: make(chan struct{}, 1)} }
 
-// Use calls exchange with the connection, whose reads and writes fail once ctx ends. fresh says
-// that the connection is new. An error from exchange closes it. Whatever the peer sends between
-// two calls is discarded.
-func (c *Client) Use(ctx context.Context, exchange func(conn net.Conn, fresh bool) error) (err error) {
+// Write writes all of data within ctx. After an error, any part of it may have arrived, and the
+// connection is closed. Whatever the peer sends is discarded.
+func (c *Client) Write(ctx context.Context, data []byte) (err error) {
+	if len(data) == 0 {
+		return nil
+	}
 	select {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()
@@ -149,45 +33,19 @@ func (c *Client) Use(ctx context.Context, exchange func(conn net.Conn, fresh boo
 	if c.link != nil && !c.link.alive() {
 		c.drop()
 	}
-	fresh := c.link == nil
-	if fresh {
+	if c.link == nil {
 		if c.link, err = c.dialer.Dial(ctx); err != nil {
 			return err
 		}
 	}
-	if err = Within(ctx, c.link, func(conn net.Conn) error { return exchange(conn, fresh) }); err != nil {
-		c.drop()
-	}
-	return err
-}
-
-// Within calls use, and makes the reads and writes of conn fail once ctx ends.
-func Within(ctx context.Context, conn net.Conn, use func(net.Conn) error) error {
-	if err := conn.SetDeadline(time.Time{}); err != nil {
-		return err
-	}
-	expired := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		defer close(expired)
-		_ = conn.SetDeadline(time.Now()) // fails only once closed
-	})
-	defer func() {
-		if !stop() {
-			<-expired // or it could strike the next user
-		}
-	}()
-	return use(conn)
-}
-
-// Write writes all of data within ctx. After an error, any part of it may have arrived.
-func (c *Client) Write(ctx context.Context, data []byte) error {
-	if len(data) == 0 {
-		return nil
-	}
-	return c.Use(ctx, func(conn net.Conn, _ bool) error {
+	err = Within(ctx, c.link, func(conn net.Conn) error {
 		_, err := conn.Write(data)
 		return err
 	})
+	if err != nil {
+		c.drop()
+	}
+	return err
 }
 
 func (c *Client) drop() {

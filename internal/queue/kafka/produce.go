@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/plugin/kafkaclient"
 	"github.com/sluice/sluice/internal/queue"
 )
 
@@ -211,9 +212,7 @@ func (p *producer) dial() (err error) {
 	if p.client != nil {
 		return nil
 	}
-	codec := map[string]kgo.CompressionCodec{
-		"gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(), "lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
-	}[p.opts.Compression]
+	codec := kafkaclient.Compression(p.opts.Compression)
 	p.client, err = kgo.NewClient(append(slices.Clone(p.connect),
 		kgo.DefaultProduceTopic(p.opts.Topic), kgo.RequiredAcks(kgo.AllISRAcks()), kgo.ProducerBatchCompression(codec),
 		kgo.ProducerBatchMaxBytes(int32(p.opts.MaxMessageBytes)), kgo.ManualFlushing(), kgo.MaxBufferedRecords(math.MaxInt32),

@@ -119,9 +119,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 		// Only questions that any broker can answer are repeated, so that one dead broker fails none.
 		kgo.RequestRetries(len(o.Seeds())+2), kgo.RetryBackoffFn(func(int) time.Duration { return time.Millisecond }))
 	var err error
-	out.compressor, err = kgo.DefaultCompressor(map[string]kgo.CompressionCodec{
-		"gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(), "lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
-	}[o.Compression])
+	out.compressor, err = kgo.DefaultCompressor(kafkaclient.Compression(o.Compression))
 	return out, err
 }
 
