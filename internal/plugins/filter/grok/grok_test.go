@@ -130,6 +130,7 @@ func TestProblems(t *testing.T) {
 		{`{"target":"[a"}`, graph.CodeInvalidOption, "target"},
 		{`{"patterns_dir":"no/such/folder"}`, graph.CodeMissingFile, "no/such/folder"},
 		{`{"patterns_dir":` + strconv.Quote(folder(t, map[string]string{"p": "A caf\xe9"})) + `}`, graph.CodeEncoding, "UTF-8"},
+		{`{"patterns_dir":` + strconv.Quote(folder(t, map[string]string{"p": "A a\\ \nB b \r\n"})) + `}`, graph.CodeSuspicious, "B ends in white space"},
 	} {
 		plugintest.WantProblem(t, load(c.options), c.code, c.text)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
@@ -85,7 +86,17 @@ func (l *loader) readFiles(entry string) {
 		} else if err != nil {
 			l.fileProblem(graph.CodeMissingFile, at, "check the file, or leave it out with patterns_files_glob", "cannot read a pattern file: %v", err)
 		}
-		l.library.Add(grok.ParseFile(file, text)...)
+		for _, d := range grok.ParseFile(file, text) {
+			l.checkEnding(d)
+			l.library.Add(d)
+		}
+	}
+}
+
+func (l *loader) checkEnding(d grok.Definition) {
+	if visible := strings.TrimRight(d.Text, " \t"); visible != d.Text && !strings.HasSuffix(visible, `\`) {
+		l.env.Warnf(graph.CodeSuspicious, graph.Pos{File: d.File, Line: d.Line, Column: d.Column + utf8.RuneCountInString(visible)},
+			"%s ends in white space, which the text must then have too", d.Name).Hintf("remove it, or if it is meant, write [ ]")
 	}
 }
 
