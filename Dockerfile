@@ -8,6 +8,7 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /sluice ./cmd/sluice &&
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build --chown=65532:65532 /data /var/lib/sluice
+COPY --from=build --chown=65532:65532 /data /tmp
 COPY --from=build /sluice /usr/bin/sluice
 USER 65532:65532
 ENV XDG_STATE_HOME=/var/lib

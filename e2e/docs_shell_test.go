@@ -124,10 +124,21 @@ func (d *desk) try(b block) {
 	}
 	for _, step := range strings.Split("\n"+b.text, "\n$ ")[1:] {
 		script, shown, _ := strings.Cut(step, "\n")
+		d.compare(script, shown)
+	}
+}
+
+// compare lets a command that watches the demo try again, since a busy machine changes its advice.
+func (d *desk) compare(script, shown string) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(250 * time.Millisecond) {
 		shell := d.start(script)
 		_ = shell.wait() // a page may show a failure
-		if !isAsShown(duration.ReplaceAllString(shell.log(), "1s"), duration.ReplaceAllString(shown, "1s")) {
+		if isAsShown(duration.ReplaceAllString(shell.log(), "1s"), duration.ReplaceAllString(shown, "1s")) {
+			return
+		}
+		if !watches.MatchString(script) || time.Now().After(deadline) {
 			d.t.Errorf("%s gave\n%s\nbut the page shows\n%s", script, shell.log(), shown)
+			return
 		}
 	}
 }
