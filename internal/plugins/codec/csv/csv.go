@@ -43,6 +43,7 @@ type codec struct {
 	frames     *framing.Format
 	dialect    *csvrow.Dialect
 	converters map[string]csvrow.Converter
+	detected   *csvrow.HeaderCheck
 	headed     atomic.Bool
 	// fields are the columns as references, or nil with the reason why they are not.
 	fields     []event.Path
@@ -61,6 +62,7 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 		Options: o, ecs: env.ECS(), limit: env.Limits.EventBytes, dialect: csvrow.NewDialect(o.Separator, o.QuoteChar),
 		frames: framing.LineOptions{Options: o.Options, Delimiter: "\n"}.Format(env), converters: csvrow.NewConverters(o.Convert, env),
 	}
+	c.detected = &csvrow.HeaderCheck{Log: env.Log, Separator: o.Separator, Converters: c.converters}
 	for _, name := range o.Columns {
 		field, err := event.ParsePath(name)
 		c.fields, c.unwritable = append(c.fields, field), cmp.Or(c.unwritable, err)

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"log/slog"
 	"strconv"
 	"strings"
 	"testing"
@@ -43,4 +44,14 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("%d events are more than there are lines", len(events))
 		}
 	})
+}
+
+func TestADoubtfulHeaderIsLogged(t *testing.T) {
+	var log strings.Builder
+	l := plugintest.Loader(t, Spec())
+	l.Host.Log = slog.New(slog.NewTextHandler(&log, nil))
+	plugintest.Decode(t, plugintest.Codec(t, l, `{"autodetect_column_names":true}`), "user;bytes\nada;5\n")
+	if !strings.Contains(log.String(), "set separator") {
+		t.Errorf("the log says %q", &log)
+	}
 }

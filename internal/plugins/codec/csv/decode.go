@@ -92,6 +92,7 @@ func (d *decoder) row(b *event.Batch, text string) bool {
 		return false
 	}
 	if d.Autodetect && len(d.names) == 0 {
+		d.detected.Check(text, cells)
 		for _, cell := range cells {
 			d.names = append(d.names, strings.Clone(cell.Text()))
 		}
