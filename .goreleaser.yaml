@@ -14,7 +14,7 @@ builds:
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
 
 archives:
-  - files: [LICENSE, README.md, docs/**/*, docs/*.md, examples/**/*, {src: build/sluice.1.gz, strip_parent: true}]
+  - files: [LICENSE, README.md, CONTRIBUTING.md, docs/**/*, docs/*.md, examples/**/*, {src: build/sluice.1.gz, strip_parent: true}]
     format_overrides:
       - {goos: windows, formats: [zip]}
 
@@ -25,7 +25,7 @@ nfpms:
     homepage: https://github.com/sluice/sluice
     license: Apache-2.0
     section: admin
-    dependencies: [adduser]
+    dependencies: [adduser, procps] # the unit reloads with /bin/kill
     suggests: [ruby, geoipupdate]
     contents:
       - {src: packaging/sluice.service, dst: /lib/systemd/system/sluice.service}
