@@ -19,8 +19,9 @@ func (e *Event) AppendJSONWithMetadata(dst []byte) []byte {
 	return whole.appendJSON(dst)
 }
 
-// AppendJSON appends v as JSON, and may overwrite the spare capacity of dst. The result is always valid: bytes that are not UTF-8 become
-// U+FFFD, and floats that JSON cannot write become the strings "NaN" and "Infinity".
+// AppendJSON appends v as JSON, and may overwrite the spare capacity of dst. The result is always
+// valid: bytes that are not UTF-8 become U+FFFD, and floats that JSON cannot write become the
+// strings "NaN" and "Infinity".
 func (v Value) AppendJSON(dst []byte) []byte {
 	switch v.Kind() {
 	case KindString:
@@ -56,40 +57,23 @@ func (o *Object) appendJSON(dst []byte) []byte {
 	if len(o.fields) == 0 {
 		return append(dst, "{}"...)
 	}
-	separator := byte('{')
-	for i := range o.fields {
-		f := &o.fields[i]
-		if out, ok := appendASCIIField(dst, separator, f); ok {
-			dst = out
-		} else {
-			dst = AppendJSONString(append(dst, separator), f.Key)
-			dst = f.Value.AppendJSON(append(dst, ':'))
+	start := len(dst)
+	for fields := o.fields; len(fields) > 0; fields = fields[1:] {
+		written, whole, read := escapeFields(dst[len(dst):cap(dst)], fields)
+		if dst, fields = dst[:len(dst)+written], fields[whole:]; len(fields) == 0 {
+			break
 		}
-		separator = ','
+		switch f := &fields[0]; read {
+		case wroteNothing:
+			dst = f.Value.AppendJSON(append(AppendJSONString(append(dst, ','), f.Key), ':'))
+		case wroteKey:
+			dst = f.Value.AppendJSON(dst)
+		default:
+			dst = appendStringBody(dst, f.Value.raw()[read:])
+		}
 	}
+	dst[start] = '{' // over the first field's comma
 	return append(dst, '}')
-}
-
-// appendASCIIField is the usual case in one go: a string of printable ASCII under such a key, and
-// room for them in dst.
-func appendASCIIField(dst []byte, separator byte, f *Field) ([]byte, bool) {
-	s, ok := f.Value.Str()
-	out := dst[len(dst):cap(dst)]
-	if !ok || len(out) < 2*(len(f.Key)+len(s))+escapeSlack+8 {
-		return nil, false
-	}
-	out[0], out[1] = separator, '"'
-	n, read := escapeASCII(out[2:], f.Key)
-	if read < len(f.Key) {
-		return nil, false
-	}
-	*(*[4]byte)(out[n+2:]) = [4]byte{'"', ':', '"'}
-	written, read := escapeASCII(out[n+5:], s)
-	if n += 5 + written; read < len(s) {
-		return appendStringBody(dst[:len(dst)+n], s[read:]), true
-	}
-	out[n] = '"'
-	return dst[:len(dst)+n+1], true
 }
 
 // AppendJSONString appends s as a quoted JSON string.

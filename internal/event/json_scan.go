@@ -33,6 +33,46 @@ func escapeASCIIGo(dst []byte, s string) (written, read int) {
 	}
 }
 
+// What escapeFields may give in place of how much of a string it read.
+const (
+	wroteKey     = -1
+	wroteNothing = -2
+)
+
+// fieldSlack is the room that escapeFields needs for a field, besides twice its text.
+const fieldSlack = escapeSlack + 8
+
+// escapeFieldsGo writes ,"key":"value" for each field until it meets a lack of room, a value that
+// is no string, or text that escapeASCII stops at. It returns how many fields are whole, and how
+// much of the next one's string it has read.
+func escapeFieldsGo(dst []byte, fields []Field) (written, whole, read int) {
+	for i := range fields {
+		key, out, size := fields[i].Key, dst[written:], wroteKey
+		s, isString := fields[i].Value.Str()
+		if isString {
+			size = len(s)
+		}
+		if len(out) < 2*(len(key)+size)+fieldSlack {
+			return written, i, wroteNothing
+		}
+		out[0], out[1] = ',', '"'
+		n, read := escapeASCIIGo(out[2:], key)
+		if read < len(key) {
+			return written, i, wroteNothing
+		}
+		if *(*[3]byte)(out[n+2:]) = [3]byte{'"', ':', '"'}; !isString {
+			return written + n + 4, i, wroteKey
+		}
+		body, read := escapeASCIIGo(out[n+5:], s)
+		if written += n + 5 + body; read < len(s) {
+			return written, i, read
+		}
+		dst[written] = '"'
+		written++
+	}
+	return written, len(fields), wroteNothing
+}
+
 // unescapeASCIIGo undoes escapeASCIIGo, and needs escapeSlack more room than the length of s. It
 // also stops at a bare quote, and at any other escape.
 func unescapeASCIIGo(dst []byte, s string) (written, read int) {

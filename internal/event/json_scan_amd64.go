@@ -12,4 +12,7 @@ func plainPrefix(s string) int
 func escapeASCII(dst []byte, s string) (written, read int)
 
 //go:noescape
+func escapeFields(dst []byte, fields []Field) (written, whole, read int)
+
+//go:noescape
 func unescapeASCII(dst []byte, s string) (written, read int)

@@ -107,6 +107,25 @@ func wantTwinsToAgree(t *testing.T, s string) {
 	if wantWritten, wantRead = unescapeASCIIGo(portable, s); read != wantRead || !bytes.Equal(fast[:written], portable[:wantWritten]) {
 		t.Fatalf("%q: unescaped as %q, and by the portable twin as %q", s, fast[:written], portable[:wantWritten])
 	}
+	looksLikeAString := Int(int64(KindString)<<kindShift | 3)
+	wantFieldTwinsToAgree(t, Field{"k", String(s)}, Field{s, String("")}, Field{s, looksLikeAString})
+	wantFieldTwinsToAgree(t, Field{"", String("v")}, Field{s, Null()})
+}
+
+// wantFieldTwinsToAgree tries several sizes of dst, and watches the bytes after it.
+func wantFieldTwinsToAgree(t *testing.T, fields ...Field) {
+	ample := 0
+	for _, f := range fields {
+		ample += 2*(len(f.Key)+len(f.Value.Text())) + fieldSlack
+	}
+	for _, room := range []int{0, fieldSlack + 1, fieldSlack + 2, ample / 3, ample / 2, ample} {
+		fast, portable := make([]byte, room+32), make([]byte, room)
+		written, whole, read := escapeFields(fast[:room], fields)
+		wantWritten, wantWhole, wantRead := escapeFieldsGo(portable, fields)
+		if whole != wantWhole || read != wantRead || !bytes.Equal(fast[:written], portable[:wantWritten]) || [32]byte(fast[room:]) != [32]byte{} {
+			t.Fatalf("in %d bytes: got %q (%d, %d), and from the portable twin %q (%d, %d)", room, fast, whole, read, portable[:wantWritten], wantWhole, wantRead)
+		}
+	}
 }
 
 func FuzzJSON(f *testing.F) {
