@@ -175,8 +175,16 @@ func (e *Event) SetRef(ref string, v Value) error {
 
 // setBelow stores v at the keys below parent. Its results are those of SetNew.
 func (e *Event) setBelow(parent Value, p Path, keys []string, v Value, replace bool) (old Value, exists bool, err error) {
+	bits := p.p.bits[len(p.p.bits)-len(keys):]
 	for {
-		slot := parent.slot(keys[0])
+		var slot *Value
+		if o := parent.Object(); o == nil {
+			slot = parent.slot(keys[0])
+		} else if o.absent&bits[0] == 0 {
+			if i := o.search(keys[0]); i >= 0 {
+				slot = &o.fields[i].Value
+			}
+		}
 		if slot == nil {
 			break
 		}
@@ -186,12 +194,14 @@ func (e *Event) setBelow(parent Value, p Path, keys []string, v Value, replace b
 			}
 			return old, true, nil
 		}
-		*slot = slot.Mutable(e.arena)
-		parent, keys = *slot, keys[1:]
+		if o := slot.Object(); o == nil || o.frozen() {
+			*slot = slot.Mutable(e.arena)
+		}
+		parent, keys, bits = *slot, keys[1:], bits[1:]
 	}
-	for _, key := range slices.Backward(keys[1:]) {
-		o := e.arena.Object(2)
-		o.add(e.arena, key, v)
+	for i := len(keys) - 1; i > 0; i-- {
+		o := e.arena.newObject()
+		o.fields, o.absent = append(e.arena.newFields(2), Field{keys[i], v}), ^bits[i]
 		v = o.Value()
 	}
 	switch parent.Kind() {

@@ -101,7 +101,7 @@ func (a *Arena) newArray(items []Value, spare int) *array {
 // Object returns an empty object with room for capacity fields.
 func (a *Arena) Object(capacity int) *Object {
 	o := a.newObject()
-	o.fields = a.newFields(capacity)
+	o.fields, o.absent = a.newFields(capacity), ^uint64(0)
 	return o
 }
 

@@ -288,7 +288,7 @@ func (d *BinaryDecoder) object(a *Arena, depth int) *Object {
 }
 
 func (d *BinaryDecoder) fields(a *Arena, o *Object, n, depth int) {
-	o.fields = o.fields[:n]
+	o.fields, o.absent = o.fields[:n], 0
 	for i := 0; i < n && d.err == nil; i++ {
 		f := &o.fields[i]
 		f.Key = d.text(maxRepeatedKey)

@@ -14,7 +14,8 @@ type path struct {
 	text  string
 	keys  []string
 	class pathClass
-	bit   uint64 // the keyBit of the first key
+	bit   uint64   // the keyBit of the first key
+	bits  []uint64 // of every key, if there are several
 }
 
 // pathClass picks out the references that Logstash treats specially.
@@ -108,10 +109,14 @@ func newPath(text string, keys []string) Path {
 	case MetadataKey:
 		top, below = classMetadata, classBelowMetadata
 	}
+	p := &path{text: text, keys: keys, class: top, bit: keyBit(keys[0])}
 	if len(keys) > 1 {
-		top = below
+		p.class, p.bits = below, make([]uint64, len(keys))
+		for i, key := range keys {
+			p.bits[i] = keyBit(key)
+		}
 	}
-	return Path{&path{text: text, keys: keys, class: top, bit: keyBit(keys[0])}}
+	return Path{p}
 }
 
 // IsZero reports whether p is unset.
