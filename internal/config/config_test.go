@@ -169,7 +169,8 @@ func fuzzParse(f *testing.F, name string, seeds ...string) {
 				t.Fatalf("no place: %#v", p)
 			}
 		}
-		if problems.Errors() > 0 {
+		isInput := func(v *graph.Vertex) bool { return v.Kind() == graph.Input }
+		if problems.Errors() > 0 || !slices.ContainsFunc(g.Vertices, isInput) { // only a config may be a part of a pipeline
 			return
 		}
 		for _, format := range []string{"yaml", "json"} {

@@ -140,7 +140,7 @@ func TestInexpressible(t *testing.T) {
 		"v: {component: filter-x, to: q}\n  q: {component: queue-memory, to: out}":                                     `"q": a config has only one queue`,
 		"v: {component: filter-x, to: out}\n  in2: {component: input-x, to: out}":                                      `"in2": it leads elsewhere`,
 		"v: {component: filter-x, to: [f, out]}\n  f: {component: filter-x, to: out}":                                  `"f": it is on a branch`,
-		"v: {component: predicate-ifelse, to: [['[a]', f]]}\n  f: {component: filter-x, to: out}":                      `"f": it is on a branch`,
+		"v: {component: predicate-ifelse, to: [['[a]', f]]}\n  f: {component: filter-x, to: out}":                      `"v": it has no __ELSE__`,
 		"v: {component: predicate-ifelse, to: [['[a]', out], ['[b]', out]]}":                                           `"out": several branches share it`,
 		"v: {component: filter-x, to: [s, out]}\n  s: {component: output-sharded, shards: {a: {component: output-x}}}": `"s": it has no sharded`,
 	} {

@@ -160,5 +160,5 @@ func BenchmarkParseEstate(b *testing.B) {
 }
 
 func FuzzLogstash(f *testing.F) {
-	fuzzParse(f, "x.conf", sampleConf, `input { a { b => { 1 => [c, "d\""] } b => [[e, 2]], f = “g” } } filter { if ![a] { } elsif ([b] in [1, 2]) { } }`)
+	fuzzParse(f, "x.conf", sampleConf, "output { if [0] { } }", `input { a { b => { 1 => [c, "d\""] } b => [[e, 2]], f = “g” } } filter { if ![a] { } elsif ([b] in [1, 2]) { } }`)
 }

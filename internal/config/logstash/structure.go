@@ -178,6 +178,10 @@ func (s *structure) parallel(edges []graph.Ref) []statement {
 		}
 		one := statement{vertex: v}
 		for _, arm := range v.Arms {
+			if s.stageAt(arm.To) != nil && v.Arms[len(v.Arms)-1].Condition != graph.Else {
+				s.refuse(v, "it has no %s, and in a config the events that no branch takes go on to the next filter; "+
+					"send them there through a filter-drop", graph.Else)
+			}
 			one.bodies = append(one.bodies, s.parallel(arm.To))
 		}
 		body = append(body, one)
