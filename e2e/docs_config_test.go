@@ -150,10 +150,17 @@ func runToEnd(t *testing.T, config, in string) string {
 	return d.events()
 }
 
+var listens = regexp.MustCompile(`^input-(beats|forward|gelf|http|syslog|tcp|udp)$`)
+
 // runAndStop moves the config's port to loopback, sends the lines there, and waits for the events.
 func runAndStop(t *testing.T, config, in string, events int) string {
 	port := sparePort(t)
-	d := startExample(t, regexp.MustCompile(`\bport => \d+`).ReplaceAllString(config, `host => "127.0.0.1" port => `+port))
+	written := regexp.MustCompile(`\bport => \d+`)
+	listeners := slices.DeleteFunc(componentsOf(t, config), func(c string) bool { return !listens.MatchString(c) })
+	if len(listeners) != len(written.FindAllString(config, -1)) {
+		t.Fatalf("write port => N once for each of %v, so that it can be moved to loopback:\n%s", listeners, config)
+	}
+	d := startExample(t, written.ReplaceAllString(config, `host => "127.0.0.1" port => `+port))
 	d.ready()
 	if in != "" {
 		network := "tcp"

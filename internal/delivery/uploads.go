@@ -80,6 +80,7 @@ func (u *Uploads) seal() {
 // Finish uploads what is left, without backoff, until that is done, it keeps failing, or ctx ends.
 func (u *Uploads) Finish(ctx context.Context) {
 	u.seal()
+	u.spooler.Hurry()
 	close(u.ending)
 	defer u.cancel()
 	defer context.AfterFunc(ctx, u.cancel)()

@@ -13,6 +13,8 @@ type Spooler interface {
 	NextUpload(ctx context.Context) Upload
 	// Seal makes all that is spooled due. No Send follows it.
 	Seal()
+	// Hurry makes attempts, those under way too, give up sooner: the process is about to end.
+	Hurry()
 }
 
 // Upload is a part of a spool that goes to the destination as one.

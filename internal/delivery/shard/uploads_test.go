@@ -32,6 +32,7 @@ func (s *spooler) Send(ctx context.Context, events []*event.Event, r *plugin.Res
 }
 
 func (s *spooler) Uploaders() int { return 2 }
+func (s *spooler) Hurry()         {}
 func (s *spooler) Seal()          { close(s.sealed) }
 func (s *spooler) Requeue(error)  { s.due <- struct{}{} }
 func (s *spooler) fail(err error) { s.do(func() { s.outcome, s.attempts = err, 0 }) }

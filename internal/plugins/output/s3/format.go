@@ -96,6 +96,8 @@ func (b *body) reader() io.Reader {
 	return io.MultiReader(readers...)
 }
 
+var errLaterFormat = errors.New("needs a later release")
+
 // readBody checks a spool file, and returns the object that its intact frames make.
 func readBody(file io.ReaderAt, o *object) (*body, error) {
 	var (
@@ -123,7 +125,7 @@ func readBody(file io.ReaderAt, o *object) (*body, error) {
 		data := f.Payload
 		switch {
 		case f.Version != formatVersion:
-			return nil, fmt.Errorf("%s has format version %d, and needs a later release", o.path, f.Version)
+			return nil, fmt.Errorf("%s has format version %d, and %w", o.path, f.Version, errLaterFormat)
 		case f.Kind == kindKey:
 			b.key = string(data)
 			continue

@@ -46,8 +46,8 @@ type output struct {
 	log       *slog.Logger
 	client    *client
 	spool     *spool
-	sealed    context.Context // ends at Seal
-	seal      context.CancelFunc
+	hurried   context.Context // ends at Hurry
+	hurry     context.CancelFunc
 	dir       string
 	siblings  map[string]bool // the spool folders of this pipeline's outputs
 	validated atomic.Bool
@@ -68,7 +68,7 @@ func newOutput(o Options, env *plugin.Env, fs store.FS) (plugin.Output, error) {
 	out.siblings[out.dir] = true
 	out.validated.Store(!o.Validate)
 	out.spool = newSpool(fs, out.dir, o.limits(env), out.key)
-	out.sealed, out.seal = context.WithCancel(context.Background())
+	out.hurried, out.hurry = context.WithCancel(context.Background())
 	return out, nil
 }
 
@@ -82,6 +82,7 @@ func (o *output) Start(context.Context) error {
 // Close leaves what is not uploaded in the spool. That is not lost, and so is no error.
 func (o *output) Close() error {
 	o.Seal()
+	o.Hurry()
 	o.client.http.CloseIdleConnections()
 	if left := o.spool.waiting(); left > 0 {
 		o.log.Error("objects could not be uploaded; the next start will upload them", "bytes", left, "spool", o.dir, "error", o.spool.trouble())

@@ -234,6 +234,26 @@ func TestOutage(t *testing.T) {
 	}
 }
 
+func TestRejectedObjectsHoldNothingAgainstOtherEvents(t *testing.T) {
+	b := newBucket(t)
+	in, o := start(t, storetest.New(), b.options+messages+unchecked+`, "prefix": "%{message}", "size_file": 1, "spool_max_bytes": 350`)
+	reject := func(resting int) {
+		deliver(t, in, "long")
+		linktest.Eventually(t, "the rejection", func() bool {
+			o.spool.mu.Lock()
+			defer o.spool.mu.Unlock()
+			return len(o.spool.resting) == resting
+		})
+	}
+	reject(1)
+	for range 20 { // each must wait for the room of the last
+		deliver(t, in, "fine")
+	}
+	linktest.Eventually(t, "the uploads", func() bool { return len(b.texts()) == 20 })
+	reject(2)
+	linktest.WantRetry(t, in, "only rejected objects")
+}
+
 func TestWhoIsAtFaultForARefusal(t *testing.T) {
 	for _, c := range []struct {
 		prefix, options string

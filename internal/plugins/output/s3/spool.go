@@ -156,7 +156,7 @@ func (s *spool) add(ctx context.Context, prefix string, batch store.Frame) error
 		if len(s.ready) == 0 { // otherwise uploads will make room
 			s.sealAll()
 		}
-		if err := errors.Join(s.trouble(), ctx.Err()); err != nil {
+		if err := errors.Join(s.obstacle(), ctx.Err()); err != nil {
 			return fmt.Errorf("%w: %w", errFull, err)
 		}
 		s.wait(ctx)
@@ -295,6 +295,23 @@ func (s *spool) settle(o *object, failure error) {
 		s.failure.Store(nil)
 	}
 	s.signal()
+}
+
+// obstacle says why no room will come soon, if none will. It is never a rejection, which the engine
+// would hold against the batch that waits.
+func (s *spool) obstacle() error {
+	failure := s.trouble()
+	if _, rejected := errors.AsType[*plugin.RejectedError](failure); failure != nil && !rejected {
+		return failure
+	}
+	var resting int64
+	for _, o := range s.resting {
+		resting += o.size
+	}
+	if resting < s.used {
+		return nil
+	}
+	return fmt.Errorf("it holds only rejected objects, such as %s", s.resting[0].path)
 }
 
 func (s *spool) trouble() error {

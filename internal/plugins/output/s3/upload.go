@@ -12,7 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/plugin"
 )
 
-// An upload is given up after this long without progress, or at the end after finalStall.
+// An upload is given up after this long without progress, or in a hurry after finalStall.
 const stall, finalStall = 30 * time.Second, 10 * time.Second
 
 var errStalled = fmt.Errorf("the upload makes no progress: %w", context.DeadlineExceeded)
@@ -34,10 +34,10 @@ func (o *output) NextUpload(ctx context.Context) plugin.Upload {
 }
 
 // Seal implements plugin.Spooler.
-func (o *output) Seal() {
-	o.spool.finish()
-	o.seal()
-}
+func (o *output) Seal() { o.spool.finish() }
+
+// Hurry implements plugin.Spooler.
+func (o *output) Hurry() { o.hurry() }
 
 // upload is an object on its way out of the spool.
 type upload struct {
@@ -63,12 +63,16 @@ func (u *upload) move(ctx context.Context, o *object) error {
 			u.log.Error("a file was deleted from the spool before its upload", "file", o.path)
 		}
 		return nil
-	} else if err != nil {
+	} else if errors.Is(err, fs.ErrPermission) {
 		return plugin.Rejected(err)
+	} else if err != nil { // such as a lack of descriptors, which passes
+		return err
 	}
 	b, err := readBody(file, o)
-	if err != nil {
+	if errors.Is(err, errLaterFormat) {
 		err = plugin.Rejected(err)
+	} else if err != nil {
+		err = fmt.Errorf("reading %s: %w", o.path, err)
 	} else if b.size > 0 {
 		if err = u.put(ctx, b); u.objectAtFault(ctx, err) {
 			err = plugin.Rejected(fmt.Errorf("%s: %w", o.path, err))
@@ -111,13 +115,13 @@ func (u *upload) put(ctx context.Context, b *body) error {
 	watchdog := time.AfterFunc(stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
 	progress := func() {
-		if u.sealed.Err() != nil {
+		if u.hurried.Err() != nil {
 			watchdog.Reset(finalStall)
 		} else {
 			watchdog.Reset(stall)
 		}
 	}
-	defer context.AfterFunc(u.sealed, progress)()
+	defer context.AfterFunc(u.hurried, progress)()
 	err := u.client.put(ctx, b, progress)
 	if err != nil && errors.Is(context.Cause(ctx), errStalled) {
 		err = errStalled
