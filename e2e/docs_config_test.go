@@ -24,6 +24,7 @@ var (
 
 func TestConfigsInTheDocs(t *testing.T) {
 	eachPage(t, func(t *testing.T, path, text string) {
+		t.Parallel()
 		blocks := blocksOf(text)
 		for i, b := range blocks {
 			switch {

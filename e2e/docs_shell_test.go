@@ -78,6 +78,7 @@ func (d *desk) start(script string) *daemon {
 	return shell
 }
 
+// The pages take turns, since one that keeps every core busy would change the advice on another.
 func TestCommandsInTheDocs(t *testing.T) {
 	eachPage(t, func(t *testing.T, _, text string) {
 		blocks := blocksOf(text)

@@ -35,7 +35,6 @@ func eachPage(t *testing.T, visit func(t *testing.T, path, text string)) {
 		}
 		for _, path := range paths {
 			t.Run(strings.TrimPrefix(path, "../"), func(t *testing.T) {
-				t.Parallel()
 				visit(t, path, readFile(t, path))
 			})
 		}
