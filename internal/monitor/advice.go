@@ -85,16 +85,20 @@ func (v *view) slow(q *QueueLayout, top int, parts *profile) Cause {
 	if q.Ordered {
 		raise = fmt.Sprintf("If the order of events does not matter, raise %s (now 1)", workers)
 	}
-	usage := fmt.Sprintf("%.1f of %.0f cores in use", c.used, c.cores)
+	usage := fmt.Sprintf("%.1f of %.3g cores in use", c.used, c.cores)
+	more := "add cores"
+	if v.now.CPU.Limited {
+		more = "raise the CPU limit"
+	}
 
 	kind := v.classify(top, c)
 	if kind == computing {
 		text := fmt.Sprintf("Workers spend %.0f%% of their time in %s, which is CPU-bound (%s).%s", percent, v.name(top), usage, parts.costliest(v, top))
 		switch {
 		case c.contended():
-			return v.blame(top, false, "%s Other processes or a CPU limit take the rest, so more workers will not help: free some CPU, or make %s cheaper.", text, l.ID)
+			return v.blame(top, false, "%s Other processes take the rest, so more workers will not help: free some CPU, or make %s cheaper.", text, l.ID)
 		case c.saturated() || float64(q.Workers) >= c.cores:
-			return v.blame(top, false, "%s More workers will not help: make %s cheaper, or add cores.", text, l.ID)
+			return v.blame(top, false, "%s More workers will not help: make %s cheaper, or %s.", text, l.ID, more)
 		}
 		return v.blame(top, false, "%s %s up to the number of cores, or make %s cheaper.", text, raise, l.ID)
 	}

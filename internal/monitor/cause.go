@@ -174,7 +174,7 @@ type cpuView struct {
 
 func (v *view) cpu() cpuView {
 	now, then := &v.now.CPU, &v.then.CPU
-	c := cpuView{used: v.share(now.Used - then.Used), cores: float64(now.Cores), work: v.share(now.Work - then.Work)}
+	c := cpuView{used: v.share(now.Used - then.Used), cores: now.Cores, work: v.share(now.Work - then.Work)}
 	c.wanted = min(c.used+v.share(now.Denied-then.Denied), c.cores)
 	return c
 }

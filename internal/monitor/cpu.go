@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"os"
 	"runtime"
 	"sync"
 	"time"
@@ -13,8 +14,9 @@ type CPUSample struct {
 	Used, Denied time.Duration
 	// Work is the time that the workers of all pipelines spent in filters, predicates and local outputs.
 	Work time.Duration
-	// Cores is how many the process may use.
-	Cores int
+	// Cores is how many the process may use. Limited says that a CPU quota, not the machine, sets it.
+	Cores   float64
+	Limited bool
 }
 
 // CPU measures the process. All its pipelines share one; the zero value is ready.
@@ -23,6 +25,7 @@ type CPU struct {
 	total   CPUSample
 	readAt  time.Duration // total.Used when the threads were last read
 	threads map[string]threadTimes
+	quota   float64 // in cores; it is read with the threads, as it can change
 }
 
 type threadTimes struct{ ran, queued time.Duration }
@@ -39,7 +42,7 @@ const (
 func (c *CPU) Read(work time.Duration) CPUSample {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.total.Used, c.total.Cores = ProcessCPU(), min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	c.total.Used = ProcessCPU()
 	c.total.Work += work
 	if c.total.Used-c.readAt >= rereadAfter {
 		threads := readThreads()
@@ -47,7 +50,12 @@ func (c *CPU) Read(work time.Duration) CPUSample {
 			last := c.threads[id]
 			c.total.Denied += max(min(t.queued-last.queued, maxQueuedPerRun*(t.ran-last.ran)), 0)
 		}
-		c.threads, c.readAt = threads, c.total.Used
+		c.threads, c.readAt, c.quota = threads, c.total.Used, cpuLimit(os.DirFS("/"))
+	}
+	c.total.Cores = float64(min(runtime.GOMAXPROCS(0), runtime.NumCPU()))
+	c.total.Limited = c.quota > 0 && c.quota <= c.total.Cores && c.quota < float64(runtime.NumCPU())
+	if c.total.Limited {
+		c.total.Cores = c.quota
 	}
 	return c.total
 }

@@ -31,7 +31,7 @@ type sim struct {
 func newSim(t *testing.T, workers, cores int) *sim {
 	m := &sim{t: t, s: Sample{
 		At: time.Unix(1e9, 0), Vertices: make([]VertexSample, 5), Outputs: make([]OutputSample, 1), Queues: make([]QueueSample, 2),
-		CPU: CPUSample{Cores: cores},
+		CPU: CPUSample{Cores: float64(cores)},
 	}}
 	m.layout = &Layout{
 		Vertices: []VertexLayout{
@@ -261,6 +261,19 @@ func TestAdviceFollowsTheCPU(t *testing.T) {
 				func(s *Sample) { s.CPU.Work += seconds(c.others) })
 			wantCause(t, m.want(queue, Red, "blocked"), Workers, m.layout.Vertices[c.vertex].ID, c.phrases...)
 		})
+	}
+}
+
+func TestAdviceUnderACPUQuota(t *testing.T) {
+	for quota, phrases := range map[float64][]string{
+		0.25: {"of 0.25 cores", "raise the CPU limit", "!pipeline.workers"},
+		1:    {"1.0 of 1 cores", "raise the CPU limit", "!pipeline.workers"},
+		1.5:  {"1.0 of 1.5 cores", "Raise pipeline.workers (now 1)"},
+	} {
+		m, used := newSim(t, 1, 2), min(quota, 1)
+		m.s.CPU.Cores, m.s.CPU.Limited = quota, true
+		m.run(200, flow(0, 9, 9), blocked(0, 1), busy(lookup, 1), cpu(used, 1-used))
+		wantCause(t, m.want(0, Red, "blocked"), Workers, "lookup", phrases...)
 	}
 }
 
