@@ -33,6 +33,10 @@ func crossOrigin(r *http.Request) bool {
 	return r.Header.Get("Origin") != "" && (err != nil || origin.Host != r.Host)
 }
 
+// tapGather is how long samples may gather after a write, so that a fast tap does not cost a
+// wake-up and a system call for each.
+const tapGather = 20 * time.Millisecond
+
 // tap streams samples as JSON lines, until the client leaves or the pipeline ends.
 func (h *handler) tap(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
@@ -57,8 +61,14 @@ func (h *handler) tap(w http.ResponseWriter, r *http.Request) {
 	_ = stream.SetReadDeadline(time.Time{}) // or else the server's own would end a quiet stream
 	for line := []byte{}; ; {
 		_ = stream.SetWriteDeadline(time.Now().Add(writeTimeout))
-		if _, err := w.Write(line); err != nil || len(tap.Events) == 0 && stream.Flush() != nil {
+		if _, err := w.Write(line); err != nil {
 			return
+		}
+		if len(tap.Events) == 0 {
+			if stream.Flush() != nil {
+				return
+			}
+			time.Sleep(tapGather)
 		}
 		select {
 		case <-r.Context().Done():
