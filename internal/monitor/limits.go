@@ -15,7 +15,7 @@ const noLimit = 1 << 60
 // there is none. root is the file system from /.
 func MemoryLimit(root fs.FS) int64 {
 	return int64(leastLimit(root, "memory", func(dir string) float64 {
-		return max(number(root, dir+"/memory.max", 0), number(root, dir+"/memory.limit_in_bytes", 0))
+		return max(numbers(root, dir+"/memory.max")[0], numbers(root, dir+"/memory.limit_in_bytes")[0])
 	}))
 }
 
@@ -23,10 +23,10 @@ func MemoryLimit(root fs.FS) int64 {
 // rounded up, and never below two.
 func cpuLimit(root fs.FS) float64 {
 	return leastLimit(root, "cpu", func(dir string) float64 {
-		if period := number(root, dir+"/cpu.max", 1); period > 0 {
-			return number(root, dir+"/cpu.max", 0) / period
+		if n := numbers(root, dir+"/cpu.max"); n[1] > 0 { // the quota, and its period
+			return n[0] / n[1]
 		}
-		return number(root, dir+"/cpu.cfs_quota_us", 0) / max(number(root, dir+"/cpu.cfs_period_us", 0), 1)
+		return numbers(root, dir+"/cpu.cfs_quota_us")[0] / max(numbers(root, dir+"/cpu.cfs_period_us")[0], 1)
 	})
 }
 
@@ -56,13 +56,11 @@ func leastLimit(root fs.FS, controller string, read func(dir string) float64) fl
 	return least
 }
 
-// number returns a file's word at that index, or 0 if it is missing or not a number.
-func number(root fs.FS, file string, index int) float64 {
+// numbers returns a file's first two words. One that is missing or not a number is 0.
+func numbers(root fs.FS, file string) (n [2]float64) {
 	text, _ := fs.ReadFile(root, file)
-	words := strings.Fields(string(text))
-	if index >= len(words) {
-		return 0
-	}
-	n, _ := strconv.ParseFloat(words[index], 64)
+	first, second, _ := strings.Cut(strings.TrimSpace(string(text)), " ")
+	n[0], _ = strconv.ParseFloat(first, 64)
+	n[1], _ = strconv.ParseFloat(second, 64)
 	return n
 }
