@@ -112,5 +112,5 @@ func memoryLimit() int64 {
 	if limit := debug.SetMemoryLimit(-1); limit < math.MaxInt64 && os.Getenv("GOMEMLIMIT") != "" {
 		return limit
 	}
-	return cmp.Or(monitor.MemoryLimit(os.DirFS("/")), procNumber("meminfo", "MemTotal:")<<10)
+	return cmp.Or(monitor.MemoryLimit(os.DirFS("/")), monitor.MachineMemory(os.DirFS("/")))
 }

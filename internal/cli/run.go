@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/supervisor"
@@ -48,6 +49,7 @@ func (a *app) run(flags *settingFlags) error {
 	}}
 	abandoning, abandon := context.WithCancelCause(context.Background())
 	defer abandon(nil)
+	s.Host.Budget = budget.New(cmp.Or(int64(settings.Memory), defaultBudget()))
 	s.Host.Stdout = guardStdout(a.stdout, s.Pipelines, abandon)
 	report, _, err := s.Load()
 	if err = cmp.Or(err, a.logProblems(report, settings.LogFormat, log)); err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -28,6 +29,23 @@ func tuneMemory() []byte {
 	}
 	return make([]byte, floor)
 }
+
+// defaultBudget returns limits.memory for a process that does not set it. What it leaves of a
+// container's limit is for the collector's slack, the binary and the kernel's socket buffers.
+func defaultBudget() int64 {
+	root := os.DirFS("/")
+	limit := cmp.Or(monitor.MachineMemory(root), assumedMemory) / 8
+	if container := monitor.MemoryLimit(root); container > 0 {
+		limit = container * 3 / 8
+	}
+	if os.Getenv("GOMEMLIMIT") != "" {
+		limit = min(limit, debug.SetMemoryLimit(-1)/2)
+	}
+	return limit
+}
+
+// assumedMemory stands for the machine's memory where the system does not tell it.
+const assumedMemory = 8 << 30
 
 // startProfile writes a CPU profile to path, unless that is empty, until stop is called.
 func startProfile(path string) (stop func() error, err error) {

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -17,6 +18,14 @@ func MemoryLimit(root fs.FS) int64 {
 	return int64(leastLimit(root, "memory", func(dir string) float64 {
 		return max(numbers(root, dir+"/memory.max")[0], numbers(root, dir+"/memory.limit_in_bytes")[0])
 	}))
+}
+
+// MachineMemory returns the bytes of the machine's memory, or 0 where that is not known.
+func MachineMemory(root fs.FS) int64 {
+	text, _ := fs.ReadFile(root, "proc/meminfo") // only Linux has it
+	var kilobytes int64
+	_, _ = fmt.Sscanf(string(text), "MemTotal: %d", &kilobytes)
+	return kilobytes << 10
 }
 
 // cpuLimit is MemoryLimit for the CPU quota, in cores. GOMAXPROCS follows the quota too, but is

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/graph"
 )
 
@@ -22,6 +23,8 @@ type Host struct {
 	// SupportEscapes is the setting config.support_escapes, for the strings in conditions.
 	SupportEscapes bool
 	Limits         Limits
+	// Budget is the process's limits.memory, or nil for none. A plugin uses Env.Memory.
+	Budget *budget.Budget
 	// Sandbox says that the config is not the operator's own: it gets no file, network or process.
 	Sandbox bool
 	// Variables expands ${VAR}. Options arrive expanded already.
@@ -73,6 +76,12 @@ type Env struct {
 	skipped  *string // why a trial leaves the component out
 	codec    *Codec  // takes the option of that name
 	pos      graph.Pos
+}
+
+// Memory returns the account that the vertex charges for what it holds. The engine charges the
+// events that have been pushed, and what an output encodes during Send.
+func (env *Env) Memory(use budget.Use) *budget.Account {
+	return env.Budget.Account(budget.Holder{Pipeline: env.PipelineID, Vertex: env.ID, Use: use})
 }
 
 // ECS reports whether fields take their Elastic Common Schema names.

@@ -42,6 +42,7 @@ type Settings struct {
 
 	GeoIPDir string `opt:"geoip.database_dir" help:"The folder that holds GeoLite2-City.mmdb and GeoLite2-ASN.mmdb. Default: $SLUICE_GEOIP_DIR."`
 
+	Memory            plugin.Size `opt:"limits.memory" min:"1048576" help:"The memory for events, unfinished input and keyed state, in all pipelines together. Default: three eighths of the container's limit, or half of GOMEMLIMIT; with neither, an eighth of the machine's memory."`
 	EventBytes        plugin.Size `opt:"limits.event_bytes,advanced" default:"32mb" min:"1" max:"1073741824" help:"The longest line or event."`
 	DecompressedBytes plugin.Size `opt:"limits.decompressed_bytes,advanced" default:"128mb" min:"1" max:"2147483647" help:"The largest request, once unpacked."`
 	Nesting           int         `opt:"limits.nesting,advanced" default:"256" min:"1" max:"10000" help:"The deepest nesting of JSON, XML and configs."`
@@ -176,7 +177,7 @@ var pipelineScopes = []string{
 // ProcessWide returns the entries that were written for settings that only a whole process has.
 func (s *Settings) ProcessWide() []graph.Entry {
 	return slices.DeleteFunc(slices.Clone(s.written), func(e graph.Entry) bool {
-		return slices.ContainsFunc(pipelineScopes, func(scope string) bool { return strings.HasPrefix(e.Key, scope) })
+		return e.Key != "limits.memory" && slices.ContainsFunc(pipelineScopes, func(scope string) bool { return strings.HasPrefix(e.Key, scope) })
 	})
 }
 
