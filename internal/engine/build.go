@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/sluice/sluice/internal/config/logstash"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
@@ -22,7 +21,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	if sound {
 		g = g.WithQueues()
 	}
-	g = withQueueSettings(g, &s)
+	g = withQueueSettings(g, &s, &problems)
 	host = HostFor(&s, host)
 
 	loader := plugin.Loader{Catalog: catalog, Host: host}
@@ -129,29 +128,4 @@ func (p *Pipeline) settle(st *Stage, problems *graph.Problems) {
 		o.Workers = 1
 	}
 	st.Workers, st.BatchSize, st.Ordered = o.Workers, o.BatchSize, o.Ordered != "false" && o.Workers == 1
-}
-
-// withQueueSettings returns g with the queue of a Logstash config made as the queue.* settings
-// say, and with path.queue as the default folder of every disk queue.
-func withQueueSettings(g *graph.Graph, s *settings.Settings) *graph.Graph {
-	g = &graph.Graph{Vertices: slices.Clone(g.Vertices), Incomplete: g.Incomplete}
-	for i, written := range g.Vertices {
-		v := *written
-		inherit := func(option, setting string) {
-			if entry := s.Written(setting); entry != nil && graph.Find(v.Options, option) == nil {
-				v.Options = append(slices.Clip(v.Options), graph.Entry{Key: option, Value: entry.Value, Pos: entry.Pos})
-			}
-		}
-		if v.ID == logstash.MainQueue && v.Pos.Line == 0 && s.QueueType == "persisted" {
-			v.Component = "queue-persisted"
-		}
-		if v.Component == "queue-persisted" {
-			inherit("path", "path.queue")
-			for _, option := range []string{"max_bytes", "max_events", "page_capacity", "drain", "compression"} {
-				inherit(option, "queue."+option)
-			}
-			g.Vertices[i] = &v
-		}
-	}
-	return g
 }
