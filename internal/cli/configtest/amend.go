@@ -8,13 +8,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/lang/yamltext"
 )
 
 // amend returns the lines of an expect key with the mismatches put right. What already matched
 // keeps its spelling and comments; the comments of what has gone move up below the key.
 func amend(block string, mismatches []mismatch) ([]string, error) {
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(block+"\n"), &document); err != nil {
+	if err := yamltext.Unmarshal(block+"\n", &document); err != nil {
 		return nil, err
 	}
 	root, written := document.Content[0], comments(&document)

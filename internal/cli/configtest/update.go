@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/yamltext"
 	"github.com/sluice/sluice/internal/plugin"
 )
 
@@ -20,7 +21,7 @@ import (
 // lines of their expect keys, so all else stays byte for byte.
 func rewrite(path, text string, f *file, results []Result) (string, error) {
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+	if err := yamltext.Unmarshal(text, &document); err != nil {
 		return "", err
 	}
 	_, tests := entry(document.Content[0], "tests")

@@ -32,7 +32,7 @@ func (r *Report) readYAML(s *settings.Settings, name string) (graph.Value, bool)
 	} else if err != nil {
 		r.Problems.Errorf(graph.CodeMissingFile, graph.Pos{File: path}, "%v", err)
 	} else {
-		root, problems := yaml.ParseValue(path, text, yaml.Limits{Nesting: max(s.Nesting, 1), AliasNodes: max(s.YAMLAliasNodes, 1)})
+		root, problems := yaml.ParseSettings(path, text, yaml.Limits{Nesting: max(s.Nesting, 1), AliasNodes: max(s.YAMLAliasNodes, 1)})
 		if r.Problems = append(r.Problems, problems...); problems.Errors() == 0 {
 			return root, true
 		}

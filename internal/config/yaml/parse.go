@@ -34,9 +34,6 @@ func Parse(name, text string, limits Limits) File {
 			r.root(root)
 		}
 	}
-	if r.Problems.Errors() > 0 {
-		r.blameOddSpaces()
-	}
 	return r.File
 }
 
@@ -47,6 +44,8 @@ type reader struct {
 	name, text string
 	limits     Limits
 	lines      []int // the offset of each line, found on first use
+	// lastWins takes a repeated key as Logstash does, with a warning.
+	lastWins bool
 
 	depth, aliasNodes int
 	// alias is the outermost alias that is being expanded, or nil.

@@ -103,6 +103,9 @@ func (r *reader) entries(n *yaml.Node) []graph.Entry {
 			slots[e.Key], entries = slot{index: len(entries)}, append(entries, e)
 		case old.merged:
 			slots[e.Key], entries[old.index] = slot{index: old.index}, e
+		case r.lastWins:
+			r.Problems.Warnf(graph.CodeIgnored, entries[old.index].Pos, "%s comes again on line %d, which replaces this", e.Key, e.Pos.Line).Hintf("keep one of them")
+			entries[old.index] = e
 		case graph.Find(e.Value.Entries, "component") != nil:
 			r.Problems.Errorf(graph.CodeDuplicateID, e.Pos, "the id %q is used twice", e.Key).Hintf("rename this one or the one at %s", entries[old.index].Pos)
 		default:
@@ -142,8 +145,6 @@ func (r *reader) scalar(n *yaml.Node) graph.Value {
 	case cond.IsCurlyQuote(first):
 		r.syntax(v.Pos, "%c is a curly quote, which YAML would keep as part of the text", first).Hintf(`use a straight quote: " or '`)
 		v.Text = strings.TrimFunc(v.Text, cond.IsCurlyQuote)
-	case cond.IsOddSpace(first):
-		r.oddSpace(v.Pos, first)
 	default:
 		v.Kind, v.Text = resolve(n.Value)
 	}

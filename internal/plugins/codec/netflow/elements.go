@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/textfile"
+	"github.com/sluice/sluice/internal/lang/yamltext"
 	"github.com/sluice/sluice/internal/plugin"
 )
 
@@ -208,10 +209,10 @@ func (all elements) define(env *plugin.Env, option string, path plugin.File, ver
 	content, err := textfile.Read(string(path))
 	if err == nil && version == 9 {
 		var definitions lastWins[uint16, yaml.Node]
-		err = yaml.Unmarshal([]byte(content), &definitions)
+		err = yamltext.Unmarshal(content, &definitions)
 		byEnterprise[0] = definitions
 	} else if err == nil {
-		err = yaml.Unmarshal([]byte(content), &byEnterprise)
+		err = yamltext.Unmarshal(content, &byEnterprise)
 	}
 	if err != nil {
 		env.Errorf(graph.CodeSyntax, env.At(option), "cannot read %s: %v", path, err)

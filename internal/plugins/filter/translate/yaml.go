@@ -1,7 +1,7 @@
 package translate
 
 import (
-	"fmt"
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/rubystr"
+	"github.com/sluice/sluice/internal/lang/yamltext"
 )
 
 func (r *reader) readYAML(text string) {
@@ -73,19 +74,16 @@ func (r *reader) cutScalar(s string) (v event.Value, rest string) {
 }
 
 func (r *reader) readAnyYAML(text string) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-		if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
-			_, cause, _ = strings.Cut(cause, ": ")
-		}
-		r.Errorf(graph.CodeSyntax, r.at(line, 1), "the dictionary is not valid YAML: %s", cause)
+	roots, err := yamltext.Documents(text)
+	if wrong, ok := errors.AsType[*yamltext.Error](err); ok {
+		r.Errorf(graph.CodeSyntax, r.at(wrong.Line, wrong.Column), "the dictionary is not valid YAML: %s", strings.TrimPrefix(wrong.Reason, "invalid YAML: ")).
+			Hintf("%s", wrong.Hint)
 		return
 	}
-	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
+	if len(roots) == 0 || roots[0].Tag == "!!null" {
 		return
 	}
-	root := document.Content[0]
+	root := roots[0]
 	if root.Kind != yaml.MappingNode {
 		r.Errorf(graph.CodeSyntax, r.at(root.Line, root.Column), "the dictionary is not a mapping").Hintf(`write one "key": "value" on each line`)
 		return

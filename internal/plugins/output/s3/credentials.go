@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/textfile"
+	"github.com/sluice/sluice/internal/lang/yamltext"
 	"github.com/sluice/sluice/internal/plugin"
 )
 
@@ -68,13 +69,17 @@ func (o Identity) provider(env *plugin.Env, profile string, roles *sts) *aws.Cre
 }
 
 func fromYAML(path string) (source, error) {
-	text, err := os.ReadFile(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	var keys map[string]string
+	err = yamltext.Unmarshal(text, &keys)
+	if wrong, ok := errors.AsType[*yamltext.Error](err); ok {
+		return nil, fmt.Errorf("the file has to be YAML with access_key_id and secret_access_key: %w", wrong)
+	}
 	get := func(name string) string { return cmp.Or(keys[":"+name], keys[name]) }
-	if yaml.Unmarshal(text, &keys) != nil || get("access_key_id") == "" || get("secret_access_key") == "" {
+	if err != nil || get("access_key_id") == "" || get("secret_access_key") == "" {
 		return nil, errors.New("the file has to be YAML with access_key_id and secret_access_key") // the parser's error may quote a secret
 	}
 	return fixed(get("access_key_id"), get("secret_access_key"), get("session_token")), nil
