@@ -71,14 +71,12 @@ func (b *Budget) Account(h Holder) *Account {
 func (b *Budget) share(u Use) int64 {
 	eighth := b.limit / 8
 	switch u {
-	case Reading:
+	case Reading, Encoded:
 		return 2 * eighth
-	case Encoded:
-		return eighth
 	case State:
-		return 4 * eighth
+		return 3 * eighth
 	}
-	return max(min(4*eighth, 5*eighth-b.held[State]), eighth)
+	return max(min(3*eighth, 4*eighth-b.held[State]), eighth)
 }
 
 // Report is the budget at one moment.

@@ -11,7 +11,7 @@ func TestAnAccountWaitsOnceItsShareIsSpent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := New(800)
 		a := b.Account(Holder{"main", "q", Events})
-		if !a.TryReserve(399) || !a.TryReserve(1000) || a.TryReserve(1) {
+		if !a.TryReserve(299) || !a.TryReserve(1000) || a.TryReserve(1) {
 			t.Fatal("any amount is to be admitted below the share, and none above it")
 		}
 		done := make(chan error, 1)
@@ -21,12 +21,12 @@ func TestAnAccountWaitsOnceItsShareIsSpent(t *testing.T) {
 			t.Fatal("it did not wait")
 		}
 		a.Release(1000)
-		if err := <-done; err != nil || b.Report().Held != 404 {
+		if err := <-done; err != nil || b.Report().Held != 304 {
 			t.Fatalf("error %v, report %+v", err, b.Report())
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		if err := a.Reserve(ctx, 1); !errors.Is(err, context.Canceled) || b.Report().Held != 404 {
+		if err := a.Reserve(ctx, 1); !errors.Is(err, context.Canceled) || b.Report().Held != 304 {
 			t.Fatalf("error %v, report %+v", err, b.Report())
 		}
 	})
@@ -47,7 +47,7 @@ func TestOneHolderCannotStopAnother(t *testing.T) {
 
 func TestEventsGiveWayToState(t *testing.T) {
 	b := New(800)
-	b.Account(Holder{"a", "maps", State}).Charge(400)
+	b.Account(Holder{"a", "maps", State}).Charge(300)
 	var sum int64
 	for _, s := range b.Report().Shares {
 		sum += s.Limit

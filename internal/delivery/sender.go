@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/plugin"
@@ -26,6 +27,8 @@ type Config struct {
 	// Ordered tells the output, through plugin.KeepsOrder, that a batch's events must arrive in order.
 	Ordered  bool
 	Counters *monitor.Vertex
+	// Memory is charged for the batches in flight.
+	Memory *budget.Account
 	// Pressures are those of the queues above, which hear when the output is full or retrying.
 	Pressures []*monitor.Pressure
 	// DeadLetter takes the events that cannot be delivered, with a reason for each. It only reads
@@ -59,6 +62,7 @@ type Flight struct {
 	sender *Sender
 	// unresolved is written only under the Sender's lock, and is nil once Abandon has taken it.
 	unresolved []*event.Event
+	bytes      int // what Memory was charged
 	attempts   int
 	limit      int // the most events in one attempt
 	troubled   bool
@@ -84,24 +88,23 @@ func (s *Sender) Health() Health {
 	return s.health.get().with(s.spool.Health())
 }
 
-// Reserve waits for room, and returns a flight that holds a copy of the slice; the caller must
-// then call Go or Run on it. After Abandon it returns nil, and the events stay the caller's.
+// Reserve is ReserveBytes for a caller that has not measured the events.
 func (s *Sender) Reserve(events []*event.Event) *Flight {
-	select {
-	case s.room <- struct{}{}:
-	default:
-		s.trouble(1)
-		defer s.trouble(-1)
-		select {
-		case s.room <- struct{}{}:
-		case <-s.ctx.Done():
-			return nil
-		}
+	return s.ReserveBytes(events, event.Size(events))
+}
+
+// ReserveBytes waits for room and for memory, and returns a flight that holds a copy of the slice;
+// the caller must then call Go or Run on it. After Abandon it returns nil, and the events stay the
+// caller's.
+func (s *Sender) ReserveBytes(events []*event.Event, bytes int) *Flight {
+	if !s.awaitRoom(bytes) {
+		return nil
 	}
-	f := &Flight{sender: s, unresolved: slices.Clone(events), limit: len(events)}
+	f := &Flight{sender: s, unresolved: slices.Clone(events), bytes: bytes, limit: len(events)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx.Err() != nil {
+		s.Memory.Release(bytes)
 		return nil
 	}
 	if s.policy.Room > 0 {
@@ -112,6 +115,28 @@ func (s *Sender) Reserve(events []*event.Event) *Flight {
 	s.flights = append(s.flights, f)
 	s.running.Add(1)
 	return f
+}
+
+// awaitRoom takes a place among the batches in flight, and charges bytes. It reports false if the
+// sender is abandoned first.
+func (s *Sender) awaitRoom(bytes int) bool {
+	select {
+	case s.room <- struct{}{}:
+	default:
+		s.trouble(1)
+		defer s.trouble(-1)
+		select {
+		case s.room <- struct{}{}:
+		case <-s.ctx.Done():
+			return false
+		}
+	}
+	if s.Memory.TryReserve(bytes) {
+		return true
+	}
+	s.trouble(1)
+	defer s.trouble(-1)
+	return s.Memory.Reserve(s.ctx, bytes) == nil
 }
 
 func (s *Sender) trouble(delta int) {
@@ -169,6 +194,7 @@ func (f *Flight) land() {
 	defer s.mu.Unlock()
 	if i := slices.Index(s.flights, f); i >= 0 { // or else Abandon has ended it
 		s.flights = slices.Delete(s.flights, i, i+1)
+		s.Memory.Release(f.bytes)
 		s.running.Done()
 	}
 	<-s.room
@@ -186,6 +212,7 @@ func (s *Sender) Abandon() []*event.Event {
 	var events []*event.Event
 	for _, f := range s.flights {
 		events, f.unresolved = append(events, f.unresolved...), nil
+		s.Memory.Release(f.bytes)
 	}
 	s.running.Add(-len(s.flights))
 	s.flights = nil

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/queue"
@@ -32,7 +34,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	if !sound || problems.Errors() > 0 {
 		return nil, problems
 	}
-	p := &Pipeline{Graph: g, Settings: s, log: host.Log, variables: host.Variables}
+	p := &Pipeline{Graph: g, Settings: s, log: host.Log, variables: host.Variables, memory: host.Budget}
 	p.working, p.abandon = context.WithCancel(context.Background())
 	p.stopping, p.stop = context.WithCancel(p.working)
 	p.filtering, p.cutOff = context.WithCancel(context.Background())
@@ -93,6 +95,7 @@ func (p *Pipeline) newStage(n *Node, problems *graph.Problems) *Stage {
 	st := &Stage{Node: n, Queue: n.Plugin.(queue.Queue), sealed: make(chan struct{}), unfed: !p.fed(n)}
 	n.Stage = st
 	p.settle(st, problems)
+	p.allot(st)
 
 	reached := make([]bool, len(p.Nodes))
 	sharers := 0
@@ -113,6 +116,23 @@ func (p *Pipeline) newStage(n *Node, problems *graph.Problems) *Stage {
 	}
 	st.oneByOne = st.Ordered && sharers > 1
 	return st
+}
+
+// minBatchBytes is the least that a batch may hold, however small the memory budget.
+const minBatchBytes = 256 << 10
+
+// allot gives a stage its part of the memory budget. For each worker there is a batch in hand and
+// one in flight, and either may have doubled.
+func (p *Pipeline) allot(st *Stage) {
+	st.memory = p.account(st.Node, budget.Encoded)
+	st.batchBytes = min(max(st.memory.Share()/(4*st.Workers), minBatchBytes), queue.MaxBatchBytes)
+	base := st.Queue.Base()
+	base.Memory, base.BatchBytes, base.Working = p.account(st.Node, budget.Events), st.batchBytes, p.working
+	base.SetAside = func(events []*event.Event) { p.setAside(st.Node, events) }
+}
+
+func (p *Pipeline) account(n *Node, use budget.Use) *budget.Account {
+	return p.memory.Account(budget.Holder{Pipeline: p.Settings.PipelineID, Vertex: n.ID, Use: use})
 }
 
 // settle fills in the queue's options from the pipeline's settings.

@@ -17,20 +17,20 @@ type flushTimer struct {
 func (p *Pipeline) startFlushing(n *Node, f plugin.Flusher) {
 	n.flush = &flushTimer{stop: make(chan struct{}), done: make(chan struct{})}
 	n.flush.stages.Store(int32(len(n.above)))
-	go func() {
-		defer close(n.flush.done)
-		w, ticker := p.newWorker(n.above[0]), time.NewTicker(f.FlushEvery())
+	p.employ(n.above[0], func(w *worker) bool {
+		ticker := time.NewTicker(f.FlushEvery())
 		defer ticker.Stop()
 		for {
 			select {
 			case <-ticker.C:
-				w.flush(n, false)
+				if !w.flush(n, false) {
+					return false
+				}
 			case <-n.flush.stop:
-				w.flush(n, true)
-				return
+				return w.flush(n, true)
 			}
 		}
-	}()
+	}, func() { close(n.flush.done) })
 }
 
 // finishFlushing makes the final flushes that wait for no other stage. It goes from the top down,
@@ -44,16 +44,16 @@ func (st *Stage) finishFlushing() {
 	}
 }
 
-func (w *worker) flush(n *Node, final bool) {
+// flush reports false if the worker was relieved meanwhile.
+func (w *worker) flush(n *Node, final bool) bool {
 	if w.stage.Ordered {
 		w.stage.turn.Lock()
-		defer w.stage.turn.Unlock()
 	}
 	w.arena.Reset()
 	n.Counters.Busy.Start(monitor.Clock())
 	out, tally := w.batch.RunFlush(w.pipeline.filtering, n.Plugin.(plugin.Flusher), n.Decorations, final)
-	w.filtered(n, out, tally)
-	if _, flight := w.handOver(w.walk(n.Counters.Busy.Stop())); flight != nil {
-		flight.Go()
-	}
+	w.count(n, out, tally)
+	w.forward(n, 0, out)
+	now, employed := w.walk(n.Counters.Busy.Stop())
+	return employed && w.finish(now)
 }

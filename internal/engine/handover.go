@@ -59,10 +59,13 @@ func sameValue(a, b graph.Value) bool {
 	return a.Kind == b.Kind && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, sameValue) && sameEntries(a.Entries, b.Entries)
 }
 
-// Inherit takes over the running inputs, before Start. The pipeline must be the one that was
+// Inherit takes over the running inputs and the events that could not be spilled, before Start. The pipeline must be the one that was
 // given to Retire, or be built from the same config as the one that retired. If it then fails to
 // start, the estate is still whole.
 func (p *Pipeline) Inherit(estate Estate) {
+	if estate.from != nil {
+		p.leftovers.inherited = estate.from.leftovers.keptEvents()
+	}
 	for _, old := range estate.nodes {
 		n := p.sameInput(estate.from, old)
 		n.Plugin, n.source, n.inherited = old.Plugin, old.source, true
@@ -81,7 +84,7 @@ func (e Estate) Close() error {
 	if e.from == nil {
 		return nil
 	}
-	return errors.Join(closeAll(inputs), e.from.leftovers.close())
+	return errors.Join(closeAll(inputs), e.from.closeLeftovers(false))
 }
 
 // silentOutput is how long a retiring pipeline waits for an output that neither fails nor delivers.

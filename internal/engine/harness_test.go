@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/event"
@@ -34,8 +35,9 @@ func number(e *event.Event) int {
 // rig is a pipeline with the built-in plugins and some for tests: input-numbers pushes events with
 // n = 0, 1, ..., output-record keeps what it gets, and filter-hook and filter-hold are scripted.
 type rig struct {
-	t    testing.TB
-	data string
+	t      testing.TB
+	data   string
+	memory *budget.Budget
 	// count is how many events the input pushes. With stay it then waits to be stopped.
 	count            int
 	stay, replayable bool
@@ -51,7 +53,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, count int) *rig {
-	return &rig{t: t, data: t.TempDir(), count: count, recorded: map[string][]*event.Event{}}
+	return &rig{t: t, data: t.TempDir(), memory: budget.New(1 << 30), count: count, recorded: map[string][]*event.Event{}}
 }
 
 type inputFunc func(context.Context, plugin.Sink) error
@@ -188,7 +190,7 @@ func (r *rig) build(vertices string, flags ...string) (*Pipeline, graph.Problems
 	if problems = append(problems, more...); problems.Errors() > 0 {
 		r.t.Fatalf("%+v", problems)
 	}
-	return Build(g, s, r.catalog(), plugin.Host{Log: slog.New(slog.DiscardHandler)})
+	return Build(g, s, r.catalog(), plugin.Host{Budget: r.memory, Log: slog.New(slog.DiscardHandler)})
 }
 
 // start runs the pipeline in the background. wait returns the result of Run.
@@ -214,6 +216,9 @@ func (r *rig) run(vertices string, flags ...string) *Pipeline {
 		r.t.Fatal(err)
 	}
 	r.wantAcks((r.count+pushSize-1)/pushSize, nil)
+	if report := r.memory.Report(); report.Held != 0 {
+		r.t.Errorf("memory is still charged: %+v", report)
+	}
 	return p
 }
 

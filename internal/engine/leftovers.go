@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"io"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -11,6 +10,7 @@ import (
 	"github.com/sluice/sluice/internal/delivery/spill"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -20,8 +20,20 @@ type leftovers struct {
 	// resending counts the spills of earlier runs that have not all been handed on yet.
 	resending sync.WaitGroup
 
+	// inherited is what the pipeline before this one had to keep in memory.
+	inherited []kept
+	writing   monitor.Stopwatch
+
 	mu     sync.Mutex
-	spills map[*Node]*spill.Spill
+	spills map[string]*spill.Spill // by the id of their vertex
+	kept   []kept
+}
+
+// kept is events that a reload could not spill. They stay in memory, unacknowledged, for the next
+// pipeline.
+type kept struct {
+	target spill.Target
+	events []*event.Event
 }
 
 var errAbandoned = errors.New("the pipeline stopped before the events were delivered")
@@ -37,14 +49,37 @@ func configFile(v *graph.Vertex) string {
 	return v.Pos.File
 }
 
-func (p *Pipeline) spillTarget(v *graph.Vertex) spill.Target {
+func (p *Pipeline) spillTarget(n *Node) spill.Target {
+	v := n.Vertex
 	t := spill.Target{ID: v.ID, Component: v.Component, Config: configFile(v)}
 	for _, other := range p.Graph.Vertices {
 		if other != v && other.Component == v.Component {
 			t.Others = append(t.Others, other.ID)
 		}
 	}
+	if before := p.before(n); before != nil {
+		t.Before = &spill.Target{ID: before.ID, Component: before.Vertex.Component, Config: configFile(before.Vertex)}
+	}
 	return t
+}
+
+// before returns the only node that sends to a filter or predicate, if that route leads nowhere else.
+func (p *Pipeline) before(n *Node) (before *Node) {
+	if n.kind != graph.Filter && n.kind != graph.Predicate {
+		return nil
+	}
+	for _, m := range p.Nodes[:n.index] {
+		for _, r := range m.routes {
+			if !slices.Contains(r.targets, n) {
+				continue
+			}
+			if before != nil || len(r.targets) > 1 {
+				return nil
+			}
+			before = m
+		}
+	}
+	return before
 }
 
 // setAside ends events that an abandoned pipeline could not give to n. Those whose source will
@@ -60,134 +95,81 @@ func (p *Pipeline) setAside(n *Node, events []*event.Event) {
 		}
 	}
 	event.Release(repeated, errAbandoned)
-	if len(unique) == 0 {
-		return
+	if len(unique) > 0 {
+		p.store(p.spillTarget(n), unique, p.retiring.Load())
 	}
-	err := p.spill(n, unique)
-	if err == nil {
-		p.leftovers.spilled.Add(int64(len(unique)))
-	} else {
-		p.leftovers.lost.Add(int64(len(unique)))
-		p.log.Error("cannot keep undelivered events in path.data", "vertex", n.ID, "events", len(unique), "error", err)
-	}
-	event.Release(unique, err)
 }
 
-func (p *Pipeline) spill(n *Node, events []*event.Event) error {
+// store spills events. If that fails they are kept in memory where keep allows it, or else lost.
+func (p *Pipeline) store(target spill.Target, events []*event.Event, keep bool) {
 	l := &p.leftovers
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.spills[n] == nil {
-		s, err := spill.Create(store.OS{}, p.spillDir(), p.spillTarget(n.Vertex))
+	err := errKeeping
+	if !keep || len(l.kept) == 0 { // or else later events would overtake those
+		err = p.spill(target, events)
+	}
+	if err != nil && keep {
+		if len(l.kept) == 0 {
+			p.log.Warn("cannot write undelivered events to path.data, so the reload carries them over in memory", "error", err)
+		}
+		l.kept = append(l.kept, kept{target, events})
+		l.mu.Unlock()
+		return
+	}
+	l.mu.Unlock()
+	if err == nil {
+		l.spilled.Add(int64(len(events)))
+	} else if lost := len(slices.DeleteFunc(slices.Clone(events), (*event.Event).Replayable)); lost > 0 {
+		l.lost.Add(int64(lost))
+		p.log.Error("cannot keep undelivered events in path.data", "vertex", target.ID, "events", lost, "error", err)
+	}
+	event.Release(events, err)
+}
+
+var errKeeping = errors.New("earlier events could not be spilled")
+
+// spill is called with the lock held.
+func (p *Pipeline) spill(target spill.Target, events []*event.Event) error {
+	l := &p.leftovers
+	l.writing.Start(monitor.Clock())
+	defer l.writing.Stop()
+	if l.spills[target.ID] == nil {
+		s, err := spill.Create(store.OS{}, p.spillDir(), target)
 		if err != nil {
 			return err
 		}
-		l.spills[n] = s
+		if l.spills == nil {
+			l.spills = map[string]*spill.Spill{}
+		}
+		l.spills[target.ID] = s
 	}
-	return l.spills[n].Add(events)
+	return l.spills[target.ID].Add(events)
 }
 
-func (l *leftovers) close() (err error) {
+// keptEvents returns what is being carried over in memory.
+func (l *leftovers) keptEvents() []kept {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return slices.Clone(l.kept)
+}
+
+// closeLeftovers closes the spills. Unless a successor is to take them, it first makes a last
+// attempt to spill the events that are kept in memory.
+func (p *Pipeline) closeLeftovers(succeeded bool) (err error) {
+	l := &p.leftovers
+	if !succeeded {
+		for _, k := range l.keptEvents() {
+			p.store(k.target, k.events, false)
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !succeeded {
+		l.kept = nil
+	}
 	for _, s := range l.spills {
 		err = errors.Join(err, s.Close())
 	}
 	clear(l.spills)
 	return err
-}
-
-// resendSpills starts sending what earlier runs left.
-func (p *Pipeline) resendSpills() {
-	p.leftovers.spills = map[*Node]*spill.Spill{}
-	spills, err := spill.OpenAll(store.OS{}, p.spillDir())
-	if err != nil {
-		p.log.Warn("cannot read events that an earlier run left; they stay where they are", "error", err)
-	}
-	heirs := map[*Node][]*spill.Spill{}
-	for _, s := range spills {
-		if n := p.heir(s.Target); n != nil {
-			heirs[n] = append(heirs[n], s)
-			continue
-		}
-		p.log.Warn("an earlier run left events for a vertex that this config lacks; give that id to one of its kind to send them, or delete the folder",
-			"id", s.Target.ID, "component", s.Target.Component, "folder", s.Dir, "error", s.Close())
-	}
-	for n, spills := range heirs {
-		var waiting []*sync.WaitGroup // of those whose newer events must not overtake these
-		for _, st := range n.above {
-			if st.Ordered {
-				waiting = append(waiting, &st.behind)
-			}
-		}
-		if n.Stage != nil && n.Stage.Ordered {
-			waiting = append(waiting, &n.Stage.refilling)
-		}
-		for _, w := range waiting {
-			w.Add(1)
-		}
-		p.leftovers.resending.Go(func() {
-			for _, s := range spills {
-				p.resend(n, s)
-			}
-			for _, w := range waiting {
-				w.Done()
-			}
-		})
-	}
-}
-
-// heir returns the node that takes a spill, or nil. Only its id can carry it to another file.
-func (p *Pipeline) heir(t spill.Target) *Node {
-	heir := p.Graph.Heir(t.ID, t.Component, func(v *graph.Vertex) bool {
-		return configFile(v) == t.Config && !slices.Contains(t.Others, v.ID)
-	})
-	if i := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.Vertex == heir }); i >= 0 {
-		return p.Nodes[i]
-	}
-	return nil
-}
-
-// resend hands a spill's events to n, and deletes it once they have all ended.
-func (p *Pipeline) resend(n *Node, s *spill.Spill) {
-	whole := new(event.Event) // stands for the file: its events inherit its acknowledgement
-	event.Bind([]*event.Event{whole}, true, func(err error) {
-		finish := s.Remove
-		if err != nil {
-			finish = s.Close
-		}
-		if err := finish(); err != nil {
-			p.log.Warn("cannot close a spill", "folder", s.Dir, "error", err)
-		}
-	})
-	p.log.Info("sending the events that an earlier run left", "vertex", n.ID)
-	var failure error
-	for failure == nil {
-		events, sent, err := s.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			p.log.Error("cannot read some of the events that an earlier run left", "folder", s.Dir, "error", err)
-			if _, damaged := errors.AsType[*store.Damage](err); !damaged {
-				failure = err
-			}
-		}
-		for _, e := range events {
-			e.Inherit(whole)
-		}
-		event.Watch(events, func(_ int, err error) { // one call covers them all, since they share whole
-			if err == nil {
-				sent()
-			}
-		})
-		for part := range slices.Chunk(events, p.Settings.BatchSize) {
-			if n.Stage != nil {
-				failure = errors.Join(failure, p.enqueue(n, part))
-			} else if f := p.reserve(n, part); f != nil {
-				f.Go()
-			}
-		}
-	}
-	event.Release([]*event.Event{whole}, failure)
 }

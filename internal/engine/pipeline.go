@@ -11,6 +11,8 @@
 //     them can change it; otherwise each gets a copy.
 //   - Outputs start first and inputs last. A queue is sealed when all that feed it have ended, so
 //     a stop runs down the graph and leaves nothing behind.
+//   - An event that is set aside is stored with the vertex that it was to enter next, and so never
+//     skips a filter.
 package engine
 
 import (
@@ -19,6 +21,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/delivery/dlq"
@@ -55,6 +58,8 @@ type Pipeline struct {
 	retiring atomic.Bool
 	closing  bool
 
+	memory      *budget.Budget
+	crew        crew
 	leftovers   leftovers
 	deadLetters *dlq.Writer // nil if the store is off
 }
@@ -112,6 +117,11 @@ type Stage struct {
 	returned atomic.Int64
 	unfed    bool // the graph starts here
 
+	// memory is charged for the batches that the workers hold. batchBytes bounds a batch, what one
+	// filter may add to it at a time, and what an output gets at once.
+	memory     *budget.Account
+	batchBytes int
+
 	oneByOne  bool // filters share state across vertices, and must see input order
 	producers atomic.Int32
 	sealed    chan struct{}
@@ -120,7 +130,6 @@ type Stage struct {
 	// behind holds an ordered stage's worker back while older, spilled events are handed on, and
 	// refilling its inputs while such events go back into its queue.
 	behind, refilling sync.WaitGroup
-	workers           []*worker
 	running           sync.WaitGroup
 }
 

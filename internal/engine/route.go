@@ -1,13 +1,9 @@
 package engine
 
 import (
-	"context"
-
-	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/queue"
 )
 
 // forward sends events along one of n's routes. It keeps no reference to the slice.
@@ -84,17 +80,22 @@ func (w *worker) post(n *Node, events []*event.Event) {
 	}
 }
 
-// split sends each event down the first arm of the predicate that is true for it.
-func (w *worker) split(n *Node, events []*event.Event) {
+// split sends each event down the first arm of the predicate that is true for it. It reports
+// false if the worker was relieved meanwhile.
+func (w *worker) split(n *Node, events []*event.Event) bool {
 	if w.bypass(n, events) {
-		return
+		return true
 	}
 	arms := n.Vertex.Arms
 	for len(w.arms) <= len(arms) {
 		w.arms = append(w.arms, nil)
 	}
+	w.inside.Store(n)
 	for rest := events; len(rest) > 0; {
 		rest = w.choose(n, rest)
+	}
+	if !w.leave() {
+		return false
 	}
 	for arm, chosen := range w.arms[:len(arms)+1] {
 		if len(chosen) == 0 {
@@ -109,6 +110,7 @@ func (w *worker) split(n *Node, events []*event.Event) {
 		clear(chosen)
 		w.arms[arm] = chosen[:0]
 	}
+	return true
 }
 
 // choose sorts events into w.arms, whose entry past the last arm is for "none". If the predicate
@@ -141,6 +143,9 @@ func (w *worker) choose(n *Node, events []*event.Event) (rest []*event.Event) {
 
 // undecided returns e with the tag for a condition that failed.
 func (w *worker) undecided(n *Node, arm int, e *event.Event, err error) *event.Event {
+	if w.inside.Load() == nil { // the worker was relieved, and e is no longer its own
+		return e
+	}
 	n.Counters.Failed.Add(1)
 	if count := n.failures.Allow(1); count > 0 {
 		w.pipeline.log.Warn("a condition cannot be decided, so it is false and the event is tagged "+plugin.ConditionalFailureTag,
@@ -153,41 +158,4 @@ func (w *worker) undecided(n *Node, arm int, e *event.Event, err error) *event.E
 	}
 	e.Tag(plugin.ConditionalFailureTag)
 	return e
-}
-
-// enqueue pushes events to a queue, waiting for room. If the pipeline is abandoned first it sets
-// them aside, and says so.
-func (p *Pipeline) enqueue(n *Node, events []*event.Event) error {
-	ctx := context.Background() // the workers empty a volatile queue even then
-	if _, ok := n.Stage.Queue.(queue.Durable); ok {
-		ctx = p.working
-	}
-	err := n.push(ctx, events)
-	if err != nil {
-		p.setAside(n, events)
-	}
-	return err
-}
-
-func (n *Node) push(ctx context.Context, events []*event.Event) error {
-	count := int64(len(events))
-	err := n.Stage.Queue.Push(ctx, events)
-	if err == nil {
-		n.Counters.In.Add(count)
-	}
-	return err
-}
-
-// reserve waits for room at an output. If the pipeline is abandoned first, it sets the events
-// aside and returns nil.
-func (p *Pipeline) reserve(n *Node, events []*event.Event) *delivery.Flight {
-	n.Counters.In.Add(int64(len(events)))
-	n.sample([]*Node{n}, events)
-	f := n.Sender.Reserve(events)
-	if f == nil {
-		n.givingUp.Lock()
-		defer n.givingUp.Unlock()
-		p.setAside(n, events)
-	}
-	return f
 }

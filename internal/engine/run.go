@@ -46,7 +46,7 @@ func (p *Pipeline) Run() error {
 func (p *Pipeline) launch(drained chan<- error) {
 	var running sync.WaitGroup
 	failures := make([]error, len(p.Nodes))
-	p.resendSpills()
+	p.resendLeftovers()
 	for _, n := range p.Nodes {
 		if f, ok := n.Plugin.(plugin.Flusher); ok && n.kind == graph.Filter {
 			p.startFlushing(n, f)
@@ -60,10 +60,9 @@ func (p *Pipeline) launch(drained chan<- error) {
 	}
 	for _, st := range p.Stages {
 		st.producers.Add(1) // this one is released below
-		st.workers = make([]*worker, st.Workers)
 		st.running.Add(st.Workers)
-		for i := range st.workers {
-			p.startWorker(st, i)
+		for range st.Workers {
+			p.employ(st, (*worker).run, st.running.Done)
 		}
 		running.Go(func() { p.tend(st) })
 	}
@@ -120,17 +119,6 @@ func (st *Stage) release() {
 		st.Queue.Seal()
 		close(st.sealed)
 	}
-}
-
-func (p *Pipeline) startWorker(st *Stage, slot int) {
-	w := p.newWorker(st)
-	st.workers[slot] = w
-	go func() {
-		st.behind.Wait()
-		if w.run() {
-			st.running.Done()
-		}
-	}()
 }
 
 // tend sees a stage to its end. A remote queue that nothing in this process feeds is a source of its own,

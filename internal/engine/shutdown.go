@@ -36,12 +36,19 @@ func (p *Pipeline) grace() time.Duration {
 	return 1500 * time.Millisecond
 }
 
+// spillPatience is how much longer a step may take on a slow disk.
+const spillPatience = 20 * time.Second
+
 // withinGrace waits for a step's result, and calls meanwhile now and then. It reports false if
-// the time is up first.
+// the time is up first. Time that is spent on writing a spill does not count, up to spillPatience.
 func (p *Pipeline) withinGrace(result <-chan error, meanwhile func()) (bool, error) {
 	poll := time.NewTicker(10 * time.Millisecond)
 	defer poll.Stop()
-	for start := time.Now(); time.Since(start) < p.grace(); meanwhile() {
+	start, before := time.Now(), p.leftovers.writing.Total()
+	spent := func() time.Duration {
+		return time.Since(start) - min(p.leftovers.writing.Total()-before, spillPatience)
+	}
+	for ; spent() < p.grace(); meanwhile() {
 		select {
 		case err := <-result:
 			return true, err
@@ -52,7 +59,8 @@ func (p *Pipeline) withinGrace(result <-chan error, meanwhile func()) (bool, err
 }
 
 // giveUp stops waiting for the outputs. The workers go on emptying the volatile queues, and what
-// reaches an output is set aside.
+// reaches an output is set aside. If that takes too long it gives up on the filters too, and each
+// event is set aside where it is.
 func (p *Pipeline) giveUp(drained <-chan error) error {
 	p.abandon()
 	for _, n := range p.Nodes {
@@ -68,43 +76,20 @@ func (p *Pipeline) giveUp(drained <-chan error) error {
 			n.givingUp.Unlock()
 		}
 	}
-	if done, err := p.withinGrace(drained, p.replaceStuckWorkers); done {
+	if done, err := p.withinGrace(drained, func() { p.relieve(false) }); done {
 		return err
 	}
-	done, err := p.withinGrace(p.sweep(drained), p.replaceStuckWorkers)
+	p.cutOff()
+	cut := time.Now()
+	done, err := p.withinGrace(drained, func() { p.relieve(time.Since(cut) > filterPatience) })
 	if !done {
 		p.leftovers.lost.Add(p.stranded())
 	}
 	return err
 }
 
-// sweep gives up on the filters too. What the queues still hold is set aside as it is, by one more
-// worker each, since the others may be stuck. It passes on the result of drained after that.
-func (p *Pipeline) sweep(drained <-chan error) <-chan error {
-	p.cutOff()
-	var sweepers sync.WaitGroup
-	for _, st := range p.Stages {
-		sweepers.Go(func() { p.newWorker(st).run() })
-	}
-	swept := make(chan error, 1)
-	go func() {
-		sweepers.Wait()
-		swept <- <-drained
-	}()
-	return swept
-}
-
-// replaceStuckWorkers leaves behind the workers that are inside an output that ignores its
-// deadline, such as a write to a full pipe.
-func (p *Pipeline) replaceStuckWorkers() {
-	for _, st := range p.Stages {
-		for slot, w := range st.workers {
-			if w.sending.Swap(false) {
-				p.startWorker(st, slot)
-			}
-		}
-	}
-}
+// filterPatience is how long a filter has to return once its context has ended.
+const filterPatience = 500 * time.Millisecond
 
 // stranded counts the events that are still in the volatile queues that the inputs feed.
 func (p *Pipeline) stranded() (events int64) {
@@ -137,7 +122,7 @@ func (p *Pipeline) close() error {
 	defer cancel()
 	go func() {
 		p.finishUploads(uploading)
-		closed <- errors.Join(closeAll(own), p.leftovers.close())
+		closed <- errors.Join(closeAll(own), p.closeLeftovers(p.retiring.Load()))
 	}()
 	select {
 	case err := <-closed:

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/delivery/spill"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
@@ -173,23 +174,131 @@ func TestABlockedOutputDoesNotFailTheLookupsAboveIt(t *testing.T) {
 	})
 }
 
-func TestWhatASlowFilterHasNotReachedIsKeptUnfiltered(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r, release := newRig(t, 100), make(chan struct{})
-		r.stay, r.batch = true, func(context.Context, *plugin.Batch) { <-release }
-		p, wait := r.start(withLookup, oneWorker, "pipeline.batch.size=10")
-		synctest.Wait()
-		p.Stop()
-		if err := wait(); err == nil || p.Totals().Spilled != 90 || p.Totals().Lost != 10 {
-			t.Errorf("%v, %+v", err, p.Totals())
+const twoSteps = `
+	in: {component: input-numbers, to: [first]}
+	first: {component: filter-mutate, options: {add_tag: first}, to: [lookup]}
+	lookup: {component: filter-batch, to: [last]}
+	last: {component: filter-mutate, options: {add_tag: last}, to: [out]}
+	out: {component: output-record}`
+
+// marking is a filter that tags each event, after wait has returned true.
+func marking(wait func(context.Context, *event.Event) bool) func(context.Context, *plugin.Batch) {
+	return func(ctx context.Context, b *plugin.Batch) {
+		for e := range b.All() {
+			if wait(ctx, e) {
+				e.Tag("lookup")
+			} else {
+				b.Fail(e, ctx.Err(), "cut_off")
+			}
 		}
-		next := newRig(t, 1)
-		next.data, next.batch = r.data, lookup(time.Millisecond)
-		next.run(withLookup, oneWorker)
-		next.want("out", append(sequence(100)[10:], "0")...)
-		close(release)
+	}
+}
+
+func tagged(n int, tags string) (lines []string) {
+	for _, number := range sequence(n) {
+		lines = append(lines, number+" "+tags)
+	}
+	return lines
+}
+
+func TestAForcedStopResumesEachEventAtItsVertex(t *testing.T) {
+	type wait = func(ctx context.Context, release <-chan struct{}) bool
+	heeds := func(ctx context.Context, _ <-chan struct{}) bool { <-ctx.Done(); return false }
+	ignores := func(_ context.Context, release <-chan struct{}) bool { <-release; return false }
+	renamed := strings.NewReplacer("lookup:", "other:", "[lookup]", "[added]").Replace(twoSteps) + `
+	added: {component: filter-mutate, options: {add_tag: added}, to: [other]}`
+	for name, c := range map[string]struct {
+		wait       wait
+		next, tags string
+	}{
+		"a filter that heeds it":   {heeds, twoSteps, "first lookup last"},
+		"a filter that ignores it": {ignores, twoSteps, "first lookup last"},
+		"the filter is replaced":   {heeds, renamed, "first added lookup last"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r, release := newRig(t, 100), make(chan struct{})
+				r.stay = true
+				r.batch = marking(func(ctx context.Context, e *event.Event) bool { return number(e) < 14 || c.wait(ctx, release) })
+				p, wait := r.start(twoSteps, oneWorker, "pipeline.batch.size=10")
+				synctest.Wait()
+				p.Stop()
+				if err := wait(); err != nil || p.Totals().Spilled != 90 {
+					t.Errorf("%v, %+v", err, p.Totals())
+				}
+				close(release)
+				synctest.Wait()
+				r.wantAcks(10, nil)
+				r.want("out", tagged(10, "first lookup last")...)
+
+				next := newRig(t, 0)
+				next.data, next.batch = r.data, marking(func(context.Context, *event.Event) bool { return true })
+				next.run(c.next, oneWorker)
+				next.want("out", slices.Concat(tagged(14, "first lookup last")[10:], tagged(100, c.tags)[14:])...)
+			})
+		})
+	}
+}
+
+func TestALookupThatWasCutShortIsMadeAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, 50)
+		r.stay = true
+		r.batch = func(ctx context.Context, b *plugin.Batch) {
+			b.Peek()
+			<-ctx.Done()
+			for e := range b.All() {
+				e.Tag("no_answer")
+			}
+		}
+		p, wait := r.start(withLookup, oneWorker)
 		synctest.Wait()
+		p.Abandon()
+		if err := wait(); err != nil {
+			t.Fatal(err)
+		}
+		next := newRig(t, 0)
+		next.data, next.batch = r.data, marking(func(context.Context, *event.Event) bool { return true })
+		next.run(withLookup, oneWorker)
+		next.want("out", tagged(50, "lookup")...)
 	})
+}
+
+func TestAReloadThatCannotSpillCarriesTheEventsOver(t *testing.T) {
+	for name, slow := range map[string]time.Duration{"from an output": 0, "from a filter and its queue": time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t, 500)
+				r.stay, r.send, r.batch, r.memory = true, refuse, lookup(slow), budget.New(1<<10)
+				if err := os.WriteFile(filepath.Join(r.data, "spill"), nil, 0o600); err != nil {
+					t.Fatal(err)
+				}
+				p, wait := r.start(withLookup, oneWorker)
+				synctest.Wait()
+				cured := newRig(t, 0)
+				cured.data, cured.batch, cured.memory = r.data, lookup(0), r.memory
+				next, _ := cured.build(withLookup, oneWorker)
+				estate := p.Retire(next)
+				if err := wait(); err != nil {
+					t.Fatal(err)
+				}
+				r.wantAcks(0, nil)
+				next.Inherit(estate)
+				if err := next.Start(); err != nil {
+					t.Fatal(err)
+				}
+				time.AfterFunc(time.Second, next.Stop)
+				if err := next.Run(); err != nil {
+					t.Fatal(err)
+				}
+				cured.want("out", sequence(500)...)
+				r.wantAcks(50, nil)
+				if held := r.memory.Report().Held; held != 0 {
+					t.Errorf("%d bytes are still charged", held)
+				}
+			})
+		})
+	}
 }
 
 func TestTheLastStepOfAStopDoesNotSyncEachSmallBatch(t *testing.T) {

@@ -8,19 +8,19 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/queue"
 )
 
-// worker walks batches through a stage. All but `sending` belongs to its goroutine.
+// worker walks batches through a stage. All but `inside` belongs to its goroutine.
 type worker struct {
 	pipeline *Pipeline
 	stage    *Stage
 	arena    event.Arena
-	batch    plugin.Batch
+	batch    *plugin.Batch
 
 	inbox   [][]*event.Event // by node: the events that wait for it
 	forks   []plugin.Filter  // by node
@@ -30,10 +30,21 @@ type worker struct {
 	arms    [][]*event.Event
 	alive   int // the events of this batch, plus those made, less those that filters took
 
-	// sending is set while the worker is inside an output and holds no other events. A shutdown that
-	// clears it has put another worker in its place.
-	sending atomic.Bool
+	paused  []pause // the latest last
+	charged int     // what the stage's account holds for this worker
+
+	// from and waiting are the events of this batch that are yet to enter, one by one.
+	from    *Node
+	waiting []*event.Event
+
+	// inside is the vertex whose plugin the worker is in. A stop that clears it has relieved the
+	// worker, which must then touch nothing more; replace starts the next one.
+	inside  atomic.Pointer[Node]
+	replace func()
 }
+
+// leave reports, after a call of a plugin, whether the worker is still employed.
+func (w *worker) leave() bool { return w.inside.Swap(nil) != nil }
 
 // nodeSet has a bit for each node.
 type nodeSet []uint64
@@ -58,8 +69,27 @@ func (p *Pipeline) newWorker(st *Stage) *worker {
 		pipeline: p, stage: st, inbox: make([][]*event.Event, n), forks: make([]plugin.Filter, n),
 		pending: make(nodeSet, n/64+1), exits: make(nodeSet, n/64+1),
 	}
-	w.batch = plugin.Batch{Arena: &w.arena, Ordered: st.Ordered}
+	w.batch = w.newBatch()
 	return w
+}
+
+func (w *worker) newBatch() *plugin.Batch {
+	return &plugin.Batch{Arena: &w.arena, Ordered: w.stage.Ordered, Room: w.stage.batchBytes}
+}
+
+// charge counts memory that the worker holds until it has handed its events over.
+func (w *worker) charge(bytes int) {
+	if bytes > 0 {
+		w.stage.memory.Charge(bytes)
+		w.charged += bytes
+	}
+}
+
+func (w *worker) release() {
+	if w.charged > 0 {
+		w.stage.memory.Release(w.charged)
+		w.charged = 0
+	}
 }
 
 // takeRetry is the pause after a queue failed to read its store.
@@ -69,9 +99,11 @@ const takeRetry = time.Second
 // is little time left.
 const sweepSize = 1 << 14
 
-// run works until the queue ends. It reports false if the worker was replaced instead.
+// run works until the queue ends. It is a job.
 func (w *worker) run() bool {
 	st := w.stage
+	st.behind.Wait()
+	_, durable := st.Queue.(queue.Durable)
 	var events []*event.Event
 	for {
 		clear(events)
@@ -80,6 +112,7 @@ func (w *worker) run() bool {
 		if w.pipeline.filtering.Err() != nil {
 			limit = max(limit, sweepSize)
 		}
+		_ = st.memory.Reserve(w.pipeline.working, 0) // an abandoned pipeline only sets events aside
 		var err error
 		events, err = st.Queue.Take(context.Background(), &w.arena, events[:0], limit)
 		if errors.Is(err, io.EOF) {
@@ -94,14 +127,20 @@ func (w *worker) run() bool {
 		}
 		if w.pipeline.filtering.Err() != nil {
 			w.pipeline.setAside(st.Node, events)
-		} else if !w.process(events) {
+			continue
+		}
+		if durable { // a volatile queue's own charge lasts until the events end
+			w.charge(event.Size(events))
+		}
+		st.Node.Counters.Out.Add(int64(len(events)))
+		if !w.process(entry{node: st.Node, past: true}, events) {
 			return false
 		}
 	}
 }
 
-// process runs one batch. It reports false if the worker was replaced meanwhile.
-func (w *worker) process(events []*event.Event) bool {
+// process runs one batch from an entry. It reports false if the worker was relieved meanwhile.
+func (w *worker) process(at entry, events []*event.Event) bool {
 	st := w.stage
 	if st.Ordered {
 		st.turn.Lock()
@@ -110,47 +149,91 @@ func (w *worker) process(events []*event.Event) bool {
 	st.Busy.Start(now)
 	defer st.Busy.Stop()
 	event.Adopt(&w.arena, events)
-	st.Node.Counters.Out.Add(int64(len(events)))
 	w.alive = len(events)
 	step := len(events)
-	if st.oneByOne {
+	if st.oneByOne && at.node == st.Node {
 		step = 1
 	}
-	for i := 0; i < len(events); i += step {
-		w.forward(st.Node, 0, events[i:i+step])
-		now = w.walk(now)
+	for w.from = at.node; len(events) > 0; events = w.waiting {
+		w.waiting = events[step:]
+		if at.past {
+			w.forward(at.node, 0, events[:step])
+		} else {
+			w.post(at.node, events[:step])
+		}
+		clear(events[:step]) // so that those that end early do not live as long as the batch
+		var employed bool
+		if now, employed = w.walk(now); !employed {
+			return false
+		}
 	}
+	return w.finish(now)
+}
+
+// finish hands over the last events of a batch, and lets the next one in. It reports false if the
+// worker was relieved meanwhile.
+func (w *worker) finish(now time.Duration) bool {
 	last, flight := w.handOver(now)
-	if st.Ordered {
-		st.turn.Unlock()
+	if w.stage.Ordered {
+		w.stage.turn.Unlock()
 	}
 	if flight == nil {
 		return true
 	}
 	last.Counters.Busy.Start(monitor.Clock())
 	defer last.Counters.Busy.Stop()
-	w.sending.Store(true)
+	w.inside.Store(last)
 	flight.Run()
-	return w.sending.Swap(false)
+	return w.leave()
 }
 
-// walk runs the filters and predicates that have events waiting. It takes and returns the clock.
-func (w *worker) walk(now time.Duration) time.Duration {
-	for i := range w.pending.drain {
-		n, events := w.pipeline.Nodes[i], w.inbox[i]
-		n.Counters.In.Add(int64(len(events)))
-		n.Counters.Busy.Start(now)
-		if n.kind == graph.Filter {
-			out, tally := w.batch.Run(w.pipeline.filtering, w.filter(n), n.Decorations, events)
-			w.alive -= len(events)
-			w.filtered(n, out, tally)
-		} else {
-			w.split(n, events)
+// walk runs the filters and predicates until no events wait for any. It takes and returns the
+// clock, and reports false if the worker was relieved meanwhile.
+func (w *worker) walk(now time.Duration) (_ time.Duration, employed bool) {
+	for {
+		for i := range w.pending.drain {
+			n := w.pipeline.Nodes[i]
+			n.Counters.Busy.Start(now)
+			employed = w.visit(n)
+			if now = n.Counters.Busy.Stop(); !employed {
+				return now, false
+			}
 		}
-		now = n.Counters.Busy.Stop()
-		w.empty(i)
+		if len(w.paused) == 0 {
+			return now, true
+		}
+		if _, flight := w.handOver(now); flight != nil {
+			flight.Go()
+		}
+		w.arena.Reset()
+		n := w.unpark()
+		n.Counters.Busy.Start(monitor.Clock())
+		w.inside.Store(n)
+		out, tally := w.batch.Resume()
+		employed = w.filtered(n, out, tally)
+		if now = n.Counters.Busy.Stop(); !employed {
+			return now, false
+		}
 	}
-	return now
+}
+
+// visit runs a filter or predicate on the events that wait for it.
+func (w *worker) visit(n *Node) (employed bool) {
+	events := w.inbox[n.index]
+	n.Counters.In.Add(int64(len(events)))
+	if n.kind == graph.Predicate {
+		employed = w.split(n, events)
+	} else {
+		filter := w.filter(n)
+		w.alive -= len(events)
+		w.inside.Store(n)
+		out, tally := w.batch.Run(w.pipeline.filtering, filter, n.Decorations, events)
+		employed = w.filtered(n, out, tally)
+	}
+	if employed {
+		w.empty(n.index)
+	}
+	return employed
 }
 
 func (w *worker) empty(i int) {
@@ -169,7 +252,22 @@ func (w *worker) filter(n *Node) plugin.Filter {
 	return w.forks[n.index]
 }
 
-func (w *worker) filtered(n *Node, out []*event.Event, t plugin.Tally) {
+// filtered follows a call of a filter, and sends on what that has finished.
+func (w *worker) filtered(n *Node, out []*event.Event, t plugin.Tally) (employed bool) {
+	if !w.leave() {
+		return false
+	}
+	w.count(n, out, t)
+	if w.batch.Paused() && w.pipeline.filtering.Err() != nil {
+		w.pipeline.setAside(n, w.batch.Unfinished())
+	} else if w.batch.Paused() {
+		w.park(n, out)
+	}
+	w.forward(n, 0, out)
+	return true
+}
+
+func (w *worker) count(n *Node, out []*event.Event, t plugin.Tally) {
 	c := &n.Counters
 	w.alive += len(out)
 	c.Out.Add(int64(len(out)))
@@ -184,31 +282,4 @@ func (w *worker) filtered(n *Node, out []*event.Event, t plugin.Tally) {
 				"vertex", n.ID, "at", n.Vertex.Pos.String(), "events", count, "error", t.Err)
 		}
 	}
-	w.forward(n, 0, out)
-}
-
-// handOver gives the queues and outputs their events. The first attempt of one local output is
-// left to the caller, for when it holds nothing else.
-func (w *worker) handOver(now time.Duration) (last *Node, inline *delivery.Flight) {
-	for i := range w.exits.drain {
-		n, events := w.pipeline.Nodes[i], w.inbox[i]
-		if inline != nil { // this one may have to wait for room, which must not delay that one
-			inline.Go()
-			inline = nil
-		}
-		n.Counters.Busy.Start(now)
-		if n.kind == graph.Queue {
-			w.alive -= len(events)
-			_ = w.pipeline.enqueue(n, append([]*event.Event(nil), events...)) // it sets aside what it cannot queue
-		} else if f := w.pipeline.reserve(n, events); f != nil && n.Sender.Local() {
-			last, inline = n, f
-		} else if f != nil {
-			f.Go()
-		}
-		now = n.Counters.Busy.Stop()
-		w.empty(i)
-	}
-	w.stage.filtered.Add(int64(max(w.alive, 0)))
-	w.alive = 0
-	return last, inline
 }

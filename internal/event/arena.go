@@ -1,16 +1,19 @@
 package event
 
+import "unsafe"
+
 // Arena hands out events, objects, arrays and strings from slabs, so that a batch costs a few
 // allocations rather than a few an event. It belongs to one goroutine. The zero Arena is ready
 // to use, and a nil *Arena allocates each thing on its own.
 type Arena struct {
-	events  slab[Event]
-	fields  slab[Field]
-	objects slab[Object]
-	arrays  slab[array]
-	values  slab[Value]
-	bytes   []byte
-	width   int // how many top-level fields recent events grew to
+	events    slab[Event]
+	fields    slab[Field]
+	objects   slab[Object]
+	arrays    slab[array]
+	values    slab[Value]
+	bytes     []byte
+	width     int // how many top-level fields recent events grew to
+	allocated int
 }
 
 const (
@@ -26,9 +29,12 @@ type slab[T any] struct {
 	used, expect int
 }
 
-func (s *slab[T]) take(n int) []T {
+// take adds to allocated the bytes of any memory that it has to get.
+func (s *slab[T]) take(n int, allocated *int) []T {
 	if n > len(s.free) {
+		var item T
 		if n > maxSlabItems/2 {
+			*allocated += n * int(unsafe.Sizeof(item))
 			return make([]T, n)
 		}
 		size := s.expect - s.used
@@ -36,6 +42,7 @@ func (s *slab[T]) take(n int) []T {
 			size = s.used / 4
 		}
 		s.free = make([]T, max(n, minSlabItems, min(size, maxSlabItems)))
+		*allocated += len(s.free) * int(unsafe.Sizeof(item))
 	}
 	out := s.free[:n:n]
 	s.free = s.free[n:]
@@ -54,13 +61,22 @@ func (a *Arena) Reset() {
 	a.arrays.reset()
 	a.values.reset()
 	a.width = max(a.width-1, 0)
+	a.allocated = 0
+}
+
+// Allocated returns the bytes that the arena has taken since Reset.
+func (a *Arena) Allocated() int {
+	if a == nil {
+		return 0
+	}
+	return a.allocated
 }
 
 func (a *Arena) newEvent() *Event {
 	if a == nil {
 		return new(Event)
 	}
-	e := &a.events.take(1)[0]
+	e := &a.events.take(1, &a.allocated)[0]
 	e.arena = a
 	return e
 }
@@ -69,21 +85,21 @@ func (a *Arena) newFields(capacity int) []Field {
 	if a == nil {
 		return make([]Field, 0, capacity)
 	}
-	return a.fields.take(capacity)[:0]
+	return a.fields.take(capacity, &a.allocated)[:0]
 }
 
 func (a *Arena) newValues(capacity int) []Value {
 	if a == nil {
 		return make([]Value, 0, capacity)
 	}
-	return a.values.take(capacity)[:0]
+	return a.values.take(capacity, &a.allocated)[:0]
 }
 
 func (a *Arena) newObject() *Object {
 	if a == nil {
 		return new(Object)
 	}
-	return &a.objects.take(1)[0]
+	return &a.objects.take(1, &a.allocated)[0]
 }
 
 // newArray copies items into a new array with room for spare more.
@@ -92,7 +108,7 @@ func (a *Arena) newArray(items []Value, spare int) *array {
 	if a == nil {
 		l = new(array)
 	} else {
-		l = &a.arrays.take(1)[0]
+		l = &a.arrays.take(1, &a.allocated)[0]
 	}
 	l.items = append(a.newValues(len(items)+spare), items...)
 	return l
@@ -110,7 +126,11 @@ func (a *Arena) Array(items ...Value) Value { return a.newArray(items, 0).value(
 
 // Text returns a copy of b that stays valid when b is overwritten.
 func (a *Arena) Text(b []byte) string {
-	if a == nil || len(b) > byteSlabSize/4 {
+	if a == nil {
+		return string(b)
+	}
+	a.allocated += len(b)
+	if len(b) > byteSlabSize/4 {
 		return string(b)
 	}
 	if len(b) > cap(a.bytes)-len(a.bytes) {

@@ -1,6 +1,9 @@
 package event
 
-import "strings"
+import (
+	"math"
+	"strings"
+)
 
 // Clone returns a copy of v, from a, that shares nothing mutable with it. Use it before storing
 // an object or array in a second place.
@@ -66,6 +69,9 @@ func (v Value) detach(freeze bool) Value {
 		l := &array{items: make([]Value, len(v.Items())), frozen: freeze}
 		for i, item := range v.Items() {
 			l.items[i] = item.detach(freeze)
+		}
+		if freeze {
+			l.size = uint32(min(l.measure(), math.MaxInt32))
 		}
 		return l.value()
 	case KindObject:
@@ -141,21 +147,37 @@ func (v Value) size() int {
 	case KindString, KindBigInt, KindDecimal:
 		return int(v.n & lenMask)
 	case KindArray:
-		n := 32
-		for _, item := range v.Items() {
-			n += 16 + item.size()
+		if l := v.array(); l.frozen {
+			return int(l.size)
 		}
-		return n
+		return v.array().measure()
 	case KindObject:
+		if o := v.Object(); o.frozen() {
+			return len(o.extra.json)
+		}
 		return v.Object().size()
 	}
 	return 0
 }
 
+func (l *array) measure() int {
+	n := 32 + 16*len(l.items)
+	for _, item := range l.items {
+		n += item.size()
+	}
+	return n
+}
+
 func (o *Object) size() int {
-	n := 32
+	n := 32 + 32*len(o.fields)
 	for i := range o.fields {
-		n += 32 + len(o.fields[i].Key) + o.fields[i].Value.size()
+		f := &o.fields[i]
+		n += len(f.Key)
+		if f.Value.Kind() == KindString { // most are, and this saves the call
+			n += int(f.Value.n & lenMask)
+		} else {
+			n += f.Value.size()
+		}
 	}
 	return n
 }

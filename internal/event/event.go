@@ -106,6 +106,27 @@ func (e *Event) Size() int {
 	return n
 }
 
+// Size returns the sum of the events' sizes.
+func Size(events []*Event) (bytes int) {
+	for _, e := range events {
+		bytes += e.Size()
+	}
+	return bytes
+}
+
+// Cut returns how many of the events, which must not be none, make a part of at most count events
+// and limit bytes, and their size. An event that is larger is a part by itself.
+func Cut(events []*Event, count, limit int) (n, bytes int) {
+	for _, e := range events[:min(count, len(events))] {
+		size := e.Size()
+		if n > 0 && bytes+size > limit {
+			break
+		}
+		n, bytes = n+1, bytes+size
+	}
+	return n, bytes
+}
+
 // Clone returns an independent copy, from a, that takes a further share of e's acknowledgement.
 func (e *Event) Clone(a *Arena) *Event {
 	c := a.newEvent()
@@ -126,17 +147,20 @@ func Adopt(a *Arena, events []*Event) {
 	}
 }
 
-// Follow orders the children, in turn, directly after parent and before whatever followed it.
-func Follow(parent *Event, children []*Event) {
-	prefix := parent.subOrder()
-	place := func(e *Event, i int) {
-		sub := View(binary.BigEndian.AppendUint32([]byte(prefix), uint32(i)))
-		e.seq, e.sub = parent.seq, &sub
-	}
-	place(parent, 0)
+// Follow orders the children, in turn, after parent and the earlier ones that it has been given, and
+// before whatever followed it. Call Lead after the last of them.
+func Follow(parent *Event, children []*Event, earlier int) {
 	for i, child := range children {
-		place(child, i+1)
+		child.place(parent, earlier+i+1)
 	}
+}
+
+// Lead makes room directly after parent, for children that are to go before those that it has.
+func Lead(parent *Event) { parent.place(parent, 0) }
+
+func (e *Event) place(parent *Event, i int) {
+	sub := View(binary.BigEndian.AppendUint32([]byte(parent.subOrder()), uint32(i)))
+	e.seq, e.sub = parent.seq, &sub
 }
 
 func (e *Event) subOrder() string {

@@ -60,6 +60,7 @@ const (
 type array struct {
 	items  []Value
 	frozen bool
+	size   uint32 // of a frozen array, which many events may share
 }
 
 func scalar(k Kind, n uint64) Value { return Value{p: unsafe.Pointer(&scalarTags[k]), n: n} }

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
@@ -84,6 +85,17 @@ type Base struct {
 	// Options are as written, until the engine fills in the pipeline's settings before the start.
 	Options  Options
 	Pressure monitor.Pressure
+
+	// The engine sets the rest before the start.
+
+	// Memory is charged for the pushes that the queue holds in memory.
+	Memory *budget.Account
+	// BatchBytes is for BatchLimit.
+	BatchBytes int
+	// Working ends when the pipeline is abandoned.
+	Working context.Context
+	// SetAside takes the events that the queue still cannot store when it is closed.
+	SetAside func([]*event.Event)
 }
 
 // Define describes a kind of queue.

@@ -40,6 +40,9 @@ type Target struct {
 	Config string `json:"config"`
 	// Others are the ids of the other vertices of its component, none of which replaces it.
 	Others []string `json:"others,omitempty"`
+	// Before is the only vertex that sends to a filter or predicate, if it sends nowhere else on
+	// that route. The events go on from there in a config that no longer has the vertex itself.
+	Before *Target `json:"before,omitempty"`
 }
 
 // Spill is an open spill. It belongs to one goroutine at a time, but for the function that Next returns.
@@ -65,7 +68,7 @@ func Create(disk store.FS, root string, target Target) (*Spill, error) {
 	s.Target = target
 	header, err := json.Marshal(target)
 	if err == nil {
-		err = errors.Join(s.write(store.AppendFrame(nil, salt, store.Frame{Version: version, Kind: kindHeader, Payload: header})), disk.SyncDir(s.Dir))
+		err = errors.Join(s.write(store.AppendFrame(nil, salt, store.Frame{Version: version, Kind: kindHeader, Payload: header})), s.file.Sync(), disk.SyncDir(s.Dir))
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Remove())
@@ -85,23 +88,32 @@ func open(disk store.FS, dir string, salt uint32, openFile func(string) (store.F
 	return &Spill{Dir: dir, disk: disk, lock: lock, file: file, frames: store.Reader{File: file, Salt: salt}}, nil
 }
 
-// Add returns once the events are synced.
+// Add returns once the events are synced. After an error the spill holds none of them.
 func (s *Spill) Add(events []*event.Event) error {
-	var data []byte
-	for len(events) > 0 {
-		payload, n := event.AppendBinaryUpTo(nil, events, frameBytes)
-		data = store.AppendFrame(data, s.frames.Salt, store.Frame{Version: version, Kind: kindEvents, Count: uint32(n), Payload: payload})
+	start := s.frames.Limit
+	var payload, frame []byte
+	var err error
+	for len(events) > 0 && err == nil {
+		var n int
+		payload, n = event.AppendBinaryUpTo(payload[:0], events, frameBytes)
+		frame = store.AppendFrame(frame[:0], s.frames.Salt, store.Frame{Version: version, Kind: kindEvents, Count: uint32(n), Payload: payload})
+		err = s.write(frame)
 		events = events[n:]
 	}
-	return s.write(data)
+	if err == nil {
+		err = s.file.Sync()
+	}
+	if err != nil {
+		s.frames.Limit = start
+		_ = s.file.Truncate(start) // if this fails too, some events are only sent twice
+	}
+	return err
 }
 
 func (s *Spill) write(data []byte) error {
-	if _, err := s.file.WriteAt(data, s.frames.Limit); err != nil {
-		return err
-	}
+	_, err := s.file.WriteAt(data, s.frames.Limit)
 	s.frames.Limit += int64(len(data))
-	return s.file.Sync()
+	return err
 }
 
 // OpenAll opens the spills below root that no other process has, oldest first. It creates nothing

@@ -211,11 +211,12 @@ func (c *committer) succeed(size int64) (behind bool) {
 // unpend takes a push out of the counts of what is pending.
 func (q *diskQueue) unpend(p *push) {
 	q.pendingEvents, q.pendingBytes, q.bytes = q.pendingEvents-int64(len(p.events)), q.pendingBytes-p.rawSize, q.bytes-p.size()
+	q.base.Memory.Release(p.memory())
 }
 
 // fail abandons the open segment. Senders that wait are told at once, and send their events again.
-// All other events stay pending, unless this was the last attempt: it then returns how many of
-// them nothing will send again.
+// All other events stay pending, unless this was the last attempt: they are then set aside. It
+// returns how many could not be, and will not be sent again.
 func (c *committer) fail(err error, last bool) (lost int) {
 	q := c.q
 	if c.file != nil {
@@ -244,6 +245,10 @@ func (c *committer) fail(err error, last bool) (lost int) {
 	q.mu.Unlock()
 
 	for _, p := range failed {
+		if !p.awaited && q.base.SetAside != nil {
+			q.base.SetAside(p.events)
+			continue
+		}
 		for _, e := range p.events {
 			if !e.Replayable() {
 				lost++

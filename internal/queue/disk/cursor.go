@@ -12,9 +12,6 @@ import (
 	"github.com/sluice/sluice/internal/store"
 )
 
-// takeBytes ends a batch early, which bounds the memory of the batches in flight.
-const takeBytes = 8 << 20
-
 // cursor reads the synced events in order.
 type cursor struct {
 	q    *diskQueue
@@ -41,7 +38,7 @@ func (c *cursor) take(a *event.Arena, dst []*event.Event, limit int) (_ []*event
 		if c.left == 0 {
 			err = c.load()
 		}
-		if c.left == 0 || limit <= 0 || bytes >= takeBytes {
+		if c.left == 0 || limit <= 0 || bytes >= c.q.base.BatchLimit() {
 			return dst, batch, err
 		}
 		e, bad := c.decoder.Next(a)

@@ -176,9 +176,14 @@ func (q *diskQueue) full() bool {
 // cannot wait for ever.
 func (q *diskQueue) Push(ctx context.Context, events []*event.Event) error {
 	p := q.packer.pack(events)
+	if err := q.base.Reserve(ctx, p.memory()); err != nil {
+		p.recycle()
+		return err
+	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if err := q.awaitRoom(ctx); err != nil {
+		q.base.Memory.Release(p.memory())
 		p.recycle()
 		return err
 	}

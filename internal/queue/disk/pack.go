@@ -41,6 +41,12 @@ type packed struct {
 // size returns the bytes that the push takes in a segment.
 func (p *push) size() int64 { return int64(len(p.payloads) + len(p.frames)*store.HeaderSize) }
 
+// memory estimates what the push keeps alive: its payloads, and the events that they were made of.
+func (p *push) memory() int { return len(p.payloads) + p.rawSize + len(p.events)*eventOverhead }
+
+// eventOverhead is about what a small event takes in memory besides its text.
+const eventOverhead = 400
+
 func (p *push) recycle() {
 	if pool := p.pool; cap(p.payloads) <= maxKeptBytes {
 		*p = push{payloads: p.payloads[:0], frames: p.frames[:0], scratch: p.scratch, pool: pool}

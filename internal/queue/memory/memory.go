@@ -43,9 +43,6 @@ func SynchronousSpec() plugin.Spec {
 
 const batchesPerWorker = 4
 
-// takeBytes ends a batch early, which bounds the memory of the batches in flight.
-const takeBytes = 8 << 20
-
 type memoryQueue struct {
 	base        queue.Base
 	maxEvents   int
@@ -65,6 +62,7 @@ type memoryQueue struct {
 type push struct {
 	events  []*event.Event // not yet taken
 	bytes   int            // of those
+	charged int            // until all have ended, since they share their buffers
 	unacked int
 	awaited bool
 	at      time.Time
@@ -95,12 +93,15 @@ func (q *memoryQueue) full() bool {
 
 func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
 	p := &push{events: events, unacked: len(events), awaited: events[0].Awaited()}
-	for _, e := range events {
-		p.bytes += e.Size()
+	p.bytes = event.Size(events)
+	p.charged = p.bytes
+	if err := q.base.Reserve(ctx, p.charged); err != nil {
+		return err
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if !q.waitWhile(ctx, q.full) {
+		q.base.Memory.Release(p.charged)
 		return queue.ErrFull
 	}
 	p.at = time.Now()
@@ -125,6 +126,9 @@ func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
 }
 
 func (q *memoryQueue) AwaitRoom(ctx context.Context) error {
+	if err := q.base.Reserve(ctx, 0); err != nil {
+		return err
+	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if !q.waitWhile(ctx, q.full) {
@@ -166,9 +170,10 @@ func (q *memoryQueue) Take(ctx context.Context, _ *event.Arena, dst []*event.Eve
 		q.base.Pressure.Idle(-1)
 		q.idle--
 	}
-	for taken := 0; q.next != nil && limit > 0 && taken < takeBytes; {
+	for taken := 0; q.next != nil && limit > 0 && taken < q.base.BatchLimit(); {
 		p := q.next.Value.(*push)
-		n := min(limit, len(p.events))
+		each := max(p.bytes/len(p.events), 1)
+		n := min(limit, len(p.events), (q.base.BatchLimit()-taken)/each+1)
 		bytes := p.bytes * n / len(p.events)
 		dst = append(dst, p.events[:n]...)
 		p.events, p.bytes = p.events[n:], p.bytes-bytes
@@ -193,6 +198,7 @@ func (q *memoryQueue) ended(element *list.Element, n int) {
 	q.backlog, q.acked = q.backlog-int64(n), q.acked+int64(n)
 	if p.unacked -= n; p.unacked == 0 {
 		q.pushes.Remove(element)
+		q.base.Memory.Release(p.charged)
 	}
 	if p.awaited {
 		q.base.Pressure.Withheld(-n)

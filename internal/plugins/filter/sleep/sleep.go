@@ -54,6 +54,8 @@ func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
 			select {
 			case <-time.After(time.Duration(seconds * float64(time.Second))):
 			case <-ctx.Done():
+				b.Fail(e, ctx.Err())
+				continue
 			}
 		}
 		b.Matched(e)

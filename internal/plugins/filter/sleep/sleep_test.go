@@ -30,7 +30,8 @@ func TestEndsWithTheContext(t *testing.T) {
 		f, start := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"time":60}`).Plugin.(plugin.Filter), time.Now()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if out, _ := new(plugin.Batch).Run(ctx, f, nil, plugintest.Events(t, `{}`, `{}`)); len(out) != 2 || time.Since(start) != time.Second {
+		b := new(plugin.Batch)
+		if out, _ := b.Run(ctx, f, nil, plugintest.Events(t, `{}`, `{}`)); len(out) != 0 || len(b.Unfinished()) != 2 || time.Since(start) != time.Second {
 			t.Errorf("%d events after %v", len(out), time.Since(start))
 		}
 	})

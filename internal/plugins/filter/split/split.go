@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
@@ -46,17 +47,11 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 	for e := range b.All() {
 		switch v, _ := e.Get(f.Field); v.Kind() {
 		case event.KindString:
-			if pieces := f.cut(v.Text()); pieces != nil {
-				f.emit(b, e, pieces)
+			if text := v.Text(); f.divides(text) {
+				f.emit(b, e, f.cut(text))
 			}
 		case event.KindArray:
-			if f.Target.Equal(f.Field) {
-				e.Remove(f.Field)
-			} else {
-				v = v.Freeze()        // so that the copies share it
-				_ = e.Set(f.Field, v) // a field always takes its own value
-			}
-			f.emit(b, e, v.Items())
+			f.splitArray(b, e, v)
 		default:
 			b.Fail(e, fmt.Errorf("%s is of type %s, not a string or an array", f.Field, v.Kind()), failureTag)
 		}
@@ -64,40 +59,85 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 	return nil
 }
 
-// cut returns nil for text that Ruby's split(terminator, -1) leaves in one piece.
-func (f *filter) cut(text string) []event.Value {
-	switch {
-	case text == "":
-		return []event.Value{}
-	case f.Terminator != " " && !strings.Contains(text, f.Terminator):
-		return nil
+// pieces returns the next piece, or false after the last.
+type pieces func() (event.Value, bool)
+
+// divides reports whether Ruby's split(terminator, -1) makes anything but one piece of text.
+func (f *filter) divides(text string) bool {
+	if f.Terminator == " " {
+		return text == "" || strings.IndexFunc(strings.TrimLeftFunc(text, isSpace), isSpace) >= 0
 	}
-	pieces := rubystr.AppendSplit([]event.Value{}, text, f.Terminator)
-	if f.Terminator == " " && (len(pieces) == 0 || len(pieces) == 1 && !rubystr.IsSpace(text[len(text)-1])) {
-		return nil
-	}
-	return pieces
+	return text == "" || strings.Contains(text, f.Terminator)
 }
 
-// emit replaces e with a copy for each piece that is neither null nor empty text.
-func (f *filter) emit(b *plugin.Batch, e *event.Event, pieces []event.Value) {
-	emitted := false
-	for _, piece := range pieces {
-		if piece.IsNull() || event.Equal(piece, event.String("")) {
-			continue
+func isSpace(r rune) bool { return r < utf8.RuneSelf && rubystr.IsSpace(byte(r)) }
+
+// cut finds one piece at a time, since a list of them all can be many times the size of the text.
+func (f *filter) cut(text string) pieces {
+	return func() (event.Value, bool) {
+		if text == "" {
+			return event.Null(), false
 		}
-		child := e.Clone(b.Arena)
-		b.Emit(child)
-		emitted = true
-		if err := child.Set(f.Target, piece); err != nil {
-			b.Fail(child, err, plugin.FilterFailureTag)
-		} else {
-			b.Matched(child)
+		end, gap := strings.Index(text, f.Terminator), len(f.Terminator)
+		switch f.Terminator {
+		case " ":
+			end = strings.IndexFunc(text, isSpace)
+		case "":
+			_, end = utf8.DecodeRuneInString(text)
 		}
+		if end < 0 {
+			end, gap = len(text), 0
+		}
+		piece := text[:end]
+		text = text[end+gap:]
+		return event.String(piece), true
 	}
-	if emitted {
-		b.Replace()
+}
+
+func (f *filter) splitArray(b *plugin.Batch, e *event.Event, v event.Value) {
+	template, inPlace := e, f.Target.Equal(f.Field)
+	if inPlace {
+		e.Remove(f.Field)
+		template = e.Clone(b.Arena)
+		event.Release([]*event.Event{template}, nil) // it is only copied from, while e holds a share
 	} else {
-		b.Drop()
+		v = v.Freeze() // so that the copies share it
 	}
+	_ = e.Set(f.Field, v) // a field always takes its own value
+	items := v.Items()
+	f.emit(b, template, func() (event.Value, bool) {
+		if len(items) == 0 {
+			return event.Null(), false
+		}
+		piece := items[0]
+		items = items[1:]
+		if inPlace { // a stop leaves e with only the pieces that are still to go
+			_ = e.Set(f.Field, event.Array(items...))
+		}
+		return piece, true
+	})
+}
+
+// emit replaces the event being visited with a copy of template for each piece that is neither null nor empty text.
+func (f *filter) emit(b *plugin.Batch, template *event.Event, next pieces) {
+	emitted := false
+	b.Expand(func() bool {
+		piece, ok := next()
+		switch {
+		case !ok && emitted:
+			b.Replace()
+		case !ok:
+			b.Drop()
+		case !piece.IsNull() && !event.Equal(piece, event.String("")):
+			child := template.Clone(b.Arena)
+			b.Emit(child)
+			emitted = true
+			if err := child.Set(f.Target, piece); err != nil {
+				b.Fail(child, err, plugin.FilterFailureTag)
+			} else {
+				b.Matched(child)
+			}
+		}
+		return ok
+	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // maxPooled keeps one huge batch from holding its memory for good.
-const maxPooled = 4 << 20
+const maxPooled = 16 << 20
 
 // Buffer holds encoded events, and knows where each ends.
 type Buffer struct {
