@@ -6,6 +6,7 @@ import "github.com/sluice/sluice/internal/graph"
 type sharedState struct {
 	values map[any]any
 	later  []func(*graph.Problems)
+	inputs []string
 }
 
 // Share returns the pipeline's value for key, which create makes on first use. Call it only from
@@ -16,6 +17,9 @@ func Share[T any](env *Env, key any, create func() T) T {
 	}
 	return env.shared.values[key].(T)
 }
+
+// Inputs returns the names of the pipeline's input plugins. Call it only from a constructor.
+func (env *Env) Inputs() []string { return env.shared.inputs }
 
 // Later has check called once the vertices that are being loaded together are all built, for what
 // depends on the others or is cheaper in bulk. Checks run in order, and may add further ones.
@@ -28,6 +32,11 @@ func (env *Env) Later(check func(*graph.Problems)) {
 func (l *Loader) LoadAll(vertices []*graph.Vertex, problems *graph.Problems) map[*graph.Vertex]*Instance {
 	if l.Host.shared == nil {
 		l.Host.shared = &sharedState{values: map[any]any{}}
+	}
+	for _, v := range vertices {
+		if v.Kind() == graph.Input {
+			l.Host.shared.inputs = append(l.Host.shared.inputs, v.Name())
+		}
 	}
 	instances := make(map[*graph.Vertex]*Instance, len(vertices))
 	for _, v := range vertices {

@@ -88,9 +88,10 @@ func (c Catalog) Names(kind graph.Kind) []string {
 }
 
 // Starter is a component with something to open before events flow: a listener, a store, a child
-// process. An error stops the start. Start never waits on a destination, and ctx covers only the
-// call. A component that is also an io.Closer is closed once the pipeline has drained, so an
-// input can still save its last checkpoint then.
+// process. An error stops the start. Start never waits on a destination. ctx ends when the
+// pipeline is told to stop or to reload, and not when its inputs end by themselves; nothing that the
+// drain needs may depend on it. A component that is also an io.Closer is closed once the pipeline
+// has drained, so an input can still save its last checkpoint then.
 type Starter interface {
 	Start(ctx context.Context) error
 }

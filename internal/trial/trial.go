@@ -68,11 +68,12 @@ func New(g *graph.Graph, c Config) (*Trial, graph.Problems) {
 	}
 	t := &Trial{Graph: g, byID: map[string]*node{}, limits: trusted, ecs: c.Settings.ECS != "disabled"}
 	loader := plugin.Loader{Catalog: c.Catalog, Host: engine.HostFor(&c.Settings, host), Skip: skipEdges}
+	loader.Host.DataDir = "" // no filter stores anything without it
 	if c.Sandbox {
-		loader.Host.Variables, loader.Host.DataDir, loader.Host.GeoIPDir = nil, "", ""
+		loader.Host.Variables, loader.Host.GeoIPDir = nil, ""
 		loader.Skip, t.limits = skipUnsafe, sandboxed
 	}
-	instances := loader.LoadAll(withoutStoredState(g.Vertices), &problems)
+	instances := loader.LoadAll(g.Vertices, &problems)
 	for v, in := range instances {
 		t.byID[v.ID] = &node{Instance: in}
 	}
@@ -89,19 +90,6 @@ func New(g *graph.Graph, c Config) (*Trial, graph.Problems) {
 	t.batch = plugin.Batch{Arena: new(event.Arena), Ordered: true}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t, problems
-}
-
-// withoutStoredState keeps aggregate from taking the file in which a real pipeline keeps its maps.
-func withoutStoredState(vertices []*graph.Vertex) []*graph.Vertex {
-	vertices = slices.Clone(vertices)
-	for i, v := range vertices {
-		if graph.Find(v.Options, "aggregate_maps_path") != nil && v.Component == "filter-aggregate" {
-			bare := *v
-			bare.Options = slices.DeleteFunc(slices.Clone(v.Options), func(e graph.Entry) bool { return e.Key == "aggregate_maps_path" })
-			vertices[i] = &bare
-		}
-	}
-	return vertices
 }
 
 // Start starts the filters. After it, even if it fails, the caller must call Close.

@@ -117,6 +117,7 @@ func compare(t *testing.T, codes []string, inputs func(code string) []*event.Eve
 		pool.Run(t.Context(), nil, jobs)
 		for k, want := range jobs {
 			got := ours[k]
+			want.Apply(nil)
 			if runs++; want.Err == nil {
 				clean++
 			}
@@ -157,7 +158,8 @@ func TestCasesOnRealRuby(t *testing.T) {
 	pool, scripts := start(t, codes)
 	for i, c := range cases {
 		jobs := []child.Job{{Script: scripts[i], Event: sampleEvent(t)}}
-		if pool.Run(t.Context(), nil, jobs); outcome(jobs[0].Event, jobs[0].Err) != c[1] {
+		pool.Run(t.Context(), nil, jobs)
+		if jobs[0].Apply(nil); outcome(jobs[0].Event, jobs[0].Err) != c[1] {
 			t.Errorf("%s\nruby: %s (%v)\nwant: %s", c[0], outcome(jobs[0].Event, jobs[0].Err), jobs[0].Err, c[1])
 		}
 	}

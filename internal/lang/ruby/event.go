@@ -1,8 +1,6 @@
 package ruby
 
 import (
-	"math"
-
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/lang/sprintf"
 )
@@ -152,6 +150,8 @@ func isTimestamp(p event.Path) bool { return len(p.Keys()) == 1 && p.Keys()[0] =
 func (m *Machine) load(v event.Value) Value {
 	if v.Kind() < event.KindArray {
 		if m.detach {
+			text, _ := v.Str()
+			m.charge(len(text), 1)
 			v = v.Detach()
 		}
 		return Value{v: v}
@@ -197,24 +197,4 @@ func (m *Machine) store(v Value, depth int) event.Value {
 		raise("TypeError", "an event cannot hold a MatchData")
 	}
 	return v.v
-}
-
-// Export returns the hash as an event holds it. The error is an *Exception.
-func (h *Hash) Export(a *event.Arena) (o *event.Object, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			var ok bool
-			if err, ok = r.(*Exception); !ok {
-				panic(r)
-			}
-		}
-	}()
-	m := Machine{arena: a, steps: maxSteps, memory: maxMemory}
-	return m.store(Value{o: h}, 0).Object(), nil
-}
-
-// Import returns a hash with a copy of the object's fields.
-func Import(o *event.Object) *Hash {
-	m := Machine{memory: math.MaxInt, detach: true}
-	return m.load(o.Value()).o.(*Hash)
 }

@@ -47,12 +47,13 @@ type Machine struct {
 	cancelled bool
 	detach    bool // values may outlive the batch, so they are copied out of it
 	steps     int
-	memory    int
+	// memory is what the run may still ask for, of memoryLimit.
+	memory, memoryLimit int
 }
 
 // NewMachine returns a machine for the program.
 func (p *Program) NewMachine() *Machine {
-	return &Machine{program: p, slots: make([]Value, p.slots), matchers: make([]*regex.Matcher, p.patterns)}
+	return &Machine{program: p, memoryLimit: p.memory, slots: make([]Value, p.slots), matchers: make([]*regex.Matcher, p.patterns)}
 }
 
 // Result is what a run came to.
@@ -61,12 +62,14 @@ type Result struct {
 	Truthy bool
 	// Cancelled says that the code cancelled the event.
 	Cancelled bool
+	// Allocated estimates the bytes that the code asked for.
+	Allocated int
 }
 
 // Run runs the code on e, with a value for each of Options.Hashes. New values come from a, which
 // may be nil. The error is an *Exception, and what the code did before it stays done.
 func (m *Machine) Run(a *event.Arena, e *event.Event, hashes ...*Hash) (result Result, err error) {
-	m.event, m.arena, m.jump, m.cancelled, m.steps, m.memory = e, a, jumpNone, false, maxSteps, maxMemory
+	m.event, m.arena, m.jump, m.cancelled, m.steps, m.memory = e, a, jumpNone, false, maxSteps, m.memoryLimit
 	for i, h := range hashes {
 		m.slots[i], m.detach = Value{o: h}, true
 	}
@@ -74,7 +77,7 @@ func (m *Machine) Run(a *event.Arena, e *event.Event, hashes ...*Hash) (result R
 		clear(m.slots)
 		clear(m.stack[:cap(m.stack)])
 		m.event, m.arena, m.last, m.stack = nil, nil, nil, m.stack[:0]
-		result.Cancelled = m.cancelled
+		result.Cancelled, result.Allocated = m.cancelled, m.memoryLimit-m.memory
 		switch r := recover().(type) {
 		case nil:
 		case *Exception:
@@ -109,7 +112,7 @@ func (m *Machine) step(n int) {
 // charge accounts for count things of size bytes each, before they are made.
 func (m *Machine) charge(count, size int) {
 	if size > 0 && count > m.memory/size {
-		raise("LimitError", "the code asked for more than %d MiB on one event", maxMemory>>20)
+		raise("LimitError", "the code asked for more than %d MiB on one event", m.memoryLimit>>20)
 	}
 	m.memory -= count * size
 }

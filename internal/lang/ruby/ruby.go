@@ -13,6 +13,7 @@
 package ruby
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -30,6 +31,8 @@ type Options struct {
 	Hashes []string
 	// RegexSteps limits one match; 0 is the regex package's default.
 	RegexSteps int
+	// Memory limits the bytes that one run may ask for in all; 0 is 512 MiB.
+	Memory int
 }
 
 // CompileError says why code cannot run in-process. It may still be valid Ruby.
@@ -81,6 +84,7 @@ type Program struct {
 	slots      int
 	patterns   int
 	regexSteps int
+	memory     int
 	groups     bool // the code reads $1 or the like
 }
 
@@ -106,7 +110,7 @@ func Compile(source string, o Options) (program *Program, err *CompileError) {
 	if p.i < len(source) {
 		p.unexpected("the end of the code")
 	}
-	c := compiler{Options: o, program: &Program{Rewrites: p.rewrites, slots: p.slots, regexSteps: o.RegexSteps}}
+	c := compiler{Options: o, program: &Program{Rewrites: p.rewrites, slots: p.slots, regexSteps: o.RegexSteps, memory: cmp.Or(o.Memory, maxMemory)}}
 	c.program.body = c.statement(tree)
 	if c.program.groups && c.hidesMatch != nil {
 		lacks(c.hidesMatch.at, "`%s` in code that also uses $1", c.hidesMatch.name)

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
@@ -65,6 +66,7 @@ type slot struct {
 	process *process
 	scripts []*Script // those whose home it is, in the order in which they load
 	tested  bool
+	deaths  atomic.Int64
 }
 
 // Pool is the child processes of one pipeline. It is safe for concurrent use once it is open.
@@ -145,6 +147,17 @@ func (p *Pool) stop() {
 	stopping.Wait()
 }
 
+// Life numbers the process that runs the Global scripts. It changes when their state is lost.
+func (p *Pool) Life() int64 { return p.slots[0].deaths.Load() }
+
+// bury ends the slot's process, which failed with cause, and says what happened to it.
+func (s *slot) bury(cause error) error {
+	err := s.process.bury(cause)
+	s.process = nil
+	s.deaths.Add(1)
+	return err
+}
+
 // acquire locks a slot in which the script may run.
 func (p *Pool) acquire(script *Script) *slot {
 	for i := range p.slots {
@@ -197,7 +210,7 @@ func (s *slot) load(ctx context.Context, script *Script) (failure error) {
 		return false
 	})
 	if err != nil {
-		failure, s.process = s.process.bury(err), nil
+		failure = s.bury(err)
 	} else if failure != nil {
 		delete(s.process.loaded, script.number)
 	}

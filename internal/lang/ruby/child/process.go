@@ -36,6 +36,9 @@ const (
 	bootstrap  = `Marshal.load($stdin.binmode.read($stdin.read(4).unpack1("N"))).each { |name, code| eval(code, TOPLEVEL_BINDING, name) }`
 	maxMessage = 1 << 30
 	exitGrace  = 2 * time.Second
+	// cancelGrace is how long a batch may go on after its context has ended, which spares the
+	// state of a process that is merely busy.
+	cancelGrace = 300 * time.Millisecond
 	// slowAfter is how long the child may take to notice that a batch is slow.
 	slowAfter = 400 * time.Millisecond
 )
@@ -155,7 +158,15 @@ func item(items []event.Value, i int) event.Value {
 // exchange sends the request that is in the encoder, and passes take each batch of results until
 // it returns false or the child is done. The timeout starts again with each batch.
 func (p *process) exchange(ctx context.Context, a *event.Arena, timeout time.Duration, take func(results []event.Value, careful bool) bool) error {
-	defer context.AfterFunc(ctx, p.kill)()
+	over := make(chan struct{})
+	defer close(over)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-over:
+		case <-time.After(cancelGrace):
+			p.kill()
+		}
+	})()
 	defer clear(p.encoder.decimals)
 	timer := time.AfterFunc(timeout+slowAfter, func() {
 		p.timedOut.Store(true)

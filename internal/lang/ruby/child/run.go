@@ -10,7 +10,7 @@ import (
 // Job is one call of a script, and afterwards its outcome.
 type Job struct {
 	Script *Script
-	// Event, which may be nil, is changed in place, also by code that goes on to raise.
+	// Event, which may be nil, stays as it is until Apply.
 	Event    *event.Event
 	Argument event.Value
 
@@ -20,6 +20,9 @@ type Job struct {
 	Cancelled bool
 	// Emitted are new events, without acknowledgements.
 	Emitted []*event.Event
+
+	changed *event.Object
+	removed []event.Value
 }
 
 // Exception is an error that Ruby code raised.
@@ -76,7 +79,9 @@ func (p *Pool) Run(ctx context.Context, a *event.Arena, jobs []Job) {
 		if err == nil {
 			return
 		}
-		err, s.process = s.process.bury(err), nil
+		if err = s.bury(err); ctx.Err() != nil {
+			continue // which gives the rest of the jobs that error
+		}
 		script.Log.Warn("a ruby process is being replaced, and the state in it is lost", "error", err)
 		if careful && len(jobs) > 0 {
 			jobs[0].Err, jobs = err, jobs[1:]
@@ -110,13 +115,15 @@ func (j *Job) settle(a *event.Arena, result []event.Value) {
 			j.Emitted = append(j.Emitted, restore(a, fields.Object()))
 		}
 	}
-	if j.Event == nil {
-		return
-	}
-	for _, key := range item(result, 5).Items() {
+	j.changed, j.removed = item(result, 4).Object(), item(result, 5).Items()
+}
+
+// Apply makes the code's changes to the event, also those of code that went on to raise. It may set Err.
+func (j *Job) Apply(a *event.Arena) {
+	for _, key := range j.removed {
 		j.Event.Remove(event.PathOf(key.Text()))
 	}
-	for _, f := range item(result, 4).Object().Fields() {
+	for _, f := range j.changed.Fields() {
 		if f.Key != event.MetadataKey {
 			j.Event.Root().Set(a, f.Key, f.Value)
 		} else if err := j.Event.SetRef(f.Key, f.Value); j.Err == nil {

@@ -7,8 +7,10 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/ruby"
@@ -16,6 +18,7 @@ import (
 	"github.com/sluice/sluice/internal/lang/sprintf"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
 )
 
 // Options are the filter's options.
@@ -24,7 +27,7 @@ type Options struct {
 	Code           string             `opt:"code,required" help:"Ruby code to run for each event. It sees event, the task's map, map_meta and new_event_block."`
 	MapAction      string             `opt:"map_action" default:"create_or_update" enum:"create,update,create_or_update" help:"Run the code only if the task has no map yet, only if it has one, or always."`
 	EndOfTask      bool               `opt:"end_of_task" default:"false" help:"Delete the map after the code has run."`
-	MapsPath       string             `opt:"aggregate_maps_path" help:"A file that keeps all the pipeline's maps from a stop to the next start. Set it on one filter."`
+	MapsPath       string             `opt:"aggregate_maps_path" help:"A file that keeps all the pipeline's maps, in place of path.data, and also when the input ends. Set it on one filter."`
 	Timeout        time.Duration      `opt:"timeout" default:"1800" help:"How long after its first event a task expires."`
 	Inactivity     *time.Duration     `opt:"inactivity_timeout" help:"How long after its latest event a task expires."`
 	TimeoutCode    string             `opt:"timeout_code" help:"Ruby code to run on the event that a map becomes."`
@@ -55,6 +58,9 @@ type filter struct {
 	group        *group
 	log          *slog.Logger
 	sinceWarning int
+	memory       *budget.Account
+	early        atomic.Int64 // maps that expired for want of memory
+	crowded      notice.Limiter
 
 	// The code is in the machines, or in the script if the group runs on a real ruby.
 	code, timeoutCode *ruby.Machine
@@ -77,7 +83,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if o.CodeTimeout <= 0 {
 		invalid("code_timeout", "code_timeout must be above 0")
 	}
-	f := &filter{Options: o, store: storeOf(env), log: env.Log, usesMeta: strings.Contains(o.Code, "map_meta")}
+	f := &filter{Options: o, store: storeOf(env), log: env.Log, memory: env.Memory(budget.State), usesMeta: strings.Contains(o.Code, "map_meta")}
 	f.group = f.store.group(o.TaskID.String())
 	if o.PushOnTimeout || o.PushPrevious || len(o.TimeoutTags) > 0 || slices.ContainsFunc(
 		[]string{"timeout", "inactivity_timeout", "timeout_code", "timeout_timestamp_field", "timeout_task_id_field"}, env.IsSet) {
@@ -95,6 +101,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		}
 		f.store.path = o.MapsPath
 	}
+	f.store.home.mark(env, o)
 	f.compile(env)
 	return f, nil
 }
@@ -133,67 +140,10 @@ func (f *filter) Start(ctx context.Context) error { return f.store.open(ctx) }
 
 func (f *filter) Close() error { return f.store.close() }
 
-func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
-	f.group.Lock()
-	defer f.group.Unlock()
-	p, now := plan{ctx: ctx, arena: b.Arena, group: f.group}, time.Now()
-	for _, e := range b.Peek() {
-		f.visit(&p, e, now)
-	}
-	p.perform()
-	steps := p.steps
-	for e := range b.All() {
-		var own step
-		var pushed []*event.Event
-		for ; len(steps) > 0 && steps[0].cause == e; steps = steps[1:] {
-			if steps[0].verb == verbRun {
-				own = steps[0]
-			} else {
-				pushed = append(pushed, steps[0].pushed(b)...)
-			}
-		}
-		if own.Err != nil {
-			b.Fail(e, own.Err, exceptionTag)
-		} else if own.verb == verbRun {
-			b.Matched(e)
-		}
-		for _, made := range append(own.Emitted, pushed...) {
-			made.Inherit(e)
-			b.Emit(made)
-		}
-		if own.Cancelled {
-			b.Drop()
-		}
+// Trouble returns why the maps cannot be stored, while acknowledgements are withheld for that.
+func (f *filter) Trouble() error {
+	if k := f.store.keeper; k != nil && f == f.store.groups[0].timer {
+		return k.Trouble()
 	}
 	return nil
-}
-
-// FlushEvery is how often tasks are checked for expiry.
-func (f *filter) FlushEvery() time.Duration { return time.Second }
-
-func (f *filter) Flush(ctx context.Context, b *plugin.Batch, final bool) {
-	g := f.group
-	if g.timer != f {
-		return
-	}
-	g.Lock()
-	defer g.Unlock()
-	p, now := plan{ctx: ctx, arena: b.Arena, group: g}, time.Now()
-	for t := range g.all() {
-		if f.expired(t, now.Add(-t.createdLag), now.Add(-t.seenLag)) {
-			p.end(t, nil, f.PushOnTimeout || f.PushPrevious)
-		}
-	}
-	if t := g.oldest(); final && f.PushPrevious && t != nil {
-		p.end(t, nil, true)
-	}
-	p.perform()
-	for i := range p.steps {
-		for _, e := range p.steps[i].pushed(b) {
-			if final {
-				e.Tag(finalFlushTag)
-			}
-			b.Emit(e)
-		}
-	}
 }

@@ -1,11 +1,9 @@
 package aggregate
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -13,8 +11,8 @@ import (
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/store/storetest"
 )
 
 const count = "map['n'] ||= 0; map['n'] += 1; event.set('n', map['n'])"
@@ -31,12 +29,16 @@ type chain struct {
 }
 
 func load(t *testing.T, filters ...string) (*chain, graph.Problems) {
+	return loadWith(t, plugintest.Loader(t, Spec()), filters...)
+}
+
+func loadWith(t *testing.T, l *plugin.Loader, filters ...string) (*chain, graph.Problems) {
 	var vertices []*graph.Vertex
 	for _, o := range filters {
 		vertices = append(vertices, plugintest.Vertex(t, Spec(), o))
 	}
 	var problems graph.Problems
-	instances := plugintest.Loader(t, Spec()).LoadAll(vertices, &problems)
+	instances := l.LoadAll(vertices, &problems)
 	if problems.Errors() > 0 {
 		return nil, problems
 	}
@@ -115,6 +117,7 @@ func scenarios(t *testing.T, suffix string) {
 		workers.Wait()
 		c.send(0, `{"id":1}`, `{"id":1,"n":201}`)
 	})
+	t.Run("stored", func(t *testing.T) { storeScenarios(t, suffix) })
 	t.Run("across a restart", func(t *testing.T) {
 		path := `,"aggregate_maps_path":` + strconv.Quote(filepath.Join(t.TempDir(), "maps"))
 		for i, o := range []string{options(count+suffix, path), options(count, path), options(count+suffix, path)} {
@@ -155,71 +158,6 @@ func TestTimeouts(t *testing.T) {
 		expect(21)
 		expect(2, "busy")
 	})
-}
-
-func TestMapsFiles(t *testing.T) {
-	fixture, err := os.ReadFile("testdata/maps-v1")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for content, want := range map[string]string{string(fixture): "", "\x04\x08{\x00": "cannot read Logstash's", string(fixture[:len(fixture)-1]): "damaged"} {
-		path := filepath.Join(t.TempDir(), "maps")
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		c, _ := load(t, options(count+"; event.set('l', map['l'])", `,"aggregate_maps_path":`+strconv.Quote(path)))
-		err := c.first.Start(t.Context())
-		if _, gone := os.Stat(path); (err == nil) != (want == "") || (gone != nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
-			t.Errorf("want %q: %v, %v", want, err, gone)
-		}
-		if err == nil {
-			c.send(0, `{"id":"a"}`, `{"id":"a","n":3,"l":["é",1.5,null]}`)
-		}
-	}
-}
-
-func TestMapsFileIsPrivateAndLeavesNothingBehind(t *testing.T) {
-	dir := t.TempDir()
-	path := filepath.Join(dir, "maps")
-	begin := func() *chain { return start(t, options(count, `,"aggregate_maps_path":`+strconv.Quote(path))) }
-	c := begin()
-	c.send(0, `{"id":"a"}`, `{"id":"a","n":1}`)
-	if err := os.WriteFile(path+".tmp", nil, 0o644); err != nil {
-		t.Fatal(err)
-	}
-	c.stop()
-	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("%v, %v", info, err)
-	}
-	c = begin()
-	if err := os.MkdirAll(filepath.Join(path, "in the way"), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	err := c.first.Close()
-	if left, _ := os.ReadDir(dir); err == nil || len(left) != 1 {
-		t.Errorf("%v, and the folder holds %v", err, left)
-	}
-}
-
-func TestPowerLossUndoesNeitherSavingNorRemovingTheMaps(t *testing.T) {
-	dir, fs := t.TempDir(), storetest.New()
-	if err := fs.MkdirAll(dir); err != nil {
-		t.Fatal(err)
-	}
-	for _, run := range []struct {
-		n     string
-		stops bool
-	}{{"1", true}, {"2", false}, {"1", false}} {
-		c, _ := load(t, options(count, `,"aggregate_maps_path":`+strconv.Quote(filepath.Join(dir, "maps"))))
-		c.first.store.fs = fs
-		if err := c.first.Start(t.Context()); err != nil {
-			t.Fatal(err)
-		}
-		if c.send(0, `{"id":"a"}`, `{"id":"a","n":`+run.n+`}`); run.stops {
-			c.stop()
-		}
-		fs = fs.PowerLoss(0)
-	}
 }
 
 func TestProblems(t *testing.T) {

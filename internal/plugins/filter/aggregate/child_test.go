@@ -32,3 +32,11 @@ func TestRubyObjectsSurviveARestart(t *testing.T) {
 		c.stop()
 	}
 }
+
+func TestAcknowledgedMapsSurviveACrashOfRuby(t *testing.T) {
+	m := newMachine(t).boot(options("exit!(1) if event.get('crash'); "+count, ""))
+	m.acknowledge(0, `{"id":1}`, `{"id":2}`)
+	m.acknowledge(0, `{"id":1}`, `{"id":1,"crash":1}`, `{"id":1}`)
+	m.send(0, `{"id":1}`, `{"id":1,"n":4}`)
+	m.send(0, `{"id":2}`, `{"id":2,"n":2}`)
+}

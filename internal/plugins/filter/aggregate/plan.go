@@ -10,7 +10,6 @@ import (
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/lang/ruby"
 	"github.com/sluice/sluice/internal/lang/ruby/child"
-	"github.com/sluice/sluice/internal/plugin"
 )
 
 // verb is something to do with a task's map. The child process knows them by these names.
@@ -21,7 +20,7 @@ const (
 	verbPush    verb = "push"    // make an event of the map, and forget it
 	verbDrop    verb = "drop"    // forget the map
 	verbSave    verb = "save"    // give [the map as fields, the map as Ruby's Marshal], either of which may be null
-	verbRestore verb = "restore" // take those two, which are in Job.Value
+	verbRestore verb = "restore" // take those two
 )
 
 // step is a verb and its outcome, which has the same form on both runtimes.
@@ -31,6 +30,9 @@ type step struct {
 	filter *filter
 	task   *task
 	cause  *event.Event
+	forms  forms // what verbSave gives, and verbRestore takes
+	ends   bool  // the step took its task out of the group
+	final  bool  // it belongs to the final flush
 }
 
 // plan gathers the steps of a batch, so that a real ruby gets them in one round trip.
@@ -50,35 +52,67 @@ func (p *plan) add(v verb, f *filter, t *task, cause *event.Event) *step {
 // end removes the task, and makes an event of its map if push is set.
 func (p *plan) end(t *task, cause *event.Event, push bool) {
 	v := verbDrop
-	if p.group.remove(t); push {
+	if push {
 		v = verbPush
 	}
-	p.add(v, p.group.timer, t, cause)
+	p.add(v, p.group.timer, t, cause).ends = true
+	p.group.remove(t)
 }
 
 // perform does the steps that are new since its last call, but for those that failed already.
 func (p *plan) perform() {
 	var remote []*step
-	var jobs []child.Job
 	for ; p.done < len(p.steps); p.done++ {
 		switch s := &p.steps[p.done]; {
 		case s.Err != nil:
 		case p.group.scripts == nil:
 			s.performHere(p.arena)
 		default:
-			remote, jobs = append(remote, s), append(jobs, s.job())
+			remote = append(remote, s)
 		}
 	}
-	if len(jobs) > 0 {
-		p.group.scripts.Run(p.ctx, p.arena, jobs)
-	}
-	for i, s := range remote {
-		s.Job = jobs[i]
-		if limits := s.Value.Items(); s.verb == verbRun && len(limits) == 2 {
-			s.task.timeout, s.task.inactivity = duration(limits[0]), duration(limits[1])
-		}
+	if len(remote) > 0 {
+		p.performRemote(remote)
 	}
 }
+
+// restore plans to bring back the task that a record of so many bytes describes.
+func (p *plan) restore(key uint64, record *event.Event, bytes int) error {
+	t, stored := taskOf(record)
+	t.number, t.measured, t.stored, t.begun = key, childFactor*bytes, true, true
+	if h := ruby.FromExact(stored.exact); h != nil && p.group.scripts != nil {
+		fields, err := h.Export(nil)
+		if err != nil {
+			return err
+		}
+		stored.fields = fields.Value()
+	}
+	p.group.add(t)
+	p.add(verbRestore, p.group.timer, t, nil).forms = stored
+	if len(p.steps) < mapsAtOnce {
+		return nil
+	}
+	return p.finishRestoring()
+}
+
+// finishRestoring performs what restore has planned.
+func (p *plan) finishRestoring() error {
+	p.perform()
+	for i := range p.steps {
+		s := &p.steps[i]
+		if s.Err != nil {
+			return fmt.Errorf("the map of task %q: %w", s.task.id, s.Err)
+		}
+		if p.group.scripts != nil {
+			s.remember()
+		}
+	}
+	p.group.settleAccount(p.group.bytes)
+	p.reset()
+	return nil
+}
+
+func (p *plan) reset() { p.steps, p.done = p.steps[:0], 0 }
 
 func duration(seconds event.Value) *time.Duration {
 	if seconds.IsNull() {
@@ -98,48 +132,40 @@ func seconds(d *time.Duration) event.Value {
 	return event.Float(d.Seconds())
 }
 
-func (s *step) job() child.Job {
-	f, t := s.filter, s.task
-	job := child.Job{Script: f.script}
-	args := []event.Value{event.String(string(s.verb)), event.Int(t.number)}
-	switch s.verb {
-	case verbRun:
-		if job.Event, args = s.cause, append(args, event.Bool(f.EndOfTask && !f.usesMeta)); f.usesMeta {
-			args = append(args, event.String(t.id), event.Time(t.created), event.Time(t.seen), seconds(t.timeout), seconds(t.inactivity))
-		}
-	case verbPush:
-		var tags []string
-		for _, tag := range f.TimeoutTags {
-			tags = append(tags, tag.String())
-		}
-		args = append(args, event.String(f.TaskIDField.String()), event.String(t.id), event.Strings(tags...))
-	case verbRestore:
-		args = append(args, s.Value.Items()...)
-	}
-	job.Argument = event.Array(args...)
-	return job
-}
-
 func (s *step) performHere(a *event.Arena) {
 	switch hash := &s.task.hash; s.verb {
 	case verbRun:
 		var result ruby.Result
 		result, s.Err = s.filter.code.Run(nil, s.cause, hash) // no arena: the map would keep it alive
 		s.Cancelled = result.Cancelled
+		s.filter.group.grow(s.task, result.Allocated)
 	case verbPush:
 		s.Err = s.pushHere(a)
 	case verbSave:
-		var fields *event.Object
-		if fields, s.Err = hash.Export(a); s.Err == nil {
-			s.Value = event.Array(fields.Value(), event.Null())
-		}
+		s.forms, s.Err = formsOf(hash)
 	case verbRestore:
-		if fields := s.Value.Items()[0].Object(); fields != nil {
+		if exact := ruby.FromExact(s.forms.exact); exact != nil {
+			*hash = *exact
+		} else if fields := s.forms.fields.Object(); fields != nil {
 			*hash = *ruby.Import(fields)
 		} else {
 			s.Err = errors.New("it holds objects that only a real Ruby has")
 		}
+		measured, _ := hash.Measure()
+		s.filter.group.resize(s.task, measured, 0)
 	}
+}
+
+func formsOf(hash *ruby.Hash) (forms, error) {
+	if _, plain := hash.Measure(); !plain {
+		exact, err := hash.Exact()
+		return forms{exact: exact}, err
+	}
+	fields, err := hash.Export(nil)
+	if err != nil {
+		return forms{}, err
+	}
+	return forms{fields: fields.Value()}, nil
 }
 
 func (s *step) pushHere(a *event.Arena) error {
@@ -169,14 +195,4 @@ func (s *step) pushHere(a *event.Arena) error {
 		s.Emitted = nil
 	}
 	return err
-}
-
-// pushed returns the event that the step made of a map, if any, tagged if something failed.
-func (s *step) pushed(b *plugin.Batch) []*event.Event {
-	if s.Err != nil && len(s.Emitted) > 0 {
-		b.Fail(s.Emitted[0], fmt.Errorf("timeout_code: %w", s.Err), exceptionTag)
-	} else if s.Err != nil && s.verb == verbPush {
-		s.filter.log.Error("a map could not become an event", "task", s.task.id, "error", s.Err)
-	}
-	return s.Emitted
 }

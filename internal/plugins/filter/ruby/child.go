@@ -39,7 +39,8 @@ func (f *childFilter) Process(ctx context.Context, b *plugin.Batch) error {
 	f.scripts.Run(ctx, b.Arena, jobs)
 	for e := range b.All() {
 		job := &jobs[0]
-		if jobs = jobs[1:]; job.Err == nil {
+		jobs = jobs[1:]
+		if job.Apply(b.Arena); job.Err == nil {
 			job.Err = b.Decorate(e)
 		}
 		if job.Err != nil {
