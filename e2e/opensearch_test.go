@@ -11,8 +11,8 @@ import (
 )
 
 func TestApacheEventsLandInOpenSearch(t *testing.T) {
-	index, data := elastictest.Name(t, "apache"), t.TempDir()
-	elastictest.Do(t, "PUT", "/"+index, `{"mappings":{"properties":{"source":{"properties":{"address":{"type":"ip"}}}}}}`, "acknowledged")
+	index, data := elastictest.OpenSearch.Name(t, "apache"), t.TempDir()
+	elastictest.OpenSearch.Do(t, "PUT", "/"+index, `{"mappings":{"properties":{"source":{"properties":{"address":{"type":"ip"}}}}}}`, "acknowledged")
 	var log strings.Builder
 	for i := range 1000 {
 		client := fmt.Sprint("192.0.2.", i%250)
@@ -27,14 +27,14 @@ func TestApacheEventsLandInOpenSearch(t *testing.T) {
 		  grok { match => { "message" => "%%{HTTPD_COMBINEDLOG}" } }
 		  date { match => ["timestamp", "dd/MMM/yyyy:HH:mm:ss Z"] }
 		}
-		output { opensearch { hosts => [%q] index => %q manage_template => false } }`, elastictest.Real, index))
+		output { opensearch { hosts => [%q] index => %q manage_template => false } }`, elastictest.OpenSearch, index))
 
 	for query, want := range map[string]int{
 		`@timestamp:"2021-03-04T05:06:07Z"`:                  999,
 		`http.response.status_code:>=500`:                    100,
 		`source.address:"192.0.2.7" AND url.original:"/257"`: 1,
 	} {
-		if got := len(elastictest.Search(t, index, query)); got != want {
+		if got := len(elastictest.OpenSearch.Search(t, index, query)); got != want {
 			t.Errorf("%d events match %s, want %d", got, query, want)
 		}
 	}

@@ -49,7 +49,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	c := bulk.Config{
 		Options: o.Options, Nodes: o.Nodes(env, o.Cloud), Compression: o.CompressionLevel, RequestBytes: 20 << 20,
 		Controls: true, RejectUnfilled: o.DLQOnUnfilled, DeadStatuses: o.DLQCustomCodes, DropTypes: o.DropErrorTypes,
-		TemplateAPI: o.TemplateAPI, Priority: 200, Stream: o.stream(env),
+		TemplateAPI: o.TemplateAPI, Priority: 200, Monitored: true, Stream: o.stream(env),
 	}
 	if env.IsSet("http_compression") && env.IsSet("compression_level") {
 		env.Errorf(graph.CodeInvalidOption, env.At("http_compression"), "http_compression and compression_level are both set").Hintf("keep only compression_level")

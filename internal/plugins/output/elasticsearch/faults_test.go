@@ -58,7 +58,7 @@ func TestEachItemHasItsOwnOutcome(t *testing.T) {
 		{"update", 404, "document_missing_exception", "dead"},
 		{"delete", 404, "", "done"},
 		{"index", 403, "cluster_block_exception", "retry"},
-		{"index", 403, "security_exception", "dead"},
+		{"index", 403, "security_exception", "retry"},
 		{"index", 503, "unavailable_shards_exception", "retry"},
 		{"index", 500, "exception", "dead"},
 		{"index", 400, "index_closed_exception", "done"},
@@ -84,38 +84,47 @@ func TestEachItemHasItsOwnOutcome(t *testing.T) {
 	}
 }
 
-// A missing right to the index of the config is an outage, and dead-letters nothing.
-func TestForbiddenIndexIsADeadLetterOnlyIfTheEventChoseIt(t *testing.T) {
+// A missing right is an outage, whoever chose the index. Only a name that no role could help is a
+// dead letter, and it is one also where the server refuses the whole request, as OpenSearch does.
+func TestForbiddenEventsAreHeldUnlessTheyChoseABadName(t *testing.T) {
 	const (
-		forbidden = `{"create":{"status":403,"error":{"type":"security_exception"}}}`
-		other     = `{"data_stream":{"dataset":"other"}}`
-		ingested  = `{"@metadata":{"_ingest_document":{"index":"other"}}}`
+		forbidden = `{"status":403,"error":{"type":"security_exception"}}`
 		indices   = `"manage_template":false,"ilm_enabled":false,"data_stream":false`
 	)
+	ingested := func(index string) string {
+		return fmt.Sprintf(`{"@metadata":{"_ingest_document":{"index":%q}}}`, index)
+	}
 	for _, c := range []struct {
 		options string
 		events  []string
 		want    string
 	}{
-		{`"data_stream":true`, []string{other, `{}`, `{"data_stream":{"dataset":"generic"}}`, other}, "dead retry retry dead"},
-		{`"data_stream":true,"data_stream_auto_routing":false`, []string{other, ingested}, "retry retry"},
-		{indices, []string{ingested, `{}`}, "dead retry"},
-		{indices + `,"index":"i-%{+yyyy}"`, []string{ingested}, "retry"},
-		{indices + `,"index":"i-%{app}"`, []string{`{"app":"a"}`}, "dead"},
-		{`"manage_template":false,"ilm_enabled":true,"ilm_rollover_alias":"a","index":"i-%{app}"`, []string{`{"app":"a"}`}, "retry"}, // the alias replaces the index
+		{`"data_stream":true`, []string{`{"data_stream":{"dataset":"other"}}`, `{}`, `{"data_stream":{"dataset":"a b"}}`}, "retry retry dead"},
+		{indices, []string{ingested("other"), `{}`, ingested(""), ingested("_a"), ingested(strings.Repeat("a", 256))}, "retry retry dead dead dead"},
+		{indices + `,"index":"An-Alias"`, []string{`{}`}, "retry"},
+		{indices + `,"index":"i-%{app}"`, []string{`{"app":"a"}`, `{"app":"A"}`, `{"app":"a\"b"}`, `{"app":"é"}`}, "retry dead dead retry"},
+		{indices + `,"index":"i-%{app}","dlq_on_failed_indexname_interpolation":false`, []string{`{"app":"a"}`, `{}`}, "retry dead"},
+		{indices + `,"index":"<%{app}-{now/M}>"`, []string{`{"app":"a"}`}, "retry"},
 	} {
 		f := elastictest.NewFake(t, nil)
 		out := start(t, f, `"ecs_compatibility":"v8",`+c.options)
 		plugintest.Deliver(t, out, c.events...) // which sets the cluster up
-		f.Answer(always(200, `{"errors":true,"items":[`+strings.Repeat(forbidden+",", len(c.events)-1)+forbidden+`]}`))
-		var fates []string
-		for _, err := range plugintest.Send(t.Context(), out, plugintest.Events(t, c.events...)) {
-			fates = append(fates, fate(err))
-		}
-		if got := strings.Join(fates, " "); got != c.want {
-			t.Errorf("%s: %s, want %s", c.options, got, c.want)
+		items := slices.Repeat([]string{`{"create":` + forbidden + `}`}, len(c.events))
+		for status, body := range map[int]string{200: `{"errors":true,"items":[` + strings.Join(items, ",") + `]}`, 403: forbidden} {
+			f.Answer(always(status, body))
+			if got := fates(t, out, c.events...); got != c.want {
+				t.Errorf("%s, status %d: %s, want %s", c.options, status, got, c.want)
+			}
 		}
 	}
+}
+
+func fates(t *testing.T, out *plugin.Instance, events ...string) string {
+	var all []string
+	for _, err := range plugintest.Send(t.Context(), out, plugintest.Events(t, events...)) {
+		all = append(all, fate(err))
+	}
+	return strings.Join(all, " ")
 }
 
 func TestWholeRequestOutcomes(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
 	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
@@ -41,9 +42,9 @@ func TestSetUp(t *testing.T) {
 				`{"index":{"_index":"web","_type":"t"}}`,
 		},
 		{"template kept", "", "/_index_template/n", `"index":"i","template_name":"n"`, "GET / HEAD /_index_template/n", ""},
-		{"template replaced", "", "/_template/logstash", own + `,"index":"i","template_overwrite":true,"template_api":"legacy"`, "PUT /_template/logstash", `"old-*"`},
+		{"template replaced", "", "/_template/logstash", own + `,"index":"i","template_overwrite":true,"template_api":"legacy"`, "GET / PUT /_template/logstash", `"old-*"`},
 		{"stream", "", "", `"ecs_compatibility":"v8"`, "GET /", ""},
-		{"nothing to set up", "", "", `"index":"i","manage_template":false`, "", ""},
+		{"nothing to set up", "", "", `"index":"i","manage_template":false`, "GET /", ""},
 		{"serverless", serverless, "", ``, "GET / HEAD /_index_template/logstash PUT /_index_template/logstash", `"settings":{"index.refresh_interval":"5s"}`},
 		{"OpenSearch", openSearch, "", `"manage_template":false`, "GET /", "logstash-2021.03.04"},
 	} {
@@ -89,10 +90,19 @@ func TestEventsAreHeldUntilSetUpSucceeds(t *testing.T) {
 		{``, "PUT /_index_template/logstash", 503, ``, "index template"},
 		{`"ilm_policy":"mine"`, "GET /_ilm/policy/mine", 404, ``, `"mine" does not exist`},
 		{`"ilm_pattern":"1"`, "PUT /%3Clogstash-1%3E", 400, `{"error":"a bad name"}`, "a bad name"},
-		{``, "PUT /_index_template/logstash", 403, ``, "<nil>"}, // Many users may write, but not manage templates.
+		{``, "PUT /_index_template/logstash", 403, ``, "manage_template"},
+		{``, "PUT /_index_template/logstash", 400, ``, "manage_template"},
+		{`"ilm_enabled":false`, "PUT /_index_template/logstash", 400, ``, "manage_template"},
+		{`"index":"i",` + templateFile(t, `{}`), "PUT /_index_template/logstash", 400, ``, "manage_template"},
+		// No index is created here that the template was meant for.
+		{`"ilm_rollover_alias":"existing"`, "PUT /_index_template/existing", 403, ``, "<nil>"},
+		{`"index":"i"`, "PUT /_index_template/logstash", 400, ``, "<nil>"},
+		{`"ilm_enabled":false`, "HEAD /_index_template/logstash", 403, ``, "<nil>"}, // an administrator keeps the templates
+		{`"index":"i","manage_template":false`, "GET /", 403, ``, "<nil>"},
 	} {
 		f := elastictest.NewFake(t, nil)
 		f.Put("/_ilm/policy/mine", "{}")
+		f.Put("/existing", "{}")
 		f.Answer(func(call elastictest.Call) (int, string) {
 			if call.String() == c.call {
 				return c.status, c.body
@@ -104,8 +114,32 @@ func TestEventsAreHeldUntilSetUpSucceeds(t *testing.T) {
 		if rejected(err) || !strings.Contains(fmt.Sprint(err), c.reason) || (err == nil) != (len(f.Messages()) == 1) {
 			t.Errorf("%s %d: %v", c.call, c.status, err)
 		}
+		if c.reason == "manage_template" && strings.Contains(fmt.Sprint(f.Calls()), "PUT /%3C") {
+			t.Errorf("%s %d: an index was created without its template", c.call, c.status)
+		}
 		f.Answer(nil)
 		plugintest.Deliver(t, out, `{}`)
+	}
+}
+
+func TestTheECSTemplateSuitsTheServer(t *testing.T) {
+	for root, want := range map[string]string{
+		`{"version":{"number":"8.19.4","build_flavor":"default"}}`:          "match_only_text wildcard flattened",
+		`{"version":{"number":"7.13.0","build_flavor":"default"}}`:          "text keyword object",
+		`{"version":{"number":"3.1.0"},"tagline":"The OpenSearch Project"}`: "text keyword object",
+	} {
+		f := elastictest.NewFake(t, nil)
+		f.Put("/", root)
+		plugintest.Deliver(t, start(t, f, `"ecs_compatibility":"v8","index":"i","template_api":"legacy"`), `{}`)
+		template := event.Restore(nil, plugintest.Value(t, f.Calls()[2].Body).Object(), nil)
+		var types []string
+		for _, field := range []string{"message", "url.path", "file.elf.imports"} {
+			name, _ := template.Text(event.MustPath("[mappings][properties][" + strings.ReplaceAll(field, ".", "][properties][") + "][type]"))
+			types = append(types, name)
+		}
+		if got := strings.Join(types, " "); got != want {
+			t.Errorf("%s: %s, want %s", root, got, want)
+		}
 	}
 }
 

@@ -17,43 +17,43 @@ import (
 
 func into(t *testing.T, index, options string) *plugin.Instance {
 	t.Helper()
-	return start(t, elastictest.Real, fmt.Sprintf(`"index":%q,"manage_template":false,%s`, index, options))
+	return start(t, string(elastictest.OpenSearch), fmt.Sprintf(`"index":%q,"manage_template":false,%s`, index, options))
 }
 
 func wantCount(t *testing.T, index, query string, want int) {
 	t.Helper()
-	if got := len(elastictest.Search(t, index, query)); got != want {
+	if got := len(elastictest.OpenSearch.Search(t, index, query)); got != want {
 		t.Errorf("%d documents match %s, want %d", got, query, want)
 	}
 }
 
 func TestRealContract(t *testing.T) {
 	plugintest.Output(t, func(t *testing.T) plugintest.Destination {
-		index := elastictest.Name(t, "contract")
-		elastictest.Do(t, "PUT", "/"+index, "", "acknowledged")
+		index := elastictest.OpenSearch.Name(t, "contract")
+		elastictest.OpenSearch.Do(t, "PUT", "/"+index, "", "acknowledged")
 		return plugintest.Destination{Output: into(t, index, `"http_compression":true`), Received: func() (messages []string) {
-			for _, source := range elastictest.Search(t, index, "*") {
+			for _, source := range elastictest.OpenSearch.Search(t, index, "*") {
 				message, _ := source.Get("message")
 				messages = append(messages, message.Text())
 			}
 			return messages
 		}, Break: func() func() {
-			elastictest.Do(t, "PUT", "/"+index+"/_settings", `{"index.blocks.write":true}`, "acknowledged")
+			elastictest.OpenSearch.Do(t, "PUT", "/"+index+"/_settings", `{"index.blocks.write":true}`, "acknowledged")
 			return func() {
-				elastictest.Do(t, "PUT", "/"+index+"/_settings", `{"index.blocks.write":false}`, "acknowledged")
+				elastictest.OpenSearch.Do(t, "PUT", "/"+index+"/_settings", `{"index.blocks.write":false}`, "acknowledged")
 			}
 		}}
 	})
 }
 
 func TestRealActions(t *testing.T) {
-	index := elastictest.Name(t, "actions")
+	index := elastictest.OpenSearch.Name(t, "actions")
 	const byID, count = `"document_id":"%{id}",`, `"ctx._source.n = (ctx._source.n ?: 0) + params.event.by"`
-	elastictest.Do(t, "PUT", "/_scripts/"+index, `{"script":{"lang":"painless","source":`+count+`}}`, "acknowledged")
-	elastictest.Do(t, "PUT", "/_ingest/pipeline/"+index, `{"processors":[{"set":{"field":"piped","value":true}}]}`, "acknowledged")
+	elastictest.OpenSearch.Do(t, "PUT", "/_scripts/"+index, `{"script":{"lang":"painless","source":`+count+`}}`, "acknowledged")
+	elastictest.OpenSearch.Do(t, "PUT", "/_ingest/pipeline/"+index, `{"processors":[{"set":{"field":"piped","value":true}}]}`, "acknowledged")
 	t.Cleanup(func() {
-		elastictest.Do(t, "DELETE", "/_scripts/"+index, "", "acknowledged")
-		elastictest.Do(t, "DELETE", "/_ingest/pipeline/"+index, "", "acknowledged")
+		elastictest.OpenSearch.Do(t, "DELETE", "/_scripts/"+index, "", "acknowledged")
+		elastictest.OpenSearch.Do(t, "DELETE", "/_ingest/pipeline/"+index, "", "acknowledged")
 	})
 	for _, step := range []struct {
 		options string
@@ -76,7 +76,7 @@ func TestRealActions(t *testing.T) {
 }
 
 func TestRealRefusals(t *testing.T) {
-	index := elastictest.Name(t, "refusals")
+	index := elastictest.OpenSearch.Name(t, "refusals")
 	out := into(t, index+"%{suffix}", `"document_id":"%{id}"`)
 	plugintest.Deliver(t, out, `{"id":"a","suffix":"","n":1}`)
 	outcomes := plugintest.Send(t.Context(), out, plugintest.Events(t,
@@ -109,26 +109,26 @@ func TestRealTemplates(t *testing.T) {
 		{"ecs-logstash", `"ecs_compatibility":"v8","legacy_template":false`, "/_index_template/", `{"url":{"original":"/a/b"}}`, `url.original.text:b AND url.original:"/a/b"`},
 	} {
 		t.Run(c.stem+c.endpoint, func(t *testing.T) {
-			name := elastictest.Name(t, c.stem)
-			t.Cleanup(func() { elastictest.Do(t, "DELETE", c.endpoint+name, "", "acknowledged") })
-			plugintest.Deliver(t, start(t, elastictest.Real, fmt.Sprintf(`"index":%q,"template_name":%[1]q,%s`, name, c.options)), c.in)
+			name := elastictest.OpenSearch.Name(t, c.stem)
+			t.Cleanup(func() { elastictest.OpenSearch.Do(t, "DELETE", c.endpoint+name, "", "acknowledged") })
+			plugintest.Deliver(t, start(t, string(elastictest.OpenSearch), fmt.Sprintf(`"index":%q,"template_name":%[1]q,%s`, name, c.options)), c.in)
 			wantCount(t, name, c.query, 1)
 		})
 	}
 }
 
 func TestRealDataStreamFromTheElasticsearchOutput(t *testing.T) {
-	namespace := elastictest.Name(t, "stream")
+	namespace := elastictest.OpenSearch.Name(t, "stream")
 	stream := "logs-web-" + namespace
-	elastictest.Do(t, "PUT", "/_index_template/"+stream, fmt.Sprintf(`{"index_patterns":[%q],"data_stream":{}}`, stream), "acknowledged")
+	elastictest.OpenSearch.Do(t, "PUT", "/_index_template/"+stream, fmt.Sprintf(`{"index_patterns":[%q],"data_stream":{}}`, stream), "acknowledged")
 	t.Cleanup(func() {
-		elastictest.Do(t, "DELETE", "/_data_stream/"+stream, "", "acknowledged")
-		elastictest.Do(t, "DELETE", "/_index_template/"+stream, "", "acknowledged")
+		elastictest.OpenSearch.Do(t, "DELETE", "/_data_stream/"+stream, "", "acknowledged")
+		elastictest.OpenSearch.Do(t, "DELETE", "/_index_template/"+stream, "", "acknowledged")
 	})
-	options := fmt.Sprintf(`{"hosts":%q,"ecs_compatibility":"v8","data_stream_namespace":%q}`, elastictest.Real, namespace)
+	options := fmt.Sprintf(`{"hosts":%q,"ecs_compatibility":"v8","data_stream_namespace":%q}`, elastictest.OpenSearch, namespace)
 	plugintest.Deliver(t, plugintest.Start(t, plugintest.Loader(t, elasticsearch.Spec()), options), `{"data_stream":{"dataset":"web"}}`)
 	wantCount(t, stream, "data_stream.type:logs", 1)
-	if got := elastictest.Do(t, "GET", "/_data_stream/"+stream, "", "[data_streams][0][name]"); !event.Equal(got, event.String(stream)) {
+	if got := elastictest.OpenSearch.Do(t, "GET", "/_data_stream/"+stream, "", "[data_streams][0][name]"); !event.Equal(got, event.String(stream)) {
 		t.Error(got)
 	}
 }

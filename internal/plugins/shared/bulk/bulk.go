@@ -48,6 +48,8 @@ type Config struct {
 	Priority int
 	// Assumed, if set, is the server whenever it declines to say what it is.
 	Assumed *Server
+	// Monitored asks the server for its cluster's id even if nothing else needs to know the server.
+	Monitored bool
 }
 
 // cluster is what the hosts of one output share.
@@ -123,6 +125,14 @@ func (h *host) Policy() plugin.Policy {
 
 func (h *host) Close() error { return h.node.Close() }
 
+// ClusterUUID returns the id of the cluster, or "" until the first batch has been sent.
+func (c *cluster) ClusterUUID() string {
+	if p := c.plan.Load(); p != nil {
+		return p.clusterUUID
+	}
+	return ""
+}
+
 // request holds the buffers of one attempt.
 type request struct {
 	encoder
@@ -134,9 +144,11 @@ type request struct {
 // item is one event in the body of a request.
 type item struct {
 	event int // its place in the batch
-	// choseIndex says that the event's fields named the index, and not the config alone.
-	choseIndex bool
+	// chosen is where the body has the name of the index. It is empty if the config alone gave it.
+	chosen span
 }
+
+type span struct{ start, end int }
 
 var requests = sync.Pool{New: func() any { return new(request) }}
 
@@ -183,7 +195,7 @@ func (q *request) fill(p *plan, events []*event.Event, i int, r *plugin.Results)
 			q.body = q.body[:start]
 			break
 		}
-		q.sent = append(q.sent, item{i, q.choseIndex})
+		q.sent = append(q.sent, item{i, q.chosen})
 	}
 	return i
 }
@@ -196,9 +208,9 @@ func (h *host) post(ctx context.Context, q *request, r *plugin.Results) (err err
 		}
 	}
 	if q.reply, err = h.node.Do(ctx, call, q.reply[:0]); err != nil {
-		return requestOutcome(err)
+		return q.refused(err, r)
 	}
-	return h.readReply(q.reply, q.sent, r)
+	return h.readReply(q, r)
 }
 
 func (c *cluster) compress(q *request) (_ []byte, err error) {

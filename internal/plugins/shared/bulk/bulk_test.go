@@ -22,7 +22,7 @@ func FuzzReply(f *testing.F) {
 			t.Error("a reply with no verdict was taken for a success")
 		}
 		var r plugin.Results
-		if err := c.readReply([]byte(body), []item{{event: 1}}, &r); err == nil && r.Outcome(0, nil) != nil {
+		if err := c.readReply(&request{reply: []byte(body), sent: []item{{event: 1}}}, &r); err == nil && r.Outcome(0, nil) != nil {
 			t.Error("an event that was not sent got an outcome")
 		}
 	})

@@ -19,15 +19,17 @@ type plan struct {
 	typed, openIndex, openPipeline bool
 	// indexHasFields says that Index reads fields, beyond the event's time.
 	indexHasFields bool
+	// clusterUUID is empty if the server did not give one.
+	clusterUUID string
 }
 
 // encoder builds a bulk body. All text from an event enters it through a JSON encoder, so none
 // can end a line.
 type encoder struct {
-	body       []byte
-	text       []byte // the template that was last filled in
-	err        error  // the first fault of the current event
-	choseIndex bool   // as in item, for the current event
+	body   []byte
+	text   []byte // the template that was last filled in
+	err    error  // the first fault of the current event
+	chosen span   // as in item, for the current event
 }
 
 // maxID is the longest id that the servers take. A longer one fails the whole request.
@@ -109,7 +111,13 @@ func (c *encoder) actionLine(p *plan, e *event.Event, action string) {
 		controls = v.Object()
 	}
 	c.body = append(append(c.body, `{"`...), action...)
-	c.member(`":{"_index":`, c.index(p, e, controls))
+	c.body = append(c.body, `":{"_index":`...)
+	start := len(c.body)
+	index, chosen := c.index(p, e, controls)
+	c.body, c.chosen = event.AppendJSONString(c.body, index), span{}
+	if chosen {
+		c.chosen = span{start, len(c.body)}
+	}
 	if id, ok := c.choose(&p.DocumentID, e, controls, "id"); len(id) > maxID {
 		c.fail(fmt.Errorf("the document's id has %d bytes, and the most is %d", len(id), maxID))
 	} else if ok {
@@ -146,24 +154,22 @@ func (c *encoder) actionLine(p *plan, e *event.Event, action string) {
 	c.body = append(c.body, "}}\n"...)
 }
 
-func (c *encoder) index(p *plan, e *event.Event, controls *event.Object) (index string) {
-	if chosen, ok := control(controls, "index"); ok && p.openIndex {
-		c.choseIndex = true
-		return chosen
+// index returns the event's index, and whether its fields had a part in the name.
+func (c *encoder) index(p *plan, e *event.Event, controls *event.Object) (index string, chosen bool) {
+	if own, ok := control(controls, "index"); ok && p.openIndex {
+		return own, true
 	}
 	if p.Stream != nil {
 		c.text = p.Stream.appendName(c.text[:0], e)
 		index = event.View(c.text)
-		c.choseIndex = index != p.Stream.name
+		chosen = index != p.Stream.name
 	} else {
-		index, c.choseIndex = c.fill(&p.Index, e), p.indexHasFields
+		index, chosen = c.fill(&p.Index, e), p.indexHasFields
 	}
-	if p.RejectUnfilled {
-		if _, rest, found := strings.Cut(index, "%{"); found && strings.Contains(rest, "}") {
-			c.fail(fmt.Errorf("the event lacks a field that the index %.300q names", index))
-		}
+	if p.RejectUnfilled && isUnfilled(index) {
+		c.fail(fmt.Errorf("the event lacks a field that the index %.300q names", index))
 	}
-	return index
+	return index, chosen
 }
 
 func (c *encoder) version(p *plan, e *event.Event, controls *event.Object) {

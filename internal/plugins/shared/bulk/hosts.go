@@ -30,6 +30,8 @@ func (b *balanced) Policy() plugin.Policy {
 	return p
 }
 
+func (b *balanced) ClusterUUID() string { return b.hosts[0].ClusterUUID() }
+
 func (b *balanced) Close() (err error) {
 	for _, h := range b.hosts {
 		err = errors.Join(err, h.Close())

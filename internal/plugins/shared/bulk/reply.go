@@ -15,7 +15,8 @@ import (
 )
 
 // readReply records the outcome of each item that was not simply stored.
-func (c *cluster) readReply(body []byte, sent []item, r *plugin.Results) error {
+func (c *cluster) readReply(q *request, r *plugin.Results) error {
+	body, sent := q.reply, q.sent
 	if allStored(body) {
 		return nil
 	}
@@ -36,7 +37,7 @@ func (c *cluster) readReply(body []byte, sent []item, r *plugin.Results) error {
 		outcome := errNoResult
 		for action, result := range results {
 			if result != nil {
-				outcome = c.itemOutcome(sent[i], action, result)
+				outcome = c.itemOutcome(q, sent[i], action, result)
 			}
 		}
 		r.Set(sent[i].event, outcome)
@@ -55,7 +56,7 @@ func allStored(body []byte) bool {
 	return ok && bytes.Contains(head, []byte(`"errors":false`))
 }
 
-func (c *cluster) itemOutcome(sent item, action string, result *elastic.StatusError) error {
+func (c *cluster) itemOutcome(q *request, sent item, action string, result *elastic.StatusError) error {
 	status, kind := result.Status, result.Cause.Type
 	switch {
 	case status/100 == 2, status == http.StatusNotFound && action == "delete" && kind == "":
@@ -68,21 +69,40 @@ func (c *cluster) itemOutcome(sent item, action string, result *elastic.StatusEr
 		return nil
 	case status == http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusConflict, slices.Contains(c.DeadStatuses, status):
 		return plugin.Rejected(result)
-	case status == http.StatusForbidden && kind == "security_exception" && sent.choseIndex:
-		return plugin.Rejected(result) // it chose an index that is not ours to write to
+	// Rights are checked before names, so a name that no role could help is forbidden too.
+	case status == http.StatusForbidden && kind == "security_exception" && q.choseBadIndex(sent, result.Cause):
+		return plugin.Rejected(result)
 	case status == http.StatusRequestEntityTooLarge:
 		return plugin.Divisible(result)
 	}
 	return throttled(result)
 }
 
-// requestOutcome classifies the failure of a whole request.
-func requestOutcome(err error) error {
+// refused classifies the failure of a whole request, which one item may have caused.
+func (q *request) refused(err error, r *plugin.Results) error {
 	refusal, ok := errors.AsType[*elastic.StatusError](err)
-	if ok && (refusal.Status == http.StatusRequestEntityTooLarge || refusal.Status == http.StatusBadRequest && blamesAnItem(refusal.Cause)) {
+	if !ok {
+		return err
+	}
+	status, cause := refusal.Status, refusal.Cause
+	if status == http.StatusRequestEntityTooLarge || status == http.StatusBadRequest && blamesAnItem(cause) {
 		return plugin.Divisible(err)
 	}
-	return throttled(err)
+	mayBeAName := status == http.StatusBadRequest || status == http.StatusForbidden || status == http.StatusInternalServerError
+	if !mayBeAName || cause.Type == "" {
+		return throttled(err)
+	}
+	for _, sent := range q.sent {
+		index, chosen := q.chosenIndex(sent)
+		switch {
+		case !chosen:
+		case isDateMath(index) && blamesDateMath(cause):
+			return plugin.Divisible(err)
+		case isBadName(index):
+			r.Set(sent.event, plugin.Rejected(fmt.Errorf("%.300q cannot be the name of an index: %w", index, err)))
+		}
+	}
+	return err
 }
 
 // blamesAnItem reports whether a server refused a request because it could not read one item.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -31,7 +32,13 @@ type Server struct {
 	OpenSearch   bool
 	Major, Minor int
 	// Flavor is "default", "oss" or "serverless" for Elasticsearch.
-	Flavor string
+	Flavor      string
+	ClusterUUID string
+}
+
+// hasLogTypes reports whether the server has the field types wildcard, flattened and match_only_text.
+func (s Server) hasLogTypes() bool {
+	return !s.OpenSearch && !s.before(7, 14) && (s.Flavor == "default" || s.Flavor == "serverless")
 }
 
 func (s Server) before(major, minor int) bool {
@@ -60,23 +67,18 @@ func (h *host) ready(ctx context.Context) (*plan, error) {
 	return h.plan.Load(), nil
 }
 
-func (h *host) setUp(ctx context.Context) (_ *plan, err error) {
+func (h *host) setUp(ctx context.Context) (*plan, error) {
 	p := &plan{Config: h.Config, typed: h.DocumentType.String() != "", openPipeline: !h.env.IsSet("pipeline")}
-	var server Server
-	if p.typed || p.Stream != nil || p.Lifecycle != nil || p.ManageTemplate && p.TemplateAPI == "auto" {
-		if server, err = h.identify(ctx); err != nil {
-			return nil, err
-		}
-		if err = p.suit(server); err != nil {
-			return nil, err
-		}
+	server, err := h.meet(ctx, p)
+	if err != nil {
+		return nil, err
 	}
 	if p.ManageTemplate {
 		if err := h.installTemplate(ctx, server, p.Lifecycle); err != nil {
-			if status := elastic.Status(err); status/100 != 4 || status == http.StatusUnauthorized || status == http.StatusTooManyRequests {
-				return nil, fmt.Errorf("installing the index template: %w", err)
+			if h.needsTemplate(ctx, p, elastic.Status(err)) {
+				return nil, fmt.Errorf("installing the index template (set manage_template to false to go without it): %w", err)
 			}
-			h.env.Log.Error("the index template was refused, so events are sent without it", "reason", err)
+			h.env.Log.Error("the index template was refused, so the cluster's own templates apply", "reason", err)
 		}
 	}
 	if p.Lifecycle != nil {
@@ -88,6 +90,40 @@ func (h *host) setUp(ctx context.Context) (_ *plan, err error) {
 	p.openIndex = p.Stream == nil && p.Index.String() == DefaultIndex(h.env)
 	p.indexHasFields = len(p.Index.Fields()) > 0
 	return p, nil
+}
+
+// meet asks the server what it is, and suits the plan to it. A server that does not say is an error
+// only if the plan depends on it.
+func (h *host) meet(ctx context.Context, p *plan) (Server, error) {
+	needed := p.typed || p.Stream != nil || p.Lifecycle != nil || p.ManageTemplate && p.TemplateAPI == "auto"
+	if !needed && !p.Monitored {
+		return Server{}, nil
+	}
+	server, err := h.identify(ctx)
+	if _, unreachable := errors.AsType[net.Error](err); unreachable || err != nil && needed {
+		return Server{}, err
+	}
+	p.clusterUUID = server.ClusterUUID
+	if !needed {
+		return server, nil
+	}
+	return server, p.suit(server)
+}
+
+// needsTemplate reports whether events must wait after an installation failed with this status. An
+// index keeps the mappings and the lifecycle that it was created with, so none is created without a
+// template that was meant for it.
+func (h *host) needsTemplate(ctx context.Context, p *plan, status int) bool {
+	switch {
+	case status/100 != 4, status == http.StatusUnauthorized, status == http.StatusTooManyRequests:
+		return true
+	case p.Lifecycle != nil:
+		found, _ := h.exists(ctx, http.MethodHead, "/"+url.PathEscape(p.Lifecycle.Alias))
+		return !found
+	case status == http.StatusBadRequest:
+		return !h.template.IsNull() || strings.HasPrefix(p.Index.String(), DefaultName(h.env)+"-")
+	}
+	return false // many users may write, and leave templates to an administrator
 }
 
 // suit leaves out of the plan what the server does not have, or says why it cannot.
@@ -127,8 +163,9 @@ func (h *host) identify(ctx context.Context) (Server, error) {
 		return Server{}, err
 	}
 	var root struct {
-		Tagline string
-		Version struct {
+		Tagline     string
+		ClusterUUID string `json:"cluster_uuid"`
+		Version     struct {
 			Number string
 			Flavor string `json:"build_flavor"`
 		}
@@ -137,7 +174,7 @@ func (h *host) identify(ctx context.Context) (Server, error) {
 		return Server{}, fmt.Errorf("%s is neither Elasticsearch nor OpenSearch: it answers %q", h.node.URL.Host, notice.Excerpt(string(body)))
 	}
 	// OpenSearch may give the number of Elasticsearch 7.10, but keeps its own tagline.
-	s := Server{OpenSearch: strings.Contains(root.Tagline, "OpenSearch"), Flavor: root.Version.Flavor}
+	s := Server{OpenSearch: strings.Contains(root.Tagline, "OpenSearch"), Flavor: root.Version.Flavor, ClusterUUID: root.ClusterUUID}
 	parts := strings.Split(root.Version.Number+".", ".")
 	s.Major, _ = strconv.Atoi(parts[0])
 	s.Minor, _ = strconv.Atoi(parts[1])

@@ -53,7 +53,7 @@ func (h *host) installTemplate(ctx context.Context, s Server, l *Lifecycle) erro
 			return err
 		}
 	}
-	template := h.builtinTemplate(composable)
+	template := h.builtinTemplate(composable, s)
 	if !h.template.IsNull() {
 		template = nil
 		d := json.NewDecoder(bytes.NewReader(h.template.AppendJSON(nil)))
@@ -102,10 +102,10 @@ func child(o object, key string) object {
 	return o[key].(object)
 }
 
-func (c *cluster) builtinTemplate(composable bool) object {
+func (c *cluster) builtinTemplate(composable bool, s Server) object {
 	index := object{"settings": object{"index.refresh_interval": "5s", "number_of_shards": 1}, "mappings": legacyMappings()}
 	if c.env.ECS() {
-		index = object{"settings": object{"index.refresh_interval": "5s", "index.mapping.total_fields.limit": 10000}, "mappings": ecsMappings()}
+		index = object{"settings": object{"index.refresh_interval": "5s", "index.mapping.total_fields.limit": 10000}, "mappings": ecsMappings(c.env.ECSMode, s)}
 	}
 	template := index
 	if composable {

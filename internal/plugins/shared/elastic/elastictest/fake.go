@@ -1,4 +1,4 @@
-// Package elastictest has a fake cluster for injecting faults, and a client of the real one that
+// Package elastictest has a fake cluster for injecting faults, and a client of the real ones that
 // scripts/services starts.
 package elastictest
 

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -12,20 +13,26 @@ import (
 	"github.com/sluice/sluice/internal/plugin/plugintest"
 )
 
-// Real is the OpenSearch that scripts/services starts.
-const Real = "http://127.0.0.1:19200"
+// Cluster is the URL of a real cluster.
+type Cluster string
 
-// Do makes a request of Real, which must succeed, and returns the reply's field at the reference.
-func Do(t testing.TB, method, target, body, ref string) event.Value {
+// The clusters that scripts/services starts.
+const (
+	OpenSearch    Cluster = "http://127.0.0.1:19200"
+	Elasticsearch Cluster = "http://admin:sluice-secret@127.0.0.1:19400"
+)
+
+// Do makes a request, which must succeed, and returns the reply's field at the reference.
+func (c Cluster) Do(t testing.TB, method, target, body, ref string) event.Value {
 	t.Helper()
-	r, err := http.NewRequestWithContext(context.WithoutCancel(t.Context()), method, Real+target, strings.NewReader(body))
+	r, err := http.NewRequestWithContext(context.WithoutCancel(t.Context()), method, string(c)+target, strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}
 	r.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(r)
 	if err != nil {
-		t.Fatalf("%v; run scripts/services start opensearch", err)
+		t.Fatalf("%v; run scripts/services start", err)
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
@@ -38,18 +45,23 @@ func Do(t testing.TB, method, target, body, ref string) event.Value {
 
 // Name returns a fresh name that starts with prefix. The indices whose names start with it are
 // deleted when the test ends.
-func Name(t testing.TB, prefix string) string {
+func (c Cluster) Name(t testing.TB, prefix string) string {
 	name := prefix + "-" + strings.ToLower(rand.Text()[:10])
-	t.Cleanup(func() { Do(t, http.MethodDelete, "/"+name+"*", "", "acknowledged") })
+	t.Cleanup(func() {
+		for _, index := range c.Do(t, http.MethodGet, "/_resolve/index/"+name+"*", "", "indices").Items() {
+			own, _ := index.Object().Get("name")
+			c.Do(t, http.MethodDelete, "/"+url.PathEscape(own.Text()), "", "acknowledged")
+		}
+	})
 	return name
 }
 
 // Search returns the sources of the documents in the index that match a query string.
-func Search(t testing.TB, index, query string) (sources []*event.Object) {
+func (c Cluster) Search(t testing.TB, index, query string) (sources []*event.Object) {
 	t.Helper()
-	Do(t, http.MethodPost, "/"+index+"/_refresh", "", "_shards")
+	c.Do(t, http.MethodPost, "/"+index+"/_refresh", "", "_shards")
 	body := `{"size":10000,"query":{"query_string":{"query":` + string(event.AppendJSONString(nil, query)) + `}}}`
-	for _, hit := range Do(t, http.MethodPost, "/"+index+"/_search", body, "[hits][hits]").Items() {
+	for _, hit := range c.Do(t, http.MethodPost, "/"+index+"/_search", body, "[hits][hits]").Items() {
 		source, _ := hit.Object().Get("_source")
 		sources = append(sources, source.Object())
 	}
