@@ -44,6 +44,19 @@ func TestRealQueries(t *testing.T) {
 	plugintest.Filter(t, Spec(), plugintest.One("slow", on(postgres, `"statement":"SELECT pg_sleep(5)","timeout":0.1`), `{}`, `{`+failed+`}`))
 }
 
+func TestRealMariaDBBooleans(t *testing.T) {
+	const url = "mariadb://127.0.0.1:13306/sluice"
+	run := func(statement string) plugintest.Case {
+		return plugintest.One(statement, on(url, fmt.Sprintf(`"statement":%q`, statement)), `{}`, `{"t":[{}],"tags":["_jdbcstreamingdefaultsused"]}`)
+	}
+	const query = `"statement":"SELECT * FROM streamed_flags"`
+	plugintest.Filter(t, Spec(),
+		run("CREATE OR REPLACE TABLE streamed_flags (a BOOLEAN, b BIT(1)) SELECT 1 AS a, 0 AS b"),
+		plugintest.One("booleans", on(url, query), `{}`, `{"t":[{"a":true,"b":false}]}`),
+		plugintest.One("numbers", on(url+"?tinyInt1isBit=false", query), `{}`, `{"t":[{"a":1,"b":false}]}`),
+	)
+}
+
 func TestRealCache(t *testing.T) {
 	for cached, want := range map[bool]int{true: 2, false: 4} {
 		options := on(postgres, fmt.Sprintf(`"statement":"SELECT :k k, random()","parameters":{"k":"k"},"use_cache":%t,"cache_expiration":600`, cached))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
@@ -49,4 +50,39 @@ func TestRealMariaDB(t *testing.T) {
 		{`SELECT * FROM t`, row},
 		{`SELECT * FROM t WHERE s = :s AND :n IN :list AND at = '2021-01-02 11:04:05.678'`, row},
 	})
+}
+
+func TestRealMariaDBBooleans(t *testing.T) {
+	const (
+		booleans = `{"a":true,"b":false,"c":true,"d":null,"e":false,"f":true,"wide":1}`
+		numbers  = `{"a":1,"b":0,"c":2,"d":null,"e":false,"f":true,"wide":1}`
+	)
+	for properties, row := range map[string]string{"": booleans, "?tinyInt1isBit=true": booleans, "?tinyInt1isBit=FALSE": numbers} {
+		wantRows(t, "jdbc:mariadb://127.0.0.1:13306/sluice"+properties, [][2]string{
+			{`CREATE TEMPORARY TABLE t (a BOOLEAN, b TINYINT(1), c BOOL, d BOOLEAN, e BIT(1), f BIT(1), wide TINYINT)`, ``},
+			{`INSERT INTO t VALUES (TRUE, 0, 2, NULL, 0, 1, 1)`, ``},
+			{`SELECT * FROM t`, row},
+			{`SELECT * FROM t WHERE :n = 2`, row}, // parameters bring the binary protocol
+		})
+	}
+}
+
+// The server is told to drop a client after a second, as it would after a minute. The rows are many
+// more than the sockets hold.
+func TestRealMariaDBWaitsForAReaderThatIsHeldBack(t *testing.T) {
+	const options = `{"jdbc_connection_string":"jdbc:mysql://127.0.0.1:13306/sluice","jdbc_user":"sluice","jdbc_password":"sluice-secret"}`
+	db := plugintest.Start(t, plugintest.Loader(t, spec), options).Plugin.(*DB)
+	rows := 0
+	err := db.Query(t.Context(), db.Positional(`SELECT @@global.net_write_timeout AS seconds, REPEAT('x', 10000) FROM seq_1_to_4000`), nil, func(row *event.Object) error {
+		if rows++; rows == 1 {
+			if seconds, _ := row.Get("seconds"); seconds.Text() != "1" {
+				t.Fatalf("the server's net_write_timeout is %s; restart it with scripts/services", seconds.Text())
+			}
+			time.Sleep(4 * time.Second)
+		}
+		return nil
+	})
+	if err != nil || rows != 4000 {
+		t.Errorf("%d rows: %v", rows, err)
+	}
 }

@@ -2,7 +2,9 @@ package sqldb
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"maps"
@@ -73,7 +75,8 @@ func (a address) take(names ...string) (value string) {
 const tuning = ` autoreconnect autoreconnectforpools maxreconnects failoverreadonly connecttimeout sockettimeout logintimeout tcpkeepalive
 	useunicode characterencoding charactersetresults allowpublickeyretrieval usecursorfetch defaultfetchsize defaultrowfetchsize
 	useserverprepstmts cacheprepstmts prepstmtcachesize prepstmtcachesqllimit preparethreshold rewritebatchedstatements rewritebatchedinserts
-	usecompression uselegacydatetimecode usejdbccomplianttimezoneshift loggerlevel loglevel readonly stringtype `
+	usecompression uselegacydatetimecode usejdbccomplianttimezoneshift loggerlevel loglevel readonly stringtype
+	nettimeoutforstreamingresults `
 
 // connect sets the connector that the URL describes, and reports whether it could.
 func (db *DB) connect(o Options, env *plugin.Env) bool {
@@ -151,21 +154,44 @@ func (db *DB) useMySQL(a address, user, password string) (err error) {
 			return err
 		}
 	}
-	// These two are accepted where they ask for what always happens.
+	// This is accepted where it asks for what always happens.
 	if strings.EqualFold(strings.ReplaceAll(a.properties["zerodatetimebehavior"], "_", ""), "convertToNull") {
 		a.take("zerodatetimebehavior")
-	}
-	if a.properties["tinyint1isbit"] == "false" {
-		a.take("tinyint1isbit")
 	}
 	c := mysql.NewConfig()
 	c.User, c.Passwd, c.Net, c.Addr, c.DBName = user, password, "tcp", net.JoinHostPort(host, cmp.Or(port, "3306")), a.database
 	c.ParseTime, c.Loc, c.Logger = true, db.zone, &mysql.NopLogger{}
+	booleans := strings.ToLower(a.take("tinyint1isbit"))
+	if !slices.Contains([]string{"", "true", "yes", "false", "no"}, booleans) {
+		return errors.New("tinyInt1isBit takes true or false")
+	}
+	a.take("transformedbitisboolean") // it changes only the name of the column's type
+	if err := c.Apply(mysql.TinyInt1IsBool(booleans != "false" && booleans != "no")); err != nil {
+		return err
+	}
 	if c.TLS, c.AllowFallbackToPlaintext, err = mySQLSecurity(a, host); err != nil {
 		return err
 	}
-	db.connector, err = mysql.NewConnector(c)
+	connector, err := mysql.NewConnector(c)
+	db.connector = patientConnector{connector}
 	return err
+}
+
+// patientConnector makes MySQL sessions that wait for their reader. Rows are read only as fast as
+// the outputs go, and by default a server drops a client that reads nothing for a minute.
+type patientConnector struct{ driver.Connector }
+
+func (p patientConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := p.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, err = conn.(driver.ExecerContext).ExecContext(ctx, "SET net_write_timeout = 31536000", nil) // a year is the most
+	// A proxy, or another database that speaks the protocol, may not have the variable.
+	if _, refused := errors.AsType[*mysql.MySQLError](err); err != nil && !refused {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }
 
 func loadZone(name string) (*time.Location, error) {
