@@ -127,7 +127,9 @@ func (c *client) url(region, key string) string {
 // put stores an object, and calls progress as its bytes leave.
 func (c *client) put(ctx context.Context, b *body, progress func()) error {
 	header := c.header.Clone()
-	header.Set("X-Amz-Checksum-Sha256", base64.StdEncoding.EncodeToString(b.sha256[:])) // Object Lock asks for a checksum
+	if c.checksum { // Object Lock asks for one
+		header.Set("X-Amz-Checksum-Sha256", base64.StdEncoding.EncodeToString(b.sha256[:]))
+	}
 	if b.gzip {
 		header.Set("Content-Encoding", "gzip")
 	}

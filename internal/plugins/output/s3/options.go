@@ -2,6 +2,7 @@ package s3
 
 import (
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -34,7 +35,7 @@ type Options struct {
 	Region             string                     `opt:"region" default:"us-east-1" help:"The bucket's region."`
 	Endpoint           string                     `opt:"endpoint" help:"The URL of a server other than Amazon's."`
 	ProxyURI           plugin.Secret              `opt:"proxy_uri" help:"The URL of an HTTP proxy."`
-	AdditionalSettings plugin.Map[string, string] `opt:"additional_settings" help:"Any of force_path_style, use_dualstack_endpoint, use_accelerate_endpoint, use_fips_endpoint, ssl_verify_peer, ssl_ca_bundle and profile."`
+	AdditionalSettings plugin.Map[string, string] `opt:"additional_settings" help:"Any of force_path_style, use_dualstack_endpoint, use_accelerate_endpoint, use_fips_endpoint, request_checksum_calculation, ssl_verify_peer, ssl_ca_bundle and profile."`
 	SignatureVersion   string                     `opt:"signature_version,advanced" enum:"v4" help:"How requests are signed."`
 	Identity
 
@@ -80,10 +81,12 @@ func (o Options) header() http.Header {
 type settings struct {
 	pathStyle, dualstack, accelerate, fips, verify bool
 	authorities, profile                           string
+	// checksum is off for servers that refuse the header X-Amz-Checksum-Sha256.
+	checksum bool
 }
 
 func (o Options) settings(env *plugin.Env) settings {
-	s := settings{verify: true}
+	s := settings{verify: true, checksum: !strings.EqualFold(os.Getenv("AWS_REQUEST_CHECKSUM_CALCULATION"), "when_required")}
 	flags := map[string]*bool{
 		"force_path_style": &s.pathStyle, "use_dualstack_endpoint": &s.dualstack, "use_accelerate_endpoint": &s.accelerate,
 		"use_fips_endpoint": &s.fips, "ssl_verify_peer": &s.verify,
@@ -95,8 +98,14 @@ func (o Options) settings(env *plugin.Env) settings {
 			s.authorities = setting.Value
 		case "profile":
 			s.profile = setting.Value
+		case "request_checksum_calculation":
+			mode := strings.ToLower(setting.Value)
+			if mode != "when_supported" && mode != "when_required" {
+				env.Errorf(graph.CodeInvalidOption, at, "request_checksum_calculation takes when_supported or when_required")
+			}
+			s.checksum = mode == "when_supported"
 		case "follow_redirects", "retry_limit", "retry_mode", "max_attempts", "http_open_timeout", "http_read_timeout", "http_idle_timeout",
-			"http_continue_timeout", "http_wire_trace", "compute_checksums", "request_checksum_calculation", "response_checksum_validation":
+			"http_continue_timeout", "http_wire_trace", "compute_checksums", "response_checksum_validation":
 			env.Warnf(graph.CodeIgnored, at, "%s is ignored: it tunes Amazon's Ruby client", setting.Key)
 		default:
 			if flag := flags[setting.Key]; flag == nil {

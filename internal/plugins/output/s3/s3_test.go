@@ -210,6 +210,25 @@ func TestNamesHeadersAndTheFinalUpload(t *testing.T) {
 	}
 }
 
+func TestTheChecksumCanBeLeftOut(t *testing.T) {
+	for _, c := range []struct {
+		variable, setting string
+		want              bool
+	}{{"", "", true}, {"", "when_required", false}, {"WHEN_REQUIRED", "", false}, {"when_required", "when_supported", true}} {
+		t.Setenv("AWS_REQUEST_CHECKSUM_CALCULATION", c.variable)
+		b, more := newBucket(t), ""
+		if c.setting != "" {
+			more = fmt.Sprintf(`, "additional_settings": {"request_checksum_calculation": %q}`, c.setting)
+		}
+		in, o := start(t, store.OS{}, b.options+messages+unchecked+more)
+		deliver(t, in, "a")
+		flush(t, o)
+		if len(b.texts()) != 1 || (b.header.Get("X-Amz-Checksum-Sha256") != "") != c.want {
+			t.Errorf("%+v: %v", c, b.header)
+		}
+	}
+}
+
 func TestOutage(t *testing.T) {
 	b := newBucket(t)
 	b.down.Store(true)
