@@ -129,9 +129,9 @@ func (g *lir) addConditions(v *graph.Vertex) {
 
 func (g *lir) vertex(id string, explicit bool, at graph.Pos, fields object) {
 	fields["id"], fields["explicit_id"], fields["meta"] = id, explicit, nil
-	if at.Line > 0 {
+	if at.Line > 0 || fields["type"] == "plugin" { // Elastic Agent reads the source of every plugin
 		protocol := "file"
-		if at.File == "-e" {
+		if at.File == "-e" || at.File == "" {
 			protocol = "string"
 		}
 		fields["meta"] = object{"source": object{"protocol": protocol, "id": at.File, "line": at.Line, "column": at.Column}}

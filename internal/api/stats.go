@@ -169,11 +169,12 @@ func (p Pipeline) pluginStats() map[string][]object {
 			continue
 		}
 		stats := object{"id": l.ID, "name": l.Name}
-		codec := object{"id": l.ID + "-codec", "name": d.Codec, "decode": object{"out": 0}, "encode": object{"writes_in": 0}}
+		var decoded, encoded int64
 		if l.Kind == graph.Input {
 			stats["events"] = object{"out": v.Out, "queue_push_duration_in_millis": v.Spent.Milliseconds()}
 			stats["flow"] = object{"throughput": p.Windows.PerSecond(func(s *monitor.Sample) float64 { return float64(s.Vertices[i].Out) })}
-			if codec["decode"] = (object{"out": v.Out}); d.Drops != nil {
+			decoded = v.Out
+			if d.Drops != nil {
 				stats["dropped"] = d.Drops
 			}
 		} else {
@@ -184,7 +185,7 @@ func (p Pipeline) pluginStats() map[string][]object {
 					func(s *monitor.Sample) float64 { return 1000 * s.Vertices[i].Spent.Seconds() },
 					func(s *monitor.Sample) float64 { return float64(s.Vertices[i].In) }),
 			}
-			codec["encode"] = object{"writes_in": v.In}
+			encoded = v.In
 		}
 		switch l.Kind {
 		case graph.Filter:
@@ -193,11 +194,22 @@ func (p Pipeline) pluginStats() map[string][]object {
 			p.addDelivery(stats, i)
 		}
 		list := string(l.Kind) + "s"
-		if plugins[list] = append(plugins[list], stats); d.Codec != "" {
-			plugins["codecs"] = append(plugins["codecs"], codec)
+		plugins[list] = append(plugins[list], stats)
+		if d.Codec != "" {
+			plugins["codecs"] = append(plugins["codecs"], codecStats(l.ID, d.Codec, decoded, encoded))
 		}
 	}
 	return plugins
+}
+
+// codecStats has every key of Logstash's, because Elastic Agent drops all the plugins of a node if
+// one is missing. The times are 0, since they are counted with the input or output.
+func codecStats(vertex, name string, decoded, encoded int64) object {
+	return object{
+		"id": vertex + "-codec", "name": name,
+		"decode": object{"writes_in": decoded, "out": decoded, "duration_in_millis": 0},
+		"encode": object{"writes_in": encoded, "duration_in_millis": 0},
+	}
 }
 
 // addDelivery adds how an output's attempts have gone.
