@@ -10,6 +10,9 @@ import (
 
 // expand replaces the variables in every string of v.
 func (d *decoder) expand(v graph.Value) graph.Value {
+	if d.loader.Expanded {
+		return v
+	}
 	switch v.Kind {
 	case graph.String:
 		text, err := d.env.Variables.Expand(v.Text)

@@ -16,6 +16,9 @@ type Loader struct {
 	// Skip, if set, returns why a trial leaves a component out, or "". The options of one that is
 	// left out are checked, but for its files and variables, and its constructor is not called.
 	Skip func(*graph.Vertex) string
+	// Expanded says that the options have had their variables expanded, as those have that a plugin
+	// hands to another inside itself. A ${ in them is then plain text.
+	Expanded bool
 }
 
 // Instance is a built component that has not been started.

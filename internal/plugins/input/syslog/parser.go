@@ -2,8 +2,10 @@ package syslog
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
@@ -13,11 +15,17 @@ import (
 	"github.com/sluice/sluice/internal/plugins/shared/message"
 )
 
-// tagFailure marks a message that no pattern matches.
-const tagFailure = "_grokparsefailure_sysloginput"
+const (
+	// tagFailure marks a message that no pattern matches.
+	tagFailure = "_grokparsefailure_sysloginput"
+	// userNotice is the priority that RFC 3164 gives a message without one.
+	userNotice = 13
+	// maxPriority is that of local7 and debug.
+	maxPriority = 191
+)
 
-// patterns returns the patterns for RFC 5424 and RFC 3164. The second is Logstash's, and the first
-// gives the parts that they share the same names.
+// patterns returns the patterns for RFC 5424 and RFC 3164. The second is Logstash's, but that it
+// takes priority 0. The first gives the parts that they share the same names.
 func patterns(env *plugin.Env) []string {
 	const elements = `(?:\[(?:[^\]"]++|"(?:[^"\\]++|\\.)*+")*+\])++`
 	priority := env.Pick("priority", "[log][syslog][priority]:int")
@@ -33,7 +41,7 @@ func patterns(env *plugin.Env) []string {
 			optional("NOTSPACE", "syslog5424_msgid", "[event][code]"),
 			`(?:-|(?<` + env.Pick("syslog5424_sd", "[system][syslog][structured_data]") + `>` + elements + `))`,
 		}, " ") + "(?: \uFEFF?%{GREEDYDATA:message}|\\s*\\z)",
-		`<%{POSINT:` + priority + `}>%{SYSLOGLINE}`,
+		`<%{NONNEGINT:` + priority + `}>%{SYSLOGLINE}`,
 	}
 }
 
@@ -53,6 +61,8 @@ type parser struct {
 type worker struct {
 	grok, date plugin.Filter
 	batch      plugin.Batch
+	// texts are the messages of the batch as they arrived.
+	texts []string
 }
 
 func newParser(o Options, env *plugin.Env) *parser {
@@ -91,7 +101,7 @@ func newParser(o Options, env *plugin.Env) *parser {
 
 // load builds a filter apart from the pipeline's own. It returns nil after reporting a problem.
 func load(env *plugin.Env, spec plugin.Spec, options ...graph.Entry) plugin.Filter {
-	l := plugin.Loader{Catalog: plugin.Catalog{spec}, Host: plugin.Host{ECSMode: env.ECSMode, Limits: env.Limits, Variables: env.Variables, Log: env.Log}}
+	l := plugin.Loader{Catalog: plugin.Catalog{spec}, Host: plugin.Host{ECSMode: env.ECSMode, Limits: env.Limits, Log: env.Log}, Expanded: true}
 	if in := l.Load(&graph.Vertex{ID: env.ID, Component: spec.Component(), Options: options, Pos: env.Vertex.Pos}, env.Problems); in != nil {
 		return in.Plugin.(plugin.Filter)
 	}
@@ -112,13 +122,15 @@ func (p *parser) parse(events []*event.Event, senders []event.Value) {
 	w.batch.Arena = events[0].Arena()
 	for i, e := range events {
 		set(e, p.sender, senders[min(i, len(senders)-1)])
-		if text, ok := e.Get(p.SyslogField); ok && p.ecs {
+		text, ok := e.Get(p.SyslogField)
+		if ok && p.ecs {
 			set(e, p.original, text)
 		}
+		w.texts = append(w.texts, text.Text())
 	}
 	w.batch.Run(context.Background(), w.grok, nil, events)
-	for _, e := range events {
-		p.prioritise(e)
+	for i, e := range events {
+		p.prioritise(e, w.texts[i])
 		if p.ecs && p.ServiceType != "" && !e.Has(p.service) {
 			set(e, p.service, event.String(p.ServiceType))
 		}
@@ -127,21 +139,59 @@ func (p *parser) parse(events []*event.Event, senders []event.Value) {
 		}
 	}
 	w.batch.Run(context.Background(), w.date, nil, events)
-	for _, e := range events {
+	for i, e := range events {
+		_, rest := cutPriority(w.texts[i])
+		if p.GrokPattern == "" && strings.HasPrefix(rest, "1 ") && !e.HasTag(tagFailure) {
+			p.finish5424(e, w.texts[i])
+		}
 		if p.ecs {
 			e.Root().Delete("timestamp")
 		}
 	}
+	clear(w.texts)
+	w.texts = w.texts[:0]
 }
 
-// prioritise splits the priority. As in Logstash, a message without one gets 0.
-func (p *parser) prioritise(e *event.Event) {
+// finish5424 makes up for the filters: grok sets no field from an empty MSG, and date keeps only
+// milliseconds.
+func (p *parser) finish5424(e *event.Event, text string) {
+	if msg, _ := e.Get(p.SyslogField); msg.Text() == text {
+		set(e, p.SyslogField, event.String(""))
+	}
+	written, _ := e.Root().Get("timestamp")
+	exact, parsed := event.ParseTime(written.Text())
+	at, dated := e.Timestamp()
+	if parsed && dated {
+		fraction := time.Duration(exact.Nanosecond() - at.Nanosecond())
+		e.Root().Set(e.Arena(), "@timestamp", event.Time(at.Add(fraction)))
+	}
+}
+
+// cutPriority returns the priority with which a message starts, and what follows it. Without a
+// valid one, they are userNotice and the whole text.
+func cutPriority(text string) (priority int64, rest string) {
+	end := strings.IndexByte(text[:min(len(text), len("<191>"))], '>')
+	if end < 0 || text[0] != '<' {
+		return userNotice, text
+	}
+	n, err := strconv.ParseUint(text[1:end], 10, 8)
+	if err != nil || n > maxPriority {
+		return userNotice, text
+	}
+	return int64(n), text[end+1:]
+}
+
+// prioritise splits the priority that the pattern captured, or else that with which text starts.
+func (p *parser) prioritise(e *event.Event, text string) {
 	v, _ := e.Get(p.priority)
 	priority, ok := v.Int()
-	if v.Kind() == event.KindArray { // captured twice
-		priority = 13
-	} else if !ok {
-		priority, _ = event.ToInt(v.Text()).Int()
+	if !ok {
+		var err error
+		priority, err = strconv.ParseInt(v.Text(), 10, 64)
+		ok = err == nil
+	}
+	if !ok || e.HasTag(tagFailure) {
+		priority, _ = cutPriority(text)
 	}
 	facility, severity := priority>>3, priority&7
 	set(e, p.priority, event.Int(priority))

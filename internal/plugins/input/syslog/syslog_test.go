@@ -46,8 +46,9 @@ func TestFields(t *testing.T) {
 			"host": "127.0.0.1", "logsource": "mymachine", "program": "evntslog", "pid": "7", "syslog5424_msgid": "ID47", "syslog5424_sd": "[a b=\"c\\\"] d\"][e]", "priority": 165, "severity": 5, "facility": 20`},
 		{ecs, modern, `"@timestamp": "2003-10-11T22:14:15.003Z", "message": "[hello]", "host": {"ip": "127.0.0.1", "hostname": "mymachine"}, "process": {"name": "evntslog", "pid": 7},
 			"system": {"syslog": {"structured_data": "[a b=\"c\\\"] d\"][e]"}}, "event": {"code": "ID47", "original": ` + strconv.Quote(modern) + `}, ` + common + `"priority": 165, "severity": {"code": 5, "name": "Notice"}}}`},
-		{``, bare, zero + `, "pid": "w1", "message": ` + strconv.Quote(bare)},
-		{`, "tags": ["mine"], "add_field": {"host": "added"}`, "nonsense", zero + `, "message": "nonsense", "tags": ["mine", "_grokparsefailure_sysloginput"]`},
+		{``, bare, zero + `, "pid": "w1", "message": ""`},
+		{`, "tags": ["mine"], "add_field": {"host": "added"}`, "nonsense", `"priority": 13, "severity": 5, "facility": 1, "severity_label": "Notice", "facility_label": "user-level",
+			"host": "127.0.0.1", "message": "nonsense", "tags": ["mine", "_grokparsefailure_sysloginput"]`},
 		{`, "codec": "json", "syslog_field": "line", "grok_pattern": "%{INT:priority} %{WORD:line}", "severity_labels": ["a", "b"], "facility_labels": []`,
 			`{"line": "9 word"}`, `"line": "word", "host": "127.0.0.1", "priority": 9, "severity": 1, "facility": 1, "severity_label": "b"`},
 	} {
@@ -57,6 +58,66 @@ func TestFields(t *testing.T) {
 		fmt.Fprint(linktest.Connect(t, in.TCP.Addr()), c[1])
 		linktest.Await(t, sink, 1)
 		plugintest.WantEvents(t, stop(), "{"+c[2]+"}", "{"+c[2]+"}")
+	}
+}
+
+func parsed(t *testing.T, options, text string) *event.Event {
+	_, in := start(t, options)
+	var b event.Batch
+	in.codec.NewDecoder().Decode(&b, text)
+	in.parser.parse(b.Events, []event.Value{event.String("::1")})
+	return b.Events[0]
+}
+
+func TestPriority(t *testing.T) {
+	for _, c := range []struct {
+		options, text string
+		want          int64
+		failed        bool
+	}{
+		{``, "<174>unit=gate1 verdict=pass", 174, true},
+		{``, "<0>panic", 0, true},
+		{``, "<192>too high", 13, true},
+		{``, "<-1>x", 13, true},
+		{``, "<>", 13, true},
+		{``, ">", 13, true},
+		{``, "<0>Oct 26 15:19:25 h kernel: panic", 0, false},
+		{``, "<30>Oct 26 15:19:25 <4.6> h p: captured twice", 30, false},
+		{`, "grok_pattern": "%{WORD:word}"`, "<30>word", 30, false},
+		{`, "grok_pattern": "%{WORD:word}"`, "word", 13, false},
+	} {
+		for mode, field := range map[string]string{"disabled": "priority", "v8": "[log][syslog][priority]"} {
+			e := parsed(t, c.options+`, "ecs_compatibility": "`+mode+`"`, c.text)
+			v, _ := e.Get(event.MustPath(field))
+			if got, ok := v.Int(); !ok || got != c.want || e.HasTag(tagFailure) != c.failed {
+				t.Errorf("%q gave %s", c.text, e.AppendJSON(nil))
+			}
+		}
+	}
+}
+
+func TestRFC5424WithoutText(t *testing.T) {
+	want := time.Date(2024, 3, 1, 8, 5, 3, 123456000, time.UTC)
+	for _, end := range []string{"-", "-\n", "- ", `[a b="c"]`, "- \uFEFF"} {
+		for _, mode := range []string{"disabled", "v8"} {
+			e := parsed(t, `, "ecs_compatibility": "`+mode+`"`, "<14>1 2024-03-01T10:05:03.123456+02:00 h a 1 - "+end)
+			at, _ := e.Timestamp()
+			if text, ok := e.Text(event.PathOf("message")); !ok || text != "" || !at.Equal(want) || e.HasTag(tagFailure) {
+				t.Errorf("%q gave %s", end, e.AppendJSON(nil))
+			}
+		}
+	}
+}
+
+func TestVariablesAreExpandedOnce(t *testing.T) {
+	l := loader(t)
+	l.Host.Variables = func(name string) (string, bool) { return `cost \${AMOUNT} %{WORD:rest}`, name == "PATTERN" }
+	in := plugintest.Start(t, l, `{"host": "127.0.0.1", "port": 0, "grok_pattern": "${PATTERN}"}`).Plugin.(*input)
+	var b event.Batch
+	in.codec.NewDecoder().Decode(&b, "cost ${AMOUNT} high")
+	in.parser.parse(b.Events, []event.Value{event.String("::1")})
+	if rest, _ := b.Events[0].Text(event.PathOf("rest")); rest != "high" {
+		t.Errorf("got %s", b.Events[0].AppendJSON(nil))
 	}
 }
 
