@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
 )
@@ -19,6 +20,22 @@ func TestDecode(t *testing.T) {
 		`{"n":1,"s":"a,\"b"}`, `{"message":"2,x\"y","tags":["_csvparsefailure"]}`, `{"n":null,"s":null,"column3":"z"}`)
 	c := load(t, `{"columns":["a","b"],"target":"t","autogenerate_column_names":false,"skip_empty_columns":true,"ecs_compatibility":"v8"}`)
 	plugintest.WantEvents(t, plugintest.Decode(t, c, "\"x\ny\",,z"), `{"t":{"a":"x\ny"},"event":{"original":"\"x\ny\",,z"}}`)
+}
+
+func TestQuotedLineBreaksInAStream(t *testing.T) {
+	c := load(t, `{"autodetect_column_names":true}`)
+	plugintest.WantStream(t, c, "n,s\n1,\"a\n\nb \"\"c\"\"\nd\"\n2,e\n", `{"n":"1","s":"a\n\nb \"c\"\nd"}`, `{"n":"2","s":"e"}`)
+	plugintest.WantStream(t, c, "n,s\n1,\"stray\n2,b\n3,\"c\nd\"\n",
+		`{"message":"1,\"stray","tags":["_csvparsefailure"]}`, `{"n":"2","s":"b"}`, `{"n":"3","s":"c\nd"}`)
+}
+
+func TestAStrayQuoteHoldsBackFewRows(t *testing.T) {
+	var b event.Batch
+	d := load(t, `{"columns":["n","s"]}`).NewDecoder()
+	d.Decode(&b, "1,\"stray\n"+strings.Repeat("2,b\n", 2*strayLines)+"3")
+	if len(b.Events) != 2*strayLines+1 || d.Held() != 1 {
+		t.Errorf("%d events, and %d bytes are held", len(b.Events), d.Held())
+	}
 }
 
 func TestEveryColumnOfAWideRowIsNamed(t *testing.T) {

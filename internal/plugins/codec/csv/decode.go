@@ -1,42 +1,58 @@
 package csv
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/csvrow"
 	"github.com/sluice/sluice/internal/plugins/shared/framing"
 	"github.com/sluice/sluice/internal/plugins/shared/message"
 )
 
 const failureTag = "_csvparsefailure"
 
+var errAfterRow = errors.New("a carriage return ends the row before its line ends")
+
+// decoder is the plugin.Table of one stream.
 type decoder struct {
 	*codec
-	lines framing.Placed
-	names []string
-	cells []event.Value
-	// open holds the lines since a quote was left open. openAt counts the bytes before them, and
-	// given all bytes.
-	open          []string
-	openAt, given int
+	lines    framing.Placed
+	messages plugin.Decoder
+	cells    []event.Value
+	// header is the row that gave the names, and earlier that of the stream before this one.
+	header, earlier string
+	names           []string
+	// width is the number of cells in the last row.
+	width int
+	open  openRow
+	// given counts all bytes, and lineAt those before the latest Line, which delimiter ended.
+	given, lineAt int
+	delimiter     string
 }
 
 func (c *codec) NewDecoder() plugin.Decoder {
-	d := &decoder{codec: c, names: c.Columns}
-	d.lines = c.frames.PlacedLines(d.line)
+	d := &decoder{codec: c, names: c.Columns, width: len(c.Columns), delimiter: "\n"}
+	d.lines, d.messages = c.frames.PlacedLines(d.streamLine), c.frames.Messages(d.cutLine)
 	return d
 }
 
-// Decode waits for a closing quote only while a line is unfinished, so a stray quote never holds
-// up a quiet stream.
+// Decode cannot tell when more will come, so it gives up a row that is stuck at the end of data.
 func (d *decoder) Decode(b *event.Batch, data string) {
 	d.given += len(data)
-	if d.lines.Decode(b, data); d.lines.Held() == 0 || d.Held() > d.limit {
+	d.lines.Decode(b, data)
+	if d.lines.Held() == 0 && d.Stuck() {
 		d.giveUp(b)
 	}
+}
+
+func (d *decoder) Line(b *event.Batch, line, delimiter string) {
+	d.lineAt, d.delimiter = d.given, delimiter
+	d.given += len(line)
+	d.messages.Decode(b, line)
 }
 
 func (d *decoder) Flush(b *event.Batch) {
@@ -45,58 +61,61 @@ func (d *decoder) Flush(b *event.Batch) {
 }
 
 func (d *decoder) Held() int {
-	if len(d.open) > 0 {
-		return d.given - d.openAt
+	if d.open.text != nil {
+		return d.given - d.open.at
 	}
 	return d.lines.Held()
 }
 
-func (d *decoder) line(b *event.Batch, line framing.Frame) {
-	odd := strings.Count(line.Text, d.QuoteChar)%2 == 1
-	switch {
-	case line.Cut || line.Invalid || !odd && len(d.open) == 0:
-		d.giveUp(b)
-		d.rowOrFailure(b, line.Text)
-	case len(d.open) == 0:
-		d.open, d.openAt = []string{line.Text}, d.given-d.lines.Behind()
-	default:
-		if d.open = append(d.open, line.Text); odd && d.row(b, strings.Join(d.open, "\n")) {
-			d.open = nil
-		} else if odd {
-			d.giveUp(b)
-		}
-	}
+func (d *decoder) Header() (row string, awaited bool) {
+	return d.header, d.Autodetect && len(d.names) == 0
 }
 
-// giveUp takes each held line on its own.
-func (d *decoder) giveUp(b *event.Batch) {
-	for _, line := range d.open {
-		d.rowOrFailure(b, line)
+func (d *decoder) Follow(header string) { d.earlier = header }
+
+func (d *decoder) streamLine(b *event.Batch, line framing.Frame) {
+	d.line(b, line, "\n", d.given-d.lines.Behind())
+}
+
+// cutLine takes a line that the input has cut. At another delimiter, it may hold several rows.
+func (d *decoder) cutLine(b *event.Batch, line framing.Frame) {
+	joint := d.delimiter
+	for text := range strings.SplitSeq(line.Text, "\n") {
+		line.Text = text
+		d.line(b, line, joint, d.lineAt)
+		joint = "\n"
 	}
-	d.open = nil
 }
 
 func (d *decoder) rowOrFailure(b *event.Batch, text string) {
-	if text != "" && !d.row(b, text) {
-		e := b.New()
-		e.Root().Set(&b.Arena, "message", event.String(text))
-		e.Tag(failureTag)
+	if d.row(b, text) != nil {
+		failure(b, text)
 	}
 }
 
-func (d *decoder) row(b *event.Batch, text string) bool {
+func failure(b *event.Batch, text string) {
+	e := b.New()
+	e.Root().Set(&b.Arena, "message", event.String(text))
+	e.Tag(failureTag)
+}
+
+// row adds the event of a row, unless that is empty or the header.
+func (d *decoder) row(b *event.Batch, text string) error {
 	a := &b.Arena
 	cells, rest, err := d.dialect.AppendRow(d.cells[:0], text, a)
 	defer clear(cells)
-	if d.cells = cells; err != nil || strings.Trim(rest, "\r") != "" {
-		return false
+	d.cells = cells
+	switch {
+	case err != nil:
+		return err
+	case strings.Trim(rest, "\r") != "":
+		return errAfterRow
+	case len(cells) == 0:
+		return nil
 	}
-	if d.Autodetect && len(d.names) == 0 {
-		d.detected.Check(text, cells)
-		for _, cell := range cells {
-			d.names = append(d.names, strings.Clone(cell.Text()))
-		}
-		return true
+	d.width = len(cells)
+	if _, awaited := d.Header(); awaited && d.takeHeader(text, cells) {
+		return nil
 	}
 	columns := a.Object(len(cells) + 4)
 	for i, v := range cells {
@@ -106,7 +125,7 @@ func (d *decoder) row(b *event.Batch, text string) bool {
 		}
 		if convert := d.converters[name]; convert != nil {
 			if v, err = convert(a, v); err != nil {
-				return false
+				return err
 			}
 		}
 		columns.Set(a, name, v)
@@ -121,7 +140,27 @@ func (d *decoder) row(b *event.Batch, text string) bool {
 	if d.ecs && e.Set(message.Original(), event.String(text)) != nil || err != nil {
 		e.Tag(failureTag)
 	}
+	return nil
+}
+
+// takeHeader settles the names at the first row, and reports whether that row is the header.
+func (d *decoder) takeHeader(text string, cells []event.Value) bool {
+	earlier, _, _ := d.dialect.AppendRow(nil, d.earlier, nil) // it has been read before
+	d.header, d.names = d.earlier, namesOf(earlier)
+	if csvrow.IsData(cells, d.names) {
+		return false
+	}
+	d.detected.Check(text, cells)
+	d.header, d.names = strings.Clone(text), namesOf(cells)
 	return true
+}
+
+func namesOf(cells []event.Value) []string {
+	names := make([]string, len(cells))
+	for i, cell := range cells {
+		names[i] = strings.Clone(cell.Text())
+	}
+	return names
 }
 
 func (d *decoder) name(i int) string {

@@ -32,6 +32,25 @@ func (h *HeaderCheck) Check(row string, cells []event.Value) {
 	}
 }
 
+// IsData reports whether the first row of a stream is data under an earlier header, rather than a
+// header itself: it has as many cells, none of them is one of the names, and one starts with a digit.
+func IsData(cells []event.Value, names []string) bool {
+	if len(cells) != len(names) {
+		return false
+	}
+	known := make(map[string]bool, len(names))
+	for _, name := range names {
+		known[name] = name != ""
+	}
+	isName := func(cell event.Value) bool { return known[cell.Text()] }
+	return !slices.ContainsFunc(cells, isName) && slices.ContainsFunc(cells, startsWithDigit)
+}
+
+func startsWithDigit(cell event.Value) bool {
+	text := strings.TrimPrefix(cell.Text(), "-")
+	return text != "" && '0' <= text[0] && text[0] <= '9'
+}
+
 func (h *HeaderCheck) doubt(row string, names []string) string {
 	if strings.HasPrefix(row, "sep=") || strings.HasPrefix(row, "#") {
 		return "it is a comment or a spreadsheet's sep= line; remove what stands above the header"

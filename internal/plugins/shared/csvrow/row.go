@@ -2,11 +2,15 @@
 package csvrow
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/sluice/sluice/internal/event"
 )
+
+// ErrOpenQuote is wrapped by the error for a row that ends inside a quoted value.
+var ErrOpenQuote = errors.New("no closing quote")
 
 // Dialect reads rows as Ruby's CSV does. encoding/csv cannot stand in: it has no other quote, no
 // longer separator, and does not tell an empty value from a quoted one.
@@ -43,7 +47,7 @@ func (d *Dialect) AppendRow(cells []event.Value, s string, a *event.Arena) (row 
 		if starts(s, d.quote) {
 			var closed bool
 			if v, rest, closed = d.quoted(s[len(d.quote):], a); !closed {
-				return cells, s, fmt.Errorf("column %d has no closing quote", len(cells)+1)
+				return cells, s, fmt.Errorf("column %d has %w", len(cells)+1, ErrOpenQuote)
 			}
 			s = rest
 		} else if n := d.unquoted(s); n > 0 {
