@@ -2,6 +2,7 @@ package file
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"time"
@@ -59,16 +60,47 @@ func (w *watcher) observe(f *file, info os.FileInfo) {
 	if err == nil && f.mark.end == 0 && f.next > 0 {
 		err = w.markInherited(f, size)
 	}
+	if err == nil && f.mark.end == 0 && size > 0 {
+		err = w.markStart(f, size)
+	}
 	if err != nil {
 		w.failed(f, err)
 		return
 	}
-	f.size, f.modified = size, info.ModTime()
+	if f.size >= 0 && f.shed != nil { // reading will not show it until it is past what was shed
+		f.stirred = time.Now()
+	}
+	f.modified = info.ModTime()
+	w.measure(f, size)
 	if done := f.is(completed) && size == f.mark.end; !done && (size > f.next || f.is(packed) || !w.tails()) {
 		w.enqueue(f)
 	} else {
 		w.troubles.clear(f.at)
 	}
+}
+
+// measure records the size of f.
+func (w *watcher) measure(f *file, size int64) {
+	f.size = size
+	if size != f.extent {
+		w.book.update(f.record, func() { f.extent = size })
+	}
+}
+
+// markStart gives a first mark to a file that has not been read yet, so that it is known again if it
+// is rotated before its turn.
+func (w *watcher) markStart(f *file, size int64) error {
+	m, err := markOf(f.handle, min(size, markBytes))
+	if errors.Is(err, io.EOF) {
+		return errLater
+	} else if err != nil {
+		return err
+	}
+	w.book.update(f.record, func() { f.mark, f.flags = m, f.flags&^completed })
+	if w.tails() {
+		w.suspect(f) // a copy and truncation of an empty file leaves no trace in it
+	}
+	return nil
 }
 
 // markInherited gives a mark to a record from Logstash, whose offset in a gzip file means all or nothing.
@@ -103,6 +135,9 @@ func (w *watcher) failed(f *file, err error) {
 func (w *watcher) lose(f *file) {
 	if w.troubles.clear(f.at); f.watched {
 		w.awaited[f.at] = false
+	}
+	if f.watched && f.header != "" && !f.is(rotated) && w.tails() {
+		w.headers[f.at] = f.header
 	}
 	w.name(f, "", false)
 	f.stirred = time.Now()

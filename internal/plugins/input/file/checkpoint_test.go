@@ -150,10 +150,21 @@ func TestVersion1Fixture(t *testing.T) {
 	const text = "first line\nsecond line\n"
 	m, _ := markOf(strings.NewReader(text), int64(len(text)))
 	want := []*record{
-		{serial: 1, id: identity{2049, 77}, mark: m, offset: 11, path: "/var/log/a.log", origin: "/mnt/log/a.log", since: 1700000000e9},
+		{serial: 1, id: identity{2049, 77}, mark: m, offset: 11, path: "/var/log/a.log", origin: "/mnt/log/a.log", since: 1700000000e9, extent: m.end},
 		{serial: 3, id: identity{2049, 79}, path: "/var/log/\xff.gz", flags: rotated | retired | completed | packed},
 	}
 	s, err := readJournal(store.OS{}, "testdata/v1/checkpoints")
+	if err != nil || s.damaged || !reflect.DeepEqual(s.records, want) {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
+func TestVersion2Fixture(t *testing.T) {
+	want := []*record{{
+		serial: 1, id: identity{2049, 77}, mark: mark{23, 5, 6}, offset: 11, path: "/var/log/a.csv", origin: "/mnt/log/a.csv",
+		since: 1700000000e9, extent: 300, header: "item,count",
+	}}
+	s, err := readJournal(store.OS{}, "testdata/v2/checkpoints")
 	if err != nil || s.damaged || !reflect.DeepEqual(s.records, want) {
 		t.Errorf("got %+v, %v", s, err)
 	}
@@ -176,7 +187,7 @@ func TestDamagedJournal(t *testing.T) {
 			t.Fatalf("cut at %d: %+v, %v", cut, s, err)
 		}
 	}
-	if _, err := read(store.AppendFrame(data, 0, store.Frame{Version: 2})); err == nil || !strings.Contains(err.Error(), "version 2") {
+	if _, err := read(store.AppendFrame(data, 0, store.Frame{Version: 3})); err == nil || !strings.Contains(err.Error(), "version 3") {
 		t.Errorf("a later version gave %v", err)
 	}
 }
@@ -186,11 +197,11 @@ func FuzzRecords(f *testing.F) {
 	f.Add((&record{serial: 1, path: "a", origin: "b", offset: 300}).append(nil))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		records, _ := parseSincedb(strings.ReplaceAll(string(data), "/", "_"))
-		if r, _ := parseRecord(data); r != nil {
+		if r, _ := parseRecord(data, 1+len(data)%2); r != nil {
 			records = append(records, r)
 		}
 		for _, r := range records {
-			if again, rest := parseRecord(r.append(nil)); again == nil || *again != *r || len(rest) > 0 {
+			if again, rest := parseRecord(r.append(nil), journalVersion); again == nil || *again != *r || len(rest) > 0 {
 				t.Errorf("%+v came back as %+v", r, again)
 			}
 		}

@@ -15,6 +15,7 @@ func (w *watcher) discover(now time.Time) {
 	for path, atEnd := range w.awaited {
 		if !w.consider(path, atEnd, now) {
 			delete(w.awaited, path)
+			delete(w.headers, path)
 		}
 	}
 	for _, pattern := range w.globs.paths {
@@ -55,6 +56,7 @@ func (w *watcher) consider(path string, atEnd bool, now time.Time) (exists bool)
 	case err == nil:
 		w.troubles.clear(path)
 		delete(w.awaited, path)
+		delete(w.headers, path)
 	case errors.Is(err, errLater):
 		w.awaited[path] = atEnd
 	default:
@@ -78,7 +80,7 @@ func (w *watcher) attach(path string, info os.FileInfo, atEnd bool, now time.Tim
 		w.check(known)
 	}
 	if w.tails() && isPacked(path) {
-		w.skipped.Warn(w.env.Log, "tail mode does not read gzip files; exclude them, or use read mode", "path", path)
+		w.skipped.Warn(w.env.Log, "tail mode does not read compressed files; exclude them, or use read mode", "path", path)
 		return nil
 	}
 	c, err := w.inspect(path)
@@ -88,10 +90,10 @@ func (w *watcher) attach(path string, info os.FileInfo, atEnd bool, now time.Tim
 	defer c.discard()
 	f := w.recognise(c)
 	if f == nil {
-		if w.tails() && w.beingCopied(c, now) {
+		if w.tails() && w.beingCopied(c, origins(path), now) {
 			return errLater
 		}
-		r := &record{id: c.id, path: path, origin: resolve(path), since: now.UnixNano()}
+		r := &record{id: c.id, path: path, origin: resolve(path), since: now.UnixNano(), header: w.headers[path]}
 		old := w.IgnoreOlder > 0 && now.Sub(c.info.ModTime()) > w.IgnoreOlder
 		if f, err = w.begin(r, c, atEnd || old); err != nil {
 			return err

@@ -13,8 +13,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/store"
@@ -24,7 +26,7 @@ import (
 type Options struct {
 	Path          []string     `opt:"path,required" help:"The files to read: absolute paths, which may hold *, **, ?, [a-z] and {a,b}."`
 	Exclude       []string     `opt:"exclude" help:"Patterns of file names, without their folder, to leave out."`
-	Mode          string       `opt:"mode" default:"tail" enum:"tail,read" help:"tail follows files as they grow. read takes each as complete, unpacks gzip, and then carries out file_completed_action."`
+	Mode          string       `opt:"mode" default:"tail" enum:"tail,read" help:"tail follows files as they grow. read reads each to its end, unpacking it if need be, and once it is no longer written carries out file_completed_action."`
 	StartPosition string       `opt:"start_position" default:"end" enum:"beginning,end" help:"Where tail mode starts in the files that exist at the very first start."`
 	Codec         plugin.Codec `opt:"codec" default:"plain" help:"How each line becomes events."`
 	Delimiter     string       `opt:"delimiter" default:"\n" help:"The text that ends a line. With the default, a newline, a carriage return before it is dropped too."`
@@ -42,7 +44,7 @@ type Options struct {
 	CompletedAction string `opt:"file_completed_action" default:"delete" enum:"delete,log,log_and_delete" help:"What read mode does with a file once all its events are safe."`
 	CompletedLog    string `opt:"file_completed_log_path" help:"The file to which the action log appends each path."`
 	ExitAfterRead   bool   `opt:"exit_after_read" default:"false" help:"In read mode, end once the files that exist at the start are complete."`
-	CheckArchive    bool   `opt:"check_archive_validity" default:"false" help:"In read mode, read nothing of a gzip file unless all of it is intact."`
+	CheckArchive    bool   `opt:"check_archive_validity" default:"false" help:"In read mode, read nothing of a compressed file unless all of it is intact."`
 
 	ChunkSize     int    `opt:"file_chunk_size,advanced" default:"65536" min:"1" help:"The bytes of one read; at most 4 MiB are used."`
 	ChunkCount    int64  `opt:"file_chunk_count,advanced" default:"4611686018427387903" min:"1" help:"The reads of one file before the next has its turn."`
@@ -70,7 +72,10 @@ type input struct {
 	place      place
 	cleanAfter time.Duration
 	troubles   troubles
-	watcher    *watcher // from Start on
+	account    *budget.Account
+	// vanished counts the files that were lost with unread bytes.
+	vanished atomic.Int64
+	watcher  *watcher // from Start on
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
@@ -79,7 +84,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		o.MaxOpenFiles = 4095
 	}
 	in := &input{Options: o, env: env, globs: newGlobs(o, env), format: newFormat(o, env), place: newPlace(o, env)}
-	in.troubles.log = env.Log
+	in.troubles.log, in.account = env.Log, env.Memory(budget.Reading)
 	var err error
 	if in.cleanAfter, err = plugin.ParseDuration(o.CleanAfter, 24*time.Hour); err != nil {
 		env.Errorf(graph.CodeInvalidOption, env.At("sincedb_clean_after"), "sincedb_clean_after takes %v", err)
@@ -124,6 +129,9 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error { return in.wa
 
 func (in *input) Trouble() error { return in.troubles.first() }
 
+// Drops implements monitor.Dropping.
+func (in *input) Drops() map[string]int64 { return map[string]int64{"vanished": in.vanished.Load()} }
+
 // Close completes the files whose last events ended after Run, and saves the last checkpoint.
 func (in *input) Close() error {
 	w := in.watcher
@@ -131,9 +139,10 @@ func (in *input) Close() error {
 		return nil
 	}
 	in.watcher = nil
-	w.completeSettled()
+	w.completeSettled(time.Now())
 	for f := range w.files {
 		w.close(f)
 	}
+	w.account.Release(w.held)
 	return w.book.close()
 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -13,10 +14,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/plugins/codec/csv"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
@@ -25,6 +29,7 @@ import (
 
 const (
 	beginning = `,"start_position":"beginning"`
+	reading   = `,"mode":"read"`
 	joined    = `,"codec":{"multiline":{"pattern":"^ ","what":"previous"}}`
 )
 
@@ -40,8 +45,12 @@ type rig struct {
 }
 
 func newRig(t *testing.T, glob, options string) *rig {
-	l := plugintest.Loader(t, Spec(), plain.Spec(), jsoncodec.Spec(), jsonlines.Spec(), multiline.Spec())
-	return &rig{T: t, dir: resolve(t.TempDir()), glob: glob, options: options, loader: l}
+	l := plugintest.Loader(t, Spec(), plain.Spec(), jsoncodec.Spec(), jsonlines.Spec(), multiline.Spec(), csv.Spec())
+	r := &rig{T: t, dir: resolve(t.TempDir()), glob: glob, options: options, loader: l}
+	if strings.Contains(options, reading) { // so that its files count as written
+		r.skew = time.Minute
+	}
+	return r
 }
 
 func (r *rig) must(err error) {
@@ -52,10 +61,15 @@ func (r *rig) must(err error) {
 
 func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
 func (r *rig) add(name, text string)   { r.must(appendTo(r.path(name), text)) }
-func (r *rig) rename(from, to string)  { r.must(os.Rename(r.path(from), r.path(to))) }
+
+func (r *rig) rename(from, to string) {
+	r.must(os.MkdirAll(filepath.Dir(r.path(to)), 0o755))
+	r.must(os.Rename(r.path(from), r.path(to)))
+}
 
 // set rewrites a file in place, and dates it after the clock, which file times lag behind.
 func (r *rig) set(name, text string) {
+	r.must(os.MkdirAll(filepath.Dir(r.path(name)), 0o755))
 	r.must(os.WriteFile(r.path(name), []byte(text), 0o644))
 	r.date(name, r.skew)
 }
@@ -83,6 +97,9 @@ func (r *rig) stop() { r.must(r.in.Close()) }
 // look returns the events of one more look, unacknowledged.
 func (r *rig) look() []*event.Event {
 	w := r.in.watcher
+	for f := range w.writing {
+		w.awaitWriter(f, time.Time{})
+	}
 	for w.nextLook = (time.Time{}); w.nextLook.IsZero() || len(w.ready) > 0; {
 		if err := w.work(time.Now().Add(r.skew)); err != nil {
 			r.Fatal(err)
@@ -100,9 +117,23 @@ func texts(events []*event.Event) string {
 	var all []string
 	for _, e := range events {
 		text, _ := e.Text(event.PathOf("message"))
+		if !e.Has(event.PathOf("message")) {
+			text = columns(e)
+		}
 		all = append(all, text)
 	}
 	return strings.Join(all, "|")
+}
+
+// columns returns the fields that a row gave.
+func columns(e *event.Event) string {
+	var all []string
+	for _, f := range e.Root().Fields() {
+		if f.Key != "host" && f.Key != "path" && f.Key[0] != '@' {
+			all = append(all, f.Key+"="+f.Value.Text())
+		}
+	}
+	return strings.Join(all, ",")
 }
 
 // want looks until every search has ended, and acknowledges the events, whose messages it checks.
@@ -123,6 +154,20 @@ func zipped(text string) string {
 	_, _ = io.WriteString(w, text)
 	w.Close()
 	return b.String()
+}
+
+func archived(text string) string {
+	var b bytes.Buffer
+	w := zip.NewWriter(&b)
+	entry, _ := w.Create("entry")
+	_, _ = io.WriteString(entry, text)
+	w.Close()
+	return b.String()
+}
+
+func squeezed(text string) string {
+	w, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1))
+	return string(w.EncodeAll([]byte(text), nil))
 }
 
 func TestFields(t *testing.T) {

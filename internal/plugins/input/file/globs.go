@@ -68,30 +68,3 @@ func resolve(path string) string {
 	}
 	return path
 }
-
-func isPacked(path string) bool {
-	return strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".gzip")
-}
-
-// origins returns the paths of which this one could be a rotation by its name, which then goes on
-// with a number or a date: app.log.1, app.log-20240131 and app.log.2.gz are all of app.log.
-func origins(path string) (found []string) {
-	path = strings.TrimSuffix(path, ".gz")
-	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
-	for i := len(path) - 1; i > 0; i-- {
-		if c := path[i]; c == '.' || c == '-' || c == '_' {
-			if i+1 < len(path) && isDigit(path[i+1]) {
-				found = append(found, path[:i])
-			}
-		} else if !isDigit(c) {
-			break
-		}
-	}
-	return found
-}
-
-// resembles reports whether a file's name begins as the origin's does, up to its extension.
-func resembles(path, origin string) bool {
-	name := filepath.Base(origin)
-	return strings.HasPrefix(filepath.Base(path), strings.TrimSuffix(name, filepath.Ext(name)))
-}

@@ -1,11 +1,6 @@
 package file
 
-import (
-	"io"
-	"os"
-
-	"github.com/klauspost/compress/gzip"
-)
+import "os"
 
 // candidate is a file that has been opened to see what it is.
 type candidate struct {
@@ -80,24 +75,4 @@ func (w *watcher) close(f *file) {
 		w.open.Remove(f.used)
 		f.handle, f.unpacked = nil, nil
 	}
-}
-
-// contents returns a reader of the whole file, unpacked if need be.
-func contents(handle *os.File, isPacked bool) (io.Reader, error) {
-	r := io.NewSectionReader(handle, 0, 1<<62)
-	if isPacked {
-		return gzip.NewReader(r)
-	}
-	return r, nil
-}
-
-// headOf returns as much of the first n bytes of the contents as can be read.
-func headOf(handle *os.File, isPacked bool, n int) []byte {
-	r, err := contents(handle, isPacked)
-	if err != nil {
-		return nil
-	}
-	head := make([]byte, n)
-	n, _ = io.ReadFull(r, head) // reading on reports the error
-	return head[:n]
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	journalName    = "checkpoints"
-	journalVersion = 1
+	journalVersion = 2
 	// journalSlack is how far a journal may grow beyond four times its first frame.
 	journalSlack = 1 << 20
 )
@@ -58,11 +58,12 @@ func readJournal(disk store.FS, path string) (s saved, err error) {
 		} else if err != nil {
 			return s, err
 		}
-		if frame.Version != journalVersion {
+		if frame.Version > journalVersion {
 			return s, fmt.Errorf("%s has format version %d, which a later Sluice wrote; run that version", path, frame.Version)
 		}
 		s.at = max(s.at, frame.Time)
-		for r, rest := parseRecord(frame.Payload); r != nil; r, rest = parseRecord(rest) {
+		version := int(frame.Version)
+		for r, rest := parseRecord(frame.Payload, version); r != nil; r, rest = parseRecord(rest, version) {
 			if records[r.serial] = r; r.is(forgotten) {
 				delete(records, r.serial)
 			}

@@ -1,93 +1,141 @@
 package file
 
 import (
+	"errors"
+	"io"
+	"strings"
+	"time"
+
 	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/shared/charset"
 	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/message"
 )
 
-// format is how the bytes of any file become events.
-type format struct {
-	codec                         plugin.Codec
-	charset                       charset.Charset
-	frames                        *framing.Format
-	host                          *message.Host
-	hostname                      event.Value
-	pathField, metaPath, metaHost event.Path
-}
-
-func newFormat(o Options, env *plugin.Env) *format {
-	c := codecCharset(env)
-	f := &format{
-		codec: o.Codec, charset: c, frames: framing.Raw(env, c, o.Delimiter), host: message.NewHost(env, "name"),
-		hostname: event.String(env.Hostname), pathField: event.MustPath(env.Pick("path", "[log][file][path]")),
-		metaPath: event.MustPath("[@metadata][path]"), metaHost: event.MustPath("[@metadata][host]"),
-	}
-	env.Sets(f.pathField, f.metaPath, f.metaHost)
-	return f
-}
-
-// codecCharset returns the codec's charset, which decides what the delimiter looks like.
-func codecCharset(env *plugin.Env) (c charset.Charset) {
-	if codec := graph.Find(env.Vertex.Options, "codec"); codec != nil && len(codec.Value.Entries) == 1 {
-		if option := graph.Find(codec.Value.Entries[0].Value.Entries, "charset"); option != nil {
-			name, _ := env.Variables.Expand(option.Value.Text) // the codec reports what is wrong with it
-			c, _ = charset.Find(name)
-		}
-	}
-	return c
-}
-
-// annotate says where the events are from. A field that is in the way stays as it is.
-func (f *format) annotate(events []*event.Event, path string) {
-	name := event.String(path)
-	f.host.Annotate(events)
-	for _, e := range events {
-		_, _, _ = e.SetNew(f.pathField, name)
-		_, _ = e.Set(f.metaPath, name), e.Set(f.metaHost, f.hostname)
-	}
-}
+const (
+	// strayTime is how long a row that looks stuck behind a stray quote may wait for its end.
+	strayTime = 10 * time.Second
+	// keptBytes is the largest buffer that a codec keeps from one joined event to the next.
+	keptBytes = 64 << 10
+	// headerChunk is how much is read at a time in search of a header.
+	headerChunk = 4096
+)
 
 // lines cuts one file into lines, gives each to the codec, and knows how far events have been made.
 type lines struct {
+	*format
 	split   framing.Placed
 	decoder plugin.Decoder
-	joiner  plugin.Joiner // the decoder, if it is one
-	// bom is the file's byte order mark, which the codec needs before each line.
-	bom string
-	// end is the offset after the bytes given, and held that of the joiner's first line.
+	// joiner and table are the decoder, if it is one. Only these hold whole lines back.
+	joiner plugin.Joiner
+	table  plugin.Table
+	// bom is the file's byte order mark, which the codec needs before each line, and nul is the
+	// character NUL in the file's charset.
+	bom, nul string
+	// end is the offset after the bytes given, and held that of the first line that the decoder holds.
 	end, held int64
+	// peak is the most that the decoder has held.
+	peak int
+	// seeking says that only the header is wanted.
+	seeking bool
 }
 
-// lines returns the state for reading on from offset, in a file that starts with head.
-func (f *format) lines(head []byte, offset int64) *lines {
-	l := &lines{decoder: f.codec.NewDecoder(), end: offset}
+// lines returns the state for reading a file on from offset. open gives its contents from the
+// start, and header is that of the file which it continues.
+func (f *format) lines(open func() (io.Reader, error), offset int64, header string) (*lines, error) {
+	r, err := open()
+	if err != nil {
+		return nil, err
+	}
+	head := make([]byte, charset.MaxMark)
+	n, _ := io.ReadFull(r, head) // reading on reports the error
+	found, size := f.charset.Detect(string(head[:n]))
+	l := &lines{format: f, decoder: f.codec.NewDecoder(), bom: string(head[:size]), nul: strings.Repeat("\x00", found.Unit())}
 	l.joiner, l.split = plugin.AsJoiner(l.decoder), f.frames.PlacedLines(l.line)
-	_, size := f.charset.Detect(string(head))
-	if l.bom = string(head[:size]); offset >= int64(size) {
+	if l.table, _ = l.decoder.(plugin.Table); l.table != nil {
+		l.table.Follow(header)
+	}
+	if l.awaitsHeader() {
+		err := l.seekHeader(io.LimitReader(io.MultiReader(strings.NewReader(string(head[:n])), r), offset))
+		if err != nil || l.awaitsHeader() { // then all before offset has been given, and reading goes on
+			return l, err
+		}
+	}
+	l.end, l.split = offset, f.frames.PlacedLines(l.line)
+	if offset >= int64(size) {
 		l.split.Decode(nil, l.bom)
 	}
-	return l
+	return l, nil
+}
+
+func (l *lines) awaitsHeader() bool {
+	if l.table == nil {
+		return false
+	}
+	_, awaited := l.table.Header()
+	return awaited
+}
+
+// seekHeader gives the table the lines of r until it has its header. Their events are not wanted.
+func (l *lines) seekHeader(r io.Reader) error {
+	l.seeking = true
+	defer func() { l.seeking = false }()
+	for l.awaitsHeader() {
+		buf := make([]byte, headerChunk)
+		n, err := r.Read(buf)
+		l.decode(new(event.Batch), event.View(buf[:n]))
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *lines) line(b *event.Batch, frame framing.Frame) {
 	text := l.bom + frame.Text
-	if l.joiner == nil {
+	switch {
+	case l.seeking && !l.awaitsHeader():
+		return
+	case l.table != nil:
+		l.table.Line(b, text, l.delimiter)
+	case l.joiner != nil:
+		l.joiner.Join(b, text)
+	default:
 		l.decoder.Decode(b, text)
 		if l.decoder.Held() > 0 { // a codec that splits lines itself
 			l.decoder.Flush(b)
 		}
-	} else if l.joiner.Join(b, text); l.joiner.Held() <= len(text) {
+		return
+	}
+	held := l.decoder.Held()
+	l.peak = max(l.peak, held)
+	if held <= len(text) {
 		l.held = l.end - int64(l.split.Behind())
 	}
 }
 
+// decode passes over the NULs with which a line starts. They are a hole, such as a writer leaves
+// that goes on at its old offset after a truncation.
 func (l *lines) decode(b *event.Batch, data string) {
-	l.end += int64(len(data))
-	l.split.Decode(b, data)
+	unit := len(l.nul)
+	for data != "" {
+		run := len(data) - len(strings.TrimLeft(data, "\x00"))
+		if l.split.Held() == 0 && run >= unit {
+			run -= run % unit
+			l.end, data = l.end+int64(run), data[run:]
+			continue
+		}
+		n := len(data)
+		if i := strings.Index(data[run:], l.nul); i >= 0 {
+			n = run + i
+			n += int(-(l.end + int64(n)) & int64(unit-1)) // to the start of a character
+		}
+		l.end += int64(n)
+		l.split.Decode(b, data[:n])
+		data = data[n:]
+	}
 }
 
 // flush takes the file as finished.
@@ -96,12 +144,50 @@ func (l *lines) flush(b *event.Batch) {
 	l.decoder.Flush(b)
 }
 
-func (l *lines) joining() bool { return l.joiner != nil && l.joiner.Held() > 0 }
+// holding reports whether the decoder holds whole lines.
+func (l *lines) holding() bool { return (l.joiner != nil || l.table != nil) && l.decoder.Held() > 0 }
+
+// releasable reports whether those lines may become events although the file is not finished.
+func (l *lines) releasable() bool {
+	if l.table != nil {
+		return l.table.Stuck() && l.split.Held() == 0
+	}
+	return l.holding()
+}
+
+func (l *lines) release(b *event.Batch) {
+	if l.table != nil {
+		l.table.Flush(b)
+	} else {
+		l.joiner.Release(b)
+	}
+}
+
+// patience returns how long releasable lines wait for the next one, or 0 for as long as it takes.
+func (l *lines) patience() time.Duration {
+	if l.table != nil {
+		return strayTime
+	}
+	return l.joiner.Patience()
+}
 
 // offset returns the start of the first line that is not in an event yet.
 func (l *lines) offset() int64 {
-	if l.joining() {
+	if l.holding() {
 		return l.held
 	}
 	return l.end - int64(l.split.Held())
+}
+
+// skipping reports whether the unfinished line is beyond the limit. Its start then goes to the
+// codec, and the rest is not kept.
+func (l *lines) skipping() bool { return l.split.Held() > l.limit }
+
+// memory returns the bytes that are held, in buffers that grow by doubling.
+func (l *lines) memory() int {
+	bytes := max(l.decoder.Held(), min(l.peak, keptBytes))
+	if !l.skipping() {
+		bytes += l.split.Held()
+	}
+	return 2 * bytes
 }

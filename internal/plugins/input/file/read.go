@@ -12,61 +12,143 @@ import (
 	"github.com/sluice/sluice/internal/plugins/shared/stream"
 )
 
-// takeTurn reads a chunk of the first ready file.
-func (w *watcher) takeTurn() error {
+// takeTurn reads a chunk of the first ready file. One that has shed lines keeps its turn until it is
+// past them, or it might never be.
+func (w *watcher) takeTurn(now time.Time) error {
 	f := w.ready[0]
-	more, err := w.read(f)
-	if f.chunks++; more && (f.is(packed) || f.next < f.goal && f.chunks < w.ChunkCount) {
+	goesOn, err := w.read(f, now)
+	f.chunks++
+	if goesOn && (f.is(packed) || f.shed != nil || f.next < f.goal && f.chunks < w.ChunkCount) {
 		return err
 	}
-	if w.ready, f.queued = w.ready[1:], false; more {
+	if w.ready, f.queued = w.ready[1:], false; goesOn {
 		f.goal, f.chunks, f.queued = f.size, 0, true
 		w.ready = append(w.ready, f)
 	}
 	return err
 }
 
+// progress is how the read of a chunk ended.
+type progress int
+
+const (
+	more progress = iota
+	atEOF
+	// cutShort: a packed file ends too soon.
+	cutShort
+	// stopped: the file cannot be read just now.
+	stopped
+)
+
 // read pushes the events of the next chunk, and reports whether f has more. Its errors are the sink's.
-func (w *watcher) read(f *file) (more bool, err error) {
-	if f.at == "" && f.handle == nil {
-		return false, nil
+func (w *watcher) read(f *file, now time.Time) (goesOn bool, err error) {
+	state, err := w.readChunk(f)
+	switch {
+	case err != nil || state == stopped:
+		return false, err
+	case state == more:
+		return true, nil
+	case !w.tails():
+		f.cutShort = state == cutShort
+		return false, w.endIfWritten(f, now)
+	case state == cutShort:
+		w.cannotUnpack(f, io.ErrUnexpectedEOF)
+	case f.is(packed):
+		return false, w.end(f)
 	}
-	var data string
-	if err = w.reopen(f); err == nil {
-		if f.is(packed) {
-			data, err = w.readPacked(f)
-		} else {
-			data, err = w.readPlain(f)
-		}
+	return false, nil
+}
+
+func (w *watcher) readChunk(f *file) (progress, error) {
+	if !f.reachable() {
+		return stopped, nil
 	}
-	atEnd := errors.Is(err, io.EOF)
+	data, err := w.fetch(f)
 	if data != "" {
-		if f.lines == nil {
-			f.lines = w.format.lines(headOf(f.handle, f.is(packed), charset.MaxMark), f.next)
+		if err := w.decode(f, data); err != nil {
+			return stopped, err
 		}
-		f.next, f.stirred, f.ended = f.next+int64(len(data)), time.Now(), false
-		w.troubles.clear(f.at)
-		f.lines.decode(&w.batch, data)
-		if err := w.push(f); err != nil {
-			return false, err
-		}
-		w.scheduleRelease(f)
 	}
 	switch {
-	case atEnd && (!w.tails() || f.is(packed)):
-		f.ended, w.completing[f] = true, struct{}{}
-		if err = w.flush(f); f.at != "" {
-			w.close(f)
-		}
-		return false, err
-	case err == nil || atEnd:
-	case f.is(packed) && f.handle != nil: // tried again when it changes: it may still be arriving
-		w.troubles.set(f.at, fmt.Errorf("cannot unpack %s: %w", f.at, err))
-		w.close(f)
-	default:
+	case err == nil:
+		return more, nil
+	case errors.Is(err, io.EOF):
+		f.unpacked, f.shed = nil, nil
+		return atEOF, nil
+	case !f.is(packed) || f.handle == nil:
 		w.failed(f, err)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		f.unpacked, f.shed = nil, nil
+		return cutShort, nil
+	default:
+		w.cannotUnpack(f, err)
 	}
-	return err == nil, nil
+	return stopped, nil
+}
+
+// cannotUnpack leaves f until it changes.
+func (w *watcher) cannotUnpack(f *file, err error) {
+	w.troubles.set(f.at, fmt.Errorf("cannot unpack %s: %w", f.path, err))
+	w.close(f)
+}
+
+// fetch returns the next chunk, and makes sure that f has lines to give it to.
+func (w *watcher) fetch(f *file) (data string, err error) {
+	if err := w.reopen(f); err != nil {
+		return "", err
+	}
+	if f.is(packed) {
+		data, err = w.readPacked(f)
+	} else {
+		data, err = w.readPlain(f)
+	}
+	if data != "" && f.lines == nil {
+		open := func() (io.Reader, error) { return contents(f.handle, f.is(packed)) }
+		lines, err := w.format.lines(open, f.next, f.header)
+		if err != nil {
+			return "", err
+		}
+		f.lines = lines
+	}
+	return data, err
+}
+
+// decode pushes the events that the next chunk of f completes.
+func (w *watcher) decode(f *file, data string) error {
+	before := f.lines.offset()
+	f.next, f.ended = f.next+int64(len(data)), false
+	if f.shed == nil || f.next > f.shed.end {
+		f.stirred = time.Now()
+	}
+	w.troubles.clear(f.at)
+	f.lines.decode(&w.batch, data)
+	if data[len(data)-1] == 0 && f.lines.split.Held() == 0 && !f.is(packed) {
+		f.next = endOfHole(f.handle, f.next)
+		f.lines.end = f.next
+	}
+	moved := f.lines.offset() > before
+	if moved {
+		f.shed = nil
+	}
+	w.keepHeader(f)
+	w.scheduleRelease(f, moved)
+	w.charge(f)
+	w.makeRoom(f)
+	return w.push(f)
+}
+
+// keepHeader stores the header of a table, for the file that comes after f.
+func (w *watcher) keepHeader(f *file) {
+	if f.lines.table == nil {
+		return
+	}
+	header, awaited := f.lines.table.Header()
+	if len(header) > maxHeader {
+		header = ""
+	}
+	if !awaited && header != f.header {
+		w.book.update(f.record, func() { f.header = header })
+	}
 }
 
 // readPlain checks the old mark last, which proves that the data and the new mark are of the same
@@ -103,7 +185,7 @@ func (w *watcher) readPlain(f *file) (string, error) {
 	})
 	if end == nil && f.next+int64(n) > f.size { // it has grown since the last look
 		if info, err := f.handle.Stat(); err == nil {
-			f.size = info.Size()
+			w.measure(f, info.Size())
 		}
 	}
 	return data, end
@@ -144,7 +226,7 @@ func (w *watcher) unpack(f *file) error {
 	return err
 }
 
-// skipInto returns the contents of a gzip file after n bytes, or after all if n is negative.
+// skipInto returns the contents of a packed file after n bytes, or after all if n is negative.
 func skipInto(f *file, n int64) (io.Reader, error) {
 	r, err := contents(f.handle, true)
 	if err != nil {
@@ -171,60 +253,4 @@ func (w *watcher) push(f *file) error {
 	w.format.annotate(w.batch.Events, f.path)
 	event.Bind(w.batch.Events, f.at != "" && (w.book.journal != nil || !w.tails()), done)
 	return stream.Push(&w.batch, w.sink.Push)
-}
-
-// flush takes f as finished: a last line needs no delimiter.
-func (w *watcher) flush(f *file) error {
-	if f.lines == nil {
-		return nil
-	}
-	f.lines.flush(&w.batch)
-	err := w.push(f)
-	f.lines = nil
-	return err
-}
-
-// release pushes the whole lines that the codec holds.
-func (w *watcher) release(f *file) error {
-	if f.lines == nil || !f.lines.joining() {
-		return nil
-	}
-	f.lines.joiner.Release(&w.batch)
-	return w.push(f)
-}
-
-func (w *watcher) scheduleRelease(f *file) {
-	if !f.lines.joining() || f.lines.joiner.Patience() == 0 {
-		return
-	}
-	due := time.Now().Add(f.lines.joiner.Patience())
-	if w.releases[f] = due; len(w.releases) == 1 || due.Before(w.nextRelease) {
-		w.nextRelease = due
-	}
-}
-
-// releaseDue releases the joined lines of the files that have been quiet for long enough.
-func (w *watcher) releaseDue(now time.Time) error {
-	if len(w.releases) == 0 || now.Before(w.nextRelease) {
-		return nil
-	}
-	w.nextRelease = now.Add(w.StatInterval)
-	for f, due := range w.releases {
-		if due.After(now) {
-			if due.Before(w.nextRelease) {
-				w.nextRelease = due
-			}
-		} else if w.check(f); !f.queued { // or the rest of the event may be waiting
-			delete(w.releases, f)
-			if err := w.release(f); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// rewind has f read again from offset.
-func (w *watcher) rewind(f *file, offset int64) {
-	f.next, f.lines, f.unpacked, f.ended = offset, nil, nil, false
 }

@@ -61,7 +61,7 @@ type record struct {
 	serial uint64
 	id     identity
 	mark   mark
-	// offset is where the first line starts that is not safe yet; in a gzip file, once unpacked.
+	// offset is where the first line starts that is not safe yet; in a packed file, once unpacked.
 	offset int64
 	// path is the name that events carry. origin is where the file was found, without symbolic links.
 	path, origin string
@@ -69,7 +69,15 @@ type record struct {
 	// retired file, when it retired.
 	since int64
 	flags flags
+	// extent is its size when it was last seen, or 0 once its loss has been counted.
+	extent int64
+	// header is the row that names the columns of a table. Until that is known, it is the header of
+	// the file that was at its path before.
+	header string
 }
+
+// maxHeader is the longest header that is stored.
+const maxHeader = 16 << 10
 
 type flags uint64
 
@@ -87,37 +95,52 @@ const (
 
 func (r *record) is(f flags) bool { return r.flags&f != 0 }
 
-// append writes eleven varints, the last two being the lengths of the paths that follow.
+// append writes thirteen varints, and then the path, the origin and the header, whose lengths are
+// among them. Version 1 lacks the last two varints and the header.
 func (r *record) append(dst []byte) []byte {
 	for _, n := range [...]uint64{
 		r.serial, uint64(r.flags), r.id.device, r.id.inode, uint64(r.mark.end), r.mark.head, r.mark.tail,
-		uint64(r.offset), uint64(r.since), uint64(len(r.path)), uint64(len(r.origin)),
+		uint64(r.offset), uint64(r.since), uint64(len(r.path)), uint64(len(r.origin)), uint64(len(r.header)), uint64(r.extent),
 	} {
 		dst = binary.AppendUvarint(dst, n)
 	}
-	return append(append(dst, r.path...), r.origin...)
+	return append(append(append(dst, r.path...), r.origin...), r.header...)
 }
 
-// parseRecord returns nil unless data starts with a whole record.
-func parseRecord(data []byte) (r *record, rest []byte) {
-	var n [11]uint64
-	for i := range n {
+// parseRecord returns nil unless data starts with a whole record of that format version.
+func parseRecord(data []byte, version int) (r *record, rest []byte) {
+	var n [13]uint64
+	count := len(n)
+	if version == 1 {
+		count -= 2
+	}
+	for i := range count {
 		var size int
 		if n[i], size = binary.Uvarint(data); size <= 0 {
 			return nil, nil
 		}
 		data = data[size:]
 	}
-	if n[9] > uint64(len(data)) || n[10] > uint64(len(data))-n[9] || int64(n[4]) < 0 || int64(n[7]) < 0 {
+	if version == 1 {
+		n[12] = n[4] // it was at least as long as its mark
+	}
+	var texts [3]string
+	for i, length := range n[9:12] {
+		if length > uint64(len(data)) {
+			return nil, nil
+		}
+		texts[i], data = string(data[:length]), data[length:]
+	}
+	if int64(n[4]) < 0 || int64(n[7]) < 0 {
 		return nil, nil
 	}
 	return &record{
 		serial: n[0], flags: flags(n[1]), id: identity{n[2], n[3]}, mark: mark{int64(n[4]), n[5], n[6]},
-		offset: int64(n[7]), since: int64(n[8]), path: string(data[:n[9]]), origin: string(data[n[9]:][:n[10]]),
-	}, data[n[9]+n[10]:]
+		offset: int64(n[7]), since: int64(n[8]), path: texts[0], origin: texts[1], header: texts[2], extent: int64(n[12]),
+	}, data
 }
 
-// fitsPacked reports whether a gzip file holds the marked file.
+// fitsPacked reports whether a packed file holds the marked file.
 func (m mark) fitsPacked(handle *os.File) bool {
 	if !m.starts(headOf(handle, true, markBytes)) {
 		return false

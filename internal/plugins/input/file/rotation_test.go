@@ -35,6 +35,41 @@ func TestRotation(t *testing.T) {
 			r.set("app.log", "new\n")
 		}, "rest|between|new"},
 		"truncate, or the inode reused": {func(r *rig) { r.set("app.log", banner+"new\nmore\n") }, banner[:len(banner)-1] + "|new|more"},
+		"dated, as log4j names them": {func(r *rig) {
+			r.rename("app.log", "app-2024-01-30.log")
+			r.set("app-2024-01-31.log", "between\n")
+			r.set("app-2.log", "another log\n")
+			r.set("app-errors.log", "another log\n")
+			r.set("app.log", "new\n")
+		}, "rest|between|new"},
+		"numbered before the extension": {func(r *rig) {
+			r.rename("app.log", "app.2.log")
+			r.set("app.1.log", "between\n")
+			r.set("app.log", "new\n")
+		}, "rest|between|new"},
+		"dated and zipped, as logback does": {func(r *rig) {
+			r.set("app.2024-01-30.0.log.zip", archived(r.content("app.log")))
+			r.set("app.2024-01-30.1.log.zip", archived("between\n"))
+			r.set("app.log", "new\n")
+		}, "rest|between|new"},
+		"olddir": {func(r *rig) {
+			r.rename("app.log", "old/app.log.2")
+			r.set("old/app.log.1", "between\n")
+			r.set("other/app.log", "another log\n")
+			r.set("other/app.log.1", "another log\n")
+			r.set("app.log", "new\n")
+		}, "rest|between|new"},
+		"olddir beside the folder, with copytruncate and zstd": {func(r *rig) {
+			r.set("../archive/app/app.log.2.zst", squeezed(r.content("app.log")))
+			r.set("../archive/app/app.log.1", "between\n")
+			r.set("../unrelated/app.log.1", "another log\n")
+			r.set("app.log", "new\n")
+		}, "rest|between|new"},
+		"a folder for each month": {func(r *rig) {
+			r.set("2024-01/app-01-31-2024-1.log.gz", zipped(r.content("app.log")))
+			r.set("2024-02/app-02-01-2024-1.log.gz", zipped("between\n"))
+			r.set("app.log", "new\n")
+		}, "rest|between|new"},
 		"compress twice": {func(r *rig) {
 			r.set("app.log.2.gz", zipped(r.content("app.log")))
 			r.set("app.log.1.gz", zipped("between\n"))
@@ -65,6 +100,9 @@ func TestRotation(t *testing.T) {
 						r.start()
 					}
 					r.want(c.want)
+					if !strings.HasPrefix(name, "truncate") {
+						r.wantVanished(0)
+					}
 					r.stop()
 					r.start()
 					r.want("")
@@ -94,7 +132,7 @@ func TestCopytruncateOfAFileThatWasSeenEmpty(t *testing.T) {
 	r.want("")
 	r.set("app.log.1", "unseen\n")
 	r.set("app.log", "new\n")
-	r.want("new|unseen")
+	r.want("unseen|new")
 }
 
 func TestFilesWithTheSameContentAreToldApart(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -18,107 +17,160 @@ const (
 	copyTime = 5 * time.Second
 )
 
-// search is the hunt, in the folder of an origin, for the files that left it: the known ones, and
-// those that came and went unseen while the input was held back or down.
+// search is the hunt for the files that left an origin: the known ones, and those that came and
+// went unseen while the input was held back or down.
 type search struct {
-	files []*file
+	origin string
+	files  []*file
 	// since is the time from which an unknown rotation is one that was missed, or 0 if none can be.
-	since int64
-	path  string
-	left  int
+	since        int64
+	path, header string
+	left         int
+	// sealed are the missed rotations that cannot be unpacked.
+	sealed []string
+	// adopted says that a missed rotation has been found.
+	adopted bool
 }
 
 // suspect has the folder of f searched at the next looks.
 func (w *watcher) suspect(f *file) {
 	s := w.searches[f.origin]
 	if s == nil {
-		s = &search{path: f.path}
+		s = &search{origin: f.origin, path: f.path}
 		w.searches[f.origin] = s
 	}
 	if s.left = searchLooks; !slices.Contains(s.files, f) {
 		s.files = append(s.files, f)
 	}
 	if w.tails() && !f.is(rotated) && (s.since == 0 || f.since < s.since) {
-		s.since, s.path = f.since, f.path
+		s.since, s.path, s.header = f.since, f.path, f.header
 	}
 }
 
 func (w *watcher) searchFolders(now time.Time) {
-	lost := map[string][]*file{} // by folder
-	for origin, s := range w.searches {
-		dir := filepath.Dir(origin)
-		lost[dir] = append(lost[dir], slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return f.at != "" })...)
+	listed := folders{byPath: map[string]*folder{}, byID: w.byID}
+	for _, s := range w.searches {
+		w.findRenamed(s, listed)
 	}
-	for dir, files := range lost {
-		w.searchFolder(dir, files, now)
+	for _, s := range w.searches {
+		if w.tails() {
+			w.findRotations(s, listed, now)
+		}
 	}
 	for origin, s := range w.searches {
 		if s.left--; s.left > 0 {
 			continue
 		}
 		delete(w.searches, origin)
-		for _, f := range s.files {
-			if f.at == "" || resolve(f.at) != origin {
-				w.book.update(f.record, func() { f.flags |= rotated })
+		w.conclude(s)
+	}
+}
+
+func (s *search) lost() []*file {
+	return slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return f.at != "" })
+}
+
+// seeksLost reports whether a search has yet to find a file that had more to read.
+func (w *watcher) seeksLost() bool {
+	for _, s := range w.searches {
+		if slices.ContainsFunc(s.lost(), func(f *file) bool { return !f.is(completed) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// findRenamed looks for the lost files under any name in their folder.
+func (w *watcher) findRenamed(s *search, listed folders) {
+	folder := listed.list(filepath.Dir(s.origin))
+	if folder.identified || len(s.lost()) == 0 {
+		return
+	}
+	folder.identified = true
+	for _, e := range folder.files("") {
+		w.reclaim(e)
+	}
+}
+
+// reclaim takes up the lost file, if any, that has the entry's inode.
+func (w *watcher) reclaim(e entry) {
+	f := w.byID[e.id]
+	if f == nil || f.at != "" {
+		return
+	}
+	w.with(e.path, func(c *candidate) {
+		if c.id != f.id {
+			return
+		} else if f.handle != nil || w.fits(f.record, c) {
+			w.found(f, c)
+		} else {
+			w.replaced(f)
+		}
+	})
+}
+
+// withStranger calls use if the entry is neither followed nor was.
+func (w *watcher) withStranger(e entry, use func(*candidate)) {
+	if w.byID[e.id] != nil {
+		return
+	}
+	w.with(e.path, func(c *candidate) {
+		r := w.retired[c.id]
+		if w.byID[c.id] == nil && (r == nil || r.mark.end == 0 || !w.fits(r, c)) {
+			use(c)
+		}
+	})
+}
+
+// findCopies goes on reading the lost files in their copies.
+func (w *watcher) findCopies(s *search, entries []entry) {
+	for _, f := range s.lost() {
+		if f.handle != nil || f.mark.end == 0 || f.is(packed) {
+			continue
+		}
+		for _, e := range oldestFirst(entries) {
+			// A copy is made, or keeps the time of a write, after the file was last seen in its place.
+			likely := e.modified >= f.since || slices.Contains(origins(e.path), f.origin)
+			if f.at == "" && e.path != f.origin && likely {
+				w.withStranger(e, func(c *candidate) { w.takeCopy(f, c) })
 			}
 		}
 	}
 }
 
-func (w *watcher) searchFolder(dir string, lost []*file, now time.Time) {
-	entries, _ := os.ReadDir(dir) // what cannot be listed stays lost, and drop says so
-	type stranger struct {
-		path string
-		info os.FileInfo
+// findMissed reads the rotations that were never seen at the origin.
+func (w *watcher) findMissed(s *search, entries []entry, now time.Time) {
+	if s.since == 0 {
+		return
 	}
-	var strangers []stranger
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		if !entry.Type().IsRegular() || len(lost) == 0 && w.missedFrom(path) == "" {
+	for _, e := range oldestFirst(entries) {
+		if e.modified < s.since || w.globs.excludes(e.path) || !w.isRotation(s, e.path) {
 			continue
 		}
-		info, err := entry.Info()
-		if err != nil {
-			continue
-		}
-		f := w.byID[identify(path, info)]
-		if f != nil && f.at == "" {
-			w.with(path, func(c *candidate) {
-				if c.id != f.id {
-					return
-				} else if f.handle != nil || w.fits(f.record, c) {
-					w.found(f, c)
-				} else {
-					w.replaced(f)
-				}
-			})
-		}
-		if w.tails() && (f == nil || w.byID[f.id] != f) {
-			strangers = append(strangers, stranger{path, info})
+		if !isSealed(e.path) {
+			w.withStranger(e, func(c *candidate) { w.adopt(c, s, now) })
+		} else if e.modified > s.since && !slices.Contains(s.sealed, e.path) {
+			s.sealed = append(s.sealed, e.path)
 		}
 	}
-	slices.SortFunc(strangers, func(a, b stranger) int { return a.info.ModTime().Compare(b.info.ModTime()) })
-	lost = slices.DeleteFunc(lost, func(f *file) bool { return f.at != "" || f.handle != nil || f.mark.end == 0 || f.is(packed) })
-	for _, s := range strangers {
-		// A copy is made, or keeps the time of a write, after the file was last seen in its place.
-		originals := slices.DeleteFunc(slices.Clone(lost), func(f *file) bool {
-			return f.at != "" || s.path == f.origin || !resembles(s.path, f.origin) ||
-				!slices.Contains(origins(s.path), f.origin) && s.info.ModTime().UnixNano() < f.since
-		})
-		origin := w.missedFrom(s.path)
-		missed := origin != "" && s.info.ModTime().UnixNano() >= w.searches[origin].since && !w.globs.excludes(s.path)
-		if len(originals) == 0 && !missed {
-			continue
-		}
-		w.with(s.path, func(c *candidate) {
-			if r := w.retired[c.id]; w.byID[c.id] != nil || r != nil && r.mark.end > 0 && w.fits(r, c) {
-				return
-			}
-			if !slices.ContainsFunc(originals, func(f *file) bool { return w.takeCopy(f, c) }) && missed {
-				w.adopt(c, origin, now)
-			}
-		})
+}
+
+// isRotation judges by the name. One that another log might have needs a sign from the known files,
+// and is left to the paths if they match it.
+func (w *watcher) isRotation(s *search, path string) bool {
+	if slices.Contains(origins(path), s.origin) {
+		return true
 	}
+	if w.globs.match(path) && !isPacked(path) {
+		return false
+	}
+	naming := namingOf(path, s.origin)
+	return naming != unrelated && slices.ContainsFunc(s.files, func(f *file) bool {
+		if naming == numbered {
+			return f.at != "" && namingOf(f.at, s.origin) == numbered
+		}
+		return !f.is(rotated) && (f.mark.end == 0 || f.at == "" || resolve(f.at) != s.origin)
+	})
 }
 
 // with calls use if the file can be opened.
@@ -131,16 +183,6 @@ func (w *watcher) with(path string, use func(*candidate)) {
 	}
 }
 
-// missedFrom returns the origin, if any, whose search could take a file of this name as missed.
-func (w *watcher) missedFrom(path string) string {
-	for _, origin := range origins(path) {
-		if s := w.searches[origin]; s != nil && s.since != 0 {
-			return origin
-		}
-	}
-	return ""
-}
-
 func (w *watcher) found(f *file, c *candidate) {
 	if w.globs.match(c.path) && !f.is(packed) {
 		w.settle(f, c.path)
@@ -150,20 +192,23 @@ func (w *watcher) found(f *file, c *candidate) {
 	w.hold(f, c)
 }
 
-// takeCopy goes on reading f in c, if that is a plain or gzip copy of it.
-func (w *watcher) takeCopy(f *file, c *candidate) bool {
+// takeCopy goes on reading f in c, if that is a plain or packed copy of it.
+func (w *watcher) takeCopy(f *file, c *candidate) {
 	zipped, size := isPacked(c.path), c.info.Size()
 	if zipped && !f.mark.fitsPacked(c.handle) || !zipped && !f.mark.starts(headOf(c.handle, false, markBytes)) {
-		return false
+		return
 	}
 	m := f.mark
 	if zipped || size < m.end && c.info.ModTime().UnixNano() >= f.since-int64(copyTime) { // lines came between the copy and the truncation
 		var err error
 		if m, err = markOf(c.handle, size); err != nil {
-			return false
+			return
 		}
 	} else if m.check(c.handle) != nil {
-		return false
+		return
+	}
+	if !zipped && size < f.extent && f.next < f.extent {
+		w.lostBytes(f, f.extent-max(size, f.next))
 	}
 	w.rekey(f, c.id)
 	w.book.update(f.record, func() {
@@ -172,37 +217,37 @@ func (w *watcher) takeCopy(f *file, c *candidate) bool {
 		}
 	})
 	w.found(f, c)
-	return true
 }
 
 // adopt reads a rotation that was never seen at its origin.
-func (w *watcher) adopt(c *candidate, origin string, now time.Time) {
-	s := w.searches[origin]
+func (w *watcher) adopt(c *candidate, s *search, now time.Time) {
 	if isPacked(c.path) {
-		if _, err := os.Stat(strings.TrimSuffix(c.path, ".gz")); err == nil {
+		if _, err := os.Stat(unpackedName(c.path)); err == nil {
 			return // it is still being packed
 		}
 		for f := range w.files {
-			if f.origin == origin && !f.is(packed) && f.mark.fitsPacked(c.handle) {
+			if f.origin == s.origin && !f.is(packed) && f.mark.fitsPacked(c.handle) {
 				return
 			}
 		}
-	} else if w.beingCopied(c, now) {
+	} else if w.beingCopied(c, []string{s.origin}, now) {
 		s.left = searchLooks
 		return
 	}
-	if f, err := w.begin(&record{id: c.id, path: s.path, origin: origin, since: now.UnixNano(), flags: rotated}, c, false); err == nil {
+	r := &record{id: c.id, path: s.path, origin: s.origin, since: now.UnixNano(), flags: rotated, header: s.header}
+	if f, err := w.begin(r, c, false); err == nil {
+		s.adopted = true
 		w.found(f, c)
 	}
 }
 
-// beingCopied reports whether c looks like the fresh copy of a file that is about to be truncated,
-// or has just been. The truncation will show how much of it has been read.
-func (w *watcher) beingCopied(c *candidate, now time.Time) bool {
+// beingCopied reports whether c looks like the fresh copy of a file at one of the origins that is
+// about to be truncated, or has just been. The truncation will show how much of it has been read.
+func (w *watcher) beingCopied(c *candidate, origins []string, now time.Time) bool {
 	if now.Sub(c.info.ModTime()).Abs() > copyTime {
 		return false
 	}
-	return slices.ContainsFunc(origins(c.path), func(origin string) bool {
+	return slices.ContainsFunc(origins, func(origin string) bool {
 		f := w.byName[origin]
 		if s := w.searches[origin]; f == nil && s != nil {
 			f = w.byName[s.path]

@@ -42,13 +42,20 @@ type file struct {
 	next     int64
 	lines    *lines
 	unpacked io.Reader
+	// shed is set from when it gives up its lines for lack of memory, until it has read past them.
+	shed *shedLines
 	// queued says that it is in watcher.ready. Its turn ends at goal, or after enough chunks.
 	queued       bool
 	goal, chunks int64
 	// ended says that a file that is taken as complete has been read, and logged that its path
 	// is in the log of completed files although deleting it failed.
 	ended, logged bool
+	// cutShort says that a packed file ended too soon, and announced that the wait for its writer is logged.
+	cutShort, announced bool
 }
+
+// reachable reports whether f has a name or is open.
+func (f *file) reachable() bool { return f.at != "" || f.handle != nil }
 
 // watcher is the state of a running input.
 type watcher struct {
@@ -56,6 +63,8 @@ type watcher struct {
 	book  *book
 	sink  plugin.Sink
 	batch event.Batch
+	// tables says that the codec is a plugin.Table.
+	tables bool
 
 	files   map[*file]struct{}
 	byID    map[identity]*file
@@ -70,13 +79,22 @@ type watcher struct {
 	releases    map[*file]time.Time
 	nextRelease time.Time
 	completing  map[*file]struct{}
+	// writing says when to ask again about the files that read mode has read, but that may still grow.
+	writing     map[*file]time.Time
+	nextWriting time.Time
+
+	// holders says what each file is charged for, and held is the sum.
+	holders map[*file]int
+	held    int
 
 	searches map[string]*search // by origin
 	// awaited are paths to try at every look, and whether a file there starts at its end.
-	awaited           map[string]bool
-	looks             int
-	nextLook          time.Time
-	unlisted, skipped notice.Limiter
+	awaited map[string]bool
+	// headers are those of the tables that have left the awaited paths.
+	headers                    map[string]string
+	looks                      int
+	nextLook                   time.Time
+	unlisted, skipped, missing notice.Limiter
 }
 
 func newWatcher(in *input, b *book) *watcher {
@@ -84,7 +102,9 @@ func newWatcher(in *input, b *book) *watcher {
 		input: in, book: b, maxOpen: max(min(in.MaxOpenFiles, openLimit()/2), 1),
 		files: map[*file]struct{}{}, byID: map[identity]*file{}, byName: map[string]*file{}, retired: map[identity]*record{},
 		releases: map[*file]time.Time{}, completing: map[*file]struct{}{}, searches: map[string]*search{}, awaited: map[string]bool{},
+		writing: map[*file]time.Time{}, holders: map[*file]int{}, headers: map[string]string{},
 	}
+	_, w.tables = in.Codec.NewDecoder().(plugin.Table)
 	var records []*record
 	for r := range b.records {
 		records = append(records, r)
@@ -130,7 +150,7 @@ func (w *watcher) run(ctx context.Context, sink plugin.Sink) error {
 		if len(w.ready) > 0 {
 			continue
 		}
-		if w.ExitAfterRead && len(w.completing) == 0 {
+		if w.ExitAfterRead && len(w.completing)+len(w.writing) == 0 && !w.seeksLost() {
 			if err := w.troubles.first(); err != nil {
 				return fmt.Errorf("not every file was completed: %w", err)
 			}
@@ -139,6 +159,9 @@ func (w *watcher) run(ctx context.Context, sink plugin.Sink) error {
 		wake := w.nextLook
 		if len(w.releases) > 0 && w.nextRelease.Before(wake) {
 			wake = w.nextRelease
+		}
+		if len(w.writing) > 0 && w.nextWriting.Before(wake) {
+			wake = w.nextWriting
 		}
 		var settled <-chan struct{}
 		if len(w.completing) > 0 {
@@ -163,18 +186,30 @@ func (w *watcher) work(now time.Time) error {
 				return err
 			}
 		}
+		w.makeRoom(w.current())
 	}
 	if err := w.releaseDue(now); err != nil {
 		return err
 	}
+	if err := w.endWritten(now); err != nil {
+		return err
+	}
 	if w.line(); len(w.ready) > 0 {
-		if err := w.takeTurn(); err != nil {
+		if err := w.takeTurn(now); err != nil {
 			return err
 		}
 	}
-	w.completeSettled()
+	w.completeSettled(now)
 	w.line()
 	return nil
+}
+
+// current returns the file whose turn it is, or nil.
+func (w *watcher) current() *file {
+	if len(w.ready) == 0 {
+		return nil
+	}
+	return w.ready[0]
 }
 
 // look notices what has changed, without pushing anything. The known files come first, so that a
@@ -235,28 +270,29 @@ func (w *watcher) tend(f *file, now time.Time) error {
 		w.rewind(f, offset)
 		w.enqueue(f)
 	}
-	if f.queued || w.searches[f.origin] != nil {
+	if _, writing := w.writing[f]; writing || f.queued || w.searches[f.origin] != nil {
 		return nil
 	}
 	quiet, old := now.Sub(f.stirred) >= finishLooks*w.StatInterval, now.Sub(f.modified) >= w.CloseOlder
-	if quiet && f.lines != nil && (f.at == "" || f.is(rotated) && !f.is(packed)) {
-		return w.flush(f)
+	if quiet && (f.lines != nil || f.shed != nil) && (f.at == "" || f.is(rotated) && !f.is(packed)) {
+		_, err := w.flush(f)
+		return err
 	}
-	if quiet && settled && !f.watched && (f.at == "" || old || f.is(completed)) {
+	if quiet && settled && !f.watched && (f.at == "" || old || f.is(completed)) && !w.lingers(f, now) {
 		w.drop(f)
 	} else if old && f.at != "" && now.Sub(f.stirred) >= w.CloseOlder {
 		w.close(f)
-		return w.release(f)
+		if !w.tables {
+			return w.release(f)
+		}
 	}
 	return nil
 }
 
 // drop stops following f. Its record is kept, in case the file turns up, unless that cannot be.
 func (w *watcher) drop(f *file) {
-	if unread := f.size - f.next; unread > 0 && !f.is(packed) {
-		w.env.Log.Warn("a file was removed or truncated before its end was read", "path", f.path, "unread_bytes", unread)
-	}
-	if w.byID[f.id] != f || f.handle != nil && deleted(f.handle) {
+	w.countLoss(f)
+	if w.byID[f.id] != f || f.is(forgotten) || f.handle != nil && deleted(f.handle) {
 		w.book.forget(f.record)
 	} else {
 		w.retire(f.record)
@@ -274,6 +310,8 @@ func (w *watcher) unfollow(f *file) {
 	delete(w.files, f)
 	delete(w.completing, f)
 	delete(w.releases, f)
+	delete(w.writing, f)
+	w.rewind(f, f.next)
 }
 
 func (w *watcher) retire(r *record) {
@@ -286,16 +324,16 @@ func (w *watcher) retire(r *record) {
 }
 
 // leave pushes, at a stop, what the next start could not read, and the joined lines at the end of
-// each file. Those in the middle of one are read again instead, with the lines that follow them.
+// each file. Those in the middle of one, and open rows, are read again with the lines that follow.
 func (w *watcher) leave() error {
 	for f := range w.files {
 		var err error
-		for more := f.at == "" && f.handle != nil; more && err == nil; {
-			more, err = w.read(f)
+		for state := more; state == more && f.at == ""; {
+			state, err = w.readChunk(f)
 		}
 		if err == nil && f.at == "" {
-			err = w.flush(f)
-		} else if err == nil && (!f.queued || w.book.journal == nil) {
+			_, err = w.flush(f)
+		} else if err == nil && (!f.queued && !w.tables || w.book.journal == nil) {
 			err = w.release(f)
 		}
 		if err != nil {

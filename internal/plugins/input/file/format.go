@@ -1,0 +1,55 @@
+package file
+
+import (
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/charset"
+	"github.com/sluice/sluice/internal/plugins/shared/framing"
+	"github.com/sluice/sluice/internal/plugins/shared/message"
+)
+
+// format is how the bytes of any file become events.
+type format struct {
+	codec                         plugin.Codec
+	charset                       charset.Charset
+	delimiter                     string
+	limit                         int
+	frames                        *framing.Format
+	host                          *message.Host
+	hostname                      event.Value
+	pathField, metaPath, metaHost event.Path
+}
+
+func newFormat(o Options, env *plugin.Env) *format {
+	c := codecCharset(env)
+	f := &format{
+		codec: o.Codec, charset: c, delimiter: o.Delimiter, limit: env.Limits.EventBytes,
+		frames: framing.Raw(env, c, o.Delimiter), host: message.NewHost(env, "name"),
+		hostname: event.String(env.Hostname), pathField: event.MustPath(env.Pick("path", "[log][file][path]")),
+		metaPath: event.MustPath("[@metadata][path]"), metaHost: event.MustPath("[@metadata][host]"),
+	}
+	env.Sets(f.pathField, f.metaPath, f.metaHost)
+	return f
+}
+
+// codecCharset returns the codec's charset, which decides what the delimiter looks like.
+func codecCharset(env *plugin.Env) (c charset.Charset) {
+	if codec := graph.Find(env.Vertex.Options, "codec"); codec != nil && len(codec.Value.Entries) == 1 {
+		if option := graph.Find(codec.Value.Entries[0].Value.Entries, "charset"); option != nil {
+			name, _ := env.Variables.Expand(option.Value.Text) // the codec reports what is wrong with it
+			c, _ = charset.Find(name)
+		}
+	}
+	return c
+}
+
+// annotate says where the events are from. A field that is in the way stays as it is.
+func (f *format) annotate(events []*event.Event, path string) {
+	name := event.String(path)
+	f.host.Annotate(events)
+	for _, e := range events {
+		_, _, _ = e.SetNew(f.pathField, name)
+		_, _ = e.Set(f.metaPath, name), e.Set(f.metaHost, f.hostname)
+	}
+}
