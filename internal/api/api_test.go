@@ -143,7 +143,7 @@ func TestTheNodeIsRedOnlyWhenItIsDown(t *testing.T) {
 		n.deaf.Store(false)
 
 		pipelines := n.pipelines()
-		if pipelines[0].DeadLetters = (&dlq.Stats{Dropped: 1}); nodeStatus(pipelines) != monitor.Yellow || unready(pipelines) != nil {
+		if pipelines[0].DeadLetterHealth = (dlq.Health{Status: monitor.Yellow, Reason: dlq.Dropped}); nodeStatus(pipelines) != monitor.Yellow || unready(pipelines) != nil {
 			t.Errorf("with a dropped letter, the findings are %+v", pipelines[0].findings())
 		}
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
@@ -23,6 +24,12 @@ type finding struct {
 }
 
 type impact struct{ name, description string }
+
+var deadLetterImpacts = map[string]impact{
+	dlq.Filling: {"running_out_of_room", "the store for undeliverable events will be full"},
+	dlq.Blocked: {"not_storing", "undeliverable events are held, and hold up the others"},
+	dlq.Dropped: {"losing_events", "undeliverable events were lost"},
+}
 
 // findings returns what keeps a pipeline from green, or from being ready.
 func (p Pipeline) findings() []finding {
@@ -73,11 +80,8 @@ func (p Pipeline) findings() []finding {
 			found = append(found, finding{monitor.Yellow, "queue", h.Reason, cause, h.Advice, delayed, h.Refusing && p.fedByInput(q.Vertex)})
 		}
 	}
-	if d := p.DeadLetters; d != nil && d.Dropped > 0 {
-		found = append(found, finding{
-			monitor.Yellow, "dead_letter_queue", "dropped", fmt.Sprintf("the dead-letter store has dropped letters (%d so far): %v", d.Dropped, d.LastError),
-			"replay or purge it with `sluice dlq`, or raise dead_letter_queue.max_bytes", impact{"losing_events", "undeliverable events were lost"}, false,
-		})
+	if h := p.DeadLetterHealth; h.Status > monitor.Green {
+		found = append(found, finding{h.Status, "dead_letter_queue", h.Reason, h.Cause, h.Action, deadLetterImpacts[h.Reason], false})
 	}
 	return found
 }

@@ -21,7 +21,8 @@ type PipelineOverview struct {
 	Status  string  `json:"status"`
 	InRate  float64 `json:"in_rate"`
 	OutRate float64 `json:"out_rate"`
-	// Error is why the pipeline ended, or else why its latest reload failed.
+	// Error is why the pipeline ended, or else why its latest reload failed, or else what is wrong
+	// with its dead-letter store.
 	Error    string           `json:"error,omitempty"`
 	Queues   []QueueOverview  `json:"queues"`
 	Vertices []VertexOverview `json:"vertices"`
@@ -80,6 +81,9 @@ func (p Pipeline) overview() PipelineOverview {
 	}
 	if o.Error == "" && p.Reloads.Failing() {
 		o.Error = "the latest reload failed: " + p.Reloads.LastError
+	}
+	if h := p.DeadLetterHealth; o.Error == "" && h.Status > monitor.Green {
+		o.Error = h.Cause + "; " + h.Action
 	}
 	for i, l := range p.Layout.Queues {
 		h := &p.Health[i]

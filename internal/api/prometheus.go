@@ -99,7 +99,8 @@ func (e *exposition) addPipeline(p Pipeline) {
 		add("bytes", "The size of the dead-letter store.", float64(d.Bytes))
 		add("max_bytes", "The limit of the dead-letter store.", float64(d.MaxBytes))
 		add("stored_total", "Dead letters stored.", float64(d.Stored))
-		add("dropped_total", "Dead letters lost to a full or failing store.", float64(d.Dropped))
+		add("held", "Dead letters that wait for a full or failing store.", float64(d.Held))
+		add("dropped_total", "Dead letters that dead_letter_queue.storage_policy dropped.", float64(d.Dropped))
 		add("expired_total", "Dead letters removed for their age.", float64(d.Expired))
 	}
 }

@@ -71,8 +71,9 @@ func (a *app) letterCommand(use, short string, run func(*letterQuery) error) *co
 		}
 		s := &process.Settings
 		definitions, _, _ := process.Pipelines() // a config is optional here, but may move the store
+		named := s.Written("pipeline.id") != nil
 		for _, d := range definitions {
-			if len(definitions) == 1 || d.Settings.PipelineID == s.PipelineID {
+			if len(definitions) == 1 && !named || d.Settings.PipelineID == s.PipelineID {
 				s = &d.Settings
 			}
 		}
@@ -147,7 +148,7 @@ func (a *app) purgeLetters(q *letterQuery) error {
 		return nil
 	})
 	if err == nil {
-		err = q.store.Remove(context.Background(), ids)
+		err = q.store.Purge(context.Background(), ids)
 	}
 	if err == nil {
 		fmt.Fprintln(a.stderr, "deleted", count(int64(len(ids)), "dead letter"))

@@ -12,9 +12,11 @@ import (
 	"syscall"
 
 	"github.com/sluice/sluice/internal/delivery/dlq"
+	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/store"
 )
 
 // replay sends dead letters through a pipeline that has only the config's outputs, each fed by
@@ -27,8 +29,12 @@ type replay struct {
 	// last is the newest chosen letter; later ones may be this replay's own failures.
 	last uint64
 
+	// left counts the chosen letters that no output refused, and that stay in the store.
+	left int64
+
 	mu   sync.Mutex
-	done []uint64
+	done []uint64      // the letters that have ended, and are still in the store
+	due  chan struct{} // has a value when done has grown
 }
 
 // replayPrefix makes an input's id from that of its output. Its edge names a queue between them.
@@ -43,12 +49,35 @@ func (a *app) replayLetters(q *letterQuery) error {
 	if !s.KeepDeadLetters {
 		return errors.New("a replay needs dead_letter_queue.enable, for the letters that are refused again")
 	}
-	r := &replay{app: a, query: q, heirs: map[string]*graph.Vertex{}}
-	if l.graph, err = r.plan(l.graph); err != nil || len(r.heirs) == 0 {
-		if err == nil {
-			fmt.Fprintln(a.stderr, "no dead letters in", q.store.Dir)
-		}
+	// A disk queue would take the letters out of the store before they are delivered.
+	s.QueueType = "memory"
+	size, err := q.store.Size()
+	if err != nil {
 		return err
+	}
+	if size == 0 && q.ids == nil {
+		fmt.Fprintln(a.stderr, "no dead letters in", q.store.Dir)
+		return nil
+	}
+	lock, err := q.store.LockReplay()
+	if errors.Is(err, store.ErrLocked) {
+		return fmt.Errorf("another replay is sending these dead letters; wait for it to end: %w", err)
+	}
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	r := &replay{app: a, query: q, heirs: map[string]*graph.Vertex{}, due: make(chan struct{}, 1)}
+	l.graph, err = r.plan(l.graph)
+	if err != nil {
+		return err
+	}
+	if r.left > 0 {
+		fmt.Fprintf(a.stderr, "leaving %s that no output refused; read those with the dead_letter_queue input\n", count(r.left, "dead letter"))
+	}
+	if len(r.heirs) == 0 {
+		fmt.Fprintln(a.stderr, "no dead letters to replay in", q.store.Dir)
+		return nil
 	}
 	a.catalog = append(a.catalog, plugin.DefineInput("replay", "", func(_ struct{}, env *plugin.Env) (plugin.Input, error) {
 		return replayInput{r, strings.TrimPrefix(env.ID, replayPrefix)}, nil
@@ -64,7 +93,7 @@ func (a *app) replayLetters(q *letterQuery) error {
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer cancel()
 	context.AfterFunc(ctx, p.Abandon) // what was not delivered is still in the store
-	err = errors.Join(p.Run(), q.store.Remove(context.Background(), r.done))
+	err = r.run(p)
 	totals := p.Totals()
 	fmt.Fprintf(a.stderr, "delivered %s; %d refused again\n", count(totals.Out, "dead letter"), totals.Dead)
 	if err == nil && (totals.Dead > 0 || ctx.Err() != nil) {
@@ -73,12 +102,53 @@ func (a *app) replayLetters(q *letterQuery) error {
 	return err
 }
 
+// run removes each letter from the store as soon as it has ended, so that a replay that is killed
+// repeats only those that were in flight. It stops sending if it cannot do that.
+func (r *replay) run(p *engine.Pipeline) error {
+	ran := make(chan error, 1)
+	go func() { ran <- p.Run() }()
+	for {
+		select {
+		case err := <-ran:
+			return errors.Join(err, r.query.store.Purge(context.Background(), r.takeDone()))
+		case <-r.due:
+			if err := r.query.store.Remove(context.Background(), r.takeDone()); err != nil {
+				p.Abandon()
+				return errors.Join(fmt.Errorf("cannot remove the letters that were delivered: %w", err), <-ran)
+			}
+		}
+	}
+}
+
+func (r *replay) ended(id uint64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.done = append(r.done, id)
+	select {
+	case r.due <- struct{}{}:
+	default:
+	}
+}
+
+func (r *replay) takeDone() []uint64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	done := r.done
+	r.done = nil
+	return done
+}
+
 // plan returns the graph that replays the chosen letters.
 func (r *replay) plan(config *graph.Graph) (*graph.Graph, error) {
 	g := new(graph.Graph)
 	return g, r.app.eachLetter(r.query, func(letters []dlq.Letter) error {
 		for _, l := range letters {
-			if r.last = l.ID; r.heirs[l.Vertex] != nil {
+			r.last = l.ID
+			if r.heirs[l.Vertex] != nil {
+				continue
+			}
+			if kind := (&graph.Vertex{Component: l.Component}).Kind(); kind != graph.Output {
+				r.left++
 				continue
 			}
 			heir := config.Heir(l.Vertex, l.Component, func(*graph.Vertex) bool { return true })
@@ -98,19 +168,21 @@ type replayInput struct {
 	output string
 }
 
+// Recycles implements dlq.Recycler, so that a replay works on a store that is full.
+func (replayInput) Recycles(*event.Event) bool { return true }
+
 func (in replayInput) Run(_ context.Context, sink plugin.Sink) error {
 	return in.app.eachLetter(in.query, func(letters []dlq.Letter) error {
 		var events []*event.Event
 		for _, l := range letters {
-			if l.ID > in.last || in.heirs[l.Vertex].ID != in.output {
+			heir := in.heirs[l.Vertex]
+			if l.ID > in.last || heir == nil || heir.ID != in.output {
 				continue
 			}
 			events = append(events, l.Event)
 			event.Bind(events[len(events)-1:], true, func(err error) {
-				in.mu.Lock()
-				defer in.mu.Unlock()
 				if err == nil {
-					in.done = append(in.done, l.ID)
+					in.ended(l.ID)
 				}
 			})
 		}

@@ -2,9 +2,11 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/queue"
 )
 
@@ -30,6 +32,16 @@ func (p *Pipeline) DeadLetterStats() (dlq.Stats, bool) {
 // deadLetter returns where an output's undeliverable events go. Its Sender logs and counts them,
 // which is all that happens if the store is off.
 func (p *Pipeline) deadLetter(n *Node) func(context.Context, []*event.Event, []error) error {
+	var pressures []*monitor.Pressure
+	for _, st := range upstream(n.above) {
+		pressures = append(pressures, &st.Queue.Base().Pressure)
+	}
+	var recyclers []dlq.Recycler
+	for _, other := range p.Nodes {
+		if r, ok := other.Plugin.(dlq.Recycler); ok {
+			recyclers = append(recyclers, r)
+		}
+	}
 	return func(ctx context.Context, events []*event.Event, reasons []error) error {
 		if p.deadLetters == nil {
 			return nil
@@ -38,8 +50,9 @@ func (p *Pipeline) deadLetter(n *Node) func(context.Context, []*event.Event, []e
 		for i, e := range events {
 			reason := reasons[i].Error()
 			letters[i] = dlq.Letter{Vertex: n.ID, Component: n.Vertex.Component, Reason: reason[:min(len(reason), maxReason)], Event: e}
+			letters[i].Recycled = slices.ContainsFunc(recyclers, func(r dlq.Recycler) bool { return r.Recycles(e) })
 		}
-		return p.deadLetters.Write(ctx, letters)
+		return p.deadLetters.Write(ctx, letters, pressures...)
 	}
 }
 

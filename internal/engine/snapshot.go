@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/delivery/dlq"
@@ -46,6 +47,8 @@ type Snapshot struct {
 	Vertices []VertexDetails
 	// DeadLetters is nil if the store is off.
 	DeadLetters *dlq.Stats
+	// DeadLetterHealth is green if the store is off.
+	DeadLetterHealth dlq.Health
 }
 
 // VertexDetails is what a snapshot knows of a vertex beyond its sample.
@@ -84,7 +87,7 @@ func (w *Watch) Snapshot() *Snapshot {
 		s.State = Stopping
 	}
 	if stats, on := p.DeadLetterStats(); on {
-		s.DeadLetters = &stats
+		s.DeadLetters, s.DeadLetterHealth = &stats, w.deadLetters.Judge(stats, time.Now())
 	}
 	for i, n := range p.Nodes {
 		c := &n.Counters

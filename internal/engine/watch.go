@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
 )
@@ -18,6 +20,13 @@ type Watch struct {
 	cpu      *monitor.CPU
 	layout   *monitor.Layout
 	identity func() identity
+
+	deadLetters *dlq.Gauge // nil if the store is off
+	// Only the sampler uses these: the store's colour as last logged, what to say of a queue that
+	// the store holds up, and when old letters were last looked for.
+	deadLetterStatus monitor.Status
+	deadLetterAdvice string
+	expired          time.Time
 
 	mu      sync.Mutex
 	last    *monitor.Sample
@@ -34,6 +43,9 @@ type Watch struct {
 func (p *Pipeline) Watch(cpu *monitor.CPU) *Watch {
 	w := &Watch{pipeline: p, cpu: cpu, secrets: sync.OnceValue(p.newRedactor), identity: sync.OnceValue(p.newIdentity)}
 	w.layout = w.describe()
+	if p.deadLetters != nil {
+		w.deadLetters = dlq.NewGauge(p.deadLetters, p.Settings.HealthWindow, dlq.CommandsFor(p.Settings.DeadLetterDir, p.Settings.PipelineID, p.Settings.PathConfig))
+	}
 	w.last = &monitor.Sample{
 		Vertices: make([]monitor.VertexSample, len(p.Nodes)), Queues: make([]monitor.QueueSample, len(p.Stages)),
 	}
@@ -52,6 +64,7 @@ func (w *Watch) Run() error {
 		for {
 			select {
 			case <-ticker.C:
+				w.tickDeadLetters()
 				w.tick()
 			case <-done:
 				return
@@ -84,6 +97,7 @@ func (w *Watch) Events() monitor.Events {
 func (w *Watch) tick() {
 	w.mu.Lock()
 	before, s := w.judge.Health(), w.sample()
+	s.DeadLetters = w.deadLetterAdvice
 	w.flow.Add(s)
 	w.judge.Add(s)
 	after := w.judge.Health()
@@ -101,6 +115,42 @@ func (w *Watch) tick() {
 			attrs = append(attrs, "vertex", h.Vertex)
 		}
 		w.pipeline.log.Log(context.Background(), level, "the queue is "+h.Status.String(), append(attrs, "advice", h.Advice)...)
+	}
+}
+
+// expiryInterval is how often dead letters are checked against dead_letter_queue.retain.age.
+const expiryInterval = 10 * time.Second
+
+// tickDeadLetters measures the dead-letter store, and logs each change of its colour.
+func (w *Watch) tickDeadLetters() {
+	p, now := w.pipeline, time.Now()
+	if p.deadLetters == nil {
+		return
+	}
+	if now.Sub(w.expired) >= expiryInterval {
+		w.expired = now
+		ctx, cancel := context.WithTimeout(p.working, time.Second)
+		_ = p.deadLetters.Expire(ctx) // a store that cannot be written shows once a letter needs it
+		cancel()
+	}
+	stats := p.deadLetters.Stats()
+	w.deadLetters.Add(stats.Bytes, now)
+	h := w.deadLetters.Judge(stats, now)
+	w.deadLetterAdvice = ""
+	if stats.Held > 0 {
+		w.deadLetterAdvice = fmt.Sprintf("More workers will not help: %s. To go on, %s.", h.Cause, h.Action)
+	}
+	if h.Status == w.deadLetterStatus {
+		return
+	}
+	w.deadLetterStatus = h.Status
+	switch h.Status {
+	case monitor.Green:
+		p.log.Info("the dead-letter store is green")
+	case monitor.Yellow:
+		p.log.Warn("the dead-letter store is yellow", "cause", h.Cause, "advice", h.Action)
+	default:
+		p.log.Error("the dead-letter store is red", "cause", h.Cause, "advice", h.Action)
 	}
 }
 

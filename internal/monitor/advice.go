@@ -41,6 +41,21 @@ func (v *view) elsewhere(i int) Cause {
 		"if all are busy, add nodes, up to one for each partition.", v.name(q.Vertex))
 }
 
+// deadLettersHeld names the output below the queue that has the most events outstanding.
+func (v *view) deadLettersHeld(q *QueueLayout) Cause {
+	c := Cause{Bottleneck: Workers, Fault: true, Advice: v.now.DeadLetters}
+	output, _ := v.most(q, func(vertex int) float64 {
+		if v.Vertices[vertex].Kind != graph.Output {
+			return 0
+		}
+		return float64(v.now.Vertices[vertex].In - v.now.Vertices[vertex].Out)
+	})
+	if output >= 0 {
+		c.Vertex = v.Vertices[output].ID
+	}
+	return c
+}
+
 func (v *view) outputDown(output int) Cause {
 	return v.blame(output, true, "%s has been failing for %s; its events are held and retried. Fix the destination; more workers will not help. Last error: %s",
 		v.name(output), max(v.failing(output).Round(time.Second), time.Second), v.lastError(output))

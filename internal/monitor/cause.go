@@ -92,6 +92,9 @@ func (v *view) cause(i int, status Status, parts *profile) Cause {
 	}
 	load := min(v.share(v.now.Queues[i].Busy-v.then.Queues[i].Busy)/float64(q.Workers), 1)
 	top, _ := v.most(q, v.busy)
+	if v.now.DeadLetters != "" && v.now.Queues[i].Backlog > 0 {
+		return v.deadLettersHeld(q)
+	}
 	down, since := v.most(q, func(vertex int) float64 { return v.failing(vertex).Seconds() })
 	// One failure among many good attempts must not hide what the workers are busy with.
 	if down >= 0 && (since >= (v.window/6).Seconds() || status > Green && (down == top || load < fullLoad/2)) {

@@ -53,6 +53,8 @@ type Sample struct {
 	Outputs  []OutputSample
 	Queues   []QueueSample
 	CPU      CPUSample
+	// DeadLetters is the advice while events wait for the dead-letter store, and otherwise empty.
+	DeadLetters string
 }
 
 // Events are the totals of a pipeline, as Logstash counts them: an event that goes to two outputs

@@ -18,8 +18,10 @@ type Reader struct {
 	// Damaged, if set, hears of each stretch that cannot be read and is passed over.
 	Damaged func(error)
 
-	at     segment
-	offset int64
+	at     segment // size is how far it has been read
+	whole  segment // the latest that was read to its end, as it was then
+	lastAt int64   // the offset of the last frame that was read in it
+	lastID uint64  // that frame's id
 }
 
 // readBytes ends one Read early, so that large letters cannot fill the memory.
@@ -48,10 +50,7 @@ func (r *Reader) Read(limit int) ([]Letter, error) {
 }
 
 func (r *Reader) read(seg segment, limit int, growing bool) (letters []Letter, err error) {
-	if seg.first != r.at.first || seg.salt != r.at.salt {
-		r.at, r.offset = seg, 0
-	}
-	if r.offset >= seg.size {
+	if seg == r.whole {
 		return nil, nil
 	}
 	f, err := r.Store.Disk.Open(r.Store.path(seg))
@@ -59,13 +58,24 @@ func (r *Reader) read(seg segment, limit int, growing bool) (letters []Letter, e
 		return nil, err
 	}
 	defer f.Close()
+	size, err := f.Size()
+	if err != nil {
+		return nil, err
+	}
 	removed := r.Store.removed()
-	frames := store.Reader{File: f, Salt: seg.salt, Offset: r.offset, Limit: seg.size}
-	for bytes := 0; len(letters) < limit && bytes < readBytes; r.offset = frames.Offset {
+	frames := r.resume(seg, store.Reader{File: f, Salt: seg.salt, Limit: size})
+	for bytes := 0; len(letters) < limit && bytes < readBytes; r.at.size = frames.Offset {
+		start := frames.Offset
 		frame, err := frames.Next()
+		if err == nil {
+			r.lastAt, r.lastID = start, frame.Seq
+		}
 		damage, damaged := errors.AsType[*store.Damage](err)
 		switch {
-		case errors.Is(err, io.EOF) || damaged && damage.Torn && growing:
+		case errors.Is(err, io.EOF):
+			r.whole = r.at
+			return letters, nil
+		case damaged && damage.Torn && growing:
 			return letters, nil
 		case damaged:
 			if r.Damaged != nil && !damage.Torn {
@@ -73,7 +83,7 @@ func (r *Reader) read(seg segment, limit int, growing bool) (letters []Letter, e
 			}
 		case err != nil:
 			return letters, err
-		case frame.Seq > r.After && !removed.covers(frame.Seq, frame.Seq+1):
+		case frame.Seq > r.After && !removed.has(frame.Seq):
 			letter, err := decodeLetter(frame)
 			if err != nil {
 				return letters, err
@@ -82,6 +92,21 @@ func (r *Reader) read(seg segment, limit int, growing bool) (letters []Letter, e
 		}
 	}
 	return letters, nil
+}
+
+// resume returns frames at the place where reading goes on. That is the start if the segment is
+// another one, or if the last frame that was read has moved because the segment was compacted.
+func (r *Reader) resume(seg segment, frames store.Reader) store.Reader {
+	if seg.first == r.at.first && seg.salt == r.at.salt && r.at.size <= frames.Limit {
+		onward := frames
+		onward.Offset = r.lastAt
+		if last, err := onward.Next(); err == nil && last.Seq == r.lastID {
+			onward.Offset = r.at.size
+			return onward
+		}
+	}
+	r.at = segment{first: seg.first, salt: seg.salt}
+	return frames
 }
 
 // Each visits the letters that the store holds now, oldest first, until visit returns an error.
@@ -121,7 +146,7 @@ type tail struct {
 
 // catchUp reads what was added to the segment since the last call.
 func (t *tail) catchUp(s Store, seg segment) error {
-	if seg.first != t.first || seg.salt != t.salt {
+	if seg.first != t.first || seg.salt != t.salt || seg.size < t.size {
 		*t = tail{segment: segment{first: seg.first, salt: seg.salt}, next: seg.first}
 	}
 	if t.size == seg.size {
@@ -143,7 +168,7 @@ func (t *tail) catchUp(s Store, seg segment) error {
 		} else if err != nil {
 			return err
 		} else {
-			t.next, t.latest = frame.Seq+1, frame.Time
+			t.next, t.latest = max(t.next, frame.Seq+1), frame.Time
 		}
 	}
 }

@@ -1,23 +1,22 @@
 // Package dlq is the store of dead letters: the events that no retry could deliver.
 //
 // A pipeline's store is one folder. Letters are numbered from 1, one to a frame, in segment files
-// named for their first number and their salt; only the newest segment grows. The file `removed`
-// lists the numbers that were purged or replayed from segments that still exist. Each change takes
-// the folder's lock just for its own duration, so `sluice dlq` works beside a live process. Reading
-// needs no lock.
+// named for their first number and their salt; only the newest segment grows. The numbers rise, and
+// may have gaps. The file `removed` lists the numbers that were purged or replayed, and an older
+// segment may be replaced by a copy without them. Each change takes the folder's lock just for its
+// own duration, so `sluice dlq` works beside a live process. Reading needs no lock.
 package dlq
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
@@ -28,6 +27,7 @@ const (
 	version     = 1
 	segmentName = "%020d-%08x.dead"
 	removedName = "removed"
+	replayName  = "replay"
 	lockRetry   = 5 * time.Millisecond
 )
 
@@ -40,6 +40,15 @@ type Letter struct {
 	Vertex    string `json:"vertex"`
 	Component string `json:"component"`
 	Reason    string `json:"reason"`
+	// Recycled says that the letter takes the place of one in the same store, which is removed once
+	// this one is written. It is taken even by a full store, or each would wait for the other.
+	Recycled bool `json:"-"`
+}
+
+// Recycler is an input that reads its own pipeline's store, and removes the letters that have ended.
+type Recycler interface {
+	// Recycles reports whether the event is one of those. It may be called from any goroutine.
+	Recycles(e *event.Event) bool
 }
 
 // payload is the length of a JSON header, the header, and the event in binary.
@@ -95,7 +104,7 @@ func (s Store) segments() ([]segment, error) {
 	var segments []segment
 	for _, entry := range entries {
 		seg := segment{size: entry.Size}
-		if _, err := fmt.Sscanf(entry.Name, segmentName, &seg.first, &seg.salt); err == nil {
+		if _, err := fmt.Sscanf(entry.Name, segmentName, &seg.first, &seg.salt); err == nil && filepath.Ext(entry.Name) == ".dead" {
 			segments = append(segments, seg)
 		}
 	}
@@ -142,73 +151,8 @@ func totalSize(segments []segment) (size int64) {
 	return size
 }
 
-// ranges is a set of ids: sorted, separate stretches from a first id up to but not including a last.
-type ranges [][2]uint64
-
-func (r ranges) covers(from, to uint64) bool {
-	i, found := slices.BinarySearchFunc(r, from, func(s [2]uint64, id uint64) int { return cmp.Compare(s[0], id) })
-	if !found {
-		i--
-	}
-	return from >= to || i >= 0 && to <= r[i][1]
-}
-
-func (r ranges) with(ids []uint64) (merged ranges) {
-	all := slices.Clone(r)
-	for _, id := range ids {
-		all = append(all, [2]uint64{id, id + 1})
-	}
-	slices.SortFunc(all, func(a, b [2]uint64) int { return cmp.Compare(a[0], b[0]) })
-	for _, s := range all {
-		if last := len(merged) - 1; last >= 0 && s[0] <= merged[last][1] {
-			merged[last][1] = max(merged[last][1], s[1])
-		} else {
-			merged = append(merged, s)
-		}
-	}
-	return merged
-}
-
-// removed reads the file of that name. If it is damaged, the letters come back rather than go.
-func (s Store) removed() (r ranges) {
-	data, _ := store.ReadFile(s.Disk, filepath.Join(s.Dir, removedName))
-	if f, ok := store.ParseFrame(data, 0); !ok || json.Unmarshal(f.Payload, &r) != nil {
-		return nil
-	}
-	return r
-}
-
-// Remove takes letters out of the store, and frees each segment that has no others.
-func (s Store) Remove(ctx context.Context, ids []uint64) error {
-	if len(ids) == 0 {
-		return nil
-	}
-	return s.locked(ctx, func() error {
-		removed := s.removed().with(ids)
-		segments, err := s.segments()
-		if err != nil || len(segments) == 0 {
-			return err
-		}
-		end, newest := tail{}, segments[len(segments)-1]
-		if err := end.catchUp(s, newest); err != nil {
-			return err
-		}
-		if newest.size > 0 && removed.covers(newest.first, end.next) {
-			// An empty segment keeps the numbering, on which readers' checkpoints rest.
-			if newest, err = s.createSegment(end.next); err != nil {
-				return err
-			}
-			segments = append(segments, newest)
-		}
-		removed = slices.DeleteFunc(removed, func(r [2]uint64) bool { return r[1] <= segments[0].first })
-		payload, _ := json.Marshal(removed) // numbers always encode
-		data := store.AppendFrame(nil, 0, store.Frame{Version: version, Payload: payload})
-		err = store.WriteFile(s.Disk, filepath.Join(s.Dir, removedName), data)
-		for i, seg := range segments[:len(segments)-1] {
-			if err == nil && removed.covers(seg.first, segments[i+1].first) {
-				err = s.Disk.Remove(s.path(seg))
-			}
-		}
-		return err
-	})
+// LockReplay keeps every other replay of the store out until the result is closed or the process
+// ends. It does not wait: the error is then store.ErrLocked.
+func (s Store) LockReplay() (io.Closer, error) {
+	return store.Acquire(s.Disk, filepath.Join(s.Dir, replayName))
 }

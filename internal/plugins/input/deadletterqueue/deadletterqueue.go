@@ -11,7 +11,9 @@ import (
 	"io/fs"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +21,7 @@ import (
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -53,6 +56,7 @@ type input struct {
 	lock io.Closer
 	log  *slog.Logger
 
+	mu     sync.Mutex
 	pushes []*push // not yet in the checkpoint, oldest first
 }
 
@@ -114,12 +118,17 @@ func (in *input) Start(context.Context) (err error) {
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var committing sync.WaitGroup
+	defer committing.Wait()
+	defer cancel()
+	committing.Go(func() { in.keepCommitting(ctx) })
 	for ctx.Err() == nil {
 		letters, err := in.reader.Read(lettersPerPush)
 		if len(letters) > 0 {
 			err = errors.Join(err, sink.Push(in.events(letters)))
 		}
-		if err = errors.Join(err, in.commit()); err != nil {
+		if err != nil {
 			return err
 		}
 		if len(letters) == 0 {
@@ -130,6 +139,27 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 		}
 	}
 	return nil
+}
+
+// keepCommitting runs beside Run, whose Push may be waiting for the very room that a commit makes
+// in the store. A commit that fails, as on a full disk, is tried again.
+func (in *input) keepCommitting(ctx context.Context) {
+	var failures notice.Limiter
+	for {
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+			return
+		}
+		if err := in.commit(); err != nil {
+			failures.Warn(in.log, "cannot record which dead letters were read; trying again", "error", err)
+		}
+	}
+}
+
+// Recycles implements dlq.Recycler.
+func (in *input) Recycles(e *event.Event) bool {
+	return in.own && in.CleanConsumed && e.Has(metadataPath)
 }
 
 var metadataPath = event.MustPath("[@metadata][dead_letter_queue]")
@@ -150,7 +180,10 @@ func (in *input) events(letters []dlq.Letter) (events []*event.Event) {
 		_ = l.Event.Set(metadataPath, about.Value()) // a key directly in @metadata can always be set
 		events, p.ids = append(events, l.Event), append(p.ids, l.ID)
 	}
-	if in.pushes = append(in.pushes, p); events == nil {
+	in.mu.Lock()
+	in.pushes = append(in.pushes, p)
+	in.mu.Unlock()
+	if events == nil {
 		p.ended.Store(true)
 	} else {
 		event.Bind(events, true, func(err error) { p.ended.Store(err == nil) })
@@ -160,15 +193,29 @@ func (in *input) events(letters []dlq.Letter) (events []*event.Event) {
 
 // commit moves the checkpoint past the pushes that have ended, up to the first that has not.
 func (in *input) commit() error {
-	var through uint64
+	in.mu.Lock()
+	ended := in.pushes
+	in.mu.Unlock()
+	if open := slices.IndexFunc(ended, func(p *push) bool { return !p.ended.Load() }); open >= 0 {
+		ended = ended[:open]
+	}
+	if len(ended) > 0 && in.CommitOffsets {
+		if err := in.save(ended); err != nil {
+			return err
+		}
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.pushes = in.pushes[len(ended):]
+	return nil
+}
+
+func (in *input) save(ended []*push) error {
 	var ids []uint64
-	for len(in.pushes) > 0 && in.pushes[0].ended.Load() {
-		through, ids = in.pushes[0].through, append(ids, in.pushes[0].ids...)
-		in.pushes = in.pushes[1:]
+	for _, p := range ended {
+		ids = append(ids, p.ids...)
 	}
-	if through == 0 || !in.CommitOffsets {
-		return nil
-	}
+	through := ended[len(ended)-1].through
 	if in.CleanConsumed {
 		if err := in.reader.Store.Remove(context.Background(), ids); err != nil {
 			return err
