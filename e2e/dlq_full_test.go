@@ -47,7 +47,7 @@ func (d *daemon) reports(path, text string) {
 func TestAFullDeadLetterStorePushesBackUntilItsCommandIsRun(t *testing.T) {
 	data := "--path.data=" + t.TempDir()
 	d, port := startRefused(t, data, "--dead_letter_queue.max_bytes=100kb", "--pipeline.id=web")
-	post := func() int { return postText(port, strings.Repeat("x", 30_000)) } // which the event holds twice
+	post := func() int { return postText(port, strings.Repeat("x", 60_000)) }
 	if status := post(); status != http.StatusOK {
 		t.Fatal(status)
 	}

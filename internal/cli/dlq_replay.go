@@ -29,7 +29,7 @@ type replay struct {
 	// last is the newest chosen letter; later ones may be this replay's own failures.
 	last uint64
 
-	// left counts the chosen letters that no output refused, and that stay in the store.
+	// left counts the chosen letters that no output or queue refused, and that stay in the store.
 	left int64
 
 	mu   sync.Mutex
@@ -147,7 +147,7 @@ func (r *replay) plan(config *graph.Graph) (*graph.Graph, error) {
 			if r.heirs[l.Vertex] != nil {
 				continue
 			}
-			if kind := (&graph.Vertex{Component: l.Component}).Kind(); kind != graph.Output {
+			if kind := (&graph.Vertex{Component: l.Component}).Kind(); kind != graph.Output && kind != graph.Queue {
 				r.left++
 				continue
 			}
@@ -155,12 +155,27 @@ func (r *replay) plan(config *graph.Graph) (*graph.Graph, error) {
 			if heir == nil {
 				return fmt.Errorf("dead letter %d is for the %s %q, which the config does not have; give that id to the output that should take it", l.ID, l.Component, l.Vertex)
 			}
-			if r.heirs[l.Vertex] = heir; !slices.Contains(g.Vertices, heir) {
-				g.Vertices = append(g.Vertices, &graph.Vertex{ID: replayPrefix + heir.ID, Component: "input-replay", To: []graph.Ref{{ID: heir.ID}}}, heir)
+			r.heirs[l.Vertex] = heir
+			if !slices.ContainsFunc(g.Vertices, func(v *graph.Vertex) bool { return v.ID == heir.ID }) {
+				input := &graph.Vertex{ID: replayPrefix + heir.ID, Component: "input-replay", To: []graph.Ref{{ID: heir.ID}}}
+				g.Vertices = append(g.Vertices, input, asEnd(heir))
 			}
 		}
 		return nil
 	})
+}
+
+// asEnd returns a vertex at which the graph may end. A Kafka queue then only writes to its topic,
+// and the running pipelines go on from there.
+func asEnd(v *graph.Vertex) *graph.Vertex {
+	if v.Kind() != graph.Queue {
+		return v
+	}
+	end := *v
+	end.To = nil
+	end.Options = slices.DeleteFunc(slices.Clone(v.Options), func(e graph.Entry) bool { return e.Key == "role" })
+	end.Options = append(end.Options, graph.Entry{Key: "role", Value: graph.Value{Kind: graph.String, Text: "produce"}})
+	return &end
 }
 
 type replayInput struct {

@@ -102,16 +102,16 @@ func (g *Gauge) Add(bytes int64, now time.Time) {
 	}
 }
 
-// growth returns the bytes that the store has gained in a second: of late, or else in the long run.
-// It is spread over at least a window, so that a short burst is not taken for a trend.
-func (g *Gauge) growth(bytes int64, now time.Time) float64 {
+// growth returns the bytes that the store has gained, and in what time: of late, or else in the
+// long run.
+func (g *Gauge) growth(bytes int64, now time.Time) (gained float64, span time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	since := g.older
 	if bytes <= since.bytes {
 		since = g.first
 	}
-	return float64(bytes-since.bytes) / max(now.Sub(since.at), g.window).Seconds()
+	return float64(bytes - since.bytes), now.Sub(since.at)
 }
 
 // Judge returns the health of the store, given its writer's stats.
@@ -143,13 +143,15 @@ func (g *Gauge) judgeRoom(s Stats, now time.Time, empty string) Health {
 	if free, err := g.store.Disk.Free(g.store.Dir); err == nil && free < room {
 		room, limit, more = free, "the room on its disk", "free some of the disk"
 	}
-	growth := g.growth(s.Bytes, now)
-	if s.Bytes < room && growth*warningTime.Seconds() < float64(room) {
+	gained, span := g.growth(s.Bytes, now)
+	// The gain is spread over at least a window, so that a short burst is not taken for a trend.
+	expected := gained * warningTime.Seconds() / max(span, g.window).Seconds()
+	if s.Bytes < room && expected < float64(room) {
 		return Health{}
 	}
 	outlook := "is not growing"
-	if growth > 0 {
-		outlook = "will be full in about " + roughly(float64(room)/growth)
+	if gained > 0 {
+		outlook = "will be full in about " + roughly(float64(room)/gained*span.Seconds())
 	}
 	then := "the pipeline waits"
 	if s.Policy != Block {
@@ -169,5 +171,5 @@ func roughly(seconds float64) string {
 	case seconds >= 2*minute:
 		return fmt.Sprintf("%.0f minutes", seconds/minute)
 	}
-	return fmt.Sprintf("%.0f seconds", seconds)
+	return fmt.Sprintf("%.0f seconds", max(seconds, 2))
 }
