@@ -2,67 +2,122 @@ package netserver
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net"
 )
 
 // Client is an output's one connection, made when it is first needed and again after a failure.
-// It is safe for concurrent use: callers take turns.
+// It is safe for concurrent use: callers take turns to write, and wait for the peer side by side.
 type Client struct {
 	dialer Dialer
 	turn   chan struct{} // a lock that can be awaited under a context
-	link   *Link
+	open   *outflow      // nil while there is no connection
+}
+
+// ClientRoom is the Policy.Room of an output with a Client. A batch stays in flight for a round
+// trip, so it takes more batches than there are workers to keep a distant peer busy.
+const ClientRoom = 8
+
+// outflow is a connection, and what is known of the bytes that were written to it.
+type outflow struct {
+	*Link
+	ledger
 }
 
 // NewClient returns a client that has not connected.
 func NewClient(d Dialer) *Client { return &Client{dialer: d, turn: make(chan struct{}, 1)} }
 
-// Write writes all of data within ctx. After an error, any part of it may have arrived, and the
-// connection is closed. Whatever the peer sends is discarded.
-func (c *Client) Write(ctx context.Context, data []byte) (err error) {
+// Write returns once the peer's host has taken all of data. After an error, any part of it may
+// have arrived, and the connection is closed. Whatever the peer sends is discarded.
+func (c *Client) Write(ctx context.Context, data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
+	flow, end, err := c.write(ctx, data)
+	if err != nil {
+		return err
+	}
+	if err := flow.await(ctx, end); err != nil {
+		flow.close()
+		return fmt.Errorf("%s: %w", c.dialer.Address, err)
+	}
+	return nil
+}
+
+// write hands data to the system, and returns its connection with the place where it ends there.
+func (c *Client) write(ctx context.Context, data []byte) (flow *outflow, end int64, err error) {
 	select {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()
 	case <-ctx.Done():
 	}
 	if err := ctx.Err(); err != nil {
-		return err
+		return nil, 0, fmt.Errorf("%s: %w", c.dialer.Address, err)
 	}
-	if c.link != nil && !c.link.alive() {
+	if c.open != nil && !c.open.alive() {
 		c.drop()
 	}
-	if c.link == nil {
-		if c.link, err = c.dialer.Dial(ctx); err != nil {
-			return err
+	if c.open == nil {
+		if c.open, err = c.connect(ctx); err != nil {
+			return nil, 0, err
 		}
 	}
-	err = Within(ctx, c.link, func(conn net.Conn) error {
+	err = Within(ctx, c.open, func(conn net.Conn) error {
 		_, err := conn.Write(data)
 		return err
 	})
 	if err != nil {
 		c.drop()
+		return nil, 0, err
 	}
-	return err
+	return c.open, c.open.add(len(data)), nil
+}
+
+func (c *Client) connect(ctx context.Context) (*outflow, error) {
+	link, err := c.dialer.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	flow := &outflow{Link: link}
+	if flow.raw, err = watchSocket(link); err != nil {
+		return nil, errors.Join(err, link.socket.Close())
+	}
+	return flow, nil
+}
+
+// close ends the connection after a last look at it, so that the writes which the peer has taken
+// are not sent again.
+func (f *outflow) close() {
+	_, _ = f.taken()     // those who still wait hear of a failure themselves
+	_ = f.socket.Close() // the connection has failed already
 }
 
 func (c *Client) drop() {
-	_ = c.link.socket.Close() // the connection has failed already
-	c.link = nil
+	c.open.close()
+	c.open = nil
 }
 
-// Close closes the connection. What was written is still sent.
+// Probe implements shard.Prober. It connects, and hangs up without a word.
+func (c *Client) Probe(ctx context.Context) error {
+	link, err := c.dialer.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	_ = link.Close() // the peer has answered
+	return nil
+}
+
+// Close closes the connection.
 func (c *Client) Close() error {
 	c.turn <- struct{}{}
 	defer func() { <-c.turn }()
-	if c.link == nil {
+	if c.open == nil {
 		return nil
 	}
-	// Closing with unread bytes would reset the connection, and lose the unsent ones.
-	if c.link.alive() {
-		_ = c.link.Close() // TLS may fail to say goodbye, and closes all the same
+	// Closing with unread bytes would reset the connection, and the peer might lose what it has not read.
+	if c.open.alive() {
+		_ = c.open.Close() // TLS may fail to say goodbye, and closes all the same
 	}
 	c.drop()
 	return nil

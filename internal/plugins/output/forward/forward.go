@@ -20,6 +20,7 @@ import (
 	"github.com/sluice/sluice/internal/lang/sprintf"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/tlsconfig"
+	"github.com/sluice/sluice/internal/plugins/netserver"
 	"github.com/sluice/sluice/internal/plugins/shared/fluent"
 	"github.com/sluice/sluice/internal/plugins/shared/link"
 )
@@ -79,11 +80,10 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 				return nil, err
 			}
 		}
-		if o.RequireAck {
-			return s, nil
+		if !o.RequireAck {
+			link.OneWay(c)
 		}
-		_, err := link.OneWay(c)
-		return s, err
+		return s, nil
 	})}, nil
 }
 
@@ -102,23 +102,31 @@ func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Resu
 		return nil
 	}
 	return o.Do(ctx, func(s *session) error {
-		awaited := map[string]*chunk{}
-		for n, c := range chunks {
-			id, err := o.write(s, c)
-			if err != nil {
+		if o.RequireAck {
+			return o.exchange(s, chunks, r)
+		}
+		return netserver.Confirmed(ctx, s.Conn, func() error { return o.exchange(s, chunks, r) })
+	})
+}
+
+// exchange writes the chunks, and reads their acknowledgements if those are asked for.
+func (o *output) exchange(s *session, chunks []*chunk, r *plugin.Results) error {
+	awaited := map[string]*chunk{}
+	for n, c := range chunks {
+		id, err := o.write(s, c)
+		if err != nil {
+			return err
+		}
+		if o.RequireAck {
+			awaited[id] = c
+		}
+		for len(awaited) >= window || n == len(chunks)-1 && len(awaited) > 0 {
+			if err := s.settle(awaited, r); err != nil {
 				return err
 			}
-			if o.RequireAck {
-				awaited[id] = c
-			}
-			for len(awaited) >= window || n == len(chunks)-1 && len(awaited) > 0 {
-				if err := s.settle(awaited, r); err != nil {
-					return err
-				}
-			}
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func (o *output) encode(events []*event.Event, r *plugin.Results) (chunks []*chunk) {

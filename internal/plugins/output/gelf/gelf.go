@@ -8,7 +8,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"slices"
 	"strings"
 
@@ -46,27 +45,27 @@ const maxChunks = 128
 
 type output struct {
 	Options
-	*link.Pool[net.Conn]
+	*link.Feed
 	zlib *zlib.Writer // belongs to the attempt that holds the one connection
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
 	dialer := &link.Dialer{Network: strings.ToLower(o.Protocol), Addresses: link.Addresses(env, "host", o.Port, o.Host)}
-	return &output{Options: o, Pool: link.NewPool(dialer, 1, link.OneWay)}, nil
+	return &output{Options: o, Feed: link.NewFeed(dialer)}, nil
 }
 
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	w := &writer{Options: &o.Options}
 	if o.Protocol == "TCP" {
-		return link.SendStream(ctx, o.Pool, func(dst []byte, e *event.Event) ([]byte, error) {
+		return o.SendStream(ctx, func(dst []byte, e *event.Event) ([]byte, error) {
 			dst, err := w.append(dst, e)
 			return append(dst, 0), err
 		}, events, r)
 	}
 	var text []byte
 	var packed bytes.Buffer
-	return link.SendDatagrams(ctx, o.Pool, func(e *event.Event) (_ [][]byte, err error) {
+	return o.SendDatagrams(ctx, func(e *event.Event) (_ [][]byte, err error) {
 		if text, err = w.append(text[:0], e); err != nil {
 			return nil, err
 		}

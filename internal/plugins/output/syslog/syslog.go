@@ -4,7 +4,6 @@ package syslog
 import (
 	"context"
 	_ "embed"
-	"net"
 	"slices"
 	"time"
 
@@ -44,7 +43,7 @@ func Spec() plugin.Spec { return plugin.DefineOutput("syslog", doc, newOutput) }
 
 type output struct {
 	Options
-	*link.Pool[net.Conn]
+	*link.Feed
 	text link.Encoder
 }
 
@@ -61,7 +60,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	if o.Protocol == "udp" {
 		dialer.Network = "udp"
 	}
-	out := &output{Options: o, Pool: link.NewPool(dialer, 1, link.OneWay), text: o.Codec.Encode}
+	out := &output{Options: o, Feed: link.NewFeed(dialer), text: o.Codec.Encode}
 	if isBarePlain(graph.Find(env.Vertex.Options, "codec")) {
 		out.text = o.Message.Append
 	}
@@ -79,15 +78,19 @@ func isBarePlain(codec *graph.Entry) bool {
 	return codec.Value.Text == "plain"
 }
 
-func (o *output) Policy() plugin.Policy { return plugin.Policy{MaxBackoff: o.ReconnectInterval} }
+func (o *output) Policy() plugin.Policy {
+	p := o.Feed.Policy()
+	p.MaxBackoff = o.ReconnectInterval
+	return p
+}
 
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	f := &formatter{output: o}
 	if o.Protocol != "udp" {
-		return link.SendStream(ctx, o.Pool, f.line, events, r)
+		return o.SendStream(ctx, f.line, events, r)
 	}
 	one := make([][]byte, 1)
-	return link.SendDatagrams(ctx, o.Pool, func(e *event.Event) (_ [][]byte, err error) {
+	return o.SendDatagrams(ctx, func(e *event.Event) (_ [][]byte, err error) {
 		one[0], err = f.line(one[0][:0], e)
 		return one, err
 	}, events, r)

@@ -94,7 +94,7 @@ func (s *server) Send(ctx context.Context, events []*event.Event, r *plugin.Resu
 	return s.broadcast(ctx, b.Bytes)
 }
 
-// broadcast succeeds if any client takes all of data, and disconnects those that do not.
+// broadcast succeeds if the host of any client takes all of data, and disconnects those that do not.
 func (s *server) broadcast(ctx context.Context, data []byte) error {
 	clients := s.connected()
 	ctx, cancel := context.WithCancel(ctx)
@@ -123,9 +123,11 @@ func (s *server) broadcast(ctx context.Context, data []byte) error {
 }
 
 func (s *server) write(ctx context.Context, c net.Conn, data []byte) error {
-	err := netserver.Within(ctx, writeSide{c}, func(c net.Conn) error {
-		_, err := c.Write(data)
-		return err
+	err := netserver.Confirmed(ctx, c, func() error {
+		return netserver.Within(ctx, writeSide{c}, func(c net.Conn) error {
+			_, err := c.Write(data)
+			return err
+		})
 	})
 	if err != nil {
 		s.log.Warn("disconnected a client that does not take events", "peer", c.RemoteAddr().String(), "error", err)

@@ -51,11 +51,10 @@ type client struct {
 }
 
 func (c *client) Policy() plugin.Policy {
-	return plugin.Policy{MaxBackoff: max(c.interval, time.Millisecond)}
+	return plugin.Policy{MaxBackoff: max(c.interval, time.Millisecond), Room: netserver.ClientRoom}
 }
 
-// Send fails the whole batch when a write does, for what the system had taken may be lost with
-// the connection.
+// Send fails the whole batch unless the peer's host has taken all of it.
 func (c *client) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	b := encode(c.codec, events, r)
 	defer b.Release()

@@ -2,11 +2,13 @@ package link
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/netserver"
 	"github.com/sluice/sluice/internal/plugins/shared/stream"
 )
 
@@ -19,27 +21,59 @@ type Encoder func(dst []byte, e *event.Event) ([]byte, error)
 // Encode implements stream.Encoder.
 func (f Encoder) Encode(dst []byte, e *event.Event) ([]byte, error) { return f(dst, e) }
 
-// SendStream is Output.Send for a stream with no replies. If the write fails, none of the events
-// counts as delivered, since what the kernel took may never have left it.
-func SendStream(ctx context.Context, p *Pool[net.Conn], encode Encoder, events []*event.Event, r *plugin.Results) error {
+// Feed is the one connection of an output whose server never replies, over UDP or TCP.
+type Feed struct {
+	datagrams *Pool[net.Conn]   // nil over TCP
+	stream    *netserver.Client // nil over UDP
+}
+
+// NewFeed returns a feed to the dialer's first address.
+func NewFeed(d *Dialer) *Feed {
+	if d.Network == "udp" {
+		return &Feed{datagrams: NewPool(d, 1, func(c net.Conn) (net.Conn, error) { return c, nil })}
+	}
+	return &Feed{stream: netserver.NewClient(netserver.Dialer{Address: d.Addresses[0], TLS: d.TLS, Timeout: d.Timeout})}
+}
+
+// Policy implements plugin.Policied.
+func (f *Feed) Policy() plugin.Policy {
+	if f.stream == nil {
+		return plugin.Policy{}
+	}
+	return plugin.Policy{Room: netserver.ClientRoom}
+}
+
+// Probe implements shard.Prober. Over UDP it cannot tell.
+func (f *Feed) Probe(ctx context.Context) error {
+	if f.stream == nil {
+		return errors.ErrUnsupported
+	}
+	return f.stream.Probe(ctx)
+}
+
+// Close closes the connection. A later attempt makes a new one.
+func (f *Feed) Close() error {
+	if f.stream == nil {
+		return f.datagrams.Close()
+	}
+	return f.stream.Close()
+}
+
+// SendStream is Output.Send for TCP. The events count as delivered once the server's host has
+// taken them all.
+func (f *Feed) SendStream(ctx context.Context, encode Encoder, events []*event.Event, r *plugin.Results) error {
 	b := stream.NewBuffer()
 	defer b.Release()
 	for i, e := range events {
 		b.Add(encode, e, i, r)
 	}
-	if len(b.Bytes) == 0 {
-		return nil
-	}
-	return p.Do(ctx, func(c net.Conn) error {
-		_, err := c.Write(b.Bytes)
-		return err
-	})
+	return f.stream.Write(ctx, b.Bytes)
 }
 
 // SendDatagrams is Output.Send for UDP. pack returns the datagrams of an event, which need last
 // only until its next call, or an error that rejects the event.
-func SendDatagrams(ctx context.Context, p *Pool[net.Conn], pack func(*event.Event) ([][]byte, error), events []*event.Event, r *plugin.Results) error {
-	return p.Do(ctx, func(c net.Conn) error {
+func (f *Feed) SendDatagrams(ctx context.Context, pack func(*event.Event) ([][]byte, error), events []*event.Event, r *plugin.Results) error {
+	return f.datagrams.Do(ctx, func(c net.Conn) error {
 		for i, e := range events {
 			datagrams, err := pack(e)
 			if err == nil && len(datagrams[0]) > MaxDatagram {

@@ -67,6 +67,10 @@ func (p *Pool[S]) take(ctx context.Context) (l lent[S], err error) {
 		l.raw.Close()
 	}
 	p.mu.Unlock()
+	return p.connect(ctx)
+}
+
+func (p *Pool[S]) connect(ctx context.Context) (l lent[S], err error) {
 	if l.Conn, err = p.dialer.Dial(ctx); err != nil {
 		return l, err
 	}
@@ -87,25 +91,35 @@ func (p *Pool[S]) takeIdle() []lent[S] {
 	return idle
 }
 
+// Probe implements shard.Prober. It connects, greets the server and leaves.
+func (p *Pool[S]) Probe(ctx context.Context) error {
+	l, err := p.connect(ctx)
+	if err == nil {
+		p.leave(l)
+	}
+	return err
+}
+
+func (p *Pool[S]) leave(l lent[S]) {
+	if p.Goodbye != nil {
+		p.Goodbye(l.session)
+	}
+	l.Close()
+}
+
 // Close closes the idle connections. A later attempt makes a new one.
 func (p *Pool[S]) Close() error {
 	for _, l := range p.takeIdle() {
-		if p.Goodbye != nil {
-			p.Goodbye(l.session)
-		}
-		l.Close()
+		p.leave(l)
 	}
 	return nil
 }
 
-// OneWay opens a stream on which the server has nothing to say. It discards what does come, such
+// OneWay is for a stream on which the server has nothing to say. It discards what does come, such
 // as TLS tickets, since that would hide the server's hanging up.
-func OneWay(c net.Conn) (net.Conn, error) {
-	if _, datagrams := c.(net.PacketConn); !datagrams {
-		go func() {
-			_, _ = io.Copy(io.Discard, c) // ends when either side closes
-			c.Close()
-		}()
-	}
-	return c, nil
+func OneWay(c net.Conn) {
+	go func() {
+		_, _ = io.Copy(io.Discard, c) // ends when either side closes
+		c.Close()
+	}()
 }
