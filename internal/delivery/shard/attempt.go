@@ -56,6 +56,8 @@ func (a *attempt) send(p part) {
 		switch {
 		case err == nil:
 			a.delivered++
+		case spentBelow(err):
+			a.fail(&p, i, err, successes)
 		case rejected || divisible && len(p.events) == 1:
 			a.set(&p, i, plugin.Rejected(fmt.Errorf("%s: %w", a.member.ID, err)))
 		case divisible:
@@ -87,7 +89,8 @@ func (a *attempt) call(events []*event.Event, r *plugin.Results) (panicked bool,
 	return plugin.Guard(func() error { return m.Output.Send(ctx, events, r) })
 }
 
-// pairing is the key of a history in the batch's notes.
+// pairing is the key of a history in the batch's notes. One with no event marks a shard that some
+// event is spent on.
 type pairing struct {
 	*member
 	*event.Event
@@ -97,11 +100,16 @@ type pairing struct {
 type history struct {
 	tries     int
 	successes int64
+	spent     bool // it has had all the attempts that the shard allows
 }
 
-// fail notes that the event at index i is to be retried, unless it has run out of attempts.
+// fail notes that the event at index i is to be retried, unless it has run out of attempts on every
+// shard that could take it.
 func (a *attempt) fail(p *part, i int, err error, successes int64) {
-	m := a.member
+	m, last := a.member, spentBelow(err)
+	if last {
+		err = errors.Unwrap(err) // which is no longer a rejection
+	}
 	if !errors.Is(a.ctx.Err(), context.Canceled) { // which is no fault of the shard's
 		note, _ := a.passage.Notes.LoadOrStore(pairing{m, p.events[i]}, &history{successes: successes})
 		h := note.(*history)
@@ -111,8 +119,12 @@ func (a *attempt) fail(p *part, i int, err error, successes int64) {
 		} else if a.throttled == nil || throttled.Wait > a.throttled.Wait {
 			a.throttled = throttled
 		}
-		if h.tries == m.policy.MaxAttempts {
-			a.set(p, i, plugin.Rejected(fmt.Errorf("%s: gave up after %d attempts: %w", m.ID, h.tries, err)))
+		if h.tries == m.policy.MaxAttempts || last {
+			h.spent = true
+			a.passage.Notes.Store(pairing{member: m}, nil)
+		}
+		if h.spent && a.spentEverywhere(p.events[i]) {
+			a.set(p, i, plugin.Rejected(spentError{fmt.Errorf("%s: gave up after %d attempts: %w", m.ID, h.tries, err)}))
 			return
 		}
 		a.left.tries = max(a.left.tries, h.tries)

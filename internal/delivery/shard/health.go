@@ -44,6 +44,8 @@ type member struct {
 	rampFrom  time.Time // while ramping
 	pausedTo  time.Time // the destination asked for nothing before this
 
+	unreachable bool // its latest Probe failed, and it has taken no events since
+
 	uploads       *delivery.Uploads // nil unless it spools
 	uploadStrikes int
 	cutOff        bool // ejected until an upload succeeds
@@ -82,6 +84,7 @@ func (m *member) probeDue(now time.Time) bool {
 // restore begins to give its share back, after a probe has succeeded.
 func (m *member) restore(now time.Time) {
 	m.state, m.rampFrom, m.limit, m.earned, m.latency = ramping, now, 1, 0, 0
+	m.unreachable = false
 }
 
 // usable reports whether events may be routed to it, room aside.
@@ -132,12 +135,17 @@ func (g *Group) refresh(now time.Time) {
 			vacancy = true
 		}
 	}
-	// No events go to a spare that is not needed, so none can probe it. It gets one more chance.
+	// No events go to a spare that is not needed, so none can prove that it has recovered.
 	for _, m := range g.spares {
-		if !vacancy && m.probeDue(now) && !slices.Contains(g.preferred(), m) {
-			m.state, m.strikes, m.limit = healthy, maxStrikes-1, 1
+		if !vacancy && m.probeDue(now) && !m.unreachable && !slices.Contains(g.preferred(), m) {
+			m.giveChance()
 		}
 	}
+}
+
+// giveChance makes an ejected spare healthy, until its next failure.
+func (m *member) giveChance() {
+	m.state, m.strikes, m.limit = healthy, maxStrikes-1, 1
 }
 
 func isHealthy(m *member) bool { return m.state == healthy }

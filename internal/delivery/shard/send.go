@@ -22,7 +22,7 @@ func (g *Group) Send(ctx context.Context, events []*event.Event, r *plugin.Resul
 	j := &job{group: g, ctx: ctx, passage: delivery.PassageOf(ctx), results: r}
 	switch all := (part{events: events}); {
 	case g.options.Strategy == Hash:
-		j.byKey(all, nil)
+		j.byKey(all, j.avoided())
 	case j.passage.OnWorker:
 		l := g.acquireNow(len(events), j.passage.Room)
 		if l.member == nil {
@@ -32,7 +32,7 @@ func (g *Group) Send(ctx context.Context, events []*event.Event, r *plugin.Resul
 			j.byBatch(left, []*member{l.member})
 		}
 	default:
-		j.byBatch(all, nil)
+		j.byBatch(all, j.avoided())
 	}
 	return nil
 }
@@ -140,12 +140,12 @@ func (j *job) toOwner(m *member, p part, tried []*member) {
 		}
 		tried = append(slices.Clip(tried), m)
 	}
-	// A shard that only asks for less is healthy, and keeps its keys.
+	// A shard that only asks for less is healthy, and keeps its keys until they are out of attempts.
 	g.mu.Lock()
 	_, throttled := errors.AsType[*plugin.ThrottledError](p.cause)
 	busy := m.usable(time.Now()) && m.paused(time.Now()) || throttled && slices.Contains(tried, m)
 	g.mu.Unlock()
-	if busy || g.options.KeepAffinity {
+	if busy && !j.spentOn(m) || g.options.KeepAffinity {
 		j.postpone(p, []*member{m}, tried)
 	} else {
 		j.byKey(p, tried)

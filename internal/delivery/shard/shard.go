@@ -1,9 +1,9 @@
 // Package shard spreads events over several outputs, and routes round those that are unwell.
 //
 // A Group is an output like any other. Its one attempt offers each event to each shard at most
-// once; what no shard took goes back to the Sender, which holds it and pushes back. All that a
-// Group knows of a shard's health comes from the outcomes of real events and uploads. It starts
-// no goroutine that outlives an attempt, and neither starts nor closes its shards.
+// once; what no shard took goes back to the Sender, which holds it and pushes back. What a
+// Group knows of a shard's health comes from the outcomes of real events and uploads, and for an
+// idle spare from its Prober. It neither starts nor closes its shards.
 //
 // The N places that take traffic are slots. Each has an owner and, while the owner is unwell, a
 // spare that stands in with the owner's name and weight.
@@ -11,6 +11,7 @@ package shard
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"slices"
 	"strings"
@@ -78,6 +79,9 @@ type Group struct {
 	slots   []*slot
 	spares  []*member
 	even    bool // every slot has the same weight
+
+	stopProbes context.CancelFunc // nil before Start
+	probes     sync.WaitGroup
 
 	mu      sync.Mutex // guards what follows, and what changes in members and slots
 	room    int        // Passage.Room

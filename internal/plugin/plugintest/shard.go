@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/delivery/shard"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
@@ -42,8 +41,7 @@ func (o *outputTest) asShard() {
 	if s := group.Shards()[0]; s.Out != int64(len(o.delivered)/2) || s.State != "active" || s.Failures > 0 {
 		o.t.Errorf("after %d events, the output's state is %+v", len(o.delivered), s)
 	}
-	// An output that is told not to retry gives its events up, as a shard too.
-	if o.Break == nil || delivery.PolicyOf(output).MaxAttempts == 1 {
+	if o.Break == nil {
 		return
 	}
 	group = use(shard.Failover)

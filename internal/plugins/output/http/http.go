@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -82,6 +83,20 @@ func (out *output) Policy() plugin.Policy {
 	}
 	return p
 }
+
+// Probe implements shard.Prober.
+func (out *output) Probe(ctx context.Context) error {
+	if out.url.EventChoosesHost() {
+		return errors.ErrUnsupported
+	}
+	origin := originPattern.FindString(out.opts.URL.Prefix())
+	if origin == "" {
+		return errors.ErrUnsupported
+	}
+	return out.Reach(ctx, origin)
+}
+
+var originPattern = regexp.MustCompile(`(?i)^https?://[^/?#]+`)
 
 func (out *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	if out.opts.Format == "json_batch" {
