@@ -2,13 +2,12 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
-	"net"
 	"strings"
-	"sync/atomic"
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
@@ -26,6 +25,7 @@ type Options struct {
 	Key               sprintf.Template                `opt:"key" default:"logstash" help:"The routing key."`
 	Durable           bool                            `opt:"durable" default:"true" help:"Whether the exchange survives a restart of the broker."`
 	Persistent        bool                            `opt:"persistent" default:"true" help:"Whether durable queues write the messages to disk."`
+	Mandatory         bool                            `opt:"mandatory" default:"true" help:"Dead-letter an event that no queue is bound for. Otherwise the broker discards it, as with Logstash."`
 	MessageProperties plugin.Map[string, event.Value] `opt:"message_properties" help:"Properties of each message, such as content_type, priority or headers. Text outside headers may be a template."`
 	Codec             plugin.Codec                    `opt:"codec" default:"json" help:"How each event is written."`
 	amqp.Connection
@@ -45,13 +45,14 @@ type output struct {
 	Options
 	*link.Pool[*publisher]
 	properties properties
+	pace       *pace
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
 	amqp.CheckName(env, "exchange", o.Exchange)
 	amqp.CheckName(env, "key", o.Key.Prefix())
-	out := &output{Options: o, properties: newProperties(o, env)}
+	out := &output{Options: o, properties: newProperties(o, env), pace: newPace()}
 	out.Pool = link.NewPool(o.Dialer(env), maxConnections, out.open)
 	out.Goodbye = (*publisher).Goodbye
 	return out, nil
@@ -59,65 +60,70 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 
 func (o *output) Policy() plugin.Policy { return plugin.Policy{MaxBackoff: o.ConnectRetryInterval} }
 
-// publisher is a channel in confirm mode.
-type publisher struct {
-	*amqp.Session
-	conn    *corked
-	blocked atomic.Pointer[amqp091.Blocking]
-}
-
-func (o *output) open(c net.Conn) (_ *publisher, err error) {
-	p := &publisher{conn: &corked{Conn: c}}
-	if p.Session, err = o.Open(p.conn); err != nil {
-		return nil, err
-	}
-	blockings := p.Connection.NotifyBlocked(make(chan amqp091.Blocking, 1))
-	go func() {
-		for b := range blockings { // until the connection ends
-			p.blocked.Store(&b)
-		}
-	}()
-	if err := p.Declare(o.Exchange, o.ExchangeType, o.Durable); err != nil {
-		return nil, err
-	}
-	return p, p.Confirm(false)
-}
-
-var errRefused = errors.New("the broker did not take the message; a queue may be full")
-
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	if len(events) == 0 {
 		return nil
 	}
-	return o.Do(ctx, func(p *publisher) error {
-		confirms, err := o.publish(p, events, r)
-		for i, confirm := range confirms {
-			switch {
-			case confirm == nil:
-			case err != nil && !confirm.Acked():
-			case confirm.Wait(): // ends when the channel does
-				r.Set(i, nil)
-			case p.IsClosed():
-				err = amqp091.ErrClosed
-			default:
-				r.Set(i, errRefused)
-			}
+	var held error // the outcome of the events that were not published, or refused
+	err := o.Do(ctx, func(p *publisher) (broken error) {
+		for next := 0; next < len(events) && held == nil && broken == nil; {
+			held = o.pace.round(ctx, len(events)-next, func(n int) (confirmed int, refused bool) {
+				sent, err := o.publish(p, events[:next+n], next, r)
+				next += n
+				confirmed, refused, broken = o.settle(p, sent, err, r)
+				return confirmed, refused
+			})
 		}
-		if err != nil {
-			return o.explain(p, err)
-		}
-		return nil
+		return broken
 	})
+	return cmp.Or(err, held)
 }
 
-// publish writes the events, and returns the confirmation to await for each that it wrote.
-func (o *output) publish(p *publisher, events []*event.Event, r *plugin.Results) (confirms []*amqp091.DeferredConfirmation, err error) {
+// message is an event that was written to the broker.
+type message struct {
+	index   int
+	key     string
+	confirm *amqp091.DeferredConfirmation
+}
+
+// settle waits for the broker's answers, and sets the outcome of each message that it confirms. err
+// is why publishing ended early, if it did.
+func (o *output) settle(p *publisher, sent []message, err error, r *plugin.Results) (confirmed int, refused bool, broken error) {
+	var taken []message
+	for _, m := range sent {
+		switch {
+		case err != nil && !m.confirm.Acked():
+		case m.confirm.Wait(): // ends when the channel does
+			taken = append(taken, m)
+		case p.IsClosed():
+			err = amqp091.ErrClosed
+		default:
+			refused = true
+		}
+	}
+	unrouted := p.unrouted()
+	for _, m := range taken {
+		if unrouted[m.key] {
+			r.Set(m.index, plugin.Rejected(fmt.Errorf("no queue is bound to the exchange %q for the routing key %q", o.Exchange, m.key)))
+		} else {
+			r.Set(m.index, nil)
+		}
+	}
+	if err != nil {
+		err = o.explain(p, err)
+	}
+	return len(taken), refused, err
+}
+
+// publish writes the events from the index first on, and returns those that it wrote.
+func (o *output) publish(p *publisher, events []*event.Event, first int, r *plugin.Results) (sent []message, err error) {
 	p.conn.cork()
 	defer func() { err = errors.Join(err, p.conn.uncork()) }()
-	confirms = make([]*amqp091.DeferredConfirmation, len(events))
+	sent = make([]message, 0, len(events)-first)
 	var key, body []byte
-	for i, e := range events {
-		message, err := o.properties.of(e)
+	for i := first; i < len(events); i++ {
+		e := events[i]
+		publishing, err := o.properties.of(e)
 		if err == nil {
 			key, err = o.Key.Append(key[:0], e)
 		}
@@ -131,12 +137,14 @@ func (o *output) publish(p *publisher, events []*event.Event, r *plugin.Results)
 			r.Set(i, plugin.Rejected(err))
 			continue
 		}
-		message.Body = body
-		if confirms[i], err = p.PublishWithDeferredConfirm(o.Exchange, string(key), false, false, message); err != nil {
-			return confirms, err
+		publishing.Body = body
+		m := message{index: i, key: string(key)}
+		if m.confirm, err = p.PublishWithDeferredConfirm(o.Exchange, m.key, o.Mandatory, false, publishing); err != nil {
+			return sent, err
 		}
+		sent = append(sent, m)
 	}
-	return confirms, nil
+	return sent, nil
 }
 
 // explain says why an attempt ended early. The broker closes the channel over a message that it

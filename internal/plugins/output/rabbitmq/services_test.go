@@ -10,6 +10,7 @@ import (
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
+	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
 	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
@@ -17,9 +18,7 @@ import (
 
 const broker = "127.0.0.1:15772"
 
-// bind makes a fanout exchange with one queue. It returns the options that name the exchange, and
-// a function that returns all that the queue has had.
-func bind(t *testing.T, arguments amqp091.Table) (options string, taken func() []amqp091.Delivery) {
+func channel(t *testing.T) *amqp091.Channel {
 	c, err := amqp091.Dial("amqp://guest:guest@" + broker)
 	if err != nil {
 		t.Fatalf("run scripts/services start rabbitmq: %v", err)
@@ -29,8 +28,15 @@ func bind(t *testing.T, arguments amqp091.Table) (options string, taken func() [
 	if err != nil {
 		t.Fatal(err)
 	}
+	return ch
+}
+
+// bind makes a fanout exchange with one queue. It returns the options that name the exchange, and
+// a function that returns all that the queue has had.
+func bind(t *testing.T, arguments amqp091.Table) (options string, taken func() []amqp091.Delivery) {
+	ch := channel(t)
 	name := linktest.Fresh()
-	_, err = ch.QueueDeclare(name, false, false, true, false, arguments)
+	_, err := ch.QueueDeclare(name, false, false, true, false, arguments)
 	if err := errors.Join(err, ch.ExchangeDeclare(name, "fanout", false, false, false, false, nil), ch.QueueBind(name, "", name, false, nil)); err != nil {
 		t.Fatal(err)
 	}
@@ -83,6 +89,61 @@ func TestOnlyConfirmedEventsAreDelivered(t *testing.T) {
 	if got[0] != nil || !errors.Is(got[1], errRefused) || len(taken()) != 1 {
 		t.Errorf("outcomes: %v", got)
 	}
+}
+
+func TestAFullQueueDoesNotFloodTheOthers(t *testing.T) {
+	const total, room = 300, 50
+	exchange, taken := bind(t, nil)
+	ch, name := channel(t), strings.Split(exchange, `"`)[3]
+	_, err := ch.QueueDeclare(name+"-full", false, false, true, false, amqp091.Table{"x-max-length": room, "x-overflow": "reject-publish"})
+	if err := errors.Join(err, ch.QueueBind(name+"-full", "", name, false, nil)); err != nil {
+		t.Fatal(err)
+	}
+	var waiting []*event.Event
+	for n := range total {
+		waiting = append(waiting, plugintest.Events(t, fmt.Sprintf(`{"n": %d}`, n))...)
+	}
+	out := start(t, host+exchange)
+	attempt := func() {
+		var again []*event.Event
+		for i, err := range plugintest.Send(t.Context(), out, waiting) {
+			if err != nil {
+				again = append(again, waiting[i])
+			}
+		}
+		waiting = again
+	}
+	linktest.Eventually(t, "a try after the first refusal", func() bool {
+		attempt()
+		return len(taken()) > total
+	})
+	if n := len(taken()); n > total+3 {
+		t.Fatalf("while one queue is full, the other got %d messages for %d events", n, total)
+	}
+	drained := map[string]bool{}
+	linktest.Eventually(t, "the full queue to have had every event", func() bool {
+		for d, ok, _ := ch.Get(name+"-full", true); ok; d, ok, _ = ch.Get(name+"-full", true) {
+			drained[string(d.Body)] = true
+		}
+		attempt()
+		return len(drained) == total
+	})
+	if n := len(taken()); n > 2*total {
+		t.Errorf("in all, the other queue got %d messages for %d events", n, total)
+	}
+}
+
+func TestAnEventThatNoQueueIsBoundForIsRejected(t *testing.T) {
+	ch, name := channel(t), linktest.Fresh()
+	if _, err := ch.QueueDeclare(name, false, false, true, false, nil); err != nil {
+		t.Fatal(err)
+	}
+	options := host + `, "exchange": "", "exchange_type": "direct", "key": "%{k}"`
+	events := plugintest.Events(t, `{"k": "nowhere"}`, `{"k": "`+name+`"}`, `{"k": "nowhere"}`)
+	if got := plugintest.Send(t.Context(), start(t, options), events); !linktest.IsRejected(got[0]) || got[1] != nil || !linktest.IsRejected(got[2]) {
+		t.Errorf("outcomes: %v", got)
+	}
+	plugintest.Deliver(t, start(t, options+`, "mandatory": false`), `{"k": "nowhere"}`)
 }
 
 func TestRefusals(t *testing.T) {
