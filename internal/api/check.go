@@ -2,6 +2,7 @@ package api
 
 import (
 	"crypto/tls"
+	"log/slog"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -15,7 +16,7 @@ func Check(s *settings.Settings) graph.Problems {
 	if !s.Enabled {
 		return nil
 	}
-	_, problems := newPlan(s)
+	_, problems := newPlan(s, nil)
 	return problems
 }
 
@@ -26,8 +27,8 @@ type plan struct {
 	firstPort, lastPort uint64
 }
 
-func newPlan(s *settings.Settings) (p plan, problems graph.Problems) {
-	p.guard, p.tls = newGuard(s, &problems), tlsConfig(s, &problems)
+func newPlan(s *settings.Settings, log *slog.Logger) (p plan, problems graph.Problems) {
+	p.guard, p.tls = newGuard(s, &problems), tlsConfig(s, log, &problems)
 	from, to, isRange := strings.Cut(strings.Replace(s.Port, "..", "-", 1), "-")
 	if !isRange {
 		to = from

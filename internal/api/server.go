@@ -63,7 +63,7 @@ var ErrNoPort = errors.New("the API cannot listen")
 // Start checks the api.* settings, and serves in the background until Close.
 func Start(c Config) (*Server, error) {
 	s := c.Settings
-	plan, problems := newPlan(s)
+	plan, problems := newPlan(s, c.Log)
 	var err error
 	for _, p := range problems {
 		if p.Severity == graph.Error {

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"github.com/sluice/sluice/internal/config/settings"
@@ -12,7 +13,7 @@ import (
 )
 
 // tlsConfig returns nil if api.ssl.enabled is off, or after an error.
-func tlsConfig(s *settings.Settings, problems *graph.Problems) *tls.Config {
+func tlsConfig(s *settings.Settings, log *slog.Logger, problems *graph.Problems) *tls.Config {
 	if !s.SSLEnabled {
 		warnIgnored(s, problems, "api.ssl.", "api.ssl.enabled is false")
 		return nil
@@ -27,7 +28,7 @@ func tlsConfig(s *settings.Settings, problems *graph.Problems) *tls.Config {
 	}
 	config, err := tlsconfig.Settings{
 		Keystore: string(s.SSLKeystorePath), KeystorePassword: string(s.SSLKeystorePassword),
-		Certificate: string(s.SSLCertificate), Key: string(s.SSLKey), Protocols: protocols,
+		Certificate: string(s.SSLCertificate), Key: string(s.SSLKey), Protocols: protocols, Log: log,
 	}.Server()
 	if wrong, ok := errors.AsType[*tlsconfig.Error](err); ok {
 		ours := strings.NewReplacer("ssl_keystore_", "api.ssl.keystore.", "ssl_key_passphrase", "api.ssl.key", "ssl_", "api.ssl.")

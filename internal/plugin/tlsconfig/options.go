@@ -190,7 +190,7 @@ func (o Common) settings(env *plugin.Env) Settings {
 		ExtraChain: paths(o.SSLExtraChainCerts), Authorities: paths(o.SSLCertificateAuthorities),
 		Keystore: string(o.SSLKeystorePath), KeystorePassword: string(o.SSLKeystorePassword),
 		Truststore: string(o.SSLTruststorePath), TruststorePassword: string(o.SSLTruststorePassword),
-		Protocols: o.SSLSupportedProtocols, CipherSuites: o.SSLCipherSuites,
+		Protocols: o.SSLSupportedProtocols, CipherSuites: o.SSLCipherSuites, Log: env.Log,
 		Warn: func(e *Error) { env.Warnf(graph.CodeSuspicious, env.At(e.Option), "%s: %v", e.Option, e) },
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"log/slog"
 )
 
 // Settings is a TLS configuration as plain data. A store's format is told from its content:
@@ -34,6 +35,8 @@ type Settings struct {
 	ClientAuthentication string
 	// Warn, if not nil, is told of what cannot be honoured exactly.
 	Warn func(*Error)
+	// Log, if not nil, is told when the files are renewed.
+	Log *slog.Logger
 }
 
 // Error is what is wrong with one setting. It never shows a password.
@@ -50,11 +53,20 @@ func failf(option, format string, args ...any) *Error {
 	return &Error{option, fmt.Errorf(format, args...)}
 }
 
-// Client reads the files, and returns a client's configuration. An error is an *Error.
+// Client reads the files, and returns a client's configuration. A renewed certificate and key are
+// used from the next handshake on, but its authorities are fixed. An error is an *Error.
 func (s Settings) Client() (*tls.Config, error) {
-	c, err := s.common()
+	c, identity, err := s.common()
 	if err != nil {
 		return nil, err
+	}
+	if len(c.Certificates) > 0 {
+		c.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			if pair := &identity.current()[0]; request.SupportsCertificate(pair) == nil {
+				return pair, nil
+			}
+			return new(tls.Certificate), nil
+		}
 	}
 	if c.RootCAs, err = s.pool(); err != nil {
 		return nil, err
@@ -72,9 +84,10 @@ func (s Settings) Client() (*tls.Config, error) {
 	return c, nil
 }
 
-// Server reads the files, and returns a server's configuration. An error is an *Error.
+// Server reads the files, and returns a server's configuration. Renewed files are used from the
+// next handshake on. An error is an *Error.
 func (s Settings) Server() (*tls.Config, error) {
-	c, err := s.common()
+	c, identity, err := s.common()
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +96,7 @@ func (s Settings) Server() (*tls.Config, error) {
 	}
 	switch s.ClientAuthentication {
 	case "", "none":
-		return c, nil
+		s.Authorities, s.Truststore = nil, ""
 	case "optional":
 		c.ClientAuth = tls.VerifyClientCertIfGiven
 	case "required":
@@ -91,23 +104,29 @@ func (s Settings) Server() (*tls.Config, error) {
 	default:
 		return nil, failf("ssl_client_authentication", "%q is not a kind of client authentication; use none, optional or required", s.ClientAuthentication)
 	}
-	if c.ClientCAs, err = s.pool(); err != nil {
+	authorities, err := s.renewingPool()
+	if err != nil {
 		return nil, err
+	}
+	c.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) {
+		renewed := c.Clone()
+		renewed.Certificates, renewed.ClientCAs = identity.current(), authorities.current()
+		return renewed, nil
 	}
 	return c, nil
 }
 
-func (s Settings) common() (*tls.Config, error) {
+func (s Settings) common() (*tls.Config, *renewing[[]tls.Certificate], error) {
 	c := &tls.Config{MinVersion: tls.VersionTLS12, MaxVersion: tls.VersionTLS13}
 	if err := s.setProtocols(c); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := s.setCipherSuites(c); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var err error
-	c.Certificates, err = s.identity()
-	return c, err
+	identity, err := s.renewingIdentity()
+	c.Certificates = identity.value
+	return c, identity, err
 }
 
 // AlsoVerify adds a check that every connection of c has to pass.
