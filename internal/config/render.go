@@ -59,7 +59,7 @@ func Render(w io.Writer, problems graph.Problems, sources []Source, colour bool)
 func maskedLines(sources []Source, name string) []string {
 	for _, s := range sources {
 		if s.Name == name {
-			return strings.Split(mask(s.Text), "\n")
+			return strings.Split(mask(maskPaths(s.Text)), "\n")
 		}
 	}
 	return nil

@@ -1,10 +1,12 @@
 package config
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
 )
 
 // render shows a problem at the ¦ in the text.
@@ -41,6 +43,27 @@ func TestRenderMasksSecrets(t *testing.T) {
 		"key: &anchor ¦hunter2", "password => \"a\n¦hunter2\"",
 	} {
 		if got := render(text); strings.Contains(got, "hunter") || !strings.Contains(got, "***") {
+			t.Errorf("%s shows as:\n%s", text, got)
+		}
+	}
+}
+
+func TestProblemsHideWhatThePagesHide(t *testing.T) {
+	type options struct {
+		Pin plugin.Secret `opt:"pin"`
+	}
+	catalog := plugin.Catalog{plugin.DefineOutput("door", "", func(options, *plugin.Env) (plugin.Output, error) { return nil, nil })}
+	for _, text := range []string{
+		`output { door { pin => "hunter2" } }`, `graph: {a: {component: output-door, options: {pin: hunter2}}}`,
+		`output { door { url => "https://host/hooks/hunter2" } }`, `output { door { url => 'https://host?hunter2' oops`,
+	} {
+		var problems graph.Problems
+		quoted := regexp.MustCompile(`[^ "']*hunter2`).FindString(text)
+		problems.Errorf(graph.CodeInvalidOption, graph.Pos{File: "p", Line: 1, Column: 1}, "%q is wrong", quoted)
+		problems, sources := ConcealProblems(problems, []Source{{"p", text}}, catalog)
+		var out strings.Builder
+		Render(&out, problems, sources, false)
+		if got := out.String(); strings.Contains(got, "hunter") || !strings.Contains(got, "***") || !strings.Contains(got, Hidden) {
 			t.Errorf("%s shows as:\n%s", text, got)
 		}
 	}
