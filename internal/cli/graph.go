@@ -15,7 +15,7 @@ func (a *app) graphCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "graph -f PATH",
 		Short: "Convert a config to another syntax, or draw it",
-		Long:  "Converts a config to another syntax, or draws it. ${VAR} references stay as written,\nand plugins are not checked: `sluice check` does that.",
+		Long:  "Converts a config to another syntax, or draws it. ${VAR} references stay as written,\nand plugins are not checked: `sluice check` does that. A disk queue that the settings give is kept.",
 		Args:  cobra.NoArgs,
 	}
 	flags := addSettingFlags(cmd, isConfigFlag)
@@ -34,7 +34,7 @@ func (a *app) graphCommand() *cobra.Command {
 		if err := a.report(l.report); err != nil {
 			return err
 		}
-		text, err := config.Export(l.graph, *format, l.definition.Options)
+		text, err := config.Convert(l.graph, *format, l.definition.Options, &l.definition.Settings)
 		if err == nil {
 			_, err = a.stdout.Write(text)
 		}

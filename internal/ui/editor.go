@@ -56,7 +56,7 @@ func (u *UI) reading(q request) (settings.Settings, config.Options) {
 
 // parse turns pasted text into a draft, or says what is wrong with it.
 func (u *UI) parse(q request, pasted struct{ Text string }) (any, error) {
-	_, options := u.reading(q)
+	s, options := u.reading(q)
 	sources := []config.Source{{Name: "config", Text: strings.ReplaceAll(pasted.Text, "\r\n", "\n")}}
 	g, problems := config.Parse(sources, options)
 	if problems.Errors() > 0 {
@@ -65,12 +65,12 @@ func (u *UI) parse(q request, pasted struct{ Text string }) (any, error) {
 		config.Render(&text, problems[:min(len(problems), 10)], sources, false)
 		return nil, fmt.Errorf("%s", text.String())
 	}
-	return object{"vertices": fromGraph(g.Vertices, nil)}, nil
+	return object{"vertices": fromGraph(config.WithQueueSettings(g, &s).Vertices, nil)}, nil
 }
 
 func (u *UI) export(q request, d draft) (any, error) {
-	_, options := u.reading(q)
-	text, err := config.Export(&graph.Graph{Vertices: toGraph(d.Vertices)}, d.Format, options)
+	s, options := u.reading(q)
+	text, err := config.Convert(&graph.Graph{Vertices: toGraph(d.Vertices)}, d.Format, options, &s)
 	return object{"text": string(text)}, err
 }
 

@@ -79,7 +79,7 @@ func (s *structure) vet(v *graph.Vertex) {
 	case v.Component == graph.Sharded:
 		s.refuse(v, "it has no sharded outputs")
 	case kind == graph.Queue && (v.Component != "queue-memory" || len(v.Options) > 0):
-		s.refuse(v, "the kind and options of a config's queue are settings; make it a queue-memory without options")
+		s.refuse(v, "the kind and options of a config's queue are settings; it is a queue-memory without options, or a queue-persisted with only those that queue.* settings give")
 	case kind == graph.Predicate && (v.Component != ifElse || len(v.Options) > 0):
 		s.refuse(v, "its conditions are those of a %s without options, and this is a %s", ifElse, v.Component)
 	case kind != graph.Input && kind != graph.Queue && kind != graph.Filter && kind != graph.Predicate && kind != graph.Output || v.Name() == "":
