@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/internal/api"
+	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/supervisor"
@@ -37,7 +39,8 @@ func (a *app) check(process *setup.Process, asJSON bool) error {
 	if process.Problems.Errors() == 0 { // a setting that could not be read would only show up again as missing
 		report.Problems = append(report.Problems, api.Check(&process.Settings)...)
 	}
-	problems := report.Problems.Sorted()
+	report.Problems = append(report.Problems, process.UnusedVariables(os.Environ(), report.Sources)...)
+	problems, _ := config.ConcealProblems(report.Problems.Sorted(), report.Sources, a.catalog)
 	if asJSON {
 		if err := printJSON(a.stdout, append(graph.Problems{}, problems...)); err != nil || problems.Errors() == 0 {
 			return err

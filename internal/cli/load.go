@@ -16,13 +16,13 @@ import (
 	"github.com/sluice/sluice/internal/supervisor"
 )
 
-// process reads the settings: the flags, over those of logstash.yml.
+// process reads the settings: the flags, over those of the environment and of logstash.yml.
 func (a *app) process(flags *settingFlags) *setup.Process {
 	entries := slices.Clone(flags.entries)
 	for _, name := range a.foreign {
 		entries = append(entries, graph.Entry{Key: name})
 	}
-	return setup.Load(entries, os.LookupEnv)
+	return setup.Load(entries, os.LookupEnv, os.Environ()...)
 }
 
 func (a *app) host(log *slog.Logger) plugin.Host {
@@ -72,8 +72,8 @@ func (a *app) build(l *loaded, log *slog.Logger) *engine.Pipeline {
 
 // report prints the problems, and returns errReported if any is an error.
 func (a *app) report(r setup.Report) error {
-	problems := r.Problems.Sorted()
-	config.Render(a.stderr, problems, r.Sources, useColour(a.stderr))
+	problems, sources := config.ConcealProblems(r.Problems.Sorted(), r.Sources, a.catalog)
+	config.Render(a.stderr, problems, sources, useColour(a.stderr))
 	if n := problems.Errors(); n > 0 {
 		fmt.Fprintf(a.stderr, "sluice: %s in the config\n", count(int64(n), "error"))
 		return errReported

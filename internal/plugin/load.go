@@ -162,6 +162,7 @@ func unknownOption(spec Spec, entry graph.Entry, options []Option, problems *gra
 // accept records a written option under its current name, or says why it has no effect.
 func (env *Env) accept(o *Option, entry graph.Entry) {
 	switch {
+	case o.Refused != "" && asksForNothing(entry.Value, env.Variables):
 	case o.Refused != "":
 		env.Errorf(graph.CodeUnsupported, entry.Pos, "the option %s is not supported", entry.Key).Hintf("%s", o.Refused)
 	case o.Ignored != "":
@@ -177,6 +178,12 @@ func (env *Env) accept(o *Option, entry graph.Entry) {
 		entry.Key = o.Name
 		env.written = append(env.written, entry)
 	}
+}
+
+// asksForNothing reports whether a value is false or empty.
+func asksForNothing(v graph.Value, vars graph.Variables) bool {
+	text, err := vars.Expand(v.Text)
+	return err == nil && len(v.Items)+len(v.Entries) == 0 && (text == "" || text == "false" || text == "[]")
 }
 
 // fill sets one option from what was written, or from its default.

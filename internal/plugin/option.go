@@ -16,6 +16,7 @@ import (
 // Option describes one field of an options struct, from its tags:
 //
 //	opt:"name,required,advanced,stream"  stream: a codec option that reads plain as line, json as json_lines
+//	opt:"name,refreshed,state"           for a File; see NamedFiles
 //	help:"One or two sentences."
 //	default:"text"        decoded as if written; commas separate the items of a list
 //	enum:"a,b"            the allowed strings
@@ -24,7 +25,7 @@ import (
 //	alias:"old,older"     older spellings, accepted with a warning
 //	deprecated:"advice"   works, with a warning
 //	ignored:"reason"      has no effect, with a warning; only for what cannot affect events
-//	refused:"reason"      an error that names the option
+//	refused:"reason"      an error that names the option, unless its value is false or empty
 //	type:"hash"           overrides the type shown in the reference
 //
 // A field may be a string, bool, int, int64, float64, time.Duration, Size, Secret, File,

@@ -17,6 +17,7 @@ func DecodeSettings[O any](written []graph.Entry, vars graph.Variables, problems
 	var decoded O
 	options := describe(reflect.TypeFor[O]())
 	env := &Env{Host: Host{Variables: vars}, Problems: problems, skipped: new(string)}
+	taken := map[string]bool{}
 	for _, entry := range slices.Backward(written) {
 		if o := findOption(options, entry.Key); o == nil {
 			names := make([]string, len(options))
@@ -25,7 +26,8 @@ func DecodeSettings[O any](written []graph.Entry, vars graph.Variables, problems
 			}
 			problems.Errorf(graph.CodeUnknownOption, entry.Pos, "there is no setting %q", entry.Key).
 				Hintf("%s", spelling.Hint(entry.Key, names, "`sluice run --help` lists them"))
-		} else if !env.IsSet(o.Name) {
+		} else if !taken[o.Name] {
+			taken[o.Name] = true
 			env.accept(o, entry)
 		}
 	}

@@ -23,9 +23,11 @@ type Settings struct {
 	TestAndExit  bool   `opt:"config.test_and_exit" default:"false" help:"Check the config and exit."`
 	Escapes      bool   `opt:"config.support_escapes" default:"false" help:"Read \\n, \\t, \\\" and the like in the strings of a Logstash config."`
 	EscapeStyle  string `opt:"config.field_reference.escape_style,advanced" alias:"field-reference-escape-style" default:"none" enum:"none" help:"Field references have no escapes; Logstash's percent and ampersand styles are refused."`
+	IllegalTags  string `opt:"event_api.tags.illegal,advanced" default:"rename" enum:"rename" help:"Input whose tags are not text keeps them in _tags; Logstash's warn is refused."`
 
-	Reload         bool          `opt:"config.reload.automatic" default:"false" help:"Reload a pipeline when its config changes. SIGHUP does so in any case."`
+	Reload         bool          `opt:"config.reload.automatic" default:"false" help:"Reload a pipeline when its config, or a file that it names, changes. SIGHUP does so in any case."`
 	ReloadInterval time.Duration `opt:"config.reload.interval" default:"3s" min:"0.01" help:"How often to look for changes."`
+	RenewTLS       bool          `opt:"ssl.reload.automatic,advanced" default:"true" help:"Not needed: renewed certificates, keys and authorities are always used."`
 
 	Reloadable bool   `opt:"pipeline.reloadable,advanced" default:"true" help:"Whether a reload may replace this pipeline."`
 	PipelineID string `opt:"pipeline.id" default:"main" help:"The pipeline's name, which also names its stored state."`
@@ -36,7 +38,7 @@ type Settings struct {
 
 	ShutdownTimeout time.Duration `opt:"pipeline.shutdown_timeout" default:"25s" min:"0" help:"How long to drain after a signal, before what is left is set aside."`
 
-	QueueType string `opt:"queue.type" default:"memory" enum:"memory,persisted" help:"The queue of a Logstash config."`
+	QueueType string `opt:"queue.type" default:"memory" enum:"memory,persisted" help:"The queue of a Logstash config, and of a graph that was converted from one: a queue-memory named main-queue."`
 	Queue
 	DeadLetters
 
@@ -90,31 +92,45 @@ type DeadLetters struct {
 func Load(written []graph.Entry, vars graph.Variables) (Settings, graph.Problems) {
 	var problems graph.Problems
 	var known []graph.Entry
-	var foreign []string
+	var foreign, telemetry []string
+	all := plugin.Describe[Settings]()
 	for _, entry := range written {
-		if IsForeign(entry.Key) {
+		o := declared(all, entry.Key)
+		switch {
+		case strings.HasPrefix(entry.Key, "otel."):
+			telemetry = append(telemetry, entry.Key)
+		case IsForeign(entry.Key):
 			foreign = append(foreign, entry.Key)
-		} else {
-			known = append(known, entry)
+		case isUnused(entry, o, vars):
+			known = slices.DeleteFunc(known, func(earlier graph.Entry) bool { return earlier.Key == entry.Key })
+		default:
+			known = append(known, respell(entry, o, vars))
 		}
 	}
 	if foreign != nil {
 		problems.Warnf(graph.CodeIgnored, graph.Pos{}, "these JVM and X-Pack settings are ignored: %s", strings.Join(foreign, ", "))
 	}
+	if telemetry != nil {
+		problems.Warnf(graph.CodeIgnored, graph.Pos{}, "these OpenTelemetry settings are ignored: %s", strings.Join(telemetry, ", ")).
+			Hintf("have the collector scrape /metrics of the monitoring API")
+	}
 	s, accepted := plugin.DecodeSettings[Settings](known, vars, &problems)
 	s.written = accepted
 	s.fillDefaults(vars)
+	if !s.RenewTLS && s.Written("ssl.reload.automatic") != nil {
+		problems.Warnf(graph.CodeIgnored, s.Written("ssl.reload.automatic").Pos, "ssl.reload.automatic: false is ignored").Hintf("renewed certificates are always used")
+	}
 	return s, problems
 }
 
-// IsForeign reports whether a setting is about the JVM or X-Pack, and cannot affect events.
+// IsForeign reports whether a setting is about the JVM, X-Pack or OpenTelemetry, and cannot affect events.
 func IsForeign(name string) bool {
 	switch name {
 	case "pipeline.java_execution", "java-execution", "pipeline.plugin_classloaders", "plugin-classloaders", "pipeline.buffer.type", "keystore.classname":
 		return true
 	}
-	return !strings.HasPrefix(name, "xpack.management.enabled") &&
-		(strings.HasPrefix(name, "xpack.") || strings.HasPrefix(name, "monitoring.") || strings.HasPrefix(name, "jvm."))
+	family, _, dotted := strings.Cut(name, ".")
+	return dotted && name != "xpack.management.enabled" && slices.Contains([]string{"xpack", "monitoring", "jvm", "otel"}, family)
 }
 
 func (s *Settings) fillDefaults(vars graph.Variables) {

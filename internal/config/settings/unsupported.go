@@ -1,6 +1,7 @@
 package settings
 
-// unsupported holds Logstash's settings that have no effect here, or that are refused by name.
+// unsupported holds Logstash's settings that have no effect here, or that are refused by name
+// unless they are off or empty.
 type unsupported struct {
 	BatchDelay     struct{} `opt:"pipeline.batch.delay" ignored:"a worker takes what is waiting and never lingers"`
 	UnsafeShutdown bool     `opt:"pipeline.unsafe_shutdown" ignored:"a shutdown always ends by pipeline.shutdown_timeout"`
@@ -19,7 +20,11 @@ type unsupported struct {
 
 	Chunking struct{} `opt:"pipeline.batch.output_chunking.growth_threshold_factor" ignored:"a request that is too large is halved"`
 
-	Recoverable struct{} `opt:"pipeline.recoverable" refused:"remove it; with config.reload.automatic, a pipeline that has failed is started again"`
+	Recoverable   struct{} `opt:"pipeline.recoverable" ignored:"with config.reload.automatic, a pipeline that has failed is always started again"`
+	OutputWorkers struct{} `opt:"pipeline.output.workers" ignored:"use pipeline.workers"`
+	CloudID       struct{} `opt:"cloud.id" ignored:"only Logstash's modules read it; the elasticsearch output has cloud_id"`
+	CloudAuth     struct{} `opt:"cloud.auth" ignored:"only Logstash's modules read it; the elasticsearch output has cloud_auth"`
+
 	PathPlugins struct{} `opt:"path.plugins" refused:"Sluice cannot load Ruby or Java plugins"`
 	Keystore    struct{} `opt:"keystore.file" refused:"Sluice does not read Logstash's keystore; pass secrets as environment variables"`
 	Modules     struct{} `opt:"modules" refused:"Logstash removed modules; write the pipeline as a config"`

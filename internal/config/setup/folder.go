@@ -69,11 +69,12 @@ func (p *Process) readSettingsFile(s *settings.Settings) []graph.Entry {
 	if root.Kind != graph.Map && root.Kind != graph.Null {
 		p.Problems.Errorf(graph.CodeSyntax, root.Pos, "logstash.yml is not a mapping of settings").Hintf("write one a line, with a space after the colon: pipeline.workers: 2")
 	}
-	return Flatten(root.Entries)
+	return slices.DeleteFunc(Flatten(root.Entries), func(e graph.Entry) bool { return e.Key == textKey && e.Value.Text == "" })
 }
 
+const shape = "write a list, in which each pipeline starts with - pipeline.id: NAME and has path.config or config.string"
+
 func (p *Process) readPipelinesFile() (pipelines []*Pipeline, r Report) {
-	const shape = "write a list, in which each pipeline starts with - pipeline.id: NAME and has path.config or config.string"
 	root, found := r.readYAML(&p.Settings, "pipelines.yml")
 	at := graph.Pos{File: filepath.Join(p.Settings.PathSettings, "pipelines.yml")}
 	if !found {
@@ -82,32 +83,60 @@ func (p *Process) readPipelinesFile() (pipelines []*Pipeline, r Report) {
 		r.Problems.Errorf(graph.CodeSyntax, cmp.Or(root.Pos, at), "pipelines.yml lists no pipeline").Hintf(shape)
 	}
 	for _, item := range root.Items {
-		own := Flatten(item.Entries)
-		text := graph.Find(own, textKey)
-		if (text != nil) == names(own, "path.config") {
-			r.Problems.Errorf(graph.CodeMissingOption, item.Pos, "a pipeline needs either path.config or config.string").Hintf(shape)
+		d := p.readEntry(item, at.File, &r.Problems)
+		if d == nil {
 			continue
 		}
-		s, ok := p.pipelineSettings(own, &r.Problems)
-		if slices.ContainsFunc(pipelines, func(other *Pipeline) bool { return other.Settings.PipelineID == s.PipelineID }) {
-			r.Problems.Errorf(graph.CodeDuplicateID, item.Pos, "two pipelines have the id %q", s.PipelineID).Hintf("give each its own pipeline.id")
-		} else if ok && text != nil {
-			pipelines = append(pipelines, read(s, own, &config.Source{Name: at.File + "[" + s.PipelineID + "]", Text: text.Value.Text}))
-		} else if ok {
-			pipelines = append(pipelines, read(s, own, nil))
+		id := d.Settings.PipelineID
+		if slices.ContainsFunc(pipelines, func(other *Pipeline) bool { return other.Settings.PipelineID == id }) {
+			r.Problems.Errorf(graph.CodeDuplicateID, item.Pos, "two pipelines have the id %q", id).Hintf("give each its own pipeline.id")
+			continue
 		}
+		d.listing = r.Sources
+		pipelines = append(pipelines, d)
 	}
 	return pipelines, r
 }
 
-// pipelineSettings lays a pipeline's own settings over those of the process.
-func (p *Process) pipelineSettings(own []graph.Entry, problems *graph.Problems) (settings.Settings, bool) {
-	own = withoutText(own)
-	alone, found := settings.Load(own, p.vars) // so that the process's warnings do not repeat
-	for _, e := range alone.ProcessWide() {
-		found.Errorf(graph.CodeInvalidOption, e.Pos, "%s holds for the whole process", e.Key).Hintf("move it to logstash.yml")
+// readEntry reads one item of pipelines.yml. Its errors are the pipeline's, unless they leave in
+// doubt which pipeline that is: then they go to the listing's problems, and the result is nil.
+func (p *Process) readEntry(item graph.Value, file string, listing *graph.Problems) *Pipeline {
+	own := Flatten(item.Entries)
+	s, problems := p.pipelineSettings(own)
+	text := graph.Find(own, textKey)
+	if (text != nil) == names(own, "path.config") {
+		problems.Errorf(graph.CodeMissingOption, item.Pos, "a pipeline needs either path.config or config.string").Hintf(shape)
 	}
-	*problems = append(*problems, found...)
+	if problems.Errors() > 0 {
+		if id := graph.Find(own, "pipeline.id"); id == nil || isBlamed(*id, problems) {
+			*listing = append(*listing, problems...)
+			return nil
+		}
+		broken := &Pipeline{Settings: s, Report: Report{Problems: problems}}
+		broken.seal(own)
+		return broken
+	}
+	*listing = append(*listing, problems...)
+	if text == nil {
+		return read(s, own, nil)
+	}
+	return read(s, own, &config.Source{Name: file + "[" + s.PipelineID + "]", Text: text.Value.Text})
+}
+
+// pipelineSettings lays those of a pipeline's own settings that are valid over those of the process.
+func (p *Process) pipelineSettings(own []graph.Entry) (settings.Settings, graph.Problems) {
+	own = withoutText(own)
+	alone, problems := settings.Load(own, p.vars) // so that the process's warnings do not repeat
+	for _, e := range alone.ProcessWide() {
+		problems.Errorf(graph.CodeInvalidOption, e.Pos, "%s holds for the whole process", e.Key).Hintf("move it to logstash.yml")
+	}
+	own = slices.DeleteFunc(own, func(e graph.Entry) bool { return isBlamed(e, problems) })
 	s, _ := settings.Load(slices.Concat(p.entries, own), p.vars)
-	return s, found.Errors() == 0
+	return s, problems
+}
+
+func isBlamed(e graph.Entry, problems graph.Problems) bool {
+	return slices.ContainsFunc(problems, func(p graph.Problem) bool {
+		return p.Severity == graph.Error && (p.Pos == e.Pos || p.Pos == e.Value.Pos)
+	})
 }

@@ -26,14 +26,14 @@ func TestNoSettingOfAPipelinesEntryIsSilentlyIgnored(t *testing.T) {
 	process := Load([]graph.Entry{{Key: "path.settings", Value: graph.Value{Kind: graph.String, Text: dir}}}, nil)
 	for _, o := range plugin.Describe[settings.Settings]() {
 		for _, name := range append([]string{o.Name}, o.Aliases...) {
-			entry := "- " + name + ": x\n"
+			entry := "- " + name + ": .\n"
 			if name != "path.config" && name != textKey {
 				entry += "  path.config: x\n"
 			}
 			if err := os.WriteFile(filepath.Join(dir, "pipelines.yml"), []byte(entry), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			_, report, _ := process.Pipelines()
+			_, report, _ := process.Pipelines() // without an id, the entry's errors are the listing's
 			says := func(text string) bool {
 				return slices.ContainsFunc(report.Problems, func(p graph.Problem) bool { return p.Line == 1 && strings.Contains(p.Message, text) })
 			}

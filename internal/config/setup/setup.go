@@ -29,24 +29,25 @@ type Process struct {
 	Settings settings.Settings
 	Report
 
-	entries []graph.Entry // those of logstash.yml, then the flags
+	entries []graph.Entry // those of logstash.yml, then of the environment, then the flags
 	vars    graph.Variables
 }
 
 // ErrNoConfig says that nothing names a pipeline.
 var ErrNoConfig = errors.New("no config: give a file, folder or glob with -f, the text with -e, or a folder that holds pipelines.yml with --path.settings")
 
-// Load reads the flags, and below them the logstash.yml of path.settings if there is one.
-func Load(flags []graph.Entry, vars graph.Variables) *Process {
+// Load reads the flags, and below them the logstash.yml of path.settings if there is one. Between
+// the two come the variables of environ, if the settings are to be read from those.
+func Load(flags []graph.Entry, vars graph.Variables, environ ...string) *Process {
 	p := &Process{vars: vars}
+	if settings.ReadsEnvironment(vars) {
+		flags = overlay(settings.InEnvironment(environ), flags)
+	}
 	flagged, _ := settings.Load(withoutText(flags), vars) // its problems come again below
 	if flagged.PathSettings != "" {
 		p.entries = p.readSettingsFile(&flagged)
-		if names(flags, "path.config") || names(flags, textKey) { // a flag replaces the file's config of either kind
-			p.entries = slices.DeleteFunc(p.entries, func(e graph.Entry) bool { return e.Key == "path.config" || e.Key == textKey })
-		}
 	}
-	p.entries = append(p.entries, flags...)
+	p.entries = overlay(p.entries, flags)
 	var problems graph.Problems
 	p.Settings, problems = settings.Load(withoutText(p.entries), vars)
 	p.Problems = append(p.Problems, problems...)
@@ -54,6 +55,15 @@ func Load(flags []graph.Entry, vars graph.Variables) *Process {
 }
 
 const textKey = "config.string"
+
+// overlay joins two layers of settings. A config in the upper one replaces that of either kind below.
+func overlay(lower, upper []graph.Entry) []graph.Entry {
+	isConfig := func(e graph.Entry) bool { return e.Key == "path.config" || e.Key == textKey }
+	if slices.ContainsFunc(upper, isConfig) {
+		lower = slices.DeleteFunc(lower, isConfig)
+	}
+	return append(lower, upper...)
+}
 
 func names(entries []graph.Entry, key string) bool { return graph.Find(entries, key) != nil }
 
@@ -69,6 +79,8 @@ type Pipeline struct {
 	Report
 	// Fingerprint differs if and only if the text or the pipeline's own settings do.
 	Fingerprint [sha256.Size]byte
+
+	listing []config.Source // pipelines.yml, into which its problems may point
 }
 
 // UsesPipelinesFile reports whether the pipelines are those of pipelines.yml.
@@ -77,7 +89,8 @@ func (p *Process) UsesPipelinesFile() bool {
 }
 
 // Pipelines reads the pipelines as they are on disk now: the one that -f or -e names, or else
-// those of pipelines.yml. The report is about that file. The error is for a command line that
+// those of pipelines.yml. The report is about that file as a whole; an error in one entry is that
+// pipeline's. The error is for a command line that
 // names no config, or two.
 func (p *Process) Pipelines() ([]*Pipeline, Report, error) {
 	text, s := graph.Find(p.entries, textKey), &p.Settings
@@ -111,19 +124,24 @@ func read(s settings.Settings, own []graph.Entry, text *config.Source) *Pipeline
 			}
 		}
 	}
+	p.seal(own)
+	return p
+}
+
+// seal sets the fingerprint, given the pipeline's own settings.
+func (p *Pipeline) seal(own []graph.Entry) {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q %d", p.Sources, p.Problems.Errors())
 	for _, e := range own {
 		fmt.Fprintf(sum, " %q=%q", e.Key, e.Value.Text)
 	}
 	sum.Sum(p.Fingerprint[:0])
-	return p
 }
 
 // Parse returns the pipeline's graph, or nil if its text could not be read, and all the problems
 // so far.
 func (p *Pipeline) Parse() (*graph.Graph, Report) {
-	report := Report{slices.Clone(p.Problems), p.Sources}
+	report := Report{slices.Clone(p.Problems), slices.Concat(p.Sources, p.listing)}
 	if report.Problems.Errors() > 0 {
 		return nil, report
 	}
