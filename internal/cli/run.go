@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/supervisor"
@@ -52,7 +53,8 @@ func (a *app) run(flags *settingFlags) error {
 	s.Host.Budget = budget.New(cmp.Or(int64(settings.Memory), defaultBudget()))
 	s.Host.Stdout = guardStdout(a.stdout, s.Pipelines, abandon)
 	report, _, err := s.Load()
-	if err = cmp.Or(err, a.logProblems(report, settings.LogFormat, log)); err != nil {
+	err = cmp.Or(err, a.logProblems(report, settings.LogFormat, log))
+	if !s.CanRun() {
 		return err
 	}
 	var helpers sync.WaitGroup
@@ -95,7 +97,8 @@ func (a *app) logProblems(r setup.Report, format string, log *slog.Logger) error
 		return a.report(r)
 	}
 	var err error
-	for _, p := range r.Problems {
+	problems, _ := config.ConcealProblems(r.Problems, r.Sources, a.catalog)
+	for _, p := range problems {
 		level := slog.LevelWarn
 		if p.Severity == graph.Error {
 			level, err = slog.LevelError, errReported

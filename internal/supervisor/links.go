@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -31,17 +30,9 @@ func eachAddress(p *engine.Pipeline, kind graph.Kind, visit func(address string,
 	}
 }
 
-func (s *Supervisor) checkLinks(problems *graph.Problems) {
-	listeners := map[string]string{}
-	for _, sl := range s.slots {
-		eachAddress(sl.run.pipeline, graph.Input, func(address string, in *plugin.Instance) {
-			if other, taken := listeners[address]; taken {
-				problems.Errorf(graph.CodeDuplicateID, in.Vertex.Pos, "the pipeline %s listens on the address %q too", other, address).
-					Hintf("give each its own address, and list both in send_to")
-			}
-			listeners[address] = sl.id()
-		})
-	}
+// checkListeners warns of the addresses that are sent to and that nothing listens on.
+func (s *Supervisor) checkListeners(problems *graph.Problems) {
+	listeners := s.listeners(nil)
 	for _, sl := range s.slots {
 		eachAddress(sl.run.pipeline, graph.Output, func(address string, in *plugin.Instance) {
 			if _, found := listeners[address]; !found {
@@ -52,21 +43,27 @@ func (s *Supervisor) checkLinks(problems *graph.Problems) {
 	}
 }
 
-// checkAddresses refuses a successor for the slot that would listen where another input does.
-func (s *Supervisor) checkAddresses(of *slot, next *engine.Pipeline) (err error) {
+// listeners returns the id of the pipeline that listens on each address, leaving out one slot.
+func (s *Supervisor) listeners(except *slot) map[string]string {
 	listeners := map[string]string{}
 	for _, sl := range s.slots {
-		if sl != of && !sl.run.over() {
+		if sl != except && !sl.run.over() {
 			eachAddress(sl.run.pipeline, graph.Input, func(address string, _ *plugin.Instance) { listeners[address] = sl.id() })
 		}
 	}
+	return listeners
+}
+
+// checkAddresses refuses a pipeline for the slot that would listen where another input does.
+func (s *Supervisor) checkAddresses(of *slot, next *engine.Pipeline, problems *graph.Problems) {
+	listeners := s.listeners(of)
 	eachAddress(next, graph.Input, func(address string, in *plugin.Instance) {
 		if other, taken := listeners[address]; taken {
-			err = fmt.Errorf("%s: the pipeline %s listens on the address %q too", in.Vertex.Pos, other, address)
+			problems.Errorf(graph.CodeDuplicateID, in.Vertex.Pos, "the pipeline %s listens on the address %q too", other, address).
+				Hintf("give each its own address, and list both in send_to")
 		}
 		listeners[address] = of.id()
 	})
-	return err
 }
 
 // senders returns the slots that send to an address.

@@ -10,12 +10,9 @@ import (
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/queue"
 )
-
-// settleTime is how long a changed config must stay the same before a reload that nobody asked
-// for, since a half-written file can be a valid config that lacks its outputs.
-const settleTime = 200 * time.Millisecond
 
 // reload brings the pipelines in line with their configs. A forced one tries again what an
 // earlier one refused.
@@ -35,7 +32,7 @@ func (s *Supervisor) reload(signals Signals, forced bool) {
 			r.visit(sl)
 		} else if signals.Stop.Err() == nil {
 			r.changed = true
-			s.add(d, forced)
+			s.add(d)
 		}
 	}
 	for _, sl := range r.failed[:r.overtaken] {
@@ -86,9 +83,11 @@ func (r *round) visit(sl *slot) {
 		r.changed = true
 		r.remove(r.signals, sl, r.forced)
 		r.overtaken = len(r.failed)
-	case sl.run.over() && sl.run.err != nil && (r.forced || d.Fingerprint == sl.definition.Fingerprint),
-		d.Fingerprint != sl.definition.Fingerprint && (r.forced || d.Fingerprint != sl.tried):
-		r.changed, sl.tried = true, d.Fingerprint
+	case r.isDue(sl, d):
+		r.changed = true
+		if r.forced {
+			sl.tried = version{} // so that its problems are shown again
+		}
 		err := r.replace(r.signals, sl, d)
 		if r.record(sl, err); err == nil {
 			r.overtaken = len(r.failed)
@@ -96,7 +95,8 @@ func (r *round) visit(sl *slot) {
 			r.failed = append(r.failed, sl)
 		}
 	default:
-		sl.tried = d.Fingerprint
+		sl.noteUnchanged(d)
+		r.refresh(sl)
 	}
 }
 
@@ -123,57 +123,55 @@ func (s *Supervisor) find(d *setup.Pipeline) *slot {
 	return nil
 }
 
-func (s *Supervisor) settled(definitions []*setup.Pipeline) bool {
-	if len(definitions) == len(s.slots) && !slices.ContainsFunc(definitions, func(d *setup.Pipeline) bool {
-		return s.find(d) == nil || s.find(d).tried != d.Fingerprint
-	}) {
-		return true
-	}
-	time.Sleep(settleTime)
-	again, _, _ := s.Process.Pipelines()
-	return slices.EqualFunc(definitions, again, func(a, b *setup.Pipeline) bool { return a.Fingerprint == b.Fingerprint })
-}
-
-// prepare builds a pipeline and checks that it may start, in place of before if that is not nil.
-func (s *Supervisor) prepare(d *setup.Pipeline, before *engine.Pipeline, show bool) (*engine.Pipeline, error) {
-	p, report := s.build(d)
-	if show {
+// prepare builds a pipeline for the slot and checks that it may take the place of the one there. It
+// shows the config's problems if they are news.
+func (s *Supervisor) prepare(sl *slot, d *setup.Pipeline) (*engine.Pipeline, error) {
+	news := !sl.wasTried(d)
+	p, v, report := s.build(d)
+	sl.tried = v
+	if news {
 		s.Show(report)
 	}
-	for _, problem := range report.Problems.Sorted() {
-		if problem.Severity == graph.Error {
-			return nil, fmt.Errorf("%s: %s", problem.Pos, problem.Message)
-		}
+	if err := s.firstError(report); err != nil {
+		return nil, err
 	}
-	return p, p.CheckStoredQueues(before)
+	var clashes setup.Report
+	s.checkAddresses(sl, p, &clashes.Problems)
+	if err := s.firstError(clashes); err != nil {
+		return nil, startError{err}
+	}
+	return p, p.CheckStoredQueues(sl.run.pipeline)
 }
 
-func (s *Supervisor) add(d *setup.Pipeline, forced bool) {
-	id := d.Settings.PipelineID
-	if !forced && s.rejected[id] == d.Fingerprint {
-		return
+// rebuild builds the slot's own config once more.
+func (s *Supervisor) rebuild(sl *slot) (*engine.Pipeline, error) {
+	p, v, report := s.build(sl.definition)
+	if err := s.firstError(report); err != nil {
+		return nil, err
 	}
-	p, err := s.prepare(d, nil, true)
-	if err != nil {
-		s.rejected[id] = d.Fingerprint
-		s.Host.Log.Error("the new pipeline is not started", "pipeline", id, "error", err)
-		return
+	sl.files = v.files
+	return p, p.CheckStoredQueues(nil)
+}
+
+func (s *Supervisor) add(d *setup.Pipeline) {
+	sl := &slot{definition: d, run: new(run)}
+	p, err := s.prepare(sl, d)
+	sl.run, sl.files = &run{pipeline: p, err: err}, slices.Clone(sl.tried.files)
+	if err == nil {
+		s.Host.Log.Info("starting a new pipeline", "pipeline", sl.id())
 	}
-	delete(s.rejected, id)
-	sl := &slot{definition: d, tried: d.Fingerprint, run: &run{pipeline: p}}
-	s.Host.Log.Info("starting a new pipeline", "pipeline", id)
-	s.launch(sl, p, p.Start())
+	s.start(sl)
 	s.locked(func() { s.slots = append(s.slots, sl) })
 }
 
 func (s *Supervisor) remove(signals Signals, sl *slot, forced bool) {
 	old := sl.run
-	held := !old.over() && !emptiesSoon(signals.Stop, old.pipeline)
+	held := !old.over() && !emptiesSoon(signals.Stop, old.pipeline) || old.over() && old.pipeline.LeavesStoredEvents()
 	if !held && !old.over() {
 		old.pipeline.Stop()
 		await(signals.Abandon, old)
 		if held = old.pipeline.HoldsStoredEvents(); held { // its inputs pushed until they were stopped
-			again, err := s.prepare(sl.definition, nil, false)
+			again, err := s.rebuild(sl)
 			if err == nil {
 				s.launch(sl, again, again.Start())
 			} else {
@@ -182,9 +180,13 @@ func (s *Supervisor) remove(signals Signals, sl *slot, forced bool) {
 		}
 	}
 	if held {
-		if removal := [32]byte{}; forced || sl.tried != removal {
-			sl.tried = removal
-			s.record(sl, errors.New("removing the pipeline would orphan the events in its disk queue; reload again once that is empty"))
+		if forced || sl.tried.Pipeline != nil {
+			sl.tried = version{}
+			err := errors.New("removing the pipeline would orphan the events in its disk queue; reload again once that is empty")
+			if sl.run.over() {
+				s.Host.Log.Error("the pipeline is not removed", "pipeline", sl.id(), "error", err)
+			}
+			s.record(sl, err)
 		}
 		return
 	}
@@ -218,21 +220,24 @@ func await(ctx context.Context, r *run) {
 // replace puts a pipeline built from d in the slot. After an error the old config runs on.
 func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error {
 	old, retry := sl.run, d.Fingerprint == sl.definition.Fingerprint
-	if !sl.definition.Settings.Reloadable && !retry {
+	restart := retry && old.over() || old.pipeline.IsPlaceholder()
+	if !sl.definition.Settings.Reloadable && !restart {
+		sl.tried = version{d, sl.files.now()}
 		return errors.New("pipeline.reloadable is false")
 	}
-	next, err := s.prepare(d, old.pipeline, !retry)
+	next, err := s.prepare(sl, d)
+	if err != nil && old.pipeline.IsPlaceholder() && (!retry || err.Error() != old.err.Error()) {
+		s.locked(func() { sl.definition = d })
+		s.launch(sl, engine.Placeholder(d.Settings, s.Catalog, s.Host), err)
+	}
 	if err != nil {
 		return err
 	}
 	if !old.over() && !slices.ContainsFunc(next.Nodes, isSource) {
 		return errors.New("the new config has no input")
 	}
-	if err := s.checkAddresses(sl, next); err != nil {
-		return startError{err}
-	}
 	wasRunning := !old.over()
-	estate := old.pipeline.Retire(next)
+	estate := old.pipeline.RetireExcept(next, sl.files.with(plugin.ReadAtLoad, plugin.ClientTrust).changed().vertices())
 	await(signals.Stop, old)
 	if old.err != nil && wasRunning {
 		s.Host.Log.Error("the pipeline did not stop cleanly", "pipeline", sl.id(), "error", old.err)
@@ -248,10 +253,11 @@ func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error
 	}
 	if err == nil || !wasRunning {
 		s.locked(func() { sl.definition = d })
+		sl.files, sl.triedTrust = slices.Clone(sl.tried.files), nil
 		s.launch(sl, next, err)
 		return err
 	}
-	previous, failure := s.prepare(sl.definition, nil, false)
+	previous, failure := s.rebuild(sl)
 	if failure == nil {
 		previous.Inherit(estate)
 		if failure = previous.Start(); failure == nil {
@@ -281,6 +287,6 @@ func (s *Supervisor) record(sl *slot, err error) {
 	s.past.ReloadFailures++
 	r.Failures, r.LastFailure, r.LastError = r.Failures+1, time.Now(), sl.run.watch.Redact(err.Error())
 	if !sl.run.over() {
-		s.Host.Log.Error("the reload failed, so the old config runs on", "pipeline", sl.id(), "error", err)
+		s.Host.Log.Error("the reload failed, so the old config runs on", "pipeline", sl.id(), "error", r.LastError)
 	}
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/plugin"
 )
@@ -33,8 +32,8 @@ type Supervisor struct {
 	ended chan struct{} // some pipeline has
 	// refused is what the last reload said of pipelines.yml itself, so that it is said once.
 	refused string
-	// rejected holds the fingerprints of new pipelines that did not load, by id.
-	rejected map[string][32]byte
+	// listed says that Load knew which pipelines there are.
+	listed bool
 
 	mu    sync.Mutex
 	slots []*slot
@@ -45,10 +44,14 @@ type Supervisor struct {
 type slot struct {
 	definition *setup.Pipeline
 	run        *run
-	// tried is the fingerprint of the latest definition that a reload took or refused.
-	tried   [32]byte
-	reloads Reloads
-	earlier engine.Totals // of the runs before this one
+	// files are those that the definition names, as the run has read them.
+	files files
+	// tried is the latest version that a reload took or refused. It is zero after a refused removal.
+	tried version
+	// triedTrust is the change of the clients' authorities that was last taken or refused.
+	triedTrust files
+	reloads    Reloads
+	earlier    engine.Totals // of the runs before this one
 }
 
 // run is one life of a pipeline.
@@ -56,7 +59,7 @@ type run struct {
 	pipeline *engine.Pipeline
 	watch    *engine.Watch // nil until it has started, or failed to
 	done     chan struct{}
-	err      error // valid once done is closed
+	err      error // valid once done is closed; before the launch, why it cannot start
 }
 
 func (r *run) over() bool {
@@ -109,47 +112,6 @@ func (s *Supervisor) locked(change func()) {
 	change()
 }
 
-// Load reads and builds every pipeline, and opens nothing. Run may follow only if there is no
-// error, either returned or in the report. It also returns how many vertices there are.
-func (s *Supervisor) Load() (report setup.Report, vertices int, err error) {
-	if report = s.Process.Report; report.Problems.Errors() > 0 {
-		return report, 0, nil
-	}
-	definitions, listing, err := s.Process.Pipelines()
-	report.Add(listing)
-	for _, d := range definitions {
-		p, found := s.build(d)
-		if report.Add(found); p != nil {
-			s.slots = append(s.slots, &slot{definition: d, tried: d.Fingerprint, run: &run{pipeline: p}})
-			vertices += len(p.Nodes)
-		}
-	}
-	if report.Problems.Errors() == 0 {
-		s.checkLinks(&report.Problems)
-	}
-	return report, vertices, err
-}
-
-func (s *Supervisor) build(d *setup.Pipeline) (*engine.Pipeline, setup.Report) {
-	g, report := d.Parse()
-	return Build(g, d, &report, s.Catalog, s.Host), report
-}
-
-// Build builds a graph that was parsed from d, and adds its problems to those of the parse. It
-// returns nil if there is an error among either.
-func Build(g *graph.Graph, d *setup.Pipeline, report *setup.Report, catalog plugin.Catalog, host plugin.Host) *engine.Pipeline {
-	if g == nil {
-		return nil
-	}
-	p, problems := engine.Build(g, d.Settings, catalog, host)
-	if report.Problems.Errors() > 0 {
-		// What the parser had to skip would only show up again as something missing.
-		p, problems = nil, slices.DeleteFunc(problems, func(p graph.Problem) bool { return p.Code == graph.CodeMissingOption })
-	}
-	report.Problems = append(report.Problems, problems...)
-	return p
-}
-
 // Signals are what Run listens to.
 type Signals struct {
 	// Stop ends to have the pipelines drain, and Abandon to cut that short.
@@ -161,27 +123,27 @@ type Signals struct {
 // Run returns once every pipeline has ended, or has been stopped. With automatic reload only a
 // stop ends it. One pipeline's failure does not stop the others, but is part of the result.
 func (s *Supervisor) Run(signals Signals) error {
-	s.ended, s.rejected = make(chan struct{}, 1), map[string][32]byte{}
-	if err := s.checkStoredQueues(); err != nil {
+	s.ended = make(chan struct{}, 1)
+	if err := s.checkStrayQueues(); err != nil {
 		return err
 	}
 	for _, sl := range s.slots {
-		s.launch(sl, sl.run.pipeline, sl.run.pipeline.Start())
+		s.start(sl)
 	}
-	var tick <-chan time.Time
-	if s.Process.Settings.Reload {
-		ticker := time.NewTicker(s.Process.Settings.ReloadInterval)
-		defer ticker.Stop()
-		tick = ticker.C
-	}
-	for signals.Stop.Err() == nil && (tick != nil || s.running()) {
+	automatic := s.Process.Settings.Reload
+	ticker := time.NewTicker(s.Process.Settings.ReloadInterval)
+	defer ticker.Stop()
+	for signals.Stop.Err() == nil && (automatic || s.running()) {
 		select {
 		case <-s.ended:
-			if tick == nil {
+			if !automatic {
 				s.endUnfedInputs()
 			}
-		case <-tick:
-			s.reload(signals, false)
+		case <-ticker.C:
+			if automatic {
+				s.reload(signals, false)
+			}
+			s.renewTrust(signals)
 		case <-signals.Reload:
 			s.reload(signals, true)
 		case <-signals.Stop.Done():
@@ -199,14 +161,26 @@ func (s *Supervisor) Run(signals Signals) error {
 	return err
 }
 
-// checkStoredQueues refuses a start that would orphan events. pipelines.yml lists every pipeline
-// of its folders; without it, another id may only be another config that is not running now.
-func (s *Supervisor) checkStoredQueues() error {
+// start launches the pipeline of a new slot, unless it did not load or would orphan a disk queue.
+func (s *Supervisor) start(sl *slot) {
+	p, err := sl.run.pipeline, sl.run.err
+	if err == nil {
+		err = p.CheckStoredQueues(nil)
+	}
+	if err == nil {
+		err = p.Start()
+	} else if p == nil || !p.IsPlaceholder() {
+		p = engine.Placeholder(sl.definition.Settings, s.Catalog, s.Host)
+	}
+	s.locked(func() { sl.run = &run{pipeline: p} })
+	s.launch(sl, p, err)
+}
+
+// checkStrayQueues refuses a start that would orphan a whole pipeline's events. pipelines.yml lists
+// every pipeline of its folders; without it, another id may only be another config that is not running now.
+func (s *Supervisor) checkStrayQueues() error {
 	var ids []string
 	for _, sl := range s.slots {
-		if err := sl.run.pipeline.CheckStoredQueues(nil); err != nil {
-			return err
-		}
 		ids = append(ids, sl.id())
 	}
 	strays := strings.Join(engine.StrayQueues(s.Process.Settings.QueuePath, ids), " and ")
@@ -238,7 +212,9 @@ func (s *Supervisor) launch(sl *slot, p *engine.Pipeline, failure error) {
 		sl.run = r
 	})
 	finish := func() {
-		if r.err != nil && !quiet {
+		if r.err != nil && !quiet && p.IsPlaceholder() {
+			s.Host.Log.Error("the pipeline is not started; put it right and reload", "pipeline", p.Settings.PipelineID, "error", r.err)
+		} else if r.err != nil && !quiet {
 			s.Host.Log.Error("the pipeline has stopped", "pipeline", p.Settings.PipelineID, "error", r.err)
 		}
 		close(r.done)

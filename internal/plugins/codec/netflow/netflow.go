@@ -20,7 +20,7 @@ type Options struct {
 	Target             string        `opt:"target" default:"netflow" help:"The name of the top-level field that takes each flow."`
 	Versions           []int         `opt:"versions" default:"5,9,10" help:"The versions to accept; 10 is IPFIX."`
 	CacheTTL           time.Duration `opt:"cache_ttl" default:"4000" min:"1" help:"How long a template is used after it was last received."`
-	CacheSavePath      plugin.File   `opt:"cache_save_path" help:"A folder in which templates are kept across restarts. Give each codec its own."`
+	CacheSavePath      plugin.File   `opt:"cache_save_path,state" help:"A folder in which templates are kept across restarts. Give each codec its own."`
 	IncludeFlowsetID   bool          `opt:"include_flowset_id" default:"false" help:"Add flowset_id to IPFIX events."`
 	NetflowDefinitions plugin.File   `opt:"netflow_definitions" help:"A YAML file that adds or replaces NetFlow v9 fields."`
 	IPFIXDefinitions   plugin.File   `opt:"ipfix_definitions" help:"A YAML file that adds or replaces IPFIX fields, by enterprise number."`

@@ -24,7 +24,7 @@ type Options struct {
 	Address         []sprintf.Template `opt:"address" help:"The addresses to test."`
 	AddressField    event.Path         `opt:"address_field" help:"Instead of address, a field that holds an address or an array of them."`
 	Network         []sprintf.Template `opt:"network" help:"The networks. One entry may hold several, with commas between them."`
-	NetworkPath     plugin.File        `opt:"network_path" help:"Instead of network, a file that lists the networks."`
+	NetworkPath     plugin.File        `opt:"network_path,refreshed" help:"Instead of network, a file that lists the networks."`
 	Separator       string             `opt:"separator" default:"\n" help:"The text between the networks in the file."`
 	RefreshInterval time.Duration      `opt:"refresh_interval" default:"600" help:"How often to look for a change of the file, and at most once a second."`
 }

@@ -21,13 +21,13 @@ type Options struct {
 	Source           event.Path                      `opt:"source,required" alias:"field" help:"The field to look up. Of an array, the first element."`
 	Target           event.Path                      `opt:"target" alias:"destination" help:"The field that takes the result: by default translation, or with ECS the source itself."`
 	Dictionary       plugin.Map[string, event.Value] `opt:"dictionary" help:"The keys and their values."`
-	Path             plugin.File                     `opt:"dictionary_path" help:"A .yml, .yaml, .json or .csv file that holds the dictionary."`
+	Path             plugin.File                     `opt:"dictionary_path,refreshed" help:"A .yml, .yaml, .json or .csv file that holds the dictionary."`
 	Fallback         *sprintf.Template               `opt:"fallback" help:"The result when no key matches."`
 	Override         *bool                           `opt:"override" help:"Translate even if the target exists. By default only when it is the source."`
 	Exact            bool                            `opt:"exact" default:"true" help:"Match the whole value. If false, replace each key wherever it occurs in the text."`
 	Regex            bool                            `opt:"regex" default:"false" help:"With exact, the keys are regular expressions, and the first that matches wins."`
 	IterateOn        event.Path                      `opt:"iterate_on" help:"An array to translate element by element. Unless it is the source, source and target are fields of its elements."`
-	RefreshInterval  time.Duration                   `opt:"refresh_interval" default:"300" help:"How often to look for a change of the file; 0 for never."`
+	RefreshInterval  time.Duration                   `opt:"refresh_interval" default:"300" help:"How often to look for a change of the file; 0 leaves that to a reload."`
 	RefreshBehaviour string                          `opt:"refresh_behaviour" default:"merge" enum:"merge,replace" help:"Whether keys that have left the file stay in use."`
 	CodePointLimit   int                             `opt:"yaml_dictionary_code_point_limit,advanced" default:"134217728" min:"1" help:"The most characters that a YAML file may have."`
 	LoadStrategy     string                          `opt:"yaml_load_strategy,advanced" default:"one_shot" enum:"one_shot,streaming" help:"With streaming, only null, true, false and plain decimal numbers are typed in a YAML file."`

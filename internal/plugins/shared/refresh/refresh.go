@@ -21,15 +21,17 @@ import (
 // use, which it must not change, or nil at first.
 type Parser[T any] func(text string, old *T, problems *graph.Problems) *T
 
-// File holds the latest good value. Embedding it makes a plugin a Starter and a Closer.
+// File holds the latest good value. Embedding it makes a plugin a Starter, a Closer and a Refresher.
 type File[T any] struct {
 	value atomic.Pointer[T]
 	path  string
 	every time.Duration
 	parse Parser[T]
 	log   *slog.Logger
-	seen  fs.FileInfo
 	stop  func()
+
+	reading sync.Mutex
+	seen    fs.FileInfo
 }
 
 // Fixed returns a File that always holds value.
@@ -78,7 +80,19 @@ func (f *File[T]) read() (problems graph.Problems, err error) {
 	return problems, nil
 }
 
-func (f *File[T]) refresh() {
+// Refresh reads the file at once, even if its size and time are as they were.
+func (f *File[T]) Refresh() {
+	if f.path != "" {
+		f.refresh(true)
+	}
+}
+
+func (f *File[T]) refresh(forced bool) {
+	f.reading.Lock()
+	defer f.reading.Unlock()
+	if forced {
+		f.seen = nil
+	}
 	problems, err := f.read()
 	if i := slices.IndexFunc(problems, func(p graph.Problem) bool { return p.Severity == graph.Error }); i >= 0 {
 		err = errors.New(problems[i].String())
@@ -102,7 +116,7 @@ func (f *File[T]) Start(context.Context) error {
 		for {
 			select {
 			case <-time.After(f.every):
-				f.refresh()
+				f.refresh(false)
 			case <-ctx.Done():
 				return
 			}
