@@ -23,6 +23,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/plugin"
@@ -30,8 +31,12 @@ import (
 	"github.com/sluice/sluice/internal/queue/kafka/consumer"
 )
 
-// fetchBytes bounds one fetch from one broker, before it is unpacked.
-const fetchBytes = 2 << 20
+const (
+	// fetchBytes and partitionBytes bound one fetch from a broker and a partition, before it is unpacked.
+	fetchBytes, partitionBytes = 2 << 20, 1 << 20
+	// maxRecordBytes is the most that max_message_bytes can be.
+	maxRecordBytes = 64 << 20
+)
 
 var errClosed = errors.New("the Kafka queue is not open")
 
@@ -43,6 +48,7 @@ type kafkaQueue struct {
 	log     *slog.Logger
 	exits   queue.Exits
 	packer  packer
+	memory  *budget.Account // charged with pendingBytes
 
 	// ctx ends when the pipeline is abandoned or the queue is closed.
 	ctx        context.Context
@@ -90,11 +96,15 @@ func newQueue(o Options, env *plugin.Env) *kafkaQueue {
 	}
 	q.group = consumer.Config{
 		Client: slices.Concat(q.connect, o.Opts(env), []kgo.Opt{
-			kgo.Balancers(kgo.CooperativeStickyBalancer()), kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxWait(500 * time.Millisecond),
+			kgo.Balancers(kgo.CooperativeStickyBalancer()), kgo.FetchMaxWait(500 * time.Millisecond),
 		}),
 		Group: o.GroupID, Topics: []string{o.Topic}, Reset: "earliest", Log: env.Log,
-		DecompressedBytes: max(env.Limits.DecompressedBytes, 128<<20), // a low limit must not halt a partition at a batch of ours
+		FetchBytes: fetchBytes, PartitionBytes: partitionBytes, Memory: env.Memory(budget.Reading),
+		DecompressedBytes: env.Limits.DecompressedBytes, OnOversized: consumer.Read,
+		RecordBytes: max(env.Limits.DecompressedBytes, maxRecordBytes), // a low limit must not cut a record of ours
 	}
+	q.memory = env.Memory(budget.Encoded)
+	q.opts.BufferBytes = min(o.BufferBytes, plugin.Size(q.memory.Share()/2+1)) // the rest is for the outputs
 	q.base.Options = o.Options
 	q.room.L, q.writable.L, q.ready.L, q.wanted.L = &q.mu, &q.mu, &q.mu, &q.mu
 	return q
@@ -171,13 +181,21 @@ func (q *kafkaQueue) awaitRoom(ctx context.Context) error {
 
 // pend counts records into the buffer, or with a negative sign out of it. It needs mu.
 func (q *kafkaQueue) pend(records []record, sign int) {
+	bytes := 0
 	for _, r := range records {
-		q.pendingEvents, q.pendingBytes = q.pendingEvents+int64(sign*len(r.events)), q.pendingBytes+sign*r.size()
+		q.pendingEvents += int64(sign * len(r.events))
+		bytes += r.size()
 		for _, e := range r.events {
 			if e.Awaited() {
 				q.awaited += sign
 			}
 		}
+	}
+	q.pendingBytes += sign * bytes
+	if sign > 0 {
+		q.memory.Charge(bytes)
+	} else {
+		q.memory.Release(bytes)
 	}
 	q.weigh()
 }

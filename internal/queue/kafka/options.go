@@ -27,7 +27,7 @@ type Options struct {
 
 	Compression     string        `opt:"compression_type,advanced" default:"snappy" enum:"none,gzip,snappy,lz4,zstd" help:"How batches of records are compressed."`
 	MaxMessageBytes plugin.Size   `opt:"max_message_bytes,advanced" default:"1048576" min:"1024" max:"67108864" help:"The most bytes in a batch of records, before compression; at most the topic's max.message.bytes. A larger event is dead-lettered."`
-	BufferBytes     plugin.Size   `opt:"buffer_bytes,advanced" default:"8mb" min:"1" help:"Inputs wait once this many bytes of encoded events have yet to be acknowledged by the brokers."`
+	BufferBytes     plugin.Size   `opt:"buffer_bytes,advanced" default:"8mb" min:"1" help:"Inputs wait once this many bytes of encoded events have yet to be acknowledged by the brokers, or fewer if limits.memory is small."`
 	LagInterval     time.Duration `opt:"lag_interval,advanced" default:"1" help:"How often to ask the brokers for the group's lag."`
 	consumer.Membership
 	connection

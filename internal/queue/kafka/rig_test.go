@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
@@ -25,6 +26,7 @@ type node struct {
 	t       *testing.T
 	logged  kafkatest.Log
 	abandon context.CancelFunc
+	budget  *budget.Budget
 
 	exitsMu     sync.Mutex
 	dead, aside []*event.Event
@@ -33,7 +35,8 @@ type node struct {
 
 func start(t *testing.T, topic *kafkatest.Topic, options ...string) *node {
 	t.Helper()
-	n, l := &node{t: t}, plugintest.Loader(t, Spec())
+	n, l := &node{t: t, budget: budget.New(128 << 20)}, plugintest.Loader(t, Spec())
+	l.Host.Budget = n.budget
 	l.Host.Log = slog.New(slog.NewTextHandler(&n.logged, nil))
 	options = append(options, fmt.Sprintf(`"bootstrap_servers": %q, "topic": %q, "heartbeat_interval_ms": 50, "lag_interval": 0.02, "retry_backoff_ms": 10`, topic.Address, topic.Name))
 	var problems graph.Problems
@@ -67,6 +70,9 @@ func start(t *testing.T, topic *kafkatest.Topic, options ...string) *node {
 func (n *node) close() {
 	if err := n.Close(); err != nil {
 		n.t.Error(err)
+	}
+	if report := n.budget.Report(); report.Held != 0 {
+		n.t.Errorf("memory is still charged: %+v", report)
 	}
 }
 

@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"slices"
@@ -138,8 +137,11 @@ func (q *kafkaQueue) decode(a *event.Arena, dst []*event.Event, c claim) []*even
 		if r.Attrs.IsControl() {
 			continue
 		}
-		var err error
-		if dst, err = unpack(a, dst, r.Value); err != nil {
+		err := consumer.Fault(r)
+		if err == nil {
+			dst, err = unpack(a, dst, r.Value)
+		}
+		if err != nil {
 			if err = q.setAside(r, err); err != nil {
 				c.end(err)
 				return slices.Delete(dst, first, len(dst))
@@ -156,16 +158,11 @@ func (q *kafkaQueue) decode(a *event.Arena, dst []*event.Event, c claim) []*even
 
 // setAside makes a dead letter of a record that cannot be read, with all its bytes.
 func (q *kafkaQueue) setAside(r *kgo.Record, cause error) error {
-	e, place := event.New(nil, event.Now()), new(event.Object)
+	e := event.New(nil, event.Now())
 	if utf8.Valid(r.Value) {
 		e.Root().Set(nil, "message", event.String(string(r.Value)))
 	}
-	place.Set(nil, "topic", event.String(r.Topic))
-	place.Set(nil, "partition", event.Int(int64(r.Partition)))
-	place.Set(nil, "offset", event.Int(r.Offset))
-	place.Set(nil, "key_base64", event.String(base64.StdEncoding.EncodeToString(r.Key)))
-	place.Set(nil, "value_base64", event.String(base64.StdEncoding.EncodeToString(r.Value)))
-	e.Root().Set(nil, "kafka", place.Value())
+	e.Root().Set(nil, "kafka", consumer.Describe(r))
 	reason := fmt.Errorf("topic %s, partition %d, offset %d: %w", r.Topic, r.Partition, r.Offset, cause)
 	if err := q.exits.DeadLetter(q.ctx, []*event.Event{e}, []error{reason}); err != nil {
 		return err

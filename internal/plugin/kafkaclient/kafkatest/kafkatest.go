@@ -3,8 +3,10 @@
 package kafkatest
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"os"
 	"strings"
 	"sync"
@@ -77,6 +79,33 @@ func (k *Topic) WriteRecords(records ...*kgo.Record) {
 	if err := k.Client.ProduceSync(k.t.Context(), records...).FirstErr(); err != nil {
 		k.t.Fatal(err)
 	}
+}
+
+// WriteBatch appends the values to the partition as one batch, made by a client with these options.
+func (k *Topic) WriteBatch(partition int32, values []string, opts ...kgo.Opt) {
+	k.t.Helper()
+	client, err := kgo.NewClient(append(opts, kgo.SeedBrokers(k.Address), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ManualFlushing(),
+		kgo.ProducerBatchMaxBytes(64<<20), kgo.MaxBufferedRecords(len(values)), kgo.MetadataMinAge(10*time.Millisecond))...)
+	if err != nil {
+		k.t.Fatal(err)
+	}
+	defer client.Close()
+	written := kgo.AbortingFirstErrPromise(client)
+	for _, value := range values {
+		client.Produce(k.t.Context(), &kgo.Record{Topic: k.Name, Partition: partition, Value: []byte(value)}, written.Promise())
+	}
+	if err := errors.Join(client.Flush(k.t.Context()), written.Err()); err != nil {
+		k.t.Fatal(err)
+	}
+}
+
+// Damaged is an option of WriteBatch for a batch that claims to be gzip and is not. Only a fake takes it.
+func Damaged() kgo.Opt { return kgo.WithCompressor(damager{}) }
+
+type damager struct{}
+
+func (damager) Compress(*bytes.Buffer, []byte, ...kgo.CompressFlag) ([]byte, kgo.CompressionCodecType) {
+	return []byte("junk"), kgo.CodecGzip
 }
 
 // Committed returns a group's offset in a partition, or -1 if it has none.

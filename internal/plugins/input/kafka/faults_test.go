@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -122,6 +121,26 @@ func TestStartingAtTheEndLosesNothingToAnEarlyRestart(t *testing.T) {
 	wantMessages(t, join(t, topic, `"auto_offset_reset": "latest"`).events(1), "while down")
 }
 
+func TestCommitsKeepTheirInterval(t *testing.T) {
+	t.Parallel()
+	topic := kafkatest.Fake(t, 1)
+	m := join(t, topic, `"auto_commit_interval_ms": 3600000`)
+	topic.Write(0, "a")
+	m.events(1)
+	wantCommit(t, topic, 0, 0) // the starting point, after which the interval runs
+	event.Release(m.events(1), nil)
+	time.Sleep(300 * time.Millisecond) // for a commit that must not come
+	if got := topic.Committed(topic.Name, 0); got != 0 {
+		t.Errorf("committed %d within the interval", got)
+	}
+	m.leave()
+	wantCommit(t, topic, 0, 1)
+
+	topic.Write(0, "b")
+	event.Release(join(t, topic, `"auto_commit_interval_ms": 3600000, "enable_auto_commit": "false"`).events(1), nil)
+	wantCommit(t, topic, 0, 2)
+}
+
 func TestAFailedCommitIsRepeated(t *testing.T) {
 	t.Parallel()
 	topic := kafkatest.Fake(t, 1)
@@ -178,43 +197,4 @@ func TestNoOffsetAndNoResetIsTrouble(t *testing.T) {
 	m := join(t, topic, `"auto_offset_reset": "none"`)
 	kafkatest.Until(t, "trouble", func() bool { return m.Trouble() != nil })
 	wantMessages(t, m.Wait(0))
-}
-
-// withBomb returns a topic whose partition 0 has five records, one beyond smallLimit, and "after".
-func withBomb(t *testing.T) *kafkatest.Topic {
-	topic := kafkatest.Fake(t, 2)
-	topic.Write(0, numbers(0, 5)...)
-	topic.Write(0, strings.Repeat("x", 500_000))
-	topic.Write(0, "after")
-	return topic
-}
-
-func smallLimit(l *plugin.Loader) { l.Host.Limits.DecompressedBytes = 100_000 }
-
-func TestAnOversizedBatchHaltsOnlyItsPartitionUntilTheLimitIsRaised(t *testing.T) {
-	t.Parallel()
-	topic := withBomb(t)
-	m := join(t, topic, `"max_poll_records": 2`, smallLimit)
-	wantMessages(t, m.events(5), numbers(0, 5)...)
-	topic.Write(1, "other")
-	events := m.events(6)
-	wantMessages(t, events[5:], "other")
-	if trouble := fmt.Sprint(m.Trouble()); !strings.Contains(trouble, "partition 0: reading has stopped at offsets 5 to 5") || !strings.Contains(trouble, "limits.decompressed_bytes") {
-		t.Errorf("the trouble is %s", trouble)
-	}
-	event.Release(events, nil)
-	m.leave()
-	wantCommit(t, topic, 0, 5)
-	wantMessages(t, join(t, topic, ``).events(2), strings.Repeat("x", 500_000), "after")
-}
-
-func TestSkippingAnOversizedBatchLosesNothingElse(t *testing.T) {
-	t.Parallel()
-	for _, poll := range []string{"2", "5", "500"} {
-		m := join(t, withBomb(t), `"on_oversized_batch": "skip", "max_poll_records": `+poll, smallLimit)
-		wantMessages(t, m.events(6), append(numbers(0, 5), "after")...)
-		if !m.log.Has("limits.decompressed_bytes") || m.Drops()["oversized"] != 1 || m.Trouble() != nil {
-			t.Errorf("drops %v, trouble %v", m.Drops(), m.Trouble())
-		}
-	}
 }

@@ -148,7 +148,7 @@ func TestOptionProblems(t *testing.T) {
 		{`{"heartbeat_interval_ms": 10000}`, graph.CodeInvalidOption, "less than session_timeout_ms"},
 		{`{"partition_assignment_strategy": "com.example.Mine"}`, graph.CodeUnsupported, "com.example.Mine"},
 		{`{"schema_registry_url": "http://localhost:8081"}`, graph.CodeUnsupported, "schema_registry_url"},
-		{`{"enable_auto_commit": false}`, graph.CodeIgnored, "enable_auto_commit"},
+		{`{"poll_timeout_ms": 100}`, graph.CodeIgnored, "poll_timeout_ms"},
 		{`{"group_protocol": "consumer", "session_timeout_ms": 20000}`, graph.CodeIgnored, "session_timeout_ms"},
 	} {
 		plugintest.WantProblem(t, plugintest.Problems(t, loader(t), c.options), c.code, c.text)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/plugin"
@@ -30,10 +31,12 @@ type Options struct {
 	AutoCreate      bool          `opt:"auto_create_topics,advanced" default:"true" help:"Ask the brokers to create a topic that is missing."`
 	ExcludeInternal bool          `opt:"exclude_internal_topics,advanced" default:"true" help:"Keep topics_pattern from matching Kafka's own topics."`
 	CheckCRCs       bool          `opt:"check_crcs,advanced" default:"true" help:"Verify the checksums of records."`
-	OnOversized     string        `opt:"on_oversized_batch,advanced" default:"halt" enum:"halt,skip" help:"What a batch of records that unpacks to more than limits.decompressed_bytes causes: its partition is not read further, or its records are lost and counted."`
+	OnOversized     string        `opt:"on_oversized_batch,advanced" default:"read" enum:"read,halt,skip" help:"What a batch of records that unpacks to more than limits.decompressed_bytes causes: it is unpacked a record at a time, its partition is not read further, or its records are lost and counted."`
+	AutoCommit      bool          `opt:"enable_auto_commit,advanced" default:"true" help:"false overrides auto_commit_interval_ms. Either way, only what is safe is committed."`
+	CommitInterval  time.Duration `opt:"auto_commit_interval_ms,advanced" unit:"ms" min:"0" help:"The least time between two commits. By default an offset is committed within 100 ms of its events being safe."`
 	MaxPollRecords  int           `opt:"max_poll_records,advanced" default:"500" min:"1" help:"The most records to decode and queue at once."`
 	MaxPollInterval time.Duration `opt:"max_poll_interval_ms,advanced" unit:"ms" default:"300000" min:"0" help:"How long the group waits for this member in a rebalance. A member that is held back for longer still stays in the group."`
-	FetchMaxBytes   int           `opt:"fetch_max_bytes,advanced" default:"52428800" min:"0" max:"2147483647" help:"The most bytes to fetch from one broker at once, up to 512 MiB. A larger batch of records still gets through."`
+	FetchMaxBytes   int           `opt:"fetch_max_bytes,advanced" default:"52428800" min:"0" max:"2147483647" help:"The most bytes to fetch from one broker at once, up to 512 MiB, or fewer if limits.memory is small. A larger batch of records still gets through."`
 	PartitionBytes  int           `opt:"max_partition_fetch_bytes,advanced" default:"1048576" min:"0" max:"2147483647" help:"The same for one partition."`
 	FetchMinBytes   int           `opt:"fetch_min_bytes,advanced" default:"1" min:"0" max:"2147483647" help:"How many bytes a broker gathers before it answers a fetch."`
 	FetchMaxWait    time.Duration `opt:"fetch_max_wait_ms,advanced" unit:"ms" default:"500" min:"0" help:"How long a broker waits for fetch_min_bytes; at least 10 ms."`
@@ -43,9 +46,7 @@ type Options struct {
 	consumer.Membership
 	kafkaclient.Options
 
-	EnableAutoCommit   struct{} `opt:"enable_auto_commit" ignored:"offsets are always committed once their events are safe"`
-	AutoCommitInterval struct{} `opt:"auto_commit_interval_ms" ignored:"offsets are committed within 100 ms of their events being safe"`
-	PollTimeout        struct{} `opt:"poll_timeout_ms" ignored:"records are read as soon as they arrive"`
+	PollTimeout struct{} `opt:"poll_timeout_ms" ignored:"records are read as soon as they arrive"`
 
 	RegistryURL                struct{} `opt:"schema_registry_url" refused:"Avro through a schema registry is not supported"`
 	RegistryKey                struct{} `opt:"schema_registry_key" ignored:"it applies only with schema_registry_url"`
@@ -63,12 +64,13 @@ type Options struct {
 // maxFetchBytes leaves room, within the largest response that the client reads, for one more batch.
 const maxFetchBytes = 512 << 20
 
+// keyAndHeaderBytes is the room in a record beside a value of limits.event_bytes.
+const keyAndHeaderBytes = 64 << 10
+
 // config checks the options, and returns what all the input's consumers have in common.
 func (o Options) config(env *plugin.Env) consumer.Config {
-	fetchBytes := min(max(o.FetchMaxBytes, 1), maxFetchBytes)
 	opts := append(append(o.Load(env), o.Opts(env)...), o.balancing(env)...)
 	opts = append(opts, kgo.RebalanceTimeout(max(o.MaxPollInterval, 100*time.Millisecond)), kgo.BrokerMaxReadBytes(2*maxFetchBytes),
-		kgo.FetchMaxBytes(int32(fetchBytes)), kgo.FetchMaxPartitionBytes(int32(min(max(o.PartitionBytes, 1), fetchBytes))),
 		kgo.FetchMinBytes(int32(o.FetchMinBytes)), kgo.FetchMaxWait(max(o.FetchMaxWait, 10*time.Millisecond)))
 	if o.AutoCreate && o.TopicsPattern == nil { // a topic that matched, and was deleted, must not come back
 		opts = append(opts, kgo.AllowAutoTopicCreation())
@@ -82,7 +84,13 @@ func (o Options) config(env *plugin.Env) consumer.Config {
 	config := consumer.Config{
 		Client: opts, Group: o.GroupID, Topics: o.Topics, Rescan: max(o.MetadataMaxAge, 100*time.Millisecond), Reset: o.AutoOffsetReset,
 		ReadCommitted: o.IsolationLevel == "read_committed", Log: env.Log,
-		DecompressedBytes: env.Limits.DecompressedBytes, SkipOversized: o.OnOversized == "skip",
+		FetchBytes: min(max(o.FetchMaxBytes, 1), maxFetchBytes), PartitionBytes: max(o.PartitionBytes, 1),
+		Memory: env.Memory(budget.Reading), Members: o.ConsumerThreads,
+		DecompressedBytes: env.Limits.DecompressedBytes, OnOversized: consumer.Oversized(o.OnOversized),
+		RecordBytes: min(env.Limits.DecompressedBytes, env.Limits.EventBytes+keyAndHeaderBytes),
+	}
+	if o.AutoCommit {
+		config.CommitInterval = o.CommitInterval
 	}
 	if o.TopicsPattern != nil {
 		config.Match = o.matcher(env)

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/framing"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
 	"github.com/sluice/sluice/internal/queue/kafka/consumer"
 )
 
@@ -20,6 +23,7 @@ type reader struct {
 	batch    event.Batch
 	decoder  plugin.Decoder
 	raw      bool
+	faults   notice.Limiter
 	// streams is nil unless the codec joins records into events.
 	streams map[*consumer.Partition]*stream
 }
@@ -99,7 +103,9 @@ func (r *reader) bind(p *consumer.Partition, first int, upTo kgo.EpochOffset) {
 
 func (r *reader) decode(run consumer.Run) kgo.EpochOffset {
 	for _, record := range run.Records {
-		if !record.Attrs.IsControl() {
+		if consumer.Fault(record) != nil {
+			r.decodeFaulty(record)
+		} else if !record.Attrs.IsControl() {
 			first := len(r.batch.Events)
 			r.decoder.Decode(&r.batch, r.value(record))
 			r.decoder.Flush(&r.batch)
@@ -109,6 +115,30 @@ func (r *reader) decode(run consumer.Run) kgo.EpochOffset {
 	return consumer.After(run.Records[len(run.Records)-1])
 }
 
+// unreadableTag marks the event that stands for a batch which cannot be unpacked.
+const unreadableTag = "_kafkaunreadable"
+
+// decodeFaulty makes tagged events of a record that is not whole.
+func (r *reader) decodeFaulty(record *kgo.Record) {
+	first, fault := len(r.batch.Events), consumer.Fault(record)
+	if errors.Is(fault, consumer.ErrCut) {
+		r.decoder.Decode(&r.batch, r.value(record))
+		r.decoder.Flush(&r.batch)
+		if len(r.batch.Events) == first {
+			r.batch.New()
+		}
+		r.batch.Events[len(r.batch.Events)-1].Tag(framing.TagTooLong)
+	} else {
+		e := r.batch.New()
+		e.Root().Set(nil, "message", event.String(fault.Error()))
+		e.Root().Set(nil, "kafka", consumer.Describe(record))
+		e.Tag(unreadableTag)
+	}
+	r.decorate(first, record)
+	r.faults.Warn(r.config.Log, "a record is not whole, and its event is tagged",
+		"topic", record.Topic, "partition", record.Partition, "offset", record.Offset, "reason", fault)
+}
+
 func (r *reader) join(run consumer.Run) kgo.EpochOffset {
 	s := r.streams[run.Partition]
 	if s == nil {
@@ -116,7 +146,10 @@ func (r *reader) join(run consumer.Run) kgo.EpochOffset {
 		r.streams[run.Partition] = s
 	}
 	for _, record := range run.Records {
-		if !record.Attrs.IsControl() {
+		if consumer.Fault(record) != nil {
+			r.release(s) // the lines before it stay before it
+			r.decodeFaulty(record)
+		} else if !record.Attrs.IsControl() {
 			first, value := len(r.batch.Events), r.value(record)
 			s.Join(&r.batch, value)
 			r.decorate(first, record)
@@ -157,10 +190,18 @@ func (r *reader) releaseOverdue(pollBegan time.Time) {
 			delete(r.streams, p)
 		} else if !s.due().IsZero() && s.waited >= s.Patience() {
 			first := len(r.batch.Events)
-			s.Release(&r.batch)
-			r.decorate(first, s.last)
+			r.release(s)
 			r.bind(p, first, s.released())
 		}
+	}
+}
+
+// release makes an event of the lines that the stream holds, if there are any.
+func (r *reader) release(s *stream) {
+	if len(s.held) > 0 {
+		first := len(r.batch.Events)
+		s.Release(&r.batch)
+		r.decorate(first, s.last)
 	}
 }
 

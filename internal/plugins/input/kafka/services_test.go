@@ -3,6 +3,7 @@
 package kafka
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"strconv"
@@ -57,6 +58,36 @@ func TestRealReadCommitted(t *testing.T) {
 	event.Release(m.events(1), nil)
 	wantCommit(t, topic, 0, 4) // past the markers too, or the group would never show a lag of 0
 	wantMessages(t, m.Wait(0), "committed: true")
+}
+
+func TestRealOversizedBatches(t *testing.T) {
+	t.Parallel()
+	readsOversized(t, func() *kafkatest.Topic { return kafkatest.Real(t, 1, nil) })
+}
+
+func TestRealOversizedBatchOfAnAbortedTransaction(t *testing.T) {
+	t.Parallel()
+	topic := kafkatest.Real(t, 1, nil)
+	writer, err := kgo.NewClient(kgo.SeedBrokers(topic.Address), kgo.TransactionalID(topic.Name), kgo.DefaultProduceTopic(topic.Name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	for i, end := range []kgo.TransactionEndTry{kgo.TryAbort, kgo.TryCommit} {
+		err = errors.Join(writer.BeginTransaction(),
+			writer.ProduceSync(t.Context(), kgo.StringRecord("small")).FirstErr(),
+			writer.ProduceSync(t.Context(), kgo.StringRecord(strings.Repeat(strconv.Itoa(i), 500_000))).FirstErr(),
+			writer.EndTransaction(t.Context(), end))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	m := join(t, topic, `"isolation_level": "read_committed"`, smallLimit)
+	event.Release(m.events(2), nil)
+	wantCommit(t, topic, 0, 6)
+	if events := m.Wait(0); outline(events) != `small 100kB["_toolong"]` || messages(events)[1][0] != '1' {
+		t.Error(outline(events))
+	}
 }
 
 func TestRealSASL(t *testing.T) {

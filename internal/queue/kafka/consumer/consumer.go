@@ -25,6 +25,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/monitor"
 )
 
@@ -41,11 +42,19 @@ type Config struct {
 	// Reset is where to start without a usable offset: "earliest", "latest" or "none".
 	Reset         string
 	ReadCommitted bool
-	// DecompressedBytes bounds a batch of records once it is unpacked. A larger one halts its
-	// partition, which is Trouble, unless SkipOversized is set.
-	DecompressedBytes int
-	SkipOversized     bool
-	Log               *slog.Logger
+	// CommitInterval is the least time between two commits; 0 commits as soon as is sensible.
+	CommitInterval time.Duration
+	// FetchBytes and PartitionBytes are the most to ask of a broker and of a partition at once.
+	FetchBytes, PartitionBytes int
+	// Memory is charged for records until the poll after the one that gave them. Members is how
+	// many consumers share it.
+	Memory  *budget.Account
+	Members int
+	// DecompressedBytes is the most that is unpacked in one piece, and OnOversized says what becomes
+	// of a larger batch. Where Read meets a record of more than RecordBytes, it may cut it.
+	DecompressedBytes, RecordBytes int
+	OnOversized                    Oversized
+	Log                            *slog.Logger
 }
 
 // Consumer is one member of a group. Poll belongs to one goroutine; the rest is safe for
@@ -53,6 +62,8 @@ type Config struct {
 type Consumer struct {
 	Config
 	client  *kgo.Client
+	memory  *memory
+	large   *largeBatch   // Poll's: the batch whose records come next, if the client could not unpack it
 	made    chan struct{} // closed once client is set, which may be after its first callback
 	matched []string      // the watcher's: the topics that Match accepted
 	// ctx ends all I/O, and background only the goroutines' waits.
@@ -60,6 +71,7 @@ type Consumer struct {
 	cancel, retire  context.CancelFunc
 	running         sync.WaitGroup
 	dirty, suspect  chan struct{} // wake the committer, and the watcher
+	urgent          chan struct{} // ends the committer's rest
 	commitLogs      monitor.Throttle
 	fetchLogs       monitor.Throttle
 	committing      sync.Mutex
@@ -88,17 +100,23 @@ type Run struct {
 
 // Start joins the group in the background. The caller must call Close.
 func Start(config Config) (*Consumer, error) {
+	m, err := newMemory(config)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a Kafka client: %w", err)
+	}
 	c := &Consumer{
-		Config: config, made: make(chan struct{}), dirty: make(chan struct{}, 1), suspect: make(chan struct{}, 1),
+		Config: config, memory: m, urgent: make(chan struct{}, 1), made: make(chan struct{}), dirty: make(chan struct{}, 1), suspect: make(chan struct{}, 1),
 		partitions: map[place]*Partition{}, fetchErrs: map[place]fetchFailure{},
 	}
 	c.settled.L = &c.mu
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.background, c.retire = context.WithCancel(c.ctx)
 	reset := map[string]kgo.Offset{"earliest": kgo.NewOffset().AtStart(), "latest": kgo.NewOffset().AtEnd(), "none": kgo.NewOffset().AtCommitted()}[c.Reset]
+	fetchBytes, partitionBytes := c.fetchSizes(1, firstGrowth)
 	opts := append(slices.Clone(c.Client),
-		kgo.WithContext(c.ctx), kgo.WithHooks(hooks{c}), kgo.ConsumerGroup(c.Group), kgo.ConsumeResetOffset(reset),
-		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.KeepControlRecords(), kgo.MaxDecompressBatchBytes(c.DecompressedBytes),
+		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(partitionBytes), kgo.WithDecompressor(m),
+		kgo.WithContext(c.ctx), kgo.WithHooks(hooks{c}, m), kgo.ConsumerGroup(c.Group), kgo.ConsumeResetOffset(reset),
+		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.KeepControlRecords(),
 		kgo.OnPartitionsAssigned(c.assigned), kgo.AdjustFetchOffsetsFn(c.position), kgo.OnPartitionsRevoked(c.revoked), kgo.OnPartitionsLost(c.lost))
 	if c.Match == nil {
 		opts = append(opts, kgo.ConsumeTopics(c.Topics...))
@@ -106,7 +124,6 @@ func Start(config Config) (*Consumer, error) {
 	if c.ReadCommitted {
 		opts = append(opts, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	}
-	var err error
 	if c.client, err = kgo.NewClient(opts...); err != nil {
 		c.cancel()
 		return nil, fmt.Errorf("cannot make a Kafka client: %w", err)
@@ -118,8 +135,12 @@ func Start(config Config) (*Consumer, error) {
 }
 
 // Poll waits for records, and returns at most limit; 0 is no limit. It returns none if ctx ends, or
-// if all that came was an error, which Trouble then reports.
+// if all that came was an error, which Trouble then reports. See Fault for records that are not whole.
 func (c *Consumer) Poll(ctx context.Context, limit int) (runs []Run) {
+	c.settleMemory()
+	if c.large != nil {
+		return c.pollLarge(limit)
+	}
 	fetches := c.client.PollRecords(ctx, limit)
 	var replaced []string
 	fetches.EachPartition(func(f kgo.FetchTopicPartition) {
@@ -127,11 +148,15 @@ func (c *Consumer) Poll(ctx context.Context, limit int) (runs []Run) {
 		if len(f.Records) > 0 {
 			runs = append(runs, Run{c.received(at, &f.FetchPartition), f.Records})
 		}
-		if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](f.Err); ok {
-			c.oversized(at, large, f.Records)
-		} else if errors.Is(f.Err, kerr.UnknownTopicID) {
+		stuck, isStuck := errors.AsType[*packedError](f.Err)
+		switch {
+		case f.Err == nil, errors.Is(f.Err, errNoRoom), errors.Is(f.Err, ctx.Err()), errors.Is(f.Err, kgo.ErrClientClosed):
+		case isStuck && c.large == nil:
+			c.takeOver(ctx, at, f.LogStartOffset, stuck)
+		case isStuck: // the client meets it again
+		case errors.Is(f.Err, kerr.UnknownTopicID):
 			replaced = append(replaced, f.Topic)
-		} else if f.Err != nil && !errors.Is(f.Err, ctx.Err()) && !errors.Is(f.Err, kgo.ErrClientClosed) {
+		default:
 			c.fetchFailed(at, f.Err)
 		}
 	})
@@ -153,12 +178,18 @@ func (c *Consumer) received(at place, f *kgo.FetchPartition) *Partition {
 	if p.next < 0 {
 		p.advance(kgo.EpochOffset{Epoch: -1, Offset: first})
 	} else if first > p.next && f.LogStartOffset > p.next { // any other gap is compaction or an aborted transaction
-		c.expired += first - p.next
-		c.Log.Error("Kafka deleted records before the group had read them; raise the topic's retention, or add consumers",
-			"topic", at.topic, "partition", at.partition, "records", first-p.next, "from_offset", p.next)
+		c.expire(p, first)
 	}
 	p.next = f.Records[len(f.Records)-1].Offset + 1
 	return p
+}
+
+// expire counts the records before the offset as deleted unread. It needs mu.
+func (c *Consumer) expire(p *Partition, offset int64) {
+	c.expired += offset - p.next
+	c.Log.Error("Kafka deleted records before the group had read them; raise the topic's retention, or add consumers",
+		"topic", p.topic, "partition", p.partition, "records", offset-p.next, "from_offset", p.next)
+	p.next = offset
 }
 
 func (c *Consumer) fetchFailed(at place, err error) {
@@ -210,4 +241,5 @@ func (c *Consumer) Close() {
 	_ = c.client.LeaveGroupContext(c.ctx) // failing that, the session times out
 	c.cancel()
 	c.client.Close()
+	c.memory.hold(0)
 }

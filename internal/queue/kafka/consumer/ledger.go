@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// commitInterval is the least time between two commits. After a rest, one is made at once.
+	// commitInterval is the least time between two commits, whatever the config says. After a rest, one is made at once.
 	commitInterval = 50 * time.Millisecond
 	commitTimeout  = 10 * time.Second
 )
@@ -104,7 +104,7 @@ func (c *Consumer) keepCommitting() {
 		case <-c.background.Done():
 			return
 		}
-		rested := time.After(commitInterval)
+		rested := time.After(max(c.CommitInterval, commitInterval))
 		if err := c.commit(); err != nil {
 			queue.Nudge(c.dirty)
 			rebalancing := errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) || errors.Is(err, kerr.StaleMemberEpoch)
@@ -114,6 +114,7 @@ func (c *Consumer) keepCommitting() {
 		}
 		select {
 		case <-rested:
+		case <-c.urgent:
 		case <-c.background.Done():
 			return
 		}

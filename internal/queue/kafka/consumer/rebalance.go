@@ -58,6 +58,7 @@ func (c *Consumer) position(ctx context.Context, offsets map[string]map[int32]kg
 			if end, ok := ends.Lookup(topic, number); ok && p.next == atEnd && end.Err == nil && end.Offset >= 0 && ctx.Err() == nil {
 				p.next, partitions[number] = end.Offset, kgo.NewOffset().At(end.Offset)
 				p.advance(kgo.EpochOffset{Epoch: -1, Offset: end.Offset})
+				queue.Nudge(c.urgent)
 			}
 		}
 	}
@@ -107,6 +108,10 @@ func (c *Consumer) revoke(partitions map[string][]int32) (leaving []*Partition) 
 }
 
 func (c *Consumer) forget(partitions []*Partition) {
+	<-c.made
+	for _, p := range partitions { // so that one which was halted is reported again if it comes back
+		c.client.ResumeFetchPartitions(map[string][]int32{p.topic: {p.partition}})
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, p := range partitions {
