@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -138,7 +139,8 @@ func TestWhatEachRefusalMeans(t *testing.T) {
 		{"logs", kerr.MessageTooLarge, "halve"},
 		{"logs", kerr.InvalidRecord, "halve"},
 		{"logs", kerr.TopicAuthorizationFailed, "retry"},
-		{"%{message}", kerr.TopicAuthorizationFailed, "rejected"},
+		{"%{message}", kerr.TopicAuthorizationFailed, "retry"},
+		{"%{message}", kerr.InvalidTopicException, "rejected"},
 		{"%{message}", kerr.RequestTimedOut, "retry"},
 	} {
 		fake, brokers := cluster(t, 1)
@@ -194,7 +196,7 @@ func mutable(t *testing.T) (brokers string, mute *atomic.Bool) {
 }
 
 func TestALostAnswerDuplicatesOnlyWithoutIdempotence(t *testing.T) {
-	for acks, want := range map[string]string{"all": "first a b last", "1": "first a b a b last"} {
+	for acks, want := range map[string]string{"all": "^first a b last$", "1": "^first( a b){2,3} last$"} {
 		brokers, mute := mutable(t)
 		out, events := start(t, brokers, "logs", `,"acks":"`+acks+`"`), plugintest.Events(t, messages("a", "b")...)
 		plugintest.Deliver(t, out, messages("first")...)
@@ -204,12 +206,12 @@ func TestALostAnswerDuplicatesOnlyWithoutIdempotence(t *testing.T) {
 		wantOutcomes(t, plugintest.Send(ctx, out, events), "retry retry")
 		cancel()
 		mute.Store(false)
-		// The first try may find the connection that the deadline broke.
+		// The first try may find the connection that the deadline broke, and lose its answer too.
 		if errors.Join(plugintest.Send(passage, out, events)...) != nil {
 			wantOutcomes(t, plugintest.Send(passage, out, events), "ok ok")
 		}
 		plugintest.Deliver(t, out, messages("last")...)
-		if got := strings.Join(values(records(t, brokers, "logs")), " "); got != want {
+		if got := strings.Join(values(records(t, brokers, "logs")), " "); !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("acks %s: got %s", acks, got)
 		}
 	}

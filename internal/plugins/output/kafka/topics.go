@@ -99,10 +99,10 @@ func (o *output) forget(name string) {
 	delete(o.topics, name)
 }
 
-// classify rejects the events that chose a topic which may not be written. Where the config chose
-// it, they are held until someone puts that right.
+// classify rejects the events that chose a name which no topic can have. A missing right holds
+// them until someone puts it right, whoever chose the topic.
 func (o *output) classify(err error) error {
-	if !o.TopicID.IsStatic() && (errors.Is(err, kerr.InvalidTopicException) || errors.Is(err, kerr.TopicAuthorizationFailed)) {
+	if !o.TopicID.IsStatic() && errors.Is(err, kerr.InvalidTopicException) {
 		return plugin.Rejected(err)
 	}
 	return err
