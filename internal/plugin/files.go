@@ -101,7 +101,7 @@ func (f *fileFinder) component(kind graph.Kind, name string, written []graph.Ent
 // texts returns the text or texts of a value, with its variables expanded.
 func (f *fileFinder) texts(o *Option, v graph.Value) (texts []string) {
 	env := &Env{Host: Host{Variables: f.vars}, Problems: new(graph.Problems), skipped: new(string)} // the load reports them
-	v = (&decoder{env: env, option: o}).expand(v)
+	v = (&decoder{loader: new(Loader), env: env, option: o}).expand(v)
 	for _, item := range append([]graph.Value{v}, v.Items...) {
 		if item.Text != "" {
 			texts = append(texts, item.Text)
