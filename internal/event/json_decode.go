@@ -49,10 +49,7 @@ func (d *JSONDecoder) Parse(a *Arena, src string) (Value, error) {
 
 // Next reads the first JSON value of src, and returns what follows it and its trailing space.
 func (d *JSONDecoder) Next(a *Arena, src string) (v Value, rest string, err error) {
-	d.arena, d.src, d.err = a, src, nil
-	if d.MaxDepth == 0 {
-		d.MaxDepth = DefaultMaxDepth
-	}
+	d.start(a, src)
 	v, end := d.value(d.skipSpace(0), 0)
 	if end < 0 {
 		d.fields, d.values, d.src = nil, nil, ""
@@ -60,6 +57,41 @@ func (d *JSONDecoder) Next(a *Arena, src string) (v Value, rest string, err erro
 	}
 	rest, d.src = src[d.skipSpace(end):], ""
 	return v, rest, nil
+}
+
+// Items is Next for a src that starts with "[". In place of building the array, it calls each with
+// every item as soon as that is read, and with the text from the item on. It ends at each's error.
+func (d *JSONDecoder) Items(a *Arena, src string, each func(item Value, from string) error) (rest string, err error) {
+	d.start(a, src)
+	defer func() { d.src = "" }()
+	i := d.skipSpace(1)
+	for more := d.at(i) != ']'; more; {
+		item, end := d.value(i, 1)
+		if end < 0 {
+			d.fields, d.values = nil, nil
+			return src[i:], d.err
+		}
+		if err := each(item, src[i:]); err != nil {
+			return src[i:], err
+		}
+		i = d.skipSpace(end)
+		more = d.at(i) == ','
+		if more {
+			i = d.skipSpace(i + 1)
+		}
+	}
+	if d.at(i) != ']' {
+		d.fail(i, "expected a comma or ]")
+		return src[i:], d.err
+	}
+	return src[d.skipSpace(i+1):], nil
+}
+
+func (d *JSONDecoder) start(a *Arena, src string) {
+	d.arena, d.src, d.err = a, src, nil
+	if d.MaxDepth == 0 {
+		d.MaxDepth = DefaultMaxDepth
+	}
 }
 
 // fail records the error. The methods below return the offset after what they read, or fail's -1.

@@ -3,6 +3,7 @@ package plugin
 import (
 	"context"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 )
 
@@ -32,6 +33,11 @@ const InputFailureTag = "_inputfailure"
 // some of Logstash's do with host. The Sink calls it on each slice that is pushed.
 type Annotator interface {
 	Annotate(events []*event.Event)
+}
+
+// Claimer is an input whose connections share its memory. It gets its claims when it is loaded.
+type Claimer interface {
+	SetClaims(claims *budget.Claims)
 }
 
 // Awaiter is an input whose senders wait until their events are safe.

@@ -22,12 +22,4 @@ type Joiner interface {
 
 // AsJoiner returns the Joiner that d is or wraps, or nil. A decoder that wraps another has the
 // method Unwrap() Decoder.
-func AsJoiner(d Decoder) Joiner {
-	switch d := d.(type) {
-	case Joiner:
-		return d
-	case interface{ Unwrap() Decoder }:
-		return AsJoiner(d.Unwrap())
-	}
-	return nil
-}
+func AsJoiner(d Decoder) Joiner { return unwrap[Joiner](d) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/spelling"
 )
@@ -143,6 +144,9 @@ func (l *Loader) build(spec Spec, env *Env, written []graph.Entry, start int) (a
 	}
 	if !env.declared && spec.Kind != graph.Queue && spec.Kind != graph.Predicate {
 		env.fields.Open = true
+	}
+	if claimer, ok := built.(Claimer); ok && spec.Kind == graph.Input {
+		claimer.SetClaims(budget.NewClaims(env.Memory(budget.Reading)))
 	}
 	decorations.declare(env)
 	return built, decorations

@@ -3,16 +3,11 @@ package netserver
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"os"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
 )
 
 // ErrStopped is what a read returns after a stop, once what had arrived has been read.
@@ -107,52 +102,4 @@ func Stoppable(ctx context.Context, c net.Conn) net.Conn {
 	forget := context.AfterFunc(ctx, wrapped.stop)
 	wrapped.release = func() { forget() }
 	return wrapped
-}
-
-const (
-	// idleAfter is how long a silent connection keeps the buffers that a burst made it grow.
-	idleAfter = time.Second
-	// maxOverrun bounds the bytes that are read, one by one, to end the last line after a stop.
-	maxOverrun = 64 << 10
-)
-
-// Read decodes a connection from Serve or Stoppable to its end, and pushes the events of each read
-// at once, the decoder's remainder last. It returns the error of the connection or of push; the
-// end of the stream or a stop is none. It owns the connection's read deadline.
-func Read(ctx context.Context, c net.Conn, d plugin.Decoder, push func([]*event.Event) error) error {
-	var (
-		chunks  stream.Chunks
-		feeder  = stream.NewFeeder(d, push)
-		drained drain
-		overrun int
-		data    string
-		err     error
-	)
-	for err == nil {
-		if ctx.Err() == nil {
-			data, err = chunks.Next(c)
-		} else if since := time.Now(); !drained.exceeds(1) {
-			data, err = chunks.Next(c)
-			drained.add(since, len(data))
-		} else if overrun++; feeder.MidLine() && overrun <= maxOverrun {
-			data, err = chunks.Next(io.LimitReader(c, 1))
-		} else {
-			break
-		}
-		if feeder.Feed(data) != nil {
-			return feeder.End()
-		}
-		// Setting a deadline fails only on a closed connection, which the next read reports.
-		if errors.Is(err, os.ErrDeadlineExceeded) {
-			chunks, err = stream.Chunks{}, nil
-			feeder.Shrink()
-			_ = c.SetReadDeadline(time.Time{})
-		} else {
-			_ = c.SetReadDeadline(time.Now().Add(idleAfter))
-		}
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, ErrStopped) {
-		err = nil
-	}
-	return errors.Join(err, feeder.End())
 }

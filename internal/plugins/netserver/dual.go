@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/plugins/shared/notice"
 )
 
@@ -21,6 +22,7 @@ type Dual struct {
 	Log        *slog.Logger
 
 	socket   *net.UDPConn
+	claims   *budget.Claims
 	overflow Overflow
 	failures notice.Limiter
 }
@@ -34,8 +36,19 @@ type Datagram struct {
 // waitingDatagrams of at most 64 KiB each wait in memory, besides the system's buffer.
 const waitingDatagrams, systemBuffer = 512, 4 << 20
 
+// SetClaims implements plugin.Claimer.
+func (d *Dual) SetClaims(claims *budget.Claims) {
+	d.claims = claims
+	if d.TCP != nil {
+		d.TCP.SetClaims(claims)
+	}
+}
+
 // Start opens the ports.
 func (d *Dual) Start(ctx context.Context) (err error) {
+	if d.claims == nil {
+		d.SetClaims(budget.NewClaims(nil))
+	}
 	if d.UDPAddress != "" {
 		if d.socket, err = ListenUDP(ctx, d.UDPAddress); err != nil {
 			return err
@@ -81,13 +94,13 @@ func (d *Dual) Serve(ctx context.Context, handle func(context.Context, net.Conn)
 	if d.socket == nil {
 		return nil
 	}
-	waiting := make(chan Datagram, waitingDatagrams)
+	waiting := NewBacklog(waitingDatagrams, d.claims)
 	running.Go(func() { d.receive(ctx, waiting) })
 	var batch []Datagram
-	for first := range waiting {
-		batch = append(batch[:0], first)
-		for range len(waiting) {
-			batch = append(batch, <-waiting)
+	for {
+		batch = waiting.Take(batch[:0], waitingDatagrams)
+		if len(batch) == 0 {
+			return err
 		}
 		if err == nil {
 			if err = take(batch); err != nil {
@@ -96,11 +109,10 @@ func (d *Dual) Serve(ctx context.Context, handle func(context.Context, net.Conn)
 		}
 		clear(batch)
 	}
-	return err
 }
 
-func (d *Dual) receive(ctx context.Context, waiting chan<- Datagram) {
-	defer close(waiting)
+func (d *Dual) receive(ctx context.Context, waiting *Backlog) {
+	defer waiting.Close()
 	defer d.socket.Close()
 	defer d.overflow.Watch(d.socket, d.Log, "find the bottleneck, or send over TCP")()
 	// Setting a deadline fails only on a closed socket, which the read reports.
@@ -125,7 +137,7 @@ func (d *Dual) receive(ctx context.Context, waiting chan<- Datagram) {
 			d.failures.Warn(d.Log, "cannot read a datagram", "error", err)
 			time.Sleep(drainQuiet)
 		case n > 0:
-			waiting <- Datagram{string(buffer[:n]), from.Addr().Unmap()}
+			waiting.Add(Datagram{Text: string(buffer[:n]), From: from.Addr().Unmap()})
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/shared/notice"
 )
@@ -48,14 +49,21 @@ type Server struct {
 	config                Config
 	listener              net.Listener
 	slots                 chan struct{}
+	claims                *budget.Claims
 	full, failed, refused notice.Limiter
 }
 
 // New returns a server that has not opened its port.
 func New(c Config) *Server {
 	c.HandshakeTimeout = cmp.Or(c.HandshakeTimeout, 10*time.Second)
-	return &Server{config: c, slots: make(chan struct{}, cmp.Or(c.MaxConnections, 10_000))}
+	return &Server{config: c, slots: make(chan struct{}, cmp.Or(c.MaxConnections, 10_000)), claims: budget.NewClaims(nil)}
 }
+
+// SetClaims implements plugin.Claimer.
+func (s *Server) SetClaims(claims *budget.Claims) { s.claims = claims }
+
+// Claims returns the memory that the connections share.
+func (s *Server) Claims() *budget.Claims { return s.claims }
 
 // Start opens the port. Clients can connect from then on, and are served once Serve runs.
 func (s *Server) Start(ctx context.Context) (err error) {
@@ -87,6 +95,7 @@ func (s *Server) Close() error {
 // ErrStopped. Writes are not affected, so that handle can still acknowledge. Serve returns when
 // every handle has.
 func (s *Server) Serve(ctx context.Context, handle func(ctx context.Context, c net.Conn) error) {
+	ctx = Charged(ctx, s.claims, s.config.Log)
 	s.accept(ctx, func(raw *conn, c net.Conn) {
 		defer c.Close()
 		defer context.AfterFunc(ctx, raw.stop)()

@@ -45,6 +45,9 @@ func (c *codec) NewDecoder() plugin.Decoder {
 	return &decoder{c.frames.Lines(parser.Parse), parser}
 }
 
+// Unwrap lets plugin.AsCutter see the lines.
+func (d *decoder) Unwrap() plugin.Decoder { return d.Decoder }
+
 // KeepOriginal implements message.OriginalKeeper.
 func (d *decoder) KeepOriginal() { d.parser.Original = jsonevent.OriginalAlways }
 

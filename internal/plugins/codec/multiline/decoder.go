@@ -33,6 +33,7 @@ type decoder struct {
 
 	given, messageStart int64 // places in the stream
 	joined              []byte
+	piece               bool // the next event is part of one that Cut divided
 	pending
 }
 
@@ -66,12 +67,28 @@ func (d *decoder) Held() int {
 	return d.lines.Held()
 }
 
+// Unwrap lets framing.ReadsASCII see the charset.
+func (d *decoder) Unwrap() plugin.Decoder { return d.lines }
+
+// Buffered implements plugin.Cutter.
+func (d *decoder) Buffered() int { return len(d.joined) + d.lines.Buffered() }
+
+// Cut implements plugin.Cutter.
+func (d *decoder) Cut(b *event.Batch) {
+	d.out = b
+	d.lines.Cut(&d.scratch)
+	d.piece = true
+	d.Release(b)
+	d.piece = true
+}
+
 func (d *decoder) MidLine() bool { return d.lines.Held() > 0 }
 
 func (d *decoder) Patience() time.Duration { return d.AutoFlush }
 
 func (d *decoder) streamLine(_ *event.Batch, line framing.Frame) {
 	d.add(line, d.given-int64(d.lines.Behind()))
+	d.out.Decoded(len(line.Text))
 }
 
 // messageLines splits as Ruby does: empty lines at the end, and so an empty message, are none.
@@ -79,6 +96,7 @@ func (d *decoder) messageLines(_ *event.Batch, message framing.Frame) {
 	if text := strings.TrimRight(message.Text, "\n"); text != "" {
 		for message.Text = range strings.SplitSeq(text, "\n") {
 			d.add(message, d.messageStart)
+			d.out.Decoded(len(message.Text))
 		}
 	}
 }
@@ -133,6 +151,8 @@ func (d *decoder) Release(b *event.Batch) {
 	tagIf(d.invalid, framing.TagCharset)
 	tagIf(d.cut, framing.TagTooLong)
 	tagIf(d.timedOut, tagTimeout)
+	tagIf(d.piece, framing.TagPiece)
+	d.piece = false
 	if d.joined, d.pending = d.joined[:0], (pending{}); cap(d.joined) > keptBuffer {
 		d.joined = nil
 	}

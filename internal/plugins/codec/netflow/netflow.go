@@ -67,6 +67,9 @@ func (c *codec) NewDecoder() plugin.Decoder { return &decoder{codec: c} }
 // SetSender implements plugin.SenderAware.
 func (d *decoder) SetSender(addr netip.Addr) { d.sender = addr }
 
+// ReadsBinary implements plugin.BinaryReader.
+func (*decoder) ReadsBinary() {}
+
 func (d *decoder) Held() int { return len(d.held) }
 
 func (d *decoder) Decode(b *event.Batch, data string) {
@@ -90,6 +93,7 @@ func (d *decoder) Decode(b *event.Batch, data string) {
 		if err := d.packet(b, data[:size]); err != nil {
 			d.fail(b, data[:size], err)
 		}
+		b.Decoded(size)
 		data = data[size:]
 	}
 }

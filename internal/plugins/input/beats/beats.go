@@ -46,7 +46,6 @@ type input struct {
 	*format
 	limits     plugin.Limits
 	inactivity time.Duration
-	turns      chan struct{} // see maxTurns
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
@@ -69,7 +68,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		Address: netserver.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout,
 		MaxConnections: o.MaxConnections, Log: env.Log,
 	})
-	return &input{Server: server, format: newFormat(o, env), limits: env.Limits, inactivity: o.Inactivity, turns: make(chan struct{}, maxTurns)}, nil
+	return &input{Server: server, format: newFormat(o, env), limits: env.Limits, inactivity: o.Inactivity}, nil
 }
 
 // SendersWait implements plugin.Awaiter: a Beat sends only a few windows ahead of its acknowledgements.

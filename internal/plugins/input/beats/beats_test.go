@@ -234,7 +234,7 @@ func TestSendersAreKeptAliveWhileThePipelineIsFull(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		in, full := start(t, l, "").Plugin.(*input), blocked{room: make(chan struct{})}
 		var clients []net.Conn
-		for i := range maxTurns + 2 {
+		for i := range cap(in.Claims().Turns()) + 2 {
 			client, server := net.Pipe()
 			go func() { _ = in.serve(server, full) }()
 			_, _ = io.WriteString(client, window(1)+[]string{object(1, `{}`), packed(object(1, `{}`))}[i%2])
@@ -273,13 +273,11 @@ func badFrames() map[string]string {
 		"speaks TLS":                      "\x16\x03\x01",
 		"of kind 'X'":                     "2X",
 		"of kind 'C'":                     packed(packed(window(1))),
-		"longer than limits.event_bytes":  "2J" + u32(1) + u32(1<<31-1),
+		"announced as longer than":        "2J" + u32(1) + u32(1<<31-1),
 		"limits.event_bytes, ":            "1D" + u32(1) + u32(1<<31-1),
 		"unexpected EOF":                  "2J" + u32(1) + u32(30<<20) + "{",
 		"limits.decompressed_bytes, ":     "2C" + u32(1<<31-1),
 		"holds more than":                 packed(strings.Repeat(window(1), 1<<18)),
-		"invalid JSON":                    object(1, `{"a":`+strings.Repeat("[", 10_000)),
-		"not a JSON object":               object(1, `1`),
 		"checksum":                        window(1) + string(flipped),
 		"compressed frame: zlib: invalid": "2C" + sized("junk"),
 	}

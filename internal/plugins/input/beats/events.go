@@ -35,8 +35,9 @@ type format struct {
 	address, hostname, protocol, subject, cipher event.Path
 	metadata, tags, beatHostname                 event.Path
 
-	log       *slog.Logger
-	badStamps notice.Limiter
+	log               *slog.Logger
+	nesting           int
+	badStamps, unread notice.Limiter
 }
 
 func newFormat(o Options, env *plugin.Env) *format {
@@ -44,7 +45,7 @@ func newFormat(o Options, env *plugin.Env) *format {
 		return event.MustPath(env.Pick(legacy, "[@metadata][input][beats]"+ecs))
 	}
 	f := &format{
-		source: o.enriches("source_metadata"), addHostname: o.AddHostname, log: env.Log,
+		source: o.enriches("source_metadata"), addHostname: o.AddHostname, log: env.Log, nesting: env.Limits.Nesting,
 		peer: (o.SSLPeerMetadata || o.enriches("ssl_peer_metadata")) && (len(o.SSLCertificateAuthorities) > 0 || o.SSLTruststorePath != ""),
 
 		address: field("[@metadata][ip_address]", "[host][ip]"), hostname: field("host", "[host][name]"),
@@ -179,21 +180,35 @@ func (b *builder) add(batch *event.Batch, data *event.Object) {
 		b.finish(b.plain(batch, data, key, line), b.tagDecoded)
 		return
 	}
-	before := len(batch.Events)
-	if b.decoder.Decode(batch, line.Text()); b.decoder.Held() > 0 {
+	b.addDecoded(batch, data, key, line.Text())
+}
+
+// addDecoded adds what the codec makes of the line at key, with the other fields of data over it.
+func (b *builder) addDecoded(batch *event.Batch, data *event.Object, key, line string) {
+	from, drain := len(batch.Events), batch.Drain
+	complete := func(events []*event.Event, last bool) {
+		for i, e := range events {
+			for _, field := range data.Fields() {
+				if !last || i < len(events)-1 {
+					field.Value = field.Value.Clone(&batch.Arena)
+				}
+				if field.Key != key {
+					b.overlay(e, field)
+				}
+			}
+			b.finish(e, b.tagDecoded)
+		}
+	}
+	batch.Drain = func(events []*event.Event) error {
+		complete(events[from:], false)
+		from = 0
+		return drain(events)
+	}
+	if b.decoder.Decode(batch, line); b.decoder.Held() > 0 {
 		b.decoder.Flush(batch)
 	}
-	for i, e := range batch.Events[before:] {
-		for _, field := range data.Fields() {
-			if before+i < len(batch.Events)-1 {
-				field.Value = field.Value.Clone(&batch.Arena)
-			}
-			if field.Key != key {
-				b.overlay(e, field)
-			}
-		}
-		b.finish(e, b.tagDecoded)
-	}
+	batch.Drain = drain
+	complete(batch.Events[min(from, len(batch.Events)):], true)
 }
 
 // plain returns the event of data, whose line is at key, for the default codec.

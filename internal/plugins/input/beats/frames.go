@@ -36,6 +36,8 @@ type payload struct {
 	json  string
 	pairs []string
 	size  int
+	// cut says that its end is missing, since it was longer than limits.event_bytes.
+	cut bool
 }
 
 // receiver takes what frames hold.
@@ -44,8 +46,12 @@ type receiver interface {
 	window(version byte, size uint32) error
 	// event takes a payload, whose strings are never overwritten.
 	event(version byte, sequence uint32, p payload) error
+	// expects reports whether the window has room for another event.
+	expects() bool
+	// hold waits until bytes more may be held. They count as given up with the part that they are in.
+	hold(bytes int) error
 	// unpacking says that a compressed frame has arrived whole. Until intact, nothing waits for the sender.
-	unpacking()
+	unpacking(size int) error
 	// intact says that the frames so far have passed every check.
 	intact() error
 }
@@ -57,6 +63,8 @@ type parser struct {
 	to     receiver
 	slab   []byte
 	taken  int // since the slab was last given up
+	// unpacked bounds the compressed frame that is being read, and is nil outside one.
+	unpacked *io.LimitedReader
 }
 
 // run reads frames until r ends or fails. The end of r between frames is io.EOF.
@@ -106,11 +114,11 @@ func (p *parser) frame(r *bufio.Reader, outer bool) (err error) {
 	case kindPairs:
 		return p.pairs(r, version, n)
 	}
-	text, err := p.text(r, p.limits.EventBytes)
+	text, cut, err := p.text(r, p.limits.EventBytes)
 	if err != nil {
 		return err
 	}
-	return p.to.event(version, n, payload{json: text, size: len(text)})
+	return p.to.event(version, n, payload{json: text, size: len(text), cut: cut})
 }
 
 func notLumberjack(first byte) error {
@@ -131,39 +139,53 @@ func number(r *bufio.Reader) (uint32, error) {
 	return n, err
 }
 
-func (p *parser) tooLong() error {
-	return fmt.Errorf("an event is longer than limits.event_bytes, %d", p.limits.EventBytes)
-}
-
-// text reads a length, of at most room, and that many bytes.
-func (p *parser) text(r *bufio.Reader, room int) (string, error) {
+// text reads a length and that many bytes, and returns at most room of them.
+func (p *parser) text(r *bufio.Reader, room int) (text string, cut bool, err error) {
 	length, err := number(r)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
-	if int64(length) > int64(room) {
-		return "", p.tooLong()
+	if int64(length) > int64(max(p.limits.DecompressedBytes, p.limits.EventBytes)) {
+		return "", false, fmt.Errorf("an event is announced as longer than limits.decompressed_bytes, %d", p.limits.DecompressedBytes)
 	}
-	n := int(length)
-	if n > slabBytes/4 {
-		long, err := readBytes(r, n)
-		return event.View(long), err
+	if p.unpacked != nil && p.unpacked.N > 0 && p.to.expects() {
+		p.unpacked.N += int64(length) // a window is pushed in parts, so its events may take any size in all
 	}
-	if p.taken += n; n > len(p.slab) {
-		p.slab = make([]byte, min(max(n, 4*(p.taken-n)), slabBytes))
+	n := min(int(length), room)
+	data, err := p.bytes(r, n)
+	cut = n < int(length)
+	if cut && err == nil {
+		_, err = r.Discard(int(length) - n)
 	}
-	text := p.slab[:n]
-	p.slab = p.slab[n:]
-	_, err = io.ReadFull(r, text)
-	return event.View(text), err
+	return event.View(data), cut, err
 }
 
-// readBytes reads n bytes, into a buffer that grows only once they have filled it.
-func readBytes(r io.Reader, n int) (data []byte, err error) {
+func (p *parser) bytes(r *bufio.Reader, n int) ([]byte, error) {
+	if n > slabBytes/4 {
+		return p.readLong(r, n)
+	}
+	if p.taken += n; n > len(p.slab) {
+		size := min(max(n, 4*(p.taken-n)), slabBytes)
+		if err := p.to.hold(size); err != nil {
+			return nil, err
+		}
+		p.slab = make([]byte, size)
+	}
+	data := p.slab[:n]
+	p.slab = p.slab[n:]
+	_, err := io.ReadFull(r, data)
+	return data, err
+}
+
+// readLong reads n bytes, into a buffer that grows only once they have filled it.
+func (p *parser) readLong(r io.Reader, n int) (data []byte, err error) {
 	for len(data) < n && err == nil {
 		have := len(data)
-		data = append(make([]byte, 0, min(n, max(slabBytes, 4*have))), data...)
-		data = data[:cap(data)]
+		size := min(n, max(slabBytes, 4*have))
+		if err := p.to.hold(size - have); err != nil {
+			return nil, err
+		}
+		data = append(make([]byte, 0, size), data...)[:size]
 		_, err = io.ReadFull(r, data[have:])
 	}
 	return data, err
@@ -178,17 +200,18 @@ func (p *parser) pairs(r *bufio.Reader, version byte, sequence uint32) error {
 	if count == 0 {
 		return errors.New("an event has no fields")
 	} else if room < 0 {
-		return p.tooLong()
+		return fmt.Errorf("an event is announced with more fields than fit limits.event_bytes, %d", p.limits.EventBytes)
 	}
-	var texts []string
+	var got payload
 	for range 2 * int64(count) {
-		text, err := p.text(r, int(room))
+		text, cut, err := p.text(r, int(room-min(room/8, 64<<10))) // which leaves room for the fields after a long one
 		if err != nil {
 			return err
 		}
-		texts, room = append(texts, text), room-int64(len(text))
+		got.pairs, got.cut, room = append(got.pairs, text), got.cut || cut, room-int64(len(text))
 	}
-	return p.to.event(version, sequence, payload{pairs: texts, size: p.limits.EventBytes - int(room)})
+	got.size = p.limits.EventBytes - int(room)
+	return p.to.event(version, sequence, got)
 }
 
 // inflater is the buffers of one compressed frame, which idle connections do without.
@@ -206,11 +229,13 @@ func (p *parser) compressed(r *bufio.Reader, length uint32) (err error) {
 	if int64(length) > int64(p.limits.DecompressedBytes) {
 		return tooLarge()
 	}
-	data, err := readBytes(r, int(length))
+	data, err := p.readLong(r, int(length))
 	if err != nil {
 		return err
 	}
-	p.to.unpacking()
+	if err := p.to.unpacking(len(data)); err != nil {
+		return err
+	}
 	in, packed := inflaters.Get().(*inflater), bytes.NewReader(data)
 	defer inflaters.Put(in)
 	defer packed.Reset(nil)
@@ -224,6 +249,8 @@ func (p *parser) compressed(r *bufio.Reader, length uint32) (err error) {
 		return fmt.Errorf("in a compressed frame: %w", err)
 	}
 	unpacked := &io.LimitedReader{R: in.zlib, N: int64(p.limits.DecompressedBytes) + 1}
+	p.unpacked = unpacked
+	defer func() { p.unpacked = nil }()
 	for in.frames.Reset(unpacked); err == nil && unpacked.N > 0; {
 		err = p.frame(in.frames, false)
 	}

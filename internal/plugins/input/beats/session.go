@@ -2,20 +2,18 @@ package beats
 
 import (
 	"bufio"
+	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"net"
 	"os"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
-	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/plugins/shared/acks"
 )
 
 const (
@@ -23,12 +21,11 @@ const (
 	partBytes, partEvents = 128 << 10, 512
 	// maxParts bounds the parts of one connection that are in flight.
 	maxParts = 64
-	// maxTurns bounds the connections that unpack and decode at once. Under back-pressure, the others
-	// wait with only the bytes that they received.
-	maxTurns = 32
 	// keepAliveEvery is well within the 30 seconds after which Beats give up by default.
 	keepAliveEvery = 3 * time.Second
 	writeTimeout   = 30 * time.Second
+	// patience is how long a sender may stall inside a window while others wait for its memory.
+	patience = 5 * time.Second
 )
 
 // part is some events of a window, on their way through the pipeline.
@@ -44,6 +41,7 @@ type part struct {
 type session struct {
 	*input
 	conn    net.Conn
+	from    *netserver.Inbound
 	sink    plugin.Sink
 	builder *builder
 	parts   chan part
@@ -52,6 +50,7 @@ type session struct {
 
 	payloads          []payload // of the next part
 	bytes             int
+	held, packed      int // what the claim has to cover, and how much of that is the compressed frame
 	hasTurn           bool
 	version           byte
 	size, got, newest uint32 // of the window
@@ -62,11 +61,13 @@ var errIdle = errors.New("the connection is idle")
 func (in *input) serve(c net.Conn, sink plugin.Sink) (err error) {
 	s := &session{
 		input: in, conn: c, sink: sink, builder: in.newBuilder(c), parts: make(chan part, maxParts), version: '2',
+		from: netserver.NewInbound(c, in.Claims(), patience),
 	}
 	replied := make(chan error, 1)
 	go func() { replied <- s.reply() }()
 	defer func() { // the windows before a bad frame or a stop are still acknowledged
 		s.endTurn()
+		s.from.Release()
 		close(s.parts)
 		if failure := <-replied; failure != nil {
 			err = failure
@@ -85,7 +86,7 @@ func (s *session) Read(p []byte) (int, error) {
 		if s.inactivity > 0 {
 			_ = s.conn.SetReadDeadline(since.Add(s.inactivity)) // the read reports a closed connection
 		}
-		n, err := s.conn.Read(p)
+		n, err := s.from.Read(p)
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			return n, err
 		} else if n > 0 {
@@ -114,6 +115,7 @@ func (s *session) window(version byte, size uint32) error {
 func (s *session) event(version byte, sequence uint32, p payload) (err error) {
 	if err = s.endWindow(); err == nil && (s.bytes >= partBytes || len(s.payloads) >= partEvents) {
 		err = s.push(false)
+		s.keep(p.size)
 	}
 	s.version, s.got, s.newest, s.bytes = version, s.got+1, max(s.newest, sequence), s.bytes+p.size
 	s.payloads = append(s.payloads, p)
@@ -128,104 +130,149 @@ func (s *session) endWindow() error {
 	return s.push(true)
 }
 
-func (s *session) unpacking() {
-	select {
-	case s.turns <- struct{}{}:
-	default:
-		wait := s.announce(false)
-		s.turns <- struct{}{}
-		wait <- nil
+func (s *session) expects() bool { return s.got < s.size }
+
+func (s *session) hold(bytes int) error {
+	s.held += bytes
+	if s.from.Claim.TryGrow(s.held) {
+		return nil
 	}
-	s.hasTurn = true
+	return s.withoutTurn(func() error {
+		return s.keptAlive(func(ctx context.Context) error { return s.from.Claim.Grow(ctx, s.held) })
+	})
+}
+
+// keep gives back the memory of all but the compressed frame and the given bytes.
+func (s *session) keep(bytes int) {
+	s.held = s.packed + bytes
+	s.from.Claim.Shrink(s.held)
+}
+
+func (s *session) unpacking(size int) error {
+	s.packed = size
+	return s.takeTurn(true)
 }
 
 func (s *session) intact() error {
 	defer s.endTurn()
-	return s.endWindow()
+	err := s.endWindow()
+	if s.packed > 0 || len(s.payloads) == 0 {
+		s.packed = 0
+		s.keep(s.bytes)
+	}
+	return err
+}
+
+// takeTurn waits until the connection may unpack and decode. Under back-pressure, those without a
+// turn wait with only the bytes that they received. silent says that no part is announced.
+func (s *session) takeTurn(silent bool) error {
+	wait := func(ctx context.Context) error {
+		select {
+		case s.Claims().Turns() <- struct{}{}:
+			s.hasTurn = true
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	select {
+	case s.Claims().Turns() <- struct{}{}:
+		s.hasTurn = true
+		return nil
+	default:
+	}
+	if silent {
+		return s.keptAlive(wait)
+	}
+	return s.from.While(wait)
 }
 
 func (s *session) endTurn() {
 	if s.hasTurn {
-		<-s.turns
+		<-s.Claims().Turns()
 		s.hasTurn = false
 	}
 }
 
-// announce has the sender kept alive until the result is told an outcome.
-func (s *session) announce(last bool) chan<- error {
-	p := part{safe: make(chan error, 1), version: s.version, last: last, sequence: s.newest}
-	s.waiting.Add(1)
-	select {
-	case s.parts <- p:
-	default: // a sender that does not read its replies must not keep a turn from the others
-		had := s.hasTurn
-		s.endTurn()
-		if s.parts <- p; had {
-			s.turns <- struct{}{}
-			s.hasTurn = true
-		}
+// withoutTurn lets others have the connection's turn during a wait that may depend on them.
+func (s *session) withoutTurn(wait func() error) error {
+	had := s.hasTurn
+	s.endTurn()
+	if err := wait(); err != nil || !had {
+		return err
 	}
-	return p.safe
+	return s.takeTurn(true)
+}
+
+// keptAlive sends keep-alives and reads ahead while it waits. It is called without a turn.
+func (s *session) keptAlive(wait func(context.Context) error) error {
+	p := s.newPart(false)
+	defer func() { p.safe <- nil }()
+	return s.from.While(func(ctx context.Context) error {
+		s.parts <- p
+		return wait(ctx)
+	})
+}
+
+// newPart returns a part, which has the sender kept alive until it is told an outcome.
+func (s *session) newPart(last bool) part {
+	s.waiting.Add(1)
+	return part{safe: make(chan error, 1), version: s.version, last: last, sequence: s.newest}
 }
 
 // push makes events of the payloads, and pushes them as one part.
 func (s *session) push(last bool) error {
-	safe := s.announce(last)
+	p, had := s.newPart(last), s.hasTurn
 	if s.bytes = 0; last {
 		s.got, s.newest = 0, 0
 	}
+	select {
+	case s.parts <- p:
+	default: // a sender that does not read its replies must not keep a turn from the others
+		s.endTurn()
+		_ = s.from.While(func(context.Context) error { // cannot fail
+			s.parts <- p
+			return nil
+		})
+	}
 	if !s.hasTurn {
-		s.turns <- struct{}{}
-		defer func() { <-s.turns }()
+		if err := s.takeTurn(false); err != nil {
+			p.safe <- err
+			return err
+		}
 	}
+	if !had {
+		defer s.endTurn()
+	}
+	return s.deliver(p.safe)
+}
+
+// deliver decodes and pushes the payloads, and tells safe their outcome. What has not been pushed
+// when the sender is found gone is left out, because it sends that again on another connection.
+func (s *session) deliver(safe chan<- error) error {
 	t := scratches.Get().(*scratch)
-	if _, err := plugin.Guard(func() error { return s.decode(t) }); err != nil || len(t.batch.Events) == 0 {
-		safe <- err
-		return err
-	}
-	defer scratches.Put(t)
-	event.BindAwaited(t.batch.Events, func(err error) { safe <- err })
-	return stream.Push(&t.batch, s.sink.Push)
-}
-
-// scratch is what decoding needs, and an idle connection does without.
-type scratch struct {
-	batch event.Batch
-	json  event.JSONDecoder
-}
-
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
-
-func (s *session) decode(t *scratch) error {
-	a := &t.batch.Arena
-	t.json.MaxDepth = s.limits.Nesting
-	for _, p := range s.payloads {
-		if p.pairs != nil {
-			data := a.Object(len(p.pairs) / 2)
-			for texts := p.pairs; len(texts) > 0; texts = texts[2:] {
-				data.Set(a, valid(texts[0]), event.String(valid(texts[1])))
+	outcome := acks.NewGroup(func(err error) { safe <- err })
+	t.batch.Drain = func(events []*event.Event) error {
+		return s.from.While(func(ctx context.Context) error {
+			if err := ctx.Err(); err != nil {
+				return err
 			}
-			s.builder.add(&t.batch, data)
-			continue
-		}
-		v, err := t.json.Parse(a, valid(p.json))
-		if err != nil {
-			return fmt.Errorf("in an event: %w", err)
-		} else if v.Kind() != event.KindObject {
-			return errors.New("an event is not a JSON object")
-		}
-		s.builder.add(&t.batch, v.Object())
+			outcome.Bind(events)
+			return s.sink.Push(events)
+		})
 	}
+	_, err := plugin.Guard(func() error {
+		s.builder.decode(t, s.payloads)
+		return t.batch.Finish()
+	})
+	outcome.Close(err)
 	clear(s.payloads)
 	s.payloads = s.payloads[:0]
-	return nil
-}
-
-func valid(text string) string {
-	if utf8.ValidString(text) {
-		return text
+	if err == nil {
+		t.batch.Drain = nil
+		scratches.Put(t)
 	}
-	return strings.ToValidUTF8(text, "\uFFFD")
+	return err
 }
 
 // reply answers the parts until there are no more. After a failure it closes the connection, and
@@ -242,6 +289,7 @@ func (s *session) reply() (err error) {
 			alive.Reset(keepAliveEvery)
 		}
 		if err = s.answer(p, alive); err != nil {
+			s.from.Abandon()
 			_ = s.conn.Close() // err is the one to tell
 		}
 		inWindow = !p.last

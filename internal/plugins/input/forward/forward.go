@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"log/slog"
 	"net"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/plugin/tlsconfig"
 	"github.com/sluice/sluice/internal/plugins/netserver"
 	"github.com/sluice/sluice/internal/plugins/shared/fluent"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
 )
 
 // Options are the input's options.
@@ -47,6 +49,9 @@ type input struct {
 	// tagAsTag says that tagField is tags.
 	tagAsTag bool
 	metadata event.Path
+	flights  *flights
+	log      *slog.Logger
+	cuts     notice.Limiter
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
@@ -59,6 +64,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		}),
 		peer: fluent.Peer{Hostname: cmp.Or(o.SelfHostname, env.Hostname), SharedKey: string(o.SharedKey)}, users: map[string]string{}, limits: env.Limits,
 		target: o.Target, tagField: o.TagField, tagAsTag: o.TagField.Equal(event.PathOf(event.TagsKey)), metadata: event.MustPath("[@metadata][fluent]"),
+		flights: newFlights(), log: env.Log,
 	}
 	for _, user := range o.Users {
 		in.users[user.Key] = string(user.Value)

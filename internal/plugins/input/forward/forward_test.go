@@ -123,11 +123,9 @@ func TestBadMessagesCloseOnlyTheirConnection(t *testing.T) {
 	good := linktest.Connect(t, in.Addr())
 	for want, wire := range map[string][]byte{
 		"forward protocol":                    []byte(`["t", 1, {}]`),
-		"not a message":                       pack(list{"t", 1, "record"}),
+		"not a message":                       pack(list{"t", list{"entry"}}),
 		"larger than limits.decompressed":     []byte("\x92\xa1t\xc6\xff\xff\xff\xff"),
 		"unpacks to more than limits.decomp":  pack(list{"t", zipped(make([]byte, 1<<20)), hash{"compressed": "gzip", "chunk": "a"}}),
-		"limits.event_bytes":                  pack(list{"t", 1, hash{"a": make([]byte, 2000)}}),
-		"limits.nesting":                      []byte("\x93\xa1t\x01\x81\xa1a" + strings.Repeat("\x91", 500) + "\x01"),
 		"more than limits.decompressed_bytes": pack(list{"t", zstandard(make([]byte, 1<<20)), hash{"compressed": "zstd"}}),
 		"window size exceeded":                pack(list{"t", []byte("\x28\xb5\x2f\xfd\x00\x88\x09\x00\x00a"), hash{"compressed": "zstd"}}),
 		"lz4":                                 pack(list{"t", "", hash{"compressed": "lz4"}}),
@@ -154,6 +152,7 @@ type script struct {
 func (s script) Read(p []byte) (int, error)     { return s.wire.Read(p) }
 func (script) Write(p []byte) (int, error)      { return len(p), nil }
 func (script) SetWriteDeadline(time.Time) error { return nil }
+func (script) SetReadDeadline(time.Time) error  { return nil }
 func (script) RemoteAddr() net.Addr             { return nil }
 
 func feed(in *input, wire []byte) (all []*event.Event, err error) {

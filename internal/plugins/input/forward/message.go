@@ -7,7 +7,6 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/shared/fluent"
 	"github.com/sluice/sluice/internal/plugins/shared/unpack"
 )
@@ -20,10 +19,12 @@ type envelope struct {
 	bare bool
 	// chunk is what to acknowledge, or null.
 	chunk event.Value
+	// decompress is nil unless entries are compressed.
+	decompress func([]byte, unpack.Bounds) ([]byte, error)
 }
 
 // parse reads the outside of a message in any of the four modes.
-func parse(frame []byte, limits plugin.Limits) (m envelope, err error) {
+func parse(frame []byte) (m envelope, err error) {
 	n, rest, err := msgp.ReadArrayHeaderBytes(frame)
 	if err != nil || n < 2 || n > 4 || !isText(rest) {
 		return m, errMalformed
@@ -68,9 +69,9 @@ func parse(frame []byte, limits plugin.Limits) (m envelope, err error) {
 	switch compressed, _ := options.Get("compressed"); {
 	case !packed || compressed.Text() == "" || compressed.Text() == "text":
 	case compressed.Text() == "gzip":
-		m.entries, err = unpack.Gzip(m.entries, limits.DecompressedBytes)
+		m.decompress = unpack.Gzip
 	case compressed.Text() == "zstd":
-		m.entries, err = unpack.Zstd(m.entries, limits.DecompressedBytes)
+		m.decompress = unpack.Zstd
 	default:
 		err = fmt.Errorf("the compression %.20q is not supported; use gzip or zstd", compressed.Text())
 	}

@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"math"
 	"net"
 	"strings"
 	"time"
@@ -19,25 +17,36 @@ import (
 	"github.com/sluice/sluice/internal/plugins/shared/acks"
 	"github.com/sluice/sluice/internal/plugins/shared/fluent"
 	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/internal/plugins/shared/unpack"
 )
 
-// A batch ends at either bound, so that a large chunk waits for room instead of filling the memory.
-const batchEvents, batchBytes = 1024, 1 << 20
+const (
+	// A batch ends at either bound, so that a large chunk waits for room instead of filling the memory.
+	batchEvents, batchBytes = 1024, 256 << 10
+	// stallPatience is how long a sender may stall inside a message while others wait for its memory.
+	stallPatience = 10 * time.Second
+	// halfCloseGrace is how long a sender that has closed its sending half is taken to be listening.
+	halfCloseGrace = time.Second
+)
 
 // session is one connection.
 type session struct {
 	*input
 	conn    net.Conn
+	from    *netserver.Inbound
 	reader  *bufio.Reader
 	push    func([]*event.Event) error
 	replies *acks.Queue
 	ip      event.Value
 
-	batch event.Batch
-	bytes int
-	// awaited says that the batch's sender waits for it, and owed holds the acknowledgements that follow it.
+	batch   event.Batch
+	bytes   int
+	hasTurn bool // whenever the batch has events
+	// awaited says that the batch's sender waits for it. owed holds the acknowledgements that follow
+	// it, and boarded their flights.
 	awaited bool
 	owed    []byte
+	boarded []*flight
 	// about is the frozen metadata of the latest tag.
 	tag   string
 	about event.Value
@@ -45,6 +54,7 @@ type session struct {
 
 func (in *input) newSession(c net.Conn, push func([]*event.Event) error) *session {
 	s := &session{input: in, conn: c, push: push, ip: event.String(netserver.Peer(c.RemoteAddr()).Addr().String())}
+	s.from = netserver.NewInbound(c, in.Claims(), stallPatience)
 	s.reader = bufio.NewReaderSize(s, 16<<10)
 	return s
 }
@@ -54,15 +64,19 @@ func (s *session) Read(p []byte) (int, error) {
 	if err := s.flush(); err != nil {
 		return 0, err
 	}
-	return s.conn.Read(p)
+	return s.from.Read(p)
 }
 
 // run reads to the end, and then waits until all that it read is acknowledged.
 func (s *session) run(ctx context.Context) (err error) {
-	s.replies = acks.New(context.WithoutCancel(ctx), func() { s.conn.Close() })
-	defer func() { err = cmp.Or(s.flush(), s.replies.Close(), err) }()
+	s.replies = acks.New(context.WithoutCancel(ctx), s.hangUp)
+	defer func() {
+		flushed := s.flush()
+		s.from.Release()
+		err = cmp.Or(flushed, s.replies.Close(), err)
+	}()
 	for {
-		frame, err := fluent.ReadFrame(s.reader, s.limits.DecompressedBytes)
+		frame, err := fluent.ReadHeldFrame(s.reader, s.limits.DecompressedBytes, s.hold)
 		if errors.Is(err, fluent.ErrTooLong) {
 			return errTooLarge
 		} else if err != nil {
@@ -71,24 +85,99 @@ func (s *session) run(ctx context.Context) (err error) {
 		if err := s.message(frame); err != nil {
 			return err
 		}
+		if s.from.Claim.Size() > 0 {
+			if err := s.flush(); err != nil {
+				return err
+			}
+			s.from.Claim.Shrink(0)
+		}
 	}
 }
 
-func (s *session) flush() error {
-	if s.awaited && len(s.batch.Events) > 0 {
-		s.replies.Await(s.batch.Events)
+func (s *session) hangUp() {
+	s.from.Abandon()
+	_ = s.conn.Close() // the read reports it
+}
+
+// hold waits until the message may take size bytes.
+func (s *session) hold(size int) error {
+	if s.from.Claim.TryGrow(size) {
+		return nil
 	}
-	owed := s.owed
-	s.bytes, s.owed = 0, nil
-	if err := stream.Push(&s.batch, s.push); err != nil || owed == nil {
+	if err := s.flush(); err != nil {
 		return err
 	}
-	s.replies.Then(func() error {
-		_ = s.conn.SetWriteDeadline(time.Now().Add(patience)) // the write reports a closed connection
-		_, err := s.conn.Write(owed)
+	return s.wait(func() error { return s.from.Claim.Grow(context.Background(), size) })
+}
+
+// wait reads ahead during a long wait if the sender asks for acknowledgements, to see it leave.
+func (s *session) wait(blocking func() error) error {
+	if !s.awaited {
+		return blocking()
+	}
+	return s.from.While(func(context.Context) error { return blocking() })
+}
+
+func (s *session) takeTurn() {
+	select {
+	case s.Claims().Turns() <- struct{}{}:
+	default:
+		_ = s.wait(func() error { // cannot fail
+			s.Claims().Turns() <- struct{}{}
+			return nil
+		})
+	}
+	s.hasTurn = true
+}
+
+func (s *session) endTurn() {
+	if s.hasTurn {
+		<-s.Claims().Turns()
+		s.hasTurn = false
+	}
+}
+
+// flush pushes the batch, and queues the acknowledgements that follow it.
+func (s *session) flush() error {
+	if !s.hasTurn && len(s.batch.Events) == 0 && s.owed == nil {
+		return nil
+	}
+	owed, boarded, awaited := s.owed, s.boarded, s.awaited
+	s.bytes, s.owed, s.boarded = 0, nil, nil
+	return s.wait(func() error {
+		safe := make(chan error, 1)
+		outcome := acks.NewGroup(func(err error) { safe <- err })
+		if awaited && len(s.batch.Events) > 0 {
+			outcome.Bind(s.batch.Events)
+		}
+		err := stream.Push(&s.batch, s.push)
+		outcome.Close(err)
+		s.endTurn() // a sender that does not read its replies must not keep a turn from the others
+		if awaited {
+			s.replies.Then(func() error { return <-safe })
+			s.answer(owed, boarded)
+		}
 		return err
 	})
-	return nil
+}
+
+// answer queues acknowledgements, and the landing of their flights.
+func (s *session) answer(owed []byte, boarded []*flight) {
+	if owed == nil {
+		return
+	}
+	s.replies.Finally(func(err error) {
+		for _, f := range boarded {
+			s.flights.land(f, err)
+		}
+	})
+	s.replies.Then(func() error {
+		_ = s.conn.SetWriteDeadline(time.Now().Add(patience)) // the write reports a closed connection
+		if _, err := s.conn.Write(owed); err != nil {
+			s.hangUp() // the queue goes on, since a repeated chunk may wait for a later flight
+		}
+		return nil
+	})
 }
 
 var (
@@ -101,7 +190,7 @@ func (s *session) message(frame []byte) error {
 	if msgp.IsNil(frame) {
 		return nil // a heartbeat
 	}
-	m, err := parse(frame, s.limits)
+	m, err := parse(frame)
 	if err != nil {
 		return err
 	}
@@ -111,6 +200,54 @@ func (s *session) message(frame []byte) error {
 		}
 		s.awaited = awaited
 	}
+	if !s.awaited {
+		return s.take(m, cap(frame))
+	}
+	if at, left := s.from.Left(); left && time.Since(at) > halfCloseGrace {
+		return nil // the sender has given up on it, and sends it again
+	}
+	f, repeated := s.flights.board(s.from, s.ip.Text(), m)
+	if repeated {
+		err = s.flush()
+		s.replies.Then(func() error { return s.follow(f) })
+	} else {
+		err = s.takeFlight(f, m, cap(frame))
+	}
+	if err != nil {
+		return err
+	}
+	s.owed = fluent.AppendValue(msgp.AppendString(msgp.AppendMapHeader(s.owed, 1), "ack"), m.chunk)
+	return nil
+}
+
+// takeFlight is take for a chunk, whose flight lands with its acknowledgement, or at once if it fails.
+func (s *session) takeFlight(f *flight, m envelope, size int) error {
+	if _, err := plugin.Guard(func() error { return s.take(m, size) }); err != nil {
+		s.flights.land(f, err)
+		return err
+	}
+	s.boarded = append(s.boarded, f)
+	return nil
+}
+
+// follow waits for the outcome of a chunk's first arrival.
+func (s *session) follow(f *flight) error {
+	<-f.done
+	if !hasLeft(s.from) {
+		s.flights.forget(f)
+	}
+	return f.err
+}
+
+// take makes events of a message that holds size bytes, and pushes all but the last batch of them.
+func (s *session) take(m envelope, size int) (err error) {
+	entries := m.entries
+	if m.decompress != nil {
+		hold := func(unpacked int) error { return s.hold(size + unpacked) }
+		if entries, err = m.decompress(entries, unpack.Bounds{Limit: s.limits.DecompressedBytes, Hold: hold}); err != nil {
+			return err
+		}
+	}
 	if m.tag != s.tag || s.about.IsNull() {
 		about := new(event.Object)
 		s.tag = strings.Clone(m.tag)
@@ -118,97 +255,20 @@ func (s *session) message(frame []byte) error {
 		about.Set(nil, "ip", s.ip)
 		s.about = about.Value().Freeze()
 	}
-	for entries := m.entries; len(entries) > 0; {
+	for len(entries) > 0 {
+		if !s.hasTurn {
+			s.takeTurn()
+		}
 		before := len(entries)
 		if entries, err = s.entry(entries, m.bare); err != nil {
 			return err
 		}
-		if s.bytes += before - len(entries); len(entries) > 0 && (len(s.batch.Events) >= batchEvents || s.bytes >= batchBytes) {
+		s.bytes += before - len(entries)
+		if len(entries) > 0 && (len(s.batch.Events) >= batchEvents || s.bytes >= batchBytes) {
 			if err := s.flush(); err != nil {
 				return err
 			}
 		}
 	}
-	if s.awaited {
-		s.owed = fluent.AppendValue(msgp.AppendString(msgp.AppendMapHeader(s.owed, 1), "ack"), m.chunk)
-	}
 	return nil
-}
-
-// entry makes an event of a time and a record, which unless bare are in an array.
-func (s *session) entry(entries []byte, bare bool) (rest []byte, err error) {
-	rest = entries[:min(len(entries), s.limits.EventBytes)]
-	visible, n := len(rest), uint32(2)
-	if !bare {
-		n, rest, err = msgp.ReadArrayHeaderBytes(rest)
-	}
-	if err != nil || n != 2 {
-		return nil, errMalformed
-	}
-	var at, record event.Value
-	d := fluent.Decoder{Arena: &s.batch.Arena, Nesting: s.limits.Nesting}
-	if at, rest, err = d.Next(rest); err == nil {
-		record, rest, err = d.Next(rest)
-	}
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF) && visible < len(entries):
-		return nil, errors.New("a record is larger than limits.event_bytes")
-	case err != nil:
-		return nil, err
-	case record.Object() == nil && !record.IsNull():
-		return nil, errMalformed
-	}
-	rest = entries[visible-len(rest):]
-	if header := at.Items(); len(header) > 0 { // Fluent Bit's [time, metadata]
-		if at = header[0]; isGroupMarker(at) {
-			return rest, nil
-		}
-	}
-	if !record.IsNull() { // which Fluentd skips too
-		s.add(timeOf(at, s.batch.Now()), record.Object())
-	}
-	return rest, nil
-}
-
-// isGroupMarker reports whether the time is -1 or -2, with which Fluent Bit encloses a group of logs.
-func isGroupMarker(at event.Value) bool {
-	seconds, _ := at.Int()
-	if t, ok := at.Time(); ok {
-		seconds = int64(int32(t.Unix()))
-	}
-	return seconds == -1 || seconds == -2
-}
-
-func timeOf(at, now event.Value) event.Value {
-	const year10000 = 253402300800
-	if at.Kind() == event.KindTime {
-		return at
-	}
-	if !at.IsNumber() || !(at.Float() > 0 && at.Float() < year10000) {
-		return now
-	}
-	seconds, fraction := math.Modf(at.Float())
-	return event.Time(time.Unix(int64(seconds), int64(math.Round(fraction*1e6))*1e3))
-}
-
-func (s *session) add(at event.Value, record *event.Object) {
-	var e *event.Event
-	if s.target.IsZero() {
-		e = event.FromObject(&s.batch.Arena, record, at)
-	} else {
-		e = event.New(&s.batch.Arena, at)
-		s.set(e, s.target, record.Value())
-	}
-	if s.batch.Events = append(s.batch.Events, e); s.tagAsTag {
-		e.Tag(s.tag)
-	} else if !s.tagField.IsZero() {
-		s.set(e, s.tagField, event.String(s.tag))
-	}
-	s.set(e, s.metadata, s.about)
-}
-
-func (*session) set(e *event.Event, field event.Path, v event.Value) {
-	if e.Set(field, v) != nil {
-		e.Tag(plugin.InputFailureTag)
-	}
 }

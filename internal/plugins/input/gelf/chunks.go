@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/plugins/netserver"
 )
 
@@ -15,8 +16,10 @@ const (
 	chunkMagic  = "\x1e\x0f"
 	chunkHeader = 12
 	maxChunks   = 128
-	// The chunks of a message have this long to arrive, and those of all messages this much room.
-	chunkWait, chunkRoom = 5 * time.Second, 32 << 20
+	// chunkWait is how long the chunks of a message have to arrive.
+	chunkWait = 5 * time.Second
+	// chunkRoom is for those of all messages, if half of the inputs' memory is not less.
+	chunkRoom = 32 << 20
 	// chunkCost is about what keeping a chunk takes besides its bytes.
 	chunkCost = 256
 )
@@ -42,19 +45,23 @@ type partial struct {
 
 // assembler joins chunks. It belongs to one goroutine.
 type assembler struct {
-	byID  map[messageID]*list.Element
-	byAge list.List
-	cost  int
-	drop  func(netip.Addr, error)
+	byID       map[messageID]*list.Element
+	byAge      list.List
+	cost, room int
+	memory     *budget.Account
+	drop       func(netip.Addr, error)
 }
 
-func newAssembler(drop func(from netip.Addr, why error)) *assembler {
-	return &assembler{byID: map[messageID]*list.Element{}, drop: drop}
+func newAssembler(memory *budget.Account, drop func(from netip.Addr, why error)) *assembler {
+	return &assembler{byID: map[messageID]*list.Element{}, room: min(chunkRoom, memory.Share()/2), memory: memory, drop: drop}
 }
+
+// release gives back the memory of the messages that are unfinished.
+func (a *assembler) release() { a.memory.Release(a.cost) }
 
 // add returns the message that a datagram is or completes, or else "".
 func (a *assembler) add(g netserver.Datagram, now time.Time) string {
-	for oldest := a.byAge.Front(); oldest != nil && (a.cost > chunkRoom || now.Sub(oldest.Value.(*partial).since) > chunkWait); oldest = a.byAge.Front() {
+	for oldest := a.byAge.Front(); oldest != nil && (a.cost > a.room || now.Sub(oldest.Value.(*partial).since) > chunkWait); oldest = a.byAge.Front() {
 		a.drop(a.remove(oldest).from, errIncomplete)
 	}
 	if !strings.HasPrefix(g.Text, chunkMagic) {
@@ -76,6 +83,7 @@ func (a *assembler) add(g netserver.Datagram, now time.Time) string {
 	if _, repeated := p.chunks[number]; !repeated {
 		p.chunks[number] = g.Text[chunkHeader:]
 		p.cost, a.cost = p.cost+len(g.Text)+chunkCost, a.cost+len(g.Text)+chunkCost
+		a.memory.Charge(len(g.Text) + chunkCost)
 	}
 	if len(p.chunks) < int(count) {
 		return ""
@@ -91,5 +99,6 @@ func (a *assembler) remove(e *list.Element) *partial {
 	p := a.byAge.Remove(e).(*partial)
 	delete(a.byID, p.messageID)
 	a.cost -= p.cost
+	a.memory.Release(p.cost)
 	return p
 }

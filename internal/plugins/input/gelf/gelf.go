@@ -12,13 +12,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/netserver"
 	"github.com/sluice/sluice/internal/plugins/shared/framing"
 	"github.com/sluice/sluice/internal/plugins/shared/notice"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
 	"github.com/sluice/sluice/internal/plugins/shared/unpack"
 )
 
@@ -41,14 +41,12 @@ var doc string
 // Spec describes the plugin.
 func Spec() plugin.Spec { return plugin.DefineInput("gelf", doc, newInput) }
 
-// batchBytes ends a batch, which a few compressed datagrams could otherwise make huge.
-const batchBytes = 4 << 20
-
 type input struct {
 	*netserver.Dual
 	opts    Options
 	limits  plugin.Limits
 	frames  *framing.Format
+	memory  *budget.Account
 	dropped notice.Limiter
 	// incomplete and malformed count the messages that were dropped.
 	incomplete, malformed atomic.Int64
@@ -56,7 +54,7 @@ type input struct {
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	in := &input{
-		Dual: &netserver.Dual{Log: env.Log}, opts: o, limits: env.Limits,
+		Dual: &netserver.Dual{Log: env.Log}, opts: o, limits: env.Limits, memory: env.Memory(budget.Reading),
 		frames: framing.LineOptions{Options: framing.Options{Charset: "UTF-8"}, Delimiter: "\x00"}.Format(env),
 	}
 	if o.UseUDP {
@@ -71,11 +69,13 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
+	chunks := newAssembler(in.memory, in.drop)
+	defer chunks.release()
 	return in.Serve(ctx, func(ctx context.Context, c net.Conn) error {
 		p := in.newParser()
 		p.source = event.String(netserver.Peer(c.RemoteAddr()).Addr().String())
 		return netserver.Read(ctx, c, in.frames.Lines(p.parse), sink.Push)
-	}, in.datagramReader(sink.Push))
+	}, in.datagramReader(chunks, sink.Push))
 }
 
 // Drops implements monitor.Dropping.
@@ -85,43 +85,38 @@ func (in *input) Drops() map[string]int64 {
 	return drops
 }
 
-func (in *input) datagramReader(push func([]*event.Event) error) func([]netserver.Datagram) error {
-	var b event.Batch
+func (in *input) drop(from netip.Addr, why error) {
+	if errors.Is(why, errIncomplete) {
+		in.incomplete.Add(1)
+	} else {
+		in.malformed.Add(1)
+	}
+	in.dropped.Warn(in.Log, "dropped a message", "peer", from, "reason", why)
+}
+
+func (in *input) datagramReader(chunks *assembler, push func([]*event.Event) error) func([]netserver.Datagram) error {
+	b := event.Batch{Drain: push}
 	p := in.newParser()
 	d := in.frames.Messages(p.parse)
-	drop := func(from netip.Addr, why error) {
-		if errors.Is(why, errIncomplete) {
-			in.incomplete.Add(1)
-		} else {
-			in.malformed.Add(1)
-		}
-		in.dropped.Warn(in.Log, "dropped a message", "peer", from, "reason", why)
-	}
-	chunks := newAssembler(drop)
 	return func(datagrams []netserver.Datagram) error {
-		now, size := time.Now(), 0
+		now := time.Now()
 		for _, g := range datagrams {
 			text, err := in.unpack(chunks.add(g, now))
 			if err != nil {
-				drop(g.From, err)
+				in.drop(g.From, err)
 				continue
 			}
 			p.source = event.String(g.From.String())
 			d.Decode(&b, text)
-			if size += len(text); size >= batchBytes {
-				if err := stream.Push(&b, push); err != nil {
-					return err
-				}
-				size = 0
-			}
+			b.Decoded(len(text))
 		}
-		return stream.Push(&b, push)
+		return b.Finish()
 	}
 }
 
 // unpack decompresses a message if its first bytes say that it is compressed.
 func (in *input) unpack(packed string) (string, error) {
-	var decompress func([]byte, int) ([]byte, error)
+	var decompress func([]byte, unpack.Bounds) ([]byte, error)
 	switch {
 	case strings.HasPrefix(packed, "\x1f\x8b"):
 		decompress = unpack.Gzip
@@ -130,6 +125,10 @@ func (in *input) unpack(packed string) (string, error) {
 	default:
 		return packed, nil
 	}
-	text, err := decompress([]byte(packed), in.limits.DecompressedBytes)
+	bounds := unpack.Bounds{Limit: in.limits.EventBytes, Cut: true} // the framing cuts and tags it
+	if in.limits.DecompressedBytes < bounds.Limit {
+		bounds = unpack.Bounds{Limit: in.limits.DecompressedBytes}
+	}
+	text, err := decompress([]byte(packed), bounds)
 	return event.View(text), err
 }

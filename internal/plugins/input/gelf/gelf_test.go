@@ -28,7 +28,7 @@ func start(t testing.TB, options string) (*plugin.Instance, *input) {
 
 // feed returns the events of datagrams from one sender.
 func feed(in *input, texts ...string) (all []*event.Event) {
-	since, read := event.Now(), in.datagramReader(func(events []*event.Event) error {
+	since, read := event.Now(), in.datagramReader(newAssembler(nil, in.drop), func(events []*event.Event) error {
 		all = append(all, events...)
 		return nil
 	})
@@ -77,7 +77,7 @@ func TestChunksAndCompression(t *testing.T) {
 
 func TestUnfinishedMessagesAreBounded(t *testing.T) {
 	dropped, now := 0, time.Now()
-	a := newAssembler(func(netip.Addr, error) { dropped++ })
+	a := newAssembler(nil, func(netip.Addr, error) { dropped++ })
 	const n = 1000
 	for i := range n {
 		a.add(netserver.Datagram{Text: fmt.Sprintf("%s%08d\x00\x02%s", chunkMagic, i, make([]byte, 60_000))}, now)

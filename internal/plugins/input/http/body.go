@@ -5,7 +5,6 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
-	"container/list"
 	"context"
 	"errors"
 	"io"
@@ -14,11 +13,14 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/plugins/netserver"
 )
 
 const (
 	// firstBuffer is the most that is allocated before the body's own bytes call for more.
-	firstBuffer = 16 << 10
+	firstBuffer = budget.Free
 	// unpackerBytes is about what a decompressor costs.
 	unpackerBytes = 48 << 10
 )
@@ -29,19 +31,22 @@ func (q *request) body(c codec) ([]byte, *refusal) {
 	if q.r.ContentLength > int64(limit) {
 		return nil, tooLarge(limitName, limit)
 	}
-	source := &timedBody{request: q, control: http.NewResponseController(q.w), from: http.MaxBytesReader(q.w, q.r.Body, int64(limit))}
-	defer source.watch()()
+	timed := q.timedBody()
+	defer timed.watch()()
+	source := &netserver.StallGuard{From: timed, Claim: q.claim, Patience: netserver.Patience, Interrupt: func() { timed.extend(0, true) }}
 	var (
 		from     io.Reader = source
 		err      error
 		expected = int(q.r.ContentLength)
+		overhead int
 	)
 	switch encoding := contentEncoding(q.r); {
 	case encoding == "br" || encoding == "zstd" || encoding == "snappy" || encoding == "compress":
 		return nil, refuse(http.StatusUnsupportedMediaType, "the content encoding %s is not supported; use gzip or deflate", encoding)
 	case packed(encoding) && expected != 0:
-		if !q.memory.grow(&q.claim, unpackerBytes) {
-			return nil, outOfMemory()
+		overhead = unpackerBytes
+		if refused := q.reserve(overhead); refused != nil {
+			return nil, refused
 		}
 		if q.limits.DecompressedBytes < limit {
 			limit, limitName = q.limits.DecompressedBytes, "limits.decompressed_bytes"
@@ -63,8 +68,11 @@ func (q *request) body(c codec) ([]byte, *refusal) {
 	for err == nil && len(body) <= limit {
 		if len(body) == cap(body) {
 			size := min(max(4*len(body), firstBuffer), expected+1)
-			if !q.memory.grow(&q.claim, size-len(body)) {
-				return nil, outOfMemory()
+			if 2*size > expected { // which spares a copy of nearly all of it
+				size = expected + 1
+			}
+			if refused := q.reserve(overhead + size); refused != nil {
+				return nil, refused
 			}
 			body = append(make([]byte, 0, size), body...)
 		}
@@ -108,8 +116,29 @@ func tooLarge(setting string, limit int) *refusal {
 	return refuse(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", setting, limit)
 }
 
-func outOfMemory() *refusal {
-	return refuse(http.StatusTooManyRequests, "other requests hold max_pending_bytes; send again later")
+// reserve waits until the request may hold size bytes in all, for at most queue_timeout.
+func (q *request) reserve(size int) *refusal {
+	if q.claim.TryGrow(size) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(q.running, q.opts.QueueTimeout)
+	defer cancel()
+	switch err := q.claim.Grow(ctx, size); {
+	case err == nil:
+		return nil
+	case q.running.Err() != nil:
+		return q.unreadable(err)
+	}
+	return refuse(http.StatusTooManyRequests, "other requests hold limits.memory or max_pending_bytes; send again later")
+}
+
+// discardBody reads the rest of the body. A client that reads no answer before it has written all
+// would otherwise see a broken connection in place of the refusal.
+func (q *request) discardBody() {
+	timed := q.timedBody()
+	defer timed.watch()()
+	_, err := io.Copy(io.Discard, timed)
+	q.read = err == nil
 }
 
 func (q *request) unreadable(err error) *refusal {
@@ -118,6 +147,8 @@ func (q *request) unreadable(err error) *refusal {
 		return tooLarge("max_content_length", int(q.opts.MaxContentLength))
 	case q.running.Err() != nil:
 		return refuse(http.StatusServiceUnavailable, "the pipeline is stopping; send again later")
+	case errors.Is(err, netserver.ErrStalled):
+		return refuse(http.StatusRequestTimeout, "%v", err)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return refuse(http.StatusRequestTimeout, "the body paused for longer than read_timeout")
 	}
@@ -131,6 +162,11 @@ type timedBody struct {
 	from    io.Reader
 	mu      sync.Mutex
 	final   bool // the deadline is not to be changed any more
+}
+
+func (q *request) timedBody() *timedBody {
+	from := http.MaxBytesReader(q.w, q.r.Body, int64(q.opts.MaxContentLength))
+	return &timedBody{request: q, control: http.NewResponseController(q.w), from: from}
 }
 
 func (b *timedBody) Read(p []byte) (int, error) {
@@ -157,40 +193,4 @@ func (b *timedBody) extend(by time.Duration, final bool) {
 		b.final = final
 		_ = b.control.SetReadDeadline(time.Now().Add(by)) // fails only if the client has left
 	}
-}
-
-// budget shares memory among requests. The oldest may exceed it, so that one of any allowed size
-// gets through.
-type budget struct {
-	mu          sync.Mutex
-	limit, used int
-	claims      list.List
-}
-
-// claim is one request's part of a budget.
-type claim struct {
-	bytes int
-	place *list.Element
-}
-
-func (b *budget) grow(c *claim, n int) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if c.place == nil {
-		c.place = b.claims.PushBack(nil)
-	}
-	if n > 0 && b.used+n > b.limit && c.place != b.claims.Front() {
-		return false
-	}
-	b.used, c.bytes = b.used+n, c.bytes+n
-	return true
-}
-
-func (b *budget) release(c *claim) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if c.place != nil {
-		b.claims.Remove(c.place)
-	}
-	b.used, *c = b.used-c.bytes, claim{}
 }

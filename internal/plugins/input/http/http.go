@@ -14,11 +14,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/tlsconfig"
 	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/plugins/shared/framing"
 	"github.com/sluice/sluice/internal/plugins/shared/notice"
 )
 
@@ -37,8 +39,8 @@ type Options struct {
 	HeadersField       event.Path                       `opt:"request_headers_target_field" help:"The field for the request's headers. Default: [@metadata][input][http][request][headers], or headers with ECS off."`
 	MaxContentLength   plugin.Size                      `opt:"max_content_length" default:"100mb" min:"0" help:"The largest body, packed or unpacked. A larger one gets 413."`
 	MaxPendingRequests int                              `opt:"max_pending_requests,advanced" default:"200" min:"0" help:"How many requests, beyond threads, may be waiting to enter the queue. Further ones get 429."`
-	MaxPendingBytes    plugin.Size                      `opt:"max_pending_bytes,advanced" default:"256mb" min:"1" help:"The memory for requests that are not in the queue yet. Past it, all but the oldest get 429."`
-	QueueTimeout       time.Duration                    `opt:"queue_timeout,advanced" default:"5s" min:"0" help:"How long a request waits for room in the queue before it gets 429."`
+	MaxPendingBytes    plugin.Size                      `opt:"max_pending_bytes,advanced" default:"256mb" min:"1" help:"The most memory for requests that are not in the queue yet, if limits.memory leaves more. Past it, requests go one at a time."`
+	QueueTimeout       time.Duration                    `opt:"queue_timeout,advanced" default:"5s" min:"0" help:"How long a request waits for memory, or for room in the queue, before it gets 429."`
 	ReadTimeout        time.Duration                    `opt:"read_timeout,advanced" default:"30s" min:"0.001" help:"How long a request's headers may take, and how long its body may pause."`
 	IdleTimeout        time.Duration                    `opt:"idle_timeout,advanced" default:"15m" min:"0.001" help:"How long a connection stays open between requests."`
 	Threads            int                              `opt:"threads,advanced" min:"1" help:"How many bodies are decoded at once. Default: the number of cores."`
@@ -65,7 +67,6 @@ type input struct {
 	credentials *[sha256.Size]byte
 	success     http.Header
 
-	memory   budget
 	pending  atomic.Int64
 	decoding chan struct{}
 	refusals notice.Limiter
@@ -75,6 +76,8 @@ type input struct {
 type codec struct {
 	plugin.Codec
 	frames bool
+	// textOnly says that it reads text in which ASCII is ASCII, and so has no use for a binary body.
+	textOnly bool
 }
 
 func probe(c plugin.Codec) codec {
@@ -82,7 +85,14 @@ func probe(c plugin.Codec) codec {
 	var b event.Batch
 	d.Decode(&b, "{}")
 	_, joins := d.(plugin.Joiner) // which holds whole messages too
-	return codec{c, !joins && d.Held() > 0 && len(b.Events) == 0}
+	frames := !joins && d.Held() > 0 && len(b.Events) == 0
+	return codec{Codec: c, frames: frames, textOnly: framing.ReadsASCII(d)}
+}
+
+// SetClaims implements plugin.Claimer.
+func (in *input) SetClaims(claims *budget.Claims) {
+	claims.Limit(int(in.opts.MaxPendingBytes))
+	in.Server.SetClaims(claims)
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
@@ -95,7 +105,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 			MaxConnections: o.MaxConnections, Log: env.Log,
 		}),
 		opts: o, limits: env.Limits, log: env.Log, fields: newFields(o, env), codec: probe(o.Codec), byType: map[string]codec{},
-		success: http.Header{}, memory: budget{limit: int(o.MaxPendingBytes)}, decoding: make(chan struct{}, cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
+		success: http.Header{}, decoding: make(chan struct{}, cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
 	}
 	for _, pair := range o.AdditionalCodecs {
 		in.byType[strings.ToLower(pair.Key)] = probe(pair.Value)

@@ -167,15 +167,13 @@ func (s full) Offer(ctx context.Context, events []*event.Event) error {
 
 func TestTooManyRequests(t *testing.T) {
 	t.Parallel()
-	for options, reason := range map[string]string{`,"threads":1,"max_pending_requests":0`: "max_pending_requests", `,"max_pending_bytes":10`: "max_pending_bytes"} {
-		f, sink := &fixture{input: load(t, options+`,"queue_timeout":"500ms"`).Plugin.(*input), t: t}, full{make(chan struct{}, 2)}
-		go func() { _ = f.Run(t.Context(), sink) }()
-		first := f.post("the oldest request may exceed the budget")
-		<-sink.offered
-		f.want(f.post("second"), 429, reason)
-		if f.want(first, 429, "the queue is full").Get("Retry-After") == "" {
-			t.Error("no Retry-After")
-		}
+	f, sink := &fixture{input: load(t, `,"threads":1,"max_pending_requests":0,"queue_timeout":"500ms"`).Plugin.(*input), t: t}, full{make(chan struct{}, 2)}
+	go func() { _ = f.Run(t.Context(), sink) }()
+	first := f.post("first")
+	<-sink.offered
+	f.want(f.post("second"), 429, "max_pending_requests")
+	if f.want(first, 429, "the queue is full").Get("Retry-After") == "" {
+		t.Error("no Retry-After")
 	}
 }
 
@@ -197,13 +195,9 @@ func TestBadRequestsAreRefusedCheaply(t *testing.T) {
 		t.Errorf("allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
 	f.want(f.post(strings.Repeat("[", 100_000), "Content-Type: application/json"), 200, "ok")
-	if events := f.stop(); len(events) != 1 || !events[0].HasTag("_jsonparsefailure") || f.memory.used != 0 {
-		t.Errorf("got %d events, with %d bytes still claimed", len(events), f.memory.used)
+	if events := f.stop(); len(events) != 1 || !events[0].HasTag("_jsonparsefailure") {
+		t.Errorf("got %d events", len(events))
 	}
-
-	f = start(t, queued)
-	f.want(f.post("["+strings.Repeat("{},", 1<<20)+"{}]", "Content-Type: application/json"), 413, "max_pending_bytes")
-	f.stop()
 
 	f = start(t, `,"max_content_length":4`)
 	f.want(f.send("PUT / HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nchunk\r\n0\r\n\r\n"), 413, "max_content_length")

@@ -3,29 +3,29 @@ package http
 import (
 	"context"
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"mime"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/acks"
 	"github.com/sluice/sluice/internal/plugins/shared/charset"
 )
 
 const (
-	// pieceBytes of a body are decoded at a time where the codec allows, so that millions of tiny
-	// lines meet the queue's back-pressure before they are all events.
+	// pieceBytes of a body are given to the codec at a time, where it allows that.
 	pieceBytes = 256 << 10
-	// eventBytes is about what an event costs beyond its text.
-	eventBytes = 400
-	// fewObjects in an array are always allowed.
-	fewObjects   = 10_000
-	writeTimeout = 10 * time.Second
+	// Events take about eventsFactor times the bytes that they are made of, and a part of a body
+	// about partMemory at most. For a body up to smallBody, max_pending_requests is bound enough.
+	eventsFactor, partMemory, smallBody = 25, 1 << 20, 16 << 10
+	writeTimeout                        = 10 * time.Second
 	// lastReads is how long a body may go on arriving after a stop or a refusal.
 	lastReads = time.Second
 )
@@ -43,13 +43,15 @@ func refuse(status int, format string, args ...any) *refusal {
 // request is one request on its way into the pipeline.
 type request struct {
 	*input
-	running context.Context // ends when the input is stopped
-	sink    plugin.Sink
-	w       http.ResponseWriter
-	r       *http.Request
-	claim   claim
-	read    bool // the body has been read to its end
-	acks    acks
+	running   context.Context // ends when the input is stopped
+	sink      plugin.Sink
+	w         http.ResponseWriter
+	r         *http.Request
+	claim     *budget.Claim
+	read      bool // the body has been read to its end
+	taken     bool // some of its events are in the queue
+	abandoned bool // the client left while a part waited for the queue
+	acks      *acks.Group
 }
 
 // take returns nil once the request may be told that it succeeded.
@@ -61,13 +63,14 @@ func (q *request) take() *refusal {
 			return refuse(http.StatusUnauthorized, "the user or password is wrong or missing")
 		}
 	}
-	q.acks.start()
+	ended := make(chan error, 1)
+	q.acks = acks.NewGroup(func(err error) { ended <- err })
 	if refused := q.enqueue(); refused != nil || q.opts.AnswerWhen == "queued" {
 		return refused
 	}
-	q.acks.done(nil)
+	q.acks.Close(nil)
 	select {
-	case err := <-q.acks.ended:
+	case err := <-ended:
 		if err != nil {
 			return refuse(http.StatusServiceUnavailable, "the events were not delivered; send them again")
 		}
@@ -76,7 +79,7 @@ func (q *request) take() *refusal {
 	}
 	// The client has left, or has only closed its sending half and is listening still.
 	select {
-	case err := <-q.acks.ended:
+	case err := <-ended:
 		if err == nil {
 			return nil
 		}
@@ -86,13 +89,22 @@ func (q *request) take() *refusal {
 }
 
 func (q *request) enqueue() *refusal {
-	defer q.memory.release(&q.claim)
-	c, encoding := q.format()
+	q.claim = q.Claims().New()
+	defer q.claim.Shrink(0)
+	mediaType, c, encoding := q.format()
 	raw, refused := q.body(c)
 	if refused != nil {
+		q.claim.Shrink(0)
+		if refused.status == http.StatusTooManyRequests {
+			q.discardBody()
+		}
 		return refused
 	}
 	q.read = true
+	if c.textOnly && encoding == nil && q.binary(mediaType, raw) {
+		return refuse(http.StatusUnsupportedMediaType, "the body is binary (content type %.100q), and its codec reads text; "+
+			"send text or JSON, and name a compression in Content-Encoding", mediaType)
+	}
 	defer q.pending.Add(-1)
 	if q.pending.Add(1) > int64(q.opts.MaxPendingRequests+cap(q.decoding)) {
 		return refuse(http.StatusTooManyRequests, "max_pending_requests are waiting for the queue; send again later")
@@ -101,79 +113,93 @@ func (q *request) enqueue() *refusal {
 	if encoding != nil {
 		text, _ = encoding.Decode(nil, text) // what is invalid has been replaced
 	}
-	if !c.frames && strings.HasPrefix(strings.TrimLeft(text, "\uFEFF \t\r\n"), "[") {
-		// An array is decoded at once, and three bytes of it can be an event.
-		if objects := strings.Count(text, "{"); objects > max(q.memory.limit/eventBytes, fewObjects) {
-			return refuse(http.StatusRequestEntityTooLarge, "an array with %d objects needs more memory than max_pending_bytes; send fewer at once", objects)
-		}
-	}
-	origin, d := q.fields.of(q.r, len(raw)), c.NewDecoder()
-	var b event.Batch
-	for first := true; first || text != ""; first = false {
-		piece := text
-		if c.frames {
-			piece = text[:min(len(text), pieceBytes)]
-		}
-		text = text[len(piece):]
-		q.decode(d, &b, piece, text == "")
-		origin.apply(b.Events)
-		if refused := q.push(b.Events); refused != nil {
+	if len(text) > smallBody {
+		if refused := q.reserve(max(cap(raw), len(text)) + min(eventsFactor*len(text), partMemory)); refused != nil {
 			return refused
 		}
-		if text != "" {
-			b.Take()
-		}
 	}
-	return nil
+	return q.decode(c, text, q.fields.of(q.r, len(raw)))
 }
 
-func (q *request) decode(d plugin.Decoder, b *event.Batch, piece string, last bool) {
+// binary reports whether a body that names no other charset than UTF-8 is not text.
+func (q *request) binary(mediaType string, body []byte) bool {
+	if _, chosen := q.byType[mediaType]; !chosen && len(body) > 0 && isBinaryType(mediaType) {
+		return true
+	}
+	return isBinary(body, strings.HasPrefix(mediaType, "text/") || strings.Contains(mediaType, "json") || strings.HasSuffix(mediaType, "xml"))
+}
+
+// decode pushes the events of the body, part by part.
+func (q *request) decode(c codec, text string, from origin) (refused *refusal) {
+	b := event.Batch{Drain: func(events []*event.Event) error {
+		from.apply(events)
+		<-q.decoding
+		defer func() { q.decoding <- struct{}{} }()
+		if refused = q.push(events); refused != nil {
+			return errors.New(refused.reason)
+		}
+		return nil
+	}}
+	d := c.NewDecoder()
 	q.decoding <- struct{}{}
 	defer func() { <-q.decoding }()
-	if d.Decode(b, piece); last {
-		d.Flush(b)
+	for c.frames && len(text) > pieceBytes && refused == nil {
+		d.Decode(&b, text[:pieceBytes])
+		text = text[pieceBytes:]
 	}
+	if refused == nil {
+		d.Decode(&b, text)
+		d.Flush(&b)
+	}
+	_ = b.Finish() // refused tells
+	return refused
 }
 
-// format returns the codec for the content type, and the charset that it names if that is not UTF-8.
-func (q *request) format() (codec, *charset.Charset) {
+// format returns the content type, its codec, and the charset that it names if that is not UTF-8.
+func (q *request) format() (string, codec, *charset.Charset) {
 	header := q.r.Header.Get("Content-Type")
 	name, _, hasParameters := strings.Cut(header, ";")
-	c, ok := q.byType[strings.ToLower(strings.TrimSpace(name))]
+	name = strings.ToLower(strings.TrimSpace(name))
+	c, ok := q.byType[name]
 	if !ok {
 		c = q.codec
 	}
 	if hasParameters {
 		_, parameters, _ := mime.ParseMediaType(header) // a malformed header names no charset
 		if found, ok := charset.Find(parameters["charset"]); ok && !found.IsUTF8() {
-			return c, &found
+			return name, c, &found
 		}
 	}
-	return c, nil
+	return name, c, nil
 }
 
+// push queues one part. Only the first is refused for a full queue: the client would send again
+// what has been taken.
 func (q *request) push(events []*event.Event) *refusal {
-	if len(events) == 0 {
-		return nil
+	if q.abandoned {
+		return refuse(http.StatusServiceUnavailable, "the client left before the events were queued")
 	}
-	cost := len(events) * eventBytes
-	if !q.memory.grow(&q.claim, cost) {
-		return outOfMemory()
-	}
-	defer q.memory.grow(&q.claim, -cost)
-	ctx, cancel := context.WithTimeout(context.Background(), q.opts.QueueTimeout)
-	defer cancel()
 	if q.opts.AnswerWhen == "safe" {
-		q.acks.add()
-		event.BindAwaited(events, q.acks.done)
+		q.acks.Bind(events)
 	}
-	switch err := q.sink.Offer(ctx, events); {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil && q.running.Err() == nil:
-		return refuse(http.StatusTooManyRequests, "the queue is full; send again later")
+	var err error
+	if q.taken {
+		since := time.Now()
+		err = q.sink.Push(events)
+		// A client that seems to have left may only have closed its sending half, and be listening.
+		q.abandoned = q.r.Context().Err() != nil && time.Since(since) > max(q.opts.QueueTimeout, lastReads)
+	} else {
+		ctx, cancel := context.WithTimeout(context.Background(), q.opts.QueueTimeout)
+		defer cancel()
+		if err = q.sink.Offer(ctx, events); err != nil && ctx.Err() != nil && q.running.Err() == nil {
+			return refuse(http.StatusTooManyRequests, "the queue is full; send again later")
+		}
 	}
-	return refuse(http.StatusServiceUnavailable, "the pipeline cannot take events; send again later")
+	q.taken = true
+	if err != nil {
+		return refuse(http.StatusServiceUnavailable, "the pipeline cannot take events; send again later")
+	}
+	return nil
 }
 
 func (q *request) answer(refused *refusal) {
@@ -196,32 +222,4 @@ func (q *request) answer(refused *refusal) {
 	}
 	q.refusals.Warn(q.log, "refused a request", "peer", q.r.RemoteAddr, "status", refused.status, "reason", refused.reason)
 	http.Error(q.w, refused.reason, refused.status)
-}
-
-// acks joins the acknowledgements of a request's pieces. start counts as one, to be done when
-// all have been added.
-type acks struct {
-	mu    sync.Mutex
-	open  int
-	err   error
-	ended chan error
-}
-
-func (a *acks) start() { a.open, a.ended = 1, make(chan error, 1) }
-
-func (a *acks) add() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.open++
-}
-
-func (a *acks) done(err error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if err != nil {
-		a.err = err
-	}
-	if a.open--; a.open == 0 {
-		a.ended <- a.err
-	}
 }

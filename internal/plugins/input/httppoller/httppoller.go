@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
@@ -43,11 +44,12 @@ type input struct {
 	ecs      bool
 	host     event.Value
 	log      *slog.Logger
+	memory   *budget.Account
 	notices  notice.Limiter
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
-	in := &input{Options: o, Client: o.New(env), ecs: env.ECS(), host: event.String(env.Hostname), log: env.Log}
+	in := &input{Options: o, Client: o.New(env), ecs: env.ECS(), host: event.String(env.Hostname), log: env.Log, memory: env.Memory(budget.Reading)}
 	for _, entry := range o.URLs {
 		r, err := newRequest(entry.Key, entry.Value)
 		if err != nil {
@@ -79,49 +81,58 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	})
 }
 
-// poll fails only if the sink does.
+// poll fails only if the sink does. It waits for as much memory as the last response took.
 func (in *input) poll(ctx context.Context, r *request, sink plugin.Sink) error {
-	var b event.Batch
+	if in.memory.Reserve(ctx, r.lastBytes) != nil {
+		return nil //nolint:nilerr // stopping is no failure
+	}
+	defer in.memory.Release(r.lastBytes)
 	start := time.Now()
 	response, err := in.Do(ctx, r.Request)
 	took := time.Since(start)
-	details := in.requestDetails(r, took)
+	details, target := in.requestDetails(r, took), event.Path{}
+	var b event.Batch
+	b.Drain = func(events []*event.Event) error {
+		for i, e := range events {
+			if !target.IsZero() {
+				e = nest(&b, e, target)
+			}
+			for _, d := range details {
+				if err := e.Set(d.field, d.value); err != nil {
+					in.notices.Warn(in.log, "cannot add the details of a request", "name", r.name, "error", err)
+				}
+			}
+			events[i] = e
+		}
+		return sink.Push(events)
+	}
 	switch {
 	case err != nil && ctx.Err() != nil: // stopping is no failure of the request
 	case err != nil:
 		in.notices.Warn(in.log, "a request failed", "name", r.name, "error", err)
 		b.New().Tag("_http_request_failure")
 		details = append(details, in.failureDetails(r, took, err)...)
-	default:
-		in.decode(&b, response.Body)
+	case len(response.Body) == 0:
+		b.New()
 		details = append(details, in.responseDetails(response)...)
+	default:
+		more := max(len(response.Body)-r.lastBytes, 0)
+		in.memory.Charge(more)
+		defer in.memory.Release(more)
+		r.lastBytes = len(response.Body)
+		details, target = append(details, in.responseDetails(response)...), in.Target
+		d := in.Codec.NewDecoder()
+		d.Decode(&b, event.View(response.Body))
+		d.Flush(&b)
 	}
-	for _, e := range b.Events {
-		for _, d := range details {
-			if err := e.Set(d.field, d.value); err != nil {
-				in.notices.Warn(in.log, "cannot add the details of a request", "name", r.name, "error", err)
-			}
-		}
-	}
-	if len(b.Events) == 0 {
-		return nil
-	}
-	return sink.Push(b.Take())
+	return b.Finish()
 }
 
-func (in *input) decode(b *event.Batch, body []byte) {
-	if len(body) == 0 {
-		b.New()
-		return
+// nest returns an event that has the fields of decoded at target, or decoded if it cannot.
+func nest(b *event.Batch, decoded *event.Event, target event.Path) *event.Event {
+	e := event.New(&b.Arena, b.Now())
+	if e.Set(target, decoded.Root().Value()) != nil {
+		return decoded
 	}
-	d := in.Codec.NewDecoder()
-	d.Decode(b, event.View(body))
-	if d.Flush(b); in.Target.IsZero() {
-		return
-	}
-	for i, decoded := range b.Events {
-		if e := event.New(&b.Arena, b.Now()); e.Set(in.Target, decoded.Root().Value()) == nil {
-			b.Events[i] = e
-		}
-	}
+	return e
 }

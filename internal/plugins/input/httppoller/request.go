@@ -22,6 +22,8 @@ type request struct {
 	// shown is the request as events describe it, and shownURL its URL. Neither has a secret.
 	shown    event.Value
 	shownURL string
+	// lastBytes is the size of the latest response.
+	lastBytes int
 }
 
 func newRequest(name string, written event.Value) (request, error) {

@@ -13,12 +13,12 @@ import (
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/shared/acks"
 	"github.com/sluice/sluice/internal/plugins/shared/amqp"
 	"github.com/sluice/sluice/internal/plugins/shared/link"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
 )
 
 // Options are the input's options.
@@ -53,6 +53,7 @@ type input struct {
 	Options
 	*link.Keeper
 	metadata metadata
+	memory   *budget.Account
 	// madeUp holds the names that the broker gave to the queues of lost connections.
 	madeUp chan string
 }
@@ -64,7 +65,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	o.PrefetchCount = cmp.Or(o.PrefetchCount, math.MaxUint16)
 	return &input{
 		Options: o, Keeper: &link.Keeper{Dialer: o.Dialer(env), Log: env.Log, MaxWait: o.ConnectRetryInterval},
-		metadata: newMetadata(o.Metadata, env), madeUp: make(chan string, o.Threads),
+		metadata: newMetadata(o.Metadata, env), madeUp: make(chan string, o.Threads), memory: env.Memory(budget.Reading),
 	}, nil
 }
 
@@ -76,7 +77,9 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 }
 
 func (in *input) consume(ctx context.Context, c net.Conn, up func(), push func([]*event.Event) error) error {
-	s, err := in.Open(c)
+	from := &prefetched{Conn: c, memory: in.memory}
+	defer from.end()
+	s, err := in.Open(from)
 	if err != nil {
 		return err
 	}
@@ -102,7 +105,7 @@ func (in *input) consume(ctx context.Context, c net.Conn, up func(), push func([
 		lost()
 	}(s.NotifyClose(make(chan *amqp091.Error, 1)))
 	replies := acks.New(connected, s.Goodbye)
-	err = in.read(ctx, s, deliveries, replies, push)
+	err = in.read(ctx, s, from, deliveries, replies, push)
 	return s.Cause(cmp.Or(replies.Close(), err))
 }
 
@@ -146,23 +149,33 @@ func (in *input) subscribe(s *amqp.Session, queue string) (<-chan amqp091.Delive
 var errCancelled = errors.New("the broker ended the subscription; the queue may have been deleted")
 
 // read pushes the deliveries in batches, and queues one acknowledgement for each batch.
-func (in *input) read(ctx context.Context, s *amqp.Session, deliveries <-chan amqp091.Delivery, replies *acks.Queue, push func([]*event.Event) error) error {
+func (in *input) read(ctx context.Context, s *amqp.Session, from *prefetched, deliveries <-chan amqp091.Delivery, replies *acks.Queue, push func([]*event.Event) error) error {
 	arrived := relay(ctx, deliveries, min(max(in.PrefetchCount/2, 1), maxBatch)) // half, so that two batches overlap
 	defer arrived.stop()
-	var b event.Batch
-	d := in.Codec.NewDecoder()
+	r := &reader{input: in, decoder: in.Codec.NewDecoder()}
+	r.batch.Drain = func(events []*event.Event) error {
+		r.describe(events)
+		r.described = 0
+		if in.Ack {
+			replies.Await(events)
+		}
+		return from.pushing(func() error { return push(events) })
+	}
 	for first := range arrived.deliveries {
-		last := in.decode(&b, d, &first)
+		bytes := r.decode(&first)
 		for range min(len(arrived.deliveries), cap(arrived.deliveries)-1) {
 			next := <-arrived.deliveries
-			last = in.decode(&b, d, &next)
+			bytes += r.decode(&next)
 		}
-		if in.Ack && len(b.Events) > 0 {
-			replies.Await(b.Events)
-		}
-		if err := stream.Push(&b, push); err != nil {
+		if err := r.batch.Finish(); err != nil {
 			return err
 		}
+		if len(arrived.deliveries) == 0 {
+			bytes = math.MaxInt // the protocol's own bytes go too
+		}
+		from.release(bytes)
+		last := r.current.DeliveryTag
+		r.current = nil
 		replies.Then(func() error { return s.Ack(last, true) })
 	}
 	if ctx.Err() != nil {
@@ -171,12 +184,30 @@ func (in *input) read(ctx context.Context, s *amqp.Session, deliveries <-chan am
 	return errCancelled
 }
 
-func (in *input) decode(b *event.Batch, d plugin.Decoder, m *amqp091.Delivery) (tag uint64) {
-	before := len(b.Events)
-	d.Decode(b, event.View(m.Body))
-	d.Flush(b)
-	in.metadata.add(b.Events[before:], m)
-	return m.DeliveryTag
+// reader makes the events of one connection.
+type reader struct {
+	*input
+	decoder plugin.Decoder
+	batch   event.Batch
+	current *amqp091.Delivery
+	// described counts the events of the batch that have their metadata.
+	described int
+}
+
+// decode adds the events of a message, and returns about how many bytes it took on the wire.
+func (r *reader) decode(m *amqp091.Delivery) int {
+	const framing = 256
+	r.current = m
+	r.decoder.Decode(&r.batch, event.View(m.Body))
+	r.decoder.Flush(&r.batch)
+	r.describe(r.batch.Events)
+	r.batch.Decoded(len(m.Body))
+	return len(m.Body) + framing
+}
+
+func (r *reader) describe(events []*event.Event) {
+	r.metadata.add(events[r.described:], r.current)
+	r.described = len(events)
 }
 
 // buffered is deliveries that can be counted. The library hands them over one at a time, so that

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/tlsconfig"
 	"github.com/sluice/sluice/internal/plugins/shared/link"
 	"github.com/sluice/sluice/internal/plugins/shared/resp"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
 )
 
 // Options are the input's options.
@@ -48,9 +48,19 @@ func Spec() plugin.Spec { return plugin.DefineInput("redis", doc, newInput) }
 // would lose its item.
 const popWait = time.Second
 
+// popBytes ends a pop early, so that batch_count large items are not in memory at once.
+const popBytes = 1 << 20
+
 // popScript pops many items at once, on any version of Redis and with the rights that Logstash needs.
+// It stops at the item that reaches a number of bytes.
 const popScript = `local items = redis.call(ARGV[1], KEYS[1], 0, ARGV[3] - 1)
-redis.call(ARGV[2], KEYS[1], #items, -1)
+local room, n = tonumber(ARGV[4]), 0
+while n < #items and room > 0 do
+  n = n + 1
+  room = room - #items[n]
+end
+for i = #items, n + 1, -1 do items[i] = nil end
+redis.call(ARGV[2], KEYS[1], n, -1)
 return items`
 
 type input struct {
@@ -58,6 +68,7 @@ type input struct {
 	*link.Keeper
 	login   resp.Login
 	channel event.Path
+	memory  *budget.Account
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
@@ -69,6 +80,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	}
 	in := &input{
 		Options: o, Keeper: &link.Keeper{Dialer: dialer, Log: env.Log, MaxWait: time.Second}, channel: event.MustPath("[@metadata][redis_channel]"),
+		memory: env.Memory(budget.Reading),
 		login: resp.Login{
 			Username: o.Username, Password: string(o.Password), DB: o.DB, Timeout: dialer.Patience(), Renamed: map[string]string{},
 			Limit: env.Limits.EventBytes + 1, // so that the codec sees that it is too long
@@ -106,24 +118,39 @@ func (in *input) pop(ctx context.Context, c net.Conn, up func(), push func([]*ev
 	}
 	up()
 	s.Timeout += popWait
-	var b event.Batch
+	b := event.Batch{Drain: push}
 	for d := in.Codec.NewDecoder(); ctx.Err() == nil; {
-		items, err := in.take(s, script.Text())
-		for _, item := range items {
-			d.Decode(&b, item.Text())
-			d.Flush(&b)
+		if in.memory.Reserve(ctx, 0) != nil {
+			break
 		}
-		if err := errors.Join(err, stream.Push(&b, push)); err != nil {
+		items, err := in.take(s, script.Text())
+		if err := errors.Join(err, in.deliver(&b, d, items)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// deliver pushes the events of items, which are charged meanwhile.
+func (in *input) deliver(b *event.Batch, d plugin.Decoder, items []event.Value) error {
+	bytes := 0
+	for _, item := range items {
+		bytes += len(item.Text())
+	}
+	in.memory.Charge(bytes)
+	defer in.memory.Release(bytes)
+	for _, item := range items {
+		d.Decode(b, item.Text())
+		d.Flush(b)
+		b.Decoded(len(item.Text()))
+	}
+	return b.Finish()
+}
+
 // take removes and returns the first items of the list, after waiting a while for one.
 func (in *input) take(s *resp.Session, script string) ([]event.Value, error) {
 	if in.BatchCount > 1 {
-		reply, err := s.Do("evalsha", script, "1", in.Key, s.Name("lrange"), s.Name("ltrim"), strconv.Itoa(in.BatchCount))
+		reply, err := s.Do("evalsha", script, "1", in.Key, s.Name("lrange"), s.Name("ltrim"), strconv.Itoa(in.BatchCount), strconv.Itoa(popBytes))
 		if err != nil || len(reply.Items()) > 0 {
 			return reply.Items(), err
 		}
@@ -150,22 +177,39 @@ func (in *input) subscribe(ctx context.Context, c net.Conn, up func(), push func
 	up()
 	// The answer to this follows every message that was published before the stop.
 	defer context.AfterFunc(ctx, func() { _ = s.Send(resp.AppendCommand(nil, s.Name("ping"), "stop")) })()
-	var b event.Batch
+	var (
+		b       event.Batch
+		channel event.Value
+		named   int // the events of b that have their channel
+	)
+	name := func(events []*event.Event) {
+		for _, e := range events[named:] {
+			_ = e.Set(in.channel, channel) // @metadata is always an object
+		}
+		named = len(events)
+	}
+	b.Drain = func(events []*event.Event) error {
+		name(events)
+		named = 0
+		return push(events)
+	}
 	for d := in.Codec.NewDecoder(); ; {
 		reply, err := next(s)
 		words, stopped := reply.Items(), false
 		if n := len(words); n >= 3 {
-			before := len(b.Events)
-			d.Decode(&b, words[n-1].Text())
+			text := words[n-1].Text()
+			channel = words[n-2]
+			in.memory.Charge(len(text))
+			d.Decode(&b, text)
 			d.Flush(&b)
-			for _, e := range b.Events[before:] {
-				_ = e.Set(in.channel, words[n-2]) // @metadata is always an object
-			}
+			name(b.Events)
+			b.Decoded(len(text))
+			in.memory.Release(len(text))
 		} else if n == 2 {
 			stopped = words[1].Text() == "stop"
 		}
 		if err != nil || stopped || !s.Pending() || len(b.Events) >= in.BatchCount {
-			if err := errors.Join(err, stream.Push(&b, push)); err != nil || stopped {
+			if err := errors.Join(err, b.Finish()); err != nil || stopped {
 				return err
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/shared/message"
@@ -28,18 +29,22 @@ func Spec() plugin.Spec { return plugin.DefineInput("stdin", doc, newInput) }
 
 type input struct {
 	*message.Host
-	codec plugin.Codec
-	from  io.Reader
-	ecs   bool
-	read  atomic.Int64
-	total int64
+	codec  plugin.Codec
+	from   io.Reader
+	ecs    bool
+	read   atomic.Int64
+	total  int64
+	memory *budget.Account
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if env.ECS() {
 		env.Sets(message.Original())
 	}
-	return &input{Host: message.NewHost(env, "hostname"), codec: o.Codec, from: env.Stdin, ecs: env.ECS(), total: remaining(env.Stdin)}, nil
+	return &input{
+		Host: message.NewHost(env, "hostname"), codec: o.Codec, from: env.Stdin, ecs: env.ECS(), total: remaining(env.Stdin),
+		memory: env.Memory(budget.Reading),
+	}, nil
 }
 
 // remaining returns how much of a regular file is left to read, and 0 for anything else.
@@ -71,16 +76,20 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	if keeper, ok := d.(message.OriginalKeeper); ok && in.ecs {
 		keeper.KeepOriginal()
 	}
-	if err := stream.Read(ctx, in.from, counter{d, &in.read}, sink.Push); err != nil {
+	claim := budget.NewClaims(in.memory).New()
+	defer claim.Shrink(0)
+	if err := stream.Read(ctx, in.from, counter{d, plugin.AsCutter(d), &in.read, claim}, sink.Push); err != nil {
 		return fmt.Errorf("reading standard input: %w", err)
 	}
 	return nil
 }
 
-// counter counts the bytes that a decoder is given.
+// counter counts the bytes that a decoder is given, and charges those that it keeps.
 type counter struct {
 	plugin.Decoder
+	lines plugin.Cutter // may be nil
 	bytes *atomic.Int64
+	claim *budget.Claim
 }
 
 // Unwrap lets plugin.AsJoiner see the decoder.
@@ -89,4 +98,8 @@ func (c counter) Unwrap() plugin.Decoder { return c.Decoder }
 func (c counter) Decode(b *event.Batch, data string) {
 	c.bytes.Add(int64(len(data)))
 	c.Decoder.Decode(b, data)
+	if c.lines != nil {
+		c.claim.Shrink(c.lines.Buffered())
+		c.claim.TryGrow(c.lines.Buffered()) // the only claim is never refused
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
@@ -44,7 +45,8 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		if o.Port == 0 {
 			env.Errorf(graph.CodeInvalidOption, env.At("port"), "there is no port 0 to connect to")
 		}
-		return &client{reader: r, dialer: netserver.Dialer{Address: address, TLS: o.ClientConfig(env), NoKeepAlive: !o.KeepAlive}, log: env.Log}, nil
+		dialer := netserver.Dialer{Address: address, TLS: o.ClientConfig(env), NoKeepAlive: !o.KeepAlive}
+		return &client{reader: r, dialer: dialer, claims: budget.NewClaims(env.Memory(budget.Reading)), log: env.Log}, nil
 	}
 	config := netserver.Config{
 		Address: address, TLS: o.ServerConfig(env, "required"), HandshakeTimeout: o.SSLHandshakeTimeout,
@@ -80,17 +82,30 @@ func (r *reader) read(ctx context.Context, c net.Conn, sink plugin.Sink) error {
 			aware.SetSender(peer.AddrPort().Addr().Unmap())
 		}
 	}
-	var from *sender // made late, since a health check sends nothing and should cost no lookup
-	return netserver.Read(ctx, c, d, func(events []*event.Event) error {
-		if from == nil {
-			from = r.fields.sender(ctx, c, via)
-		}
-		from.apply(events)
+	named := &namedConn{Conn: c, name: func() *sender { return r.fields.sender(ctx, c, via) }}
+	return netserver.Read(ctx, named, d, func(events []*event.Event) error {
+		named.from.apply(events)
 		if err := sink.Push(events); err != nil {
 			return refusedError{err}
 		}
 		return nil
 	})
+}
+
+// namedConn names its sender at the first bytes. A health check sends none and so costs no lookup,
+// and a slow lookup keeps no other connection from decoding.
+type namedConn struct {
+	net.Conn
+	name func() *sender
+	from *sender
+}
+
+func (c *namedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if n > 0 && c.from == nil {
+		c.from = c.name()
+	}
+	return n, err
 }
 
 type server struct {
@@ -108,6 +123,7 @@ type client struct {
 	plugin.LastTrouble // of the latest attempt to connect
 
 	dialer   netserver.Dialer
+	claims   *budget.Claims
 	log      *slog.Logger
 	failures notice.Limiter
 }
@@ -115,6 +131,7 @@ type client struct {
 const firstBackoff, maxBackoff = 50 * time.Millisecond, 5 * time.Second
 
 func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
+	ctx = netserver.Charged(ctx, c.claims, c.log)
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		link, err := c.dialer.DialReading(ctx)
 		if c.SetTrouble(err); err == nil {

@@ -13,12 +13,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/netserver"
 	"github.com/sluice/sluice/internal/plugins/shared/framing"
 	"github.com/sluice/sluice/internal/plugins/shared/notice"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
 )
 
 // Options are the input's options.
@@ -29,7 +29,7 @@ type Options struct {
 	SourceField        event.Path   `opt:"source_ip_fieldname" help:"The field for the sender's address. Default: [host][ip], or host with ECS off."`
 	BufferSize         plugin.Size  `opt:"buffer_size,advanced" default:"65536" min:"1" help:"The longest datagram. A longer one is cut, and tagged _toolong."`
 	ReceiveBufferBytes plugin.Size  `opt:"receive_buffer_bytes,advanced" min:"1" max:"1073741824" help:"The system's buffer for the port. Default: 4 MiB, or as much of that as the system allows."`
-	QueueSize          int          `opt:"queue_size,advanced" default:"65536" min:"1" help:"How many datagrams may wait in memory for the pipeline, within 32 MiB."`
+	QueueSize          int          `opt:"queue_size,advanced" default:"65536" min:"1" help:"How many datagrams may wait in memory for the pipeline, within limits.memory."`
 	Workers            struct{}     `opt:"workers" ignored:"datagrams are decoded in batches and in order, apart from reading"`
 }
 
@@ -50,6 +50,7 @@ const (
 type input struct {
 	opts     Options
 	log      *slog.Logger
+	claims   *budget.Claims
 	socket   *net.UDPConn
 	overflow netserver.Overflow
 	failures notice.Limiter
@@ -62,7 +63,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		o.SourceField = event.MustPath(env.Pick("host", "[host][ip]"))
 	}
 	env.Sets(o.SourceField)
-	return &input{opts: o, log: env.Log}, nil
+	return &input{opts: o, log: env.Log, claims: budget.NewClaims(env.Memory(budget.Reading))}, nil
 }
 
 func (in *input) Start(ctx context.Context) (err error) {
@@ -93,14 +94,15 @@ func (in *input) Close() error {
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	ctx, cancel := context.WithCancel(ctx)
-	waiting := newBacklog(in.opts.QueueSize)
+	waiting := netserver.NewBacklog(in.opts.QueueSize, in.claims)
 	var helpers sync.WaitGroup
 	helpers.Go(func() { in.receive(ctx, waiting) })
 	stopCounting := in.overflow.Watch(in.socket, in.log, "raise queue_size or receive_buffer_bytes")
 	err := in.decode(waiting, sink)
 	cancel()
-	waiting.close()
+	waiting.Close()
 	helpers.Wait()
+	waiting.Discard()
 	stopCounting()
 	return errors.Join(err, in.Close())
 }
@@ -110,15 +112,15 @@ func (in *input) Drops() map[string]int64 { return map[string]int64{"overflow": 
 
 // receive does nothing but empty the system's buffer. While the backlog is full it leaves that
 // buffer to fill too, so nothing is dropped while there is room in either.
-func (in *input) receive(ctx context.Context, waiting *backlog) {
-	defer waiting.close()
+func (in *input) receive(ctx context.Context, waiting *netserver.Backlog) {
+	defer waiting.Close()
 	// Setting a deadline fails only on a closed socket, which the read reports.
 	woken := make(chan struct{})
 	context.AfterFunc(ctx, func() {
 		_ = in.socket.SetReadDeadline(time.Now())
 		close(woken)
 	})
-	limit := min(int(in.opts.BufferSize), longestDatagram)
+	kept := min(int(in.opts.BufferSize), longestDatagram) + 1 // one more shows that it is too long
 	buffer := make([]byte, longestDatagram+1)
 	var texts event.Arena
 	for drained := time.Duration(0); drained < drainTime; {
@@ -139,41 +141,54 @@ func (in *input) receive(ctx context.Context, waiting *backlog) {
 		case err != nil && !late:
 			in.failures.Warn(in.log, "cannot read a datagram", "error", err)
 			time.Sleep(drainQuiet)
-		case n > 0 && !waiting.add(datagram{texts.Text(buffer[:min(n, limit)]), from.Addr().Unmap(), n > limit}):
+		case n > 0 && !waiting.Add(netserver.Datagram{Text: texts.Text(buffer[:min(n, kept)]), From: from.Addr().Unmap()}):
 			return
 		}
 	}
 }
 
-func (in *input) decode(waiting *backlog, sink plugin.Sink) error {
+func (in *input) decode(waiting *netserver.Backlog, sink plugin.Sink) error {
 	var (
 		b      event.Batch
-		taken  []datagram
+		taken  []netserver.Datagram
 		last   netip.Addr
 		source event.Value
+		cut    bool
 	)
-	d := in.opts.Codec.NewDecoder()
+	// note gives the events that have no sender yet that of the current datagram.
+	note := func(events []*event.Event) {
+		for _, e := range events[len(in.sources):] {
+			in.sources = append(in.sources, source)
+			if cut {
+				e.Tag(framing.TagTooLong)
+			}
+		}
+	}
+	b.Drain = func(events []*event.Event) error {
+		note(events)
+		defer func() { in.sources = in.sources[:0] }()
+		return sink.Push(events)
+	}
+	d, limit := in.opts.Codec.NewDecoder(), int(in.opts.BufferSize)
 	for {
-		if taken = waiting.take(taken[:0], batchDatagrams); len(taken) == 0 {
+		clear(taken)
+		if taken = waiting.Take(taken[:0], batchDatagrams); len(taken) == 0 {
 			return nil
 		}
-		in.sources = in.sources[:0]
 		for _, g := range taken {
-			if g.from != last {
-				last, source = g.from, event.String(g.from.String())
+			if g.From != last {
+				last, source = g.From, event.String(g.From.String())
 				if aware, ok := d.(plugin.SenderAware); ok {
-					aware.SetSender(g.from)
+					aware.SetSender(g.From)
 				}
 			}
-			d.Decode(&b, g.text)
+			cut = len(g.Text) > limit
+			d.Decode(&b, g.Text[:min(len(g.Text), limit)])
 			d.Flush(&b)
-			for _, e := range b.Events[len(in.sources):] {
-				if in.sources = append(in.sources, source); g.cut {
-					e.Tag(framing.TagTooLong)
-				}
-			}
+			note(b.Events)
+			b.Decoded(0)
 		}
-		if err := stream.Push(&b, sink.Push); err != nil {
+		if err := b.Finish(); err != nil {
 			return err
 		}
 	}

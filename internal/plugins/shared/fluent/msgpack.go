@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"math/big"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -67,7 +66,12 @@ func (s shape) length(field []byte) int64 {
 
 // ReadFrame returns the bytes of the next whole value, in memory that grows only as they arrive.
 // The error is io.EOF only if the stream ends before the value begins.
-func ReadFrame(r *bufio.Reader, limit int) (frame []byte, err error) {
+func ReadFrame(r *bufio.Reader, limit int) ([]byte, error) {
+	return ReadHeldFrame(r, limit, func(int) error { return nil })
+}
+
+// ReadHeldFrame is ReadFrame that asks hold before the frame takes size bytes of memory.
+func ReadHeldFrame(r *bufio.Reader, limit int, hold func(size int) error) (frame []byte, err error) {
 	if _, err := r.Peek(1); err != nil {
 		return nil, err
 	}
@@ -77,11 +81,16 @@ func ReadFrame(r *bufio.Reader, limit int) (frame []byte, err error) {
 		if err != nil {
 			return nil, unexpected(err)
 		}
+		if len(frame) == cap(frame) {
+			if frame, err = grow(frame, 1, hold); err != nil {
+				return nil, err
+			}
+		}
 		s, ok := shapeOf(lead)
 		if !ok {
 			return nil, errMalformed
 		}
-		if frame, err = readMore(r, append(frame, lead), s.width); err != nil {
+		if frame, err = readMore(r, append(frame, lead), s.width, hold); err != nil {
 			return nil, err
 		}
 		n := s.length(frame[len(frame)-s.width:])
@@ -91,22 +100,40 @@ func ReadFrame(r *bufio.Reader, limit int) (frame []byte, err error) {
 		if int64(len(frame)+s.extra)+n+pending-1 > int64(limit) {
 			return nil, ErrTooLong
 		}
-		if frame, err = readMore(r, frame, int(n)+s.extra); err != nil {
+		if frame, err = readMore(r, frame, int(n)+s.extra, hold); err != nil {
 			return nil, err
 		}
 	}
 	return frame, nil
 }
 
-func readMore(r io.Reader, frame []byte, n int) ([]byte, error) {
+func readMore(r io.Reader, frame []byte, n int, hold func(int) error) (_ []byte, err error) {
 	for n > 0 {
-		have, step := len(frame), min(n, max(len(frame), 16<<10))
-		frame, n = slices.Grow(frame, step)[:have+step], n-step
+		if len(frame) == cap(frame) {
+			if frame, err = grow(frame, n, hold); err != nil {
+				return nil, err
+			}
+		}
+		have, step := len(frame), min(n, cap(frame)-len(frame))
+		frame, n = frame[:have+step], n-step
 		if _, err := io.ReadFull(r, frame[have:]); err != nil {
 			return nil, unexpected(err)
 		}
 	}
 	return frame, nil
+}
+
+// grow makes room in a full frame, of which at least missing bytes are still to come.
+func grow(frame []byte, missing int, hold func(int) error) ([]byte, error) {
+	const options = 256 // which may follow
+	more := len(frame) / 2
+	if missing > more {
+		more = min(missing+options, max(3*len(frame), 16<<10))
+	}
+	if err := hold(len(frame) + more); err != nil {
+		return nil, err
+	}
+	return append(make([]byte, 0, len(frame)+more), frame...), nil
 }
 
 func unexpected(err error) error {

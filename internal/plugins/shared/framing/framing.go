@@ -14,10 +14,12 @@ import (
 	"github.com/sluice/sluice/internal/plugins/shared/notice"
 )
 
-// The tags of events whose bytes were not in the codec's charset, or were more than the limit.
+// The tags of events whose bytes were not in the codec's charset, were more than the limit, or are
+// one piece of a line whose sender stalled while others needed the memory.
 const (
 	TagCharset = "_charsetfailure"
 	TagTooLong = "_toolong"
+	TagPiece   = "_linepiece"
 )
 
 // Frame is one line or message.
@@ -101,10 +103,10 @@ func (f *Format) deliver(b *event.Batch, handle Handler, c *charset.Charset, raw
 		frame.Text, frame.Invalid = text, !ok
 	}
 	frame.Text = strings.TrimPrefix(frame.Text, "\uFEFF") // where saved files were joined
-	before := len(b.Events)
+	before := b.Mark()
 	handle(b, frame)
 	if frame.Cut || frame.Invalid {
-		f.report(b.Events[before:], frame)
+		f.report(b.Since(before), frame)
 	}
 }
 
@@ -141,3 +143,23 @@ func (m *messages) Decode(b *event.Batch, data string) {
 func (*messages) Flush(*event.Batch) {}
 
 func (*messages) Held() int { return 0 }
+
+func (m *messages) textFormat() *Format { return m.format }
+
+func (l *lines) textFormat() *Format { return l.format }
+
+// ReadsASCII reports whether a decoder reads text in a charset that extends ASCII, rather than
+// UTF-16, UTF-32, bytes as they are or a binary format.
+func ReadsASCII(d plugin.Decoder) bool {
+	switch d := d.(type) {
+	case interface{ textFormat() *Format }:
+		c := d.textFormat().charset
+		_, mark := c.Detect("\uFEFF") // only bytes as they are have no byte order mark
+		return c.Unit() == 1 && mark > 0
+	case interface{ Unwrap() plugin.Decoder }:
+		return ReadsASCII(d.Unwrap())
+	case plugin.BinaryReader:
+		return false
+	}
+	return true
+}

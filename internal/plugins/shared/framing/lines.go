@@ -32,6 +32,7 @@ type lines struct {
 	pending  []byte // those bytes; while skipping, only the last, which may begin a delimiter
 	behind   int    // see Placed
 	skipping bool   // the line was too long, and its start has been delivered
+	pieces   bool   // the line's start has been delivered by Cut
 }
 
 func (l *lines) Held() int { return l.held }
@@ -44,7 +45,7 @@ func (l *lines) Decode(b *event.Batch, data string) {
 		}
 		data = l.start(data)
 	}
-	if l.held > 0 {
+	if l.held > 0 || l.pieces {
 		end := l.lineEnd(data)
 		if end < 0 {
 			l.hold(b, data)
@@ -63,6 +64,7 @@ func (l *lines) Decode(b *event.Batch, data string) {
 		}
 		l.behind = len(data)
 		l.deliver(b, data[:i], checked)
+		b.Decoded(i)
 		data = data[i+len(l.delimiter):]
 	}
 	l.hold(b, data)
@@ -125,7 +127,7 @@ func (l *lines) room() int { return l.format.limit + len(l.cr) + len(l.delimiter
 func (l *lines) keep(data string) string {
 	n := min(len(data), l.room()-len(l.pending))
 	if need := len(l.pending) + n; need > cap(l.pending) {
-		size := 2 * need
+		size := need + need/2
 		if size >= l.format.limit {
 			size = l.room()
 		}
@@ -139,9 +141,9 @@ func (l *lines) keep(data string) string {
 func (l *lines) finish(b *event.Batch, rest string) {
 	if !l.skipping {
 		l.keep(rest)
-		l.deliver(b, event.View(l.pending[:len(l.pending)-len(l.delimiter)]), false)
+		l.deliverHeld(b, event.View(l.pending[:len(l.pending)-len(l.delimiter)]))
 	}
-	l.pending, l.held, l.skipping = nil, 0, false
+	l.pending, l.held, l.skipping, l.pieces = nil, 0, false, false
 }
 
 // hold adds data, which completes no delimiter, to the unfinished line.
@@ -167,7 +169,35 @@ func (l *lines) deliverUnended(b *event.Batch) {
 			`if they end its lines, set the codec's delimiter to "\r" and turn on config.support_escapes`)
 	}
 	l.behind = l.held
+	l.deliverHeld(b, raw)
+}
+
+func (l *lines) deliverHeld(b *event.Batch, raw string) {
+	before := b.Mark()
 	l.deliver(b, raw, false)
+	if l.pieces {
+		for _, e := range b.Since(before) {
+			e.Tag(TagPiece)
+		}
+	}
+}
+
+// Buffered implements plugin.Cutter.
+func (l *lines) Buffered() int { return len(l.pending) }
+
+// Cut implements plugin.Cutter. It keeps the last bytes if they may begin a character or a delimiter.
+func (l *lines) Cut(b *event.Batch) {
+	piece := event.View(l.pending)
+	if !l.started || l.skipping || len(piece) <= len(l.delimiter) {
+		return
+	}
+	if len(l.delimiter) > 1 || piece[len(piece)-1] >= utf8.RuneSelf {
+		piece = l.charset.Cut(piece, len(piece)-len(l.delimiter))
+	}
+	l.pieces, l.behind = true, l.held
+	l.deliverHeld(b, piece)
+	l.pending = []byte(string(l.pending[len(piece):]))
+	l.held = len(l.pending)
 }
 
 func last(s string, n int) string { return s[max(len(s)-n, 0):] }

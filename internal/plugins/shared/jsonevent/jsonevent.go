@@ -4,7 +4,6 @@ package jsonevent
 import (
 	"errors"
 	"log/slog"
-	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/event"
@@ -52,6 +51,10 @@ type Parser struct {
 	Original Original
 	format   *Format
 	json     event.JSONDecoder
+
+	frame framing.Frame
+	// first marks the frame's first event, and finished the first that more has not seen.
+	first, finished int
 }
 
 // NewParser returns a parser for one goroutine.
@@ -67,7 +70,7 @@ var (
 // Parse is a framing.Handler. It adds an event for each object, alone or in an array, and one
 // tagged event for whatever it cannot read. Blank text gives none.
 func (p *Parser) Parse(b *event.Batch, frame framing.Frame) {
-	before := len(b.Events)
+	p.frame, p.first, p.finished = frame, b.Mark(), b.Mark()
 	unread, err := frame.Text, errCut
 	if !frame.Cut {
 		unread, err = p.addAll(b, frame.Text)
@@ -79,45 +82,103 @@ func (p *Parser) Parse(b *event.Batch, frame framing.Frame) {
 		e.Root().Set(&b.Arena, "message", event.String(unread))
 		e.Tag(TagFailure)
 	}
-	if added := b.Events[before:]; p.Original == OriginalAlways || p.Original == OriginalIfAlone && len(added) == 1 && err == nil {
-		for _, e := range added {
-			_, _, _ = e.SetNew(p.format.original, event.String(frame.Text)) // an [event] that is not an object stays
-		}
+	if p.Original == OriginalAlways || p.Original == OriginalIfAlone && b.Mark() == p.first+1 && err == nil {
+		p.keepOriginal(b.Since(p.finished))
+	}
+	p.frame = framing.Frame{}
+}
+
+func (p *Parser) keepOriginal(events []*event.Event) {
+	for _, e := range events {
+		_, _, _ = e.SetNew(p.format.original, event.String(p.frame.Text)) // an [event] that is not an object stays
 	}
 }
 
-// addAll adds the events of each value in text. After an error it returns the text from that value on.
+// more finishes the events so far of a frame that has several, and lets the batch drain them.
+func (p *Parser) more(b *event.Batch, decoded int) {
+	events := b.Since(p.finished)
+	if len(events) == 0 {
+		return
+	}
+	if p.Original == OriginalAlways {
+		p.keepOriginal(events)
+	}
+	if p.frame.Invalid {
+		for _, e := range events {
+			e.Tag(framing.TagCharset)
+		}
+	}
+	p.finished = b.Mark()
+	b.Decoded(decoded)
+}
+
+// addAll adds the events of each value in text. After an error it returns the text that gave none.
 func (p *Parser) addAll(b *event.Batch, text string) (unread string, err error) {
-	for text != "" && (text[0] == '{' || strings.TrimSpace(text) != "") {
-		v, rest, err := p.json.Next(&b.Arena, text)
+	for decoded := 0; text != "" && (text[0] == '{' || strings.TrimSpace(text) != ""); {
+		if decoded > 0 {
+			p.more(b, decoded)
+		}
+		var rest string
+		if text[0] != '{' && strings.HasPrefix(strings.TrimLeft(text, space), "[") {
+			rest, err = p.addArray(b, text)
+		} else {
+			rest, err = p.addObject(b, text)
+		}
 		if err != nil {
-			return text, err
+			return rest, err
 		}
-		before := len(b.Events)
-		if err := p.add(b, v); err != nil {
-			b.Events = b.Events[:before]
-			return text, err
-		}
-		text = rest
+		decoded, text = len(text)-len(rest), rest
 	}
 	return "", nil
 }
 
-func (p *Parser) add(b *event.Batch, v event.Value) error {
-	if v.Kind() == event.KindObject {
-		if p.format.target.IsZero() {
-			b.FromObject(v.Object())
-			return nil
-		}
-		return b.New().Set(p.format.target, v)
+const space = " \t\r\n"
+
+// addObject adds the first value of text, and returns what follows it, or text after an error.
+func (p *Parser) addObject(b *event.Batch, text string) (rest string, err error) {
+	v, rest, err := p.json.Next(&b.Arena, text)
+	if err == nil {
+		err = p.add(b, v)
 	}
-	if v.Kind() != event.KindArray || slices.ContainsFunc(v.Items(), func(item event.Value) bool { return item.Kind() != event.KindObject }) {
-		return errNotObject
+	if err != nil {
+		return text, err
 	}
-	for _, item := range v.Items() {
+	return rest, nil
+}
+
+// addArray is addObject for an array. A bad item undoes the whole array, unless a part of it has
+// been drained; the text from that item on is then returned.
+func (p *Parser) addArray(b *event.Batch, text string) (rest string, err error) {
+	start, left := b.Mark(), len(text)
+	rest, err = p.json.Items(&b.Arena, strings.TrimLeft(text, space), func(item event.Value, from string) error {
 		if err := p.add(b, item); err != nil {
 			return err
 		}
+		if b.Mark() > p.first+1 { // an event that may stay alone is not finished yet
+			p.more(b, left-len(from))
+		}
+		left = len(from)
+		return nil
+	})
+	if kept := len(b.Since(start)); err != nil && kept == b.Mark()-start {
+		b.Events = b.Events[:len(b.Events)-kept]
+		p.finished = min(p.finished, start)
+		return text, err
 	}
-	return nil
+	return rest, err
+}
+
+func (p *Parser) add(b *event.Batch, v event.Value) error {
+	if v.Kind() != event.KindObject {
+		return errNotObject
+	}
+	if p.format.target.IsZero() {
+		b.FromObject(v.Object())
+		return nil
+	}
+	err := b.New().Set(p.format.target, v)
+	if err != nil {
+		b.Events = b.Events[:len(b.Events)-1]
+	}
+	return err
 }

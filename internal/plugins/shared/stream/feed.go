@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/framing"
 )
 
 // Feeder decodes one stream and pushes its events. While the stream is silent it releases what a
@@ -13,6 +14,7 @@ import (
 type Feeder struct {
 	decoder plugin.Decoder
 	joiner  plugin.Joiner
+	cutter  plugin.Cutter
 	push    func([]*event.Event) error
 
 	mu    sync.Mutex
@@ -20,11 +22,47 @@ type Feeder struct {
 	timer *time.Timer
 	due   time.Time // zero if nothing is to be released
 	err   error     // of push
+	// pieces counts the next events that are part of a line which Cut has flushed.
+	pieces int
 }
 
 // NewFeeder returns a Feeder, whose owner must call End.
 func NewFeeder(d plugin.Decoder, push func([]*event.Event) error) *Feeder {
-	return &Feeder{decoder: d, joiner: plugin.AsJoiner(d), push: push}
+	f := &Feeder{decoder: d, joiner: plugin.AsJoiner(d), cutter: plugin.AsCutter(d), push: push}
+	f.batch.Drain = f.drain
+	return f
+}
+
+func (f *Feeder) drain(events []*event.Event) error {
+	for _, e := range events[:min(f.pieces, len(events))] {
+		e.Tag(framing.TagPiece)
+		f.pieces--
+	}
+	return f.push(events)
+}
+
+// Buffered returns the bytes that the decoder has in memory.
+func (f *Feeder) Buffered() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.cutter != nil {
+		return f.cutter.Buffered()
+	}
+	return min(f.decoder.Held(), plugin.DefaultLimits().EventBytes) // Held also counts what is skipped
+}
+
+// Cut pushes what the decoder holds as a tagged piece, to free its memory. The stream goes on.
+func (f *Feeder) Cut() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.cutter != nil {
+		f.cutter.Cut(&f.batch)
+	} else {
+		f.decoder.Flush(&f.batch)
+		f.pieces = len(f.batch.Events) + 1
+	}
+	f.err = f.batch.Finish()
+	return f.err
 }
 
 // Feed decodes data and pushes the events that it completes. Once push has failed, so does Feed.
@@ -35,7 +73,7 @@ func (f *Feeder) Feed(data string) error {
 		return f.err
 	}
 	f.decoder.Decode(&f.batch, data)
-	if f.err = Push(&f.batch, f.push); f.err == nil && f.joiner != nil && f.joiner.Patience() > 0 {
+	if f.err = f.batch.Finish(); f.err == nil && f.joiner != nil && f.joiner.Patience() > 0 {
 		wait := f.joiner.Patience()
 		if f.due = time.Now().Add(wait); f.timer == nil {
 			f.timer = time.AfterFunc(wait, f.release)
@@ -51,7 +89,7 @@ func (f *Feeder) release() {
 	defer f.mu.Unlock()
 	if f.err == nil && !f.due.IsZero() && !time.Now().Before(f.due) {
 		f.joiner.Release(&f.batch)
-		f.err = Push(&f.batch, f.push)
+		f.err = f.batch.Finish()
 	}
 }
 
@@ -69,7 +107,7 @@ func (f *Feeder) MidLine() bool {
 func (f *Feeder) Shrink() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.batch = event.Batch{}
+	f.batch = event.Batch{Drain: f.drain}
 }
 
 // End pushes the decoder's remainder, and returns the first error of push.
@@ -81,7 +119,7 @@ func (f *Feeder) End() error {
 	}
 	if f.err == nil {
 		f.decoder.Flush(&f.batch)
-		f.err = Push(&f.batch, f.push)
+		f.err = f.batch.Finish()
 	}
 	return f.err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
 )
@@ -21,8 +22,26 @@ const (
 // Chunks reads a stream into strings that events may point into. It belongs to one goroutine, and
 // the zero Chunks is ready to use. Its buffer grows only while reads fill it.
 type Chunks struct {
+	// Memory, if not nil, lends what the buffer takes beyond its first size. Call Release at the end.
+	Memory *budget.Claims
+
 	buf  []byte
 	size int
+}
+
+// Release gives up the buffer. Next may follow it.
+func (c *Chunks) Release() {
+	if c.Memory != nil {
+		c.Memory.Return(max(c.size-minChunk, 0))
+	}
+	c.buf, c.size = nil, 0
+}
+
+func (c *Chunks) grow() {
+	size := min(4*c.size, maxChunk)
+	if size > c.size && (c.Memory == nil || c.Memory.Borrow(size-c.size)) {
+		c.size = size
+	}
 }
 
 // Next makes one Read. As there, it can return both data and an error.
@@ -36,7 +55,7 @@ func (c *Chunks) Next(r io.Reader) (string, error) {
 		return string(c.buf[:n]), err // a copy, or a few bytes would pin the buffer
 	}
 	if n == len(c.buf) {
-		c.size = min(4*n, maxChunk)
+		c.grow()
 	}
 	data := event.View(c.buf[:n])
 	c.buf = nil

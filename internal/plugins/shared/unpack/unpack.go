@@ -3,6 +3,7 @@ package unpack
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -15,7 +16,7 @@ import (
 var gzipReaders, zlibReaders, zstdReaders sync.Pool
 
 // Gzip returns the text of all the members of data, in memory of its own.
-func Gzip(data []byte, limit int) ([]byte, error) {
+func Gzip(data []byte, to Bounds) ([]byte, error) {
 	r, _ := gzipReaders.Get().(*gzip.Reader)
 	if r == nil {
 		r = new(gzip.Reader)
@@ -24,11 +25,11 @@ func Gzip(data []byte, limit int) ([]byte, error) {
 	if err := r.Reset(bytes.NewReader(data)); err != nil {
 		return nil, fmt.Errorf("decompressing: %w", err)
 	}
-	return readAll(r, limit)
+	return readAll(r, to)
 }
 
 // Zlib is Gzip for the zlib format.
-func Zlib(data []byte, limit int) (_ []byte, err error) {
+func Zlib(data []byte, to Bounds) (_ []byte, err error) {
 	r, _ := zlibReaders.Get().(io.Reader)
 	if r == nil {
 		r, err = zlib.NewReader(bytes.NewReader(data))
@@ -39,7 +40,7 @@ func Zlib(data []byte, limit int) (_ []byte, err error) {
 		return nil, fmt.Errorf("decompressing: %w", err)
 	}
 	defer zlibReaders.Put(r)
-	return readAll(r, limit)
+	return readAll(r, to)
 }
 
 // maxWindow is the most history that a zstd frame may ask for. It is what the highest of the
@@ -47,7 +48,7 @@ func Zlib(data []byte, limit int) (_ []byte, err error) {
 const maxWindow = 8 << 20
 
 // Zstd is Gzip for the frames of the zstd format.
-func Zstd(data []byte, limit int) (_ []byte, err error) {
+func Zstd(data []byte, to Bounds) (_ []byte, err error) {
 	r, _ := zstdReaders.Get().(*zstd.Decoder)
 	if r == nil { // with a concurrency of 1 it has no goroutine, and needs no Close
 		r, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
@@ -59,16 +60,40 @@ func Zstd(data []byte, limit int) (_ []byte, err error) {
 		return nil, fmt.Errorf("decompressing: %w", err)
 	}
 	defer zstdReaders.Put(r)
-	return readAll(r, limit)
+	return readAll(r, to)
 }
 
-func readAll(r io.Reader, limit int) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if err != nil {
-		return nil, fmt.Errorf("decompressing: %w", err)
+// Bounds say how much a message may take once it is unpacked.
+type Bounds struct {
+	// Limit is the most bytes. More are an error, unless Cut is set; Limit+1 are then returned.
+	Limit int
+	Cut   bool
+	// Hold, if not nil, is asked before the text takes size bytes of memory. Its error is returned.
+	Hold func(size int) error
+}
+
+const firstBuffer = 512
+
+func readAll(r io.Reader, to Bounds) (text []byte, err error) {
+	for err == nil && len(text) <= to.Limit {
+		if len(text) == cap(text) {
+			size := min(max(2*len(text), firstBuffer), to.Limit+1)
+			if to.Hold != nil {
+				if err := to.Hold(size); err != nil {
+					return nil, err
+				}
+			}
+			text = append(make([]byte, 0, size), text...)
+		}
+		var n int
+		n, err = r.Read(text[len(text):cap(text)])
+		text = text[:len(text)+n]
 	}
-	if len(text) > limit {
-		return nil, fmt.Errorf("a message unpacks to more than limits.decompressed_bytes (%d)", limit)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, fmt.Errorf("decompressing: %w", err)
+	case len(text) > to.Limit && !to.Cut:
+		return nil, fmt.Errorf("a message unpacks to more than limits.decompressed_bytes (%d)", to.Limit)
 	}
 	return text, nil
 }

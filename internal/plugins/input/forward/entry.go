@@ -1,0 +1,118 @@
+package forward
+
+import (
+	"math"
+	"time"
+
+	"github.com/tinylib/msgp/msgp"
+
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/fluent"
+	"github.com/sluice/sluice/internal/plugins/shared/framing"
+)
+
+// The tags of a record that was nested deeper than limits.nesting, and of one that is not a map.
+const (
+	tagTooDeep = "_toodeep"
+	tagNotMap  = "_fluentparsefailure"
+)
+
+// entry makes an event of a time and a record, which unless bare are in an array. A record beyond
+// the limits is cut and tagged, because the sender would repeat a refused chunk for ever.
+func (s *session) entry(entries []byte, bare bool) (rest []byte, err error) {
+	if !bare {
+		var n uint32
+		if n, entries, err = msgp.ReadArrayHeaderBytes(entries); err != nil || n != 2 {
+			return nil, errMalformed
+		}
+	}
+	d := fluent.Decoder{Arena: &s.batch.Arena, Nesting: s.limits.Nesting}
+	at, entries, err := d.Next(entries)
+	if err != nil {
+		return nil, err
+	}
+	visible := min(len(entries), s.limits.EventBytes)
+	record, rest, err := d.Next(entries[:visible])
+	var tags []string
+	if err == nil {
+		rest = entries[visible-len(rest):]
+	} else if record, tags, rest, err = s.cut(entries); err != nil {
+		return nil, err
+	}
+	if header := at.Items(); len(header) > 0 { // Fluent Bit's [time, metadata]
+		if at = header[0]; isGroupMarker(at) {
+			return rest, nil
+		}
+	}
+	if record.IsNull() { // which Fluentd skips too
+		return rest, nil
+	}
+	fields := record.Object()
+	if fields == nil {
+		fields, tags = new(event.Object), append(tags, tagNotMap)
+		fields.Set(nil, "message", record)
+	}
+	s.add(timeOf(at, s.batch.Now()), fields).Tag(tags...)
+	return rest, nil
+}
+
+// cut returns what fits the limits of the first value in data, and the tags that say so.
+func (s *session) cut(data []byte) (record event.Value, tags []string, rest []byte, err error) {
+	c := fluent.Cutter{Room: s.limits.EventBytes}
+	if record, rest, err = c.Next(data, s.limits.Nesting); err != nil {
+		return record, nil, nil, err
+	}
+	if c.TooLong {
+		tags = append(tags, framing.TagTooLong)
+	}
+	if c.TooDeep {
+		tags = append(tags, tagTooDeep)
+	}
+	s.cuts.Warn(s.log, "cut a record that is beyond limits.event_bytes or limits.nesting", "peer", s.ip.Text(), "tags", tags)
+	return record, tags, rest, nil
+}
+
+// isGroupMarker reports whether the time is -1 or -2, with which Fluent Bit encloses a group of logs.
+func isGroupMarker(at event.Value) bool {
+	seconds, _ := at.Int()
+	if t, ok := at.Time(); ok {
+		seconds = int64(int32(t.Unix()))
+	}
+	return seconds == -1 || seconds == -2
+}
+
+func timeOf(at, now event.Value) event.Value {
+	const year10000 = 253402300800
+	if at.Kind() == event.KindTime {
+		return at
+	}
+	if !at.IsNumber() || !(at.Float() > 0 && at.Float() < year10000) {
+		return now
+	}
+	seconds, fraction := math.Modf(at.Float())
+	return event.Time(time.Unix(int64(seconds), int64(math.Round(fraction*1e6))*1e3))
+}
+
+func (s *session) add(at event.Value, record *event.Object) *event.Event {
+	var e *event.Event
+	if s.target.IsZero() {
+		e = event.FromObject(&s.batch.Arena, record, at)
+	} else {
+		e = event.New(&s.batch.Arena, at)
+		s.set(e, s.target, record.Value())
+	}
+	if s.batch.Events = append(s.batch.Events, e); s.tagAsTag {
+		e.Tag(s.tag)
+	} else if !s.tagField.IsZero() {
+		s.set(e, s.tagField, event.String(s.tag))
+	}
+	s.set(e, s.metadata, s.about)
+	return e
+}
+
+func (*session) set(e *event.Event, field event.Path, v event.Value) {
+	if e.Set(field, v) != nil {
+		e.Tag(plugin.InputFailureTag)
+	}
+}
