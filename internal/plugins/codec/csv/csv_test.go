@@ -16,7 +16,7 @@ func load(t testing.TB, options string) plugin.Codec {
 }
 
 func TestDecode(t *testing.T) {
-	plugintest.WantStream(t, load(t, `{"autodetect_column_names":true,"convert":{"n":"integer"}}`), "\uFEFFn,s\r\n1,\"a,\"\"b\"\r\n\r\n2,x\"y\r\n,,z",
+	plugintest.WantStream(t, load(t, `{"autodetect_column_names":true,"convert":{"n":"integer"}}`), "\uFEFFn,s\r\n1,\"a,\"\"b\"\r\n\r\n  \n2,x\"y\r\n,,z",
 		`{"n":1,"s":"a,\"b"}`, `{"message":"2,x\"y","tags":["_csvparsefailure"]}`, `{"n":null,"s":null,"column3":"z"}`)
 	c := load(t, `{"columns":["a","b"],"target":"t","autogenerate_column_names":false,"skip_empty_columns":true,"ecs_compatibility":"v8"}`)
 	plugintest.WantEvents(t, plugintest.Decode(t, c, "\"x\ny\",,z"), `{"t":{"a":"x\ny"},"event":{"original":"\"x\ny\",,z"}}`)
@@ -64,11 +64,13 @@ func FuzzDecode(f *testing.F) {
 }
 
 func TestADoubtfulHeaderIsLogged(t *testing.T) {
-	var log strings.Builder
-	l := plugintest.Loader(t, Spec())
-	l.Host.Log = slog.New(slog.NewTextHandler(&log, nil))
-	plugintest.Decode(t, plugintest.Codec(t, l, `{"autodetect_column_names":true}`), "user;bytes\nada;5\n")
-	if !strings.Contains(log.String(), "set separator") {
-		t.Errorf("the log says %q", &log)
+	for header, want := range map[string]string{"user;bytes": "set separator", "```csv": "Markdown", "Who,,What,": "two rows", "ada,5": "row of data"} {
+		var log strings.Builder
+		l := plugintest.Loader(t, Spec())
+		l.Host.Log = slog.New(slog.NewTextHandler(&log, nil))
+		plugintest.Decode(t, plugintest.Codec(t, l, `{"autodetect_column_names":true}`), header+"\n")
+		if !strings.Contains(log.String(), want) {
+			t.Errorf("of %q the log says %q", header, &log)
+		}
 	}
 }

@@ -99,7 +99,7 @@ func failure(b *event.Batch, text string) {
 	e.Tag(failureTag)
 }
 
-// row adds the event of a row, unless that is empty or the header.
+// row adds the event of a row, unless that is blank or the header.
 func (d *decoder) row(b *event.Batch, text string) error {
 	a := &b.Arena
 	cells, rest, err := d.dialect.AppendRow(d.cells[:0], text, a)
@@ -110,7 +110,7 @@ func (d *decoder) row(b *event.Batch, text string) error {
 		return err
 	case strings.Trim(rest, "\r") != "":
 		return errAfterRow
-	case len(cells) == 0:
+	case len(cells) == 0, d.width != 1 && len(cells) == 1 && strings.TrimSpace(text) == "":
 		return nil
 	}
 	d.width = len(cells)
@@ -146,21 +146,13 @@ func (d *decoder) row(b *event.Batch, text string) error {
 // takeHeader settles the names at the first row, and reports whether that row is the header.
 func (d *decoder) takeHeader(text string, cells []event.Value) bool {
 	earlier, _, _ := d.dialect.AppendRow(nil, d.earlier, nil) // it has been read before
-	d.header, d.names = d.earlier, namesOf(earlier)
+	d.header, d.names = d.earlier, csvrow.Names(earlier)
 	if csvrow.IsData(cells, d.names) {
 		return false
 	}
 	d.detected.Check(text, cells)
-	d.header, d.names = strings.Clone(text), namesOf(cells)
+	d.header, d.names = strings.Clone(text), csvrow.Names(cells)
 	return true
-}
-
-func namesOf(cells []event.Value) []string {
-	names := make([]string, len(cells))
-	for i, cell := range cells {
-		names[i] = strings.Clone(cell.Text())
-	}
-	return names
 }
 
 func (d *decoder) name(i int) string {

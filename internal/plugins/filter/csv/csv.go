@@ -56,7 +56,7 @@ type config struct {
 	converters map[string]csvrow.Converter
 	// header is nil while the names are yet to be detected.
 	header   atomic.Pointer[header]
-	detected *csvrow.HeaderCheck
+	detector *detector
 }
 
 type header struct {
@@ -84,7 +84,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		o.QuoteChar = "\x00"
 	}
 	c := &config{Options: o, converters: csvrow.NewConverters(o.Convert, env)}
-	c.detected = &csvrow.HeaderCheck{Log: env.Log, Separator: o.Separator, Converters: c.converters}
+	c.detector = newDetector(c, env)
 	warn := func(at graph.Pos, err error) error {
 		env.Warnf(graph.CodeSuspicious, at, "%v", err).Hintf("as in Logstash, each row that this affects is tagged %s", failureTag)
 		return err
@@ -181,8 +181,7 @@ func (f *filter) row(b *plugin.Batch, e *event.Event, source event.Value) (err e
 	if f.cells, _, err = f.dialect.AppendRow(f.cells[:0], text, e.Arena()); err != nil {
 		return err
 	}
-	if f.header.Load() == nil && (len(f.cells) == 0 || f.header.CompareAndSwap(nil, f.newHeader(event.Array(f.cells...).Detach().Items()))) {
-		f.detected.Check(text, f.cells)
+	if f.header.Load() == nil && (len(f.cells) == 0 || f.detect(e, text, f.cells)) {
 		b.Drop()
 		return nil
 	}

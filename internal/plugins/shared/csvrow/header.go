@@ -23,13 +23,19 @@ type HeaderCheck struct {
 
 // Check looks at a row and its cells.
 func (h *HeaderCheck) Check(row string, cells []event.Value) {
-	names := make([]string, len(cells))
-	for i, cell := range cells {
-		names[i] = cell.Text()
-	}
+	names := Names(cells)
 	if doubt := h.doubt(row, names); doubt != "" && len(names) > 0 {
 		h.limiter.Warn(h.Log, "took the names of the columns from a row that may not be meant for it", "why", doubt, "row", notice.Excerpt(row))
 	}
+}
+
+// Names returns copies of the texts of a header's cells.
+func Names(cells []event.Value) []string {
+	names := make([]string, len(cells))
+	for i, cell := range cells {
+		names[i] = strings.Clone(cell.Text())
+	}
+	return names
 }
 
 // IsData reports whether the first row of a stream is data under an earlier header, rather than a
@@ -55,6 +61,9 @@ func (h *HeaderCheck) doubt(row string, names []string) string {
 	if strings.HasPrefix(row, "sep=") || strings.HasPrefix(row, "#") {
 		return "it is a comment or a spreadsheet's sep= line; remove what stands above the header"
 	}
+	if strings.HasPrefix(row, "```") {
+		return "it is a Markdown fence; remove the fences round the table"
+	}
 	for _, other := range []string{",", ";", "\t", "|"} {
 		if len(names) == 1 && other != h.Separator && strings.Contains(row, other) {
 			return fmt.Sprintf("it has no %q, but has %q; set separator", h.Separator, other)
@@ -63,7 +72,13 @@ func (h *HeaderCheck) doubt(row string, names []string) string {
 	if len(names) > 2 && !slices.ContainsFunc(names[1:], func(name string) bool { return name != "" }) {
 		return "only its first column has a name, as in a title; remove what stands above the header"
 	}
-	for _, name := range names {
+	for i, name := range names {
+		if name == "" && i > 0 && i < len(names)-1 {
+			return fmt.Sprintf("column %d has no name, as in a header of two rows; keep one row of names", i+1)
+		}
+		if name != "" && strings.Trim(name, "0123456789.") == "" {
+			return fmt.Sprintf("the name %q is a number, as in a row of data; if there is no header, set columns", name)
+		}
 		if name != strings.TrimSpace(name) {
 			return fmt.Sprintf("the name %q starts or ends with white space, and so will its field's", name)
 		}
