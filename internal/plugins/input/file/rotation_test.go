@@ -125,6 +125,25 @@ func TestCopyIsNotReadBeforeTheTruncation(t *testing.T) {
 	r.want("new")
 }
 
+// log4j and logback compress a rotation some time later, and date it then.
+func TestLateCompressionIsNotTakenForAMissedRotation(t *testing.T) {
+	r := newRig(t, "app.log", beginning)
+	r.set("app.log", "one\n")
+	r.start()
+	r.want("one")
+	r.rename("app.log", "app-2024-01-30.log")
+	r.set("app.log", "two\n")
+	r.want("two")
+	r.skew = time.Minute
+	r.set("app-2024-01-30.log.gz", zipped("one\n"))
+	r.must(os.Remove(r.path("app-2024-01-30.log")))
+	r.want("")
+	r.restart()
+	r.rename("app.log", "app-2024-01-31.log")
+	r.set("app.log", "three\n")
+	r.want("three")
+}
+
 func TestCopytruncateOfAFileThatWasSeenEmpty(t *testing.T) {
 	r := newRig(t, "app.log", "")
 	r.set("app.log", "")

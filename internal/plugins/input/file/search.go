@@ -125,10 +125,14 @@ func (w *watcher) withStranger(e entry, use func(*candidate)) {
 // findCopies goes on reading the lost files in their copies.
 func (w *watcher) findCopies(s *search, entries []entry) {
 	for _, f := range s.lost() {
-		if f.handle != nil || f.mark.end == 0 || f.is(packed) {
+		if f.mark.end == 0 || f.is(packed) {
 			continue
 		}
 		for _, e := range oldestFirst(entries) {
+			if f.handle != nil {
+				w.retireCopy(f, e)
+				continue
+			}
 			// A copy is made, or keeps the time of a write, after the file was last seen in its place.
 			likely := e.modified >= f.since || slices.Contains(origins(e.path), f.origin)
 			if f.at == "" && e.path != f.origin && likely {
@@ -136,6 +140,23 @@ func (w *watcher) findCopies(s *search, entries []entry) {
 			}
 		}
 	}
+}
+
+// retireCopy notes that the entry is the packed copy of f, which is still open, if it is. One that is
+// dated later than f could otherwise be taken for a missed rotation, once f is forgotten.
+func (w *watcher) retireCopy(f *file, e entry) {
+	if f.at != "" || !isPacked(e.path) || e.modified <= f.modified.UnixNano() || !deleted(f.handle) {
+		return
+	}
+	w.withStranger(e, func(c *candidate) {
+		m, err := markOf(c.handle, c.info.Size())
+		if err != nil || !f.mark.fitsPacked(c.handle) {
+			return
+		}
+		r := &record{id: c.id, mark: m, path: f.path, origin: f.origin, flags: rotated | packed | completed}
+		w.book.add(r)
+		w.retire(r)
+	})
 }
 
 // findMissed reads the rotations that were never seen at the origin.
