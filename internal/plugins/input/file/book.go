@@ -20,6 +20,9 @@ type book struct {
 	settled, changed chan struct{}
 	stop, stopped    chan struct{}
 
+	// saving is held while the journal is written.
+	saving sync.Mutex
+
 	mu      sync.Mutex
 	records map[*record]struct{}
 	dirty   map[*record]struct{}
@@ -107,9 +110,7 @@ func (b *book) start() {
 	if b.journal == nil {
 		return
 	}
-	if err := b.save(false); err != nil { // such as a full disk, which reading on may help to empty
-		b.troubles.set(b.journal.path, err)
-	}
+	b.saveNow() // a failure may be a full disk, which reading on may help to empty
 	b.stopped = make(chan struct{})
 	go b.keepSaved()
 }
@@ -142,7 +143,19 @@ func (b *book) keepSaved() {
 	}
 }
 
+// saveNow writes the changes so far before it returns. If that fails, keepSaved tries again.
+func (b *book) saveNow() {
+	if b.journal == nil {
+		return
+	}
+	if err := b.save(false); err != nil {
+		b.troubles.set(b.journal.path, err)
+	}
+}
+
 func (b *book) save(durable bool) error {
+	b.saving.Lock()
+	defer b.saving.Unlock()
 	var payload []byte
 	whole := b.journal.needsRewrite()
 	b.mu.Lock()

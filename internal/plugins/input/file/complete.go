@@ -46,6 +46,8 @@ func (w *watcher) remove(f *file, now time.Time) error {
 	if err := w.reopen(f); err != nil {
 		return err
 	}
+	w.book.update(f.record, func() { f.extent = 0 })
+	w.book.saveNow() // or after a crash the file would count as lost
 	path := f.at
 	if err := os.Remove(path); err != nil {
 		return fmt.Errorf("cannot delete a completed file: %w", err)

@@ -5,7 +5,10 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	"github.com/sluice/sluice/internal/event"
 )
 
 func (r *rig) wantVanished(want int64) {
@@ -52,6 +55,28 @@ func TestUnreadBytesThatVanishAreCountedOnce(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCrashAfterADeletionIsNoLoss(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // whose clock keeps the book from saving by itself
+		r := newRig(t, "*", reading)
+		r.set("a.gz", zipped("one\n"))
+		r.date("a.gz", 0)
+		r.start()
+		events := r.look()
+		synctest.Wait()
+		event.Release(events, nil)
+		r.wantKept("a.gz", false)
+		journal := r.in.watcher.book.journal.path
+		crashed, err := os.ReadFile(journal)
+		r.must(err)
+		r.stop()
+		r.must(os.WriteFile(journal, crashed, 0o644))
+		r.start()
+		r.want("")
+		r.wantVanished(0)
+		r.stop()
+	})
 }
 
 func TestRotationThatCannotBeFoundIsLogged(t *testing.T) {

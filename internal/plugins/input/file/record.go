@@ -69,7 +69,7 @@ type record struct {
 	// retired file, when it retired.
 	since int64
 	flags flags
-	// extent is its size when it was last seen, or 0 once its loss has been counted.
+	// extent is its size when it was last seen, or 0 once its absence is accounted for.
 	extent int64
 	// header is the row that names the columns of a table. Until that is known, it is the header of
 	// the file that was at its path before.
