@@ -18,6 +18,20 @@ type Template struct {
 	source string
 	parts  []part // empty if source holds no reference
 	err    error
+	limit  int // on the text of one use; 0 for none
+}
+
+// TooLarge is the error for a result of more bytes than its value, which is limits.event_bytes.
+type TooLarge int
+
+func (limit TooLarge) Error() string {
+	return fmt.Sprintf("the result would be larger than limits.event_bytes (%d)", int(limit))
+}
+
+// Within returns the template with a limit on its text, past which it gives a TooLarge.
+func (t Template) Within(limit int) Template {
+	t.limit = limit
+	return t
 }
 
 // part is literal text, followed by a field or a time if one of them is set.
@@ -139,6 +153,7 @@ func (t Template) AppendEscaped(dst []byte, e *event.Event, escape func(dst []by
 	if t.IsStatic() {
 		return append(dst, t.source...), nil
 	}
+	start := len(dst)
 	for i := range t.parts {
 		p := &t.parts[i]
 		dst = append(dst, p.literal...)
@@ -158,6 +173,9 @@ func (t Template) AppendEscaped(dst []byte, e *event.Event, escape func(dst []by
 				s = event.View(appendField(nil, e, p.field))
 			}
 			dst = escape(dst, s)
+		}
+		if len(dst)-start > t.limit && t.limit > 0 {
+			return dst[:start], TooLarge(t.limit)
 		}
 	}
 	return dst, nil

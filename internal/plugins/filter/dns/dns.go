@@ -46,6 +46,7 @@ type filter struct {
 	env          *plugin.Env
 	resolver     *resolver
 	hits, misses *lookup.Cache[string]
+	allowance    *lookup.Allowance
 	skipped      notice.Limiter
 }
 
@@ -53,29 +54,62 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	env.Reads("resolve", o.Resolve...)
 	env.Reads("reverse", o.Reverse...)
 	env.Sets()
+	allowance, bytesOf := lookup.NewAllowance(env), func(answer string) int { return len(answer) }
 	return &filter{
-		Options: o, env: env, resolver: newResolver(o, env),
-		hits:   lookup.NewCache[string](o.HitCacheSize, o.HitCacheTTL),
-		misses: lookup.NewCache[string](o.FailedCacheSize, o.FailedCacheTTL),
+		Options: o, env: env, resolver: newResolver(o, env), allowance: allowance,
+		hits:   lookup.NewCache[string](o.HitCacheSize, o.HitCacheTTL).Within(allowance, bytesOf),
+		misses: lookup.NewCache[string](o.FailedCacheSize, o.FailedCacheTTL).Within(allowance, bytesOf),
 	}, nil
+}
+
+// Close gives the caches' memory back to the budget.
+func (f *filter) Close() error { return f.allowance.Close() }
+
+// outcome is what the lookups of one event have come to so far. The event changes only at the end,
+// so that one which a stop interrupts can start afresh.
+type outcome struct {
+	event   *event.Event
+	answers []found
+	stopped bool
+	err     error
+}
+
+type found struct {
+	field  event.Path
+	answer string
 }
 
 // Process takes one field at a time, since an event goes no further than its first failure.
 func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
-	going := slices.Clone(b.Peek())
+	outcomes := make([]outcome, len(b.Peek()))
+	for i, e := range b.Peek() {
+		outcomes[i].event = e
+	}
 	for _, field := range f.Resolve {
-		going = f.step(ctx, b, going, field, false)
+		f.step(ctx, outcomes, field, false)
 	}
 	for _, field := range f.Reverse {
-		going = f.step(ctx, b, going, field, true)
+		f.step(ctx, outcomes, field, true)
 	}
 	for e := range b.All() {
-		if len(going) > 0 && going[0] == e {
-			b.Matched(e)
-			going = going[1:]
-		}
+		f.conclude(b, e, &outcomes[0])
+		outcomes = outcomes[1:]
 	}
 	return nil
+}
+
+func (f *filter) conclude(b *plugin.Batch, e *event.Event, o *outcome) {
+	for _, a := range o.answers {
+		if err := f.store(e, a.field, event.String(a.answer)); err != nil {
+			b.Fail(e, err, plugin.FilterFailureTag)
+			return
+		}
+	}
+	if o.err != nil {
+		b.Fail(e, o.err, f.TagOnTimeout...)
+	} else if !o.stopped {
+		b.Matched(e)
+	}
 }
 
 var (
@@ -83,34 +117,48 @@ var (
 	errUnusable = errors.New("the field holds nothing to look up")
 )
 
-// step looks one field up, and returns the events that go on to the next.
-func (f *filter) step(ctx context.Context, b *plugin.Batch, events []*event.Event, field event.Path, reverse bool) []*event.Event {
-	each, distinct := lookup.Gather[string](events, func(e *event.Event) (string, string, error) {
-		text, err := f.question(e, field, reverse)
+// step looks one field up, for the events that have not stopped.
+func (f *filter) step(ctx context.Context, outcomes []outcome, field event.Path, reverse bool) {
+	going := make([]*outcome, 0, len(outcomes))
+	for i := range outcomes {
+		if !outcomes[i].stopped {
+			going = append(going, &outcomes[i])
+		}
+	}
+	each, distinct := lookup.Gather[string](going, func(o *outcome) (string, string, error) {
+		text, err := f.question(f.valueOf(o, field), field, reverse)
 		return text, text, err
 	})
 	f.answer(ctx, distinct, reverse)
-	going := events[:0]
-	for i, e := range events {
+	for i, o := range going {
 		switch c := each[i]; {
 		case errors.Is(c.Err, errAbsent):
-			going = append(going, e)
 		case errors.Is(c.Err, errUnusable):
-		case c.Err != nil:
-			b.Fail(e, c.Err, f.TagOnTimeout...)
-		case c.Answer != "":
-			if err := f.store(e, field, event.String(c.Answer)); err != nil {
-				b.Fail(e, err, plugin.FilterFailureTag)
-			} else {
-				going = append(going, e)
-			}
+			o.stopped = true
+		case c.Err != nil || c.Answer == "":
+			o.stopped, o.err = true, c.Err
+		default:
+			o.answers = append(o.answers, found{field, c.Answer})
 		}
 	}
-	return going
 }
 
-func (f *filter) question(e *event.Event, field event.Path, reverse bool) (string, error) {
-	v, _ := e.Get(field)
+// valueOf returns what a field will hold once the answers so far are stored.
+func (f *filter) valueOf(o *outcome, field event.Path) event.Value {
+	v, _ := o.event.Get(field)
+	for _, a := range o.answers {
+		switch {
+		case !a.field.Equal(field):
+		case f.Action == "append":
+			v = event.Array(v, event.String(a.answer))
+		default:
+			v = event.String(a.answer)
+		}
+	}
+	return v
+}
+
+func (f *filter) question(v event.Value, field event.Path, reverse bool) (string, error) {
 	if v.IsNull() {
 		return "", errAbsent
 	}

@@ -1,6 +1,7 @@
 package dns
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/netip"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
 )
 
@@ -144,4 +147,22 @@ func FuzzHosts(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAStopEndsTheWaitAndLeavesTheEventAsItWas(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	answer := zone(t, new(atomic.Int64))
+	server := serve(t, func(w dns.ResponseWriter, question *dns.Msg) {
+		if question.Question[0].Qtype == dns.TypePTR {
+			cancel()
+		} else {
+			answer(w, question)
+		}
+	})
+	in := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"resolve":"name","reverse":"ip","timeout":3600,"nameserver":"`+server+`"}`)
+	const before = `{"name":"a.test","ip":"192.0.2.1"}`
+	b := plugin.Batch{Arena: new(event.Arena)}
+	done, _ := b.Run(ctx, in.Plugin.(plugin.Filter), nil, plugintest.Events(t, before))
+	plugintest.WantEvents(t, done)
+	plugintest.WantEvents(t, b.Unfinished(), before)
 }

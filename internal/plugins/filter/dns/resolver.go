@@ -107,11 +107,26 @@ func (r *resolver) query(ctx context.Context, name string, kind uint16) (record 
 
 func (r *resolver) exchange(ctx context.Context, server string, question *dns.Msg) (*dns.Msg, error) {
 	client := dns.Client{Timeout: r.timeout}
-	reply, _, err := client.ExchangeContext(ctx, question, server)
+	reply, err := ask(ctx, &client, server, question)
 	if reply != nil && reply.Truncated {
 		client.Net = "tcp"
-		reply, _, err = client.ExchangeContext(ctx, question, server)
+		reply, err = ask(ctx, &client, server, question)
 	}
+	return reply, err
+}
+
+// ask ends when ctx does. The client by itself heeds only a deadline.
+func ask(ctx context.Context, client *dns.Client, server string, question *dns.Msg) (*dns.Msg, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	conn, err := client.DialContext(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	reply, _, err := client.ExchangeWithConnContext(ctx, question, conn)
 	return reply, err
 }
 

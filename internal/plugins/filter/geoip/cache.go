@@ -6,12 +6,17 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/lookup"
 )
 
 const (
 	ways         = 4
-	maxCacheSize = 1 << 22
 	evictionOdds = 8
+	// entryBytes is what an entry and its key take besides the value.
+	entryBytes = 96
+	// leastEntryBytes keeps the buckets themselves to a small part of the allowance.
+	leastEntryBytes = 256
 )
 
 // A cache holds frozen values for all workers, without locks. An entry never changes and carries
@@ -21,7 +26,8 @@ const (
 // time soon after the first, and then seldom if it would evict another. Traffic that never repeats,
 // or has more keys than fit, then costs little more than it would without a cache.
 type cache[K comparable] struct {
-	buckets []bucket[K]
+	buckets   []bucket[K]
+	allowance *lookup.Allowance
 }
 
 // A bucket fills one line of the processor's cache.
@@ -34,10 +40,12 @@ type bucket[K comparable] struct {
 type entry[K comparable] struct {
 	key   K
 	value event.Value
+	bytes int
 }
 
-func newCache[K comparable](size int) cache[K] {
-	return cache[K]{make([]bucket[K], (min(size, maxCacheSize)+ways-1)/ways)}
+func newCache[K comparable](size int, a *lookup.Allowance) cache[K] {
+	size = min(size, a.Limit()/leastEntryBytes)
+	return cache[K]{make([]bucket[K], (size+ways-1)/ways), a}
 }
 
 // bucket returns nil if the cache has no room at all.
@@ -73,7 +81,7 @@ func (c cache[K]) admits(hash uint64) bool {
 		if b.missed[i].Load() == uint32(hash) {
 			b.missed[i].Store(0)
 			// The first way fills last.
-			return b.entries[0].Load() == nil || rand.N(evictionOdds) == 0
+			return b.entries[0].Load() == nil && c.allowance.HasRoom() || rand.N(evictionOdds) == 0
 		}
 	}
 	b.missed[rand.N(ways)].Store(uint32(hash))
@@ -81,6 +89,7 @@ func (c cache[K]) admits(hash uint64) bool {
 }
 
 // put stores a frozen value for a key that was admitted, in a free place or else a random one.
+// If the allowance has no room for it, that place is left free.
 func (c cache[K]) put(hash uint64, key K, value event.Value) {
 	b, way := c.bucket(hash), rand.N(ways)
 	for i := range b.entries {
@@ -88,6 +97,15 @@ func (c cache[K]) put(hash uint64, key K, value event.Value) {
 			way = i
 		}
 	}
-	b.entries[way].Store(&entry[K]{key, value})
+	if old := b.entries[way].Swap(nil); old != nil {
+		c.allowance.Take(-old.bytes)
+	}
+	e := &entry[K]{key, value, entryBytes + 2*plugin.ValueBytes(value)} // with its JSON
+	if !c.allowance.Take(e.bytes) {
+		return
+	}
+	if raced := b.entries[way].Swap(e); raced != nil {
+		c.allowance.Take(-raced.bytes)
+	}
 	b.tags[way].Store(uint32(hash))
 }

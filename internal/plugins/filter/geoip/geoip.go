@@ -21,7 +21,7 @@ type Options struct {
 	Database     plugin.File `opt:"database" help:"A MaxMind database: City, Country, ASN, ISP, Domain, Enterprise or Anonymous IP."`
 	DefaultType  string      `opt:"default_database_type" default:"City" enum:"City,ASN" help:"Which GeoLite2 database to look for when database is not set."`
 	Fields       []string    `opt:"fields" help:"The fields to add, such as city_name and location. Without it, the usual ones of the database's type."`
-	CacheSize    int         `opt:"cache_size,advanced" default:"10000" min:"0" help:"How many addresses, and how many records, to remember. All workers share them."`
+	CacheSize    int         `opt:"cache_size,advanced" default:"10000" min:"0" help:"How many addresses, and how many records, to remember, as far as limits.memory allows. All workers share them."`
 	TagOnFailure []string    `opt:"tag_on_failure" default:"_geoip_lookup_failure" help:"Tags for an event whose address is missing, malformed or not in the database."`
 }
 
@@ -69,7 +69,7 @@ func (f *filter) Close() error {
 	if f.db == nil {
 		return nil
 	}
-	return f.db.reader.Close()
+	return errors.Join(f.db.addresses.allowance.Close(), f.db.reader.Close())
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {

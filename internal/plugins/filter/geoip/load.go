@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/spelling"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/lookup"
 )
 
 // geoipupdateDirs returns the folders that the packages of MaxMind's geoipupdate write to.
@@ -58,9 +59,10 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 			"%s is never added from a %s database", fieldNames[f].option, reader.Metadata.DatabaseType)
 	}
 	wanted &= k.known
+	allowance := lookup.NewAllowance(env)
 	return &database{
 		path: path, reader: reader, schema: newSchema(k, wanted), layout: newLayout(k, wanted, env.ECS()),
-		seed: maphash.MakeSeed(), addresses: newCache[string](o.CacheSize), records: newCache[uintptr](o.CacheSize),
+		seed: maphash.MakeSeed(), addresses: newCache[string](o.CacheSize, allowance), records: newCache[uintptr](o.CacheSize, allowance),
 	}
 }
 

@@ -8,13 +8,17 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/lang/sprintf"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/notice"
 )
 
 // Options are the filter's options.
@@ -35,22 +39,34 @@ func Spec() plugin.Spec { return plugin.DefineFilter("throttle", doc, newFilter)
 
 type filter struct {
 	Options
-	log *slog.Logger
+	log     *slog.Logger
+	memory  *budget.Account
+	early   atomic.Int64 // keys that were forgotten for want of memory
+	crowded notice.Limiter
 
-	mu   sync.Mutex
-	keys map[string]*counts
-	age  int64 // MaxAge, or less while there are too many counts
+	mu     sync.Mutex
+	keys   map[string]*counts
+	age    int64 // MaxAge, or less while there are too many counts
+	events int64 // counted so far
+
+	bytes, charged int // what the counts take, and what the budget knows of it
 }
 
 // counts holds the counts of one key, by the second at which their period starts.
 type counts struct {
 	first, latest, newestPeriod int64
+	used                        int64 // the filter's count of events at this key's latest
 	periods                     map[int64]int64
 }
 
+// What a key takes besides its text, and what each of its periods adds.
+const keyBytes, periodBytes = 288, 32
+
+func (c *counts) bytes(key string) int { return keyBytes + len(key) + periodBytes*len(c.periods) }
+
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	env.Sets()
-	return &filter{Options: o, log: env.Log, keys: map[string]*counts{}, age: o.MaxAge}, nil
+	return &filter{Options: o, log: env.Log, memory: env.Memory(budget.State), keys: map[string]*counts{}, age: o.MaxAge}, nil
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
@@ -63,6 +79,53 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 			b.Matched(e)
 		}
 	}
+	f.makeRoom()
+	return nil
+}
+
+// makeRoom forgets the keys that have been quiet longest, if the counts take too much of the budget.
+func (f *filter) makeRoom() {
+	if !f.settleAccount(f.bytes) {
+		return
+	}
+	if share := f.memory.Share(); f.bytes <= share/2 && (f.bytes <= share/16 || !f.memory.Spent()) {
+		return
+	}
+	keys := slices.SortedFunc(maps.Keys(f.keys), func(a, b string) int { return cmp.Compare(f.keys[a].used, f.keys[b].used) })
+	for most := min(f.bytes, f.memory.Share()/2) / 4 * 3; f.bytes > most; keys = keys[1:] {
+		f.forget(keys[0])
+		f.early.Add(1)
+	}
+	f.settleAccount(f.bytes)
+	f.crowded.Warn(f.log, "the counts have filled their part of limits.memory, so the quietest keys start again from 0; raise it, or use a key with fewer values",
+		"keys", len(f.keys), "expired_early", f.early.Load())
+}
+
+func (f *filter) forget(key string) {
+	f.bytes -= f.keys[key].bytes(key)
+	delete(f.keys, key)
+}
+
+// settleAccount makes the filter's charge so many bytes, and reports whether it grew.
+func (f *filter) settleAccount(bytes int) bool {
+	growth := bytes - f.charged
+	if growth > 0 {
+		f.memory.Charge(growth)
+	} else if growth < 0 {
+		f.memory.Release(-growth)
+	}
+	f.charged = bytes
+	return growth > 0
+}
+
+// Drops counts the keys that were forgotten before their time.
+func (f *filter) Drops() map[string]int64 { return map[string]int64{"expired_early": f.early.Load()} }
+
+// Close gives the counts' memory back to the budget.
+func (f *filter) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.settleAccount(0)
 	return nil
 }
 
@@ -80,8 +143,11 @@ func (f *filter) count(e *event.Event) (int64, error) {
 	if c == nil {
 		c = &counts{first: now, latest: now, newestPeriod: now, periods: map[int64]int64{}}
 		f.keys[strings.Clone(key)] = c
+		f.bytes += c.bytes(key)
 	}
-	c.latest = max(c.latest, now)
+	f.events++
+	c.latest, c.used = max(c.latest, now), f.events
+	periods := len(c.periods)
 	start := now - ((now-c.first)%period+period)%period
 	if start > c.newestPeriod {
 		c.newestPeriod = start
@@ -91,6 +157,7 @@ func (f *filter) count(e *event.Event) (int64, error) {
 	if c.periods[start] = n; start < c.newestPeriod-f.age {
 		delete(c.periods, start)
 	}
+	f.bytes += periodBytes * (len(c.periods) - periods)
 	return n, nil
 }
 
@@ -107,11 +174,12 @@ func (f *filter) Flush(context.Context, *plugin.Batch, bool) {
 	total := 0
 	for key, c := range f.keys {
 		if c.latest < latest-f.age {
-			delete(f.keys, key)
+			f.forget(key)
 		} else {
 			total += len(c.periods)
 		}
 	}
+	f.settleAccount(f.bytes)
 	switch step := f.MaxAge * 5 / 100; {
 	case f.MaxCounters == -1:
 	case total > f.MaxCounters && f.age > step:

@@ -1,10 +1,12 @@
 package throttle
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
 )
 
@@ -33,5 +35,21 @@ func TestThrottle(t *testing.T) {
 		if got := matches(t, c[0], c[1]); got != c[2] {
 			t.Errorf("%s on %s: got %s, want %s", c[0], c[1], got, c[2])
 		}
+	}
+}
+
+func TestTheQuietestKeysMakeRoom(t *testing.T) {
+	l := plugintest.Loader(t, Spec())
+	l.Host.Budget = budget.New(1 << 20)
+	in := plugintest.Start(t, l, `{"key":"%{k}","after_count":1}`)
+	w, f := plugintest.NewWorker(t, in), in.Plugin.(*filter)
+	for i := range 1000 {
+		out := w.Run(plugintest.Events(t, fmt.Sprintf(`{"k":"%01000d"}`, i), `{"k":"busy"}`))
+		if held := l.Host.Budget.Report().Held; held > 256<<10 || held == 0 || len(out) != 2 || w.Tally.Matched != min(i, 1) {
+			t.Fatalf("batch %d: %d bytes held, %+v", i, held, w.Tally)
+		}
+	}
+	if err := f.Close(); err != nil || f.Drops()["expired_early"] != int64(1001-len(f.keys)) || l.Host.Budget.Report().Held != 0 {
+		t.Error(err, f.Drops(), len(f.keys))
 	}
 }

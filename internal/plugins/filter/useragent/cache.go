@@ -4,28 +4,36 @@ import (
 	"hash/maphash"
 	"math/rand/v2"
 	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/plugins/shared/lookup"
 )
 
-// cache is a bounded map for concurrent use. A hit takes no lock and writes nothing, so workers
+// cache is a map for concurrent use, bounded in entries and in bytes.
+// A hit takes no lock and writes nothing, so workers
 // never contend. A key has a few slots that it may take; when they are full, chance picks the
 // entry that makes way.
 type cache[K comparable, V any] struct {
-	seed  maphash.Seed
-	slots []atomic.Pointer[entry[K, V]]
+	seed      maphash.Seed
+	slots     []atomic.Pointer[entry[K, V]]
+	allowance *lookup.Allowance
 }
 
 type entry[K comparable, V any] struct {
 	key   K
 	value V
+	bytes int
 }
 
 const (
-	cacheWays     = 4
-	maxCacheSlots = 1 << 22
+	cacheWays = 4
+	// bytesPerSlot keeps the slots themselves to a small part of the allowance.
+	bytesPerSlot = 128
 )
 
-func newCache[K comparable, V any](size int) *cache[K, V] {
-	return &cache[K, V]{maphash.MakeSeed(), make([]atomic.Pointer[entry[K, V]], min(size, maxCacheSlots))}
+func newCache[K comparable, V any](size int, a *lookup.Allowance) *cache[K, V] {
+	size = min(size, a.Limit()/bytesPerSlot)
+	a.Take(size * 8) // there is room for so little
+	return &cache[K, V]{maphash.MakeSeed(), make([]atomic.Pointer[entry[K, V]], size), a}
 }
 
 func (c *cache[K, V]) slotsOf(key K) []atomic.Pointer[entry[K, V]] {
@@ -44,12 +52,35 @@ func (c *cache[K, V]) get(key K) (value V, ok bool) {
 	return value, false
 }
 
-func (c *cache[K, V]) put(key K, value V) {
-	slots, e := c.slotsOf(key), &entry[K, V]{key, value}
+// put stores an entry of so many bytes, if there is room for it or another makes way.
+func (c *cache[K, V]) put(key K, value V, bytes int) {
+	slots, e := c.slotsOf(key), &entry[K, V]{key, value, bytes}
 	for i := range slots {
-		if slots[i].CompareAndSwap(nil, e) {
+		if slots[i].Load() == nil && c.replace(&slots[i], e) {
 			return
 		}
 	}
-	slots[rand.IntN(len(slots))].Store(e)
+	slot := &slots[rand.IntN(len(slots))]
+	if !c.replace(slot, e) {
+		c.replace(slot, nil) // so that a later one fits
+	}
+}
+
+func (c *cache[K, V]) replace(slot *atomic.Pointer[entry[K, V]], e *entry[K, V]) bool {
+	old := slot.Load()
+	growth := e.size() - old.size()
+	if !c.allowance.Take(growth) {
+		return false
+	}
+	if !slot.CompareAndSwap(old, e) {
+		c.allowance.Take(-growth)
+	}
+	return true
+}
+
+func (e *entry[K, V]) size() int {
+	if e == nil {
+		return 0
+	}
+	return e.bytes
 }

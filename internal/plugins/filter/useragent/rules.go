@@ -1,6 +1,7 @@
 package useragent
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/lang/textfile"
+	"github.com/sluice/sluice/internal/lang/yamltext"
 )
 
 // The sections of a definitions file. In each, the first rule that matches counts.
@@ -43,9 +45,21 @@ type rule struct {
 type naming [5]string
 
 var builtInRules = sync.OnceValues(func() (*ruleSet, error) {
-	rules, errs := parseRules("uap-go", uaparser.DefinitionYaml)
+	rules, errs := parseRules("uap-go", withLostRule(uaparser.DefinitionYaml))
 	return rules, errors.Join(errs...)
 })
+
+// withLostRule mends uap-go's copy of the definitions. Its build drops each line with a # as a
+// comment, and with those the regex for the "os/macos#22.4.0" of the AWS SDKs. That rule's
+// replacements then read as part of the Roku rule before it.
+func withLostRule(definitions []byte) []byte {
+	const (
+		before = "  - regex: '^(Roku)/DVP-(\\d+)\\.(\\d+)'\n"
+		lost   = "  - regex: 'os/macos#?(\\d*)\\.?(\\d*)\\.?(\\d*)'\n"
+		after  = "    os_replacement: 'Mac OS X'\n"
+	)
+	return bytes.Replace(definitions, []byte(before+after), []byte(before+lost+after), 1)
+}
 
 // readRules loads a user's file, and returns everything that is wrong with it.
 func readRules(path string) (*ruleSet, []error) {
@@ -67,7 +81,7 @@ func readRules(path string) (*ruleSet, []error) {
 
 func parseRules(file string, text []byte) (*ruleSet, []error) {
 	var sections map[string]yaml.Node
-	if err := yaml.Unmarshal(text, &sections); err != nil {
+	if err := yamltext.Unmarshal(string(text), &sections); err != nil {
 		return nil, []error{fmt.Errorf("%s: %w", file, err)}
 	}
 	set := new(ruleSet)

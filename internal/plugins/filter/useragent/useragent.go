@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/shared/lookup"
 )
 
 // Options are the filter's options.
@@ -33,6 +34,8 @@ const (
 	maxCachedAgent = 1024
 	// maxSharedResults bounds the results that are kept for agents yet to be seen.
 	maxSharedResults = 8192
+	// entryBytes is what an entry of a cache takes besides its text and its result.
+	entryBytes = 64
 )
 
 // caches are shared by the workers. Many agents name the same client, and share its result.
@@ -47,6 +50,7 @@ type filter struct {
 	layout    *layout
 	rules     func() (*ruleSet, error)
 	caches    func() caches
+	allowance *lookup.Allowance
 	stepLimit int
 	parser    *parser // this worker's, made on its first miss
 }
@@ -69,13 +73,20 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		f.rules = func() (*ruleSet, error) { return rules, nil }
 	}
 	f.layout = newLayout(o.Target, o.Prefix, env.ECS())
+	f.allowance = lookup.NewAllowance(env)
 	f.caches = sync.OnceValue(func() caches {
-		return caches{newCache[string, *result](o.CacheSize), newCache[client, *result](min(o.CacheSize, maxSharedResults))}
+		return caches{
+			newCache[string, *result](o.CacheSize, f.allowance),
+			newCache[client, *result](min(o.CacheSize, maxSharedResults), f.allowance),
+		}
 	})
 	env.Reads("source", o.Source)
 	env.Sets(f.layout.fields...)
 	return f, nil
 }
+
+// Close gives the caches' memory back to the budget.
+func (f *filter) Close() error { return f.allowance.Close() }
 
 // Fork gives each worker a parser of its own.
 func (f *filter) Fork() plugin.Filter {
@@ -150,10 +161,12 @@ func (f *filter) lookUp(c caches, agent string) (*result, error) {
 		r = f.layout.result(found)
 	}
 	if cacheable {
-		c.byAgent.put(agent, r)
+		bytes := entryBytes + len(agent)
 		if !known {
-			c.byClient.put(found, r)
+			bytes += 2 * (plugin.ValueBytes(r[0]) + plugin.ValueBytes(r[1])) // with their JSON
+			c.byClient.put(found, r, bytes)
 		}
+		c.byAgent.put(agent, r, bytes)
 	}
 	return r, nil
 }

@@ -5,15 +5,20 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/ua-parser/uap-go/uaparser"
+	"go.yaml.in/yaml/v3"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/plugins/shared/lookup"
 )
 
 const chrome = `"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/79.0.3945.130 Safari/537.36"`
@@ -99,8 +104,61 @@ func TestAgreesWithUAPGo(t *testing.T) {
 	wantAgreement(t, agents)
 }
 
+func mendedDefinitions(t *testing.T) (d uaparser.RegexDefinitions) {
+	if err := yaml.Unmarshal(withLostRule(uaparser.DefinitionYaml), &d); err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func TestTheRuleThatUAPGoLeavesOut(t *testing.T) {
+	for agent, want := range map[string]string{
+		"Roku/DVP-11.5 (11.5.0.1234-AB)":                     "Roku 11 5",
+		"Boto3/1.28.62 ua/2.0 os/macos#22.4.0 md/arch#arm64": "Mac OS X 22 4",
+		"aws-sdk-go-v2/1.18.0 os/macos lang/go/1.19.8":       "Mac OS X  ",
+	} {
+		c, err := builtInParser(t).parse(agent)
+		if got := c[osName] + " " + c[osMajor] + " " + c[osMinor]; err != nil || got != want {
+			t.Errorf("%s: %q, %v", agent, got, err)
+		}
+	}
+}
+
+// The replacements of a rule whose regex is lost join the rule before. There they repeat a key,
+// or take a group that holds a name for a version.
+func TestNoRuleHasTheReplacementsOfAnother(t *testing.T) {
+	mendedDefinitions(t) // which refuses a repeated key
+	rules, _ := builtInRules()
+	for _, r := range rules.rules[rules.bounds[systems]:rules.bounds[systems+1]] {
+		re, err := r.compile()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r.templates[1] == "$1" && regexp.MustCompile(`^(\\A)?\([A-Za-z ]+\)`).MatchString(re.String()) {
+			t.Errorf("line %d takes the name in %s for a version", r.line, re)
+		}
+	}
+}
+
+func TestCacheKeepsToItsAllowance(t *testing.T) {
+	l := plugintest.Loader(t, Spec())
+	l.Host.Budget = budget.New(16 << 20)
+	in := plugintest.Start(t, l, `{"source":"a"}`)
+	c := in.Plugin.(*filter).caches().byAgent
+	for i := range 10_000 {
+		c.put(strconv.Itoa(i), nil, 1000)
+	}
+	bytes := 0
+	for i := range c.slots {
+		bytes += c.slots[i].Load().size()
+	}
+	if held := int(l.Host.Budget.Report().Held); held > c.allowance.Limit() || bytes > held || bytes < held/2 {
+		t.Errorf("%d bytes are cached, and %d charged", bytes, held)
+	}
+}
+
 func wantAgreement(t *testing.T, agents []string) {
-	reference, err := uaparser.New()
+	reference, err := uaparser.New(uaparser.WithRegexDefinitions(mendedDefinitions(t)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -137,12 +195,12 @@ func FuzzPrefilter(f *testing.F) {
 }
 
 func TestCacheIsBounded(t *testing.T) {
-	c := newCache[string, int](50)
+	c := newCache[string, int](50, lookup.NewAllowance(new(plugin.Env)))
 	var workers sync.WaitGroup
 	for range 2 {
 		workers.Go(func() {
 			for i := range 1000 {
-				c.put(strconv.Itoa(i), i)
+				c.put(strconv.Itoa(i), i, 10)
 			}
 		})
 	}

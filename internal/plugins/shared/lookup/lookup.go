@@ -22,7 +22,7 @@ type Call[Q, A any] struct {
 
 // Gather returns the call of each event, and the distinct ones that are to be made. Questions with
 // the same key share a call, unless the key is empty. One that ask fails on holds that error.
-func Gather[A, Q any](events []*event.Event, ask func(*event.Event) (key string, question Q, err error)) (each, distinct []*Call[Q, A]) {
+func Gather[A, Q, E any](events []E, ask func(E) (key string, question Q, err error)) (each, distinct []*Call[Q, A]) {
 	each = make([]*Call[Q, A], len(events))
 	seen := make(map[string]*Call[Q, A], len(events))
 	for i, e := range events {

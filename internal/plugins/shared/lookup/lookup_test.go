@@ -3,11 +3,14 @@ package lookup
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugin/plugintest"
 )
 
@@ -70,4 +73,30 @@ func TestBreakerRestsOnlyAfterSlowFailures(t *testing.T) {
 			t.Error(got)
 		}
 	})
+}
+
+func TestCachesKeepToTheirAllowanceAndLeaveRoomForOtherState(t *testing.T) {
+	b, now := budget.New(32<<20), time.Now()
+	var allowances []*Allowance
+	for vertex := range 12 {
+		a := NewAllowance(&plugin.Env{Host: plugin.Host{Budget: b}, ID: strconv.Itoa(vertex)})
+		c := NewCache[int](1e6, time.Minute).Within(a, func(bytes int) int { return bytes })
+		for i := range 500 {
+			c.Put(strconv.Itoa(i), 10_000, now)
+		}
+		c.Put("huge", 1<<20, now)
+		if _, newest := c.Get("499", now); !newest || c.entries.Len() > 100 {
+			t.Fatal(vertex, newest, c.entries.Len())
+		}
+		allowances = append(allowances, a)
+	}
+	if held, share := int(b.Report().Held), allowances[0].account.Share(); held < share/2 || held > share/4*3 {
+		t.Error(held)
+	}
+	for _, a := range allowances {
+		_ = a.Close()
+	}
+	if held := b.Report().Held; held != 0 {
+		t.Error(held)
+	}
 }
