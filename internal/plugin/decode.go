@@ -136,10 +136,10 @@ func (d *decoder) scalar(dst reflect.Value, v graph.Value) {
 			d.want(v, "a field reference").Hintf("write name or [outer][inner]")
 		}
 	case *sprintf.Template:
-		*p = sprintf.Compile(v.Text)
+		*p = d.env.Template(v.Text)
 		d.env.warnMalformed(v.Pos, p.Err())
 	case *sprintf.Field:
-		*p = sprintf.CompileField(v.Text)
+		*p = d.env.TemplatedField(v.Text)
 		d.env.warnMalformed(v.Pos, p.Err())
 	case *Size:
 		if *p, err = ParseSize(v.Text); err != nil {

@@ -1,6 +1,8 @@
 package plugin
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/sluice/sluice/internal/event"
@@ -15,6 +17,7 @@ type Decorations struct {
 	removeField []sprintf.Field
 	addTag      []sprintf.Template
 	removeTag   []sprintf.Template
+	growth      Growth // that of an event to which nothing is added yet
 }
 
 var tagsPath, typePath = event.MustPath(event.TagsKey), event.MustPath("type")
@@ -70,18 +73,19 @@ func compileTemplates(env *Env, option string, v event.Value) []sprintf.Template
 	}
 	templates := make([]sprintf.Template, len(items))
 	for i, item := range items {
-		if templates[i] = sprintf.Compile(item.Text()); templates[i].Err() != nil {
+		if templates[i] = env.Template(item.Text()); templates[i].Err() != nil {
 			env.warnMalformed(env.Within(option, item.Text()), templates[i].Err())
 		}
 	}
 	return templates
 }
 
-// declare adds the fields that the decorations set to those of the component.
+// declare adds the fields that the decorations set to those of the component, and takes its limit.
 func (d *Decorations) declare(env *Env) {
 	if d == nil {
 		return
 	}
+	d.growth.Limit = cmp.Or(env.templateLimit(), math.MaxInt)
 	if !d.eventType.IsNull() {
 		env.Sets(typePath)
 	}
@@ -97,8 +101,9 @@ func (d *Decorations) Apply(e *event.Event) error {
 			return err
 		}
 	}
+	growth := d.growth
 	for i := range d.addField {
-		if err := addField(e, &d.addField[i]); err != nil {
+		if err := addField(e, &d.addField[i], &growth); err != nil {
 			return err
 		}
 	}
@@ -110,7 +115,7 @@ func (d *Decorations) Apply(e *event.Event) error {
 		e.Remove(p)
 	}
 	if len(d.addTag) > 0 {
-		if err := d.addTags(e); err != nil {
+		if err := d.addTags(e, &growth); err != nil {
 			return err
 		}
 	}
@@ -120,13 +125,19 @@ func (d *Decorations) Apply(e *event.Event) error {
 	return nil
 }
 
-func addField(e *event.Event, f *Pair[sprintf.Field, []sprintf.Template]) error {
+func addField(e *event.Event, f *Pair[sprintf.Field, []sprintf.Template], growth *Growth) error {
 	p, err := f.Key.Path(e)
+	if err == nil && !f.Key.IsStatic() {
+		err = growth.Add(len(p.String()))
+	}
 	if err != nil {
 		return err
 	}
 	for i := range f.Value {
 		text, err := f.Value[i].Text(e)
+		if err == nil {
+			err = growth.Add(len(text))
+		}
 		if err != nil {
 			return err
 		}
@@ -150,10 +161,13 @@ func currentTags(dst []event.Value, e *event.Event) ([]event.Value, bool) {
 	return append(dst, tags.Items()...), ok
 }
 
-func (d *Decorations) addTags(e *event.Event) error {
+func (d *Decorations) addTags(e *event.Event, growth *Growth) error {
 	tags, _ := currentTags(make([]event.Value, 0, 8), e)
 	for i := range d.addTag {
 		tag, err := d.addTag[i].Text(e)
+		if err == nil {
+			err = growth.Add(len(tag))
+		}
 		if err != nil {
 			return err
 		}

@@ -79,7 +79,7 @@ func sprintfMethod(args []*node) method {
 	}
 	template := sprintf.Compile(source)
 	return method{1, 1, noBlock, func(m *Machine, _ call) Value {
-		b, err := template.Append(m.scratch[:0], m.event)
+		b, err := template.Within(m.largest).Append(m.scratch[:0], m.event)
 		check(err)
 		return m.text(b)
 	}}
@@ -151,7 +151,7 @@ func (m *Machine) load(v event.Value) Value {
 	if v.Kind() < event.KindArray {
 		if m.detach {
 			text, _ := v.Str()
-			m.charge(len(text), 1)
+			m.memory -= len(text)
 			v = v.Detach()
 		}
 		return Value{v: v}
@@ -175,6 +175,10 @@ func (m *Machine) load(v event.Value) Value {
 // store returns v as an event holds it.
 func (m *Machine) store(v Value, depth int) event.Value {
 	if v.o == nil {
+		text, _ := v.str()
+		if m.stored += len(text); m.stored > storeFactor*m.largest { // shared here, but an output writes each
+			m.tooLarge()
+		}
 		return v.v
 	}
 	m.descend(depth)

@@ -6,6 +6,9 @@ import (
 	"github.com/sluice/sluice/internal/event"
 )
 
+// offlineMemory bounds the copy of a hash whose parts are shared many times over.
+const offlineMemory = 1 << 30
+
 // offline calls work with a machine that runs no code. The error is an *Exception.
 func offline(a *event.Arena, work func(m *Machine)) (err error) {
 	defer func() {
@@ -17,7 +20,7 @@ func offline(a *event.Arena, work func(m *Machine)) (err error) {
 			panic(r)
 		}
 	}()
-	work(&Machine{arena: a, steps: maxSteps, memory: maxMemory, memoryLimit: maxMemory})
+	work(&Machine{arena: a, steps: maxSteps, memory: offlineMemory, largest: offlineMemory / storeFactor})
 	return nil
 }
 
@@ -29,7 +32,7 @@ func (h *Hash) Export(a *event.Arena) (o *event.Object, err error) {
 
 // Import returns a hash with a copy of the object's fields.
 func Import(o *event.Object) *Hash {
-	m := Machine{memory: math.MaxInt, detach: true}
+	m := Machine{memory: math.MaxInt, largest: math.MaxInt, detach: true}
 	return m.load(o.Value()).o.(*Hash)
 }
 
@@ -100,7 +103,7 @@ func (m *Machine) exact(v Value, depth int) event.Value {
 
 // FromExact returns a hash with a copy of what Exact gave, or nil for anything else.
 func FromExact(v event.Value) *Hash {
-	m := Machine{steps: math.MaxInt, memory: math.MaxInt, detach: true}
+	m := Machine{steps: math.MaxInt, memory: math.MaxInt, largest: math.MaxInt, detach: true}
 	h, _ := m.fromExact(v).o.(*Hash)
 	return h
 }

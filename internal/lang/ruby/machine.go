@@ -5,14 +5,17 @@ import (
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/lang/regex"
+	"github.com/sluice/sluice/internal/lang/sprintf"
 )
 
 // The limits of one run.
 const (
-	maxSteps      = 20_000_000 // turns of loops and blocks, and elements visited
-	maxMemory     = 512 << 20  // bytes asked for in all
-	maxValueDepth = 256
-	valueSize     = 32
+	maxSteps       = 20_000_000 // turns of loops and blocks, and elements visited
+	defaultLargest = 32 << 20   // bytes of one string or array
+	memoryFactor   = 16         // how many times that it may ask for in all
+	storeFactor    = 4          // and how many times that it may put into the event
+	maxValueDepth  = 256
+	valueSize      = 32
 )
 
 type expr func(*Machine) Value
@@ -47,13 +50,14 @@ type Machine struct {
 	cancelled bool
 	detach    bool // values may outlive the batch, so they are copied out of it
 	steps     int
-	// memory is what the run may still ask for, of memoryLimit.
-	memory, memoryLimit int
+	largest   int // the most bytes of one thing
+	memory    int // what the run may still ask for
+	stored    int // the text that it has put into the event
 }
 
 // NewMachine returns a machine for the program.
 func (p *Program) NewMachine() *Machine {
-	return &Machine{program: p, memoryLimit: p.memory, slots: make([]Value, p.slots), matchers: make([]*regex.Matcher, p.patterns)}
+	return &Machine{program: p, largest: p.largest, slots: make([]Value, p.slots), matchers: make([]*regex.Matcher, p.patterns)}
 }
 
 // Result is what a run came to.
@@ -69,7 +73,8 @@ type Result struct {
 // Run runs the code on e, with a value for each of Options.Hashes. New values come from a, which
 // may be nil. The error is an *Exception, and what the code did before it stays done.
 func (m *Machine) Run(a *event.Arena, e *event.Event, hashes ...*Hash) (result Result, err error) {
-	m.event, m.arena, m.jump, m.cancelled, m.steps, m.memory = e, a, jumpNone, false, maxSteps, m.memoryLimit
+	m.event, m.arena, m.jump, m.cancelled, m.steps, m.memory = e, a, jumpNone, false, maxSteps, memoryFactor*m.largest
+	m.stored = 0
 	for i, h := range hashes {
 		m.slots[i], m.detach = Value{o: h}, true
 	}
@@ -77,7 +82,7 @@ func (m *Machine) Run(a *event.Arena, e *event.Event, hashes ...*Hash) (result R
 		clear(m.slots)
 		clear(m.stack[:cap(m.stack)])
 		m.event, m.arena, m.last, m.stack = nil, nil, nil, m.stack[:0]
-		result.Cancelled, result.Allocated = m.cancelled, m.memoryLimit-m.memory
+		result.Cancelled, result.Allocated = m.cancelled, memoryFactor*m.largest-m.memory
 		switch r := recover().(type) {
 		case nil:
 		case *Exception:
@@ -111,10 +116,22 @@ func (m *Machine) step(n int) {
 
 // charge accounts for count things of size bytes each, before they are made.
 func (m *Machine) charge(count, size int) {
-	if size > 0 && count > m.memory/size {
-		raise("LimitError", "the code asked for more than %d MiB on one event", m.memoryLimit>>20)
+	if size > 0 && count > min(m.memory, m.largest)/size {
+		m.tooLarge()
 	}
 	m.memory -= count * size
+}
+
+// fits raises if text that is being built has outgrown what one string may hold.
+func (m *Machine) fits(text []byte) {
+	if len(text) > m.largest {
+		m.tooLarge()
+	}
+}
+
+func (m *Machine) tooLarge() {
+	message := fmt.Sprintf("the code asked for more memory than limits.event_bytes (%d) allows on one event", m.largest)
+	panic(&Exception{Class: "LimitError", Message: message, cause: sprintf.TooLarge(m.largest)})
 }
 
 // descend accounts for visiting a value that is inside depth others.

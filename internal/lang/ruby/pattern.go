@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/lang/regex"
+	"github.com/sluice/sluice/internal/lang/rubystr"
 )
 
 // pattern is a regular expression of the program, which has a matcher in each machine.
@@ -226,14 +227,14 @@ func (p *pattern) rewriter(n *node) method {
 	if n.name == "scan" {
 		return onString(0, 0, p.scan)
 	}
-	var fixed *regex.Replacement
+	var fixed *rubystr.Substitution
 	arity, rule := 0, needsBlock
 	if len(n.kids) > 2 {
 		if arity, rule = 1, noBlock; n.kids[2].shape() != shapeString {
 			lacks(n.kids[2].at, "a replacement that could be other than a string")
 		}
 		if template, ok := n.kids[2].text(); ok {
-			fixed = regex.ParseReplacement(p.Regexp, template)
+			fixed = rubystr.NewSubstitution(p.Regexp, template)
 		}
 	}
 	return method{arity, arity, rule, func(m *Machine, c call) Value {
@@ -245,7 +246,7 @@ func (p *pattern) rewriter(n *node) method {
 		}
 		template := fixed
 		if template == nil && arity == 1 {
-			template = regex.ParseReplacement(p.Regexp, toString(c.args[0]))
+			template = rubystr.NewSubstitution(p.Regexp, toString(c.args[0]))
 		}
 		out, copied := m.scratch[:0], 0
 		m.scratch = nil // a block may build text of its own
@@ -253,7 +254,10 @@ func (p *pattern) rewriter(n *node) method {
 			before := len(out)
 			if out = append(out, s[copied:max(start, copied)]...); template != nil {
 				check(template.Err())
-				out = m.matchers[p.slot].Expand(out, s, template)
+				if len(out) > m.largest || !template.Fits(m.matchers[p.slot], s, m.largest) {
+					m.tooLarge()
+				}
+				out = m.matchers[p.slot].Expand(out, s, template.Replacement)
 			} else {
 				out = m.appendText(out, c.block.call(m, stringValue(s[min(start, end):end])))
 			}

@@ -31,8 +31,9 @@ type Options struct {
 	Hashes []string
 	// RegexSteps limits one match; 0 is the regex package's default.
 	RegexSteps int
-	// Memory limits the bytes that one run may ask for in all; 0 is 512 MiB.
-	Memory int
+	// EventBytes is limits.event_bytes, which bounds one string or array and, in proportion, all
+	// that one run asks for. 0 is its default.
+	EventBytes int
 }
 
 // CompileError says why code cannot run in-process. It may still be valid Ruby.
@@ -84,7 +85,7 @@ type Program struct {
 	slots      int
 	patterns   int
 	regexSteps int
-	memory     int
+	largest    int
 	groups     bool // the code reads $1 or the like
 }
 
@@ -110,7 +111,7 @@ func Compile(source string, o Options) (program *Program, err *CompileError) {
 	if p.i < len(source) {
 		p.unexpected("the end of the code")
 	}
-	c := compiler{Options: o, program: &Program{Rewrites: p.rewrites, slots: p.slots, regexSteps: o.RegexSteps, memory: cmp.Or(o.Memory, maxMemory)}}
+	c := compiler{Options: o, program: &Program{Rewrites: p.rewrites, slots: p.slots, regexSteps: o.RegexSteps, largest: cmp.Or(o.EventBytes, defaultLargest)}}
 	c.program.body = c.statement(tree)
 	if c.program.groups && c.hidesMatch != nil {
 		lacks(c.hidesMatch.at, "`%s` in code that also uses $1", c.hidesMatch.name)
@@ -121,6 +122,10 @@ func Compile(source string, o Options) (program *Program, err *CompileError) {
 // Exception is an error that running code raised.
 type Exception struct {
 	Class, Message string
+	cause          error
 }
+
+// Unwrap returns a sprintf.TooLarge if the code ran into that limit.
+func (e *Exception) Unwrap() error { return e.cause }
 
 func (e *Exception) Error() string { return e.Message + " (" + e.Class + ")" }

@@ -119,6 +119,7 @@ func (m *Machine) toText(v Value) string {
 }
 
 func (m *Machine) appendText(dst []byte, v Value) []byte {
+	m.fits(dst)
 	if o, ok := v.o.(*match); ok {
 		v = o.group(0)
 	}
@@ -137,6 +138,7 @@ func (m *Machine) appendText(dst []byte, v Value) []byte {
 
 func (m *Machine) appendInspect(dst []byte, v Value, depth int) []byte {
 	m.descend(depth)
+	m.fits(dst)
 	switch o := v.o.(type) {
 	case *array:
 		dst = append(dst, '[')

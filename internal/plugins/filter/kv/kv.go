@@ -86,6 +86,7 @@ type filter struct {
 	prefix             string
 	included, excluded []string // what the templates among the keys gave
 	searches           int
+	growth             plugin.Growth
 	deadline           time.Time
 }
 
@@ -115,6 +116,7 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 
 func (f *filter) parseEvent(e *event.Event) (found *pairs, err error) {
 	f.event, f.searches, f.deadline = e, 0, time.Time{}
+	f.growth = plugin.Growth{Limit: f.limits.EventBytes}
 	if f.prefix, err = f.Prefix.Text(e); err != nil {
 		return nil, err
 	}

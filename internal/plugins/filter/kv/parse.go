@@ -102,6 +102,9 @@ func (f *filter) add(found *pairs, key, text string, depth int) (err error) {
 		return nil
 	}
 	if f.prefix != "" {
+		if err := f.growth.Add(len(f.prefix)); err != nil {
+			return err
+		}
 		f.bytes = append(append(f.bytes[:0], f.prefix...), key...)
 		key = f.event.Arena().Text(f.bytes)
 	}

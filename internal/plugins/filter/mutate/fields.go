@@ -22,7 +22,7 @@ func (p *planner) templates(option string, entries plugin.Map[string, event.Valu
 		} else {
 			u.needs = field
 		}
-		p.add(option, u, func(_ *scratch, e *event.Event) error {
+		p.add(option, u, func(s *scratch, e *event.Event) error {
 			if when != nil && !when(e.Get(field)) {
 				return nil
 			}
@@ -30,9 +30,21 @@ func (p *planner) templates(option string, entries plugin.Map[string, event.Valu
 			if err != nil {
 				return err
 			}
+			if err := s.makeRoom(e, field, len(text)); err != nil {
+				return err
+			}
 			return e.Set(field, event.String(text))
 		})
 	}
+}
+
+// makeRoom counts so many bytes that are about to replace a field.
+func (s *scratch) makeRoom(e *event.Event, field event.Path, bytes int) error {
+	if bytes > s.growth.Limit/64 { // only then is it worth finding what they replace
+		old, _ := e.Get(field)
+		bytes -= plugin.ValueBytes(old)
+	}
+	return s.growth.Add(bytes)
 }
 
 func (p *planner) rename(entries plugin.Map[string, event.Value]) {
@@ -73,13 +85,16 @@ func (p *planner) copy(entries plugin.Map[string, event.Value]) {
 		p.warn("copy", entry.Key, malformed)
 		targets := []event.Path{target}
 		u := use{key: entry.Key, needs: source, creates: targets, reads: []event.Path{source}, writes: targets}
-		p.add("copy", u, func(_ *scratch, e *event.Event) error {
+		p.add("copy", u, func(s *scratch, e *event.Event) error {
 			v, _ := e.Get(source)
 			if v.IsNull() {
 				return nil
 			}
 			if malformed != nil {
 				return malformed
+			}
+			if err := s.makeRoom(e, target, plugin.ValueBytes(v)); err != nil {
+				return err
 			}
 			return e.Set(target, v.Clone(e.Arena()))
 		})
@@ -121,6 +136,9 @@ func (s *scratch) merge(e *event.Event, target event.Path, sources []event.Path)
 		added, _ := e.Get(source)
 		if (base.Kind() == event.KindObject) != (added.Kind() == event.KindObject) {
 			continue
+		}
+		if err := s.growth.Add(plugin.ValueBytes(added)); err != nil {
+			return err
 		}
 		added = added.Clone(a)
 		var merged event.Value

@@ -1,12 +1,14 @@
 package mutate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/regex"
+	"github.com/sluice/sluice/internal/lang/rubystr"
 	"github.com/sluice/sluice/internal/lang/sprintf"
 )
 
@@ -26,7 +28,7 @@ type pattern struct {
 	re          *regex.Regexp
 	matcher     *regex.Matcher
 	template    string
-	replacement *regex.Replacement
+	replacement *rubystr.Substitution
 }
 
 type patternCache struct {
@@ -76,10 +78,18 @@ func (sub *substitution) apply(s *scratch, e *event.Event, v event.Value) (event
 	}
 	if p.replacement == nil || template != p.template {
 		p.template = strings.Clone(template)
-		p.replacement = regex.ParseReplacement(p.re, p.template)
+		p.replacement = rubystr.NewSubstitution(p.re, p.template)
+	}
+	tooMuch, err := p.replacement.AddsMoreThan(p.matcher, text, s.growth.Left())
+	if tooMuch || err != nil {
+		return v, cmp.Or[error](err, sprintf.TooLarge(s.growth.Limit))
 	}
 	var changed bool
-	if s.bytes, changed, err = p.matcher.ReplaceAll(s.bytes[:0], text, p.replacement); !changed {
+	s.bytes, changed, err = p.matcher.ReplaceAll(s.bytes[:0], text, p.replacement.Replacement)
+	if !changed {
+		return v, err
+	}
+	if err := s.growth.Add(len(s.bytes) - len(text)); err != nil {
 		return v, err
 	}
 	return event.String(e.Arena().Text(s.bytes)), p.replacement.Err()

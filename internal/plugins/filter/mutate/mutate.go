@@ -51,6 +51,14 @@ type scratch struct {
 	bytes    []byte
 	values   []event.Value
 	patterns []patternCache // by the number of the gsub triple
+	growth   plugin.Growth
+}
+
+// maxKeptScratch is the most scratch memory that a worker keeps between batches.
+const maxKeptScratch = 1 << 20
+
+func newScratch(patterns, limit int) scratch {
+	return scratch{patterns: make([]patternCache, patterns), growth: plugin.Growth{Limit: limit}}
 }
 
 type filter struct {
@@ -76,12 +84,12 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	p.join(o.Join)
 	p.merge(o.Merge)
 	p.copy(o.Copy)
-	return &filter{steps: p.steps, tag: o.TagOnFailure, scratch: scratch{patterns: make([]patternCache, len(o.Gsub)/3)}}, nil
+	return &filter{steps: p.steps, tag: o.TagOnFailure, scratch: newScratch(len(o.Gsub)/3, env.Limits.EventBytes)}, nil
 }
 
 // Fork gives each worker scratch memory of its own.
 func (f *filter) Fork() plugin.Filter {
-	return &filter{steps: f.steps, tag: f.tag, scratch: scratch{patterns: make([]patternCache, len(f.patterns))}}
+	return &filter{steps: f.steps, tag: f.tag, scratch: newScratch(len(f.patterns), f.growth.Limit)}
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
@@ -94,11 +102,15 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 			b.Fail(e, err, f.tag)
 		}
 	}
+	if cap(f.bytes)+cap(f.values)*elementBytes > maxKeptScratch {
+		f.bytes, f.values = nil, nil
+	}
 	clear(f.values[:cap(f.values)])
 	return nil
 }
 
 func (f *filter) apply(e *event.Event) error {
+	f.growth.Reset()
 	for i := range f.steps {
 		s := &f.steps[i]
 		if err := s.run(&f.scratch, e); err != nil {

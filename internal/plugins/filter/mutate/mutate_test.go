@@ -2,6 +2,7 @@ package mutate
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/internal/event"
@@ -108,4 +109,18 @@ func FuzzConvert(f *testing.F) {
 			t.Errorf("%q became %s", text, v)
 		}
 	})
+}
+
+func TestGrowthStopsAtTheLimitOfAnEvent(t *testing.T) {
+	l := plugintest.Loader(t, Spec())
+	l.Host.Limits.EventBytes = 1000
+	in := `{"m":"` + strings.Repeat("a", 900) + `"}`
+	for options, want := range map[string]string{
+		`{"gsub":["m","a","bbb"]}`:                           in[:len(in)-1] + `,"tags":["_mutate_error"]}`,
+		`{"replace":{"m":"%{m}%{m}"}}`:                       in[:len(in)-1] + `,"tags":["_mutate_error"]}`,
+		`{"gsub":["m","(a)","\\1","m","a","b","m","b","c"]}`: `{"m":"` + strings.Repeat("c", 900) + `"}`,
+		`{"update":{"m":"%{m}"},"replace":{"m":"%{m}"}}`:     in,
+	} {
+		plugintest.WantEvents(t, plugintest.NewWorker(t, plugintest.Start(t, l, options)).Run(plugintest.Events(t, in, in)), want, want)
+	}
 }

@@ -90,13 +90,13 @@ func (p *planner) path(option, ref string) (event.Path, bool) {
 }
 
 func (p *planner) template(option, text string) sprintf.Template {
-	t := sprintf.Compile(text)
+	t := p.env.Template(text)
 	p.warn(option, text, t.Err())
 	return t
 }
 
 func (p *planner) templatedField(option, text string) sprintf.Field {
-	f := sprintf.CompileField(text)
+	f := p.env.TemplatedField(text)
 	p.warn(option, text, f.Err())
 	return f
 }

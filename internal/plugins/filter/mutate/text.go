@@ -2,11 +2,15 @@ package mutate
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/lang/rubystr"
 	"github.com/sluice/sluice/internal/plugin"
 )
+
+// elementBytes is what an element of an array takes besides its content.
+const elementBytes = 16
 
 // change returns what one value becomes.
 type change func(*scratch, *event.Event, event.Value) (event.Value, error)
@@ -73,6 +77,11 @@ func (p *planner) split(entries plugin.Map[string, string]) {
 				if !ok {
 					return nil
 				}
+				if len(text)*elementBytes > s.growth.Left() { // only then is it worth counting the pieces
+					if err := s.growth.Add(strings.Count(text, entry.Value) * elementBytes); err != nil {
+						return err
+					}
+				}
 				s.values = rubystr.AppendSplit(s.values[:0], text, entry.Value)
 				return e.Set(field, e.Arena().Array(s.values...))
 			}
@@ -88,11 +97,22 @@ func (p *planner) join(entries plugin.Map[string, string]) {
 				if v.Kind() != event.KindArray {
 					return nil
 				}
+				if err := s.growth.Add(countElements(v) * len(entry.Value)); err != nil {
+					return err
+				}
 				s.bytes = appendJoined(s.bytes[:0], v, entry.Value)
 				return e.Set(field, event.String(e.Arena().Text(s.bytes)))
 			}
 		})
 	}
+}
+
+func countElements(v event.Value) int {
+	n := len(v.Items())
+	for _, item := range v.Items() {
+		n += countElements(item)
+	}
+	return n
 }
 
 // appendJoined is Ruby's Array#join, which flattens.

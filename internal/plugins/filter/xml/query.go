@@ -8,6 +8,7 @@ import (
 	"github.com/antchfx/xpath"
 
 	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/lang/sprintf"
 	"github.com/sluice/sluice/internal/plugin"
 )
 
@@ -74,7 +75,11 @@ func (f *filter) run(q *query, top *node, e *event.Event) (found bool, err error
 		return false, q.unusable
 	}
 	var results []event.Value
-	if _, err := plugin.Guard(func() error { results = q.evaluate(top, e.Arena()); return nil }); err != nil {
+	_, err = plugin.Guard(func() (err error) {
+		results, err = q.evaluate(top, e.Arena(), &f.growth)
+		return err
+	})
+	if err != nil {
 		return false, fmt.Errorf("the XPath %q: %w", q.expr, err) // the library panics on a type error
 	}
 	switch {
@@ -86,28 +91,34 @@ func (f *filter) run(q *query, top *node, e *event.Event) (found bool, err error
 	return true, e.Set(q.field, event.Array(results...))
 }
 
-func (q *query) evaluate(top *node, a *event.Arena) (results []event.Value) {
+func (q *query) evaluate(top *node, a *event.Arena, growth *plugin.Growth) (results []event.Value, err error) {
 	switch result := q.expr.Evaluate(&cursor{at: top, top: top, readsNames: q.readsNames}).(type) {
 	case bool:
 		if result {
-			return []event.Value{event.String("true")}
+			return []event.Value{event.String("true")}, nil
 		}
 	case float64:
-		return []event.Value{event.String(event.Float(result).Text())}
+		return []event.Value{event.String(event.Float(result).Text())}, nil
 	case string:
-		return []event.Value{event.String(result)}
+		return []event.Value{event.String(result)}, growth.Add(len(result))
 	case *xpath.NodeIterator:
 		nodes, text := make([]*node, 0, 8), make([]byte, 0, 256)
 		for result.MoveNext() {
 			nodes = append(nodes, result.Current().(*cursor).at)
+			if len(nodes) > growth.Limit/8 { // nested steps can find a node many times
+				return nil, sprintf.TooLarge(growth.Limit)
+			}
 		}
 		slices.SortFunc(nodes, func(a, b *node) int { return a.order - b.order })
 		for _, n := range slices.Compact(nodes) {
 			text = n.appendXML(text[:0])
+			if err := growth.Add(len(text)); err != nil {
+				return nil, err
+			}
 			results = append(results, event.String(a.Text(text)))
 		}
 	}
-	return results
+	return results, nil
 }
 
 // cursor implements xpath.NodeNavigator.

@@ -41,10 +41,11 @@ type filter struct {
 	strict, noBlanks, noCDATA bool
 	parser                    parser
 	queries                   []query
+	growth                    plugin.Growth // by the results of the queries
 }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
-	f := &filter{Options: o, parser: parser{limits: env.Limits}}
+	f := &filter{Options: o, parser: parser{limits: env.Limits}, growth: plugin.Growth{Limit: env.Limits.EventBytes}}
 	env.Reads("source", o.Source)
 	if env.Sets(); o.StoreXML {
 		if env.Sets(o.Target); o.Target.IsZero() {
@@ -136,6 +137,7 @@ func (f *filter) apply(e *event.Event) (matched bool, err error) {
 	if len(f.queries) > 0 {
 		f.simplify(d.top)
 	}
+	f.growth.Reset()
 	for i := range f.queries {
 		found, err := f.run(&f.queries[i], d.top, e)
 		if matched = matched || found; err != nil {
