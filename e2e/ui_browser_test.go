@@ -24,7 +24,8 @@ func TestUIInABrowser(t *testing.T) {
 	browser := startBrowser(t)
 	for name, test := range map[string]func(context.Context, *testing.T){
 		"a queue turns red": queueTurnsRed, "tap an edge, whose markup stays text": tapAnEdge, "trace": traceLines,
-		"build, export and run": buildAndExport, "a large graph, and a reload": largeGraph,
+		"a trace calls out only on request": traceCallsOutOnRequest,
+		"build, export and run":             buildAndExport, "a large graph, and a reload": largeGraph,
 	} {
 		t.Run(name, func(t *testing.T) { test(browser, t) })
 	}
@@ -103,6 +104,22 @@ func traceLines(browser context.Context, t *testing.T) {
 	p.click("button", "Trace")
 	p.see(".outcome", "failed in parse")
 	p.see(".miss pre", `HTTP/1.1" ▶lost 196`)
+}
+
+func traceCallsOutOnRequest(browser context.Context, t *testing.T) {
+	config, calls := postingConfig(t)
+	p := startSite(t, "run", "-e", config).open(browser, "view=trace")
+	p.see(".box", "ticket")
+	p.fill("Sample lines", "a test")
+	for round := range int64(2) {
+		p.click("button.primary", "Trace")
+		p.see(".withheld", "Skipped ticket")
+		if calls.Load() != round {
+			t.Fatalf("%d calls before the user asked", calls.Load())
+		}
+		p.click(".withheld button", "")
+		p.see("[data-vertex=ticket] .change", "filed")
+	}
 }
 
 func buildAndExport(browser context.Context, t *testing.T) {

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/cli/screen"
 )
 
 // console is stderr, shared by the log and the progress line.
@@ -48,9 +51,17 @@ func newLogger(w io.Writer, level, format string) *slog.Logger {
 		"trace": slog.LevelDebug, "debug": slog.LevelDebug, "warn": slog.LevelWarn, "error": slog.LevelError, "fatal": slog.LevelError + 1,
 	}[level]
 	if format == "json" {
-		return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: least}))
+		return slog.New(slog.NewJSONHandler(safeJSON{w}, &slog.HandlerOptions{Level: least}))
 	}
 	return slog.New(plainHandler{w: w, least: least})
+}
+
+// safeJSON escapes in each line of JSON what could steer a terminal, such as the C1 controls.
+type safeJSON struct{ io.Writer }
+
+func (w safeJSON) Write(line []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, screen.SafeJSON(line))
+	return len(line), err
 }
 
 // plainHandler writes one line for each record: time, level, message, key=value.
@@ -85,12 +96,12 @@ func formatAttr(attr slog.Attr) string {
 	if value.Any() == nil {
 		return ""
 	}
-	return " " + attr.Key + "=" + quoteIf(value.String(), ` "=`)
+	return " " + quoteIf(attr.Key, ` "=`) + "=" + quoteIf(value.String(), ` "=`)
 }
 
 // quoteIf keeps event text from forging a log line or steering a terminal.
 func quoteIf(text, special string) string {
-	if strings.ContainsAny(text, special) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if strings.ContainsAny(text, special) || !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return strconv.Quote(text)
 	}
 	return text

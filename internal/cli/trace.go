@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/cli/trace"
 	"github.com/sluice/sluice/internal/lang/spelling"
 	"github.com/sluice/sluice/internal/trial"
+	"github.com/sluice/sluice/internal/ui"
 )
 
 func (a *app) traceCommand() *cobra.Command {
@@ -20,20 +21,27 @@ func (a *app) traceCommand() *cobra.Command {
 		Use:   "trace -f PATH",
 		Short: "Show the way that each line of stdin takes through a config",
 		Long: "Shows the way that each line of stdin takes: what each vertex changed and how long it took, the arms taken,\n" +
-			"and where a grok pattern stopped matching. Filters run for real; inputs, queues and outputs are never opened.",
+			"and where a grok pattern stopped matching. Inputs, queues and outputs are never opened, and\n" +
+			"filters that may change another system are skipped unless --live is given.",
 		Example: "  head -3 access.log | sluice trace -f pipeline.conf",
 		Args:    cobra.NoArgs,
 	}
 	flags := addSettingFlags(cmd, isConfigFlag)
 	asJSON := cmd.Flags().Bool("json", false, "Print one JSON object for each line.")
 	input := cmd.Flags().String("input", "", "The id of the input whose codec reads the lines. Default: the first.")
+	live := cmd.Flags().Bool("live", false, "Also run the filters that call other systems, and code that needs a real Ruby.")
+	draft := cmd.Flags().Bool(ui.DraftFlag, false, "Try the editor's draft that is on stdin.")
+	cmd.Flags().Lookup(ui.DraftFlag).Hidden = true
 	cmd.RunE = func(*cobra.Command, []string) (err error) {
+		if *draft {
+			return ui.ServeDraft(a.stdin, a.stdout, a.catalog)
+		}
 		l, err := a.load(flags)
 		if err != nil {
 			return err
 		}
 		s := l.definition.Settings
-		t, problems := trial.New(l.graph, trial.Config{Settings: s, Catalog: a.catalog, Host: a.host(newLogger(a.stderr, s.LogLevel, s.LogFormat))})
+		t, problems := trial.New(l.graph, trial.Config{Settings: s, Catalog: a.catalog, Live: *live, Host: a.host(newLogger(a.stderr, s.LogLevel, s.LogFormat))})
 		l.report.Problems = append(l.report.Problems, problems...)
 		if err := a.report(l.report); err != nil {
 			return err
@@ -42,7 +50,7 @@ func (a *app) traceCommand() *cobra.Command {
 		if ids := t.Inputs(); *input != "" && !slices.Contains(ids, *input) {
 			return fmt.Errorf("there is no input %q; %s", *input, spelling.Hint(*input, ids, "there are "+strings.Join(ids, ", ")))
 		} else if *input == "" && len(ids) > 1 {
-			fmt.Fprintf(a.stderr, "sluice: lines enter at %s; --input picks another of %s\n", ids[0], strings.Join(ids[1:], ", "))
+			fmt.Fprintf(a.stderr, "sluice: lines enter at %s; --input picks another of %s\n", screen.Safe(ids[0]), screen.Safe(strings.Join(ids[1:], ", ")))
 		}
 		if err := t.Start(); err != nil {
 			return err

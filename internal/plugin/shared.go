@@ -4,9 +4,10 @@ import "github.com/sluice/sluice/internal/graph"
 
 // sharedState is what the components of one pipeline have in common. Only constructors touch it.
 type sharedState struct {
-	values map[any]any
-	later  []func(*graph.Problems)
-	inputs []string
+	values   map[any]any
+	later    []func(*graph.Problems)
+	inputs   []string
+	confined bool
 }
 
 // Share returns the pipeline's value for key, which create makes on first use. Call it only from

@@ -2,9 +2,19 @@ package plugin
 
 import "github.com/sluice/sluice/internal/event"
 
-// Skip says that the component is left out of a trial, and why. A constructor calls it, in a
-// Sandbox, in place of what it may not do there.
+// Skip says that the component is left out of a trial, and why. A constructor calls it, when
+// it is Confined, in place of what it may not do there.
 func (env *Env) Skip(reason string) { *env.skipped = reason }
+
+// Confine marks the components that are loaded from now on as those of a trial that may start no
+// child process. A Sandbox is confined too.
+func (l *Loader) Confine() {
+	l.Host.shared = &sharedState{values: map[any]any{}, confined: true}
+}
+
+// Confined reports whether the component must Skip what needs a child process. Call it only from
+// a constructor.
+func (env *Env) Confined() bool { return env.Sandbox || env.shared.confined }
 
 // Explainer is a filter that can say why it failed on an event.
 type Explainer interface {

@@ -41,7 +41,7 @@ func agree(t *testing.T, ecs, codec, filters string, lines []string) {
 	if p == nil && slices.ContainsFunc(problems, func(p graph.Problem) bool { return p.Code == graph.CodeRubyRuntime }) {
 		t.Skip("this case needs ruby")
 	}
-	trial, more := New(g, Config{Settings: s, Catalog: catalog, Host: host})
+	trial, more := New(g, Config{Live: true, Settings: s, Catalog: catalog, Host: host})
 	if p == nil || trial == nil {
 		t.Fatal(problems, more)
 	}

@@ -39,6 +39,8 @@ type Step struct {
 	Error  string `json:"error,omitempty"`
 	// Skipped is why a filter or predicate did not run.
 	Skipped string `json:"skipped,omitempty"`
+	// Withheld says that the filter was skipped only because the trial is not Live.
+	Withheld bool `json:"withheld,omitempty"`
 	// Misses says how far each pattern of a failed grok got.
 	Misses []plugin.Miss `json:"misses,omitempty"`
 }

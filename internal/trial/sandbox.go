@@ -1,22 +1,38 @@
 package trial
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/sluice/sluice/internal/graph"
 )
 
-// limits end a walk that a config multiplies without bound.
+// limits end a trial that a config multiplies without bound.
 type limits struct {
-	steps, eventBytes int
-	time              time.Duration
+	// steps and time are for one line.
+	steps int
+	time  time.Duration
+	// eventBytes takes the place of limits.event_bytes, if it is less.
+	eventBytes int
+	// heldBytes is for the events of one line and the record of their way, or of all lines if the
+	// caller keeps every Result.
+	heldBytes int
+	keeps     bool
 }
 
+// HostedBytes is about the most memory that a Hosted trial takes.
+const HostedBytes = 32 << 20
+
 var (
-	trusted   = limits{steps: 1_000_000, eventBytes: 128 << 20, time: 5 * time.Minute}
-	sandboxed = limits{steps: 10_000, eventBytes: 256 << 10, time: 5 * time.Second}
+	trusted   = limits{steps: 1_000_000, time: 5 * time.Minute, eventBytes: 128 << 20, heldBytes: 1 << 30}
+	hosted    = limits{steps: 10_000, time: time.Minute, eventBytes: 1 << 20, heldBytes: HostedBytes / 4, keeps: true}
+	sandboxed = limits{steps: 10_000, time: 5 * time.Second, eventBytes: 256 << 10, heldBytes: HostedBytes / 4, keeps: true}
 )
+
+func (l limits) String() string {
+	return fmt.Sprintf("%d steps, events of %d KiB, %d MiB in all and %s", l.steps, l.eventBytes>>10, l.heldBytes>>20, l.time)
+}
 
 // skipEdges leaves out what faces the world. stdin and generator open nothing until they run, and
 // are built for the fields that they add.
@@ -39,6 +55,47 @@ var pureFilters = []string{
 var pureCodecs = []string{"cef", "csv", "dots", "json", "json_lines", "line", "multiline", "plain", "rubydebug"}
 
 var fileOptions = []string{"dictionary_path", "network_path", "path", "patterns_dir", "regexes"}
+
+// readingFilters change nothing outside the process, and send no credentials.
+var readingFilters = []string{"dns", "geoip", "sleep"}
+
+// skipWriting leaves out the filters that may change the world. One that is not known to be
+// harmless is among them.
+func skipWriting(v *graph.Vertex) string {
+	switch name := v.Name(); {
+	case v.Kind() != graph.Filter:
+		return skipEdges(v)
+	case slices.Contains(pureFilters, name), slices.Contains(readingFilters, name):
+	case name == "memcached" && graph.Find(v.Options, "set") == nil:
+	default:
+		return "it calls another system, which the call may change"
+	}
+	return ""
+}
+
+// withoutStoredTemplates keeps the netflow codec from the file in which a real pipeline keeps its
+// templates.
+func withoutStoredTemplates(vertices []*graph.Vertex) []*graph.Vertex {
+	vertices = slices.Clone(vertices)
+	for i, v := range vertices {
+		if v.Kind() == graph.Input || v.Kind() == graph.Codec {
+			bare := *v
+			bare.Options = without(v.Options, "cache_save_path")
+			vertices[i] = &bare
+		}
+	}
+	return vertices
+}
+
+func without(entries []graph.Entry, key string) (kept []graph.Entry) {
+	for _, e := range entries {
+		if e.Key != key {
+			e.Value.Entries = without(e.Value.Entries, key)
+			kept = append(kept, e)
+		}
+	}
+	return kept
+}
 
 func skipUnsafe(v *graph.Vertex) string {
 	if reason := skipEdges(v); reason != "" {

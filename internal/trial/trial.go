@@ -1,6 +1,6 @@
 // Package trial runs single events through a graph and records what each vertex does. It builds
 // the graph anew, so it shares no state with a running pipeline, and touches no real input, queue
-// or output.
+// or output. Unless it is Live, it changes nothing outside the process.
 package trial
 
 import (
@@ -30,6 +30,11 @@ type Config struct {
 	// Sandbox is for a config that is not the operator's own. It gets no environment, file, network
 	// or Ruby child: a vertex that needs one is skipped, and events pass it unchanged.
 	Sandbox bool
+	// Live runs the filters that may change the world too: those that call other systems, and code
+	// on a real Ruby. Without it they are skipped. It has no effect in a Sandbox.
+	Live bool
+	// Hosted is for a trial inside a running process, which gets little memory.
+	Hosted bool
 }
 
 // Trial is a built graph. It belongs to one goroutine at a time.
@@ -37,14 +42,16 @@ type Trial struct {
 	// Graph is the graph with its implicit queues.
 	Graph *graph.Graph
 
-	nodes   []*node // in topological order
-	byID    map[string]*node
-	started []io.Closer
-	limits  limits
-	ecs     bool
-	batch   plugin.Batch
-	ctx     context.Context
-	cancel  context.CancelFunc
+	nodes     []*node // in topological order
+	byID      map[string]*node
+	started   []io.Closer
+	limits    limits
+	held      int  // bytes, against limits.heldBytes
+	withholds bool // the skipped filters would run if it were Live
+	ecs       bool
+	batch     plugin.Batch
+	ctx       context.Context
+	cancel    context.CancelFunc
 }
 
 type node struct {
@@ -69,11 +76,18 @@ func New(g *graph.Graph, c Config) (*Trial, graph.Problems) {
 	t := &Trial{Graph: g, byID: map[string]*node{}, limits: trusted, ecs: c.Settings.ECS != "disabled"}
 	loader := plugin.Loader{Catalog: c.Catalog, Host: engine.HostFor(&c.Settings, host), Skip: skipEdges}
 	loader.Host.DataDir = "" // no filter stores anything without it
+	if c.Hosted {
+		t.limits = hosted
+	}
 	if c.Sandbox {
 		loader.Host.Variables, loader.Host.GeoIPDir = nil, ""
 		loader.Skip, t.limits = skipUnsafe, sandboxed
+	} else if !c.Live {
+		loader.Skip, t.withholds = skipWriting, true
+		loader.Confine()
 	}
-	instances := loader.LoadAll(g.Vertices, &problems)
+	loader.Host.Limits.EventBytes = min(loader.Host.Limits.EventBytes, t.limits.eventBytes)
+	instances := loader.LoadAll(withoutStoredTemplates(g.Vertices), &problems)
 	for v, in := range instances {
 		t.byID[v.ID] = &node{Instance: in}
 	}
@@ -87,7 +101,7 @@ func New(g *graph.Graph, c Config) (*Trial, graph.Problems) {
 	if !sound || problems.Errors() > 0 {
 		return nil, problems
 	}
-	t.batch = plugin.Batch{Arena: new(event.Arena), Ordered: true}
+	t.batch = plugin.Batch{Arena: new(event.Arena), Ordered: true, Room: t.limits.heldBytes}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t, problems
 }
@@ -157,6 +171,9 @@ func (t *Trial) Feed(input, text string) Result {
 	n, err := t.entry(input)
 	if err != nil {
 		return Result{Line: text, Error: err.Error()}
+	}
+	if len(text) > t.limits.eventBytes {
+		return Result{Error: t.limitError(n)}
 	}
 	var b event.Batch
 	if n.Codec == nil {

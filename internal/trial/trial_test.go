@@ -112,6 +112,61 @@ func TestPureComponentsHaveNoOtherFileOption(t *testing.T) {
 	}
 }
 
+func TestAFilterThatMultipliesIsRefusedAtTheLimit(t *testing.T) {
+	tenfold := strings.Repeat("%{message}", 10)
+	many := func(n int, format string) (text string) {
+		for i := range n {
+			text += fmt.Sprintf(format, i, i+1)
+		}
+		return text
+	}
+	for name, filters := range map[string]string{
+		"gsub":            `mutate { gsub => [` + strings.Repeat(`message, ".", "aaaaaaaaaa", `, 12) + `a, b, c] }`,
+		"gsub references": `mutate { gsub => [message, "(.+)", "` + strings.Repeat(`\1`, 5000) + `"] }`,
+		"gsub around":     `mutate { gsub => [message, ".", "\'"] }`,
+		"replace":         strings.Repeat(`mutate { replace => { message => "`+tenfold+`" } } `, 12),
+		"add_field":       `mutate { add_field => { ` + many(1000, `"f%d_%d" => "%%{message}" `) + ` } }`,
+		"add_tag":         `mutate { add_tag => [` + strings.Repeat(`"%{message}", `, 1000) + `"z"] }`,
+		"copy":            `mutate { copy => { message => f0 ` + many(1000, `"f%d" => "f%d" `) + ` } }`,
+		"merge":           `mutate { split => { message => "" } merge => { message => [` + strings.Repeat("message, ", 40) + `message] } }`,
+		"join":            `mutate { split => { message => "" } join => { message => "` + strings.Repeat("-", 5000) + `" } }`,
+		"split":           `mutate { copy => { message => m } gsub => [message, ".", "a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,"] } mutate { copy => { message => m } } split { terminator => "," }`,
+		"ruby repeat":     `ruby { code => "event.set('a', 'a' * 400_000_000)" }`,
+		"ruby doubling":   `ruby { code => "s = 'a'; 40.times { s = s + s }" }`,
+		"ruby sharing":    `ruby { code => "event.set('a', [event.get('message')] * 5000)" }`,
+		"aggregate":       `aggregate { task_id => "%{message}" code => "map['a'] = 'a' * 400_000_000" }`,
+		"kv":              `mutate { gsub => [message, ".", "a=b "] } kv { prefix => "%{message}" }`,
+		"xml":             `mutate { replace => { message => "` + strings.Repeat("<a>", 200) + tenfold + strings.Repeat("</a>", 200) + `" } } xml { source => message store_xml => false xpath => { "//a" => a } }`,
+	} {
+		r := start(t, true, `input { stdin { } } filter { `+filters+` } output { stdout { } }`).Feed("", strings.Repeat("x", 1000))
+		if !strings.Contains(r.Error, "256 KiB") {
+			t.Errorf("%s: the error is %q after %d steps", name, r.Error, len(r.Steps))
+		}
+	}
+}
+
+func TestATraceSkipsWhatMayChangeTheWorld(t *testing.T) {
+	touched := filepath.Join(t.TempDir(), "touched")
+	writing := []string{
+		`http { url => "http://127.0.0.1:1/" target_body => "r" }`,
+		`memcached { hosts => "127.0.0.1:1" set => { "message" => "k" } }`,
+		`elasticsearch { hosts => "127.0.0.1:1" query => "a" }`,
+		`jdbc_streaming { jdbc_connection_string => "jdbc:postgresql://127.0.0.1:1/a" statement => "delete from t" target => "r" }`,
+		`ruby { init => "File.write('` + touched + `', '')" code => "" }`,
+		`aggregate { task_id => "%{message}" code => "File.write('` + touched + `', '')" }`,
+	}
+	trial := start(t, false, `input { stdin { } } filter { `+strings.Join(writing, "\n")+`
+		aggregate { task_id => "%{[message]}" code => "map['n'] = 1" aggregate_maps_path => "`+touched+`" } } output { stdout { } }`)
+	r := trial.Feed("", "x")
+	if err := trial.Close(); err != nil {
+		t.Fatal(err)
+	}
+	withheld := slices.DeleteFunc(r.Steps, func(s Step) bool { return !s.Withheld })
+	if _, err := os.Stat(touched); err == nil || len(withheld) != len(writing) || len(r.Outputs) != 1 {
+		t.Errorf("%v; withheld: %+v", err, withheld)
+	}
+}
+
 func TestARunawayWalkEnds(t *testing.T) {
 	r := start(t, true, `input { stdin { } } filter { `+strings.Repeat(`clone { clones => [aa, bb] } `, 30)+` } output { stdout { } }`).Feed("", "x")
 	if !strings.Contains(r.Error, "limited to") {

@@ -1,12 +1,14 @@
 package trial
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/sprintf"
 	"github.com/sluice/sluice/internal/plugin"
 )
 
@@ -17,6 +19,9 @@ func (t *Trial) walk(line string, from *node, events []*event.Event) Result {
 	event.Adopt(t.batch.Arena, events)
 	from.inbox = events
 	start := time.Now()
+	if !t.limits.keeps {
+		t.held = 0
+	}
 	for _, n := range t.nodes {
 		events, n.inbox = n.inbox, nil
 		if len(events) == 0 || r.Error != "" {
@@ -25,8 +30,8 @@ func (t *Trial) walk(line string, from *node, events []*event.Event) Result {
 		slices.SortStableFunc(events, event.CompareOrder)
 		r.Path = append(r.Path, n.ID)
 		for _, e := range events {
-			if len(r.Steps) >= t.limits.steps || e.Size() > t.limits.eventBytes || time.Since(start) > t.limits.time {
-				r.Error = fmt.Sprintf("the trial ends at %s: it is limited to %d steps, events of %d KiB and %s", n.ID, t.limits.steps, t.limits.eventBytes>>10, t.limits.time)
+			if len(r.Steps) >= t.limits.steps || !t.admits(e) || time.Since(start) > t.limits.time {
+				r.Error = t.limitError(n)
 				break
 			}
 			step := Step{Vertex: n.ID, Component: n.Vertex.Component}
@@ -34,18 +39,38 @@ func (t *Trial) walk(line string, from *node, events []*event.Event) Result {
 			case n == from:
 				t.originate(n, e, &step)
 			case kind == graph.Filter:
-				t.filter(n, e, &step)
+				if !t.filter(n, e, &step) {
+					r.Error = t.limitError(n)
+				}
 			case kind == graph.Predicate:
 				t.choose(n, e, &step)
 			case kind == graph.Output || len(n.Vertex.To) == 0:
 				r.Outputs = append(r.Outputs, Delivered{n.ID, e.AppendJSONWithMetadata(nil), e})
+				t.held += 2 * e.Size()
 			default:
 				t.forward(n.Vertex.To, e, &step)
 			}
-			r.Steps = append(r.Steps, step)
+			for _, c := range step.Changes {
+				t.held += changeBytes + len(c.Field) + len(c.Before) + len(c.After)
+			}
+			if r.Steps = append(r.Steps, step); r.Error != "" {
+				break
+			}
 		}
 	}
 	return r
+}
+
+// changeBytes is what a Change takes besides its text.
+const changeBytes = 96
+
+// admits reports whether there is room to work on e. An event may hold its line twice over.
+func (t *Trial) admits(e *event.Event) bool {
+	return t.held <= t.limits.heldBytes && e.Size() <= 4*t.limits.eventBytes
+}
+
+func (t *Trial) limitError(n *node) string {
+	return fmt.Sprintf("the trial ends at %s: it is limited to %s", n.ID, t.limits)
 }
 
 func (t *Trial) forward(to []graph.Ref, e *event.Event, step *Step) {
@@ -53,6 +78,9 @@ func (t *Trial) forward(to []graph.Ref, e *event.Event, step *Step) {
 	for i, edge := range to {
 		next, own := t.byID[edge.ID], e
 		if i < len(to)-1 {
+			if t.held += e.Size(); t.held > t.limits.heldBytes {
+				continue // the walk ends at its next step
+			}
 			own = e.Clone(t.batch.Arena)
 		}
 		next.inbox, step.To = append(next.inbox, own), append(step.To, edge.ID)
@@ -77,16 +105,28 @@ func (s *Step) fail(e *event.Event, err error, tag string) {
 	}
 }
 
-func (t *Trial) filter(n *node, e *event.Event, step *Step) {
-	if step.Skipped = n.Skipped; n.Skipped != "" {
+// filter reports false if the filter ran into the trial's limits.
+func (t *Trial) filter(n *node, e *event.Event, step *Step) bool {
+	if n.Skipped != "" {
+		step.Skipped, step.Withheld = n.Skipped, t.withholds
 		t.forward(n.Vertex.To, e, step)
-		return
+		return true
 	}
 	before, start := e.Clone(nil), time.Now()
 	out, tally := t.batch.Run(t.ctx, n.filter, n.Decorations, []*event.Event{e})
 	step.Time, step.Failed, step.Emitted = time.Since(start), tally.Failed > 0, len(out)
 	if tally.Err != nil {
 		step.Error = tally.Err.Error()
+	}
+	for _, made := range out {
+		if made != e {
+			t.held += made.Size()
+		}
+	}
+	_, tooLarge := errors.AsType[sprintf.TooLarge](tally.Err)
+	if t.batch.Paused() || tooLarge && t.limits.keeps || slices.ContainsFunc(out, func(e *event.Event) bool { return !t.admits(e) }) {
+		step.Error = ""
+		return false
 	}
 	if explainer, ok := n.filter.(plugin.Explainer); ok && step.Failed && tally.Err == nil {
 		step.Misses = explainer.Explain(before)
@@ -101,6 +141,7 @@ func (t *Trial) filter(n *node, e *event.Event, step *Step) {
 	for _, e := range out {
 		t.forward(n.Vertex.To, e, step)
 	}
+	return true
 }
 
 func (t *Trial) choose(n *node, e *event.Event, step *Step) {

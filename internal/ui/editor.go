@@ -9,7 +9,6 @@ import (
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/trial"
 )
 
 // draft is the graph in an editor, with what the page wants done with it.
@@ -72,38 +71,6 @@ func (u *UI) export(q request, d draft) (any, error) {
 	s, options := u.reading(q)
 	text, err := config.Convert(&graph.Graph{Vertices: toGraph(d.Vertices)}, d.Format, options, &s)
 	return object{"text": string(text)}, err
-}
-
-// try checks a draft in a sandbox, and sends it the lines if there are any. The draft is written
-// out and read back, so that it meets every check that its export will.
-func (u *UI) try(q request, d draft) (any, error) {
-	s, options := u.reading(q)
-	text, err := config.Export(&graph.Graph{Vertices: toGraph(d.Vertices)}, "json", options)
-	if err != nil {
-		return nil, err
-	}
-	g, problems := config.Parse([]config.Source{{Name: "draft.json", Text: string(text)}}, options)
-	warnOfHidden(g.Vertices, &problems)
-	t, more := trial.New(g, trial.Config{Settings: s, Catalog: u.Catalog, Sandbox: true})
-	var results []trial.Result
-	if problems = append(problems, more...); t != nil {
-		if problems.Errors() > 0 {
-			d.Lines = nil
-		}
-		if results, err = d.run(t); err != nil {
-			return nil, err
-		}
-	}
-	places := placesOf(nil, "", g.Vertices)
-	slices.SortStableFunc(places, func(a, b problem) int { return a.Line - b.Line })
-	return object{"results": results, "problems": each(problems.Sorted(), func(p graph.Problem) problem {
-		var place problem
-		if i, _ := slices.BinarySearchFunc(places, p.Line+1, func(a problem, line int) int { return a.Line - line }); i > 0 {
-			place = places[i-1]
-		}
-		place.Problem = p
-		return place
-	})}, nil
 }
 
 // placesOf appends the line on which each vertex, option and list of edges starts.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/trial"
 )
 
@@ -13,6 +14,8 @@ const maxLines = 20
 type samples struct {
 	Input string   `json:"input"`
 	Lines []string `json:"lines"`
+	// Live is the user's wish that this one trace run the filters that may change the world.
+	Live bool `json:"live"`
 }
 
 // trace sends lines through a new copy of a running graph.
@@ -23,7 +26,12 @@ func (u *UI) trace(q request, s samples) (any, error) {
 		return nil, err
 	}
 	p := all[i]
-	t, problems := trial.New(p.Pipeline.Graph, trial.Config{Settings: p.Definition.Settings, Catalog: u.Catalog, Host: u.Host})
+	release, err := u.reserve(q, "trace", trial.HostedBytes)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	t, problems := trial.New(p.Pipeline.Graph, trial.Config{Settings: p.Definition.Settings, Catalog: u.Catalog, Host: u.Host, Live: s.Live, Hosted: true})
 	if t == nil {
 		return nil, fmt.Errorf("the graph no longer builds: %s", p.Watch.Redact(fmt.Sprint(problems)))
 	}
@@ -37,6 +45,16 @@ func (u *UI) trace(q request, s samples) (any, error) {
 		}
 	}
 	return object{"results": results}, nil
+}
+
+// reserve charges the budget for a trial. Trials take turns, so it need not wait for another. They
+// count as reading, which can wait for them: as state they would make a pipeline forget its own.
+func (u *UI) reserve(q request, what string, bytes int) (release func(), err error) {
+	account := u.Host.Budget.Account(budget.Holder{Pipeline: "ui", Vertex: what, Use: budget.Reading})
+	if err := account.Reserve(q.Context(), bytes); err != nil {
+		return nil, err
+	}
+	return func() { account.Release(bytes) }, nil
 }
 
 // run uses the trial up. The lines are one stream, so a multiline codec may join them.

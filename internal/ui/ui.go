@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/plugin"
@@ -52,13 +53,16 @@ const (
 	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 	maxBody = 4 << 20
+	// bodyTimeout keeps a client that stalls from holding its turn.
+	bodyTimeout = 30 * time.Second
 )
 
 // request is one call from a page.
 type request struct {
 	*http.Request
 	// locked is why the caller may see neither configs nor events, or empty.
-	locked string
+	locked  string
+	control *http.ResponseController
 }
 
 // refusal is an error with a status other than 400.
@@ -84,7 +88,7 @@ func (u *UI) Serve(w http.ResponseWriter, r *http.Request, locked string) {
 		return
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-	body, err := u.call(name, request{r, locked})
+	body, err := u.call(name, request{r, locked, http.NewResponseController(w)})
 	status := http.StatusOK
 	if err != nil {
 		status, body = http.StatusBadRequest, map[string]any{"error": map[string]string{"message": err.Error()}}
@@ -120,12 +124,20 @@ func (u *UI) call(name string, q request) (any, error) {
 	return route.answer(q)
 }
 
-// posted decodes a request's body for answer, and has such requests take turns.
+// posted decodes a request's body for answer, and has such requests take turns. One that waits
+// has not been read, so it costs no memory.
 func posted[T any](turn chan struct{}, answer func(request, T) (any, error)) func(request) (any, error) {
 	return func(q request) (any, error) {
 		if kind, _, _ := mime.ParseMediaType(q.Header.Get("Content-Type")); kind != "application/json" { // which no form can send
 			return nil, refuse(http.StatusUnsupportedMediaType, "the body must be application/json")
 		}
+		select {
+		case turn <- struct{}{}:
+			defer func() { <-turn }()
+		case <-q.Context().Done():
+			return nil, q.Context().Err()
+		}
+		_ = q.control.SetReadDeadline(time.Now().Add(bodyTimeout)) // where there is none, the server's own holds
 		var body T
 		err := json.NewDecoder(q.Body).Decode(&body)
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -133,13 +145,8 @@ func posted[T any](turn chan struct{}, answer func(request, T) (any, error)) fun
 		} else if err != nil {
 			return nil, fmt.Errorf("read the request: %w", err)
 		}
-		select {
-		case turn <- struct{}{}:
-			defer func() { <-turn }()
-			return answer(q, body)
-		case <-q.Context().Done():
-			return nil, q.Context().Err()
-		}
+		_ = q.control.SetReadDeadline(time.Time{})
+		return answer(q, body)
 	}
 }
 

@@ -114,7 +114,7 @@ func (r *Runner) run(path, text string, updating bool) (*Suite, *file) {
 
 // load parses the file's config under its settings and variables. The graph is nil after an error.
 func (r *Runner) load(s *Suite, f *file) (*graph.Graph, trial.Config) {
-	c := trial.Config{Catalog: r.Catalog, Host: r.Host}
+	c := trial.Config{Catalog: r.Catalog, Host: r.Host, Live: true}
 	c.Host.Variables = func(name string) (string, bool) {
 		if value, set := f.variables[name]; set || r.Host.Variables == nil {
 			return value, set

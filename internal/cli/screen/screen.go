@@ -29,11 +29,11 @@ func Safe(text string) string {
 	return out.String()
 }
 
-// SafeJSON is Safe for JSON with no white space between its tokens. The result has the same value.
+// SafeJSON is Safe for JSON. The result has the same value, and keeps the line breaks between tokens.
 func SafeJSON(text []byte) string {
 	var out strings.Builder
 	for _, r := range string(text) {
-		if unicode.IsPrint(r) {
+		if unicode.IsPrint(r) || r == '\n' {
 			out.WriteRune(r)
 			continue
 		}

@@ -50,7 +50,7 @@ func (v *view) frame(columns, rows int) []line {
 	pipelines, i := v.overview.Pipelines, v.selected()
 	head, body := []line{title(v.overview)}, []line{nil, styled("", "No pipeline is running yet.")}
 	if v.stale != nil {
-		head[0] = styled(screen.Red, "STALE, retrying: %v", v.stale)
+		head[0] = styled(screen.Red, "STALE, retrying: %s", screen.Safe(v.stale.Error()))
 	}
 	heading := len(body)
 	if i >= 0 {

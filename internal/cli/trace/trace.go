@@ -61,7 +61,9 @@ func (p *page) step(s trial.Step) {
 		head = append(head, fmt.Sprintf("new events: %d", s.Emitted))
 	}
 	p.line(2, head...)
-	if s.Skipped != "" {
+	if s.Withheld {
+		p.line(6, "skipped: "+screen.Safe(s.Skipped)+"; --live runs it")
+	} else if s.Skipped != "" {
 		p.line(6, "skipped: "+screen.Safe(s.Skipped))
 	}
 	if s.Error != "" {

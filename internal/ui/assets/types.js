@@ -31,7 +31,7 @@
  *   matched: string, rest: string}} Miss
  * @typedef {{vertex: string, component: string, nanos: number, changes?: {field: string, before?: unknown, after?: unknown}[],
  *   arm?: number, condition?: string, to?: string[], emitted?: number, dropped?: boolean, failed?: boolean, error?: string,
- *   skipped?: string, misses?: Miss[]}} Step
+ *   skipped?: string, withheld?: boolean, misses?: Miss[]}} Step
  * @typedef {{line: string, path: string[] | null, steps: Step[] | null, outputs: {vertex: string, event: unknown}[] | null,
  *   error?: string}} Result
  */

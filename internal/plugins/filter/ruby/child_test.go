@@ -4,6 +4,7 @@ package ruby
 
 import (
 	"bytes"
+	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
@@ -178,4 +180,21 @@ func TestFailuresAtStart(t *testing.T) {
 			t.Errorf("%s: %v", options, err)
 		}
 	}
+}
+
+func TestAStopEndsTheWaitAndLeavesTheEventsAsTheyWere(t *testing.T) {
+	reached := filepath.Join(t.TempDir(), "reached")
+	in := plugintest.Start(t, plugintest.Loader(t, Spec()),
+		`{"code_timeout":3600,"code":"event.tag('seen'); if event.get('hang') then sleep 0.5; File.write('`+reached+`', ''); sleep end"}`)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		for _, err := os.Stat(reached); err != nil && ctx.Err() == nil; _, err = os.Stat(reached) {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}()
+	b := plugin.Batch{Arena: new(event.Arena)}
+	done, _ := b.Run(ctx, in.Plugin.(plugin.Filter), nil, plugintest.Events(t, `{}`, `{"hang":1}`))
+	plugintest.WantEvents(t, done)
+	plugintest.WantEvents(t, b.Unfinished(), `{}`, `{"hang":1}`)
 }

@@ -5,7 +5,7 @@ import { Route, stepList } from "./steps.js";
 
 /**
  * @typedef {object} Owner
- * @property {(samples: {input: string, lines: string[]}) => Promise<Result[]>} run
+ * @property {(samples: {input: string, lines: string[], live: boolean}) => Promise<Result[]>} run
  * @property {(result: Result | undefined) => void} shown Called when the route changes.
  * @property {(id: string) => void} select
  */
@@ -44,16 +44,26 @@ export class TracePanel {
     fill(this.results);
   }
 
-  async run() {
+  /** @param {boolean} live Whether this one run may call other systems. */
+  async run(live = false) {
     const turn = ++this.turn;
     try {
-      const results = await this.owner.run({ input: this.input.value, lines: this.text.value.split(/\r?\n/).filter(Boolean) });
+      const results = await this.owner.run({ input: this.input.value, lines: this.text.value.split(/\r?\n/).filter(Boolean), live });
       if (turn === this.turn) this.show(results, 0);
     } catch (error) {
       if (turn !== this.turn) return;
       this.show([], 0);
       fill(this.results, h("section", {}, errorBox(error)));
     }
+  }
+
+  /** Names the filters that were left out for the world's sake, and offers to run them. @param {Result[]} results */
+  withheld(results) {
+    const steps = results.flatMap((result) => result.steps ?? []).filter((step) => step.withheld);
+    const ids = [...new Set(steps.map((step) => step.vertex))];
+    return ids.length > 0 && h("section", { class: "withheld" },
+      h("p", { class: "notice warn" }, `Skipped ${ids.join(", ")}. A trace does not call other systems or run a real Ruby unless you ask, since that uses the pipeline's credentials and may change things.`),
+      button("Trace again, and run them for real", () => this.run(true)));
   }
 
   /** @param {Result[]} results @param {number} chosen */
@@ -64,7 +74,7 @@ export class TracePanel {
       this.show(results, i);
       this.results.querySelectorAll("button")[i].focus();
     }, { "aria-pressed": String(i === chosen), title: one.line });
-    fill(this.results, result && h("section", {},
+    fill(this.results, this.withheld(results), result && h("section", {},
       results.length > 1 && h("div", { class: "row lines" }, h("small", {}, "Event"), results.map(tab)), stepList(result, this.owner.select)));
     this.owner.shown(result);
   }

@@ -29,7 +29,7 @@ export class LiveView {
       select: (vertex) => go({ vertex }),
       selectEdge: (vertex, to) => go(feed.model.members.get(to)?.parent ? { vertex: to } : { view: "tap", vertex, to }),
     });
-    this.trace = new TracePanel("Trace", "Runs a copy of the filters. No input or output is touched.", {
+    this.trace = new TracePanel("Trace", "Runs a copy of the filters. No input or output is touched, and no other system is changed.", {
       run: async (samples) => (await post("trace", samples, feed.reading?.id)).results ?? [],
       select: (vertex) => go({ vertex }),
       shown: (result) => {

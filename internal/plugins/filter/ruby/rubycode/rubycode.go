@@ -53,7 +53,7 @@ type Need struct {
 
 // Compile returns the code for the built-in evaluator, or else what in it needs a real ruby.
 func (t Text) Compile(env *plugin.Env, hashes ...string) (*ruby.Program, *Need) {
-	program, err := ruby.Compile(t.Code, ruby.Options{Hashes: hashes, RegexSteps: env.Limits.RegexSteps})
+	program, err := ruby.Compile(t.Code, ruby.Options{Hashes: hashes, RegexSteps: env.Limits.RegexSteps, EventBytes: env.Limits.EventBytes})
 	if err == nil {
 		return program, nil
 	}
@@ -90,7 +90,7 @@ func Of(env *plugin.Env) *Scripts {
 // Add registers a script with the given code. Its syntax is checked, and its State raised to what
 // it keeps, once the pipeline's other vertices are built.
 func (s *Scripts) Add(env *plugin.Env, script *child.Script, need Need, code, init Text) {
-	if env.Sandbox {
+	if env.Confined() {
 		env.Skip(need.What + " needs a real Ruby")
 		return
 	}
