@@ -83,6 +83,9 @@ func (a *attempt) call(events []*event.Event, r *plugin.Results) (panicked bool,
 		ctx, cancel = context.WithTimeout(ctx, m.timeout)
 		defer cancel()
 	}
+	if a.turn != nil {
+		a.passage.MarkMovable()
+	}
 	if m.policy.Room > 0 {
 		ctx = delivery.Passage{Room: a.passage.Room, Turn: a.turn, Notes: a.passage.Notes}.Context(ctx)
 	}

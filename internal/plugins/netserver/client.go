@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+
+	"github.com/sluice/sluice/internal/delivery"
 )
 
 // Client is an output's one connection, made when it is first needed and again after a failure.
@@ -13,6 +15,7 @@ type Client struct {
 	dialer Dialer
 	turn   chan struct{} // a lock that can be awaited under a context
 	open   *outflow      // nil while there is no connection
+	order  delivery.Overlap
 }
 
 // ClientRoom is the Policy.Room of an output with a Client. A batch stays in flight for a round
@@ -30,11 +33,16 @@ func NewClient(d Dialer) *Client { return &Client{dialer: d, turn: make(chan str
 
 // Write returns once the peer's host has taken all of data. After an error, any part of it may
 // have arrived, and the connection is closed. Whatever the peer sends is discarded.
-func (c *Client) Write(ctx context.Context, data []byte) error {
+func (c *Client) Write(ctx context.Context, data []byte) (err error) {
 	if len(data) == 0 {
 		return nil
 	}
-	flow, end, err := c.write(ctx, data)
+	place := c.order.Join(ctx)
+	defer func() { place.End(err) }()
+	if err := c.takeTurn(ctx, place); err != nil {
+		return fmt.Errorf("%s: %w", c.dialer.Address, err)
+	}
+	flow, end, err := c.write(ctx, data, place)
 	if err != nil {
 		return err
 	}
@@ -45,19 +53,34 @@ func (c *Client) Write(ctx context.Context, data []byte) error {
 	return nil
 }
 
-// write hands data to the system, and returns its connection with the place where it ends there.
-func (c *Client) write(ctx context.Context, data []byte) (flow *outflow, end int64, err error) {
-	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	case <-ctx.Done():
+// takeTurn returns with the turn, once the batch is the next to be written. The connection is then
+// alive, or nil.
+func (c *Client) takeTurn(ctx context.Context, place *delivery.Place) error {
+	for ctx.Err() == nil {
+		select {
+		case c.turn <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if c.open != nil && !c.open.alive() {
+			c.drop()
+		}
+		wait := place.Behind(c.open)
+		if wait == nil {
+			return nil
+		}
+		<-c.turn
+		if err := wait(ctx); err != nil {
+			return err
+		}
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, 0, fmt.Errorf("%s: %w", c.dialer.Address, err)
-	}
-	if c.open != nil && !c.open.alive() {
-		c.drop()
-	}
+	return ctx.Err()
+}
+
+// write hands data to the system, and gives up the turn. It returns the connection, and where data
+// ends on it.
+func (c *Client) write(ctx context.Context, data []byte, place *delivery.Place) (flow *outflow, end int64, err error) {
+	defer func() { <-c.turn }()
 	if c.open == nil {
 		if c.open, err = c.connect(ctx); err != nil {
 			return nil, 0, err
@@ -71,6 +94,7 @@ func (c *Client) write(ctx context.Context, data []byte) (flow *outflow, end int
 		c.drop()
 		return nil, 0, err
 	}
+	place.Written(c.open)
 	return c.open, c.open.add(len(data)), nil
 }
 
