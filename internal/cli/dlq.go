@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/event"
 )
@@ -108,7 +109,7 @@ func (a *app) printLetters(q *letterQuery, asJSON bool) error {
 	err := a.eachLetter(q, func(letters []dlq.Letter) error {
 		for _, l := range letters {
 			if printed++; asJSON {
-				fmt.Fprintf(out, "%s\n", letterJSON(l))
+				fmt.Fprintln(out, screen.SafeJSON(letterJSON(l)))
 				continue
 			}
 			if printed == 1 {

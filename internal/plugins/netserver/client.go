@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"time"
 
 	"github.com/sluice/sluice/internal/delivery"
 )
@@ -46,7 +47,7 @@ func (c *Client) Write(ctx context.Context, data []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := flow.await(ctx, end); err != nil {
+	if err := flow.await(ctx, end, time.Sleep); err != nil {
 		flow.close()
 		return fmt.Errorf("%s: %w", c.dialer.Address, err)
 	}

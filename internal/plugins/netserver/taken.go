@@ -51,7 +51,7 @@ func (l *ledger) taken() (int64, error) {
 const shortestLook, longestLook = 20 * time.Microsecond, 20 * time.Millisecond
 
 // await returns once the peer's host has taken the first end bytes.
-func (l *ledger) await(ctx context.Context, end int64) error {
+func (l *ledger) await(ctx context.Context, end int64, sleep func(time.Duration)) error {
 	for start := time.Now(); ; {
 		taken, err := l.taken()
 		if taken >= end {
@@ -63,12 +63,12 @@ func (l *ledger) await(ctx context.Context, end int64) error {
 		if err != nil {
 			return fmt.Errorf("the peer has not taken all that was written: %w", err)
 		}
-		nap(min(max(time.Since(start)/8, shortestLook), longestLook))
+		sleep(min(max(time.Since(start)/8, shortestLook), longestLook))
 	}
 }
 
 // Confirmed calls write, which alone writes to the TCP connection c, and then waits until the
-// peer's host has taken it all.
+// peer's host has taken it all. The connection is idle meanwhile, so it looks sooner than a Client.
 func Confirmed(ctx context.Context, c net.Conn, write func() error) error {
 	raw, err := watchSocket(c)
 	if err != nil {
@@ -78,7 +78,7 @@ func Confirmed(ctx context.Context, c net.Conn, write func() error) error {
 		return err
 	}
 	l := ledger{raw: raw}
-	return l.await(ctx, l.add(1)) // the last byte stands for all those before it
+	return l.await(ctx, l.add(1), nap) // the last byte stands for all those before it
 }
 
 // watchSocket finds the socket beneath a connection, and prepares it for unacknowledged.
