@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/internal/api"
+	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/graph"
@@ -56,8 +58,13 @@ func (a *app) check(process *setup.Process, asJSON bool) error {
 }
 
 func printJSON(w io.Writer, v any) error {
-	encoder := json.NewEncoder(w)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(v)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, screen.SafeJSON(text.Bytes()))
+	return err
 }
