@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode"
 )
 
 func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
@@ -20,7 +21,7 @@ func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
 		for e := range b.All() {
 			f.visit(&p, e, now)
 			p.perform()
-			f.conclude(b, e, p.steps)
+			f.conclude(ctx, b, e, p.steps)
 			p.reset()
 		}
 	} else {
@@ -49,7 +50,7 @@ func (f *filter) processRemote(p *plan, b *plugin.Batch, now time.Time) {
 		for own < len(steps) && steps[own].cause == e {
 			own++
 		}
-		f.conclude(b, e, steps[:own])
+		f.conclude(p.ctx, b, e, steps[:own])
 		steps = steps[own:]
 	}
 	// A forced stop leaves steps whose events will be filtered again.
@@ -64,11 +65,11 @@ func (f *filter) processRemote(p *plan, b *plugin.Batch, now time.Time) {
 }
 
 // conclude carries out on e, which is being visited, what its steps came to.
-func (f *filter) conclude(b *plugin.Batch, e *event.Event, steps []step) {
+func (f *filter) conclude(ctx context.Context, b *plugin.Batch, e *event.Event, steps []step) {
 	cancelled := false
 	for i := range steps {
 		if s := &steps[i]; s.verb == verbRun {
-			f.concludeRun(b, s)
+			f.concludeRun(ctx, b, s)
 			cancelled = s.Cancelled
 		}
 	}
@@ -80,10 +81,10 @@ func (f *filter) conclude(b *plugin.Batch, e *event.Event, steps []step) {
 	}
 }
 
-func (f *filter) concludeRun(b *plugin.Batch, s *step) {
+func (f *filter) concludeRun(ctx context.Context, b *plugin.Batch, s *step) {
 	e, t := s.cause, s.task
 	if s.Apply(b.Arena); s.Err != nil {
-		b.Fail(e, s.Err, exceptionTag)
+		rubycode.Fail(ctx, b, e, s.Err, exceptionTag)
 	} else {
 		b.Matched(e)
 	}

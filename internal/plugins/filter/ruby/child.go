@@ -44,7 +44,7 @@ func (f *childFilter) Process(ctx context.Context, b *plugin.Batch) error {
 			job.Err = b.Decorate(e)
 		}
 		if job.Err != nil {
-			b.Fail(e, job.Err, f.tags(job.Err)...)
+			rubycode.Fail(ctx, b, e, job.Err, f.tags(job.Err)...)
 		}
 		for _, made := range job.Emitted {
 			made.Inherit(e)

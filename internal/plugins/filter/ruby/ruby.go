@@ -95,14 +95,15 @@ type builtIn struct {
 // Fork gives each worker a machine of its own.
 func (f *builtIn) Fork() plugin.Filter { return &builtIn{f.program, f.program.NewMachine(), f.tag} }
 
-func (f *builtIn) Process(_ context.Context, b *plugin.Batch) error {
+// Process lets the code finish the event that it is on, which the limit on its steps bounds.
+func (f *builtIn) Process(ctx context.Context, b *plugin.Batch) error {
 	for e := range b.All() {
 		result, err := f.machine.Run(b.Arena, e)
 		if err == nil {
 			err = b.Decorate(e)
 		}
 		if err != nil {
-			b.Fail(e, err, f.tag)
+			rubycode.Fail(ctx, b, e, err, f.tag)
 		}
 		if result.Cancelled {
 			b.Drop()

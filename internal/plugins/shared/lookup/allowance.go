@@ -17,7 +17,7 @@ const (
 )
 
 // Allowance is the memory of one vertex's caches. A cache is the state that is cheapest to do
-// without, so it gets at most a sixteenth of the budget's share for state, and grows only while
+// without, so it gets at most an eighth of the budget's share for state, and grows only while
 // half of that share is free. It is safe for concurrent use, and a nil Allowance admits everything.
 type Allowance struct {
 	budget  *budget.Budget
@@ -33,7 +33,7 @@ type Allowance struct {
 // NewAllowance returns an allowance that charges the vertex's account. The vertex must Close it.
 func NewAllowance(env *plugin.Env) *Allowance {
 	account := env.Memory(budget.State)
-	return &Allowance{budget: env.Budget, account: account, limit: max(account.Share()/16, allowanceStep)}
+	return &Allowance{budget: env.Budget, account: account, limit: max(account.Share()/8, allowanceStep)}
 }
 
 // Limit returns the most that the allowance can come to.

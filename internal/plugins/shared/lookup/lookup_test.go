@@ -85,7 +85,7 @@ func TestCachesKeepToTheirAllowanceAndLeaveRoomForOtherState(t *testing.T) {
 			c.Put(strconv.Itoa(i), 10_000, now)
 		}
 		c.Put("huge", 1<<20, now)
-		if _, newest := c.Get("499", now); !newest || c.entries.Len() > 100 {
+		if _, newest := c.Get("499", now); !newest || c.entries.Len() > 160 {
 			t.Fatal(vertex, newest, c.entries.Len())
 		}
 		allowances = append(allowances, a)

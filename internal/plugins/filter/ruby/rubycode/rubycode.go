@@ -4,12 +4,14 @@ package rubycode
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/ruby"
 	"github.com/sluice/sluice/internal/lang/ruby/child"
@@ -65,6 +67,16 @@ func (t Text) Compile(env *plugin.Env, hashes ...string) (*ruby.Program, *Need) 
 // NoteBuiltIn reports that the code at a place runs in-process.
 func NoteBuiltIn(problems *graph.Problems, at graph.Pos) {
 	problems.Infof(graph.CodeRubyRuntime, at, "this code runs in-process, on the built-in Ruby evaluator")
+}
+
+// Fail is Batch.Fail for an event on which code ran to its end, or raised. The code may have
+// changed it, so a stop must not bring it to the filter again.
+func Fail(ctx context.Context, b *plugin.Batch, e *event.Event, err error, tags ...string) {
+	if ctx.Err() != nil {
+		e.Tag(tags...)
+	} else {
+		b.Fail(e, err, tags...)
+	}
 }
 
 // Scripts are the pieces of code in one pipeline that need a real ruby, and the pool that runs them.
