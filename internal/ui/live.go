@@ -79,12 +79,18 @@ func (u *UI) live(q request) (any, error) {
 	body := object{
 		"pipelines": each(snapshots, func(s *engine.Snapshot) object {
 			state := [...]string{engine.Running: "running", engine.Stopping: "stopping", engine.Finished: "finished", engine.Terminated: "failed"}[s.State]
-			return object{"id": s.Settings.PipelineID, "state": state, "status": monitor.Worst(s.Health).Status.String()}
+			status := monitor.Worst(s.Health).Status
+			if s.State == engine.Terminated {
+				status = monitor.Red
+			}
+			return object{"id": s.Settings.PipelineID, "state": state, "status": status.String()}
 		}),
 		"id": s.Settings.PipelineID, "instance": hex.EncodeToString(s.Instance[:]), "at": seconds(s.Sample.At), "failure": s.Failure,
 		"vertices": vertexCounters(s), "queues": queues(s), "history": history(s, p.Watch.Recent(), q.URL.Query().Get("vertex")),
 	}
-	if p.Reloads.Failing() {
+	if p.Pipeline.IsPlaceholder() { // it has no real queue, and no earlier config that runs on
+		body["queues"] = []object{}
+	} else if p.Reloads.Failing() {
 		body["reloadError"] = p.Reloads.LastError
 	}
 	return body, nil

@@ -1,6 +1,7 @@
 package rubydebug
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/internal/event"
@@ -57,5 +58,12 @@ func TestDecimalsAreWrittenOut(t *testing.T) {
 func TestColor(t *testing.T) {
 	if got := string((&codec{color: true}).appendValue(nil, event.String("a"), 0)); got != "\x1b[0;33m\"a\"\x1b[0m" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestControlsCannotSteerATerminal(t *testing.T) {
+	got, _ := new(codec).Encode(nil, plugintest.Events(t, `{"k\u009b":["\u001b\u009b"]}`)[0])
+	if strings.ContainsAny(string(got), "\x1b\u009b") || strings.Count(string(got), `\u009B`) != 2 {
+		t.Errorf("%q", got)
 	}
 }
