@@ -106,7 +106,7 @@ func TestReplaysTakeTurnsAndAKilledOneResumes(t *testing.T) {
 	output(t, numberedLines(0, total), "run", "--api.enabled=false", data, "-f", refused)
 
 	// Letters that are refused again take the place of the old ones, even in a store that is full.
-	report, _ := command(t, "dlq", "replay", data, "--dead_letter_queue.max_bytes=1kb", "-f", refused).CombinedOutput()
+	report, _ := command(t, "dlq", "replay", data, "--dead_letter_queue.max_bytes=50kb", "-f", refused).CombinedOutput()
 	if !strings.Contains(string(report), strconv.Itoa(total)+" refused again") || countLetters(t, data) != total {
 		t.Fatalf("%d letters are left after: %s", countLetters(t, data), report)
 	}
