@@ -25,19 +25,19 @@ const (
 // an unfinished line, half a request. It is safe for concurrent use.
 //
 // Invariants: claims stay within the share, or within an eighth of it when other inputs have taken
-// the rest, and small claims have another eighth in reserve.
-// One claim at a time, the lead, may overdraw by any amount. So there is always a reader
-// that can finish, however large its message, unless its sender stalls; Stalled then tells it to
-// give way. Nobody waits for memory while holding a turn.
+// the rest, and small claims have another eighth in reserve. One claim at a time, the lead, may
+// overdraw by any amount. So there is always a reader that can finish, however large its message,
+// unless its sender stalls; Stalled then tells it to give way. Nobody waits for memory while
+// holding a turn.
 type Claims struct {
 	account *Account
 	turns   chan struct{}
 
 	// The budget's lock guards the rest.
-	limit, held, small int64
-	lead               *Claim
-	waiting            list.List // of *Claim, the oldest first
-	wakeNewest         bool
+	limit, held, reserved int64
+	lead                  *Claim
+	waiting               list.List // of *Claim, the oldest first
+	wakeNewest            bool
 }
 
 // NewClaims returns the claims on an account. With a nil account they have no limit.
@@ -59,24 +59,12 @@ func (g *Claims) Share() int { return g.account.Share() }
 // their bytes. A reader sends to it before it decodes, and receives from it once it has pushed.
 func (g *Claims) Turns() chan struct{} { return g.turns }
 
-// Waiting returns how many claims wait for memory.
-func (g *Claims) Waiting() int {
-	g.account.budget.mu.Lock()
-	defer g.account.budget.mu.Unlock()
-	return g.waiting.Len()
-}
-
 func (g *Claims) share() int64 { return g.account.budget.share(g.account.holder.Use) }
 
 // fits reports whether more bytes stay within the given quarters of the share.
 func (g *Claims) fits(more, quarters int64) bool {
 	all := g.account.budget.held[g.account.holder.Use]
 	return g.held+more <= g.limit && (all+more <= g.share()/4*quarters || g.held+more <= g.share()/8)
-}
-
-// reserved reports whether a claim of size, which takes more bytes, stays within the reserve.
-func (g *Claims) reserved(size int, more int64) bool {
-	return size <= smallClaim && g.small+more <= min(g.share(), g.limit)/8
 }
 
 func (g *Claims) add(bytes int) {
@@ -129,8 +117,10 @@ func (g *Claims) wake() {
 // Claim is what one reader holds. It belongs to one goroutine at a time, which ends it with
 // Shrink(0). A call that changes nothing takes no lock.
 type Claim struct {
-	claims *Claims
-	size   int
+	claims   *Claims
+	size     int
+	reserved int  // how much of size is from the reserve
+	proven   bool // it has finished something
 	// beforeLead is the size at which it took the lead.
 	beforeLead int
 	wanted     int
@@ -146,25 +136,33 @@ func (g *Claims) New() *Claim { return &Claim{claims: g} }
 // Size returns the bytes that are charged.
 func (c *Claim) Size() int { return c.size }
 
-func smallPart(size int) int64 {
-	if size > smallClaim {
-		return 0
+// useReserve counts more of the claim's bytes against the reserve, if they fit. Half of the reserve
+// is only for readers that have finished something, so senders that never do cannot use it up.
+func (c *Claim) useReserve(size, more int) bool {
+	g := c.claims
+	reserve := min(g.share(), g.limit) / 8
+	if !c.proven {
+		reserve /= 2
 	}
-	return int64(size)
+	if size > smallClaim || g.reserved+int64(more) > reserve {
+		return false
+	}
+	g.reserved += int64(more)
+	c.reserved += more
+	return true
 }
 
 // take grows the claim if there is room, or if it can have the lead.
 func (c *Claim) take(size int) bool {
-	g, more := c.claims, int64(size-c.size)
+	g, more := c.claims, size-c.size
 	switch {
-	case g.lead == c || g.reserved(size, more) || g.fits(more, 4):
+	case g.lead == c || g.fits(int64(more), 4) || c.useReserve(size, more):
 	case g.lead == nil:
 		g.lead, c.beforeLead = c, c.size
 	default:
 		return false
 	}
-	g.small += smallPart(size) - smallPart(c.size)
-	g.add(size - c.size)
+	g.add(more)
 	c.size = size
 	return true
 }
@@ -213,7 +211,7 @@ func (c *Claim) Shrink(size int) {
 	if size <= Free {
 		size = 0
 	}
-	c.stalled, c.arrived = 0, 0
+	c.stalled, c.arrived, c.proven = 0, 0, true
 	if size >= c.size {
 		return
 	}
@@ -222,9 +220,11 @@ func (c *Claim) Shrink(size int) {
 	g.account.budget.mu.Lock()
 	defer g.account.budget.mu.Unlock()
 	g.held -= int64(less)
-	g.small += smallPart(size) - smallPart(c.size)
+	unreserved := min(less, c.reserved)
+	g.reserved -= int64(unreserved)
+	c.reserved -= unreserved
 	c.size = size
-	if g.lead == c && (size <= c.beforeLead || g.fits(0, 4) || g.reserved(size, 0)) {
+	if g.lead == c && (size <= c.beforeLead || g.fits(0, 4) || c.useReserve(size, size-c.beforeLead)) {
 		g.lead = nil
 	}
 	g.wake()

@@ -49,6 +49,7 @@ type Server struct {
 	config                Config
 	listener              net.Listener
 	slots                 chan struct{}
+	wideBuffer            int // the listener's own size while it is narrowed, and otherwise 0
 	claims                *budget.Claims
 	full, failed, refused notice.Limiter
 }
@@ -126,6 +127,7 @@ func (s *Server) accept(ctx context.Context, take func(raw *conn, c net.Conn)) {
 		socket, err := s.listener.Accept()
 		if err == nil {
 			backoff = 0
+			s.fitBuffers()
 			running.Go(func() { s.greet(ctx, socket, take) })
 			continue
 		}
@@ -138,6 +140,21 @@ func (s *Server) accept(ctx context.Context, take func(raw *conn, c net.Conn)) {
 		case <-time.After(backoff):
 		case <-closed:
 		}
+	}
+}
+
+// The system's buffer for a new connection is usually usualBuffer, and narrowBuffer in a crowd.
+const usualBuffer, narrowBuffer = 128 << 10, 8 << 10
+
+// fitBuffers lets new connections start with a small buffer while many are open. What the system
+// holds for those that are pushed back counts against a container's memory.
+func (s *Server) fitBuffers() {
+	crowded := len(s.slots) > s.claims.Share()/2/usualBuffer
+	if crowded && s.wideBuffer == 0 {
+		s.wideBuffer = setFirstBuffer(s.listener, narrowBuffer)
+	} else if !crowded && s.wideBuffer > 0 {
+		setFirstBuffer(s.listener, s.wideBuffer)
+		s.wideBuffer = 0
 	}
 }
 

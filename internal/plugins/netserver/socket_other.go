@@ -11,3 +11,5 @@ type socketFacts struct {
 }
 
 func inspect(*net.UDPConn) socketFacts { return socketFacts{} }
+
+func setFirstBuffer(net.Listener, int) (was int) { return 0 }

@@ -114,3 +114,16 @@ func FuzzDatagrams(f *testing.F) {
 		}
 	})
 }
+
+func TestAMessageThatUnpacksToTooMuchIsCut(t *testing.T) {
+	_, in := start(t, "")
+	in.limits.EventBytes = 1000
+	in.frames.Tighten("limits.event_bytes", 1000)
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write(bytes.Repeat([]byte("x"), 1<<20))
+	w.Close()
+	if events := feed(in, packed.String()); len(events) != 1 || !events[0].HasTag("_toolong") {
+		t.Errorf("%d events", len(events))
+	}
+}

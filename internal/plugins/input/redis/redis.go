@@ -31,7 +31,7 @@ type Options struct {
 	Username   string                     `opt:"username" help:"The user, on a server with access control lists."`
 	Password   plugin.Secret              `opt:"password" help:"The password."`
 	Codec      plugin.Codec               `opt:"codec" default:"json" help:"How a message becomes events."`
-	BatchCount int                        `opt:"batch_count" default:"125" min:"1" help:"The most items to pop at once."`
+	BatchCount int                        `opt:"batch_count" default:"125" min:"1" help:"The most items to pop at once. A pop ends early at 1 MiB."`
 	Threads    int                        `opt:"threads" default:"1" min:"1" max:"1024" help:"How many connections pop the list. A channel has one."`
 	Timeout    time.Duration              `opt:"timeout" default:"5" min:"0" help:"How long connecting, or an answer, may take."`
 	CommandMap plugin.Map[string, string] `opt:"command_map,advanced" help:"The server's names for the commands that it has renamed."`

@@ -1,0 +1,67 @@
+package tcp
+
+import (
+	"io"
+	"net"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/plugins/codec/line"
+	"github.com/sluice/sluice/internal/plugins/codec/multiline"
+	"github.com/sluice/sluice/internal/plugins/shared/framing"
+)
+
+func TestLinesBeyondTheBudgetArriveAndOnlyAStalledOneIsCut(t *testing.T) {
+	for _, codec := range []string{`"line"`, `{"multiline":{"pattern":"^ ","what":"previous"}}`} {
+		t.Run(codec, func(t *testing.T) {
+			t.Parallel()
+			l := plugintest.Loader(t, Spec(), line.Spec(), multiline.Spec())
+			l.Host.Budget = budget.New(1 << 20)
+			in := plugintest.Start(t, l, `{"host":"127.0.0.1","port":0,"dns_reverse_lookup_enabled":false,"codec":`+codec+`}`)
+			sink, stop := plugintest.RunUntilStopped(t, in)
+			connect := func() net.Conn {
+				c, err := net.Dial("tcp", in.Plugin.(*server).Addr().String())
+				if err != nil {
+					t.Fatal(err)
+				}
+				return c
+			}
+			stalled, long := "x"+strings.Repeat("é", 300_000), strings.Repeat("y", 600_000)
+			hoarder := connect()
+			_, _ = io.WriteString(hoarder, stalled[:len(stalled)-1]) // inside a character
+			for l.Host.Budget.Report().Held < int64(len(stalled)) {
+				runtime.Gosched()
+			}
+			var senders sync.WaitGroup
+			for range 3 {
+				c := connect()
+				senders.Go(func() {
+					defer c.Close()
+					_, _ = io.WriteString(c, long+"\n")
+				})
+			}
+			senders.Wait()
+			sink.Wait(4)
+			_, _ = io.WriteString(hoarder, stalled[len(stalled)-1:]+"\nnext\n")
+			hoarder.Close()
+			sink.Wait(6)
+			var pieces, whole string
+			for _, e := range stop() {
+				text, _ := e.Text(event.PathOf("message"))
+				if e.HasTag(framing.TagPiece) {
+					pieces += text
+				} else {
+					whole += text
+				}
+			}
+			if held := l.Host.Budget.Report().Held; pieces != stalled || whole != long+long+long+"next" || held != 0 {
+				t.Errorf("%d bytes came in pieces and %d whole; %d are still held", len(pieces), len(whole), held)
+			}
+		})
+	}
+}
