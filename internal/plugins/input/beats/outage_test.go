@@ -66,11 +66,11 @@ func TestABadEventIsTaggedAndItsWindowGoesOn(t *testing.T) {
 		var got []string
 		for _, e := range events {
 			text, _ := e.Text(event.PathOf("message"))
-			tags, _ := e.Text(event.PathOf("tags"))
-			got = append(got, text+" "+tags)
+			tags, _ := e.Get(event.PathOf("tags"))
+			got = append(got, text+" "+tags.Text())
 		}
-		const cut = `{"message":"xxxxxxxx _jsonparsefailure,_toolong|`
-		if want := cut + cut + `{"a":[[1]]} _jsonparsefailure|1 _jsonparsefailure| `; strings.Join(got, "|") != want {
+		const cut = `{"message":"xxxxxxxx ["_jsonparsefailure", "_toolong"]|`
+		if want := cut + cut + `{"a":[[1]]} ["_jsonparsefailure"]|1 ["_jsonparsefailure"]| `; strings.Join(got, "|") != want {
 			t.Errorf("got %q", got)
 		}
 		event.Release(events, nil)

@@ -1,6 +1,7 @@
 package gelf
 
 import (
+	"bytes"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"

@@ -56,7 +56,7 @@ func TestALargeBodyGoesInPartsAndOthersAreRefusedWhole(t *testing.T) {
 			if got == 0 {
 				f.want(f.post(strings.Repeat(body, 10), asJSON), 429, "limits.memory")
 			}
-			if first, _ := part[0].Text(event.PathOf("n")); len(part) > 1024 || first != fmt.Sprint(got) || !part[0].Has(event.PathOf("host")) {
+			if first, _ := part[0].Get(event.PathOf("n")); len(part) > 1024 || first.Text() != fmt.Sprint(got) || !part[0].Has(event.PathOf("host")) {
 				t.Fatalf("after %d events came %d, from %s", got, len(part), plugintest.JSON(part[0]))
 			}
 			got += len(part)

@@ -69,3 +69,20 @@ func TestChannels(t *testing.T) {
 		plugintest.WantEvents(t, stop(), `{"n": 1, `+metadata, `{"n": 2, `+metadata)
 	}
 }
+
+func TestLargeItemsArePoppedAFewAtATime(t *testing.T) {
+	do, key := client(t), linktest.Fresh()
+	for n := range 5 {
+		do("rpush", key, fmt.Sprintf(`{"n": %d, "pad": "%*s"}`, n, popBytes/2, ""))
+	}
+	in := start(t, fmt.Sprintf(`"host": "127.0.0.1", "port": 16379, "key": %q, "data_type": "list", "db": 2`, key)).Plugin.(*input)
+	s, err := in.login.Open(linktest.Connect(t, net.TCPAddrFromAddrPort(netip.MustParseAddrPort(server))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	items, err := in.take(s, do("script", "load", popScript).Text())
+	if left := do("llen", key).Text(); err != nil || len(items) != 2 || left != "3" {
+		t.Errorf("popped %d and left %s: %v", len(items), left, err)
+	}
+	do("del", key)
+}
