@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/plugin"
 )
 
 // Client is an output's one connection, made when it is first needed and again after a failure.
@@ -17,11 +20,15 @@ type Client struct {
 	turn   chan struct{} // a lock that can be awaited under a context
 	open   *outflow      // nil while there is no connection
 	order  delivery.Overlap
+
+	patience time.Duration // how long the peer may take no batch at all
+	progress atomic.Int64  // the monitor.Clock when it last took one
 }
 
-// ClientRoom is the Policy.Room of an output with a Client. A batch stays in flight for a round
-// trip, so it takes more batches than there are workers to keep a distant peer busy.
-const ClientRoom = 8
+// Policy implements plugin.Policied. A batch stays in flight for a round trip, so it takes more
+// batches than there are workers to keep a distant peer busy. There is no deadline, since a batch
+// may stand behind many others at a peer that is only slow: Write gives up on one that has stalled.
+func (c *Client) Policy() plugin.Policy { return plugin.Policy{Room: 8, Timeout: -1} }
 
 // outflow is a connection, and what is known of the bytes that were written to it.
 type outflow struct {
@@ -30,16 +37,49 @@ type outflow struct {
 }
 
 // NewClient returns a client that has not connected.
-func NewClient(d Dialer) *Client { return &Client{dialer: d, turn: make(chan struct{}, 1)} }
+func NewClient(d Dialer) *Client {
+	return &Client{dialer: d, turn: make(chan struct{}, 1), patience: time.Minute}
+}
 
 // Write returns once the peer's host has taken all of data. After an error, any part of it may
 // have arrived, and the connection is closed. Whatever the peer sends is discarded.
-func (c *Client) Write(ctx context.Context, data []byte) (err error) {
+func (c *Client) Write(ctx context.Context, data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
 	place := c.order.Join(ctx)
-	defer func() { place.End(err) }()
+	watched, stop := c.untilStalled(ctx)
+	defer stop()
+	err := c.deliver(watched, data, place)
+	if err == nil {
+		c.progress.Store(int64(monitor.Clock()))
+	} else if watched.Err() != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%s has taken no events for %v", c.dialer.Address, c.patience)
+	}
+	place.End(err)
+	return err
+}
+
+// untilStalled returns a context that ends once the peer has taken no batch for too long.
+func (c *Client) untilStalled(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var check func()
+	check = func() {
+		left := c.patience - (monitor.Clock() - time.Duration(c.progress.Load()))
+		if left > 0 && ctx.Err() == nil {
+			time.AfterFunc(left, check)
+		} else {
+			cancel()
+		}
+	}
+	first := time.AfterFunc(c.patience, check)
+	return ctx, func() {
+		first.Stop()
+		cancel()
+	}
+}
+
+func (c *Client) deliver(ctx context.Context, data []byte, place *delivery.Place) error {
 	if err := c.takeTurn(ctx, place); err != nil {
 		return fmt.Errorf("%s: %w", c.dialer.Address, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/sluice/sluice/internal/delivery"
@@ -24,7 +25,7 @@ type paddedLines struct {
 }
 
 func (paddedLines) Policy() plugin.Policy {
-	return plugin.Policy{Room: ClientRoom, FirstBackoff: 20 * time.Millisecond, MaxBackoff: 20 * time.Millisecond}
+	return plugin.Policy{Room: 8, FirstBackoff: 20 * time.Millisecond, MaxBackoff: 20 * time.Millisecond}
 }
 
 func (o paddedLines) Send(ctx context.Context, events []*event.Event, _ *plugin.Results) error {
@@ -77,4 +78,23 @@ func TestBatchesOverlapAndKeepTheirOrderThroughResets(t *testing.T) {
 		}
 		c.Close()
 	}
+}
+
+func TestAWriteGivesUpOnlyOnceThePeerHasStalled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := NewClient(Dialer{Address: "peer:1"})
+		c.turn <- struct{}{} // other batches are being written
+		done := make(chan error, 1)
+		go func() { done <- c.Write(t.Context(), []byte("x")) }()
+		for range 10 {
+			c.progress.Store(int64(monitor.Clock()))
+			time.Sleep(50 * time.Second)
+		}
+		if len(done) > 0 {
+			t.Fatalf("gave up on a peer that takes batches: %v", <-done)
+		}
+		if err := <-done; err == nil || err.Error() != "peer:1 has taken no events for 1m0s" {
+			t.Errorf("got %v", err)
+		}
+	})
 }

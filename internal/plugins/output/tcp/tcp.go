@@ -51,7 +51,9 @@ type client struct {
 }
 
 func (c *client) Policy() plugin.Policy {
-	return plugin.Policy{MaxBackoff: max(c.interval, time.Millisecond), Room: netserver.ClientRoom}
+	p := c.Client.Policy()
+	p.MaxBackoff = max(c.interval, time.Millisecond)
+	return p
 }
 
 // Send fails the whole batch unless the peer's host has taken all of it.

@@ -40,7 +40,7 @@ func (f *Feed) Policy() plugin.Policy {
 	if f.stream == nil {
 		return plugin.Policy{}
 	}
-	return plugin.Policy{Room: netserver.ClientRoom}
+	return f.stream.Policy()
 }
 
 // Probe implements shard.Prober. Over UDP it cannot tell.
