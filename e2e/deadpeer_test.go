@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -54,6 +55,7 @@ func TestOutputsWithoutAcknowledgementsLoseNothingInTheSendBuffer(t *testing.T) 
 				t.Fatal(err)
 			}
 			defer l.Close()
+			_ = l.(*net.TCPListener).SetDeadline(time.Now().Add(time.Minute))
 			_, port, _ := net.SplitHostPort(l.Addr().String())
 			if name == "tcp server" {
 				l.Close()
