@@ -204,7 +204,8 @@ func (b *builder) addDecoded(batch *event.Batch, data *event.Object, key, line s
 		from = 0
 		return drain(events)
 	}
-	if b.decoder.Decode(batch, line); b.decoder.Held() > 0 {
+	b.decoder.Decode(batch, line)
+	if b.decoder.Held() > 0 {
 		b.decoder.Flush(batch)
 	}
 	batch.Drain = drain

@@ -164,7 +164,8 @@ func (p *parser) bytes(r *bufio.Reader, n int) ([]byte, error) {
 	if n > slabBytes/4 {
 		return p.readLong(r, n)
 	}
-	if p.taken += n; n > len(p.slab) {
+	p.taken += n
+	if n > len(p.slab) {
 		size := min(max(n, 4*(p.taken-n)), slabBytes)
 		if err := p.to.hold(size); err != nil {
 			return nil, err

@@ -41,7 +41,8 @@ func (s *session) entry(entries []byte, bare bool) (rest []byte, err error) {
 		return nil, err
 	}
 	if header := at.Items(); len(header) > 0 { // Fluent Bit's [time, metadata]
-		if at = header[0]; isGroupMarker(at) {
+		at = header[0]
+		if isGroupMarker(at) {
 			return rest, nil
 		}
 	}

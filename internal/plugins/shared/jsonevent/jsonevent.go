@@ -85,7 +85,7 @@ func (p *Parser) Parse(b *event.Batch, frame framing.Frame) {
 	if p.Original == OriginalAlways || p.Original == OriginalIfAlone && b.Mark() == p.first+1 && err == nil {
 		p.keepOriginal(b.Since(p.finished))
 	}
-	p.frame = framing.Frame{}
+	p.frame.Text = "" // or an idle stream would keep its last message alive
 }
 
 func (p *Parser) keepOriginal(events []*event.Event) {
