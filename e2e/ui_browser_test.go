@@ -24,6 +24,7 @@ func TestUIInABrowser(t *testing.T) {
 	browser := startBrowser(t)
 	for name, test := range map[string]func(context.Context, *testing.T){
 		"a queue turns red": queueTurnsRed, "tap an edge, whose markup stays text": tapAnEdge, "trace": traceLines,
+		"dead letters fill up":              deadLettersFillUp,
 		"a trace calls out only on request": traceCallsOutOnRequest,
 		"build, export and run":             buildAndExport, "a large graph, and a reload": largeGraph,
 	} {
@@ -40,6 +41,16 @@ func (s *site) repeat(text string) {
 			}
 		}
 	}()
+}
+
+func deadLettersFillUp(browser context.Context, t *testing.T) {
+	p := startSite(t, "run", "--path.data", t.TempDir(), "--dead_letter_queue.max_bytes=100kb", "-e", "input { stdin {} } "+refusingOutput(t)).open(browser, "")
+	line := []byte(strings.Repeat("x", 60_000) + "\n")
+	_, _ = p.stdin.Write(line)
+	p.see(".notice.warn", "sluice dlq purge --all")
+	_, _ = p.stdin.Write(line)
+	p.see(".notice.bad", "dead letters cannot be stored")
+	p.see(".pill.bad", "red")
 }
 
 func queueTurnsRed(browser context.Context, t *testing.T) {

@@ -79,7 +79,7 @@ func (u *UI) live(q request) (any, error) {
 	body := object{
 		"pipelines": each(snapshots, func(s *engine.Snapshot) object {
 			state := [...]string{engine.Running: "running", engine.Stopping: "stopping", engine.Finished: "finished", engine.Terminated: "failed"}[s.State]
-			status := monitor.Worst(s.Health).Status
+			status := max(monitor.Worst(s.Health).Status, s.DeadLetterHealth.Status)
 			if s.State == engine.Terminated {
 				status = monitor.Red
 			}
@@ -87,6 +87,9 @@ func (u *UI) live(q request) (any, error) {
 		}),
 		"id": s.Settings.PipelineID, "instance": hex.EncodeToString(s.Instance[:]), "at": seconds(s.Sample.At), "failure": s.Failure,
 		"vertices": vertexCounters(s), "queues": queues(s), "history": history(s, p.Watch.Recent(), q.URL.Query().Get("vertex")),
+	}
+	if h := s.DeadLetterHealth; h.Status > monitor.Green {
+		body["deadLetters"] = object{"status": h.Status.String(), "cause": h.Cause, "action": h.Action}
 	}
 	if p.Pipeline.IsPlaceholder() { // it has no real queue, and no earlier config that runs on
 		body["queues"] = []object{}

@@ -23,7 +23,8 @@
  *   toFull: number, vertex: string, advice: string}} Queue
  * @typedef {{at: number, in: number, out: number, busy: number, backlog: number}} Moment
  * @typedef {{pipelines: {id: string, state: string, status: Status}[], id: string, instance: string, at: number, failure: string,
- *   reloadError?: string, vertices: Record<string, Counters>, queues: Queue[], history: {vertex: string, points: Moment[]}}} Reading
+ *   reloadError?: string, deadLetters?: {status: Status, cause: string, action: string},
+ *   vertices: Record<string, Counters>, queues: Queue[], history: {vertex: string, points: Moment[]}}} Reading
  */
 
 /**

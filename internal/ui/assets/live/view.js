@@ -5,6 +5,7 @@ import { h, patch, set } from "../dom.js";
 import { rate } from "../format.js";
 import { Canvas } from "../graph/canvas.js";
 import { go, here } from "../place.js";
+import { tones } from "./feed.js";
 import { inspector } from "./inspector.js";
 import { overview } from "./overview.js";
 import { lookOf } from "./signs.js";
@@ -75,11 +76,14 @@ export class LiveView {
     this.tap.root.hidden = view !== "tap";
     this.trace.root.hidden = view !== "trace";
     this.numbers.hidden = view === "tap" || view === "trace";
-    patch(this.alerts, [
+    const failures = [
       feed.error && `${feed.error} ${reading ? "The numbers are the last that came. " : ""}This page keeps trying.`,
       reading?.failure && `The pipeline has stopped: ${reading.failure}`,
       reading?.reloadError && `The latest reload failed, so this is the config from before it: ${reading.reloadError}`,
-    ].map((text) => text && h("p", { class: "notice bad" }, text)));
+    ].map((text) => text && h("p", { class: "notice bad" }, text));
+    const letters = reading?.deadLetters;
+    const advice = letters && `Dead letters: ${letters.cause}. To clear it, ${letters.action}.`;
+    patch(this.alerts, [...failures, letters && h("p", { class: `notice ${tones[letters.status]}` }, advice)]);
     if (!reading) return;
     if (drawn.instance !== reading.instance) {
       canvas.cursor = vertex;
