@@ -2,11 +2,14 @@ package api
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
 )
 
 // lacks reports whether v, or any item of a list on the way, has nothing at the path.
@@ -56,6 +59,20 @@ func TestEveryKeyThatElasticAgentReadsIsThere(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Metricbeat files a node under the cluster that its vertices name, unless the setting names one.
+func TestTheClusterIsNamed(t *testing.T) {
+	f := elastictest.NewFake(t, nil)
+	f.Put("/", `{"cluster_uuid":"theirs","version":{"number":"8.19.4"}}`)
+	n := newNode(t, "monitoring.cluster_uuid=ours")
+	p := n.start(fmt.Sprintf(`input { generator { count => 1 } test {} } output { elasticsearch { id => es hosts => [%q] index => i manage_template => false } }`, f.URL))
+	for p.Totals().Out < 1 {
+		time.Sleep(time.Millisecond)
+	}
+	n.want("/_node/stats?vertices=true", http.StatusOK, `"monitoring":{"cluster_uuid":"ours"}`, `{"cluster_uuid":"theirs","duration_in_millis"`)
+	n.want("/_node/pipelines?graph=true", http.StatusOK, `"monitoring":{"cluster_uuid":"ours"}`, `{"cluster_uuid":"theirs","config_name":"elasticsearch"`)
+	newNode(t).want("/", http.StatusOK, `!"monitoring"`)
 }
 
 func TestAPluginThatNobodyWroteHasASource(t *testing.T) {

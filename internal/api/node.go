@@ -87,6 +87,9 @@ func pipelineInfo(p Pipeline, withGraph bool) object {
 		g := lir{vertices: []object{}, edges: []object{}}
 		for _, v := range p.Vertices {
 			g.add(v.Written)
+			if v.ClusterUUID != "" { // an output is one vertex
+				g.vertices[len(g.vertices)-1]["cluster_uuid"] = v.ClusterUUID
+			}
 		}
 		info["graph"] = object{"hash": p.Hash, "type": "lir", "version": "0.0.0", "graph": object{"vertices": g.vertices, "edges": g.edges}}
 	}

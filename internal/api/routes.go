@@ -54,6 +54,9 @@ func newHandler(c Config, g *guard, address string) *handler {
 		"host": host, "version": logstashVersion, "sluice_version": c.Version, "http_address": address,
 		"id": uuid([16]byte(stable[:])), "name": c.Settings.NodeName, "ephemeral_id": uuid(ephemeral), "snapshot": false,
 	}}
+	if id := c.Settings.ClusterUUID; id != "" {
+		h.base["monitoring"] = object{"cluster_uuid": id}
+	}
 	for path, answer := range map[string]func(request) (object, *failure){
 		"/{$}":                        h.root,
 		"/_node":                      h.nodeInfo,

@@ -243,6 +243,9 @@ func (p Pipeline) vertexStats() []object {
 		default:
 			continue
 		}
+		if d.ClusterUUID != "" {
+			stats["cluster_uuid"] = d.ClusterUUID
+		}
 		vertices = append(vertices, stats)
 	}
 	return vertices

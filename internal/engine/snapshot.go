@@ -65,6 +65,8 @@ type VertexDetails struct {
 	// Drops counts, by reason, the messages that an input lost. It is nil if the input cannot lose any.
 	Drops  map[string]int64
 	Shards []monitor.Shard
+	// ClusterUUID is the id of the Elasticsearch cluster that an output writes to, once it is known.
+	ClusterUUID string
 }
 
 // Trouble returns why the input or output at index i of Vertices does not work just now, or "".
@@ -107,9 +109,24 @@ func (w *Watch) Snapshot() *Snapshot {
 				d.Shards = append(d.Shards, shard)
 			}
 		}
+		d.ClusterUUID = clusterUUID(n.Instance)
 		s.Vertices[i] = d
 	}
 	return s
+}
+
+// clusterUUID returns the id of an output's cluster, or that of the first of its shards that has one.
+func clusterUUID(in *plugin.Instance) (id string) {
+	if in == nil {
+		return ""
+	}
+	if output, ok := in.Plugin.(interface{ ClusterUUID() string }); ok {
+		return output.ClusterUUID()
+	}
+	for _, shard := range in.Shards {
+		id = cmp.Or(id, clusterUUID(shard))
+	}
+	return id
 }
 
 // describe returns the layout of a pipeline that has started.

@@ -15,6 +15,8 @@ type API struct {
 	Port        string   `opt:"api.http.port" alias:"http.port" default:"9600-9700" help:"The API's port, or a range of which it takes the first free one. 0 is any free port."`
 	Environment struct{} `opt:"api.environment" alias:"http.environment" ignored:"the API answers alike everywhere"`
 
+	ClusterUUID string `opt:"monitoring.cluster_uuid,advanced" help:"The Elasticsearch cluster under which Kibana lists this node. By default, those that its outputs write to."`
+
 	AuthType     string        `opt:"api.auth.type" default:"none" enum:"none,basic" help:"How clients of the API prove who they are."`
 	AuthUsername string        `opt:"api.auth.basic.username" help:"The user for basic auth."`
 	AuthPassword plugin.Secret `opt:"api.auth.basic.password" help:"The password for basic auth. Write ${VAR} to take it from the environment."`

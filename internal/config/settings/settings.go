@@ -128,6 +128,8 @@ func IsForeign(name string) bool {
 	switch name {
 	case "pipeline.java_execution", "java-execution", "pipeline.plugin_classloaders", "plugin-classloaders", "pipeline.buffer.type", "keystore.classname":
 		return true
+	case "monitoring.cluster_uuid":
+		return false
 	}
 	family, _, dotted := strings.Cut(name, ".")
 	return dotted && name != "xpack.management.enabled" && slices.Contains([]string{"xpack", "monitoring", "jvm", "otel"}, family)
