@@ -42,7 +42,6 @@ func TestWrongOptions(t *testing.T) {
 	} {
 		plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"host": "127.0.0.1"`+direct+", "+options+"}"), graph.CodeInvalidOption, want)
 	}
-	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"host": "127.0.0.1", "ssl": true`+direct+"}"), graph.CodeSuspicious, "not checked")
 }
 
 func TestClientCertificate(t *testing.T) {
@@ -54,6 +53,7 @@ func TestClientCertificate(t *testing.T) {
 			greetings <- string(greeting)
 		}
 	})
+	linktest.WantRetry(t, start(t, s.Options+direct+`, "ssl": true`), "unknown authority")
 	const store = `, "ssl": true, "ssl_certificate_password": "secret", "ssl_certificate_path": %q`
 	linktest.WantRetry(t, start(t, s.Options+direct+fmt.Sprintf(store, tlstest.NewCA(t).Issue("stranger").PKCS12("secret"))), "unknown authority")
 	linktest.WantRetry(t, start(t, s.Options+direct+fmt.Sprintf(store, ca.Issue("client").PKCS12("secret"))), s.Address)

@@ -105,7 +105,7 @@ func TestTLS(t *testing.T) {
 		if text, err := bufio.NewReader(tls.Server(c, config)).ReadString('\n'); err == nil {
 			lines <- text
 		}
-	}).Options + `, "protocol": "ssl-tcp", "ssl_verify": true`
+	}).Options + `, "protocol": "ssl-tcp"`
 	linktest.WantRetry(t, start(t, options), "unknown authority")
 	linktest.WantRetry(t, start(t, options+trusted+revoking(2)), "revoked")
 	plugintest.Deliver(t, start(t, options+trusted+revoking(3)), `{"message": "secret"}`)

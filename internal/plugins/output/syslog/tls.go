@@ -18,7 +18,7 @@ import (
 
 // TLS are the options of the protocol ssl-tcp.
 type TLS struct {
-	Verify       bool          `opt:"ssl_verify" default:"false" help:"Check that an authority vouches for the server's certificate, and that it names host."`
+	Verify       bool          `opt:"ssl_verify" default:"true" help:"Check that an authority vouches for the server's certificate, and that it names host."`
 	Authorities  []plugin.File `opt:"ssl_certificate_authorities" alias:"ssl_cacert" help:"PEM files, or folders of them, with authorities besides the system's."`
 	Certificate  plugin.File   `opt:"ssl_certificate" alias:"ssl_cert" help:"A PEM file with the certificate to present."`
 	Key          plugin.File   `opt:"ssl_key" help:"A PEM file with the certificate's key."`
@@ -31,7 +31,7 @@ type TLS struct {
 
 func (o TLS) config(env *plugin.Env, protocol string) *tls.Config {
 	if protocol != "ssl-tcp" {
-		if o.Verify || o.Certificate != "" || len(o.Authorities) > 0 {
+		if env.IsSet("ssl_verify") && o.Verify || o.Certificate != "" || len(o.Authorities) > 0 {
 			env.Warnf(graph.CodeIgnored, env.At("protocol"), "the ssl options have no effect over %s", protocol).Hintf("set protocol to ssl-tcp")
 		}
 		return nil
@@ -46,7 +46,6 @@ func (o TLS) config(env *plugin.Env, protocol string) *tls.Config {
 	}
 	if !o.Verify {
 		s.Verification = "none"
-		env.Warnf(graph.CodeSuspicious, env.At("protocol"), "as in Logstash, the server's certificate is not checked").Hintf("set ssl_verify to true")
 	}
 	config, err := s.Client()
 	if wrong, ok := errors.AsType[*tlsconfig.Error](err); ok {

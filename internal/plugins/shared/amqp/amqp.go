@@ -33,7 +33,7 @@ type Connection struct {
 	SSLCertificatePath     plugin.File   `opt:"ssl_certificate_path" help:"A PKCS12 store with the client's certificate and key. The broker is checked against the certificates in it."`
 	SSLCertificatePassword plugin.Secret `opt:"ssl_certificate_password" help:"The store's password."`
 	SSLAuthorities         []plugin.File `opt:"ssl_certificate_authorities" help:"PEM files with the authorities that vouch for the broker."`
-	SSLVerificationMode    string        `opt:"ssl_verification_mode" enum:"full,certificate,none" help:"How the broker is checked. The default is full with ssl_certificate_authorities, certificate with only ssl_certificate_path, and otherwise none."`
+	SSLVerificationMode    string        `opt:"ssl_verification_mode" enum:"full,certificate,none" help:"How the broker is checked. The default is full, or certificate if there is only ssl_certificate_path."`
 	ConnectRetryInterval   time.Duration `opt:"connect_retry_interval" default:"1" min:"0" help:"The longest wait between attempts to connect."`
 	ConnectionTimeout      time.Duration `opt:"connection_timeout" unit:"ms" default:"10000" min:"0" help:"How long connecting may take. A bare number is milliseconds."`
 	Heartbeat              time.Duration `opt:"heartbeat" min:"0" help:"The heartbeat timeout; by default the broker's."`
@@ -53,14 +53,8 @@ func (o Connection) tls(env *plugin.Env) *tls.Config {
 	for _, file := range o.SSLAuthorities {
 		s.Authorities = append(s.Authorities, string(file))
 	}
-	switch {
-	case s.Verification != "" || len(s.Authorities) > 0:
-	case s.Keystore != "":
+	if s.Verification == "" && len(s.Authorities) == 0 && s.Keystore != "" {
 		s.Verification = "certificate"
-	default:
-		s.Verification = "none"
-		env.Warnf(graph.CodeSuspicious, env.At("ssl"), "as in Logstash, the broker's certificate is not checked").
-			Hintf("set ssl_verification_mode to full, or give ssl_certificate_authorities")
 	}
 	if len(s.Authorities) == 0 && s.Keystore != "" {
 		s.Truststore, s.TruststorePassword, s.SystemRoots = s.Keystore, s.KeystorePassword, true
