@@ -46,7 +46,12 @@ func (p Pipeline) findings() []finding {
 	}
 	delayed := impact{"blocked_processing", "events are delayed"}
 	for i, v := range p.Layout.Vertices {
-		if trouble := p.Vertices[i].Trouble; trouble != "" {
+		if trouble := p.Vertices[i].Trouble; trouble != "" && v.Kind == graph.Filter {
+			found = append(found, finding{
+				monitor.Red, "filter", "failing", v.ID + " withholds acknowledgements: " + trouble,
+				"free space in path.data, or fix its permissions; the filter keeps trying", delayed, false,
+			})
+		} else if trouble != "" {
 			found = append(found, finding{
 				monitor.Red, "input", "failing", v.ID + " cannot listen or read: " + trouble, "fix the source; the input keeps trying",
 				impact{"not_receiving", "an input gets no events"}, true,

@@ -64,6 +64,7 @@ func (h *handler) metrics(w http.ResponseWriter, _ *http.Request) {
 		e.add("process_open_fds", "Open file descriptors.", float64(openFiles()))
 		e.add("process_max_fds", "The limit on file descriptors.", float64(maxFiles()))
 	}
+	h.addMemory(e)
 	for _, p := range pipelines {
 		e.addPipeline(p)
 		for i := range p.Layout.Queues {
@@ -145,6 +146,9 @@ func (e *exposition) addVertex(p Pipeline, i int) {
 	add("vertex_events_in_total", "Events that reached the vertex.", float64(v.In))
 	if l.Kind != graph.Output {
 		add("vertex_events_dropped_total", "Events that the config ended at the vertex.", float64(d.Dropped))
+		if early, ok := d.Drops["expired_early"]; ok {
+			add("filter_expired_early_total", "Keys whose state was ended early for lack of memory.", float64(early))
+		}
 		return
 	}
 	o := &p.Sample.Outputs[l.Slot]

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
@@ -36,6 +37,8 @@ type Config struct {
 	Totals func() supervisor.Totals
 	// Watch returns the pipeline with the given id, or with an empty id the only one; or else nil.
 	Watch func(id string) *engine.Watch
+	// Memory is limits.memory, or nil.
+	Memory *budget.Budget
 	// UI serves /ui/, unless it is nil.
 	UI  *ui.UI
 	Log *slog.Logger

@@ -19,6 +19,7 @@ func (h *handler) nodeStats(q request) (object, *failure) {
 	return q.sections(map[string]func() any{
 		"jvm":     func() any { return h.process.runtimeStats() },
 		"process": func() any { return h.process.stats() },
+		"memory":  func() any { return h.memoryStats() },
 		"os":      func() any { return osStats() },
 		"events":  func() any { return eventStats(totals.Events) },
 		"flow":    func() any { return nodeFlow(q.pipelines) },
@@ -126,7 +127,7 @@ func deadLetterStats(d *dlq.Stats) object {
 	}
 	return object{
 		"queue_size_in_bytes": d.Bytes, "max_queue_size_in_bytes": d.MaxBytes, "storage_policy": d.Policy,
-		"stored_events": d.Stored, "dropped_events": d.Dropped, "expired_events": d.Expired, "last_error": lastError,
+		"stored_events": d.Stored, "held_events": d.Held, "dropped_events": d.Dropped, "expired_events": d.Expired, "last_error": lastError,
 	}
 }
 
@@ -170,13 +171,13 @@ func (p Pipeline) pluginStats() map[string][]object {
 		}
 		stats := object{"id": l.ID, "name": l.Name}
 		var decoded, encoded int64
+		if d.Drops != nil {
+			stats["dropped"] = d.Drops
+		}
 		if l.Kind == graph.Input {
 			stats["events"] = object{"out": v.Out, "queue_push_duration_in_millis": v.Spent.Milliseconds()}
 			stats["flow"] = object{"throughput": p.Windows.PerSecond(func(s *monitor.Sample) float64 { return float64(s.Vertices[i].Out) })}
 			decoded = v.Out
-			if d.Drops != nil {
-				stats["dropped"] = d.Drops
-			}
 		} else {
 			stats["events"] = object{"in": v.In, "out": v.Out, "duration_in_millis": v.Spent.Milliseconds()}
 			stats["flow"] = object{

@@ -1,7 +1,7 @@
 // Package budget is the one limit, limits.memory, on what a process holds of its users' data.
 //
 // Each holder has an Account, which it charges when it takes bytes and releases when it lets them
-// go. Data moves from Reading to Events to Encoded, and each Use has a share of its own, so that a
+// go. Data moves from Reading to Events to Working, and each Use has a share of its own, so that a
 // later step never waits for memory that an earlier one holds.
 //
 // Invariant: an account that holds nothing is always admitted, and so is any amount while its
@@ -25,15 +25,15 @@ const (
 	Reading Use = iota
 	// Events is events from their push to their acknowledgement.
 	Events
-	// Encoded is what outputs make of events while they send them.
-	Encoded
+	// Working is batches with workers and outputs: what filters add to events, and their encoded form.
+	Working
 	// State is what plugins keep from one event to the next, such as keyed counts and caches.
 	State
 	uses
 )
 
 // String names the use in the API.
-func (u Use) String() string { return [...]string{"reading", "events", "encoded", "state"}[u] }
+func (u Use) String() string { return [...]string{"reading", "events", "working", "state"}[u] }
 
 // Budget is safe for concurrent use. A nil Budget has no limit, and its accounts are nil.
 type Budget struct {
@@ -71,7 +71,7 @@ func (b *Budget) Account(h Holder) *Account {
 func (b *Budget) share(u Use) int64 {
 	eighth := b.limit / 8
 	switch u {
-	case Reading, Encoded:
+	case Reading, Working:
 		return 2 * eighth
 	case State:
 		return 3 * eighth

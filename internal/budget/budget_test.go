@@ -35,7 +35,7 @@ func TestAnAccountWaitsOnceItsShareIsSpent(t *testing.T) {
 func TestOneHolderCannotStopAnother(t *testing.T) {
 	b := New(800)
 	b.Account(Holder{"a", "q", Events}).Charge(5000)
-	for _, h := range []Holder{{"b", "q", Events}, {"a", "q", Encoded}, {"a", "in", Reading}} {
+	for _, h := range []Holder{{"b", "q", Events}, {"a", "q", Working}, {"a", "in", Reading}} {
 		if !b.Account(h).TryReserve(10) {
 			t.Errorf("%v was refused", h)
 		}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -52,11 +53,16 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	return p, problems
 }
 
+// bytesPerJSONValue is the budget that one element of parsed JSON needs: about half of that while it
+// is read, and room for a second worker to do the same.
+const bytesPerJSONValue = 192
+
 // HostFor returns host with what the settings give filled in.
 func HostFor(s *settings.Settings, host plugin.Host) plugin.Host {
 	host.PipelineID, host.NodeName, host.Hostname = s.PipelineID, s.NodeName, settings.Hostname()
 	host.ECSMode, host.DataDir, host.GeoIPDir = s.ECS, s.PathData, s.GeoIPDir
 	host.SupportEscapes, host.Limits = s.Escapes, s.Limits()
+	host.Limits.JSONValues = int(min(host.Budget.Report().Limit/bytesPerJSONValue, math.MaxInt32))
 	host.Log = host.Log.With("pipeline", s.PipelineID)
 	return host
 }
@@ -79,11 +85,15 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*plugin.Instance) {
 		}
 		n.readOnly = n.kind == graph.Predicate || n.kind == graph.Output
 		n.selector = newSelector(n)
+		if n.NeedsOrder {
+			n.inOrder = n
+		}
 		edge := 0
 		for _, arm := range arms {
 			r := route{edge: edge}
 			for _, ref := range arm.To {
 				r.targets = append(r.targets, byID[ref.ID])
+				n.inOrder = cmp.Or(n.inOrder, byID[ref.ID].inOrder)
 			}
 			n.readOnly = n.readOnly && !slices.ContainsFunc(r.targets, func(t *Node) bool { return !t.readOnly })
 			n.routes, edge = append(n.routes, r), edge+len(arm.To)
@@ -124,7 +134,7 @@ const minBatchBytes = 256 << 10
 // allot gives a stage its part of the memory budget. For each worker there is a batch in hand and
 // one in flight, and either may have doubled.
 func (p *Pipeline) allot(st *Stage) {
-	st.memory = p.account(st.Node, budget.Encoded)
+	st.memory = p.account(st.Node, budget.Working)
 	st.batchBytes = min(max(st.memory.Share()/(4*st.Workers), minBatchBytes), queue.MaxBatchBytes)
 	base := st.Queue.Base()
 	base.Memory, base.BatchBytes, base.Working = p.account(st.Node, budget.Events), st.batchBytes, p.working
@@ -139,6 +149,16 @@ func (p *Pipeline) account(n *Node, use budget.Use) *budget.Account {
 func (p *Pipeline) settle(st *Stage, problems *graph.Problems) {
 	o, s := &st.Queue.Base().Options, &p.Settings
 	asked := o.Workers > 0 || o.Ordered == "" && s.Written("pipeline.workers") != nil
+	if f := st.Node.inOrder; f != nil && cmp.Or(o.Ordered, s.Ordered) == "auto" {
+		if o.Workers == 0 && s.Written("pipeline.workers") == nil {
+			o.Workers = 1
+			problems.Infof(graph.CodeOrder, f.Vertex.Pos, "%s needs its events in order, so %s has one worker", f.ID, st.Node.ID).
+				Hintf("if their order does not matter, set pipeline.ordered to false")
+		} else if workers := cmp.Or(o.Workers, s.Workers); workers > 1 {
+			problems.Warnf(graph.CodeOrder, f.Vertex.Pos, "%s needs its events in order, which the %d workers of %s do not keep", f.ID, workers, st.Node.ID).
+				Hintf("use one worker, or if their order does not matter, set pipeline.ordered to false")
+		}
+	}
 	o.Workers, o.BatchSize, o.Ordered = cmp.Or(o.Workers, s.Workers), cmp.Or(o.BatchSize, s.BatchSize), cmp.Or(o.Ordered, s.Ordered)
 	if o.Ordered == "true" && o.Workers > 1 {
 		if asked {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -257,5 +258,28 @@ func TestOrderNeedsOneWorker(t *testing.T) {
 	plugintest.WantProblem(t, problems, graph.CodeInvalidOption, "3 workers")
 	if p, problems := newRig(t, 0).build(fmt.Sprintf(text, "ordered: true")); p == nil || p.Stages[0].Workers != 1 || !p.Stages[0].Ordered {
 		t.Errorf("ordered alone must mean one worker: %+v", problems)
+	}
+}
+
+func TestAFilterThatNeedsOrderGetsOneWorkerByDefault(t *testing.T) {
+	const vertices = `
+	in: {component: input-numbers, to: [first, other]}
+	first: {component: queue-memory, to: [second]}
+	second: {component: queue-memory, to: [csv]}
+	csv: {component: filter-csv, options: {source: n, autodetect_column_names: true}, to: [out]}
+	other: {component: queue-memory, to: [out]}
+	out: {component: output-record}`
+	cpus := runtime.GOMAXPROCS(0)
+	for flags, want := range map[string][3]int{
+		"pipeline.workers=": {1, 1, cpus}, "pipeline.workers=3": {3, 3, 3}, "pipeline.workers= pipeline.ordered=false": {cpus, cpus, cpus},
+	} {
+		p, problems := newRig(t, 0).build(vertices, strings.Fields(flags)...)
+		if got := [3]int{p.node("first").Stage.Workers, p.node("second").Stage.Workers, p.node("other").Stage.Workers}; got != want {
+			t.Errorf("%s: the workers are %v, want %v", flags, got, want)
+		}
+		warned := slices.ContainsFunc(problems, func(p graph.Problem) bool { return p.Code == graph.CodeOrder && p.Severity == graph.Warning })
+		if warned != (want[0] == 3 && flags == "pipeline.workers=3") {
+			t.Errorf("%s: %v", flags, problems)
+		}
 	}
 }

@@ -182,6 +182,10 @@ func (r *rig) build(vertices string, flags ...string) (*Pipeline, graph.Problems
 	var entries []graph.Entry
 	for _, flag := range append([]string{"path.data=" + r.data, "pipeline.workers=2"}, flags...) {
 		name, value, _ := strings.Cut(flag, "=")
+		if value == "" { // the default
+			entries = slices.DeleteFunc(entries, func(e graph.Entry) bool { return e.Key == name })
+			continue
+		}
 		entries = append(entries, graph.Entry{Key: name, Value: graph.Value{Kind: graph.String, Text: value}})
 	}
 	s, problems := settings.Load(entries, nil)

@@ -108,8 +108,8 @@ func TestASpentBudgetHoldsTheInputBack(t *testing.T) {
 			r.send = func(context.Context, string, []*event.Event, *plugin.Results) error { <-release; return nil }
 			_, wait := r.start(`
 	in: {component: input-numbers, to: [a]}
-	a: {component: ` + kind + `, to: [b]}
-	b: {component: ` + kind + `, to: [out]}
+	a: {component: `+kind+`, to: [b]}
+	b: {component: `+kind+`, to: [out]}
 	out: {component: output-record}`, "pipeline.batch.size=10")
 			synctest.Wait()
 			if report := r.memory.Report(); report.Held == 0 || report.Held > report.Limit {

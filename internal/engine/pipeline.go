@@ -79,6 +79,8 @@ type Node struct {
 	routes []route
 	// readOnly says that no vertex from here on changes events.
 	readOnly bool
+	// inOrder is a filter from here on that needs events in input order, if there is one.
+	inOrder  *Node
 	selector *selector // of a predicate, if it has one
 	above    []*Stage  // whose workers run this node, or push to it
 	failures monitor.Throttle

@@ -82,7 +82,7 @@ func describe(in *plugin.Instance, err error) error {
 func (p *Pipeline) newSender(n *Node) *delivery.Sender {
 	c := delivery.Config{
 		Output: n.Plugin.(plugin.Output), Counters: &n.Counters, Log: p.log.With("vertex", n.ID),
-		DeadLetter: p.deadLetter(n), Memory: p.account(n, budget.Encoded),
+		DeadLetter: p.deadLetter(n), Memory: p.account(n, budget.Working),
 	}
 	for _, st := range n.above {
 		c.Room += st.Workers

@@ -1,7 +1,9 @@
 package event
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +21,10 @@ type JSONDecoder struct {
 	Decimals bool
 	// MaxDepth bounds nesting. Zero means DefaultMaxDepth.
 	MaxDepth int
+	// MaxValues bounds the elements of arrays and objects in one value. Zero is no bound.
+	MaxValues int
 
+	left    int // the elements that may still be read
 	arena   *Arena
 	src     string
 	err     error
@@ -66,6 +71,7 @@ func (d *JSONDecoder) Items(a *Arena, src string, each func(item Value, from str
 	defer func() { d.src = "" }()
 	i := d.skipSpace(1)
 	for more := d.at(i) != ']'; more; {
+		d.left = cmp.Or(d.MaxValues, math.MaxInt)
 		item, end := d.value(i, 1)
 		if end < 0 {
 			d.fields, d.values = nil, nil
@@ -88,7 +94,7 @@ func (d *JSONDecoder) Items(a *Arena, src string, each func(item Value, from str
 }
 
 func (d *JSONDecoder) start(a *Arena, src string) {
-	d.arena, d.src, d.err = a, src, nil
+	d.arena, d.src, d.err, d.left = a, src, nil, cmp.Or(d.MaxValues, math.MaxInt)
 	if d.MaxDepth == 0 {
 		d.MaxDepth = DefaultMaxDepth
 	}
@@ -101,6 +107,10 @@ func (d *JSONDecoder) fail(i int, reason string) int {
 	}
 	d.err = &JSONError{i, reason}
 	return -1
+}
+
+func (d *JSONDecoder) tooMany(i int) int {
+	return d.fail(i, fmt.Sprintf("more than %d elements would not fit in memory (the setting limits.memory)", d.MaxValues))
 }
 
 func (d *JSONDecoder) skipSpace(i int) int {
@@ -176,6 +186,9 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 			read := Object{fields: d.fields[base:]}
 			collision = read.Len() > wideObject || read.find(key) >= 0
 		}
+		if d.left--; d.left < 0 {
+			return Value{}, d.tooMany(i)
+		}
 		d.fields = append(d.fields, Field{key, v})
 		if i = d.skipSpace(i); d.at(i) != ',' {
 			break
@@ -216,6 +229,9 @@ func (d *JSONDecoder) array(i, depth int) (Value, int) {
 		var v Value
 		if v, i = d.value(i, depth+1); i < 0 {
 			return Value{}, i
+		}
+		if d.left--; d.left < 0 {
+			return Value{}, d.tooMany(i)
 		}
 		d.values = append(d.values, v)
 		i = d.skipSpace(i)

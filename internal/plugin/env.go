@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
 )
 
@@ -46,10 +47,17 @@ type Limits struct {
 	DecompressedBytes int
 	// Nesting is limits.nesting, for JSON, XML and configs.
 	Nesting int
+	// JSONValues is the elements that one JSON value may have within limits.memory, or 0 for any number.
+	JSONValues int
 	// RegexSteps is limits.regex_steps: the steps of one match; 0 scales with the text's length.
 	RegexSteps int
 	// YAMLAliasNodes is limits.yaml_alias_nodes: the nodes that aliases may expand to.
 	YAMLAliasNodes int
+}
+
+// JSON returns a decoder that keeps to the limits. With decimals, numbers keep every digit.
+func (l Limits) JSON(decimals bool) *event.JSONDecoder {
+	return &event.JSONDecoder{Decimals: decimals, MaxDepth: l.Nesting, MaxValues: l.JSONValues}
 }
 
 // DefaultLimits returns the limits that hold unless a setting changes them.
@@ -70,12 +78,13 @@ type Env struct {
 	// Shards are the loaded outputs below a sharded output, in the order of Vertex.Shards.
 	Shards []*Instance
 
-	written  []graph.Entry
-	fields   *FieldUse
-	declared bool
-	skipped  *string // why a trial leaves the component out
-	codec    *Codec  // takes the option of that name
-	pos      graph.Pos
+	written    []graph.Entry
+	fields     *FieldUse
+	needsOrder *bool
+	declared   bool
+	skipped    *string // why a trial leaves the component out
+	codec      *Codec  // takes the option of that name
+	pos        graph.Pos
 }
 
 // Memory returns the account that the vertex charges for what it holds. The engine charges the
@@ -94,6 +103,10 @@ func (env *Env) Pick(legacy, ecs string) string {
 	}
 	return legacy
 }
+
+// NeedsOrder declares that the filter's results depend on the order of events. The queues above it
+// then have one worker, unless the config asks for more.
+func (env *Env) NeedsOrder() { *env.needsOrder = true }
 
 // IsSet reports whether the option was written, under this name or an older one.
 func (env *Env) IsSet(option string) bool { return graph.Find(env.written, option) != nil }

@@ -32,7 +32,9 @@ type Instance struct {
 	// Decorations is nil if the vertex has none of the common options that change events.
 	Decorations *Decorations
 	Fields      FieldUse
-	Shards      []*Instance
+	// NeedsOrder says that the filter gives wrong results unless it sees events in input order.
+	NeedsOrder bool
+	Shards     []*Instance
 	// Codec is that of an input or output that has one.
 	Codec Codec
 	// Skipped is why a trial leaves the component out. Unless it is empty, do not use Plugin.
@@ -50,7 +52,7 @@ func (l *Loader) Load(v *graph.Vertex, problems *graph.Problems) *Instance {
 
 func (l *Loader) load(id string, v *graph.Vertex, problems *graph.Problems) *Instance {
 	in := &Instance{ID: id, Vertex: v}
-	env := &Env{Host: l.Host, Problems: problems, ID: id, Vertex: v, pos: v.Pos, fields: &in.Fields, skipped: &in.Skipped, codec: &in.Codec}
+	env := &Env{Host: l.Host, Problems: problems, ID: id, Vertex: v, pos: v.Pos, fields: &in.Fields, needsOrder: &in.NeedsOrder, skipped: &in.Skipped, codec: &in.Codec}
 	if l.Skip != nil {
 		in.Skipped = l.Skip(v)
 	}

@@ -21,7 +21,8 @@ type Output interface {
 type Policy struct {
 	// Timeout is the deadline of one attempt (default 60 s); negative means none.
 	Timeout time.Duration
-	// MaxAttempts dead-letters an event after that many (default: never give up).
+	// MaxAttempts dead-letters an event after that many (default: never give up). A shard's event
+	// goes to the other shards first.
 	MaxAttempts int
 	// FirstBackoff doubles up to MaxBackoff between attempts (default 100 ms and 30 s).
 	FirstBackoff, MaxBackoff time.Duration

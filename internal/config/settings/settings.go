@@ -82,7 +82,7 @@ type DeadLetters struct {
 	DeadLetterDir   string        `opt:"path.dead_letter_queue" help:"The folder for dead letters. Default: dead_letter_queue in path.data."`
 	Capacity        plugin.Size   `opt:"dead_letter_queue.max_bytes" default:"1024mb" min:"1" help:"The size of each pipeline's dead-letter store."`
 	Policy          string        `opt:"dead_letter_queue.storage_policy" default:"block" enum:"block,drop_older,drop_newer" help:"What a full store does: hold the output until there is room, or drop its oldest or the newest letters, counted and logged."`
-	Retain          time.Duration `opt:"dead_letter_queue.retain.age" min:"0" help:"Remove dead letters older than this, such as 7d, whenever new ones are stored."`
+	Retain          time.Duration `opt:"dead_letter_queue.retain.age" min:"0" help:"Remove dead letters older than this, such as 7d."`
 
 	FlushInterval      struct{} `opt:"dead_letter_queue.flush_interval" ignored:"a dead letter is synced, and readable, at once"`
 	FlushCheckInterval struct{} `opt:"dead_letter_queue.flush_check_interval" ignored:"a dead letter is synced, and readable, at once"`

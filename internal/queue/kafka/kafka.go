@@ -103,7 +103,7 @@ func newQueue(o Options, env *plugin.Env) *kafkaQueue {
 		DecompressedBytes: env.Limits.DecompressedBytes, OnOversized: consumer.Read,
 		RecordBytes: max(env.Limits.DecompressedBytes, maxRecordBytes), // a low limit must not cut a record of ours
 	}
-	q.memory = env.Memory(budget.Encoded)
+	q.memory = env.Memory(budget.Working)
 	q.opts.BufferBytes = min(o.BufferBytes, plugin.Size(q.memory.Share()/2+1)) // the rest is for the outputs
 	q.base.Options = o.Options
 	q.room.L, q.writable.L, q.ready.L, q.wanted.L = &q.mu, &q.mu, &q.mu, &q.mu

@@ -38,7 +38,7 @@ func TestAnEventLargerThanTheAllowanceComesWholeAndIsCharged(t *testing.T) {
 	for _, h := range n.budget.Report().Holdings {
 		peaks[h.Use] = h.Peak
 	}
-	if peaks[budget.Reading] < size || peaks[budget.Encoded] < size {
+	if peaks[budget.Reading] < size || peaks[budget.Working] < size {
 		t.Error(peaks)
 	}
 }

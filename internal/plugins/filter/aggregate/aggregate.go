@@ -75,6 +75,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if err := o.TaskID.Err(); err != nil || o.TaskID.IsStatic() {
 		invalid("task_id", "task_id must refer to a field, as %%{request_id} does")
 	}
+	env.NeedsOrder()
 	if o.Inactivity == nil {
 		o.Inactivity = &o.Timeout
 	} else if *o.Inactivity > o.Timeout {

@@ -102,6 +102,9 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 			Hintf("write a real tab, or turn on the setting config.support_escapes")
 	}
 	env.Reads("source", o.Source)
+	if len(o.Columns) == 0 && o.Autodetect {
+		env.NeedsOrder()
+	}
 	if len(o.Columns) > 0 || !o.Autodetect {
 		h := c.newHeader(event.Strings(o.Columns...).Items())
 		for i, col := range h.columns {

@@ -56,11 +56,11 @@ type cluster struct {
 	nodes    []*elastic.Node
 	breakers []lookup.Breaker
 	turn     atomic.Uint64
-	nesting  int
+	limits   plugin.Limits
 }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
-	c := &cluster{Options: o, nodes: o.Nodes(env, o.Cloud), nesting: env.Limits.Nesting}
+	c := &cluster{Options: o, nodes: o.Nodes(env, o.Cloud), limits: env.Limits}
 	c.breakers = make([]lookup.Breaker, len(c.nodes))
 	foreign := []string{"query_params"}
 	if o.QueryType == "esql" {
@@ -107,7 +107,7 @@ func (c *cluster) post(ctx context.Context, request elastic.Request) (v event.Va
 	if err != nil {
 		return v, err
 	}
-	if v, err = (&event.JSONDecoder{MaxDepth: c.nesting}).Parse(nil, event.View(body)); err != nil {
+	if v, err = c.limits.JSON(false).Parse(nil, event.View(body)); err != nil {
 		return v, fmt.Errorf("the reply is not JSON: %w", err)
 	}
 	return v, nil

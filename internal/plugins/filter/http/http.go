@@ -51,7 +51,7 @@ type filter struct {
 	Options
 	*httpclient.Client
 	requests
-	nesting  int
+	limits   plugin.Limits
 	breakers *lru.Cache[string, *lookup.Breaker] // by host, which events may choose
 }
 
@@ -67,7 +67,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	env.Sets(o.TargetBody, o.TargetHeaders)
 	o.Options.PoolMax, o.Options.PoolMaxPerRoute = o.PoolMax, o.PoolMaxPerRoute
 	breakers, err := lru.New[string, *lookup.Breaker](256)
-	return &filter{o, o.New(env), newRequests(&o, env), env.Limits.Nesting, breakers}, err
+	return &filter{o, o.New(env), newRequests(&o, env), env.Limits, breakers}, err
 }
 
 // reply is a response of status 2xx.
@@ -150,7 +150,7 @@ func (f *filter) bodyValue(response *httpclient.Response) (event.Value, error) {
 	if text == "" {
 		return event.Null(), nil
 	}
-	v, err := (&event.JSONDecoder{Decimals: true, MaxDepth: f.nesting}).Parse(nil, strings.TrimPrefix(text, "\ufeff"))
+	v, err := f.limits.JSON(true).Parse(nil, strings.TrimPrefix(text, "\ufeff"))
 	if err != nil {
 		return v, fmt.Errorf("the response is not JSON: %w", err)
 	}

@@ -50,6 +50,7 @@ type filter struct {
 	parameters []parameter
 	defaults   event.Value
 	cache      *lookup.Cache[result]
+	allowance  *lookup.Allowance
 	breaker    lookup.Breaker
 	maxBytes   int
 }
@@ -70,7 +71,7 @@ type result struct {
 type call = lookup.Call[[]event.Value, event.Value]
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
-	f := &filter{Options: o, DB: o.New(env, time.Local), maxBytes: env.Limits.EventBytes}
+	f := &filter{Options: o, DB: o.New(env, time.Local), maxBytes: env.Limits.EventBytes, allowance: lookup.NewAllowance(env)}
 	if f.DB == nil {
 		return f, nil
 	}
@@ -89,11 +90,13 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	}
 	f.defaults = event.Array(row.Value()).Freeze()
 	if o.UseCache {
-		f.cache = lookup.NewCache[result](o.CacheSize, o.CacheExpiration)
+		f.cache = lookup.NewCache[result](o.CacheSize, o.CacheExpiration).Within(f.allowance, func(r result) int { return plugin.ValueBytes(r.rows) })
 	}
 	env.Sets(o.Target)
 	return f, nil
 }
+
+func (f *filter) Close() error { return errors.Join(f.DB.Close(), f.allowance.Close()) }
 
 func (f *filter) compilePositional(env *plugin.Env) {
 	const option = "prepared_statement_bind_values"

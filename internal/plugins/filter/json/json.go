@@ -34,7 +34,7 @@ type filter struct {
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	env.Reads("source", o.Source)
 	env.Sets(o.Target)
-	return &filter{o, event.JSONDecoder{Decimals: true, MaxDepth: env.Limits.Nesting}}, nil
+	return &filter{o, *env.Limits.JSON(true)}, nil
 }
 
 // Fork gives each worker a decoder of its own.

@@ -28,7 +28,7 @@ var (
 // decode adds the events of the payloads. One that cannot be read becomes a tagged event, because
 // the sender would repeat a refused window for ever.
 func (b *builder) decode(t *scratch, payloads []payload) {
-	t.json.MaxDepth = b.nesting
+	t.json.MaxDepth, t.json.MaxValues = b.limits.Nesting, b.limits.JSONValues
 	for _, p := range payloads {
 		if p.pairs != nil {
 			b.addPairs(&t.batch, p)

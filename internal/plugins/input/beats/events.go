@@ -36,7 +36,7 @@ type format struct {
 	metadata, tags, beatHostname                 event.Path
 
 	log               *slog.Logger
-	nesting           int
+	limits            plugin.Limits
 	badStamps, unread notice.Limiter
 }
 
@@ -45,7 +45,7 @@ func newFormat(o Options, env *plugin.Env) *format {
 		return event.MustPath(env.Pick(legacy, "[@metadata][input][beats]"+ecs))
 	}
 	f := &format{
-		source: o.enriches("source_metadata"), addHostname: o.AddHostname, log: env.Log, nesting: env.Limits.Nesting,
+		source: o.enriches("source_metadata"), addHostname: o.AddHostname, log: env.Log, limits: env.Limits,
 		peer: (o.SSLPeerMetadata || o.enriches("ssl_peer_metadata")) && (len(o.SSLCertificateAuthorities) > 0 || o.SSLTruststorePath != ""),
 
 		address: field("[@metadata][ip_address]", "[host][ip]"), hostname: field("host", "[host][name]"),

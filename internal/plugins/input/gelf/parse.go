@@ -22,7 +22,7 @@ type parser struct {
 }
 
 func (in *input) newParser() *parser {
-	return &parser{remap: in.opts.Remap, strip: in.opts.Strip, json: event.JSONDecoder{MaxDepth: in.limits.Nesting, Decimals: true}}
+	return &parser{remap: in.opts.Remap, strip: in.opts.Strip, json: *in.limits.JSON(true)}
 }
 
 // parse is a framing.Handler.

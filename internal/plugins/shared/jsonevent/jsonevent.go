@@ -34,7 +34,7 @@ const (
 // Format makes the parsers of one codec. It is safe for concurrent use.
 type Format struct {
 	target, original event.Path
-	depth            int
+	limits           plugin.Limits
 	log              *slog.Logger
 	failures         notice.Limiter
 }
@@ -42,7 +42,7 @@ type Format struct {
 // Format returns the format that the option describes, and declares its fields.
 func (o Target) Format(env *plugin.Env) *Format {
 	env.Sets(o.Field, event.PathOf("message"), message.Original())
-	return &Format{target: o.Field, original: message.Original(), depth: env.Limits.Nesting, log: env.Log}
+	return &Format{target: o.Field, original: message.Original(), limits: env.Limits, log: env.Log}
 }
 
 // Parser reads the frames of one stream.
@@ -59,7 +59,7 @@ type Parser struct {
 
 // NewParser returns a parser for one goroutine.
 func (f *Format) NewParser() *Parser {
-	return &Parser{format: f, json: event.JSONDecoder{MaxDepth: f.depth}}
+	return &Parser{format: f, json: *f.limits.JSON(false)}
 }
 
 var (
