@@ -46,7 +46,7 @@ func TestOutputsWithoutAcknowledgementsLoseNothingInTheSendBuffer(t *testing.T) 
 	for name, options := range map[string]string{
 		"tcp": `tcp { codec => line`, "tcp with TLS": fmt.Sprintf(`tcp { codec => line ssl_enabled => true ssl_cacert => %q`, ca.File),
 		"tcp server": `tcp { codec => line mode => server`,
-		"syslog":     `syslog { protocol => tcp`, "syslog with TLS": `syslog { protocol => "ssl-tcp"`,
+		"syslog":     `syslog { protocol => tcp`, "syslog with TLS": `syslog { protocol => "ssl-tcp" ssl_verify => false`,
 		"gelf": `gelf { protocol => TCP`, "forward": `forward { require_ack_response => false`,
 	} {
 		t.Run(name, func(t *testing.T) {
