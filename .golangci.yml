@@ -70,15 +70,15 @@ linters:
         below-plugin:
           files: ["**/internal/{graph,lang,store,event}/**", "!$test"]
           deny:
-            - pkg: github.com/sluice/sluice/internal/plugin$
-            - pkg: github.com/sluice/sluice/internal/plugin/
+            - pkg: github.com/sluice/sluice/plugin$
+            - pkg: github.com/sluice/sluice/plugin/
         below-graph:
           files: ["**/internal/{lang,store,event}/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/graph$
             - pkg: github.com/sluice/sluice/internal/graph/
         below-lang:
-          files: ["**/internal/event/**", "!$test"]
+          files: ["**/event/**", "!$test"]
           deny:
             - pkg: github.com/sluice/sluice/internal/lang$
             - pkg: github.com/sluice/sluice/internal/lang/

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 )
 
 // recordedConn is a connection whose reads can be switched to bytes that were taken from it before.

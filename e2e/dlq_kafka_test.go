@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
 )
 
 func TestAKafkaQueuesDeadLettersWaitForRoomAndAreReplayedIntoItsTopic(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
+	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
 )
 
 func TestApacheEventsLandInOpenSearch(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 )
 
 // eachKindOfReload runs a test with -r, and again with SIGHUP. reload makes a change take effect.

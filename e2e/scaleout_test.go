@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
 )
 
 var scaleEvents = flag.Int("scale.events", 60_000, "how many events TestNodesShareAKafkaQueueWhileOneDiesAndAnotherJoins sends")

@@ -3,7 +3,7 @@ package shout
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestShout(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
+	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
 )
 
 // lacks reports whether v, or any item of a list on the way, has nothing at the path.

@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/config/settings"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // guard decides who gets an answer.
@@ -25,20 +25,20 @@ type guard struct {
 	user, password [sha256.Size]byte // hashed, so that a comparison does not tell their lengths
 }
 
-func newGuard(s *settings.Settings, problems *graph.Problems) *guard {
+func newGuard(s *settings.Settings, problems *plugin.Problems) *guard {
 	if s.AuthType != "basic" {
 		warnIgnored(s, problems, "api.auth.basic.", "api.auth.type is not basic")
 		return &guard{}
 	}
 	if s.AuthUsername == "" || s.AuthPassword == "" {
-		problems.Errorf(graph.CodeMissingOption, at(s, "api.auth.type"), "api.auth.type is basic, which needs api.auth.basic.username and api.auth.basic.password")
+		problems.Errorf(plugin.CodeMissingOption, at(s, "api.auth.type"), "api.auth.type is basic, which needs api.auth.basic.username and api.auth.basic.password")
 	} else if lacks := passwordLacks(&s.API); lacks != nil {
 		report := problems.Warnf
 		if s.PolicyMode == "ERROR" {
 			report = problems.Errorf
 		}
 		// It has no place, since a report would quote the password's line.
-		report(graph.CodeInvalidOption, graph.Pos{}, "api.auth.basic.password needs %s to meet api.auth.basic.password_policy", strings.Join(lacks, ", "))
+		report(plugin.CodeInvalidOption, plugin.Pos{}, "api.auth.basic.password needs %s to meet api.auth.basic.password_policy", strings.Join(lacks, ", "))
 	}
 	return &guard{basic: true, user: sha256.Sum256([]byte(s.AuthUsername)), password: sha256.Sum256([]byte(s.AuthPassword))}
 }
@@ -65,10 +65,10 @@ func passwordLacks(s *settings.API) (lacks []string) {
 }
 
 // warnIgnored names the written settings under prefix, but for the switch that turns them on.
-func warnIgnored(s *settings.Settings, problems *graph.Problems, prefix, why string) {
-	for _, o := range plugin.Describe[settings.API]() {
+func warnIgnored(s *settings.Settings, problems *plugin.Problems, prefix, why string) {
+	for _, o := range load.Describe[settings.API]() {
 		if strings.HasPrefix(o.Name, prefix) && o.Name != prefix+"enabled" && s.Written(o.Name) != nil {
-			problems.Warnf(graph.CodeIgnored, graph.Pos{}, "the setting %s is ignored, because %s", o.Name, why)
+			problems.Warnf(plugin.CodeIgnored, plugin.Pos{}, "the setting %s is ignored, because %s", o.Name, why)
 		}
 	}
 }

@@ -11,19 +11,20 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/engine"
-	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/all"
 	"github.com/sluice/sluice/internal/supervisor"
+	"github.com/sluice/sluice/plugin"
 )
 
-// load takes settings as name=value.
-func load(t *testing.T, flags ...string) *settings.Settings {
+// loaded takes settings as name=value.
+func loaded(t *testing.T, flags ...string) *settings.Settings {
 	t.Helper()
 	var entries []graph.Entry
 	for _, flag := range append([]string{"path.data=" + t.TempDir(), "pipeline.workers=2", "api.http.host=127.0.0.1", "api.http.port=0"}, flags...) {
@@ -73,7 +74,7 @@ func (n *node) Shards() []monitor.Shard {
 	return []monitor.Shard{{ID: "out/east", State: "ejected", Out: 3, Failures: 4, LastError: "tcp://bob:hunter2@east is down"}}
 }
 
-func (n *node) catalog() plugin.Catalog {
+func (n *node) catalog() load.Catalog {
 	type options struct {
 		Key plugin.Secret `opt:"key"`
 	}
@@ -83,8 +84,8 @@ func (n *node) catalog() plugin.Catalog {
 }
 
 func newNode(t *testing.T, flags ...string) *node {
-	n, s := &node{t: t}, load(t, flags...)
-	var wrong graph.Problems
+	n, s := &node{t: t}, loaded(t, flags...)
+	var wrong plugin.Problems
 	g := newGuard(s, &wrong)
 	if wrong.Errors() > 0 {
 		t.Fatal(wrong)
@@ -113,7 +114,7 @@ func (n *node) pipelines() (pipelines []Pipeline) {
 func (n *node) start(text string, flags ...string) *engine.Pipeline {
 	n.t.Helper()
 	g, problems := config.Parse([]config.Source{{Name: "test.conf", Text: text}}, config.Options{})
-	p, more := engine.Build(g, *load(n.t, flags...), n.catalog(), plugin.Host{Log: slog.New(slog.DiscardHandler), Stdout: io.Discard})
+	p, more := engine.Build(g, *loaded(n.t, flags...), n.catalog(), load.Host{Host: plugin.Host{Log: slog.New(slog.DiscardHandler), Stdout: io.Discard}})
 	if problems.Errors() > 0 || p == nil {
 		n.t.Fatalf("%+v %+v", problems, more)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/plugin"
 )
 
 // finding is one thing that is wrong with a pipeline.
@@ -46,7 +47,7 @@ func (p Pipeline) findings() []finding {
 	}
 	delayed := impact{"blocked_processing", "events are delayed"}
 	for i, v := range p.Layout.Vertices {
-		if trouble := p.Vertices[i].Trouble; trouble != "" && v.Kind == graph.Filter {
+		if trouble := p.Vertices[i].Trouble; trouble != "" && v.Kind == plugin.KindFilter {
 			found = append(found, finding{
 				monitor.Red, "filter", "failing", v.ID + " withholds acknowledgements: " + trouble,
 				"free space in path.data, or fix its permissions; the filter keeps trying", delayed, false,
@@ -57,7 +58,7 @@ func (p Pipeline) findings() []finding {
 				impact{"not_receiving", "an input gets no events"}, true,
 			})
 		}
-		if v.Kind != graph.Output {
+		if v.Kind != plugin.KindOutput {
 			continue
 		}
 		for _, shard := range p.Vertices[i].Shards {
@@ -93,7 +94,7 @@ func (p Pipeline) findings() []finding {
 
 func (p Pipeline) fedByInput(queue int) bool {
 	return slices.ContainsFunc(p.Vertices, func(v engine.VertexDetails) bool {
-		return v.Written.Kind() == graph.Input && slices.ContainsFunc(v.Written.To, func(to graph.Ref) bool { return to.ID == p.Layout.Vertices[queue].ID })
+		return v.Written.Kind() == plugin.KindInput && slices.ContainsFunc(v.Written.To, func(to graph.Ref) bool { return to.ID == p.Layout.Vertices[queue].ID })
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 func (h *handler) root(request) (object, *failure) {
@@ -29,7 +30,7 @@ func (h *handler) root(request) (object, *failure) {
 func (h *handler) plugins(request) (object, *failure) {
 	var names []string
 	for _, spec := range h.Catalog {
-		if spec.Kind != graph.Queue && spec.Kind != graph.Predicate {
+		if spec.Kind != plugin.KindQueue && spec.Kind != plugin.KindPredicate {
 			names = append(names, "logstash-"+spec.Component())
 		}
 	}
@@ -101,10 +102,10 @@ type lir struct{ vertices, edges []object }
 
 func (g *lir) add(v *graph.Vertex) {
 	switch v.Kind() {
-	case graph.Predicate:
+	case plugin.KindPredicate:
 		g.addConditions(v)
 		return
-	case graph.Queue:
+	case plugin.KindQueue:
 		g.vertex(v.ID, !v.Generated, v.Pos, object{"type": "queue"})
 	default:
 		g.vertex(v.ID, !v.Generated, v.Pos, object{"type": "plugin", "config_name": v.Name(), "plugin_type": string(v.Kind())})
@@ -130,7 +131,7 @@ func (g *lir) addConditions(v *graph.Vertex) {
 	}
 }
 
-func (g *lir) vertex(id string, explicit bool, at graph.Pos, fields object) {
+func (g *lir) vertex(id string, explicit bool, at plugin.Pos, fields object) {
 	fields["id"], fields["explicit_id"], fields["meta"] = id, explicit, nil
 	if at.Line > 0 || fields["type"] == "plugin" { // Elastic Agent reads the source of every plugin
 		protocol := "file"

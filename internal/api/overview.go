@@ -3,8 +3,8 @@ package api
 import (
 	"net/http"
 
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Overview is the answer of /_sluice/top. Rates are per second and shares run from 0 to 1, both
@@ -99,7 +99,7 @@ func (p Pipeline) overview() PipelineOverview {
 			ID: l.ID, Component: d.Written.Component, Failed: d.Failed, Dropped: d.Dropped, Error: p.Trouble(i),
 			OutRate: rate(func(s *monitor.Sample) int64 { return s.Vertices[i].Out }),
 		}
-		if l.Kind != graph.Input {
+		if l.Kind != plugin.KindInput {
 			v.InRate = rate(func(s *monitor.Sample) int64 { return s.Vertices[i].In })
 			v.Share = min(1, p.Windows.Ratio(
 				func(s *monitor.Sample) float64 { return s.Vertices[i].Busy.Seconds() },

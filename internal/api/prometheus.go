@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/plugin"
 )
 
 // exposition gathers metrics in Prometheus's text format, which wants the lines of each together.
@@ -136,7 +136,7 @@ func (e *exposition) addVertex(p Pipeline, i int) {
 	add("vertex_events_out_total", "Events that the vertex passed on or delivered.", float64(v.Out))
 	add("vertex_seconds_total", "Time spent in the vertex; for an input, in pushing.", v.Spent.Seconds())
 	add("vertex_events_failed_total", "Events tagged as failed; for an output, dead letters.", float64(d.Failed))
-	if l.Kind == graph.Input {
+	if l.Kind == plugin.KindInput {
 		add("input_failing", "1 while the input cannot listen or read.", one(d.Trouble != ""))
 		for _, reason := range slices.Sorted(maps.Keys(d.Drops)) {
 			add("input_dropped_total", "Messages that were lost before they became events.", float64(d.Drops[reason]), "reason", reason)
@@ -144,7 +144,7 @@ func (e *exposition) addVertex(p Pipeline, i int) {
 		return
 	}
 	add("vertex_events_in_total", "Events that reached the vertex.", float64(v.In))
-	if l.Kind != graph.Output {
+	if l.Kind != plugin.KindOutput {
 		add("vertex_events_dropped_total", "Events that the config ended at the vertex.", float64(d.Dropped))
 		if early, ok := d.Drops["expired_early"]; ok {
 			add("filter_expired_early_total", "Keys whose state was ended early for lack of memory.", float64(early))

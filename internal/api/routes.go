@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
 )
 
 // logstashVersion is the level of Logstash's API that this one speaks. Clients gate on it.
@@ -140,7 +140,7 @@ func (h *handler) awaitStatus(w http.ResponseWriter, q *request) *failure {
 		return nil
 	}
 	want := slices.Index([]string{"green", "yellow", "red"}, strings.ToLower(query.Get("wait_for_status")))
-	timeout, err := plugin.ParseDuration(query.Get("timeout"), time.Second)
+	timeout, err := load.ParseDuration(query.Get("timeout"), time.Second)
 	if want < 0 || err != nil {
 		return &failure{http.StatusBadRequest, "wait_for_status takes green, yellow or red, and needs a timeout such as 30s"}
 	}

@@ -17,10 +17,10 @@ import (
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/engine"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/supervisor"
 	"github.com/sluice/sluice/internal/ui"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Config is what a Server needs.
@@ -29,7 +29,7 @@ type Config struct {
 	Settings *settings.Settings
 	// Version is Sluice's own.
 	Version string
-	Catalog plugin.Catalog
+	Catalog load.Catalog
 	// Pipelines returns those that there are now, none while the process starts. It is called for
 	// each request, from many goroutines.
 	Pipelines func() []Pipeline
@@ -69,7 +69,7 @@ func Start(c Config) (*Server, error) {
 	plan, problems := newPlan(s, c.Log)
 	var err error
 	for _, p := range problems {
-		if p.Severity == graph.Error {
+		if p.Severity == plugin.SeverityError {
 			err = errors.Join(err, errors.New(p.Message))
 		} else {
 			c.Log.Warn(p.Message)

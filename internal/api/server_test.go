@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/internal/supervisor"
 )
 
@@ -59,7 +59,7 @@ func TestExposureIsWarnedOf(t *testing.T) {
 // serve returns the URL of a server with no pipelines.
 func serve(t *testing.T, flags ...string) (string, error) {
 	var log strings.Builder
-	s, err := Start(Config{Settings: load(t, flags...), Pipelines: func() []Pipeline { return nil }, Totals: new(supervisor.Supervisor).Totals, Log: slog.New(slog.NewTextHandler(&log, nil))})
+	s, err := Start(Config{Settings: loaded(t, flags...), Pipelines: func() []Pipeline { return nil }, Totals: new(supervisor.Supervisor).Totals, Log: slog.New(slog.NewTextHandler(&log, nil))})
 	if err != nil {
 		return "", err
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/delivery/dlq"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/supervisor"
+	"github.com/sluice/sluice/plugin"
 )
 
 func (h *handler) nodeStats(q request) (object, *failure) {
@@ -166,7 +166,7 @@ func (p Pipeline) pluginStats() map[string][]object {
 	workers := float64(p.workers())
 	for i := range p.Layout.Vertices {
 		l, v, d := &p.Layout.Vertices[i], &p.Sample.Vertices[i], &p.Vertices[i]
-		if l.Kind == graph.Queue || l.Kind == graph.Predicate {
+		if l.Kind == plugin.KindQueue || l.Kind == plugin.KindPredicate {
 			continue
 		}
 		stats := object{"id": l.ID, "name": l.Name}
@@ -174,7 +174,7 @@ func (p Pipeline) pluginStats() map[string][]object {
 		if d.Drops != nil {
 			stats["dropped"] = d.Drops
 		}
-		if l.Kind == graph.Input {
+		if l.Kind == plugin.KindInput {
 			stats["events"] = object{"out": v.Out, "queue_push_duration_in_millis": v.Spent.Milliseconds()}
 			stats["flow"] = object{"throughput": p.Windows.PerSecond(func(s *monitor.Sample) float64 { return float64(s.Vertices[i].Out) })}
 			decoded = v.Out
@@ -189,9 +189,9 @@ func (p Pipeline) pluginStats() map[string][]object {
 			encoded = v.In
 		}
 		switch l.Kind {
-		case graph.Filter:
+		case plugin.KindFilter:
 			stats["matches"], stats["failures"] = d.Matched, d.Failed
-		case graph.Output:
+		case plugin.KindOutput:
 			p.addDelivery(stats, i)
 		}
 		list := string(l.Kind) + "s"
@@ -234,12 +234,12 @@ func (p Pipeline) vertexStats() []object {
 		l, v, d := &p.Layout.Vertices[i], &p.Sample.Vertices[i], &p.Vertices[i]
 		stats := object{"id": l.ID, "pipeline_ephemeral_id": instance, "events_out": v.Out}
 		switch l.Kind {
-		case graph.Input:
+		case plugin.KindInput:
 			stats["queue_push_duration_in_millis"] = v.Spent.Milliseconds()
-		case graph.Filter:
+		case plugin.KindFilter:
 			stats["long_counters"] = []object{{"name": "matches", "value": d.Matched}, {"name": "failures", "value": d.Failed}}
 			fallthrough
-		case graph.Output:
+		case plugin.KindOutput:
 			stats["events_in"], stats["duration_in_millis"] = v.In, v.Spent.Milliseconds()
 		default:
 			continue

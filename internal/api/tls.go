@@ -8,18 +8,18 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/config/settings"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/plugin"
 )
 
 // tlsConfig returns nil if api.ssl.enabled is off, or after an error.
-func tlsConfig(s *settings.Settings, log *slog.Logger, problems *graph.Problems) *tls.Config {
+func tlsConfig(s *settings.Settings, log *slog.Logger, problems *plugin.Problems) *tls.Config {
 	if !s.SSLEnabled {
 		warnIgnored(s, problems, "api.ssl.", "api.ssl.enabled is false")
 		return nil
 	}
 	if keystore := s.SSLKeystorePath != ""; keystore == (s.SSLCertificate != "") || keystore == (s.SSLKey != "") {
-		problems.Errorf(graph.CodeMissingOption, at(s, "api.ssl.enabled"), "api.ssl.enabled needs either api.ssl.keystore.path, or api.ssl.certificate and api.ssl.key")
+		problems.Errorf(plugin.CodeMissingOption, at(s, "api.ssl.enabled"), "api.ssl.enabled needs either api.ssl.keystore.path, or api.ssl.certificate and api.ssl.key")
 		return nil
 	}
 	var protocols []string
@@ -35,7 +35,7 @@ func tlsConfig(s *settings.Settings, log *slog.Logger, problems *graph.Problems)
 		err = fmt.Errorf("%s: %w", ours.Replace(wrong.Option), err)
 	}
 	if err != nil {
-		problems.Errorf(graph.CodeInvalidOption, at(s, "api.ssl.enabled"), "%v", err)
+		problems.Errorf(plugin.CodeInvalidOption, at(s, "api.ssl.enabled"), "%v", err)
 	}
 	return config
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/setup"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/supervisor"
+	"github.com/sluice/sluice/plugin"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -44,7 +44,7 @@ func (a *app) check(process *setup.Process, asJSON bool) error {
 	report.Problems = append(report.Problems, process.UnusedVariables(os.Environ(), report.Sources)...)
 	problems, _ := config.ConcealProblems(report.Problems.Sorted(), report.Sources, a.catalog)
 	if asJSON {
-		if err := printJSON(a.stdout, append(graph.Problems{}, problems...)); err != nil || problems.Errors() == 0 {
+		if err := printJSON(a.stdout, append(plugin.Problems{}, problems...)); err != nil || problems.Errors() == 0 {
 			return err
 		}
 		return errReported
@@ -52,7 +52,7 @@ func (a *app) check(process *setup.Process, asJSON bool) error {
 	if err := a.report(report); err != nil {
 		return err
 	}
-	warnings := slices.DeleteFunc(problems, func(p graph.Problem) bool { return p.Severity != graph.Warning })
+	warnings := slices.DeleteFunc(problems, func(p plugin.Problem) bool { return p.Severity != plugin.SeverityWarning })
 	fmt.Fprintf(a.stderr, "Configuration OK: %d vertices, %s\n", vertices, count(int64(len(warnings)), "warning"))
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/all"
 )
 
@@ -18,7 +18,7 @@ import (
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	catalog        plugin.Catalog
+	catalog        load.Catalog
 	// foreign holds the JVM and X-Pack flags, which have no fixed names.
 	foreign []string
 	// listening, if set, is told the API's URL.

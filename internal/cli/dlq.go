@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/delivery/dlq"
-	"github.com/sluice/sluice/internal/event"
 )
 
 // letterQuery is a dlq command's store, and which of its letters the command is about.

@@ -11,12 +11,12 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/engine"
-	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin"
 )
 
 // replay sends dead letters through a pipeline that has only the config's outputs, each fed by
@@ -147,7 +147,7 @@ func (r *replay) plan(config *graph.Graph) (*graph.Graph, error) {
 			if r.heirs[l.Vertex] != nil {
 				continue
 			}
-			if kind := (&graph.Vertex{Component: l.Component}).Kind(); kind != graph.Output && kind != graph.Queue {
+			if kind := (&graph.Vertex{Component: l.Component}).Kind(); kind != plugin.KindOutput && kind != plugin.KindQueue {
 				r.left++
 				continue
 			}
@@ -168,7 +168,7 @@ func (r *replay) plan(config *graph.Graph) (*graph.Graph, error) {
 // asEnd returns a vertex at which the graph may end. A Kafka queue then only writes to its topic,
 // and the running pipelines go on from there.
 func asEnd(v *graph.Vertex) *graph.Vertex {
-	if v.Kind() != graph.Queue {
+	if v.Kind() != plugin.KindQueue {
 		return v
 	}
 	end := *v

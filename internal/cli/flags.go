@@ -11,8 +11,8 @@ import (
 
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/spelling"
 )
 
 // shortFlags are the one-letter flags of bin/logstash.
@@ -46,7 +46,7 @@ func (f *settingFlag) Set(text string) error {
 // addSettingFlags gives cmd a flag for every setting. Its help lists those that shown accepts.
 func addSettingFlags(cmd *cobra.Command, shown func(name string) bool) *settingFlags {
 	flags := new(settingFlags)
-	for _, o := range plugin.Describe[settings.Settings]() {
+	for _, o := range load.Describe[settings.Settings]() {
 		for _, name := range append([]string{o.Name}, o.Aliases...) {
 			value := &settingFlag{flags: flags, name: name, kind: o.Type, text: o.Default}
 			flag := cmd.Flags().VarPF(value, name, shortFlags[name], o.Help)
@@ -75,7 +75,7 @@ func (a *app) normalize(args []string) []string {
 		return args
 	}
 	booleans := map[string]bool{}
-	for _, o := range plugin.Describe[settings.Settings]() {
+	for _, o := range load.Describe[settings.Settings]() {
 		for _, name := range append([]string{o.Name}, o.Aliases...) {
 			booleans["--"+name] = o.Type == "boolean"
 		}

@@ -12,8 +12,9 @@ import (
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/supervisor"
+	"github.com/sluice/sluice/plugin"
 )
 
 // process reads the settings: the flags, over those of the environment and of logstash.yml.
@@ -25,8 +26,8 @@ func (a *app) process(flags *settingFlags) *setup.Process {
 	return setup.Load(entries, os.LookupEnv, os.Environ()...)
 }
 
-func (a *app) host(log *slog.Logger) plugin.Host {
-	return plugin.Host{Variables: os.LookupEnv, Stdin: a.stdin, Stdout: a.stdout, Log: log}
+func (a *app) host(log *slog.Logger) load.Host {
+	return load.Host{Host: plugin.Host{Stdin: a.stdin, Stdout: a.stdout, Log: log}, Process: load.Process{Variables: os.LookupEnv}}
 }
 
 // loaded is one pipeline's config, parsed without an error.

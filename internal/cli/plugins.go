@@ -10,8 +10,8 @@ import (
 
 	"github.com/sluice/sluice/internal/cli/reference"
 	"github.com/sluice/sluice/internal/cli/schema"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/spelling"
 )
 
 func (a *app) pluginsCommand() *cobra.Command {
@@ -33,7 +33,7 @@ func (a *app) pluginsCommand() *cobra.Command {
 		} else if *asSchema {
 			return printJSON(a.stdout, schema.Graph(a.catalog))
 		}
-		var specs plugin.Catalog
+		var specs load.Catalog
 		names := cmd.ValidArgs[:len(a.catalog):len(a.catalog)]
 		for _, spec := range reference.Sorted(a.catalog) {
 			if names = append(names, spec.Name); len(args) == 0 || args[0] == spec.Name || args[0] == spec.Component() {
@@ -60,7 +60,7 @@ func (a *app) pluginsCommand() *cobra.Command {
 	return cmd
 }
 
-func printPluginsJSON(w io.Writer, specs plugin.Catalog) error {
+func printPluginsJSON(w io.Writer, specs load.Catalog) error {
 	type option struct {
 		Name     string   `json:"name"`
 		Type     string   `json:"type"`
@@ -77,7 +77,7 @@ func printPluginsJSON(w io.Writer, specs plugin.Catalog) error {
 	var entries []entry
 	for _, spec := range specs {
 		e := entry{spec.Component(), reference.Summary(spec), []option{}}
-		for _, o := range append(spec.Options(), spec.CommonOptions()...) {
+		for _, o := range append(load.OptionsOf(spec), load.CommonOptionsOf(spec)...) {
 			if o.Refused == "" && o.Ignored == "" {
 				e.Options = append(e.Options, option{o.Name, o.Type, o.Required, o.Default, o.Enum, o.Help})
 			}

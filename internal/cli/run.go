@@ -18,8 +18,8 @@ import (
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/setup"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/supervisor"
+	"github.com/sluice/sluice/plugin"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -90,8 +90,8 @@ func (a *app) run(flags *settingFlags) error {
 // logProblems shows the problems of a config that is to run, as the log's settings ask. It
 // returns errReported if any is an error.
 func (a *app) logProblems(r setup.Report, format string, log *slog.Logger) error {
-	r.Problems = slices.DeleteFunc(r.Problems.Sorted(), func(p graph.Problem) bool {
-		return p.Severity == graph.Info || p.Severity == graph.Warning && !log.Enabled(context.Background(), slog.LevelWarn)
+	r.Problems = slices.DeleteFunc(r.Problems.Sorted(), func(p plugin.Problem) bool {
+		return p.Severity == plugin.SeverityInfo || p.Severity == plugin.SeverityWarning && !log.Enabled(context.Background(), slog.LevelWarn)
 	})
 	if format != "json" {
 		return a.report(r)
@@ -100,7 +100,7 @@ func (a *app) logProblems(r setup.Report, format string, log *slog.Logger) error
 	problems, _ := config.ConcealProblems(r.Problems, r.Sources, a.catalog)
 	for _, p := range problems {
 		level := slog.LevelWarn
-		if p.Severity == graph.Error {
+		if p.Severity == plugin.SeverityError {
 			level, err = slog.LevelError, errReported
 		}
 		log.Log(context.Background(), level, p.Message, "code", p.Code, "at", p.Pos.String(), "hint", p.Hint)

@@ -9,9 +9,9 @@ import (
 	"syscall"
 
 	"github.com/sluice/sluice/internal/engine"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/supervisor"
+	"github.com/sluice/sluice/plugin"
 )
 
 var errStdoutClosed = errors.New("the reader of standard output has gone")
@@ -50,6 +50,6 @@ func (s *pipedStdout) Write(data []byte) (int, error) {
 func servesOthers(p supervisor.Status) bool {
 	return slices.ContainsFunc(p.Pipeline.Nodes, func(n *engine.Node) bool {
 		_, remote := n.Plugin.(queue.Remote)
-		return remote || n.Kind() == graph.Input && !slices.Contains([]string{"stdin", "generator", "heartbeat", "pipeline"}, n.Vertex.Name())
+		return remote || n.Kind() == plugin.KindInput && !slices.Contains([]string{"stdin", "generator", "heartbeat", "pipeline"}, n.Vertex.Name())
 	})
 }

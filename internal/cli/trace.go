@@ -11,7 +11,7 @@ import (
 
 	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/cli/trace"
-	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/spelling"
 	"github.com/sluice/sluice/internal/trial"
 	"github.com/sluice/sluice/internal/ui"
 )

@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Hidden stands for a secret in what Conceal returns.
@@ -14,7 +15,7 @@ const Hidden = "<hidden>"
 // Conceal returns a copy of the graph, and the lines of each source by its name, fit for showing.
 // It hides the options that plugins declare secret, whatever has a secret's name, and all of a URL
 // but its scheme, host and port. A value that is just ${NAME} stays. It errs towards hiding.
-func Conceal(g *graph.Graph, sources []Source, catalog plugin.Catalog) (*graph.Graph, map[string][]string) {
+func Conceal(g *graph.Graph, sources []Source, catalog load.Catalog) (*graph.Graph, map[string][]string) {
 	c := &concealer{catalog: catalog, declared: map[string]map[string]bool{}}
 	shown := &graph.Graph{Vertices: c.vertices(g.Vertices)}
 	lines := map[string][]string{}
@@ -25,12 +26,12 @@ func Conceal(g *graph.Graph, sources []Source, catalog plugin.Catalog) (*graph.G
 }
 
 type concealer struct {
-	catalog plugin.Catalog
+	catalog load.Catalog
 	// declared holds the names of secret options, by component.
 	declared map[string]map[string]bool
 	hidden   []hiddenValue
 	// starts are the places where a vertex, an option or an edge starts, and so a secret has ended.
-	starts []graph.Pos
+	starts []plugin.Pos
 }
 
 // hiddenValue is a value, with its text masked character for character.
@@ -49,7 +50,7 @@ func (c *concealer) vertices(vertices []*graph.Vertex) (copies []*graph.Vertex) 
 	return copies
 }
 
-func (c *concealer) options(kind graph.Kind, name string, options []graph.Entry) []graph.Entry {
+func (c *concealer) options(kind plugin.Kind, name string, options []graph.Entry) []graph.Entry {
 	declared := c.declaredBy(kind, name)
 	options = slices.Clone(options)
 	for i := range options {
@@ -57,12 +58,12 @@ func (c *concealer) options(kind graph.Kind, name string, options []graph.Entry)
 		c.starts = append(c.starts, o.Pos)
 		if o.Key == "codec" && len(o.Value.Entries) == 1 && o.Value.Entries[0].Value.Kind == graph.Map {
 			codec := o.Value.Entries[0]
-			codec.Value.Entries = c.options(graph.Codec, codec.Key, codec.Value.Entries)
+			codec.Value.Entries = c.options(plugin.KindCodec, codec.Key, codec.Value.Entries)
 			o.Value.Entries = []graph.Entry{codec}
 			continue
 		}
 		// In these the keys are the names of fields, and the values say how to treat them.
-		patterns := kind == graph.Filter && slices.Contains([]string{"match", "pattern_definitions", "mapping", "rename", "copy", "convert", "gsub"}, o.Key)
+		patterns := kind == plugin.KindFilter && slices.Contains([]string{"match", "pattern_definitions", "mapping", "rename", "copy", "convert", "gsub"}, o.Key)
 		secret, known := declared[o.Key]
 		if secret = secret || graph.SecretName(o.Key) && (!known || !strings.HasSuffix(o.Key, "key")); secret || !patterns {
 			o.Value = c.value(o.Value, secret)
@@ -72,12 +73,12 @@ func (c *concealer) options(kind graph.Kind, name string, options []graph.Entry)
 }
 
 // declaredBy says of each option of a plugin whether it is a secret.
-func (c *concealer) declaredBy(kind graph.Kind, name string) map[string]bool {
+func (c *concealer) declaredBy(kind plugin.Kind, name string) map[string]bool {
 	component := string(kind) + "-" + name
 	if c.declared[component] == nil {
 		c.declared[component] = map[string]bool{}
 		if spec, ok := c.catalog.Find(kind, name); ok {
-			for _, o := range spec.Options() {
+			for _, o := range load.OptionsOf(spec) {
 				for _, spelling := range append(o.Aliases, o.Name) {
 					c.declared[component][spelling] = o.Secret
 				}
@@ -160,7 +161,7 @@ func (c *concealer) source(s Source) string {
 			lines = append(lines, i+1)
 		}
 	}
-	offset := func(p graph.Pos) int {
+	offset := func(p plugin.Pos) int {
 		if p.File != s.Name || p.Line < 1 || p.Line > len(lines) {
 			return len(written)
 		}

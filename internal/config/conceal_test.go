@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 func TestConcealHidesSecretsInOptionsAndSource(t *testing.T) {
@@ -13,7 +14,7 @@ func TestConcealHidesSecretsInOptionsAndSource(t *testing.T) {
 		Pin plugin.Secret `opt:"pin" alias:"code"`
 		Key string        `opt:"key"`
 	}
-	catalog := plugin.Catalog{plugin.DefineOutput("vault", "", func(options, *plugin.Env) (plugin.Output, error) { return nil, nil })}
+	catalog := load.Catalog{plugin.DefineOutput("vault", "", func(options, *plugin.Env) (plugin.Output, error) { return nil, nil })}
 	conf := func(options string) string {
 		return "input { stdin {} }\noutput { vault { " + options + "\n note => kept } }"
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/config/yaml"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/cond"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Source is one file of a pipeline, or text from the command line.
@@ -40,14 +40,14 @@ func (o Options) limits() yaml.Limits {
 
 // Parse reads the sources as one pipeline. The graph is never nil: it holds all that could be
 // read, so that its shape (Graph.Check) and its plugins can be checked in the same pass.
-func Parse(sources []Source, o Options) (*graph.Graph, graph.Problems) {
+func Parse(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
 	var graphs []Source
 	var configs []logstash.File
-	var problems graph.Problems
+	var problems plugin.Problems
 	for _, s := range sources {
 		switch blank := cond.SpaceLen(s.Text); {
 		case strings.HasPrefix(s.Text[blank:], "```"):
-			problems.Errorf(graph.CodeSyntax, graph.Pos{File: s.Name, Line: 1, Column: 1}.Advance(s.Text[:blank]), "this is a Markdown code fence, not part of a config").
+			problems.Errorf(plugin.CodeSyntax, plugin.Pos{File: s.Name, Line: 1, Column: 1}.Advance(s.Text[:blank]), "this is a Markdown code fence, not part of a config").
 				Hintf("remove this line, and the closing ``` too")
 			return &graph.Graph{Incomplete: true}, problems
 		case blank == len(s.Text) && len(sources) > 1: // only comments, which suit either syntax
@@ -63,7 +63,7 @@ func Parse(sources []Source, o Options) (*graph.Graph, graph.Problems) {
 	case len(configs) == 0:
 		return parseGraphs(graphs, o)
 	}
-	problems.Errorf(graph.CodeSyntax, graph.Pos{File: graphs[0].Name, Line: 1, Column: 1}, "this file is a graph, but %s is a Logstash config", configs[0].Name).
+	problems.Errorf(plugin.CodeSyntax, plugin.Pos{File: graphs[0].Name, Line: 1, Column: 1}, "this file is a graph, but %s is a Logstash config", configs[0].Name).
 		Hintf("a pipeline has one syntax: choose its files with a pattern such as '*.conf', or convert with `sluice graph`")
 	return &graph.Graph{Incomplete: true}, problems
 }
@@ -80,9 +80,9 @@ func isGraph(s Source) bool {
 	return strings.HasPrefix(text, "graph:") || strings.HasPrefix(text, "---")
 }
 
-func parseGraphs(sources []Source, o Options) (*graph.Graph, graph.Problems) {
+func parseGraphs(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
 	g := new(graph.Graph)
-	var problems graph.Problems
+	var problems plugin.Problems
 	unread, failed := map[string]bool{}, false
 	for _, s := range sources {
 		file := yaml.Parse(s.Name, s.Text, o.limits())
@@ -94,7 +94,7 @@ func parseGraphs(sources []Source, o Options) (*graph.Graph, graph.Problems) {
 		g.Incomplete = g.Incomplete || file.Incomplete || file.Failed || len(file.Unread) > 0
 	}
 	if len(g.Vertices) == 0 && !g.Incomplete {
-		problems.Errorf(graph.CodeUnreachable, graph.Pos{File: sources[0].Name}, "the graph is empty, so the pipeline has no input").
+		problems.Errorf(graph.CodeUnreachable, plugin.Pos{File: sources[0].Name}, "the graph is empty, so the pipeline has no input").
 			Hintf("list its vertices under graph:")
 		g.Incomplete = true
 	}

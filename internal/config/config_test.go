@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 func parse(t testing.TB, name, text string, o Options) *graph.Graph {
@@ -73,7 +74,7 @@ func outline(g *graph.Graph) string {
 // wantProblems checks that parsing and Check find just one problem at each ¦ in the text.
 func wantProblems(t *testing.T, name, marked string, o Options, want ...string) {
 	t.Helper()
-	at := graph.Pos{File: name, Line: 1, Column: 1}
+	at := plugin.Pos{File: name, Line: 1, Column: 1}
 	parts := strings.Split(marked, "¦")
 	g, problems := Parse([]Source{{name, strings.Join(parts, "")}}, o)
 	problems = append(problems, g.Check()...).Sorted()
@@ -118,14 +119,14 @@ func TestRead(t *testing.T) {
 		}
 	}
 	for path, want := range map[string]string{"c/2.cnf": `"2.conf"`, "empty": "directly in this folder", "c/*.yaml": "no files"} {
-		if _, got := Read(path); len(got) != 1 || got[0].Code != graph.CodeMissingFile || !strings.Contains(got[0].Message+got[0].Hint, want) {
+		if _, got := Read(path); len(got) != 1 || got[0].Code != plugin.CodeMissingFile || !strings.Contains(got[0].Message+got[0].Hint, want) {
 			t.Errorf("%s: got %#v", path, got)
 		}
 	}
 	if err := os.WriteFile("latin", []byte("\n# caf\xe9"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if sources, got := Read("latin"); len(sources) != 1 || len(got) != 1 || got[0].Code != graph.CodeEncoding || got[0].Pos.String() != "latin:2:6" {
+	if sources, got := Read("latin"); len(sources) != 1 || len(got) != 1 || got[0].Code != plugin.CodeEncoding || got[0].Pos.String() != "latin:2:6" {
 		t.Errorf("got %q, %#v", sources, got)
 	}
 }
@@ -169,7 +170,7 @@ func fuzzParse(f *testing.F, name string, seeds ...string) {
 				t.Fatalf("no place: %#v", p)
 			}
 		}
-		isInput := func(v *graph.Vertex) bool { return v.Kind() == graph.Input }
+		isInput := func(v *graph.Vertex) bool { return v.Kind() == plugin.KindInput }
 		if problems.Errors() > 0 || !slices.ContainsFunc(g.Vertices, isInput) { // only a config may be a part of a pipeline
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // diagram is a graph as boxes and arrows. Boxes go by number, so that users' text is only ever
@@ -17,7 +18,7 @@ type diagram struct {
 
 type box struct {
 	id, component string
-	kind          graph.Kind
+	kind          plugin.Kind
 }
 
 type arrow struct {
@@ -73,11 +74,11 @@ func (d *diagram) dot() []byte {
 	for i, b := range d.boxes {
 		var style string
 		switch b.kind {
-		case graph.Input, graph.Output:
+		case plugin.KindInput, plugin.KindOutput:
 			style = ", style=rounded"
-		case graph.Queue:
+		case plugin.KindQueue:
 			style = ", shape=cylinder"
-		case graph.Predicate:
+		case plugin.KindPredicate:
 			style = ", shape=hexagon"
 		}
 		out = fmt.Appendf(out, "  v%d [label=\"%s\\n%s\"%s]\n", i, escape(b.id), escape(b.component), style)
@@ -100,11 +101,11 @@ func (d *diagram) mermaid() []byte {
 	for i, b := range d.boxes {
 		left, right := "[", "]"
 		switch b.kind {
-		case graph.Input, graph.Output:
+		case plugin.KindInput, plugin.KindOutput:
 			left, right = "([", "])"
-		case graph.Queue:
+		case plugin.KindQueue:
 			left, right = "[(", ")]"
-		case graph.Predicate:
+		case plugin.KindPredicate:
 			left, right = "{{", "}}"
 		}
 		out = fmt.Appendf(out, "  v%d%s\"%s<br>%s\"%s\n", i, left, mermaidText(b.id), mermaidText(b.component), right)

@@ -5,16 +5,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // ConcealProblems returns copies of problems and their sources that hide what Conceal does. The
 // sources are only fit for Render.
-func ConcealProblems(problems graph.Problems, sources []Source, catalog plugin.Catalog) (graph.Problems, []Source) {
+func ConcealProblems(problems plugin.Problems, sources []Source, catalog load.Catalog) (plugin.Problems, []Source) {
 	problems, sources = slices.Clone(problems), slices.Clone(sources)
 	for i, s := range sources {
-		if !slices.ContainsFunc(problems, func(p graph.Problem) bool { return p.File == s.Name }) {
+		if !slices.ContainsFunc(problems, func(p plugin.Problem) bool { return p.File == s.Name }) {
 			continue
 		}
 		g, _ := Parse([]Source{s}, Options{}) // what it cannot read is still masked by its looks

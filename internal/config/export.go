@@ -6,7 +6,7 @@ import (
 	"github.com/sluice/sluice/internal/config/logstash"
 	"github.com/sluice/sluice/internal/config/yaml"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/spelling"
 )
 
 // Export writes the graph as yaml, json or conf, which Parse reads back under the same Options,

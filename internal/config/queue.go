@@ -8,7 +8,8 @@ import (
 	"github.com/sluice/sluice/internal/config/logstash"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 const (
@@ -51,21 +52,21 @@ func isOnDisk(v *graph.Vertex, s *settings.Settings) bool {
 
 // CheckQueueType says where queue.type: persisted does not do what it seems to, or does more. g has
 // its implicit queues.
-func CheckQueueType(g *graph.Graph, s *settings.Settings, problems *graph.Problems) {
+func CheckQueueType(g *graph.Graph, s *settings.Settings, problems *plugin.Problems) {
 	if s.QueueType != "persisted" {
 		return
 	}
 	index := g.Index()
 	for _, v := range g.Vertices {
 		if v.Component == memoryQueue && isOnDisk(v, s) && v.Pos.Line > 0 {
-			problems.Infof(graph.CodeSuspicious, v.Pos, "%s is on disk, since queue.type is persisted", v.ID).Hintf("write component: %s", diskQueue)
+			problems.Infof(plugin.CodeSuspicious, v.Pos, "%s is on disk, since queue.type is persisted", v.ID).Hintf("write component: %s", diskQueue)
 		}
-		if v.Kind() != graph.Input {
+		if v.Kind() != plugin.KindInput {
 			continue
 		}
 		for _, edge := range v.To {
 			if q := index[edge.ID]; q != nil && q.Name() != "kafka" && !isOnDisk(q, s) {
-				problems.Warnf(graph.CodeIgnored, q.Pos, "queue.type is persisted, but does not apply to %s, whose events are only in memory", q.ID).
+				problems.Warnf(plugin.CodeIgnored, q.Pos, "queue.type is persisted, but does not apply to %s, whose events are only in memory", q.ID).
 					Hintf("send the input to a vertex with component: %s; the setting only changes a %s named %s", diskQueue, memoryQueue, logstash.MainQueue)
 			}
 		}
@@ -76,7 +77,7 @@ func CheckQueueType(g *graph.Graph, s *settings.Settings, problems *graph.Proble
 // has been through WithQueueSettings. One that has its default value asks for nothing.
 func IdleQueueSettings(g *graph.Graph, s *settings.Settings) (idle []graph.Entry) {
 	defaults := map[string]string{}
-	for _, o := range plugin.Describe[settings.Queue]() {
+	for _, o := range load.Describe[settings.Queue]() {
 		defaults[o.Name] = o.Default
 	}
 	for _, pair := range queueSettings {

@@ -10,20 +10,20 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/lang/textfile"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Read returns the files that a path names: one file, those directly in a folder, or those that a
 // glob matches (with {a,b} and **). As in Logstash they come in the byte order of their paths,
 // without backups that end in ~, and without hidden files that only a wildcard matched. A file
 // with an encoding problem is still returned, for Render.
-func Read(path string) ([]Source, graph.Problems) {
-	var problems graph.Problems
+func Read(path string) ([]Source, plugin.Problems) {
+	var problems plugin.Problems
 	path = strings.TrimPrefix(path, "file://")
 	if strings.HasPrefix(path, "http://") || strings.HasPrefix(path, "https://") {
-		problems.Errorf(graph.CodeUnsupported, graph.Pos{}, "a config cannot be read from a URL").Hintf("download it, and name the file")
+		problems.Errorf(plugin.CodeUnsupported, plugin.Pos{}, "a config cannot be read from a URL").Hintf("download it, and name the file")
 		return nil, problems
 	}
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
@@ -33,21 +33,21 @@ func Read(path string) ([]Source, graph.Problems) {
 	}
 	names, err := list(path)
 	if err != nil {
-		problems.Errorf(graph.CodeMissingFile, graph.Pos{File: path}, "cannot read the config: %v", cause(err)).Hint = nearestFile(path)
+		problems.Errorf(plugin.CodeMissingFile, plugin.Pos{File: path}, "cannot read the config: %v", cause(err)).Hint = nearestFile(path)
 		return nil, problems
 	}
 	var sources []Source
 	for _, name := range names {
 		data, err := os.ReadFile(name)
 		if err != nil {
-			problems.Errorf(graph.CodeMissingFile, graph.Pos{File: name}, "cannot read the config: %v", cause(err))
+			problems.Errorf(plugin.CodeMissingFile, plugin.Pos{File: name}, "cannot read the config: %v", cause(err))
 			continue
 		}
 		text, err := textfile.Decode(data)
 		if bad, ok := errors.AsType[*textfile.EncodingError](err); ok {
-			problems.Errorf(graph.CodeEncoding, graph.Pos{File: name, Line: bad.Line, Column: bad.Column}, "%s", bad.Reason)
+			problems.Errorf(plugin.CodeEncoding, plugin.Pos{File: name, Line: bad.Line, Column: bad.Column}, "%s", bad.Reason)
 		} else if err != nil {
-			problems.Errorf(graph.CodeEncoding, graph.Pos{File: name}, "%v", err)
+			problems.Errorf(plugin.CodeEncoding, plugin.Pos{File: name}, "%v", err)
 		}
 		sources = append(sources, Source{name, text})
 	}

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // window is the most characters of a source line that are shown.
@@ -17,7 +17,7 @@ const window = 120
 
 // Render writes each problem for a person to read: its place and message, its source line with a
 // caret, and its hint. What looks like a secret is masked, and control characters are replaced.
-func Render(w io.Writer, problems graph.Problems, sources []Source, colour bool) {
+func Render(w io.Writer, problems plugin.Problems, sources []Source, colour bool) {
 	paint := func(code, text string) string {
 		if !colour {
 			return text
@@ -29,9 +29,9 @@ func Render(w io.Writer, problems graph.Problems, sources []Source, colour bool)
 	for _, p := range problems {
 		tint := "1;31"
 		switch p.Severity {
-		case graph.Warning:
+		case plugin.SeverityWarning:
 			tint = "1;33"
-		case graph.Info:
+		case plugin.SeverityInfo:
 			tint = "1;36"
 		}
 		if place := p.Pos.String(); place != "" {

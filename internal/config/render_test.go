@@ -5,15 +5,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // render shows a problem at the ¦ in the text.
 func render(marked string) string {
 	before, after, _ := strings.Cut(marked, "¦")
-	var problems graph.Problems
-	problems.Errorf(graph.CodeSyntax, graph.Pos{File: "p", Line: 1, Column: 1}.Advance(before), "wrong").Hintf("fix it")
+	var problems plugin.Problems
+	problems.Errorf(plugin.CodeSyntax, plugin.Pos{File: "p", Line: 1, Column: 1}.Advance(before), "wrong").Hintf("fix it")
 	var out strings.Builder
 	Render(&out, problems, []Source{{"p", before + after}}, false)
 	return out.String()
@@ -52,14 +52,14 @@ func TestProblemsHideWhatThePagesHide(t *testing.T) {
 	type options struct {
 		Pin plugin.Secret `opt:"pin"`
 	}
-	catalog := plugin.Catalog{plugin.DefineOutput("door", "", func(options, *plugin.Env) (plugin.Output, error) { return nil, nil })}
+	catalog := load.Catalog{plugin.DefineOutput("door", "", func(options, *plugin.Env) (plugin.Output, error) { return nil, nil })}
 	for _, text := range []string{
 		`output { door { pin => "hunter2" } }`, `graph: {a: {component: output-door, options: {pin: hunter2}}}`,
 		`output { door { url => "https://host/hooks/hunter2" } }`, `output { door { url => 'https://host?hunter2' oops`,
 	} {
-		var problems graph.Problems
+		var problems plugin.Problems
 		quoted := regexp.MustCompile(`[^ "']*hunter2`).FindString(text)
-		problems.Errorf(graph.CodeInvalidOption, graph.Pos{File: "p", Line: 1, Column: 1}, "%q is wrong", quoted)
+		problems.Errorf(plugin.CodeInvalidOption, plugin.Pos{File: "p", Line: 1, Column: 1}, "%q is wrong", quoted)
 		problems, sources := ConcealProblems(problems, []Source{{"p", text}}, catalog)
 		var out strings.Builder
 		Render(&out, problems, sources, false)

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/plugin"
 )
 
 // verdict sorts the events of one call of Send by what happens to them next.
@@ -86,7 +88,7 @@ func (f *Flight) send(events []*event.Event) (v verdict) {
 	}
 	var results plugin.Results
 	s.Sending.Start(monitor.Clock())
-	panicked, rest := plugin.Guard(func() error { return s.Output.Send(ctx, events, &results) })
+	panicked, rest := private.Guard(func() error { return s.Output.Send(ctx, events, &results) })
 	s.Sending.Stop()
 	if rest == nil && results.Empty() {
 		v.delivered = events
@@ -149,7 +151,7 @@ func (f *Flight) resolve(v *verdict, unresolved []*event.Event) bool {
 	} else if !v.split {
 		s.health.succeeded(s.Log)
 	}
-	event.Release(v.delivered, nil)
-	event.Release(v.dead, nil)
+	eventops.Release(v.delivered, nil)
+	eventops.Release(v.dead, nil)
 	return true
 }

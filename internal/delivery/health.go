@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Health is what an output's attempts say about it.

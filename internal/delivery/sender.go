@@ -12,10 +12,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Config is what a Sender needs.
@@ -90,7 +91,7 @@ func (s *Sender) Health() Health {
 
 // Reserve is ReserveBytes for a caller that has not measured the events.
 func (s *Sender) Reserve(events []*event.Event) *Flight {
-	return s.ReserveBytes(events, event.Size(events))
+	return s.ReserveBytes(events, eventops.Size(events))
 }
 
 // ReserveBytes waits for room and for memory, and returns a flight that holds a copy of the slice;

@@ -8,7 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Uploads drives the uploads of one plugin.Spooler. While they fail, it makes one attempt at a time.
@@ -150,7 +151,7 @@ func (u *Uploads) backoff() (time.Duration, error) {
 }
 
 func (u *Uploads) attempt(ctx context.Context, upload plugin.Upload) {
-	_, err := plugin.Guard(func() error { return upload.Attempt(ctx) })
+	_, err := private.Guard(func() error { return upload.Attempt(ctx) })
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if _, rejected := errors.AsType[*plugin.RejectedError](err); rejected {

@@ -7,18 +7,19 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config/settings"
-	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Build checks the graph and builds its components, without opening a port or a store. It takes
 // from host what the settings do not give: variables, standard streams and the log. The pipeline
 // is nil if the graph is incomplete or any of the problems is an error.
-func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plugin.Host) (*Pipeline, graph.Problems) {
+func Build(g *graph.Graph, s settings.Settings, catalog load.Catalog, host load.Host) (*Pipeline, plugin.Problems) {
 	problems := g.Check()
 	sound := problems.Errors() == 0 && !g.Incomplete
 	if sound {
@@ -27,7 +28,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	g = withQueueSettings(g, &s, &problems)
 	host = HostFor(&s, host)
 
-	loader := plugin.Loader{Catalog: catalog, Host: host}
+	loader := load.Loader{Catalog: catalog, Host: host}
 	instances := loader.LoadAll(g.Vertices, &problems)
 	if sound {
 		CheckFields(g, instances, &problems)
@@ -42,7 +43,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 	p.deadLetters = p.newDeadLetterWriter()
 	p.link(instances)
 	for _, n := range p.Nodes {
-		if n.kind == graph.Queue {
+		if n.kind == plugin.KindQueue {
 			p.Stages = append(p.Stages, p.newStage(n, &problems))
 		}
 	}
@@ -58,7 +59,7 @@ func Build(g *graph.Graph, s settings.Settings, catalog plugin.Catalog, host plu
 const bytesPerJSONValue = 192
 
 // HostFor returns host with what the settings give filled in.
-func HostFor(s *settings.Settings, host plugin.Host) plugin.Host {
+func HostFor(s *settings.Settings, host load.Host) load.Host {
 	host.PipelineID, host.NodeName, host.Hostname = s.PipelineID, s.NodeName, settings.Hostname()
 	host.ECSMode, host.DataDir, host.GeoIPDir = s.ECS, s.PathData, s.GeoIPDir
 	host.SupportEscapes, host.Limits = s.Escapes, s.Limits()
@@ -68,11 +69,11 @@ func HostFor(s *settings.Settings, host plugin.Host) plugin.Host {
 }
 
 // link makes the nodes and their routes.
-func (p *Pipeline) link(instances map[*graph.Vertex]*plugin.Instance) {
+func (p *Pipeline) link(instances map[*graph.Vertex]*load.Instance) {
 	byID := make(map[string]*Node, len(instances))
 	for i, v := range p.Graph.Sorted() {
 		n := &Node{Instance: instances[v], index: i, kind: v.Kind()}
-		if n.kind == graph.Input {
+		if n.kind == plugin.KindInput {
 			n.source = newSource(n.Instance)
 		}
 		n.Counters.Edges = make([]atomic.Int64, len(v.Edges()))
@@ -80,10 +81,10 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*plugin.Instance) {
 	}
 	for _, n := range slices.Backward(p.Nodes) {
 		arms := n.Vertex.Arms
-		if n.kind != graph.Predicate && n.kind != graph.Output {
+		if n.kind != plugin.KindPredicate && n.kind != plugin.KindOutput {
 			arms = []graph.Arm{{To: n.Vertex.To}}
 		}
-		n.readOnly = n.kind == graph.Predicate || n.kind == graph.Output
+		n.readOnly = n.kind == plugin.KindPredicate || n.kind == plugin.KindOutput
 		n.selector = newSelector(n)
 		if n.NeedsOrder {
 			n.inOrder = n
@@ -101,7 +102,7 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*plugin.Instance) {
 	}
 }
 
-func (p *Pipeline) newStage(n *Node, problems *graph.Problems) *Stage {
+func (p *Pipeline) newStage(n *Node, problems *plugin.Problems) *Stage {
 	st := &Stage{Node: n, Queue: n.Plugin.(queue.Queue), sealed: make(chan struct{}), unfed: !p.fed(n)}
 	n.Stage = st
 	p.settle(st, problems)
@@ -116,7 +117,7 @@ func (p *Pipeline) newStage(n *Node, problems *graph.Problems) *Stage {
 				sharers++
 			}
 		}
-		if m == n || reached[m.index] && m.kind != graph.Queue {
+		if m == n || reached[m.index] && m.kind != plugin.KindQueue {
 			for _, r := range m.routes {
 				for _, t := range r.targets {
 					reached[t.index] = true
@@ -146,7 +147,7 @@ func (p *Pipeline) account(n *Node, use budget.Use) *budget.Account {
 }
 
 // settle fills in the queue's options from the pipeline's settings.
-func (p *Pipeline) settle(st *Stage, problems *graph.Problems) {
+func (p *Pipeline) settle(st *Stage, problems *plugin.Problems) {
 	o, s := &st.Queue.Base().Options, &p.Settings
 	asked := o.Workers > 0 || o.Ordered == "" && s.Written("pipeline.workers") != nil
 	if f := st.Node.inOrder; f != nil && cmp.Or(o.Ordered, s.Ordered) == "auto" {
@@ -162,7 +163,7 @@ func (p *Pipeline) settle(st *Stage, problems *graph.Problems) {
 	o.Workers, o.BatchSize, o.Ordered = cmp.Or(o.Workers, s.Workers), cmp.Or(o.BatchSize, s.BatchSize), cmp.Or(o.Ordered, s.Ordered)
 	if o.Ordered == "true" && o.Workers > 1 {
 		if asked {
-			problems.Errorf(graph.CodeInvalidOption, st.Node.Vertex.Pos, "%s is to keep order, which %d workers cannot", st.Node.ID, o.Workers).
+			problems.Errorf(plugin.CodeInvalidOption, st.Node.Vertex.Pos, "%s is to keep order, which %d workers cannot", st.Node.ID, o.Workers).
 				Hintf("use one worker, or set ordered to auto or false")
 		}
 		o.Workers = 1

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // crew is the workers of a pipeline. A stop can take a worker's job and events from it while it is
@@ -40,10 +40,10 @@ func (p *Pipeline) relieve(filters bool) {
 	p.crew.mu.Unlock()
 	for _, w := range workers {
 		n := w.inside.Load()
-		if n == nil || n.kind != graph.Output && !filters || !w.inside.CompareAndSwap(n, nil) {
+		if n == nil || n.kind != plugin.KindOutput && !filters || !w.inside.CompareAndSwap(n, nil) {
 			continue
 		}
-		if n.kind != graph.Output {
+		if n.kind != plugin.KindOutput {
 			p.log.Warn("a filter does not return, so its events are taken from it", "vertex", n.ID)
 			w.surrender(n)
 		}
@@ -57,7 +57,7 @@ func (w *worker) surrender(n *Node) {
 	p := w.pipeline
 	unfinished := w.inbox[n.index]
 	w.inbox[n.index] = nil
-	if n.kind == graph.Filter {
+	if n.kind == plugin.KindFilter {
 		done, rest := w.batch.Seize()
 		heir := p.newWorker(w.stage) // with an arena that the filter cannot touch
 		heir.inbox = w.inbox

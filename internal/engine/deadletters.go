@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery/dlq"
-	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/queue"
 )

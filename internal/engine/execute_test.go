@@ -11,10 +11,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const oneWorker = "pipeline.workers=1"
@@ -255,7 +255,7 @@ func TestUnsetFieldWarning(t *testing.T) {
 func TestOrderNeedsOneWorker(t *testing.T) {
 	const text = " in: {component: input-numbers, to: [q]}\n q: {component: queue-memory, options: {%s}, to: [out]}\n out: {component: output-record}"
 	_, problems := newRig(t, 0).build(fmt.Sprintf(text, "ordered: true, workers: 3"))
-	plugintest.WantProblem(t, problems, graph.CodeInvalidOption, "3 workers")
+	plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, "3 workers")
 	if p, problems := newRig(t, 0).build(fmt.Sprintf(text, "ordered: true")); p == nil || p.Stages[0].Workers != 1 || !p.Stages[0].Ordered {
 		t.Errorf("ordered alone must mean one worker: %+v", problems)
 	}
@@ -277,7 +277,7 @@ func TestAFilterThatNeedsOrderGetsOneWorkerByDefault(t *testing.T) {
 		if got := [3]int{p.node("first").Stage.Workers, p.node("second").Stage.Workers, p.node("other").Stage.Workers}; got != want {
 			t.Errorf("%s: the workers are %v, want %v", flags, got, want)
 		}
-		warned := slices.ContainsFunc(problems, func(p graph.Problem) bool { return p.Code == graph.CodeOrder && p.Severity == graph.Warning })
+		warned := slices.ContainsFunc(problems, func(p plugin.Problem) bool { return p.Code == graph.CodeOrder && p.Severity == plugin.SeverityWarning })
 		if warned != (want[0] == 3 && flags == "pipeline.workers=3") {
 			t.Errorf("%s: %v", flags, problems)
 		}

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // handOver gives the queues and outputs their events, in parts no larger than a batch. While a
@@ -16,13 +17,13 @@ import (
 // is left to the caller, for when it holds nothing else.
 func (w *worker) handOver(now time.Duration) (last *Node, inline *delivery.Flight) {
 	st, final := w.stage, len(w.paused) == 0
-	w.charge(w.arena.Allocated())
+	w.charge(eventops.Allocated(&w.arena))
 	var waiting []int
 	for i := range w.exits.drain {
 		n, events := w.pipeline.Nodes[i], w.inbox[i]
 		n.Counters.Busy.Start(now)
 		for len(events) > 0 {
-			count, bytes := event.Cut(events, st.BatchSize, st.batchBytes)
+			count, bytes := eventops.Cut(events, st.BatchSize, st.batchBytes)
 			if !final && count == len(events) && count < st.BatchSize {
 				waiting = append(waiting, i)
 				break
@@ -49,7 +50,7 @@ func (w *worker) handOver(now time.Duration) (last *Node, inline *delivery.Fligh
 
 // give hands one part to a queue or an output. It returns the flight of a local output unstarted.
 func (w *worker) give(n *Node, events []*event.Event, bytes int) *delivery.Flight {
-	if n.kind == graph.Queue {
+	if n.kind == plugin.KindQueue {
 		w.alive -= len(events)
 		_ = w.pipeline.enqueue(n, slices.Clone(events)) // it sets aside what it cannot queue
 		return nil

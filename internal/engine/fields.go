@@ -4,10 +4,11 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/plugin"
 )
 
 // fieldFlow follows which fields can exist at each vertex. A set of fields is a bit for each
@@ -19,7 +20,7 @@ type fieldFlow struct {
 
 // CheckFields warns about each field that is read where no vertex above can have set it. A vertex
 // that did not load is taken to set anything, and so is a queue that nothing feeds.
-func CheckFields(g *graph.Graph, instances map[*graph.Vertex]*plugin.Instance, problems *graph.Problems) {
+func CheckFields(g *graph.Graph, instances map[*graph.Vertex]*load.Instance, problems *plugin.Problems) {
 	flow := fieldFlow{known: make([]event.Path, 1), byTop: map[string][]int{}}
 	arriving := make(map[string]*big.Int, len(g.Vertices))
 	for _, v := range g.Vertices {
@@ -28,7 +29,7 @@ func CheckFields(g *graph.Graph, instances map[*graph.Vertex]*plugin.Instance, p
 	fed := map[string]bool{}
 	for _, v := range g.Sorted() {
 		fields, in := arriving[v.ID], instances[v]
-		if in == nil || v.Kind() == graph.Queue && !fed[v.ID] {
+		if in == nil || v.Kind() == plugin.KindQueue && !fed[v.ID] {
 			fields.SetBit(fields, 0, 1)
 		}
 		if fields.Bit(0) == 0 {
@@ -63,7 +64,7 @@ func (f *fieldFlow) number(field event.Path) int {
 // maxSuggestionPool keeps a huge config with many unset fields quick to check.
 const maxSuggestionPool = 500
 
-func (f *fieldFlow) check(read plugin.Read, fields *big.Int, problems *graph.Problems) {
+func (f *fieldFlow) check(read load.Read, fields *big.Int, problems *plugin.Problems) {
 	keys := read.Field.Keys()
 	if len(keys) == 0 || len(keys) == 1 && keys[0] == event.MetadataKey ||
 		slices.Contains([]string{event.TimestampKey, event.VersionKey, event.TagsKey}, keys[0]) {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // flushTimer flushes one filter until the last stage that runs it ends.
@@ -51,7 +51,7 @@ func (w *worker) flush(n *Node, final bool) bool {
 	}
 	w.arena.Reset()
 	n.Counters.Busy.Start(monitor.Clock())
-	out, tally := w.batch.RunFlush(w.pipeline.filtering, n.Plugin.(plugin.Flusher), n.Decorations, final)
+	out, tally := w.batch.RunFlush(w.pipeline.filtering, n.Plugin.(plugin.Flusher), n.Decorate, final)
 	w.count(n, out, tally)
 	w.forward(n, 0, out)
 	now, employed := w.walk(n.Counters.Busy.Stop())

@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Estate is the inputs that a retired pipeline leaves running, with their ports, connections and
@@ -30,7 +31,7 @@ func (p *Pipeline) Retire(next *Pipeline) Estate {
 	}
 	p.retiring.Store(true)
 	for _, n := range p.Nodes {
-		if n.kind == graph.Input && next.sameInput(p, n) != nil {
+		if n.kind == plugin.KindInput && next.sameInput(p, n) != nil {
 			n.bequeathed.Store(true)
 			estate.nodes = append(estate.nodes, n)
 		}
@@ -74,7 +75,7 @@ func (p *Pipeline) Inherit(estate Estate) {
 
 // Close ends inputs that no pipeline could take. What they still push is spilled.
 func (e Estate) Close() error {
-	var inputs []*plugin.Instance
+	var inputs []*load.Instance
 	for _, n := range e.nodes {
 		n.source.point(sink{e.from, n}, stranded)
 		n.source.stop()
@@ -120,7 +121,7 @@ type relay interface {
 }
 
 // relayed adds up the counts of an output and its shards.
-func relayed(in *plugin.Instance) (passed, ended int64) {
+func relayed(in *load.Instance) (passed, ended int64) {
 	if r, ok := in.Plugin.(relay); ok {
 		passed, ended = r.Relayed()
 	}

@@ -13,13 +13,14 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
-	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/all"
+	"github.com/sluice/sluice/plugin"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -157,7 +158,7 @@ func (f *holdFilter) Flush(_ context.Context, b *plugin.Batch, _ bool) {
 	f.held = nil
 }
 
-func (r *rig) catalog() plugin.Catalog {
+func (r *rig) catalog() load.Catalog {
 	type flag struct {
 		On bool `opt:"on"`
 	}
@@ -177,7 +178,7 @@ func (r *rig) catalog() plugin.Catalog {
 }
 
 // build takes the lines of a YAML graph, and settings as name=value.
-func (r *rig) build(vertices string, flags ...string) (*Pipeline, graph.Problems) {
+func (r *rig) build(vertices string, flags ...string) (*Pipeline, plugin.Problems) {
 	r.t.Helper()
 	var entries []graph.Entry
 	for _, flag := range append([]string{"path.data=" + r.data, "pipeline.workers=2"}, flags...) {
@@ -194,7 +195,7 @@ func (r *rig) build(vertices string, flags ...string) (*Pipeline, graph.Problems
 	if problems = append(problems, more...); problems.Errors() > 0 {
 		r.t.Fatalf("%+v", problems)
 	}
-	return Build(g, s, r.catalog(), plugin.Host{Budget: r.memory, Log: slog.New(slog.DiscardHandler)})
+	return Build(g, s, r.catalog(), load.Host{Host: plugin.Host{Log: slog.New(slog.DiscardHandler)}, Process: load.Process{Budget: r.memory}})
 }
 
 // start runs the pipeline in the background. wait returns the result of Run.

@@ -1,14 +1,13 @@
 package engine
 
 import (
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // checkIsolation warns about a volatile queue that seems meant to shield other outputs from its
 // own, below an input whose senders wait: they would wait for its events all the same.
-func (p *Pipeline) checkIsolation(problems *graph.Problems) {
+func (p *Pipeline) checkIsolation(problems *plugin.Problems) {
 	waiting := map[*Stage]*Node{} // the input whose senders wait for each volatile stage
 	for _, n := range p.Nodes {
 		input := waiting[n.Stage]
@@ -20,7 +19,7 @@ func (p *Pipeline) checkIsolation(problems *graph.Problems) {
 		}
 		ends := len(n.feeds())
 		for i := 0; n.Stage != nil && i < len(n.Stage.Nodes); i++ {
-			if n.Stage.Nodes[i].kind == graph.Output {
+			if n.Stage.Nodes[i].kind == plugin.KindOutput {
 				ends++
 			}
 		}
@@ -29,7 +28,7 @@ func (p *Pipeline) checkIsolation(problems *graph.Problems) {
 				continue
 			}
 			if waiting[st] = input; ends > 1 && !st.Node.Vertex.Generated {
-				problems.Warnf(graph.CodeSuspicious, st.Node.Vertex.Pos, "%s cannot isolate its outputs: the senders of %s still wait for them", st.Node.ID, input.ID).
+				problems.Warnf(plugin.CodeSuspicious, st.Node.Vertex.Pos, "%s cannot isolate its outputs: the senders of %s still wait for them", st.Node.ID, input.ID).
 					Hintf("make it a queue-persisted, which acknowledges events once it has stored them")
 			}
 		}

@@ -7,11 +7,13 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery/spill"
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin"
 )
 
 // leftovers keeps what an abandoned pipeline could not deliver, for the next start.
@@ -65,7 +67,7 @@ func (p *Pipeline) spillTarget(n *Node) spill.Target {
 
 // before returns the only node that sends to a filter or predicate, if that route leads nowhere else.
 func (p *Pipeline) before(n *Node) (before *Node) {
-	if n.kind != graph.Filter && n.kind != graph.Predicate {
+	if n.kind != plugin.KindFilter && n.kind != plugin.KindPredicate {
 		return nil
 	}
 	for _, m := range p.Nodes[:n.index] {
@@ -94,7 +96,7 @@ func (p *Pipeline) setAside(n *Node, events []*event.Event) {
 			unique = append(unique, e)
 		}
 	}
-	event.Release(repeated, errAbandoned)
+	eventops.Release(repeated, errAbandoned)
 	if len(unique) > 0 {
 		p.store(p.spillTarget(n), unique, p.retiring.Load())
 	}
@@ -123,7 +125,7 @@ func (p *Pipeline) store(target spill.Target, events []*event.Event, keep bool) 
 		l.lost.Add(int64(lost))
 		p.log.Error("cannot keep undelivered events in path.data", "vertex", target.ID, "events", lost, "error", err)
 	}
-	event.Release(events, err)
+	eventops.Release(events, err)
 }
 
 var errKeeping = errors.New("earlier events could not be spilled")

@@ -8,9 +8,10 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/plugin"
 )
 
 var padField, pieceField = event.MustPath("pad"), event.MustPath("piece")
@@ -58,8 +59,8 @@ func TestAnEventThatMultipliesGoesOnInPartsAndInOrder(t *testing.T) {
 		r.memory, r.hook = budget.New(1<<20), withPieces(3000, c.pad, c.asText)
 		sends := 0
 		r.send = func(_ context.Context, _ string, events []*event.Event, _ *plugin.Results) error {
-			if sends++; len(events) > 125 || len(events) > 1 && event.Size(events) > minBatchBytes {
-				t.Errorf("%+v: an output got %d events of %d bytes", c, len(events), event.Size(events))
+			if sends++; len(events) > 125 || len(events) > 1 && eventops.Size(events) > minBatchBytes {
+				t.Errorf("%+v: an output got %d events of %d bytes", c, len(events), eventops.Size(events))
 			}
 			return nil
 		}

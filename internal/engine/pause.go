@@ -3,8 +3,9 @@ package engine
 import (
 	"slices"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
 )
 
 // A filter can make a batch many times larger: one line may split into a million events. Once it
@@ -14,7 +15,7 @@ import (
 // pause is a filter that has events left.
 type pause struct {
 	node  *Node
-	batch *plugin.Batch
+	batch load.Runner
 	// later holds, by node, the events on other branches that must not overtake the filter's.
 	later map[int][]*event.Event
 }
@@ -36,7 +37,7 @@ func (w *worker) park(n *Node, done []*event.Event) {
 func (w *worker) holdBack(set nodeSet, done []*event.Event, later map[int][]*event.Event) {
 	for _, i := range slices.Collect(set.drain) {
 		inbox, first := w.inbox[i], 0
-		for len(done) > 0 && first < len(inbox) && event.CompareOrder(inbox[first], done[len(done)-1]) <= 0 {
+		for len(done) > 0 && first < len(inbox) && eventops.CompareOrder(inbox[first], done[len(done)-1]) <= 0 {
 			first++
 		}
 		if first < len(inbox) {

@@ -26,9 +26,10 @@ import (
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Pipeline is a graph that has been checked and built. It runs at most once.
@@ -66,7 +67,7 @@ type Pipeline struct {
 
 // Node is a vertex of a built pipeline. Its exported fields do not change once it has started.
 type Node struct {
-	*plugin.Instance
+	*load.Instance
 	Counters monitor.Vertex
 	// Sender is set for an output, from the start of the pipeline.
 	Sender *delivery.Sender
@@ -74,7 +75,7 @@ type Node struct {
 	Stage *Stage
 
 	index int
-	kind  graph.Kind
+	kind  plugin.Kind
 	// routes has one route for each arm of a predicate, and otherwise one, or none for an output.
 	routes []route
 	// readOnly says that no vertex from here on changes events.
@@ -136,7 +137,7 @@ type Stage struct {
 }
 
 // Kind returns the kind of the node's component.
-func (n *Node) Kind() graph.Kind { return n.kind }
+func (n *Node) Kind() plugin.Kind { return n.kind }
 
 // Totals counts the events of a whole pipeline.
 type Totals struct {
@@ -154,11 +155,11 @@ func (p *Pipeline) Totals() Totals {
 	for _, n := range p.Nodes {
 		c := &n.Counters
 		switch n.kind {
-		case graph.Input:
+		case plugin.KindInput:
 			t.In += c.Out.Load()
-		case graph.Output:
+		case plugin.KindOutput:
 			t.Out, t.Dead = t.Out+c.Out.Load(), t.Dead+c.Failed.Load()
-		case graph.Queue:
+		case plugin.KindQueue:
 			in, out := n.crossed()
 			t.In, t.Out, t.Dead = t.In+in, t.Out+out, t.Dead+c.Failed.Load()
 		default:

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // redactor takes a pipeline's secrets out of the errors that the monitoring shows.
@@ -72,12 +73,12 @@ func bareAddress(address string) string {
 	return address[:start] + host[:strings.IndexAny(host+"/", "/?#")]
 }
 
-func isSecret(options []plugin.Option, name string) bool {
-	return slices.ContainsFunc(options, func(o plugin.Option) bool { return o.Secret && (o.Name == name || slices.Contains(o.Aliases, name)) })
+func isSecret(options []load.Option, name string) bool {
+	return slices.ContainsFunc(options, func(o load.Option) bool { return o.Secret && (o.Name == name || slices.Contains(o.Aliases, name)) })
 }
 
 // eachValue visits every key and text among the options of a component and its shards.
-func eachValue(in *plugin.Instance, visit func(key, text string, secret bool)) {
+func eachValue(in *load.Instance, visit func(key, text string, secret bool)) {
 	var walk func(key string, v graph.Value, secret bool)
 	walk = func(key string, v graph.Value, secret bool) {
 		visit(key, v.Text, secret)
@@ -85,10 +86,10 @@ func eachValue(in *plugin.Instance, visit func(key, text string, secret bool)) {
 			walk(key, item, secret)
 		}
 		for _, entry := range v.Entries {
-			walk(entry.Key, entry.Value, secret || in.Spec.Kind != graph.Filter && graph.SecretName(entry.Key))
+			walk(entry.Key, entry.Value, secret || in.Spec.Kind != plugin.KindFilter && graph.SecretName(entry.Key))
 		}
 	}
-	options := in.Spec.Options()
+	options := load.OptionsOf(in.Spec)
 	for _, entry := range in.Vertex.Options {
 		walk(entry.Key, entry.Value, isSecret(options, entry.Key))
 	}

@@ -5,15 +5,16 @@ import (
 
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/queue/disk"
+	"github.com/sluice/sluice/plugin"
 )
 
 const placeholderID = "not-loaded"
 
 // Placeholder returns what stands for a pipeline whose config did not load, so that it can be
 // watched and replaced like one that could not start. It is one empty queue, and must not be started.
-func Placeholder(s settings.Settings, catalog plugin.Catalog, host plugin.Host) *Pipeline {
+func Placeholder(s settings.Settings, catalog load.Catalog, host load.Host) *Pipeline {
 	queue := &graph.Vertex{
 		ID: placeholderID, Generated: true, Component: "queue-memory", To: []graph.Ref{{ID: "out"}},
 		Options: []graph.Entry{{Key: "workers", Value: graph.Value{Kind: graph.Number, Text: "1"}}},
@@ -46,6 +47,6 @@ func (p *Pipeline) LeavesStoredEvents() bool {
 func (p *Pipeline) RetireExcept(next *Pipeline, ids []string) Estate {
 	all := next.Nodes
 	defer func() { next.Nodes = all }()
-	next.Nodes = slices.DeleteFunc(slices.Clone(all), func(n *Node) bool { return n.kind == graph.Input && slices.Contains(ids, n.ID) })
+	next.Nodes = slices.DeleteFunc(slices.Clone(all), func(n *Node) bool { return n.kind == plugin.KindInput && slices.Contains(ids, n.ID) })
 	return p.Retire(next)
 }

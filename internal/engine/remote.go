@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // fed reports whether any vertex sends to n.
@@ -17,7 +17,7 @@ func (p *Pipeline) fed(n *Node) bool {
 // those that left it through one at which the graph ends.
 func (n *Node) crossed() (in, out int64) {
 	switch c := &n.Counters; {
-	case n.kind != graph.Queue:
+	case n.kind != plugin.KindQueue:
 	case n.Stage.unfed:
 		in = c.Out.Load()
 	case len(n.Stage.Nodes) == 0:

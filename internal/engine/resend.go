@@ -6,11 +6,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery/spill"
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin"
 )
 
 // entry is where events that were set aside come back into the graph.
@@ -65,7 +67,7 @@ func (at entry) newer() (waiting []*sync.WaitGroup) {
 
 // follows reports whether order is kept, and the events of other had got further than these.
 func (at entry) follows(other entry) bool {
-	if n := at.node; n.kind == graph.Queue || n.kind == graph.Output || !n.above[0].Ordered {
+	if n := at.node; n.kind == plugin.KindQueue || n.kind == plugin.KindOutput || !n.above[0].Ordered {
 		return false
 	}
 	return other.node.index > at.node.index && slices.Contains(other.node.above, at.node.above[0]) ||
@@ -120,7 +122,7 @@ func (p *Pipeline) entryOf(t spill.Target) entry {
 	}
 	if t.Before != nil {
 		if n := p.nodeOf(p.Graph.Heir(t.Before.ID, t.Before.Component, none)); n != nil && configFile(n.Vertex) == t.Before.Config {
-			return entry{node: n, past: n.kind == graph.Filter}
+			return entry{node: n, past: n.kind == plugin.KindFilter}
 		}
 	}
 	return entry{node: p.nodeOf(p.Graph.Heir(t.ID, t.Component, func(v *graph.Vertex) bool {
@@ -146,7 +148,7 @@ func (p *Pipeline) resend(at entry, l *legacy) {
 			f.Go()
 		}
 	}
-	if at.past || n.kind == graph.Filter || n.kind == graph.Predicate {
+	if at.past || n.kind == plugin.KindFilter || n.kind == plugin.KindPredicate {
 		stage := n.Stage
 		if stage == nil {
 			stage = n.above[0]
@@ -166,7 +168,7 @@ func (p *Pipeline) resend(at entry, l *legacy) {
 	}
 	inParts := func(events []*event.Event) {
 		for len(events) > 0 {
-			count, bytes := event.Cut(events, p.Settings.BatchSize, minBatchBytes)
+			count, bytes := eventops.Cut(events, p.Settings.BatchSize, minBatchBytes)
 			send(events[:count:count], bytes)
 			events = events[count:]
 		}
@@ -210,12 +212,12 @@ func (p *Pipeline) readSpill(s *spill.Spill, send func([]*event.Event)) {
 		for _, e := range events {
 			e.Inherit(whole)
 		}
-		event.Watch(events, func(_ int, err error) { // one call covers them all, since they share whole
+		eventops.Watch(events, func(_ int, err error) { // one call covers them all, since they share whole
 			if err == nil {
 				sent()
 			}
 		})
 		send(events)
 	}
-	event.Release([]*event.Event{whole}, failure)
+	eventops.Release([]*event.Event{whole}, failure)
 }

@@ -1,9 +1,12 @@
 package engine
 
 import (
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/plugin"
 )
 
 // forward sends events along one of n's routes. It keeps no reference to the slice.
@@ -23,7 +26,7 @@ func (w *worker) forward(n *Node, arm int, events []*event.Event) {
 		switch {
 		case t.readOnly:
 			if shared {
-				event.Retain(events)
+				eventops.Retain(events)
 			}
 			shared = true
 			w.post(t, events)
@@ -46,13 +49,13 @@ func cloneAll(a *event.Arena, events []*event.Event) []*event.Event {
 
 func (w *worker) drop(n *Node, events []*event.Event) {
 	n.Counters.Dropped.Add(int64(len(events)))
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 }
 
 // post adds events to a node's inbox. In an ordered stage, branches that join are merged back
 // into input order.
 func (w *worker) post(n *Node, events []*event.Event) {
-	if n.kind == graph.Queue || n.kind == graph.Output {
+	if n.kind == plugin.KindQueue || n.kind == plugin.KindOutput {
 		w.exits.add(n.index)
 	} else {
 		w.pending.add(n.index)
@@ -67,7 +70,7 @@ func (w *worker) post(n *Node, events []*event.Event) {
 		return
 	}
 	for j := len(events) - 1; i >= 0 && j >= 0; {
-		if event.CompareOrder(inbox[i], events[j]) > 0 {
+		if eventops.CompareOrder(inbox[i], events[j]) > 0 {
 			inbox[i+j+1] = inbox[i]
 			i--
 		} else {
@@ -116,12 +119,12 @@ func (w *worker) split(n *Node, events []*event.Event) bool {
 // choose sorts events into w.arms, whose entry past the last arm is for "none". If the predicate
 // panics, that event takes the __ELSE__ arm or none, and choose returns the events after it.
 func (w *worker) choose(n *Node, events []*event.Event) (rest []*event.Event) {
-	predicate, arms := n.Plugin.(plugin.Predicate), n.Vertex.Arms
+	predicate, arms := n.Plugin.(load.Predicate), n.Vertex.Arms
 	conditions, arm := len(arms), 0
 	if arms[conditions-1].Condition == graph.Else {
 		conditions--
 	}
-	panicked, err := plugin.Guard(func() error {
+	panicked, err := private.Guard(func() error {
 		for ; len(events) > 0; events = events[1:] {
 			for arm = 0; arm < conditions; arm++ {
 				if holds, err := predicate.Test(arm, events[0]); err != nil {
@@ -148,14 +151,14 @@ func (w *worker) undecided(n *Node, arm int, e *event.Event, err error) *event.E
 	}
 	n.Counters.Failed.Add(1)
 	if count := n.failures.Allow(1); count > 0 {
-		w.pipeline.log.Warn("a condition cannot be decided, so it is false and the event is tagged "+plugin.ConditionalFailureTag,
+		w.pipeline.log.Warn("a condition cannot be decided, so it is false and the event is tagged "+load.ConditionalFailureTag,
 			"vertex", n.ID, "at", n.Vertex.Arms[arm].Pos.String(), "events", count, "error", err)
 	}
 	if n.readOnly { // other branches may be reading e
 		shared := e
 		e = e.Clone(&w.arena)
-		event.Release([]*event.Event{shared}, nil)
+		eventops.Release([]*event.Event{shared}, nil)
 	}
-	e.Tag(plugin.ConditionalFailureTag)
+	e.Tag(load.ConditionalFailureTag)
 	return e
 }

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Stop asks the inputs to stop. Run then drains, for at most pipeline.shutdown_timeout.
@@ -48,7 +47,7 @@ func (p *Pipeline) launch(drained chan<- error) {
 	failures := make([]error, len(p.Nodes))
 	p.resendLeftovers()
 	for _, n := range p.Nodes {
-		if f, ok := n.Plugin.(plugin.Flusher); ok && n.kind == graph.Filter {
+		if f, ok := n.Plugin.(plugin.Flusher); ok && n.kind == plugin.KindFilter {
 			p.startFlushing(n, f)
 		}
 		if n.Sender != nil {
@@ -67,7 +66,7 @@ func (p *Pipeline) launch(drained chan<- error) {
 		running.Go(func() { p.tend(st) })
 	}
 	for _, n := range p.Nodes {
-		if n.kind == graph.Input {
+		if n.kind == plugin.KindInput {
 			running.Go(func() { failures[n.index] = p.runInput(n) })
 		}
 	}
@@ -94,7 +93,7 @@ func (p *Pipeline) launch(drained chan<- error) {
 // feeds returns the stages that an input, or the workers of a queue, push to.
 func (n *Node) feeds() (stages []*Stage) {
 	var below []*Node
-	if n.kind == graph.Input {
+	if n.kind == plugin.KindInput {
 		below = n.routes[0].targets
 	} else if n.Stage != nil {
 		below = n.Stage.Nodes

@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 )
 
 // A large config is mostly a run of tests such as `if [type] == "x"`, of which a batch passes few.
@@ -19,7 +19,7 @@ type selector struct {
 }
 
 func newSelector(n *Node) *selector {
-	predicate, ok := n.Plugin.(plugin.Selector)
+	predicate, ok := n.Plugin.(load.Selector)
 	if !ok {
 		return nil
 	}

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // sink takes the events of one input into one pipeline. Every target of an input is a queue.
@@ -30,7 +31,7 @@ func (s sink) Offer(ctx context.Context, events []*event.Event) error {
 			first.Stage.Queue.Base().Pressure.Refused(err != nil)
 		}
 		if err != nil {
-			event.Release(events, err)
+			eventops.Release(events, err)
 		}
 		return err
 	})
@@ -64,7 +65,7 @@ func (s sink) push(events []*event.Event, first func(*Node, []*event.Event) erro
 	err := first(targets[0], events)
 	if err != nil && s.pipeline.working.Err() == nil {
 		for _, unwanted := range copies {
-			event.Release(unwanted, err)
+			eventops.Release(unwanted, err)
 		}
 		return err
 	}
@@ -91,7 +92,7 @@ func (s sink) decorate(events []*event.Event) {
 	arena := arenas.Get().(*event.Arena)
 	defer arenas.Put(arena)
 	defer arena.Reset()
-	event.Adopt(arena, events)
+	eventops.Adopt(arena, events)
 	if n.Decorations != nil {
 		for _, e := range events {
 			if err := n.Decorations.Apply(e); err != nil {
@@ -114,5 +115,5 @@ func (s sink) setAside(events []*event.Event) {
 	for _, t := range s.node.routes[0].targets {
 		s.pipeline.setAside(t, cloneAll(nil, events))
 	}
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 }

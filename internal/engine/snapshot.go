@@ -13,9 +13,10 @@ import (
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // State is where a pipeline is in its life.
@@ -71,7 +72,7 @@ type VertexDetails struct {
 
 // Trouble returns why the input or output at index i of Vertices does not work just now, or "".
 func (s *Snapshot) Trouble(i int) string {
-	if l := &s.Layout.Vertices[i]; l.Kind == graph.Output && !s.Sample.Outputs[l.Slot].FailingSince.IsZero() {
+	if l := &s.Layout.Vertices[i]; l.Kind == plugin.KindOutput && !s.Sample.Outputs[l.Slot].FailingSince.IsZero() {
 		return s.Sample.Outputs[l.Slot].LastError
 	}
 	return s.Vertices[i].Trouble
@@ -116,7 +117,7 @@ func (w *Watch) Snapshot() *Snapshot {
 }
 
 // clusterUUID returns the id of an output's cluster, or that of the first of its shards that has one.
-func clusterUUID(in *plugin.Instance) (id string) {
+func clusterUUID(in *load.Instance) (id string) {
 	if in == nil {
 		return ""
 	}
@@ -141,13 +142,13 @@ func (w *Watch) describe() *monitor.Layout {
 		if profiler, ok := n.Plugin.(plugin.Profiler); ok {
 			l.Parts = profiler.Parts
 		}
-		if n.kind == graph.Output {
+		if n.kind == plugin.KindOutput {
 			l.Remote, l.Destination, l.Slot = !n.Sender.Local(), destination(n.Instance, p.variables), outputs
 			outputs++
 		}
 		for _, st := range n.feeds() {
 			others, fed := greedy[st]
-			greedy[st] = (others || !fed) && (greedy[n.Stage] || n.kind == graph.Input && (l.Name == "stdin" || l.Name == "generator"))
+			greedy[st] = (others || !fed) && (greedy[n.Stage] || n.kind == plugin.KindInput && (l.Name == "stdin" || l.Name == "generator"))
 		}
 	}
 	for i, st := range p.Stages {
@@ -167,8 +168,8 @@ func (w *Watch) describe() *monitor.Layout {
 }
 
 // destination returns where an output sends to, without credentials.
-func destination(in *plugin.Instance, variables graph.Variables) string {
-	options := in.Spec.Options()
+func destination(in *load.Instance, variables graph.Variables) string {
+	options := load.OptionsOf(in.Spec)
 	text := func(option string) string {
 		entry := graph.Find(in.Vertex.Options, option)
 		if entry == nil || isSecret(options, option) {
@@ -216,7 +217,7 @@ func (p *Pipeline) newIdentity() identity {
 				fmt.Fprintf(sum, " %q=%q", key, withoutCredentials(text))
 			}
 		})
-		if n.kind == graph.Input || n.kind == graph.Output {
+		if n.kind == plugin.KindInput || n.kind == plugin.KindOutput {
 			id.codecs[i] = codecName(n.Instance)
 		}
 	}
@@ -224,9 +225,9 @@ func (p *Pipeline) newIdentity() identity {
 	return id
 }
 
-func codecName(in *plugin.Instance) string {
-	options := in.Spec.Options()
-	i := slices.IndexFunc(options, func(o plugin.Option) bool { return o.Type == "codec" })
+func codecName(in *load.Instance) string {
+	options := load.OptionsOf(in.Spec)
+	i := slices.IndexFunc(options, func(o load.Option) bool { return o.Type == "codec" })
 	if i < 0 {
 		return ""
 	}

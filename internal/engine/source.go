@@ -4,15 +4,18 @@ import (
 	"context"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // source is a running input, and its plugin.Sink. It can outlive its pipeline: a reload holds its
 // pushes back for a moment and then points them at the next one, so the input notices nothing.
 type source struct {
-	instance *plugin.Instance
+	instance *load.Instance
 	ctx      context.Context
 	stop     context.CancelFunc
 	start    sync.Once
@@ -34,7 +37,7 @@ const (
 	stranded // no pipeline will take it, so pushes are set aside
 )
 
-func newSource(in *plugin.Instance) *source {
+func newSource(in *load.Instance) *source {
 	s := &source{instance: in, done: make(chan struct{})}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.changed.L = &s.mu
@@ -48,7 +51,7 @@ func (p *Pipeline) runInput(n *Node) error {
 	s.start.Do(func() {
 		go func() {
 			defer close(s.done)
-			_, s.err = plugin.Guard(func() error { return s.instance.Plugin.(plugin.Input).Run(s.ctx, s) })
+			_, s.err = private.Guard(func() error { return s.instance.Plugin.(plugin.Input).Run(s.ctx, s) })
 		}()
 	})
 	for _, st := range n.feeds() {
@@ -110,7 +113,7 @@ func (s *source) through(ctx context.Context, events []*event.Event, push func(s
 	defer s.pushed()
 	switch state {
 	case detached:
-		event.Release(events, queue.ErrFull)
+		eventops.Release(events, queue.ErrFull)
 		return queue.ErrFull
 	case stranded:
 		to.setAside(events)

@@ -8,23 +8,24 @@ import (
 
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Start opens the stores and ports of every component, inputs last, without waiting on any
 // destination. After an error nothing is left open; otherwise the caller must call Run.
 func (p *Pipeline) Start() error {
 	for _, n := range p.Nodes {
-		if n.kind == graph.Output {
+		if n.kind == plugin.KindOutput {
 			n.Sender = p.newSender(n)
 		}
 		if q, ok := n.Plugin.(queue.Remote); ok {
 			q.Attach(p.exits(n))
 		}
 	}
-	var started []*plugin.Instance
+	var started []*load.Instance
 	for _, in := range p.startOrder(func(n *Node) bool { return n.inherited }) {
 		if s, ok := in.Plugin.(plugin.Starter); ok {
 			if err := s.Start(p.stopping); err != nil {
@@ -38,10 +39,10 @@ func (p *Pipeline) Start() error {
 }
 
 // startOrder lists the components from the bottom up, shards before their parents.
-func (p *Pipeline) startOrder(skip func(*Node) bool) []*plugin.Instance {
-	var order []*plugin.Instance
-	var add func(in *plugin.Instance)
-	add = func(in *plugin.Instance) {
+func (p *Pipeline) startOrder(skip func(*Node) bool) []*load.Instance {
+	var order []*load.Instance
+	var add func(in *load.Instance)
+	add = func(in *load.Instance) {
 		for _, shard := range in.Shards {
 			add(shard)
 		}
@@ -49,7 +50,7 @@ func (p *Pipeline) startOrder(skip func(*Node) bool) []*plugin.Instance {
 	}
 	for _, inputs := range []bool{false, true} {
 		for _, n := range slices.Backward(p.Nodes) {
-			if inputs == (n.kind == graph.Input) && !skip(n) {
+			if inputs == (n.kind == plugin.KindInput) && !skip(n) {
 				add(n.Instance)
 			}
 		}
@@ -58,10 +59,10 @@ func (p *Pipeline) startOrder(skip func(*Node) bool) []*plugin.Instance {
 }
 
 // closeAll closes components in the reverse of the order that they started in.
-func closeAll(started []*plugin.Instance) (err error) {
+func closeAll(started []*load.Instance) (err error) {
 	for _, in := range slices.Backward(started) {
 		if c, ok := in.Plugin.(io.Closer); ok {
-			_, failure := plugin.Guard(c.Close)
+			_, failure := private.Guard(c.Close)
 			err = errors.Join(err, describe(in, failure))
 		}
 	}
@@ -69,7 +70,7 @@ func closeAll(started []*plugin.Instance) (err error) {
 }
 
 // describe names the component that err came from.
-func describe(in *plugin.Instance, err error) error {
+func describe(in *load.Instance, err error) error {
 	if err == nil {
 		return nil
 	}

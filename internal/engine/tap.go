@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/spelling"
 )
 
 // MaxTapRate is the most events a second that one tap samples.

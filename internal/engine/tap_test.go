@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestATapSamplesItsEdgeAndNeverBlocks(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/delivery/dlq"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Watch samples a pipeline, judges its queues and logs each change of colour. It is safe for
@@ -173,12 +173,12 @@ func (w *Watch) sample() *monitor.Sample {
 		v.In = c.In.Load()
 		spent := v.Busy - old.Busy
 		switch {
-		case n.kind == graph.Input:
+		case n.kind == plugin.KindInput:
 			s.Events.In, s.Events.Pushing = s.Events.In+v.Out, s.Events.Pushing+v.Busy
-		case n.kind != graph.Queue && !w.layout.Vertices[i].Remote:
+		case n.kind != plugin.KindQueue && !w.layout.Vertices[i].Remote:
 			work += spent
 		}
-		if n.kind == graph.Output {
+		if n.kind == plugin.KindOutput {
 			o := w.sampleOutput(n)
 			if slot := len(s.Outputs); slot < len(last.Outputs) {
 				spent = max(spent, o.Sending-last.Outputs[slot].Sending) // workers wait while attempts run

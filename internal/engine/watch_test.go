@@ -11,10 +11,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 func (r *rig) watch(vertices string) (*Pipeline, *Watch) {
@@ -102,7 +103,7 @@ func TestSecretsAreTakenOutOfErrorsAndDestinations(t *testing.T) {
 		{Key: "hosts", Value: graph.Value{Items: []graph.Value{text("https://u:p/w@a:1/hook/T0K3N"), text("u:${KEY}@b:2"), text("${HOST}")}}},
 	}}
 	spec := plugin.DefineOutput("x", "", func(options, *plugin.Env) (plugin.Output, error) { return nil, nil })
-	p := &Pipeline{Nodes: []*Node{{Instance: &plugin.Instance{Spec: spec, Vertex: v}}}, variables: func(name string) (string, bool) {
+	p := &Pipeline{Nodes: []*Node{{Instance: &load.Instance{Spec: spec, Vertex: v}}}, variables: func(name string) (string, bool) {
 		return map[string]string{"KEY": "hunter2", "HOST": "u:p@c"}[name], true
 	}}
 	got := p.newRedactor().clean("amqp://u:p@q/v, http://h?sig=1: bad hunter2 or Bearer xyz")

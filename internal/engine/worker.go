@@ -8,11 +8,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // worker walks batches through a stage. All but `inside` belongs to its goroutine.
@@ -20,7 +22,7 @@ type worker struct {
 	pipeline *Pipeline
 	stage    *Stage
 	arena    event.Arena
-	batch    *plugin.Batch
+	batch    load.Runner
 
 	inbox   [][]*event.Event // by node: the events that wait for it
 	forks   []plugin.Filter  // by node
@@ -73,8 +75,8 @@ func (p *Pipeline) newWorker(st *Stage) *worker {
 	return w
 }
 
-func (w *worker) newBatch() *plugin.Batch {
-	return &plugin.Batch{Arena: &w.arena, Ordered: w.stage.Ordered, Room: w.stage.batchBytes}
+func (w *worker) newBatch() load.Runner {
+	return load.NewRunner(&w.arena, w.stage.Ordered, w.stage.batchBytes)
 }
 
 // charge counts memory that the worker holds until it has handed its events over.
@@ -130,7 +132,7 @@ func (w *worker) run() bool {
 			continue
 		}
 		if durable { // a volatile queue's own charge lasts until the events end
-			w.charge(event.Size(events))
+			w.charge(eventops.Size(events))
 		}
 		st.Node.Counters.Out.Add(int64(len(events)))
 		if !w.process(entry{node: st.Node, past: true}, events) {
@@ -148,7 +150,7 @@ func (w *worker) process(at entry, events []*event.Event) bool {
 	now := monitor.Clock()
 	st.Busy.Start(now)
 	defer st.Busy.Stop()
-	event.Adopt(&w.arena, events)
+	eventops.Adopt(&w.arena, events)
 	w.alive = len(events)
 	step := len(events)
 	if st.oneByOne && at.node == st.Node {
@@ -221,13 +223,13 @@ func (w *worker) walk(now time.Duration) (_ time.Duration, employed bool) {
 func (w *worker) visit(n *Node) (employed bool) {
 	events := w.inbox[n.index]
 	n.Counters.In.Add(int64(len(events)))
-	if n.kind == graph.Predicate {
+	if n.kind == plugin.KindPredicate {
 		employed = w.split(n, events)
 	} else {
 		filter := w.filter(n)
 		w.alive -= len(events)
 		w.inside.Store(n)
-		out, tally := w.batch.Run(w.pipeline.filtering, filter, n.Decorations, events)
+		out, tally := w.batch.Run(w.pipeline.filtering, filter, n.Decorate, events)
 		employed = w.filtered(n, out, tally)
 	}
 	if employed {
@@ -253,7 +255,7 @@ func (w *worker) filter(n *Node) plugin.Filter {
 }
 
 // filtered follows a call of a filter, and sends on what that has finished.
-func (w *worker) filtered(n *Node, out []*event.Event, t plugin.Tally) (employed bool) {
+func (w *worker) filtered(n *Node, out []*event.Event, t private.Tally) (employed bool) {
 	if !w.leave() {
 		return false
 	}
@@ -267,7 +269,7 @@ func (w *worker) filtered(n *Node, out []*event.Event, t plugin.Tally) (employed
 	return true
 }
 
-func (w *worker) count(n *Node, out []*event.Event, t plugin.Tally) {
+func (w *worker) count(n *Node, out []*event.Event, t private.Tally) {
 	c := &n.Counters
 	w.alive += len(out)
 	c.Out.Add(int64(len(out)))

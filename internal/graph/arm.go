@@ -1,9 +1,13 @@
 package graph
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/plugin"
+)
 
 // At returns the place in the source of the given byte of the condition.
-func (a Arm) At(offset int) Pos {
+func (a Arm) At(offset int) plugin.Pos {
 	offset = min(offset, len(a.Condition))
 	// Quoting only adds characters and folds line breaks, so the condition is found in order.
 	want, next := a.Condition, 0

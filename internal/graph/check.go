@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Sharded is the only component that has shards.
@@ -19,7 +20,7 @@ const (
 // Check returns everything that is wrong with the graph's shape. It reports causes and not their
 // consequences: the top of an unreachable branch, say, and not what lies below it. Components and
 // options are not its business, and a vertex of an unknown kind may stand anywhere.
-func (g *Graph) Check() Problems {
+func (g *Graph) Check() plugin.Problems {
 	c := checker{graph: g, index: g.Index(), entered: map[string]bool{}, parents: map[string]*Vertex{}}
 	c.ids(g.Vertices)
 	for _, v := range g.Vertices {
@@ -37,7 +38,7 @@ func (g *Graph) Check() Problems {
 }
 
 type checker struct {
-	Problems
+	plugin.Problems
 	graph *Graph
 	index map[string]*Vertex
 	// entered holds the ids that some edge names, or was meant to.
@@ -61,7 +62,7 @@ func (c *checker) ids(vertices []*Vertex) {
 func (c *checker) shards(top, v *Vertex, path string) {
 	switch {
 	case v.Component == Sharded && len(v.Shards) == 0 && !c.graph.Incomplete:
-		c.Errorf(CodeMissingOption, v.Pos, "the sharded output %q has no shards", path).Hintf("list its outputs under shards:")
+		c.Errorf(plugin.CodeMissingOption, v.Pos, "the sharded output %q has no shards", path).Hintf("list its outputs under shards:")
 	case v.Component != Sharded && len(v.Shards) > 0:
 		c.Errorf(CodeShardEdge, v.Shards[0].Pos, "%q has shards, but is a %s", path, v.Component).Hintf("only %s has shards", Sharded)
 	}
@@ -69,7 +70,7 @@ func (c *checker) shards(top, v *Vertex, path string) {
 	for _, shard := range v.Shards {
 		id := path + "/" + shard.ID
 		c.parents[shard.ID], c.parents[id] = top, top
-		if knownKind(shard) && shard.Kind() != Output {
+		if knownKind(shard) && shard.Kind() != plugin.KindOutput {
 			c.Errorf(CodeShardEdge, shard.Pos, "the shard %q is a %s", id, shard.Component).Hintf("a shard is an output")
 		} else if edges := shard.Edges(); len(edges) > 0 {
 			c.Errorf(CodeBadEdge, edges[0].Pos, "the shard %q cannot send events on", id).Hintf("remove its to")
@@ -80,10 +81,10 @@ func (c *checker) shards(top, v *Vertex, path string) {
 
 func (c *checker) arms(v *Vertex) {
 	switch {
-	case v.Kind() == Predicate && len(v.To) > 0:
+	case v.Kind() == plugin.KindPredicate && len(v.To) > 0:
 		c.Errorf(CodeBadEdge, v.To[0].Pos, "the predicate %q needs a condition for each way out", v.ID).
 			Hintf(`write to: [["CONDITION", [id]], ["%s", [id]]]`, Else)
-	case v.Kind() != Predicate && knownKind(v) && len(v.Arms) > 0:
+	case v.Kind() != plugin.KindPredicate && knownKind(v) && len(v.Arms) > 0:
 		c.Errorf(CodeBadEdge, v.Arms[0].Pos, "%q has conditions, but is not a predicate", v.ID).
 			Hintf("write to: [id], and put the conditions on a predicate-ifelse vertex")
 	default:
@@ -96,7 +97,7 @@ func (c *checker) arms(v *Vertex) {
 func (c *checker) edges(v *Vertex) {
 	edges := v.Edges()
 	if len(edges) > 0 && isSink(v) {
-		if v.Kind() == Output {
+		if v.Kind() == plugin.KindOutput {
 			c.Errorf(CodeBadEdge, edges[0].Pos, "the output %q cannot send events on", v.ID).
 				Hintf("remove its to; to feed several vertices, list them all in the to of the vertex above")
 		} else {
@@ -108,7 +109,7 @@ func (c *checker) edges(v *Vertex) {
 		switch target := c.index[edge.ID]; {
 		case target == nil:
 			c.unknown(v, edge)
-		case target.Kind() == Input:
+		case target.Kind() == plugin.KindInput:
 			c.Errorf(CodeBadEdge, edge.Pos, "%q is an input, so nothing can send to it", edge.ID).Hintf("send to a queue, filter, predicate or output")
 		case kafkaRole(target) == "consume":
 			c.Errorf(CodeBadEdge, edge.Pos, "the queue %q only consumes, so nothing can send to it", edge.ID).Hintf("remove this edge, or the queue's role")
@@ -177,7 +178,7 @@ func (c *checker) ends() {
 	vertices := c.graph.Vertices
 	hasInput := slices.ContainsFunc(vertices, mayStart)
 	if !hasInput {
-		var at Pos
+		var at plugin.Pos
 		if i := slices.IndexFunc(vertices, func(v *Vertex) bool { return v.Pos.Line > 0 }); i >= 0 {
 			at = vertices[i].Pos
 		} else if len(vertices) > 0 {
@@ -186,7 +187,7 @@ func (c *checker) ends() {
 		// Logstash accepts a config without one, so that the files of a folder can be checked singly.
 		// Only its queue has no line.
 		report := c.Errorf
-		if at.Line > 0 && slices.ContainsFunc(vertices, func(v *Vertex) bool { return v.Kind() == Queue && v.Pos.Line == 0 }) {
+		if at.Line > 0 && slices.ContainsFunc(vertices, func(v *Vertex) bool { return v.Kind() == plugin.KindQueue && v.Pos.Line == 0 }) {
 			report = c.Warnf
 		}
 		report(CodeUnreachable, at, "the pipeline has no input").Hintf("add one, such as stdin")
@@ -203,7 +204,7 @@ func (c *checker) ends() {
 
 func knownKind(v *Vertex) bool {
 	k := v.Kind()
-	return v.Name() != "" && (k == Input || k == Queue || k == Filter || k == Predicate || k == Output)
+	return v.Name() != "" && (k == plugin.KindInput || k == plugin.KindQueue || k == plugin.KindFilter || k == plugin.KindPredicate || k == plugin.KindOutput)
 }
 
 func kafkaRole(v *Vertex) string {
@@ -215,9 +216,9 @@ func kafkaRole(v *Vertex) string {
 	return ""
 }
 
-func isSource(v *Vertex) bool { return v.Kind() == Input || kafkaRole(v) == "consume" }
+func isSource(v *Vertex) bool { return v.Kind() == plugin.KindInput || kafkaRole(v) == "consume" }
 
-func isSink(v *Vertex) bool { return v.Kind() == Output || kafkaRole(v) == "produce" }
+func isSink(v *Vertex) bool { return v.Kind() == plugin.KindOutput || kafkaRole(v) == "produce" }
 
 // undecided reports whether the vertex's place in a graph cannot be told from its text.
 func undecided(v *Vertex) bool { return !knownKind(v) || strings.Contains(kafkaRole(v), "${") }

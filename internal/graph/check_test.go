@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/sluice/sluice/plugin"
 )
 
 // build reads vertices such as "id component target target", separated by semicolons. A target
@@ -12,7 +14,7 @@ func build(text string) *Graph {
 	g := new(Graph)
 	for i, line := range strings.Split(text, ";") {
 		words := strings.Fields(line)
-		v := &Vertex{ID: words[0], Component: words[1], Pos: Pos{Line: i + 1}}
+		v := &Vertex{ID: words[0], Component: words[1], Pos: plugin.Pos{Line: i + 1}}
 		for _, word := range words[2:] {
 			if role, ok := strings.CutPrefix(word, "role="); ok {
 				v.Options = []Entry{{Key: "role", Value: Value{Kind: String, Text: role}}}
@@ -60,7 +62,7 @@ func TestCheck(t *testing.T) {
 		"in input-x nowhere a; a filter-x a; lone output-x; end input-x": {"unknown-id", "cycle", "unreachable", "dead-end"},
 	} {
 		got := build(text).Check()
-		if !slices.EqualFunc(got, want, func(p Problem, want string) bool {
+		if !slices.EqualFunc(got, want, func(p plugin.Problem, want string) bool {
 			return strings.Contains(string(p.Code)+": "+p.Message+" "+p.Hint, want)
 		}) {
 			t.Errorf("%s\n got: %#v\nwant: %q", text, got, want)

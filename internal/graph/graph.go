@@ -2,7 +2,11 @@
 // lower to it, and everything else reads only the graph. ${VAR} references stay unexpanded in it.
 package graph
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sluice/sluice/plugin"
+)
 
 // Graph is a pipeline: vertices, in written order, and the edges that they name.
 type Graph struct {
@@ -29,13 +33,13 @@ type Vertex struct {
 	// Weight is a shard's share of the traffic; 0 means that none was written.
 	Weight int
 	// Pos is where the vertex starts, and ComponentPos where its component is named.
-	Pos, ComponentPos Pos
+	Pos, ComponentPos plugin.Pos
 }
 
 // Ref is the far end of an edge.
 type Ref struct {
 	ID  string
-	Pos Pos
+	Pos plugin.Pos
 }
 
 // Else is the condition of the arm that takes what no earlier arm did.
@@ -46,29 +50,16 @@ type Arm struct {
 	Condition string
 	To        []Ref
 	// Pos is the place of the condition's first character.
-	Pos Pos
+	Pos plugin.Pos
 	// Written is the source from Pos on, where quoting or indentation makes it differ from
 	// Condition. It serves At.
 	Written string
 }
 
-// Kind is the part of a component before its first hyphen.
-type Kind string
-
-// The kinds of component. A codec is an option's value, never a vertex.
-const (
-	Input     Kind = "input"
-	Queue     Kind = "queue"
-	Filter    Kind = "filter"
-	Predicate Kind = "predicate"
-	Output    Kind = "output"
-	Codec     Kind = "codec"
-)
-
 // Kind returns the kind of the vertex's component, which may be none that exists.
-func (v *Vertex) Kind() Kind {
+func (v *Vertex) Kind() plugin.Kind {
 	kind, _, _ := strings.Cut(v.Component, "-")
-	return Kind(kind)
+	return plugin.Kind(kind)
 }
 
 // Name returns the component without its kind, such as "grok".

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sluice/sluice/plugin"
 )
 
 // WithQueues returns a copy in which every input leads only to queues. The other targets of an
@@ -16,13 +18,13 @@ func (g *Graph) WithQueues() *Graph {
 	for _, original := range g.Vertices {
 		v := *original
 		out.Vertices = append(out.Vertices, &v)
-		if v.Kind() != Input {
+		if v.Kind() != plugin.KindInput {
 			continue
 		}
 		var direct, behind []Ref
 		var ids []string
 		for _, edge := range v.To {
-			if target := index[edge.ID]; target == nil || target.Kind() == Queue {
+			if target := index[edge.ID]; target == nil || target.Kind() == plugin.KindQueue {
 				direct = append(direct, edge)
 			} else {
 				behind, ids = append(behind, edge), append(ids, edge.ID)

@@ -1,5 +1,7 @@
 package graph
 
+import "github.com/sluice/sluice/plugin"
+
 // ValueKind is how an option's value was written.
 type ValueKind uint8
 
@@ -22,7 +24,7 @@ type Value struct {
 	Text    string
 	Items   []Value
 	Entries []Entry
-	Pos     Pos
+	Pos     plugin.Pos
 }
 
 // Entry is an option, or one pair of a Map.
@@ -30,7 +32,7 @@ type Entry struct {
 	Key   string
 	Value Value
 	// Pos is the place of the key.
-	Pos Pos
+	Pos plugin.Pos
 }
 
 // Find returns the entry with the given key, or nil.

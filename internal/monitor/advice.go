@@ -5,8 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // name returns a vertex as advice calls it: "search (elasticsearch output, http://es:9200)".
@@ -45,7 +44,7 @@ func (v *view) elsewhere(i int) Cause {
 func (v *view) deadLettersHeld(q *QueueLayout) Cause {
 	c := Cause{Bottleneck: Workers, Fault: true, Advice: v.now.DeadLetters}
 	output, _ := v.most(q, func(vertex int) float64 {
-		if v.Vertices[vertex].Kind != graph.Output {
+		if v.Vertices[vertex].Kind != plugin.KindOutput {
 			return 0
 		}
 		return float64(v.now.Vertices[vertex].In - v.now.Vertices[vertex].Out)
@@ -126,9 +125,9 @@ func (v *view) slow(q *QueueLayout, top int, parts *profile) Cause {
 	}
 	text := fmt.Sprintf("Workers spend %.0f%% of their time waiting on %s", percent, v.name(top))
 	switch {
-	case l.Kind == graph.Queue:
+	case l.Kind == plugin.KindQueue:
 		return v.blame(top, false, "%s to store events. Raise pipeline.batch.size (now %d), or give it faster storage.", text, q.BatchSize)
-	case l.Kind == graph.Output && !l.Remote:
+	case l.Kind == plugin.KindOutput && !l.Remote:
 		return v.blame(top, false, "%s. What it writes to is slow: speed up that disk or reader; more workers will not help.", text)
 	case c.saturated():
 		return v.blame(top, false, "%s, and other work keeps the CPUs busy (%s). Raise pipeline.batch.size (now %d), or speed up what it talks to.", text, usage, q.BatchSize)

@@ -3,7 +3,7 @@ package monitor
 import (
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Cause says what limits a queue, and what to do about it.
@@ -47,7 +47,7 @@ func (v *view) busy(vertex int) float64 {
 }
 
 func (v *view) sending(vertex int) float64 {
-	if v.Vertices[vertex].Kind != graph.Output {
+	if v.Vertices[vertex].Kind != plugin.KindOutput {
 		return 0
 	}
 	slot := v.Vertices[vertex].Slot
@@ -56,7 +56,7 @@ func (v *view) sending(vertex int) float64 {
 
 // failing returns for how long an output has failed, or 0.
 func (v *view) failing(vertex int) time.Duration {
-	if l := &v.Vertices[vertex]; l.Kind == graph.Output && !v.now.Outputs[l.Slot].FailingSince.IsZero() {
+	if l := &v.Vertices[vertex]; l.Kind == plugin.KindOutput && !v.now.Outputs[l.Slot].FailingSince.IsZero() {
 		return max(v.now.At.Sub(v.now.Outputs[l.Slot].FailingSince), 1)
 	}
 	return 0
@@ -64,7 +64,7 @@ func (v *view) failing(vertex int) time.Duration {
 
 // failures returns how many of an output's attempts failed in the window.
 func (v *view) failures(vertex int) int64 {
-	if l := &v.Vertices[vertex]; l.Kind == graph.Output {
+	if l := &v.Vertices[vertex]; l.Kind == plugin.KindOutput {
 		return v.now.Outputs[l.Slot].Failures - v.then.Outputs[l.Slot].Failures
 	}
 	return 0
@@ -114,7 +114,7 @@ func (v *view) cause(i int, status Status, parts *profile) Cause {
 	if top < 0 {
 		return v.idle(top, load)
 	}
-	if next := &v.Vertices[top]; next.Kind == graph.Queue {
+	if next := &v.Vertices[top]; next.Kind == plugin.KindQueue {
 		if below := &v.health[next.Slot]; below.Blocked > v.busy(top)/float64(q.Workers)/2 && below.Bottleneck == Workers {
 			return below.Cause
 		}
@@ -127,7 +127,7 @@ func (v *view) cause(i int, status Status, parts *profile) Cause {
 func (v *view) withheld(q *QueueLayout, load float64) (Cause, bool) {
 	next, _ := v.most(q, func(vertex int) float64 {
 		l := &v.Vertices[vertex]
-		if l.Kind != graph.Queue || v.health[l.Slot].Bottleneck != Workers {
+		if l.Kind != plugin.KindQueue || v.health[l.Slot].Bottleneck != Workers {
 			return 0
 		}
 		below := &v.health[l.Slot]
@@ -191,9 +191,9 @@ func (c cpuView) contended() bool { return c.wanted > 0.5 && c.used < 0.7*c.want
 func (v *view) classify(vertex int, c cpuView) work {
 	l, own := &v.Vertices[vertex], min(v.busy(vertex), c.cores)
 	switch {
-	case l.Parts != nil || l.Kind == graph.Predicate:
+	case l.Parts != nil || l.Kind == plugin.KindPredicate:
 		return computing
-	case l.Remote || l.Kind == graph.Queue: // only CPU that no other work explains can be theirs
+	case l.Remote || l.Kind == plugin.KindQueue: // only CPU that no other work explains can be theirs
 		if c.wanted-c.work >= 0.7*own {
 			return computing
 		}

@@ -7,8 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // The vertices of the simulated pipeline: first → parse → lookup → second → search.
@@ -35,14 +34,14 @@ func newSim(t *testing.T, workers, cores int) *sim {
 	}}
 	m.layout = &Layout{
 		Vertices: []VertexLayout{
-			{ID: "first", Name: "memory", Kind: graph.Queue},
-			{ID: "parse", Name: "grok", Kind: graph.Filter, Parts: func() []plugin.Part {
+			{ID: "first", Name: "memory", Kind: plugin.KindQueue},
+			{ID: "parse", Name: "grok", Kind: plugin.KindFilter, Parts: func() []plugin.Part {
 				n := int64(m.s.Vertices[parse].Busy)
 				return []plugin.Part{{Name: "the cheap pattern", Cost: n / 10}, {Name: "the dear pattern", Cost: n, Wasted: n}}
 			}},
-			{ID: "lookup", Name: "ruby", Kind: graph.Filter},
-			{ID: "second", Name: "persisted", Kind: graph.Queue, Slot: 1},
-			{ID: "search", Name: "http", Kind: graph.Output, Remote: true, Destination: "http://db:9200"},
+			{ID: "lookup", Name: "ruby", Kind: plugin.KindFilter},
+			{ID: "second", Name: "persisted", Kind: plugin.KindQueue, Slot: 1},
+			{ID: "search", Name: "http", Kind: plugin.KindOutput, Remote: true, Destination: "http://db:9200"},
 		},
 		Queues: []QueueLayout{
 			{Vertex: first, Below: []int{parse, lookup, second}, Workers: workers, BatchSize: 125},

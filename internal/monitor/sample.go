@@ -3,8 +3,7 @@ package monitor
 import (
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Layout is what does not change about a pipeline. Both lists are in topological order, and the
@@ -17,7 +16,7 @@ type Layout struct {
 // VertexLayout describes a vertex.
 type VertexLayout struct {
 	ID, Name string
-	Kind     graph.Kind
+	Kind     plugin.Kind
 	// Remote marks an output whose attempts run beside the workers, and Destination says where to.
 	Remote      bool
 	Destination string

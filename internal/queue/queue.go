@@ -12,11 +12,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Queue hands events from inputs, or from the workers above it, to its own workers. It is safe
@@ -100,5 +99,5 @@ type Base struct {
 
 // Define describes a kind of queue.
 func Define[O any](name, doc string, build func(O, *plugin.Env) (Queue, error)) plugin.Spec {
-	return plugin.Define(graph.Queue, name, doc, build)
+	return plugin.Define(plugin.KindQueue, name, doc, build)
 }

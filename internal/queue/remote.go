@@ -3,7 +3,7 @@ package queue
 import (
 	"context"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 // Remote is a Durable queue whose store is a service that other processes share. Its backlog is

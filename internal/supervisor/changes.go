@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/config/setup"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 )
 
 // settleTime is how long a changed config must stay the same before a reload that nobody asked
@@ -21,9 +21,9 @@ func (r *round) isDue(sl *slot, d *setup.Pipeline) bool {
 	case same && sl.run.over(): // it has finished, and a file is no reason to read its input again
 		return false
 	case r.forced:
-		return !same || len(sl.files.with(plugin.ReadAtLoad, plugin.Refreshed, plugin.ClientTrust).changed()) > 0
+		return !same || len(sl.files.with(load.ReadAtLoad, load.Refreshed, load.ClientTrust).changed()) > 0
 	}
-	return (!same || len(sl.files.with(plugin.ReadAtLoad).changed()) > 0) && !sl.wasTried(d)
+	return (!same || len(sl.files.with(load.ReadAtLoad).changed()) > 0) && !sl.wasTried(d)
 }
 
 // wasTried reports whether the latest reload had the same config, and the same files.
@@ -38,7 +38,7 @@ func (sl *slot) noteUnchanged(d *setup.Pipeline) {
 		return
 	}
 	now := sl.files.now()
-	if sl.run.over() || slices.Equal(now.with(plugin.ReadAtLoad), sl.files.with(plugin.ReadAtLoad)) {
+	if sl.run.over() || slices.Equal(now.with(load.ReadAtLoad), sl.files.with(load.ReadAtLoad)) {
 		sl.tried = version{d, now}
 	}
 }
@@ -46,13 +46,13 @@ func (sl *slot) noteUnchanged(d *setup.Pipeline) {
 // refresh has the plugins that can do so read their changed files again. That spares the pipeline a
 // reload each time that a dictionary is written.
 func (r *round) refresh(sl *slot) {
-	changed := sl.files.with(plugin.Refreshed).changed()
+	changed := sl.files.with(load.Refreshed).changed()
 	if len(changed) == 0 || sl.run.over() {
 		return
 	}
 	sl.files.update(changed)
 	for _, n := range sl.run.pipeline.Nodes {
-		if refresher, ok := n.Plugin.(plugin.Refresher); ok && slices.Contains(changed.vertices(), n.ID) {
+		if refresher, ok := n.Plugin.(load.Refresher); ok && slices.Contains(changed.vertices(), n.ID) {
 			r.Host.Log.Info("reading a changed file again", "pipeline", sl.id(), "vertex", n.ID)
 			refresher.Refresh()
 		}
@@ -62,7 +62,7 @@ func (r *round) refresh(sl *slot) {
 // renewTrust reloads, with the config that it has, each pipeline whose clients' authorities have changed.
 func (s *Supervisor) renewTrust(signals Signals) {
 	for _, sl := range s.slots {
-		changed := sl.files.with(plugin.ClientTrust).changed()
+		changed := sl.files.with(load.ClientTrust).changed()
 		if len(changed) == 0 || slices.Equal(changed, sl.triedTrust) || sl.run.over() || signals.Stop.Err() != nil {
 			continue
 		}

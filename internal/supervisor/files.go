@@ -8,18 +8,18 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/lang/grok"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 )
 
 // files are those that a pipeline's options name, as they were at one moment.
 type files []file
 
 type file struct {
-	plugin.NamedFile
+	load.NamedFile
 	stamp [sha256.Size]byte
 }
 
-func stamped(named []plugin.NamedFile) files {
+func stamped(named []load.NamedFile) files {
 	stamps := map[[2]string][sha256.Size]byte{} // many vertices name the same patterns
 	all := make(files, len(named))
 	for i, f := range named {
@@ -34,7 +34,7 @@ func stamped(named []plugin.NamedFile) files {
 
 // now returns the same files as they are now.
 func (fs files) now() files {
-	named := make([]plugin.NamedFile, len(fs))
+	named := make([]load.NamedFile, len(fs))
 	for i, f := range fs {
 		named[i] = f.NamedFile
 	}
@@ -42,7 +42,7 @@ func (fs files) now() files {
 }
 
 // with returns the files that have one of the uses.
-func (fs files) with(uses ...plugin.FileUse) files {
+func (fs files) with(uses ...load.FileUse) files {
 	return slices.DeleteFunc(slices.Clone(fs), func(f file) bool { return !slices.Contains(uses, f.Use) })
 }
 

@@ -6,14 +6,15 @@ import (
 
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/plugin"
 )
 
 // eachAddress visits the addresses that a pipeline's inputs listen on, or its outputs send to.
-func eachAddress(p *engine.Pipeline, kind graph.Kind, visit func(address string, in *plugin.Instance)) {
-	var walk func(in *plugin.Instance)
-	walk = func(in *plugin.Instance) {
+func eachAddress(p *engine.Pipeline, kind plugin.Kind, visit func(address string, in *load.Instance)) {
+	var walk func(in *load.Instance)
+	walk = func(in *load.Instance) {
 		if linked, ok := in.Plugin.(plugin.Linked); ok {
 			for _, address := range linked.Addresses() {
 				visit(address, in)
@@ -31,10 +32,10 @@ func eachAddress(p *engine.Pipeline, kind graph.Kind, visit func(address string,
 }
 
 // checkListeners warns of the addresses that are sent to and that nothing listens on.
-func (s *Supervisor) checkListeners(problems *graph.Problems) {
+func (s *Supervisor) checkListeners(problems *plugin.Problems) {
 	listeners := s.listeners(nil)
 	for _, sl := range s.slots {
-		eachAddress(sl.run.pipeline, graph.Output, func(address string, in *plugin.Instance) {
+		eachAddress(sl.run.pipeline, plugin.KindOutput, func(address string, in *load.Instance) {
 			if _, found := listeners[address]; !found {
 				problems.Warnf(graph.CodeUnknownID, in.Vertex.Pos, "no pipeline listens on the address %q", address).
 					Hintf("%s", spelling.Hint(address, slices.Collect(maps.Keys(listeners)), "its events wait until one in pipelines.yml does"))
@@ -48,16 +49,16 @@ func (s *Supervisor) listeners(except *slot) map[string]string {
 	listeners := map[string]string{}
 	for _, sl := range s.slots {
 		if sl != except && !sl.run.over() {
-			eachAddress(sl.run.pipeline, graph.Input, func(address string, _ *plugin.Instance) { listeners[address] = sl.id() })
+			eachAddress(sl.run.pipeline, plugin.KindInput, func(address string, _ *load.Instance) { listeners[address] = sl.id() })
 		}
 	}
 	return listeners
 }
 
 // checkAddresses refuses a pipeline for the slot that would listen where another input does.
-func (s *Supervisor) checkAddresses(of *slot, next *engine.Pipeline, problems *graph.Problems) {
+func (s *Supervisor) checkAddresses(of *slot, next *engine.Pipeline, problems *plugin.Problems) {
 	listeners := s.listeners(of)
-	eachAddress(next, graph.Input, func(address string, in *plugin.Instance) {
+	eachAddress(next, plugin.KindInput, func(address string, in *load.Instance) {
 		if other, taken := listeners[address]; taken {
 			problems.Errorf(graph.CodeDuplicateID, in.Vertex.Pos, "the pipeline %s listens on the address %q too", other, address).
 				Hintf("give each its own address, and list both in send_to")
@@ -69,7 +70,7 @@ func (s *Supervisor) checkAddresses(of *slot, next *engine.Pipeline, problems *g
 // senders returns the slots that send to an address.
 func (s *Supervisor) senders(address string) (senders []*slot) {
 	for _, sl := range s.slots {
-		eachAddress(sl.run.pipeline, graph.Output, func(to string, _ *plugin.Instance) {
+		eachAddress(sl.run.pipeline, plugin.KindOutput, func(to string, _ *load.Instance) {
 			if to == address {
 				senders = append(senders, sl)
 			}
@@ -81,7 +82,7 @@ func (s *Supervisor) senders(address string) (senders []*slot) {
 // upstream returns the running slots whose events can reach the given one.
 func (s *Supervisor) upstream(of *slot) (above []*slot) {
 	for pending := []*slot{of}; len(pending) > 0; pending = pending[1:] {
-		eachAddress(pending[0].run.pipeline, graph.Input, func(address string, _ *plugin.Instance) {
+		eachAddress(pending[0].run.pipeline, plugin.KindInput, func(address string, _ *load.Instance) {
 			for _, sender := range s.senders(address) {
 				if !sender.run.over() && !slices.Contains(above, sender) {
 					above, pending = append(above, sender), append(pending, sender)
@@ -103,14 +104,14 @@ func (s *Supervisor) awaitsSenders(sl *slot) bool {
 func (s *Supervisor) endUnfedInputs() {
 	for _, sl := range s.slots {
 		independent := !sl.run.over()
-		eachAddress(sl.run.pipeline, graph.Input, func(string, *plugin.Instance) { independent = false })
+		eachAddress(sl.run.pipeline, plugin.KindInput, func(string, *load.Instance) { independent = false })
 		if independent {
 			return
 		}
 	}
 	for _, sl := range s.slots {
 		for _, n := range sl.run.pipeline.Nodes {
-			if linked, ok := n.Plugin.(plugin.Linked); ok && n.Kind() == graph.Input {
+			if linked, ok := n.Plugin.(plugin.Linked); ok && n.Kind() == plugin.KindInput {
 				senders := s.senders(linked.Addresses()[0])
 				if senders != nil && !slices.ContainsFunc(senders, func(sender *slot) bool { return !sender.run.over() }) {
 					n.EndInput()

@@ -9,7 +9,8 @@ import (
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // version is a pipeline's config, with the files that it names as they were just before it was built.
@@ -60,7 +61,7 @@ func (s *Supervisor) build(d *setup.Pipeline) (*engine.Pipeline, version, setup.
 	g, report := d.Parse()
 	v := version{Pipeline: d}
 	if g != nil {
-		v.files = stamped(plugin.NamedFiles(g, s.Catalog, s.Host.Variables))
+		v.files = stamped(load.NamedFiles(g, s.Catalog, s.Host.Variables))
 	}
 	p := Build(g, d, &report, s.Catalog, s.Host)
 	if p == nil {
@@ -76,14 +77,14 @@ func (s *Supervisor) build(d *setup.Pipeline) (*engine.Pipeline, version, setup.
 
 // Build builds a graph that was parsed from d, and adds its problems to those of the parse. It
 // returns nil if there is an error among either.
-func Build(g *graph.Graph, d *setup.Pipeline, report *setup.Report, catalog plugin.Catalog, host plugin.Host) *engine.Pipeline {
+func Build(g *graph.Graph, d *setup.Pipeline, report *setup.Report, catalog load.Catalog, host load.Host) *engine.Pipeline {
 	if g == nil {
 		return nil
 	}
 	p, problems := engine.Build(g, d.Settings, catalog, host)
 	if report.Problems.Errors() > 0 {
 		// What the parser had to skip would only show up again as something missing.
-		p, problems = nil, slices.DeleteFunc(problems, func(p graph.Problem) bool { return p.Code == graph.CodeMissingOption })
+		p, problems = nil, slices.DeleteFunc(problems, func(p plugin.Problem) bool { return p.Code == plugin.CodeMissingOption })
 	}
 	report.Problems = append(report.Problems, problems...)
 	return p
@@ -92,7 +93,7 @@ func Build(g *graph.Graph, d *setup.Pipeline, report *setup.Report, catalog plug
 // firstError returns the first error of the report without its secrets, or nil if it has none.
 func (s *Supervisor) firstError(report setup.Report) error {
 	problems := report.Problems.Sorted()
-	i := slices.IndexFunc(problems, func(p graph.Problem) bool { return p.Severity == graph.Error })
+	i := slices.IndexFunc(problems, func(p plugin.Problem) bool { return p.Severity == plugin.SeverityError })
 	if i < 0 {
 		return nil
 	}
@@ -110,7 +111,7 @@ func (s *Supervisor) isShared(e graph.Entry) bool {
 }
 
 // checkSharedQueueSettings warns of the process's queue settings that no pipeline has a use for.
-func (s *Supervisor) checkSharedQueueSettings(problems *graph.Problems) {
+func (s *Supervisor) checkSharedQueueSettings(problems *plugin.Problems) {
 	all := new(graph.Graph)
 	for _, sl := range s.slots {
 		all.Vertices = append(all.Vertices, sl.run.pipeline.Graph.Vertices...)
@@ -120,7 +121,7 @@ func (s *Supervisor) checkSharedQueueSettings(problems *graph.Problems) {
 	}
 }
 
-func warnIdle(e graph.Entry, problems *graph.Problems) {
-	problems.Warnf(graph.CodeIgnored, e.Pos, "%s applies to no queue", e.Key).
+func warnIdle(e graph.Entry, problems *plugin.Problems) {
+	problems.Warnf(plugin.CodeIgnored, e.Pos, "%s applies to no queue", e.Key).
 		Hintf("it is for disk queues with no such option of their own; queue.type: persisted gives a config one, and queue-persisted a graph")
 }

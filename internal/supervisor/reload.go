@@ -9,9 +9,9 @@ import (
 
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // reload brings the pipelines in line with their configs. A forced one tries again what an
@@ -237,7 +237,7 @@ func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error
 		return errors.New("the new config has no input")
 	}
 	wasRunning := !old.over()
-	estate := old.pipeline.RetireExcept(next, sl.files.with(plugin.ReadAtLoad, plugin.ClientTrust).changed().vertices())
+	estate := old.pipeline.RetireExcept(next, sl.files.with(load.ReadAtLoad, load.ClientTrust).changed().vertices())
 	await(signals.Stop, old)
 	if old.err != nil && wasRunning {
 		s.Host.Log.Error("the pipeline did not stop cleanly", "pipeline", sl.id(), "error", old.err)
@@ -271,7 +271,7 @@ func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error
 
 func isSource(n *engine.Node) bool {
 	_, remote := n.Plugin.(queue.Remote)
-	return remote || n.Kind() == graph.Input
+	return remote || n.Kind() == plugin.KindInput
 }
 
 func (s *Supervisor) record(sl *slot, err error) {

@@ -15,16 +15,16 @@ import (
 
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
 )
 
 // Supervisor runs a process's pipelines. Set its exported fields, then call Load and Run.
 type Supervisor struct {
 	Process *setup.Process
-	Catalog plugin.Catalog
+	Catalog load.Catalog
 	// Host gives the variables, the standard streams and the log.
-	Host plugin.Host
+	Host load.Host
 	// Show prints the problems that a reload finds.
 	Show func(setup.Report)
 

@@ -11,14 +11,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/engine"
-	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/all"
+	"github.com/sluice/sluice/plugin"
 )
 
 var timestamps = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
@@ -35,10 +36,10 @@ func agree(t *testing.T, ecs, codec, filters string, lines []string) {
 	g, _ := config.Parse([]config.Source{{Name: "case.conf", Text: text}}, config.Options{})
 	var stdout strings.Builder
 	began, catalog := time.Now().Add(-time.Second), all.Catalog()
-	host := plugin.Host{Log: slog.New(slog.DiscardHandler), Stdin: strings.NewReader(strings.Join(lines, "\n") + "\n"), Stdout: &stdout}
+	host := load.Host{Host: plugin.Host{Log: slog.New(slog.DiscardHandler), Stdin: strings.NewReader(strings.Join(lines, "\n") + "\n"), Stdout: &stdout}}
 	host.Variables = func(name string) (string, bool) { return "UTC", name == "TZ" }
 	p, problems := engine.Build(g, s, catalog, host)
-	if p == nil && slices.ContainsFunc(problems, func(p graph.Problem) bool { return p.Code == graph.CodeRubyRuntime }) {
+	if p == nil && slices.ContainsFunc(problems, func(p plugin.Problem) bool { return p.Code == graph.CodeRubyRuntime }) {
 		t.Skip("this case needs ruby")
 	}
 	trial, more := New(g, Config{Live: true, Settings: s, Catalog: catalog, Host: host})

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 )
 
 // Result is the way that one line took.
@@ -42,7 +42,7 @@ type Step struct {
 	// Withheld says that the filter was skipped only because the trial is not Live.
 	Withheld bool `json:"withheld,omitempty"`
 	// Misses says how far each pattern of a failed grok got.
-	Misses []plugin.Miss `json:"misses,omitempty"`
+	Misses []load.Miss `json:"misses,omitempty"`
 }
 
 // Change is one field that a vertex added (no Before), removed (no After) or changed.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // limits end a trial that a config multiplies without bound.
@@ -39,7 +40,7 @@ func (l limits) String() string {
 func skipEdges(v *graph.Vertex) string {
 	switch kind := v.Kind(); {
 	case v.Component == "input-stdin" || v.Component == "input-generator" || v.Component == "queue-memory" || v.Component == "queue-synchronous":
-	case kind == graph.Input || kind == graph.Queue || kind == graph.Output:
+	case kind == plugin.KindInput || kind == plugin.KindQueue || kind == plugin.KindOutput:
 		return "a trial touches no real " + string(kind)
 	}
 	return ""
@@ -63,7 +64,7 @@ var readingFilters = []string{"dns", "geoip", "sleep"}
 // harmless is among them.
 func skipWriting(v *graph.Vertex) string {
 	switch name := v.Name(); {
-	case v.Kind() != graph.Filter:
+	case v.Kind() != plugin.KindFilter:
 		return skipEdges(v)
 	case slices.Contains(pureFilters, name), slices.Contains(readingFilters, name):
 	case name == "memcached" && graph.Find(v.Options, "set") == nil:
@@ -78,7 +79,7 @@ func skipWriting(v *graph.Vertex) string {
 func withoutStoredTemplates(vertices []*graph.Vertex) []*graph.Vertex {
 	vertices = slices.Clone(vertices)
 	for i, v := range vertices {
-		if v.Kind() == graph.Input || v.Kind() == graph.Codec {
+		if v.Kind() == plugin.KindInput || v.Kind() == plugin.KindCodec {
 			bare := *v
 			bare.Options = without(v.Options, "cache_save_path")
 			vertices[i] = &bare
@@ -101,7 +102,7 @@ func skipUnsafe(v *graph.Vertex) string {
 	if reason := skipEdges(v); reason != "" {
 		return reason
 	}
-	if v.Kind() == graph.Filter && !slices.Contains(pureFilters, v.Name()) || v.Kind() == graph.Codec && !slices.Contains(pureCodecs, v.Name()) {
+	if v.Kind() == plugin.KindFilter && !slices.Contains(pureFilters, v.Name()) || v.Kind() == plugin.KindCodec && !slices.Contains(pureCodecs, v.Name()) {
 		return "it needs more than the event: a file, the network or the clock"
 	}
 	all := graph.Value{Entries: v.Options}

@@ -12,21 +12,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/engine"
-	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/message"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Config is what a Trial needs besides its graph.
 type Config struct {
 	Settings settings.Settings
-	Catalog  plugin.Catalog
+	Catalog  load.Catalog
 	// Host gives the variables and the log, which may be nil.
-	Host plugin.Host
+	Host load.Host
 	// Sandbox is for a config that is not the operator's own. It gets no environment, file, network
 	// or Ruby child: a vertex that needs one is skipped, and events pass it unchanged.
 	Sandbox bool
@@ -49,13 +50,13 @@ type Trial struct {
 	held      int  // bytes, against limits.heldBytes
 	withholds bool // the skipped filters would run if it were Live
 	ecs       bool
-	batch     plugin.Batch
+	batch     load.Runner
 	ctx       context.Context
 	cancel    context.CancelFunc
 }
 
 type node struct {
-	*plugin.Instance
+	*load.Instance
 	filter  plugin.Filter
 	decoder plugin.Decoder
 	inbox   []*event.Event
@@ -63,18 +64,18 @@ type node struct {
 
 // New checks and builds the graph, and opens nothing. It returns nil if there is an error. The
 // files and variables of inputs and outputs need not exist.
-func New(g *graph.Graph, c Config) (*Trial, graph.Problems) {
+func New(g *graph.Graph, c Config) (*Trial, plugin.Problems) {
 	problems := g.Check()
 	sound := problems.Errors() == 0 && !g.Incomplete
 	if sound {
 		g = g.WithQueues()
 	}
-	host := plugin.Host{Variables: c.Host.Variables, Stdin: strings.NewReader(""), Stdout: io.Discard, Log: c.Host.Log, Sandbox: c.Sandbox}
+	host := load.Host{Host: plugin.Host{Stdin: strings.NewReader(""), Stdout: io.Discard, Log: c.Host.Log, Sandbox: c.Sandbox}, Process: load.Process{Variables: c.Host.Variables}}
 	if host.Log == nil || c.Sandbox {
 		host.Log = slog.New(slog.DiscardHandler)
 	}
 	t := &Trial{Graph: g, byID: map[string]*node{}, limits: trusted, ecs: c.Settings.ECS != "disabled"}
-	loader := plugin.Loader{Catalog: c.Catalog, Host: engine.HostFor(&c.Settings, host), Skip: skipEdges}
+	loader := load.Loader{Catalog: c.Catalog, Host: engine.HostFor(&c.Settings, host), Skip: skipEdges}
 	loader.Host.DataDir = "" // no filter stores anything without it
 	if c.Hosted {
 		t.limits = hosted
@@ -92,7 +93,7 @@ func New(g *graph.Graph, c Config) (*Trial, graph.Problems) {
 		t.byID[v.ID] = &node{Instance: in}
 	}
 	if sound {
-		byVertex := map[*graph.Vertex]*plugin.Instance{}
+		byVertex := map[*graph.Vertex]*load.Instance{}
 		for _, v := range g.Sorted() {
 			t.nodes, byVertex[v] = append(t.nodes, t.byID[v.ID]), t.byID[v.ID].Instance
 		}
@@ -101,7 +102,7 @@ func New(g *graph.Graph, c Config) (*Trial, graph.Problems) {
 	if !sound || problems.Errors() > 0 {
 		return nil, problems
 	}
-	t.batch = plugin.Batch{Arena: new(event.Arena), Ordered: true, Room: t.limits.heldBytes}
+	t.batch = load.NewRunner(new(event.Arena), true, t.limits.heldBytes)
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t, problems
 }
@@ -109,7 +110,7 @@ func New(g *graph.Graph, c Config) (*Trial, graph.Problems) {
 // Start starts the filters. After it, even if it fails, the caller must call Close.
 func (t *Trial) Start() error {
 	for _, n := range t.nodes {
-		if n.Spec.Kind != graph.Filter || n.Skipped != "" {
+		if n.Spec.Kind != plugin.KindFilter || n.Skipped != "" {
 			continue
 		}
 		if s, ok := n.Plugin.(plugin.Starter); ok {
@@ -212,7 +213,7 @@ func (t *Trial) Finish() (results []Result) {
 			n.decoder.Flush(&b)
 			events = b.Take()
 		} else if f, ok := n.filter.(plugin.Flusher); ok {
-			flushed, _ := t.batch.RunFlush(t.ctx, f, n.Decorations, true)
+			flushed, _ := t.batch.RunFlush(t.ctx, f, n.Decorate, true)
 			events = slices.Clone(flushed)
 		}
 		if len(events) > 0 {

@@ -11,15 +11,16 @@ import (
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/all"
+	"github.com/sluice/sluice/plugin"
 )
 
 func start(t *testing.T, sandbox bool, text string) *Trial {
 	t.Helper()
 	s, _ := settings.Load(nil, nil)
 	g, problems := config.Parse([]config.Source{{Name: "test.conf", Text: text}}, config.Options{})
-	host := plugin.Host{Variables: func(name string) (string, bool) { return "hunter2", name == "SECRET" }}
+	host := load.Host{Host: plugin.Host{}, Process: load.Process{Variables: func(name string) (string, bool) { return "hunter2", name == "SECRET" }}}
 	trial, more := New(g, Config{Settings: s, Catalog: all.Catalog(), Host: host, Sandbox: sandbox})
 	if problems = append(problems, more...); problems.Errors() > 0 {
 		t.Fatal(problems)
@@ -103,7 +104,7 @@ func TestPureComponentsHaveNoOtherFileOption(t *testing.T) {
 		if skipUnsafe(&graph.Vertex{Component: spec.Component()}) != "" {
 			continue
 		}
-		for _, o := range spec.Options() {
+		for _, o := range load.OptionsOf(spec) {
 			namesFile := strings.HasSuffix(o.Name, "_path") || strings.HasSuffix(o.Name, "_dir") || strings.HasSuffix(o.Name, "_file")
 			if namesFile && o.Type != "path" && !slices.Contains(fileOptions, o.Name) && o.Name != "aggregate_maps_path" {
 				t.Errorf("%s: %s", spec.Component(), o.Name)

@@ -6,17 +6,19 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/plugin"
 )
 
 // walk takes events that were made at a vertex through the graph, in the engine's order.
 func (t *Trial) walk(line string, from *node, events []*event.Event) Result {
 	r := Result{Line: line, Path: []string{}, Steps: []Step{}, Outputs: []Delivered{}}
-	t.batch.Arena.Reset()
-	event.Adopt(t.batch.Arena, events)
+	t.batch.Memory().Reset()
+	eventops.Adopt(t.batch.Memory(), events)
 	from.inbox = events
 	start := time.Now()
 	if !t.limits.keeps {
@@ -27,7 +29,7 @@ func (t *Trial) walk(line string, from *node, events []*event.Event) Result {
 		if len(events) == 0 || r.Error != "" {
 			continue
 		}
-		slices.SortStableFunc(events, event.CompareOrder)
+		slices.SortStableFunc(events, eventops.CompareOrder)
 		r.Path = append(r.Path, n.ID)
 		for _, e := range events {
 			if len(r.Steps) >= t.limits.steps || !t.admits(e) || time.Since(start) > t.limits.time {
@@ -38,13 +40,13 @@ func (t *Trial) walk(line string, from *node, events []*event.Event) Result {
 			switch kind := n.Spec.Kind; {
 			case n == from:
 				t.originate(n, e, &step)
-			case kind == graph.Filter:
+			case kind == plugin.KindFilter:
 				if !t.filter(n, e, &step) {
 					r.Error = t.limitError(n)
 				}
-			case kind == graph.Predicate:
+			case kind == plugin.KindPredicate:
 				t.choose(n, e, &step)
-			case kind == graph.Output || len(n.Vertex.To) == 0:
+			case kind == plugin.KindOutput || len(n.Vertex.To) == 0:
 				r.Outputs = append(r.Outputs, Delivered{n.ID, e.AppendJSONWithMetadata(nil), e})
 				t.held += 2 * e.Size()
 			default:
@@ -81,14 +83,14 @@ func (t *Trial) forward(to []graph.Ref, e *event.Event, step *Step) {
 			if t.held += e.Size(); t.held > t.limits.heldBytes {
 				continue // the walk ends at its next step
 			}
-			own = e.Clone(t.batch.Arena)
+			own = e.Clone(t.batch.Memory())
 		}
 		next.inbox, step.To = append(next.inbox, own), append(step.To, edge.ID)
 	}
 }
 
 func (t *Trial) originate(n *node, e *event.Event, step *Step) {
-	if n.Spec.Kind == graph.Input && n.Decorations != nil {
+	if n.Spec.Kind == plugin.KindInput && n.Decorations != nil {
 		step.fail(e, n.Decorations.Apply(e), plugin.InputFailureTag)
 	}
 	if a, ok := n.Plugin.(plugin.Annotator); ok && n.Skipped == "" {
@@ -113,7 +115,7 @@ func (t *Trial) filter(n *node, e *event.Event, step *Step) bool {
 		return true
 	}
 	before, start := e.Clone(nil), time.Now()
-	out, tally := t.batch.Run(t.ctx, n.filter, n.Decorations, []*event.Event{e})
+	out, tally := t.batch.Run(t.ctx, n.filter, n.Decorate, []*event.Event{e})
 	step.Time, step.Failed, step.Emitted = time.Since(start), tally.Failed > 0, len(out)
 	if tally.Err != nil {
 		step.Error = tally.Err.Error()
@@ -123,12 +125,12 @@ func (t *Trial) filter(n *node, e *event.Event, step *Step) bool {
 			t.held += made.Size()
 		}
 	}
-	_, tooLarge := errors.AsType[sprintf.TooLarge](tally.Err)
+	_, tooLarge := errors.AsType[event.TooLarge](tally.Err)
 	if t.batch.Paused() || tooLarge && t.limits.keeps || slices.ContainsFunc(out, func(e *event.Event) bool { return !t.admits(e) }) {
 		step.Error = ""
 		return false
 	}
-	if explainer, ok := n.filter.(plugin.Explainer); ok && step.Failed && tally.Err == nil {
+	if explainer, ok := n.filter.(load.Explainer); ok && step.Failed && tally.Err == nil {
 		step.Misses = explainer.Explain(before)
 	}
 	if slices.Contains(out, e) {
@@ -150,11 +152,11 @@ func (t *Trial) choose(n *node, e *event.Event, step *Step) {
 	for i, arm := range n.Vertex.Arms {
 		holds := arm.Condition == graph.Else
 		if !holds && n.Skipped == "" {
-			_, err := plugin.Guard(func() (err error) {
-				holds, err = n.Plugin.(plugin.Predicate).Test(i, e)
+			_, err := private.Guard(func() (err error) {
+				holds, err = n.Plugin.(load.Predicate).Test(i, e)
 				return err
 			})
-			step.fail(e, err, plugin.ConditionalFailureTag)
+			step.fail(e, err, load.ConditionalFailureTag)
 			holds = holds && err == nil
 		}
 		if holds {

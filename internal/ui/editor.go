@@ -8,7 +8,8 @@ import (
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // draft is the graph in an editor, with what the page wants done with it.
@@ -18,9 +19,9 @@ type draft struct {
 	samples
 }
 
-// problem is a graph.Problem, placed in a draft. The id of a shard is "parent/shard".
+// problem is a plugin.Problem, placed in a draft. The id of a shard is "parent/shard".
 type problem struct {
-	graph.Problem
+	plugin.Problem
 	Vertex string `json:"vertex,omitempty"`
 	Option string `json:"option,omitempty"`
 }
@@ -28,9 +29,9 @@ type problem struct {
 // plugins answers with what the editor makes its palette and forms of.
 func (u *UI) plugins(request) (any, error) {
 	return each(u.Catalog, func(s plugin.Spec) object {
-		own := len(s.Options())
+		own := len(load.OptionsOf(s))
 		options := []object{}
-		for i, o := range append(s.Options(), s.CommonOptions()...) {
+		for i, o := range append(load.OptionsOf(s), load.CommonOptionsOf(s)...) {
 			if o.Refused == "" && o.Ignored == "" && o.Deprecated == "" && o.Name != "id" {
 				options = append(options, object{
 					"name": o.Name, "type": o.Type, "help": o.Help, "default": o.Default, "values": o.Enum,
@@ -60,7 +61,7 @@ func (u *UI) parse(q request, pasted struct{ Text string }) (any, error) {
 	g, problems := config.Parse(sources, options)
 	if problems.Errors() > 0 {
 		var text strings.Builder
-		problems = slices.DeleteFunc(problems, func(p graph.Problem) bool { return p.Severity != graph.Error })
+		problems = slices.DeleteFunc(problems, func(p plugin.Problem) bool { return p.Severity != plugin.SeverityError })
 		config.Render(&text, problems[:min(len(problems), 10)], sources, false)
 		return nil, fmt.Errorf("%s", text.String())
 	}
@@ -76,8 +77,8 @@ func (u *UI) export(q request, d draft) (any, error) {
 // placesOf appends the line on which each vertex, option and list of edges starts.
 func placesOf(places []problem, parent string, vertices []*graph.Vertex) []problem {
 	for _, v := range vertices {
-		add := func(at graph.Pos, option string) {
-			places = append(places, problem{graph.Problem{Pos: at}, parent + v.ID, option})
+		add := func(at plugin.Pos, option string) {
+			places = append(places, problem{plugin.Problem{Pos: at}, parent + v.ID, option})
 		}
 		add(v.Pos, "")
 		for _, o := range v.Options {
@@ -93,11 +94,11 @@ func placesOf(places []problem, parent string, vertices []*graph.Vertex) []probl
 	return places
 }
 
-func warnOfHidden(vertices []*graph.Vertex, problems *graph.Problems) {
+func warnOfHidden(vertices []*graph.Vertex, problems *plugin.Problems) {
 	for _, v := range vertices {
 		for _, o := range v.Options {
 			if holdsHidden(o.Value) {
-				problems.Warnf(graph.CodeSuspicious, o.Pos, "%s has a part that was hidden, since it may be a secret", o.Key).
+				problems.Warnf(plugin.CodeSuspicious, o.Pos, "%s has a part that was hidden, since it may be a secret", o.Key).
 					Hintf("replace %s with the real text, or with a ${VARIABLE}", config.Hidden)
 			}
 		}

@@ -20,8 +20,9 @@ import (
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/trial"
+	"github.com/sluice/sluice/plugin"
 )
 
 // A draft is built and tried in a child process. Anyone at the editor can write a pattern or a
@@ -103,7 +104,7 @@ func runDraft(ctx context.Context, job []byte) ([]byte, error) {
 }
 
 // ServeDraft is the whole work of the child process. It exits if that takes too much memory or time.
-func ServeDraft(in io.Reader, out io.Writer, catalog plugin.Catalog) error {
+func ServeDraft(in io.Reader, out io.Writer, catalog load.Catalog) error {
 	go enforceDraftLimits()
 	var job draftJob
 	if err := json.NewDecoder(in).Decode(&job); err != nil {
@@ -134,7 +135,7 @@ func enforceDraftLimits() {
 }
 
 // run writes the draft out and reads it back, so that it meets every check that its export will.
-func (job draftJob) run(catalog plugin.Catalog) (any, error) {
+func (job draftJob) run(catalog load.Catalog) (any, error) {
 	s, _ := settings.Load(nil, nil) // the defaults have no problems
 	s.ECS, s.Escapes = job.ECS, job.Options.SupportEscapes
 	s.EventBytes, s.Nesting, s.RegexSteps = plugin.Size(job.Limits.EventBytes), job.Limits.Nesting, job.Limits.RegexSteps
@@ -157,7 +158,7 @@ func (job draftJob) run(catalog plugin.Catalog) (any, error) {
 	}
 	places := placesOf(nil, "", g.Vertices)
 	slices.SortStableFunc(places, func(a, b problem) int { return a.Line - b.Line })
-	return object{"results": results, "problems": each(problems.Sorted(), func(p graph.Problem) problem {
+	return object{"results": results, "problems": each(problems.Sorted(), func(p plugin.Problem) problem {
 		var place problem
 		if i, _ := slices.BinarySearchFunc(places, p.Line+1, func(a problem, line int) int { return a.Line - line }); i > 0 {
 			place = places[i-1]

@@ -16,8 +16,9 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/config/settings"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/supervisor"
+	"github.com/sluice/sluice/plugin"
 )
 
 //go:embed assets
@@ -27,11 +28,11 @@ var assets embed.FS
 type Config struct {
 	// Settings are those of the process.
 	Settings *settings.Settings
-	Catalog  plugin.Catalog
+	Catalog  load.Catalog
 	// Summary says what a plugin does, in a sentence.
 	Summary func(plugin.Spec) string
 	// Host serves traces of the running graphs. A config from a browser never gets it.
-	Host plugin.Host
+	Host load.Host
 	// Pipelines returns those that there are now. It is called from many goroutines.
 	Pipelines func() []supervisor.Status
 }

@@ -7,8 +7,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/yamltext"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/text/yamltext"
 )
 
 // amend returns the lines of an expect key with the mismatches put right. What already matched
@@ -174,7 +175,7 @@ func valueNode(v event.Value) *yaml.Node {
 			n.Content = append(n.Content, textNode(f.Key), valueNode(f.Value))
 		}
 	case isFraction(v):
-		n.Value = string(event.AppendRubyFloat(nil, v.Float()))
+		n.Value = string(eventops.AppendRubyFloat(nil, v.Float()))
 	default:
 		n.Value = string(v.AppendJSON(nil))
 	}

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 )
 
 // These stand for a value in an expected event.
@@ -87,7 +87,7 @@ func (j judge) ignored(f field) bool {
 func (j judge) fields(expected *graph.Value, actual *event.Object) (differences []difference) {
 	var want []field
 	if expected != nil {
-		want = slices.DeleteFunc(flatten(field{}, plugin.ValueOf(*expected).Object()), j.ignored)
+		want = slices.DeleteFunc(flatten(field{}, load.ValueOf(*expected).Object()), j.ignored)
 	}
 	got := slices.DeleteFunc(flatten(field{}, actual), j.ignored)
 	named := make([]bool, len(got))

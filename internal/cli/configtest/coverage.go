@@ -8,11 +8,12 @@ import (
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/trial"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Branch is one way out of a predicate.
 type Branch struct {
-	Pos graph.Pos
+	Pos plugin.Pos
 	// Condition is the arm's, or for the way that is left, says which conditions all fail.
 	Condition string
 	Reached   bool

@@ -11,11 +11,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/config/yaml"
-	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/plugin"
 )
 
 // nothing, as the value of expect, says that no output gets an event.
@@ -31,7 +32,7 @@ type file struct {
 
 type test struct {
 	name  string
-	pos   graph.Pos
+	pos   plugin.Pos
 	input graph.Value
 	// feed holds lines and events, in written order.
 	feed []graph.Value
@@ -77,10 +78,10 @@ func Find(paths []string) (files []string, err error) {
 }
 
 // reader turns YAML values into a file, and gathers all that is wrong with them.
-type reader struct{ graph.Problems }
+type reader struct{ plugin.Problems }
 
-func (r *reader) wrong(at graph.Pos, format string, args ...any) *graph.Problem {
-	return r.Errorf(graph.CodeSyntax, at, format, args...)
+func (r *reader) wrong(at plugin.Pos, format string, args ...any) *plugin.Problem {
+	return r.Errorf(plugin.CodeSyntax, at, format, args...)
 }
 
 func (r *reader) unknown(e graph.Entry, keys ...string) {
@@ -103,7 +104,7 @@ func (r *reader) text(e graph.Entry) graph.Value {
 }
 
 // parse reads a test file. With updating, a test may lack its expectations.
-func parse(path, text string, updating bool) (*file, graph.Problems) {
+func parse(path, text string, updating bool) (*file, plugin.Problems) {
 	root, problems := yaml.ParseValue(path, text, yaml.Limits{Nesting: event.DefaultMaxDepth, AliasNodes: 1_000_000})
 	if problems.Errors() > 0 {
 		return nil, problems
@@ -139,7 +140,7 @@ func parse(path, text string, updating bool) (*file, graph.Problems) {
 		t.ignore = append(t.ignore, ignore...)
 	}
 	if len(f.tests) == 0 && r.Errors() == 0 {
-		r.wrong(graph.Pos{File: path}, "the file has no tests").Hintf("list them under tests:")
+		r.wrong(plugin.Pos{File: path}, "the file has no tests").Hintf("list them under tests:")
 	}
 	return f, r.Problems
 }

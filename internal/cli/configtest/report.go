@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/config"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Explain returns why the test failed, field by field, as lines that cannot steer a terminal.
@@ -52,9 +52,9 @@ func lookAlike(a, b event.Value) bool {
 // Errors returns what is wrong with the file or its config, beside the source lines. A config's
 // warnings are left to `sluice check`.
 func (s *Suite) Errors(colour screen.Colour) string {
-	var shown graph.Problems
+	var shown plugin.Problems
 	for _, p := range s.Problems.Sorted() {
-		if p.Severity == graph.Error || p.File == s.Path {
+		if p.Severity == plugin.SeverityError || p.File == s.Path {
 			shown = append(shown, p)
 		}
 	}

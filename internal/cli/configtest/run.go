@@ -9,21 +9,22 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/config/setup"
-	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/text/textfile"
 	"github.com/sluice/sluice/internal/trial"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Runner runs test files, and remembers which branches they reached.
 type Runner struct {
-	Catalog plugin.Catalog
+	Catalog load.Catalog
 	// Host gives the log, and the variables that a file does not set.
-	Host plugin.Host
+	Host load.Host
 	// Config, unless empty, is tested in place of the one that each file names.
 	Config string
 	// Update rewrites the expectations of the tests that fail or have none.
@@ -43,7 +44,7 @@ type Suite struct {
 // Result is the outcome of one test.
 type Result struct {
 	Name string
-	Pos  graph.Pos
+	Pos  plugin.Pos
 	Time time.Duration
 	// Updated says that its expectations were rewritten.
 	Updated bool
@@ -66,7 +67,7 @@ func (r *Runner) Run(path string) *Suite {
 		text, err = textfile.Decode(data)
 	}
 	if err != nil {
-		s.Problems.Errorf(graph.CodeEncoding, graph.Pos{File: path}, "%v", err)
+		s.Problems.Errorf(plugin.CodeEncoding, plugin.Pos{File: path}, "%v", err)
 		return s
 	}
 	s, f := r.run(path, text, r.Update)
@@ -78,7 +79,7 @@ func (r *Runner) Run(path string) *Suite {
 		err = save(path, data, text)
 	}
 	if err != nil {
-		s.Problems.Errorf(graph.CodeUnsupported, graph.Pos{File: path}, "cannot update: %v", err)
+		s.Problems.Errorf(plugin.CodeUnsupported, plugin.Pos{File: path}, "cannot update: %v", err)
 		return s
 	}
 	again, _ := r.run(path, text, true) // which shows up the fields that change with each run
@@ -124,7 +125,7 @@ func (r *Runner) load(s *Suite, f *file) (*graph.Graph, trial.Config) {
 	path := graph.Value{Kind: graph.String, Text: r.Config}
 	if r.Config == "" {
 		if path = f.config; path.Text == "" {
-			s.Problems.Errorf(graph.CodeMissingOption, graph.Pos{File: s.Path}, "the file names no config").Hintf("add config: PATH, or give -f")
+			s.Problems.Errorf(plugin.CodeMissingOption, plugin.Pos{File: s.Path}, "the file names no config").Hintf("add config: PATH, or give -f")
 			return nil, c
 		} else if path.Kind = graph.String; !filepath.IsAbs(path.Text) {
 			path.Text = filepath.Join(filepath.Dir(s.Path), path.Text)
@@ -136,7 +137,7 @@ func (r *Runner) load(s *Suite, f *file) (*graph.Graph, trial.Config) {
 	}
 	pipelines, _, err := process.Pipelines() // with path.config there is one, and no listing to report on
 	if err != nil {
-		s.Problems.Errorf(graph.CodeInvalidOption, graph.Pos{File: s.Path}, "%v", err)
+		s.Problems.Errorf(plugin.CodeInvalidOption, plugin.Pos{File: s.Path}, "%v", err)
 		return nil, c
 	}
 	g, report := pipelines[0].Parse()
@@ -147,14 +148,14 @@ func (r *Runner) load(s *Suite, f *file) (*graph.Graph, trial.Config) {
 	return g, c
 }
 
-func (r *Runner) runTest(t *test, built *trial.Trial, problems *graph.Problems) Result {
+func (r *Runner) runTest(t *test, built *trial.Trial, problems *plugin.Problems) Result {
 	result := Result{Name: t.name, Pos: t.pos, asserts: t.asserts}
 	before, inputs, outputs := len(*problems), ends(built.Graph, built.Inputs()), ends(built.Graph, nil)
 	var input string
 	if t.input.Text != "" {
 		input = inputs.find("input", t.input.Text, t.input.Pos, problems)
 	} else if len(inputs) > 1 {
-		problems.Errorf(graph.CodeMissingOption, t.pos, "the config has several inputs, and the test names none").Hintf("add input: and one of %s", inputs)
+		problems.Errorf(plugin.CodeMissingOption, t.pos, "the config has several inputs, and the test names none").Hintf("add input: and one of %s", inputs)
 	}
 	expected := map[string]graph.Entry{}
 	for _, e := range t.expect {
@@ -221,12 +222,12 @@ func (r *Runner) feed(t *test, built *trial.Trial, input string) (map[string][]*
 func newEvent(v graph.Value) (*event.Event, error) {
 	isReference := func(e graph.Entry) bool { return nameOf("", e.Key) == e.Key }
 	plain := graph.Value{Kind: graph.Map, Entries: slices.DeleteFunc(slices.Clone(v.Entries), isReference)}
-	e := event.FromObject(nil, plugin.ValueOf(plain).Object(), event.Now())
+	e := event.FromObject(nil, load.ValueOf(plain).Object(), event.Now())
 	for _, entry := range v.Entries {
 		if !isReference(entry) {
 			continue
 		}
-		value := plugin.ValueOf(entry.Value)
+		value := load.ValueOf(entry.Value)
 		if at, isTime := event.AsTime(value); isTime && entry.Key == nameOf("", event.TimestampKey) {
 			value = at
 		}

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/yamltext"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/text/yamltext"
 )
 
 // rewrite returns the text with new expectations for the tests that failed. It replaces only the
@@ -39,7 +39,7 @@ func rewrite(path, text string, f *file, results []Result) (string, error) {
 		}
 	}
 	text = strings.Join(lines, "\n") + "\n"
-	sameValue := func(a, b graph.Value) bool { return same(plugin.ValueOf(a), plugin.ValueOf(b)) }
+	sameValue := func(a, b graph.Value) bool { return same(load.ValueOf(a), load.ValueOf(b)) }
 	sameInput := func(a, b *test) bool { return slices.EqualFunc(a.feed, b.feed, sameValue) }
 	if after, problems := parse(path, text, true); problems.Errors() > 0 || !slices.EqualFunc(f.tests, after.tests, sameInput) {
 		return "", errors.New("new expectations would change more of the file than themselves; edit it by hand")

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/plugin"
 )
 
 // vertices are the inputs or the outputs of a graph.
@@ -18,7 +19,7 @@ func ends(g *graph.Graph, ids []string) vertices {
 		if ids != nil {
 			return !slices.Contains(ids, v.ID)
 		}
-		return v.Kind() != graph.Output && (v.Kind() != graph.Queue || len(v.To) > 0)
+		return v.Kind() != plugin.KindOutput && (v.Kind() != plugin.KindQueue || len(v.To) > 0)
 	})
 }
 
@@ -47,7 +48,7 @@ func (vs vertices) String() string {
 }
 
 // find returns the id that a name stands for, or adds an error.
-func (vs vertices) find(kind, name string, at graph.Pos, problems *graph.Problems) string {
+func (vs vertices) find(kind, name string, at plugin.Pos, problems *plugin.Problems) string {
 	switch found := vs.called(name); len(found) {
 	case 1:
 		return found[0].ID

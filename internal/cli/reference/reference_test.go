@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/all"
 )
 
@@ -61,7 +62,7 @@ func TestEveryOptionIsExplained(t *testing.T) {
 		if len(Summary(spec)) < 10 {
 			t.Errorf("%s has no summary", spec.Component())
 		}
-		for _, o := range spec.Options() {
+		for _, o := range load.OptionsOf(spec) {
 			if o.Help+o.Ignored+o.Refused == "" {
 				t.Errorf("%s: the option %s has no help", spec.Component(), o.Name)
 			}

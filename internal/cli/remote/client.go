@@ -17,7 +17,7 @@ import (
 
 	"github.com/sluice/sluice/internal/api"
 	"github.com/sluice/sluice/internal/cli/screen"
-	"github.com/sluice/sluice/internal/lang/textfile"
+	"github.com/sluice/sluice/internal/text/textfile"
 )
 
 // PasswordVariable names the environment variable that commands take the password from.

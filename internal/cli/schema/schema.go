@@ -9,7 +9,8 @@ import (
 
 	"github.com/sluice/sluice/internal/cli/reference"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 type object = map[string]any
@@ -26,7 +27,7 @@ func orListOfOne(value any) object {
 }
 
 // Graph returns the schema, in draft 7, which editors know best. It is ready for encoding/json.
-func Graph(catalog plugin.Catalog) map[string]any {
+func Graph(catalog load.Catalog) map[string]any {
 	definitions := object{
 		"variable": text(`\$\{[A-Za-z_.][A-Za-z0-9_.]*(:[^}]*)?\}`),
 		"scalar":   typed("string", "number", "boolean"),
@@ -40,11 +41,11 @@ func Graph(catalog plugin.Catalog) map[string]any {
 	for _, spec := range reference.Sorted(catalog) {
 		name := spec.Component()
 		definitions[name] = options(spec)
-		if spec.Kind == graph.Codec {
+		if spec.Kind == plugin.KindCodec {
 			codecs[spec.Name] = ref(name)
 			continue
 		}
-		if components = append(components, name); spec.Kind == graph.Output {
+		if components = append(components, name); spec.Kind == plugin.KindOutput {
 			outputs = append(outputs, name)
 		}
 		rules = append(rules, object{
@@ -52,7 +53,7 @@ func Graph(catalog plugin.Catalog) map[string]any {
 			"then": shape(spec, definitions[name].(object)["allOf"] != nil),
 		})
 	}
-	definitions["codec"] = anyOf(object{"enum": catalog.Names(graph.Codec)}, ref("variable"), object{
+	definitions["codec"] = anyOf(object{"enum": catalog.Names(plugin.KindCodec)}, ref("variable"), object{
 		"type": "object", "minProperties": 1, "maxProperties": 1,
 		"properties": codecs, "patternProperties": object{`\$\{`: true}, "additionalProperties": false,
 	})
@@ -84,9 +85,9 @@ func vertex(components []string) object {
 func shape(spec plugin.Spec, needsOptions bool) object {
 	properties, required := object{"options": ref(spec.Component()), "to": ref("ids"), "shards": false}, []string{}
 	switch spec.Kind {
-	case graph.Predicate:
+	case plugin.KindPredicate:
 		properties["to"] = ref("arms")
-	case graph.Output:
+	case plugin.KindOutput:
 		properties["to"] = object{"type": []string{"array", "null"}, "maxItems": 0}
 	}
 	if spec.Component() == graph.Sharded {
@@ -102,8 +103,8 @@ func options(spec plugin.Spec) object {
 	properties := object{}
 	all := object{"description": reference.Summary(spec), "type": []string{"object", "null"}, "properties": properties, "additionalProperties": false}
 	var required []any
-	for _, o := range slices.Concat(spec.Options(), spec.CommonOptions()) {
-		if o.Refused != "" || o.Name == "id" && spec.Kind != graph.Codec {
+	for _, o := range slices.Concat(load.OptionsOf(spec), load.CommonOptionsOf(spec)) {
+		if o.Refused != "" || o.Name == "id" && spec.Kind != plugin.KindCodec {
 			continue
 		}
 		var spellings []any
@@ -121,7 +122,7 @@ func options(spec plugin.Spec) object {
 }
 
 // option describes an option under one of its names.
-func option(o plugin.Option, name string) object {
+func option(o load.Option, name string) object {
 	if o.Ignored != "" {
 		return object{"description": "Ignored: " + o.Ignored, "deprecated": true}
 	}
@@ -152,7 +153,7 @@ func option(o plugin.Option, name string) object {
 }
 
 // scalar describes one value. Any may be written as text, or come from a variable.
-func scalar(o plugin.Option, kind string) object {
+func scalar(o load.Option, kind string) object {
 	const decimal = `[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)`
 	number := typed(kind)
 	for tag, keyword := range map[string]string{"min": "minimum", "max": "maximum"} {

@@ -14,7 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/config/yaml"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/all"
 	"github.com/sluice/sluice/internal/trial"
 )
@@ -42,7 +42,7 @@ func validator(t *testing.T) func(text string) error {
 		if problems != nil {
 			t.Fatal(problems)
 		}
-		return schema.Validate(read(plugin.ValueOf(v).AppendJSON(nil)))
+		return schema.Validate(read(load.ValueOf(v).AppendJSON(nil)))
 	}
 }
 

@@ -9,8 +9,9 @@ import (
 
 	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/trial"
+	"github.com/sluice/sluice/plugin"
 )
 
 type page struct {
@@ -74,7 +75,7 @@ func (p *page) step(s trial.Step) {
 		p.line(6, "no condition holds, so to "+to)
 	case s.Arm != nil:
 		p.line(6, fmt.Sprintf("arm %d holds, so to %s: %s", *s.Arm+1, to, screen.Safe(strings.Join(strings.Fields(s.Condition), " "))))
-	case strings.HasPrefix(s.Component, string(graph.Predicate)):
+	case strings.HasPrefix(s.Component, string(plugin.KindPredicate)):
 		p.line(6, "no condition holds, and there is no "+graph.Else)
 	}
 	for _, miss := range s.Misses {
@@ -92,7 +93,7 @@ func (p *page) step(s trial.Step) {
 	}
 }
 
-func (p *page) miss(m plugin.Miss) {
+func (p *page) miss(m load.Miss) {
 	before := m.Skipped + m.Matched
 	p.line(6, fmt.Sprintf("the pattern stopped at character %d of %s", len([]rune(before))+1, screen.Safe(m.Field)))
 	found := "found this"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/trial"
 )
 
@@ -39,8 +39,8 @@ func FuzzLines(f *testing.F) {
 }
 
 func TestTheCaretAllowsForWideAndEscapedText(t *testing.T) {
-	miss := plugin.Miss{Field: "[m]", Pattern: "%{DATA} %{INT}", PatternMatched: "%{DATA} ", Stuck: "%{INT}", Matched: "日本\x1b ", Rest: "x"}
-	got := Describe("line 1:", trial.Result{Line: "\x1b", Steps: []trial.Step{{Vertex: "g", Failed: true, Misses: []plugin.Miss{miss}}}}, 80, false)
+	miss := load.Miss{Field: "[m]", Pattern: "%{DATA} %{INT}", PatternMatched: "%{DATA} ", Stuck: "%{INT}", Matched: "日本\x1b ", Rest: "x"}
+	got := Describe("line 1:", trial.Result{Line: "\x1b", Steps: []trial.Step{{Vertex: "g", Failed: true, Misses: []load.Miss{miss}}}}, 80, false)
 	want := `
       the pattern stopped at character 5 of [m]
         text     日本\x1b x

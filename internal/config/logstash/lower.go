@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // MainQueue is the id of the queue between a config's inputs and the rest. It has no line.
@@ -12,9 +13,9 @@ const MainQueue = "main-queue"
 const ifElse = "predicate-ifelse"
 
 // lower joins the sections into a graph. What nobody wrote is placed at start.
-func (p *parser) lower(start graph.Pos) *graph.Graph {
+func (p *parser) lower(start plugin.Pos) *graph.Graph {
 	p.supplyDefaults(start)
-	inputs, filters, outputs := p.sections[graph.Input], p.sections[graph.Filter], p.sections[graph.Output]
+	inputs, filters, outputs := p.sections[plugin.KindInput], p.sections[plugin.KindFilter], p.sections[plugin.KindOutput]
 	queue := &graph.Vertex{ID: MainQueue, Component: "queue-memory", Pos: start}
 	vertices := append(flatten(nil, inputs), queue)
 	vertices = flatten(flatten(vertices, filters), outputs)
@@ -26,23 +27,23 @@ func (p *parser) lower(start graph.Pos) *graph.Graph {
 	return &graph.Graph{Vertices: vertices, Incomplete: p.skipped}
 }
 
-func (p *parser) supplyDefaults(at graph.Pos) {
-	supply := func(kind graph.Kind, name string, options ...graph.Entry) {
+func (p *parser) supplyDefaults(at plugin.Pos) {
+	supply := func(kind plugin.Kind, name string, options ...graph.Entry) {
 		v := &graph.Vertex{Component: string(kind) + "-" + name, Options: options, Pos: at}
 		p.sections[kind] = append(p.sections[kind], statement{vertex: v})
 	}
-	if _, written := p.sections[graph.Input]; !written && p.DefaultStdio {
-		supply(graph.Input, "stdin", graph.Entry{Key: "type", Value: graph.Value{Kind: graph.String, Text: "stdin", Pos: at}, Pos: at})
+	if _, written := p.sections[plugin.KindInput]; !written && p.DefaultStdio {
+		supply(plugin.KindInput, "stdin", graph.Entry{Key: "type", Value: graph.Value{Kind: graph.String, Text: "stdin", Pos: at}, Pos: at})
 	}
-	if _, written := p.sections[graph.Output]; !written && p.DefaultStdio {
-		supply(graph.Output, "stdout")
+	if _, written := p.sections[plugin.KindOutput]; !written && p.DefaultStdio {
+		supply(plugin.KindOutput, "stdout")
 	}
-	if !slices.ContainsFunc(flatten(nil, p.sections[graph.Output]), func(v *graph.Vertex) bool { return v.Kind() == graph.Output }) {
-		if inputs := p.sections[graph.Input]; len(inputs) > 0 && !p.skipped {
+	if !slices.ContainsFunc(flatten(nil, p.sections[plugin.KindOutput]), func(v *graph.Vertex) bool { return v.Kind() == plugin.KindOutput }) {
+		if inputs := p.sections[plugin.KindInput]; len(inputs) > 0 && !p.skipped {
 			p.problems.Warnf(graph.CodeDeadEnd, inputs[0].vertex.Pos, "the pipeline has no output, so its events are discarded").
 				Hintf("add one, such as output { stdout { } }")
 		}
-		supply(graph.Output, "null")
+		supply(plugin.KindOutput, "null")
 	}
 }
 
@@ -72,7 +73,7 @@ func (p *parser) nameVertices(vertices []*graph.Vertex) {
 		v.Options = slices.DeleteFunc(v.Options, func(e graph.Entry) bool { return e.Key == "id" })
 		switch other := taken[id.Text]; {
 		case id.Text == "":
-			p.problems.Errorf(graph.CodeInvalidOption, id.Pos, "id takes one name").Hintf(`write id => "name"`)
+			p.problems.Errorf(plugin.CodeInvalidOption, id.Pos, "id takes one name").Hintf(`write id => "name"`)
 		case id.Text == MainQueue:
 			p.problems.Errorf(graph.CodeDuplicateID, id.Pos, "the id %q belongs to the pipeline's queue", MainQueue).Hintf("choose another")
 		case other != nil:

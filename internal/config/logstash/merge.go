@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // merger collects options, or the entries of a hash, and combines repeats as Logstash does.
@@ -35,13 +36,13 @@ func (m *merger) place(entry graph.Entry) *graph.Value {
 }
 
 // add adds an option.
-func (m *merger) add(option graph.Entry, problems *graph.Problems) {
+func (m *merger) add(option graph.Entry, problems *plugin.Problems) {
 	old, v := m.place(option), option.Value
 	switch {
 	case old == nil:
 	case option.Key == "codec":
 		if !equal(*old, v) {
-			problems.Errorf(graph.CodeInvalidOption, option.Pos, "a plugin has only one codec").Hintf("remove this one or the one at %s", old.Pos)
+			problems.Errorf(plugin.CodeInvalidOption, option.Pos, "a plugin has only one codec").Hintf("remove this one or the one at %s", old.Pos)
 		}
 	case old.Kind == graph.Map:
 		if m.hashes[option.Key] == nil {
@@ -56,7 +57,7 @@ func (m *merger) add(option graph.Entry, problems *graph.Problems) {
 		}
 		old.Entries = hash.entries
 	case old.Kind == graph.List && v.Kind == graph.Map:
-		problems.Warnf(graph.CodeSuspicious, v.Pos, "%s is a list and then a hash, so as in Logstash each key and value becomes one item", option.Key).
+		problems.Warnf(plugin.CodeSuspicious, v.Pos, "%s is a list and then a hash, so as in Logstash each key and value becomes one item", option.Key).
 			Hintf("write both in the same form")
 		for _, e := range v.Entries {
 			old.Items = append(old.Items, listOf(graph.Value{Kind: graph.String, Text: e.Key, Pos: e.Pos}, e.Value))
@@ -69,15 +70,15 @@ func (m *merger) add(option graph.Entry, problems *graph.Problems) {
 }
 
 // entriesToMerge returns what an option adds to the hash that it held before.
-func entriesToMerge(option graph.Entry, problems *graph.Problems) []graph.Entry {
+func entriesToMerge(option graph.Entry, problems *plugin.Problems) []graph.Entry {
 	v := option.Value
 	if v.Kind != graph.Map && v.Kind != graph.List {
-		problems.Errorf(graph.CodeInvalidOption, v.Pos, "%s is a hash and then a single value, which cannot be merged", option.Key).Hintf("write both as hashes")
+		problems.Errorf(plugin.CodeInvalidOption, v.Pos, "%s is a hash and then a single value, which cannot be merged", option.Key).Hintf("write both as hashes")
 	}
 	entries := v.Entries
 	for _, pair := range v.Items {
 		if len(pair.Items) < 2 {
-			problems.Warnf(graph.CodeSuspicious, v.Pos, "%s is a hash and then a list, so as in Logstash the list has no effect", option.Key).
+			problems.Warnf(plugin.CodeSuspicious, v.Pos, "%s is a hash and then a list, so as in Logstash the list has no effect", option.Key).
 				Hintf("write both in the same form")
 			break
 		}

@@ -11,7 +11,8 @@ import (
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/cond"
-	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/plugin"
 )
 
 // File is one part of a pipeline's text.
@@ -27,10 +28,10 @@ type Options struct {
 }
 
 // Parse reads files as one text, and returns the graph of all that it could read.
-func Parse(files []File, o Options) (*graph.Graph, graph.Problems) {
-	p := parser{scanner: newScanner(files), Options: o, sections: map[graph.Kind][]statement{}}
+func Parse(files []File, o Options) (*graph.Graph, plugin.Problems) {
+	p := parser{scanner: newScanner(files), Options: o, sections: map[plugin.Kind][]statement{}}
 	p.config()
-	var start graph.Pos
+	var start plugin.Pos
 	if len(files) > 0 {
 		start.File = files[0].Name
 	}
@@ -47,8 +48,8 @@ type parser struct {
 	scanner
 	Options
 	// sections has a key for each kind of section that was written, even an empty one.
-	sections map[graph.Kind][]statement
-	kind     graph.Kind
+	sections map[plugin.Kind][]statement
+	kind     plugin.Kind
 	depth    int
 	// unwinding says that a missing } was reported, and the blocks around it need not say so too.
 	unwinding bool
@@ -84,7 +85,7 @@ func (p *parser) config() {
 			p.fail(start, fmt.Sprintf("there is no section %q", name), fmt.Sprintf("did you mean %q?", kind))
 		}
 		p.at += len(name)
-		p.kind, p.unwinding, p.suspect, stray = graph.Kind(kind), false, 0, false
+		p.kind, p.unwinding, p.suspect, stray = plugin.Kind(kind), false, 0, false
 		if p.space(); !p.peek("{") {
 			p.unexpected("{ after "+kind, "")
 			p.skipFrom(start)
@@ -111,7 +112,7 @@ func (p *parser) enter() (open int) {
 	open = p.at
 	p.at++
 	if p.depth++; p.depth > p.MaxNesting {
-		p.report(graph.CodeLimit, open, fmt.Sprintf("the config is nested more than %d deep", p.MaxNesting), "simplify it, or raise limits.nesting")
+		p.report(plugin.CodeLimit, open, fmt.Sprintf("the config is nested more than %d deep", p.MaxNesting), "simplify it, or raise limits.nesting")
 		p.at, p.skipped, p.unwinding = len(p.text), true, true
 	}
 	return open
@@ -150,7 +151,7 @@ func (p *parser) block() []statement {
 		start := p.at
 		switch name := p.word(); {
 		case name == "if" && !p.opens(len(name)):
-			if branch := p.branch(); p.kind == graph.Input {
+			if branch := p.branch(); p.kind == plugin.KindInput {
 				p.fail(start, "an input section cannot hold conditions", "there is no event to test yet; move the condition to a filter section")
 				p.skipped = true
 			} else {
@@ -208,9 +209,9 @@ func (p *parser) arm(s *statement) bool {
 		arm.Condition = p.rest()[:length]
 		p.at += brace
 	} else {
-		code := graph.CodeSyntax
+		code := plugin.CodeSyntax
 		if err.Class == cond.Limit {
-			code = graph.CodeLimit
+			code = plugin.CodeLimit
 		}
 		p.at += err.Offset
 		p.report(code, p.at, err.Message, err.Hint)
@@ -253,8 +254,8 @@ func (p *parser) plugin() *graph.Vertex {
 		return nil
 	}
 	options, ok := p.options(start)
-	if ok && p.kind == graph.Output && name == "sharded" {
-		p.report(graph.CodeUnsupported, start, "a sharded output can be written only in a graph",
+	if ok && p.kind == plugin.KindOutput && name == "sharded" {
+		p.report(plugin.CodeUnsupported, start, "a sharded output can be written only in a graph",
 			"convert the rest of this config with `sluice graph --format yaml`, and add it there")
 		ok = false
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/cond"
+	"github.com/sluice/sluice/plugin"
 )
 
 // maxErrors is where parsing stops: more than this means that the text is not a config.
@@ -22,7 +22,7 @@ type scanner struct {
 	// The last place asked for, so that columns on a long line cost no more than the line.
 	lastOffset, lastLine, lastColumn int
 
-	problems graph.Problems
+	problems plugin.Problems
 	errors   int
 	// skipped says that some text could not be read.
 	skipped bool
@@ -52,7 +52,7 @@ func (s *scanner) lineOf(offset int) int {
 	return sort.Search(len(s.lines), func(i int) bool { return s.lines[i].offset > offset }) - 1
 }
 
-func (s *scanner) pos(offset int) graph.Pos {
+func (s *scanner) pos(offset int) plugin.Pos {
 	offset = min(offset, len(s.text)-1)
 	i := s.lineOf(offset)
 	if i != s.lastLine {
@@ -64,7 +64,7 @@ func (s *scanner) pos(offset int) graph.Pos {
 		s.lastColumn -= utf8.RuneCountInString(s.text[offset:s.lastOffset])
 	}
 	s.lastOffset = offset
-	return graph.Pos{File: s.lines[i].file, Line: s.lines[i].number, Column: s.lastColumn}
+	return plugin.Pos{File: s.lines[i].file, Line: s.lines[i].number, Column: s.lastColumn}
 }
 
 // indent returns the width of the white space that starts the line of offset, and whether
@@ -96,10 +96,10 @@ func (s *scanner) next() rune {
 
 // fail reports a syntax error. Its message never quotes a value, which could be a secret.
 func (s *scanner) fail(offset int, message, hint string) {
-	s.report(graph.CodeSyntax, offset, message, hint)
+	s.report(plugin.CodeSyntax, offset, message, hint)
 }
 
-func (s *scanner) report(code graph.Code, offset int, message, hint string) {
+func (s *scanner) report(code plugin.Code, offset int, message, hint string) {
 	at := s.pos(offset)
 	if n := len(s.problems); n > 0 {
 		if last := s.problems[n-1]; last.Pos == at || last.Message == message && last.File == at.File && last.Line == at.Line {

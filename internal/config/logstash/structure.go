@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // structure recovers sections and nested conditions from a graph: the reverse of lower. The graph
@@ -41,7 +42,7 @@ func sectionsOf(g *graph.Graph) (inputs, filters, outputs []statement, err error
 	s := structure{index: g.Index(), placed: map[*graph.Vertex]bool{}, stages: map[*graph.Vertex]*stage{}}
 	for _, v := range g.Vertices {
 		s.vet(v)
-		if v.Kind() == graph.Input {
+		if v.Kind() == plugin.KindInput {
 			inputs = append(inputs, statement{vertex: v})
 		}
 	}
@@ -55,13 +56,13 @@ func sectionsOf(g *graph.Graph) (inputs, filters, outputs []statement, err error
 		}
 	}
 	queue := s.index[start[0].ID]
-	if len(start) == 1 && queue.Kind() == graph.Queue {
+	if len(start) == 1 && queue.Kind() == plugin.KindQueue {
 		start = queue.To
 	} else {
 		queue = nil
 	}
 	for _, v := range g.Vertices {
-		if v.Kind() == graph.Queue && v != queue {
+		if v.Kind() == plugin.KindQueue && v != queue {
 			s.refuse(v, "a config has only one queue, straight after all its inputs")
 		}
 	}
@@ -78,11 +79,11 @@ func (s *structure) vet(v *graph.Vertex) {
 	switch kind := v.Kind(); {
 	case v.Component == graph.Sharded:
 		s.refuse(v, "it has no sharded outputs")
-	case kind == graph.Queue && (v.Component != "queue-memory" || len(v.Options) > 0):
+	case kind == plugin.KindQueue && (v.Component != "queue-memory" || len(v.Options) > 0):
 		s.refuse(v, "the kind and options of a config's queue are settings; it is a queue-memory without options, or a queue-persisted with only those that queue.* settings give")
-	case kind == graph.Predicate && (v.Component != ifElse || len(v.Options) > 0):
+	case kind == plugin.KindPredicate && (v.Component != ifElse || len(v.Options) > 0):
 		s.refuse(v, "its conditions are those of a %s without options, and this is a %s", ifElse, v.Component)
-	case kind != graph.Input && kind != graph.Queue && kind != graph.Filter && kind != graph.Predicate && kind != graph.Output || v.Name() == "":
+	case kind != plugin.KindInput && kind != plugin.KindQueue && kind != plugin.KindFilter && kind != plugin.KindPredicate && kind != plugin.KindOutput || v.Name() == "":
 		s.refuse(v, "%q is not a component", v.Component)
 	}
 }
@@ -126,7 +127,7 @@ func (s *structure) findStage(v *graph.Vertex) {
 	first := v.To
 	if n := len(v.Arms); n > 0 && v.Arms[n-1].Condition == graph.Else {
 		first = v.Arms[n-1].To
-	} else if v.Kind() != graph.Filter {
+	} else if v.Kind() != plugin.KindFilter {
 		return
 	}
 	join, outputs := s.stageAt(first), s.outputsAfter(first)
@@ -170,7 +171,7 @@ func (s *structure) parallel(edges []graph.Ref) []statement {
 	var body []statement
 	for _, edge := range edges {
 		v := s.index[edge.ID]
-		if v.Kind() == graph.Filter {
+		if v.Kind() == plugin.KindFilter {
 			s.refuse(v, "it is on a branch that does not meet the others again, and in a config all filters come before all outputs")
 		}
 		if !s.place(v) {

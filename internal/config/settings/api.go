@@ -3,7 +3,7 @@ package settings
 import (
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // API holds the settings of queue health and the monitoring API.

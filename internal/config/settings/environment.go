@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // EnvironmentSwitch is the variable that makes other variables count as settings. The container
@@ -23,7 +24,7 @@ func ReadsEnvironment(vars graph.Variables) bool {
 // place of each entry is $NAME.
 func InEnvironment(environ []string) []graph.Entry {
 	names := map[string]string{}
-	for _, o := range plugin.Describe[Settings]() {
+	for _, o := range load.Describe[Settings]() {
 		if strings.ContainsAny(o.Name, "._") { // one word, such as MODULES, is likely to be something else
 			names[squash(o.Name)] = o.Name
 		}
@@ -41,7 +42,7 @@ func InEnvironment(environ []string) []graph.Entry {
 		if key != "config.string" { // whose own variables are the config's to expand
 			value = "${" + name + "}"
 		}
-		at := graph.Pos{File: "$" + name}
+		at := plugin.Pos{File: "$" + name}
 		entries = append(entries, graph.Entry{Key: key, Value: graph.Value{Kind: graph.String, Text: value, Pos: at}, Pos: at})
 	}
 	return entries

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Settings declares each setting once, for the flags, their checks and the reference page.
@@ -89,11 +90,11 @@ type DeadLetters struct {
 }
 
 // Load decodes what was written, of which later entries win, and fills in the defaults.
-func Load(written []graph.Entry, vars graph.Variables) (Settings, graph.Problems) {
-	var problems graph.Problems
+func Load(written []graph.Entry, vars graph.Variables) (Settings, plugin.Problems) {
+	var problems plugin.Problems
 	var known []graph.Entry
 	var foreign, telemetry []string
-	all := plugin.Describe[Settings]()
+	all := load.Describe[Settings]()
 	for _, entry := range written {
 		o := declared(all, entry.Key)
 		switch {
@@ -108,17 +109,17 @@ func Load(written []graph.Entry, vars graph.Variables) (Settings, graph.Problems
 		}
 	}
 	if foreign != nil {
-		problems.Warnf(graph.CodeIgnored, graph.Pos{}, "these JVM and X-Pack settings are ignored: %s", strings.Join(foreign, ", "))
+		problems.Warnf(plugin.CodeIgnored, plugin.Pos{}, "these JVM and X-Pack settings are ignored: %s", strings.Join(foreign, ", "))
 	}
 	if telemetry != nil {
-		problems.Warnf(graph.CodeIgnored, graph.Pos{}, "these OpenTelemetry settings are ignored: %s", strings.Join(telemetry, ", ")).
+		problems.Warnf(plugin.CodeIgnored, plugin.Pos{}, "these OpenTelemetry settings are ignored: %s", strings.Join(telemetry, ", ")).
 			Hintf("have the collector scrape /metrics of the monitoring API")
 	}
-	s, accepted := plugin.DecodeSettings[Settings](known, vars, &problems)
+	s, accepted := load.DecodeSettings[Settings](known, vars, &problems)
 	s.written = accepted
 	s.fillDefaults(vars)
 	if !s.RenewTLS && s.Written("ssl.reload.automatic") != nil {
-		problems.Warnf(graph.CodeIgnored, s.Written("ssl.reload.automatic").Pos, "ssl.reload.automatic: false is ignored").Hintf("renewed certificates are always used")
+		problems.Warnf(plugin.CodeIgnored, s.Written("ssl.reload.automatic").Pos, "ssl.reload.automatic: false is ignored").Hintf("renewed certificates are always used")
 	}
 	return s, problems
 }

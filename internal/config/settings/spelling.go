@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 )
 
 // switches are settings of Logstash that only make sense on its command line. In a file they can
@@ -21,7 +21,7 @@ var switches = []string{
 
 // respell returns the entry with the booleans and integers of YAML 1.1, which Logstash reads, in
 // their plain spelling. It goes by the setting's type, so that a pipeline may be named no or 010.
-func respell(e graph.Entry, o plugin.Option, vars graph.Variables) graph.Entry {
+func respell(e graph.Entry, o load.Option, vars graph.Variables) graph.Entry {
 	text, err := vars.Expand(e.Value.Text)
 	if err != nil || e.Value.Kind != graph.String {
 		return e
@@ -65,7 +65,7 @@ func plainInteger(text string) string {
 
 // isUnused reports whether an entry asks for nothing: it is an empty text for a setting that has no
 // default, a switch that is off, or the place of a keystore that is not there.
-func isUnused(e graph.Entry, o plugin.Option, vars graph.Variables) bool {
+func isUnused(e graph.Entry, o load.Option, vars graph.Variables) bool {
 	text, err := vars.Expand(e.Value.Text)
 	switch {
 	case err != nil:
@@ -80,11 +80,11 @@ func isUnused(e graph.Entry, o plugin.Option, vars graph.Variables) bool {
 }
 
 // declared returns the setting with a name or an older name, or else the zero Option.
-func declared(all []plugin.Option, name string) plugin.Option {
+func declared(all []load.Option, name string) load.Option {
 	for _, o := range all {
 		if o.Name == name || slices.Contains(o.Aliases, name) {
 			return o
 		}
 	}
-	return plugin.Option{}
+	return load.Option{}
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/config/yaml"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/textfile"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/plugin"
 )
 
 // readYAML reads one file of the settings folder. It reports false if there is no such file.
@@ -28,9 +29,9 @@ func (r *Report) readYAML(s *settings.Settings, name string) (graph.Value, bool)
 	}
 	r.Sources = append(r.Sources, config.Source{Name: path, Text: text})
 	if bad, ok := errors.AsType[*textfile.EncodingError](err); ok {
-		r.Problems.Errorf(graph.CodeEncoding, graph.Pos{File: path, Line: bad.Line, Column: bad.Column}, "%s", bad.Reason)
+		r.Problems.Errorf(plugin.CodeEncoding, plugin.Pos{File: path, Line: bad.Line, Column: bad.Column}, "%s", bad.Reason)
 	} else if err != nil {
-		r.Problems.Errorf(graph.CodeMissingFile, graph.Pos{File: path}, "%v", err)
+		r.Problems.Errorf(plugin.CodeMissingFile, plugin.Pos{File: path}, "%v", err)
 	} else {
 		root, problems := yaml.ParseSettings(path, text, yaml.Limits{Nesting: max(s.Nesting, 1), AliasNodes: max(s.YAMLAliasNodes, 1)})
 		if r.Problems = append(r.Problems, problems...); problems.Errors() == 0 {
@@ -58,16 +59,16 @@ func flatten(prefix string, entries []graph.Entry) (flat []graph.Entry) {
 
 func (p *Process) readSettingsFile(s *settings.Settings) []graph.Entry {
 	if _, err := os.Stat(s.PathSettings); err != nil {
-		p.Problems.Errorf(graph.CodeMissingFile, graph.Pos{}, "path.settings: %v", err)
+		p.Problems.Errorf(plugin.CodeMissingFile, plugin.Pos{}, "path.settings: %v", err)
 	}
 	keystore := filepath.Join(s.PathSettings, "logstash.keystore")
 	if _, err := os.Stat(keystore); err == nil {
-		p.Problems.Errorf(graph.CodeUnsupported, graph.Pos{File: keystore}, "Sluice does not read Logstash's keystore").
+		p.Problems.Errorf(plugin.CodeUnsupported, plugin.Pos{File: keystore}, "Sluice does not read Logstash's keystore").
 			Hintf("pass its secrets as environment variables, and move the file out of the settings folder")
 	}
 	root, _ := p.readYAML(s, "logstash.yml")
 	if root.Kind != graph.Map && root.Kind != graph.Null {
-		p.Problems.Errorf(graph.CodeSyntax, root.Pos, "logstash.yml is not a mapping of settings").Hintf("write one a line, with a space after the colon: pipeline.workers: 2")
+		p.Problems.Errorf(plugin.CodeSyntax, root.Pos, "logstash.yml is not a mapping of settings").Hintf("write one a line, with a space after the colon: pipeline.workers: 2")
 	}
 	return slices.DeleteFunc(Flatten(root.Entries), func(e graph.Entry) bool { return e.Key == textKey && e.Value.Text == "" })
 }
@@ -76,11 +77,11 @@ const shape = "write a list, in which each pipeline starts with - pipeline.id: N
 
 func (p *Process) readPipelinesFile() (pipelines []*Pipeline, r Report) {
 	root, found := r.readYAML(&p.Settings, "pipelines.yml")
-	at := graph.Pos{File: filepath.Join(p.Settings.PathSettings, "pipelines.yml")}
+	at := plugin.Pos{File: filepath.Join(p.Settings.PathSettings, "pipelines.yml")}
 	if !found {
-		r.Problems.Errorf(graph.CodeMissingFile, at, "there is no such file").Hintf("write it, or name a config with -f")
+		r.Problems.Errorf(plugin.CodeMissingFile, at, "there is no such file").Hintf("write it, or name a config with -f")
 	} else if len(root.Items) == 0 && r.Problems.Errors() == 0 {
-		r.Problems.Errorf(graph.CodeSyntax, cmp.Or(root.Pos, at), "pipelines.yml lists no pipeline").Hintf(shape)
+		r.Problems.Errorf(plugin.CodeSyntax, cmp.Or(root.Pos, at), "pipelines.yml lists no pipeline").Hintf(shape)
 	}
 	for _, item := range root.Items {
 		d := p.readEntry(item, at.File, &r.Problems)
@@ -100,12 +101,12 @@ func (p *Process) readPipelinesFile() (pipelines []*Pipeline, r Report) {
 
 // readEntry reads one item of pipelines.yml. Its errors are the pipeline's, unless they leave in
 // doubt which pipeline that is: then they go to the listing's problems, and the result is nil.
-func (p *Process) readEntry(item graph.Value, file string, listing *graph.Problems) *Pipeline {
+func (p *Process) readEntry(item graph.Value, file string, listing *plugin.Problems) *Pipeline {
 	own := Flatten(item.Entries)
 	s, problems := p.pipelineSettings(own)
 	text := graph.Find(own, textKey)
 	if (text != nil) == names(own, "path.config") {
-		problems.Errorf(graph.CodeMissingOption, item.Pos, "a pipeline needs either path.config or config.string").Hintf(shape)
+		problems.Errorf(plugin.CodeMissingOption, item.Pos, "a pipeline needs either path.config or config.string").Hintf(shape)
 	}
 	if problems.Errors() > 0 {
 		if id := graph.Find(own, "pipeline.id"); id == nil || isBlamed(*id, problems) {
@@ -124,19 +125,19 @@ func (p *Process) readEntry(item graph.Value, file string, listing *graph.Proble
 }
 
 // pipelineSettings lays those of a pipeline's own settings that are valid over those of the process.
-func (p *Process) pipelineSettings(own []graph.Entry) (settings.Settings, graph.Problems) {
+func (p *Process) pipelineSettings(own []graph.Entry) (settings.Settings, plugin.Problems) {
 	own = withoutText(own)
 	alone, problems := settings.Load(own, p.vars) // so that the process's warnings do not repeat
 	for _, e := range alone.ProcessWide() {
-		problems.Errorf(graph.CodeInvalidOption, e.Pos, "%s holds for the whole process", e.Key).Hintf("move it to logstash.yml")
+		problems.Errorf(plugin.CodeInvalidOption, e.Pos, "%s holds for the whole process", e.Key).Hintf("move it to logstash.yml")
 	}
 	own = slices.DeleteFunc(own, func(e graph.Entry) bool { return isBlamed(e, problems) })
 	s, _ := settings.Load(slices.Concat(p.entries, own), p.vars)
 	return s, problems
 }
 
-func isBlamed(e graph.Entry, problems graph.Problems) bool {
-	return slices.ContainsFunc(problems, func(p graph.Problem) bool {
-		return p.Severity == graph.Error && (p.Pos == e.Pos || p.Pos == e.Value.Pos)
+func isBlamed(e graph.Entry, problems plugin.Problems) bool {
+	return slices.ContainsFunc(problems, func(p plugin.Problem) bool {
+		return p.Severity == plugin.SeverityError && (p.Pos == e.Pos || p.Pos == e.Value.Pos)
 	})
 }

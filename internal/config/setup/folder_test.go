@@ -9,7 +9,8 @@ import (
 
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // ofAPipeline are the settings that a pipeline reads from its own Settings. Every other must be
@@ -24,7 +25,7 @@ var ofAPipeline = strings.Fields(`
 func TestNoSettingOfAPipelinesEntryIsSilentlyIgnored(t *testing.T) {
 	dir := t.TempDir()
 	process := Load([]graph.Entry{{Key: "path.settings", Value: graph.Value{Kind: graph.String, Text: dir}}}, nil)
-	for _, o := range plugin.Describe[settings.Settings]() {
+	for _, o := range load.Describe[settings.Settings]() {
 		for _, name := range append([]string{o.Name}, o.Aliases...) {
 			entry := "- " + name + ": .\n"
 			if name != "path.config" && name != textKey {
@@ -35,7 +36,7 @@ func TestNoSettingOfAPipelinesEntryIsSilentlyIgnored(t *testing.T) {
 			}
 			_, report, _ := process.Pipelines() // without an id, the entry's errors are the listing's
 			says := func(text string) bool {
-				return slices.ContainsFunc(report.Problems, func(p graph.Problem) bool { return p.Line == 1 && strings.Contains(p.Message, text) })
+				return slices.ContainsFunc(report.Problems, func(p plugin.Problem) bool { return p.Line == 1 && strings.Contains(p.Message, text) })
 			}
 			if o.Ignored != "" || o.Refused != "" {
 				if !says(name) {

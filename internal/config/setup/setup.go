@@ -11,11 +11,12 @@ import (
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Report is problems, with the text that they point into.
 type Report struct {
-	Problems graph.Problems
+	Problems plugin.Problems
 	Sources  []config.Source
 }
 
@@ -48,7 +49,7 @@ func Load(flags []graph.Entry, vars graph.Variables, environ ...string) *Process
 		p.entries = p.readSettingsFile(&flagged)
 	}
 	p.entries = overlay(p.entries, flags)
-	var problems graph.Problems
+	var problems plugin.Problems
 	p.Settings, problems = settings.Load(withoutText(p.entries), vars)
 	p.Problems = append(p.Problems, problems...)
 	return p

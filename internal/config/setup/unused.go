@@ -7,10 +7,11 @@ import (
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // IgnoredPipelinesFile warns if pipelines.yml lists pipelines, and another config is named in its place.
-func (p *Process) IgnoredPipelinesFile() (problems graph.Problems) {
+func (p *Process) IgnoredPipelinesFile() (problems plugin.Problems) {
 	if p.Settings.PathSettings == "" || p.UsesPipelinesFile() {
 		return nil
 	}
@@ -27,14 +28,14 @@ func (p *Process) IgnoredPipelinesFile() (problems graph.Problems) {
 	if cause.Pos.File != "" {
 		named = cause.Key
 	}
-	problems.Warnf(graph.CodeIgnored, cause.Pos, "%s is ignored, since %s names the config", read.Sources[0].Name, named).
+	problems.Warnf(plugin.CodeIgnored, cause.Pos, "%s is ignored, since %s names the config", read.Sources[0].Name, named).
 		Hintf("remove %s to run the pipelines that it lists", named)
 	return problems
 }
 
 // UnusedVariables warns of the variables of environ that are settings in a container image and
 // have no effect here, since neither the settings nor the sources mention them.
-func (p *Process) UnusedVariables(environ []string, sources []config.Source) (problems graph.Problems) {
+func (p *Process) UnusedVariables(environ []string, sources []config.Source) (problems plugin.Problems) {
 	if settings.ReadsEnvironment(p.vars) {
 		return nil
 	}
@@ -47,7 +48,7 @@ func (p *Process) UnusedVariables(environ []string, sources []config.Source) (pr
 			slices.ContainsFunc(p.entries, func(e graph.Entry) bool { return mentions(e.Value.Text) }) {
 			continue
 		}
-		problems.Warnf(graph.CodeIgnored, graph.Pos{}, "the variable %s is set, but only in the container image does it set %s", name, e.Key).
+		problems.Warnf(plugin.CodeIgnored, plugin.Pos{}, "the variable %s is set, but only in the container image does it set %s", name, e.Key).
 			Hintf("write %s: ${%s} in logstash.yml, or set %s=true", e.Key, name, settings.EnvironmentSwitch)
 	}
 	return problems

@@ -1,9 +1,12 @@
 package yaml
 
-import "github.com/sluice/sluice/internal/graph"
+import (
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
+)
 
 // ParseValue reads a file that is not a graph, such as a test file. An empty one is Null.
-func ParseValue(name, text string, limits Limits) (graph.Value, graph.Problems) {
+func ParseValue(name, text string, limits Limits) (graph.Value, plugin.Problems) {
 	r := reader{name: name, text: text, limits: limits}
 	root, extra := r.firstDocument()
 	for _, at := range extra {
@@ -14,17 +17,17 @@ func ParseValue(name, text string, limits Limits) (graph.Value, graph.Problems) 
 
 // ParseSettings reads logstash.yml or pipelines.yml as Logstash does: the last of a repeated key
 // counts, and so does only the first document. What that leaves out gets a warning.
-func ParseSettings(name, text string, limits Limits) (graph.Value, graph.Problems) {
+func ParseSettings(name, text string, limits Limits) (graph.Value, plugin.Problems) {
 	r := reader{name: name, text: text, limits: limits, lastWins: true}
 	root, extra := r.firstDocument()
 	for _, at := range extra {
-		r.Problems.Warnf(graph.CodeIgnored, at, "this file has a second YAML document, which is ignored").Hintf("remove the --- above it")
+		r.Problems.Warnf(plugin.CodeIgnored, at, "this file has a second YAML document, which is ignored").Hintf("remove the --- above it")
 	}
 	return root, r.Problems
 }
 
 // firstDocument returns the first document that is not empty, and where any further ones start.
-func (r *reader) firstDocument() (root graph.Value, extra []graph.Pos) {
+func (r *reader) firstDocument() (root graph.Value, extra []plugin.Pos) {
 	for _, document := range r.documents() {
 		v := r.value(document)
 		if root.Kind == graph.Null {

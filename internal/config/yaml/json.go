@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/cond"
+	"github.com/sluice/sluice/plugin"
 )
 
 // json reads the file if it is JSON or is named so. The YAML library would refuse some valid
@@ -26,7 +26,7 @@ func (r *reader) json() (roots []*yaml.Node, isJSON bool) {
 		}
 		return nil, named
 	}
-	s := jsonScanner{text: r.text, decoder: json.NewDecoder(strings.NewReader(r.text)), at: graph.Pos{Line: 1, Column: 1}}
+	s := jsonScanner{text: r.text, decoder: json.NewDecoder(strings.NewReader(r.text)), at: plugin.Pos{Line: 1, Column: 1}}
 	s.decoder.UseNumber()
 	return []*yaml.Node{s.node()}, true
 }
@@ -35,7 +35,7 @@ func (r *reader) explainJSON(bad *json.SyntaxError) {
 	r.Failed = true
 	offset := max(0, min(int(bad.Offset), len(r.text))-1)
 	before := strings.TrimRight(r.text[:offset], " \t\r\n")
-	start := graph.Pos{File: r.name, Line: 1, Column: 1}
+	start := plugin.Pos{File: r.name, Line: 1, Column: 1}
 	at := start.Advance(r.text[:offset])
 	switch c, _ := utf8.DecodeRuneInString(r.text[offset:]); {
 	case strings.Contains(bad.Error(), "max depth"):
@@ -61,7 +61,7 @@ type jsonScanner struct {
 	decoder *json.Decoder
 	// at is the place of offset.
 	offset int
-	at     graph.Pos
+	at     plugin.Pos
 }
 
 // node returns the next value, or nil at the end of a list or object.

@@ -8,7 +8,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Limits bound what a file can cost. Both must be positive.
@@ -23,7 +24,7 @@ type File struct {
 	Failed bool
 	// Incomplete says that some edge or shard was lost.
 	Incomplete bool
-	Problems   graph.Problems
+	Problems   plugin.Problems
 }
 
 // Parse reads a graph. A name that ends in .json calls for strict JSON.
@@ -51,14 +52,14 @@ type reader struct {
 	// alias is the outermost alias that is being expanded, or nil.
 	alias *yaml.Node
 	// styles holds the style of each string that is not plain, for finding its first character.
-	styles map[graph.Pos]yaml.Style
+	styles map[plugin.Pos]yaml.Style
 	// The last answer of offset, so that a file of one long line is walked once.
-	lastPos    graph.Pos
+	lastPos    plugin.Pos
 	lastOffset int
 }
 
-func (r *reader) syntax(at graph.Pos, format string, args ...any) *graph.Problem {
-	return r.Problems.Errorf(graph.CodeSyntax, at, format, args...)
+func (r *reader) syntax(at plugin.Pos, format string, args ...any) *plugin.Problem {
+	return r.Problems.Errorf(plugin.CodeSyntax, at, format, args...)
 }
 
 func (r *reader) root(root graph.Value) {
@@ -168,7 +169,7 @@ func (r *reader) weight(e graph.Entry, isShard bool) int {
 	case !isShard:
 		r.syntax(e.Pos, "only a shard has a weight").Hintf("remove it")
 	case err != nil || n < 1 || n > most:
-		r.Problems.Errorf(graph.CodeInvalidOption, e.Value.Pos, "weight takes a whole number from 1 to %d", most)
+		r.Problems.Errorf(plugin.CodeInvalidOption, e.Value.Pos, "weight takes a whole number from 1 to %d", most)
 	default:
 		return n
 	}

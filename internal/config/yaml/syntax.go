@@ -7,8 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/yamltext"
+	"github.com/sluice/sluice/internal/text/yamltext"
+	"github.com/sluice/sluice/plugin"
 )
 
 // documents returns the root node of each document in the file, or reports why it cannot.
@@ -22,7 +22,7 @@ func (r *reader) documents() []*yaml.Node {
 		return roots
 	}
 	r.Failed = true
-	at := graph.Pos{File: r.name, Line: wrong.Line, Column: wrong.Column}
+	at := plugin.Pos{File: r.name, Line: wrong.Line, Column: wrong.Column}
 	if wrong.TooDeep {
 		r.tooDeep(at)
 	} else {
@@ -32,7 +32,7 @@ func (r *reader) documents() []*yaml.Node {
 }
 
 // offset returns the offset of a place, or of the nearest one that exists.
-func (r *reader) offset(at graph.Pos) int {
+func (r *reader) offset(at plugin.Pos) int {
 	starts := r.lineStarts()
 	offset, column := starts[max(0, min(at.Line, len(starts))-1)], 1
 	if r.lastPos.Line == at.Line && r.lastPos.Column <= at.Column {

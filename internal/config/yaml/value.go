@@ -8,20 +8,21 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/cond"
+	"github.com/sluice/sluice/plugin"
 )
 
-func (r *reader) pos(n *yaml.Node) graph.Pos {
-	return graph.Pos{File: r.name, Line: n.Line, Column: n.Column}
+func (r *reader) pos(n *yaml.Node) plugin.Pos {
+	return plugin.Pos{File: r.name, Line: n.Line, Column: n.Column}
 }
 
 func (r *reader) value(n *yaml.Node) graph.Value {
 	v := graph.Value{Pos: r.pos(n)}
 	if r.alias != nil {
 		if r.aliasNodes++; r.aliasNodes > r.limits.AliasNodes && !r.Failed {
-			r.Problems.Errorf(graph.CodeLimit, r.pos(r.alias), "aliases expand to more than %d nodes", r.limits.AliasNodes).
+			r.Problems.Errorf(plugin.CodeLimit, r.pos(r.alias), "aliases expand to more than %d nodes", r.limits.AliasNodes).
 				Hintf("use fewer, or raise limits.yaml_alias_nodes")
 			r.Failed = true
 		}
@@ -64,8 +65,8 @@ func knownTag(tag string) bool {
 	return false
 }
 
-func (r *reader) tooDeep(at graph.Pos) {
-	r.Problems.Errorf(graph.CodeLimit, at, "the config is nested more than %d deep", r.limits.Nesting).
+func (r *reader) tooDeep(at plugin.Pos) {
+	r.Problems.Errorf(plugin.CodeLimit, at, "the config is nested more than %d deep", r.limits.Nesting).
 		Hintf("simplify it, or raise limits.nesting; an alias inside its own anchor never ends")
 	r.Failed = true
 }
@@ -104,7 +105,7 @@ func (r *reader) entries(n *yaml.Node) []graph.Entry {
 		case old.merged:
 			slots[e.Key], entries[old.index] = slot{index: old.index}, e
 		case r.lastWins:
-			r.Problems.Warnf(graph.CodeIgnored, entries[old.index].Pos, "%s comes again on line %d, which replaces this", e.Key, e.Pos.Line).Hintf("keep one of them")
+			r.Problems.Warnf(plugin.CodeIgnored, entries[old.index].Pos, "%s comes again on line %d, which replaces this", e.Key, e.Pos.Line).Hintf("keep one of them")
 			entries[old.index] = e
 		case graph.Find(e.Value.Entries, "component") != nil:
 			r.Problems.Errorf(graph.CodeDuplicateID, e.Pos, "the id %q is used twice", e.Key).Hintf("rename this one or the one at %s", entries[old.index].Pos)
@@ -139,7 +140,7 @@ func (r *reader) scalar(n *yaml.Node) graph.Value {
 		v.Kind, v.Text = r.number(n)
 	case n.Style != 0 && (!tagged || n.Tag != "!!bool" && n.Tag != "!!null"):
 		if r.styles == nil {
-			r.styles = map[graph.Pos]yaml.Style{}
+			r.styles = map[plugin.Pos]yaml.Style{}
 		}
 		r.styles[v.Pos] = n.Style
 	case cond.IsCurlyQuote(first):
@@ -164,7 +165,7 @@ func (r *reader) number(n *yaml.Node) (graph.ValueKind, string) {
 	if n.Tag == "!!int" && f == 0 {
 		return graph.Number, "0"
 	}
-	return graph.Number, string(event.AppendRubyFloat(nil, f))
+	return graph.Number, string(eventops.AppendRubyFloat(nil, f))
 }
 
 func isInteger(text string) bool {
@@ -193,7 +194,7 @@ func resolve(text string) (graph.ValueKind, string) {
 			return graph.Number, strconv.FormatUint(n, 10)
 		}
 	}
-	if f, err := strconv.ParseFloat(text, 64); err == nil && !math.IsInf(f, 0) && string(event.AppendRubyFloat(nil, f)) == text {
+	if f, err := strconv.ParseFloat(text, 64); err == nil && !math.IsInf(f, 0) && string(eventops.AppendRubyFloat(nil, f)) == text {
 		return graph.Number, text
 	}
 	return graph.String, text

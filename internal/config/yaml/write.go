@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func newWriter(s Store, maxBytes int64, policy string) *Writer {

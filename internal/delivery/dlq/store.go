@@ -19,7 +19,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -54,7 +55,7 @@ type Recycler interface {
 // payload is the length of a JSON header, the header, and the event in binary.
 func (l *Letter) payload() []byte {
 	header, _ := json.Marshal(l) // strings always encode
-	return event.AppendBinary(append(binary.AppendUvarint(nil, uint64(len(header))), header...), l.Event)
+	return eventops.AppendBinary(append(binary.AppendUvarint(nil, uint64(len(header))), header...), l.Event)
 }
 
 func decodeLetter(f store.Frame) (Letter, error) {
@@ -66,7 +67,7 @@ func decodeLetter(f store.Frame) (Letter, error) {
 	if n <= 0 || size > uint64(len(f.Payload)-n) {
 		return l, fmt.Errorf("dead letter %d is malformed", f.Seq)
 	}
-	events, err := event.DecodeBinary(nil, nil, f.Payload[n+int(size):])
+	events, err := eventops.DecodeBinary(nil, nil, f.Payload[n+int(size):])
 	if err = errors.Join(err, json.Unmarshal(f.Payload[n:n+int(size)], &l)); err != nil || len(events) != 1 {
 		return l, fmt.Errorf("dead letter %d is malformed: %w", f.Seq, err)
 	}

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/plugin"
 )
 
 // attempt is the use of one lease.
@@ -89,7 +90,7 @@ func (a *attempt) call(events []*event.Event, r *plugin.Results) (panicked bool,
 	if m.policy.Room > 0 {
 		ctx = delivery.Passage{Room: a.passage.Room, Turn: a.turn, Notes: a.passage.Notes}.Context(ctx)
 	}
-	return plugin.Guard(func() error { return m.Output.Send(ctx, events, r) })
+	return private.Guard(func() error { return m.Output.Send(ctx, events, r) })
 }
 
 // pairing is the key of a history in the batch's notes. One with no event marks a shard that some

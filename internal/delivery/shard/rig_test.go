@@ -12,12 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/delivery/shard"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 const (
@@ -121,7 +120,7 @@ func (r *rig) start(room int, o shard.Options, names string) *rig {
 }
 
 func (r *rig) startWith(room int, o shard.Options, shards []shard.Shard) *rig {
-	o.Key = sprintf.Compile("%{key}")
+	o.Key = event.ParseTemplate("%{key}")
 	r.group = shard.New(shards, o)
 	r.sender = delivery.NewSender(delivery.Config{
 		Output: r.group, Room: room, Counters: new(monitor.Vertex), Log: slog.New(slog.DiscardHandler),

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Send offers each event to one shard after another, until one resolves it or all have failed.

@@ -20,10 +20,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/lang/sprintf"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Shard is one output of a Group.
@@ -53,7 +53,7 @@ const (
 type Options struct {
 	Strategy Strategy
 	// Key is what Hash hashes. With KeepAffinity, a key waits for its own shard however unwell.
-	Key          sprintf.Template
+	Key          event.Template
 	KeepAffinity bool
 	// Active is how many shards take traffic; the others are spares. 0 means all.
 	Active int

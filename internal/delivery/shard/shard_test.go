@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/delivery/shard"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 type shares = map[string]float64

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/private"
 )
 
 // Prober is an output that can check its destination without sending an event. A spare gets no
@@ -85,7 +85,7 @@ func (m *member) probe(ctx context.Context) error {
 		ctx, cancel = context.WithTimeout(ctx, m.timeout)
 		defer cancel()
 	}
-	_, err := plugin.Guard(func() error { return prober.Probe(ctx) })
+	_, err := private.Guard(func() error { return prober.Probe(ctx) })
 	return err
 }
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
 )
 
 // A shard's Policy may cap the attempts at an event. An event that has had them all is spent on

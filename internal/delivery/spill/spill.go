@@ -17,7 +17,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -95,7 +96,7 @@ func (s *Spill) Add(events []*event.Event) error {
 	var err error
 	for len(events) > 0 && err == nil {
 		var n int
-		payload, n = event.AppendBinaryUpTo(payload[:0], events, frameBytes)
+		payload, n = eventops.AppendBinaryUpTo(payload[:0], events, frameBytes)
 		frame = store.AppendFrame(frame[:0], s.frames.Salt, store.Frame{Version: version, Kind: kindEvents, Count: uint32(n), Payload: payload})
 		err = s.write(frame)
 		events = events[n:]
@@ -170,7 +171,7 @@ func (s *Spill) Next() (events []*event.Event, sent func(), err error) {
 			return nil, nil, err
 		}
 		if !s.sent.has(offset) {
-			if events, err = event.DecodeBinary(new(event.Arena), nil, frame.Payload); err != nil {
+			if events, err = eventops.DecodeBinary(new(event.Arena), nil, frame.Payload); err != nil {
 				return events, func() {}, err // the rest of the frame is still owed
 			}
 			return events, func() { s.sent.add(offset) }, nil

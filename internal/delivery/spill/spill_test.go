@@ -8,9 +8,9 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 var (

@@ -9,7 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/lang/regex"
 )
 
@@ -113,7 +114,7 @@ func (o *ordering) test(e *event.Event) (bool, error) {
 	var order int
 	switch {
 	case a.IsNumber() && b.IsNumber():
-		order = event.CompareNumbers(a, b)
+		order = eventops.CompareNumbers(a, b)
 	case a.Kind() == event.KindString && b.Kind() == event.KindString:
 		x, _ := a.Str()
 		y, _ := b.Str()
@@ -227,7 +228,7 @@ func fieldInList(field event.Path, items []event.Value) test {
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(n, 10) == text {
 			integers[n] = true
 		}
-		if f, err := strconv.ParseFloat(text, 64); err == nil && string(event.AppendRubyFloat(nil, f)) == text {
+		if f, err := strconv.ParseFloat(text, 64); err == nil && string(eventops.AppendRubyFloat(nil, f)) == text {
 			floats[math.Float64bits(f)] = true
 		}
 		containers = containers || strings.IndexAny(text, "[{") == 0

@@ -1,6 +1,6 @@
 package cond
 
-import "github.com/sluice/sluice/internal/event"
+import "github.com/sluice/sluice/event"
 
 // selector returns a field and texts such that x is false, and cannot fail, while that field is
 // missing or is a string other than those. The field is zero if x is not of such a form.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/lang/spelling"
+	"github.com/sluice/sluice/internal/spelling"
 )
 
 // The limits of one expansion. Logstash has the same one on references.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 // arithmetic is + - * / and %.

@@ -3,7 +3,7 @@ package ruby_test
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 const raises = "raises"

@@ -1,6 +1,6 @@
 package ruby
 
-import "github.com/sluice/sluice/internal/event"
+import "github.com/sluice/sluice/event"
 
 type compiler struct {
 	Options

@@ -1,9 +1,6 @@
 package ruby
 
-import (
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-)
+import "github.com/sluice/sluice/event"
 
 func (c *compiler) refuseWrite(at int, what string) {
 	if c.Predicate {
@@ -77,7 +74,7 @@ func sprintfMethod(args []*node) method {
 	if !ok {
 		return method{}
 	}
-	template := sprintf.Compile(source)
+	template := event.ParseTemplate(source)
 	return method{1, 1, noBlock, func(m *Machine, _ call) Value {
 		b, err := template.Within(m.largest).Append(m.scratch[:0], m.event)
 		check(err)

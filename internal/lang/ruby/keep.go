@@ -3,7 +3,7 @@ package ruby
 import (
 	"math"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 // offlineMemory bounds the copy of a hash whose parts are shared many times over.

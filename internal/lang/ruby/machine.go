@@ -3,9 +3,8 @@ package ruby
 import (
 	"fmt"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/lang/sprintf"
 )
 
 // The limits of one run.
@@ -131,7 +130,7 @@ func (m *Machine) fits(text []byte) {
 
 func (m *Machine) tooLarge() {
 	message := fmt.Sprintf("the code asked for more memory than limits.event_bytes (%d) allows on one event", m.largest)
-	panic(&Exception{Class: "LimitError", Message: message, cause: sprintf.TooLarge(m.largest)})
+	panic(&Exception{Class: "LimitError", Message: message, cause: event.TooLarge(m.largest)})
 }
 
 // descend accounts for visiting a value that is inside depth others.

@@ -18,7 +18,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 // Options say what the code is for.
@@ -125,7 +125,7 @@ type Exception struct {
 	cause          error
 }
 
-// Unwrap returns a sprintf.TooLarge if the code ran into that limit.
+// Unwrap returns a event.TooLarge if the code ran into that limit.
 func (e *Exception) Unwrap() error { return e.cause }
 
 func (e *Exception) Error() string { return e.Message + " (" + e.Class + ")" }

@@ -1,7 +1,7 @@
 package all
 
 import (
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/cef"
 	"github.com/sluice/sluice/internal/plugins/codec/csv"
 	"github.com/sluice/sluice/internal/plugins/codec/dots"
@@ -14,8 +14,8 @@ import (
 	"github.com/sluice/sluice/internal/plugins/codec/rubydebug"
 )
 
-func codecs() plugin.Catalog {
-	return plugin.Catalog{
+func codecs() load.Catalog {
+	return load.Catalog{
 		cef.Spec(),
 		csv.Spec(),
 		dots.Spec(),

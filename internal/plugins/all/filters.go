@@ -1,7 +1,7 @@
 package all
 
 import (
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/filter/aggregate"
 	"github.com/sluice/sluice/internal/plugins/filter/cidr"
 	"github.com/sluice/sluice/internal/plugins/filter/clone"
@@ -37,8 +37,8 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/xml"
 )
 
-func filters() plugin.Catalog {
-	return plugin.Catalog{
+func filters() load.Catalog {
+	return load.Catalog{
 		aggregate.Spec(),
 		cidr.Spec(),
 		clone.Spec(),

@@ -1,7 +1,7 @@
 package all
 
 import (
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/input/beats"
 	"github.com/sluice/sluice/internal/plugins/input/deadletterqueue"
 	"github.com/sluice/sluice/internal/plugins/input/file"
@@ -21,8 +21,8 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/udp"
 )
 
-func inputs() plugin.Catalog {
-	return plugin.Catalog{
+func inputs() load.Catalog {
+	return load.Catalog{
 		beats.Spec(),
 		deadletterqueue.Spec(),
 		file.Spec(),

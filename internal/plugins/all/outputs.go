@@ -1,7 +1,7 @@
 package all
 
 import (
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/output/elasticsearch"
 	"github.com/sluice/sluice/internal/plugins/output/file"
 	"github.com/sluice/sluice/internal/plugins/output/forward"
@@ -20,8 +20,8 @@ import (
 	"github.com/sluice/sluice/internal/plugins/output/udp"
 )
 
-func outputs() plugin.Catalog {
-	return plugin.Catalog{
+func outputs() load.Catalog {
+	return load.Catalog{
 		elasticsearch.Spec(),
 		file.Spec(),
 		forward.Spec(),

@@ -1,13 +1,13 @@
 package all
 
 import (
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/predicate/ifelse"
 	"github.com/sluice/sluice/internal/plugins/predicate/ifelseruby"
 )
 
-func predicates() plugin.Catalog {
-	return plugin.Catalog{
+func predicates() load.Catalog {
+	return load.Catalog{
 		ifelse.Spec(),
 		ifelseruby.Spec(),
 	}

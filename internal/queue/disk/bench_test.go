@@ -6,7 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -43,7 +44,7 @@ func BenchmarkPushTake(b *testing.B) {
 			var events []*event.Event
 			for err := error(nil); err == nil; arena.Reset() {
 				events, err = r.q.Take(b.Context(), &arena, events[:0], 125)
-				event.Release(events, nil)
+				eventops.Release(events, nil)
 			}
 		})
 	}

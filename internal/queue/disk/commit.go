@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
 )
@@ -191,7 +191,7 @@ func (c *committer) succeed(size int64) (behind bool) {
 	q.mu.Unlock()
 
 	for _, p := range c.group {
-		event.Release(p.events, nil)
+		eventops.Release(p.events, nil)
 		p.recycle()
 	}
 	clear(c.group)
@@ -254,7 +254,7 @@ func (c *committer) fail(err error, last bool) (lost int) {
 				lost++
 			}
 		}
-		event.Release(p.events, err)
+		eventops.Release(p.events, err)
 		p.recycle()
 	}
 	return lost

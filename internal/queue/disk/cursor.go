@@ -8,7 +8,8 @@ import (
 	"sort"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -24,7 +25,7 @@ type cursor struct {
 	suspect damage // what was unreadable since the last good frame
 
 	// The current frame. It has ended if left is 0.
-	decoder    event.BinaryDecoder
+	decoder    eventops.BinaryDecoder
 	left       int
 	pushed     int64
 	offset     int64
@@ -111,7 +112,7 @@ func (c *cursor) rest() {
 	if c.file != nil {
 		c.file.Close()
 	}
-	c.file, c.decoder = nil, event.BinaryDecoder{}
+	c.file, c.decoder = nil, nil
 	c.frames = store.Reader{Salt: c.frames.Salt, Offset: c.frames.Offset}
 }
 
@@ -132,6 +133,7 @@ func (c *cursor) enter(f store.Frame) {
 	c.left, c.pushed, c.suspect = int(f.Seq+uint64(f.Count)-c.next), f.Time, damage{}
 	record, err := c.q.packer.unpack(f)
 	if err == nil {
+		c.decoder = eventops.NewBinaryDecoder()
 		err = c.decoder.Reset(record)
 	}
 	for seq := f.Seq; seq < c.next && err == nil; seq++ {

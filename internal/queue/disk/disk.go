@@ -28,7 +28,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
 )

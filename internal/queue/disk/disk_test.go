@@ -13,7 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/store/storetest"
@@ -57,9 +58,9 @@ func TestCheckpointIsContiguousAndPrompt(t *testing.T) {
 	with(t, Options{}, func(t *testing.T, r *rig) {
 		r.push(10)
 		a, _, c := r.take(3), r.take(3), r.take(3)
-		event.Release(c, nil)
+		eventops.Release(c, nil)
 		synctest.Wait()
-		event.Release(a, nil)
+		eventops.Release(a, nil)
 		pass(100 * time.Millisecond)
 		if s := r.q.Stats(); s.Backlog != 4 || s.Acked != 6 {
 			t.Errorf("%+v", s)
@@ -69,7 +70,7 @@ func TestCheckpointIsContiguousAndPrompt(t *testing.T) {
 		r.want("after a kill", r.ids(r.take(2)), run(3, 5))
 		r.stop()
 		r.start()
-		event.Release(r.take(5), nil)
+		eventops.Release(r.take(5), nil)
 		pass(2 * settleDelay)
 		r.crashed(r.fs.PowerLoss(0))
 		r.start()
@@ -84,8 +85,8 @@ func TestEventsThatWereGivenUpStayStored(t *testing.T) {
 	with(t, Options{PageCapacity: 1}, func(t *testing.T, r *rig) {
 		r.push(2)
 		r.push(2)
-		event.Release(r.take(1), nil)
-		event.Release(r.take(1), errors.New("abandoned"))
+		eventops.Release(r.take(1), nil)
+		eventops.Release(r.take(1), errors.New("abandoned"))
 		r.drain()
 		if s := r.q.Stats(); s.Backlog != 1 || s.Oldest.IsZero() {
 			t.Errorf("%+v", s)
@@ -113,7 +114,7 @@ func TestOldestFollowsTheBacklogAcrossARestart(t *testing.T) {
 			if taken := r.q.Stats(); !waiting.Oldest.Equal(want) || !taken.Oldest.Equal(want) || taken.Backlog != int64(6-2*i) {
 				t.Errorf("push %d: %+v, then %+v", i, waiting, taken)
 			}
-			event.Release(events, nil)
+			eventops.Release(events, nil)
 		}
 	})
 }
@@ -165,7 +166,7 @@ func TestSealAndSuspend(t *testing.T) {
 							return
 						}
 						taken.Add(int64(len(events)))
-						event.Release(events, nil)
+						eventops.Release(events, nil)
 					}
 				})
 			}
@@ -292,7 +293,7 @@ func TestLargeBacklogTakesLittleMemoryAndLittleReading(t *testing.T) {
 	for i := range pushes {
 		events := r.take(perPush)
 		r.want("a batch", r.ids(events), run(i*perPush, (i+1)*perPush))
-		if event.Release(events, nil); i%12 == 0 && liveHeap()-base > 4<<20 {
+		if eventops.Release(events, nil); i%12 == 0 && liveHeap()-base > 4<<20 {
 			t.Fatalf("%d bytes are live after batch %d", liveHeap()-base, i)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/store/storetest"
 )
@@ -61,7 +61,7 @@ func TestPowerLossAtEveryStepKeepsWhatWasAcknowledged(t *testing.T) {
 					if i%2 == 1 {
 						events, _ := r.q.Take(ended(), nil, nil, 4)
 						delivered = append(delivered, r.ids(events)...)
-						event.Release(events, nil)
+						eventops.Release(events, nil)
 					}
 				}
 				crash()
@@ -193,10 +193,10 @@ func TestCheckpointIsRebuiltFromTheSegments(t *testing.T) {
 			for range 3 {
 				r.push(4)
 			}
-			event.Release(r.take(1), nil)
+			eventops.Release(r.take(1), nil)
 			pass(100 * time.Millisecond)
 			stale := r.read(path)
-			event.Release(r.take(4), nil)
+			eventops.Release(r.take(4), nil)
 			r.stop()
 			if data := c.spoil(r.read(path), stale); data == nil {
 				r.must(r.fs.Remove(path))
@@ -364,7 +364,7 @@ func TestEventLargerThanASegmentAndTheQueueIsStored(t *testing.T) {
 		if n := events[1].Size(); n < bufferBytes {
 			t.Errorf("the event has %d bytes", n)
 		}
-		event.Release(events, nil)
+		eventops.Release(events, nil)
 		r.wantWorking()
 	})
 }

@@ -17,7 +17,7 @@ const formatVersion = 1
 // The kinds of frame.
 const (
 	kindStart      = iota // begins a segment, and has no payload
-	kindEvents            // a record of event.AppendBinary
+	kindEvents            // a record of eventops.AppendBinary
 	kindZstdEvents        // the same, compressed
 	kindCheckpoint        // Seq is the first event that has not ended; the payload names its segment
 )

@@ -14,10 +14,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/store/storetest"
+	"github.com/sluice/sluice/plugin"
 )
 
 // model is the judge. Within one run events come in order, once each and intact; and in the end
@@ -82,10 +83,10 @@ func (m *model) end(t *rapid.T) {
 	}
 	i := rapid.IntRange(0, len(m.batches)-1).Draw(t, "batch")
 	if rapid.IntRange(0, 9).Draw(t, "outcome") == 9 {
-		event.Release(m.batches[i], errors.New("given up"))
+		eventops.Release(m.batches[i], errors.New("given up"))
 	} else {
 		m.deliver(m.ids(m.batches[i]))
-		event.Release(m.batches[i], nil)
+		eventops.Release(m.batches[i], nil)
 	}
 	m.batches = slices.Delete(m.batches, i, i+1)
 }
@@ -156,7 +157,7 @@ func (m *model) damage(t *rapid.T, path string) {
 		for frames.Offset <= at {
 			f, _ = frames.Next()
 		}
-		events, _ := event.DecodeBinary(nil, nil, f.Payload)
+		events, _ := eventops.DecodeBinary(nil, nil, f.Payload)
 		for _, e := range events {
 			id, _ := e.Root().Fields()[0].Value.Int()
 			m.excused[int(id)] = true

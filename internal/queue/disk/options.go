@@ -5,10 +5,10 @@ import (
 	_ "embed"
 	"path/filepath"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the options of queue-persisted.
@@ -28,8 +28,8 @@ var doc string
 // Spec describes queue-persisted.
 func Spec() plugin.Spec {
 	return queue.Define("persisted", doc, func(o Options, env *plugin.Env) (queue.Queue, error) {
-		if env.Vertex.Generated {
-			env.Errorf(graph.CodeMissingOption, env.Vertex.Pos, "a disk queue needs a written id, because its events are stored under it").
+		if load.SiteOf(env).Vertex.Generated {
+			env.Errorf(plugin.CodeMissingOption, load.SiteOf(env).Vertex.Pos, "a disk queue needs a written id, because its events are stored under it").
 				Hintf("give the vertex an id, and keep that id for as long as the queue holds events")
 		}
 		return newQueue(o, store.OS{}, Root(env.DataDir, o.Path), env.PipelineID, env.ID, env.Log), nil

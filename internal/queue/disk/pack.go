@@ -8,7 +8,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -82,7 +83,7 @@ func (k *packer) pack(events []*event.Event) *push {
 	}
 	for len(events) > 0 {
 		start, frame := len(p.payloads), packed{kind: kindEvents}
-		p.payloads, frame.events = event.AppendBinaryUpTo(p.payloads, events, frameBytes)
+		p.payloads, frame.events = eventops.AppendBinaryUpTo(p.payloads, events, frameBytes)
 		p.rawSize += len(p.payloads) - start
 		if k.compressor != nil {
 			compressor, err := k.compressor()

@@ -12,17 +12,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/store/storetest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func load(t *testing.T, l *plugin.Loader, id, options string) *diskQueue {
+func loaded(t *testing.T, l *load.Loader, id, options string) *diskQueue {
 	t.Helper()
-	var problems graph.Problems
+	var problems plugin.Problems
 	v := plugintest.Vertex(t, Spec(), options)
 	v.ID = id
 	in := l.Load(v, &problems)
@@ -37,7 +38,7 @@ func load(t *testing.T, l *plugin.Loader, id, options string) *diskQueue {
 func TestFolderIsMadeAndLockedAtTheStart(t *testing.T) {
 	l := plugintest.Loader(t, Spec())
 	l.Host.PipelineID = "../a"
-	first, second := load(t, l, "b/c", `{}`), load(t, l, "b/c", `{}`)
+	first, second := loaded(t, l, "b/c", `{}`), loaded(t, l, "b/c", `{}`)
 	if entries, _ := os.ReadDir(l.Host.DataDir); len(entries) != 0 {
 		t.Errorf("loading made %v", entries)
 	}
@@ -51,17 +52,17 @@ func TestFolderIsMadeAndLockedAtTheStart(t *testing.T) {
 	if err := second.Start(t.Context()); !errors.Is(err, store.ErrLocked) || !strings.Contains(err.Error(), s.Path) {
 		t.Errorf("a second start gave %v", err)
 	}
-	if got := load(t, l, "q", `{"path":"elsewhere"}`).Stats().Path; got != filepath.Join("elsewhere", "%2E.%2Fa", "q") {
+	if got := loaded(t, l, "q", `{"path":"elsewhere"}`).Stats().Path; got != filepath.Join("elsewhere", "%2E.%2Fa", "q") {
 		t.Errorf("the path is %s", got)
 	}
 }
 
 func TestGeneratedIDIsRefused(t *testing.T) {
-	var problems graph.Problems
+	var problems plugin.Problems
 	v := plugintest.Vertex(t, Spec(), `{}`)
 	v.Generated = true
 	plugintest.Loader(t, Spec()).Load(v, &problems)
-	plugintest.WantProblem(t, problems, graph.CodeMissingOption, "written id")
+	plugintest.WantProblem(t, problems, plugin.CodeMissingOption, "written id")
 }
 
 func TestOrphans(t *testing.T) {
@@ -71,16 +72,16 @@ func TestOrphans(t *testing.T) {
 		t.Errorf("with no folder: %v, %v", got, err)
 	}
 	for _, id := range []string{"kept/one", "renamed", "drained"} {
-		r := rig{t: t, q: load(t, l, id, `{}`)}
+		r := rig{t: t, q: loaded(t, l, id, `{}`)}
 		r.must(r.q.Start(t.Context()))
 		r.must(r.q.Push(t.Context(), plugintest.Events(t, `{}`)))
 		events, err := r.q.Take(t.Context(), nil, nil, 1)
 		if r.must(err); id == "drained" {
-			event.Release(events, nil)
+			eventops.Release(events, nil)
 			r.stop()
 		}
 	}
-	got, err := Orphans(load(t, l, "kept/one", `{}`).Root(), "main", []string{"kept/one"})
+	got, err := Orphans(loaded(t, l, "kept/one", `{}`).Root(), "main", []string{"kept/one"})
 	if err != nil || !slices.Equal(got, []string{filepath.Join(root, "main", "renamed")}) {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -102,7 +103,7 @@ func TestFormatVersion1Opens(t *testing.T) {
 	if err := os.CopyFS(Root(l.Host.DataDir, ""), os.DirFS(filepath.Join("testdata", "v1"))); err != nil {
 		t.Fatal(err)
 	}
-	q := load(t, l, "main-queue", `{}`)
+	q := loaded(t, l, "main-queue", `{}`)
 	if err := q.Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}

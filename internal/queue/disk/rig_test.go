@@ -13,7 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/store/storetest"
@@ -180,7 +181,7 @@ func (r *rig) drain() (ids []int) {
 			return ids
 		}
 		ids = append(ids, r.ids(events)...)
-		event.Release(events, nil)
+		eventops.Release(events, nil)
 	}
 }
 

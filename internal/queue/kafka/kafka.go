@@ -23,12 +23,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/queue/kafka/consumer"
+	"github.com/sluice/sluice/plugin"
 )
 
 const (
@@ -99,7 +99,7 @@ func newQueue(o Options, env *plugin.Env) *kafkaQueue {
 			kgo.Balancers(kgo.CooperativeStickyBalancer()), kgo.FetchMaxWait(500 * time.Millisecond),
 		}),
 		Group: o.GroupID, Topics: []string{o.Topic}, Reset: "earliest", Log: env.Log,
-		FetchBytes: fetchBytes, PartitionBytes: partitionBytes, Memory: env.Memory(budget.Reading),
+		FetchBytes: fetchBytes, PartitionBytes: partitionBytes, Memory: env.Memory(plugin.Reading),
 		DecompressedBytes: env.Limits.DecompressedBytes, OnOversized: consumer.Read,
 		RecordBytes: max(env.Limits.DecompressedBytes, maxRecordBytes), // a low limit must not cut a record of ours
 	}

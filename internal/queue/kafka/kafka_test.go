@@ -17,11 +17,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const produce, consume = `"role": "produce"`, `"role": "consume"`
@@ -36,7 +38,7 @@ func TestASealedQueueEndsOnceItHasHandedOutWhatItProduced(t *testing.T) {
 	n.Seal()
 	events := n.take(math.MaxInt, 33) // none has ended, as when a filter holds them
 	wantNumbers(t, numbersOf(events), 0, 1000)
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	n.close()
 	if got := topic.Committed("sluice-logs", 0); got != 10 {
 		t.Errorf("10 pushes are committed as %d records", got)
@@ -57,7 +59,7 @@ func TestASealedQueueWaitsForWhatAnotherNodeTook(t *testing.T) {
 	if _, err := n.Take(brief, nil, nil, 1); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatal(err)
 	}
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	wantNumbers(t, numbersOf(n.take(1, 1)), 0, 0)
 }
 
@@ -73,13 +75,13 @@ func TestSuspendFinishesARecordAndLeavesTheRest(t *testing.T) {
 	n.Suspend(false)
 	events = append(events, n.take(math.MaxInt, 4)...)
 	wantNumbers(t, numbersOf(events), 0, 10)
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	n.close()
 
 	n = start(t, topic, consume)
 	givenUp, later := n.take(10, 10), n.take(10, 10)
-	event.Release(later, nil)
-	event.Release(givenUp, errors.New("abandoned"))
+	eventops.Release(later, nil)
+	eventops.Release(givenUp, errors.New("abandoned"))
 	n.close()
 	wantNumbers(t, numbersOf(start(t, topic, consume).take(20, 100)), 10, 30)
 }
@@ -182,7 +184,7 @@ func tooLargeAlone(t *testing.T, topic *kafkatest.Topic, options ...string) {
 	if got := slices.Sorted(slices.Values(numbersOf(n.dead))); !slices.Equal(got, []int{40, 80}) || !strings.Contains(n.reasons[0].Error(), "max_message_bytes") {
 		t.Errorf("dead letters: %v, %v", got, n.reasons)
 	}
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	n.until("an empty queue", func(s queue.Stats) bool { return s.Backlog == 0 && s.Err == nil })
 }
 
@@ -198,7 +200,7 @@ func TestUnreadableRecordsAreSetAsideWhole(t *testing.T) {
 	n := start(t, topic, consume)
 	events := n.take(4, 100)
 	wantNumbers(t, numbersOf(events), 0, 4)
-	if got := n.Stats().Damaged; got != int64(len(bad)) || !errors.Is(n.reasons[3], event.ErrBinaryVersion) {
+	if got := n.Stats().Damaged; got != int64(len(bad)) || !errors.Is(n.reasons[3], private.ErrBinaryVersion) {
 		t.Fatalf("%d are counted: %v", got, n.reasons)
 	}
 	for i, e := range n.dead {
@@ -206,7 +208,7 @@ func TestUnreadableRecordsAreSetAsideWhole(t *testing.T) {
 			t.Errorf("record %d is kept as %q", i, got)
 		}
 	}
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	kafkatest.Until(t, "the commit", func() bool { return topic.Committed("sluice-logs", 0) == 7 })
 }
 
@@ -224,7 +226,7 @@ func edgeSeesLag(t *testing.T, topic *kafkatest.Topic) {
 	worker := start(t, topic, consume)
 	events := worker.take(1000, 125)
 	worker.until("the worker's backlog", func(s queue.Stats) bool { return s.Backlog == 1000 })
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	edge.until("an empty queue", func(s queue.Stats) bool { return s.Backlog == 0 && s.Oldest.IsZero() && s.Acked == 1000 })
 	edge.Seal()
 	if _, err := edge.Take(t.Context(), nil, nil, 1); !errors.Is(err, io.EOF) {
@@ -240,7 +242,7 @@ func TestRetentionThatOvertakesTheGroupIsCounted(t *testing.T) {
 func overtaken(t *testing.T, topic *kafkatest.Topic) {
 	edge, worker := start(t, topic, produce), start(t, topic, consume)
 	edge.store(numbered(0, 1, 0))
-	event.Release(worker.take(1, 1), nil)
+	eventops.Release(worker.take(1, 1), nil)
 	worker.close()
 	for i := 1; i < 10; i++ {
 		edge.store(numbered(i, i+1, 0))
@@ -279,16 +281,16 @@ func TestAgeFollowsTheCommitsInBoundedMemory(t *testing.T) {
 func TestOptionProblems(t *testing.T) {
 	for _, c := range []struct {
 		options string
-		code    graph.Code
+		code    plugin.Code
 		text    string
 	}{
-		{`{}`, graph.CodeMissingOption, "topic"},
-		{`{"topic": "a b"}`, graph.CodeInvalidOption, "not a topic's name"},
-		{`{"topic": "a", "key": "host"}`, graph.CodeSuspicious, "%{[host][name]}"},
-		{`{"topic": "a", "key": "%{host}", "role": "consume"}`, graph.CodeIgnored, "key"},
-		{`{"topic": "a", "lag_interval": 0}`, graph.CodeInvalidOption, "lag_interval"},
+		{`{}`, plugin.CodeMissingOption, "topic"},
+		{`{"topic": "a b"}`, plugin.CodeInvalidOption, "not a topic's name"},
+		{`{"topic": "a", "key": "host"}`, plugin.CodeSuspicious, "%{[host][name]}"},
+		{`{"topic": "a", "key": "%{host}", "role": "consume"}`, plugin.CodeIgnored, "key"},
+		{`{"topic": "a", "lag_interval": 0}`, plugin.CodeInvalidOption, "lag_interval"},
 		{`{"topic": "a", "max_message_bytes": "1kb"}`, "", ""},
-		{`{"topic": "a", "max_message_bytes": "1gb"}`, graph.CodeInvalidOption, "max_message_bytes"},
+		{`{"topic": "a", "max_message_bytes": "1gb"}`, plugin.CodeInvalidOption, "max_message_bytes"},
 	} {
 		if problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), c.options); c.code != "" {
 			plugintest.WantProblem(t, problems, c.code, c.text)

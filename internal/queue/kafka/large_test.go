@@ -4,9 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
 )
 
 func TestABatchThatCannotBeUnpackedIsDeadLettered(t *testing.T) {
@@ -17,7 +18,7 @@ func TestABatchThatCannotBeUnpackedIsDeadLettered(t *testing.T) {
 	n.store(numbered(0, 2, 0))
 	events := n.take(2, 2)
 	wantNumbers(t, numbersOf(events), 0, 2)
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	kafkatest.Until(t, "the commit", func() bool { return topic.Committed("sluice-"+topic.Name, 0) == 3 })
 	if len(n.reasons) != 1 || !strings.Contains(n.reasons[0].Error(), "cannot be unpacked, at offsets 0 to 1") {
 		t.Error(n.reasons)

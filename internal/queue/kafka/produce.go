@@ -12,10 +12,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/wire/kafkaclient"
 )
 
 const (
@@ -191,7 +192,7 @@ func (p *producer) release(records []record) {
 	p.room.Broadcast()
 	p.mu.Unlock()
 	for _, r := range records {
-		event.Release(r.events, nil)
+		eventops.Release(r.events, nil)
 	}
 }
 

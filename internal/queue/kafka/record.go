@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/private"
 )
 
 // A record's value is
 //
-//	"SLQ"  version (1 byte)  count of events (4 bytes, little-endian)  the record of event.AppendBinary
+//	"SLQ"  version (1 byte)  count of events (4 bytes, little-endian)  the record of eventops.AppendBinary
 //
 // Stored records must stay readable, so any change takes a new version and a new fixture.
 const (
@@ -41,7 +42,7 @@ func (r record) size() int { return len(r.key) + len(r.value) + recordOverhead }
 
 // packer turns events into records, on any goroutine.
 type packer struct {
-	key      *sprintf.Template
+	key      *event.Template
 	maxBytes int
 	scratch  sync.Pool
 }
@@ -72,7 +73,7 @@ func (p *packer) appendRecords(records []record, events []*event.Event, key []by
 		scratch = new([]byte)
 	}
 	for len(events) > 0 {
-		value, n := event.AppendBinaryUpTo(append(append((*scratch)[:0], magic...), version, 0, 0, 0, 0), events, p.maxBytes)
+		value, n := eventops.AppendBinaryUpTo(append(append((*scratch)[:0], magic...), version, 0, 0, 0, 0), events, p.maxBytes)
 		binary.LittleEndian.PutUint32(value[len(magic)+1:], uint32(n))
 		records, events, *scratch = append(records, record{events[:n:n], key, bytes.Clone(value)}), events[n:], value
 	}
@@ -88,7 +89,7 @@ func count(value []byte) (int, error) {
 		return 0, errors.New("the record was not written by a Sluice queue; read other producers' topics with the kafka input")
 	}
 	if v := value[len(magic)]; v != version {
-		return 0, fmt.Errorf("%w (version %d)", event.ErrBinaryVersion, v)
+		return 0, fmt.Errorf("%w (version %d)", private.ErrBinaryVersion, v)
 	}
 	return int(min(binary.LittleEndian.Uint32(value[len(magic)+1:]), uint32(len(value)))), nil
 }
@@ -99,7 +100,7 @@ func unpack(a *event.Arena, dst []*event.Event, value []byte) ([]*event.Event, e
 	if err != nil {
 		return dst, err
 	}
-	events, err := event.DecodeBinary(a, dst, value[headerBytes:])
+	events, err := eventops.DecodeBinary(a, dst, value[headerBytes:])
 	if found := len(events) - len(dst); err == nil && found != n {
 		return events[:len(dst)], fmt.Errorf("the record holds %d events, and its header gives another number", found)
 	}

@@ -5,9 +5,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 var fixtureEvents = []string{
@@ -49,7 +49,7 @@ func FuzzUnpack(f *testing.F) {
 		}
 		for _, r := range p.pack(events) {
 			again, err := unpack(nil, nil, r.value)
-			if err != nil || !bytes.Equal(event.AppendBinary(nil, again...), event.AppendBinary(nil, events...)) {
+			if err != nil || !bytes.Equal(eventops.AppendBinary(nil, again...), eventops.AppendBinary(nil, events...)) {
 				t.Fatalf("the events do not survive another trip: %v", err)
 			}
 		}

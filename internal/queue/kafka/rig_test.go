@@ -12,12 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // node is a started queue, with a pipeline's exits.
@@ -39,7 +40,7 @@ func start(t *testing.T, topic *kafkatest.Topic, options ...string) *node {
 	l.Host.Budget = n.budget
 	l.Host.Log = slog.New(slog.NewTextHandler(&n.logged, nil))
 	options = append(options, fmt.Sprintf(`"bootstrap_servers": %q, "topic": %q, "heartbeat_interval_ms": 50, "lag_interval": 0.02, "retry_backoff_ms": 10`, topic.Address, topic.Name))
-	var problems graph.Problems
+	var problems plugin.Problems
 	in := l.Load(plugintest.Vertex(t, Spec(), "{"+strings.Join(options, ",")+"}"), &problems)
 	if in == nil {
 		t.Fatal(problems)
@@ -57,7 +58,7 @@ func start(t *testing.T, topic *kafkatest.Topic, options ...string) *node {
 		},
 		SetAside: func(events []*event.Event) {
 			n.aside = append(n.aside, events...)
-			event.Release(events, errors.New("set aside"))
+			eventops.Release(events, errors.New("set aside"))
 		},
 	})
 	if err := n.Start(t.Context()); err != nil {

@@ -5,9 +5,9 @@ package kafka
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
 )
 
 func TestRealBrokerRefusesALargeEvent(t *testing.T) {
@@ -32,7 +32,7 @@ func TestRealTopicMadeAnew(t *testing.T) {
 	for i := range 3 {
 		n.store(numbered(i, i+1, 0))
 	}
-	event.Release(n.take(3, 3), nil)
+	eventops.Release(n.take(3, 3), nil)
 	n.until("an empty queue", func(s queue.Stats) bool { return s.Backlog == 0 })
 	if _, err := topic.Admin.DeleteTopic(t.Context(), topic.Name); err != nil {
 		t.Fatal(err)

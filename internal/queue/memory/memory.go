@@ -14,9 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the options of queue-memory.
@@ -93,7 +94,7 @@ func (q *memoryQueue) full() bool {
 
 func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
 	p := &push{events: events, unacked: len(events), awaited: events[0].Awaited()}
-	p.bytes = event.Size(events)
+	p.bytes = eventops.Size(events)
 	p.charged = p.bytes
 	if err := q.base.Reserve(ctx, p.charged); err != nil {
 		return err
@@ -106,7 +107,7 @@ func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
 	}
 	p.at = time.Now()
 	element := q.pushes.PushBack(p)
-	event.Watch(events, func(n int, _ error) { q.ended(element, n) })
+	eventops.Watch(events, func(n int, _ error) { q.ended(element, n) })
 	if q.next == nil {
 		q.next = element
 	}

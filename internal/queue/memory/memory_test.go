@@ -10,9 +10,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func events(t *testing.T, n int) []*event.Event {
@@ -65,11 +66,11 @@ func TestBacklogLastsUntilEventsEnd(t *testing.T) {
 			time.Sleep(time.Second)
 		}
 		taken := take(t, q, 10, 4)
-		event.Release(taken[1:], nil)
+		eventops.Release(taken[1:], nil)
 		if s := q.Stats(); s.Backlog != 2 || s.Acked != 2 || !s.Oldest.Equal(start) {
 			t.Errorf("%+v", s)
 		}
-		event.Release(taken[:1], nil)
+		eventops.Release(taken[:1], nil)
 		if s := q.Stats(); s.Backlog != 0 || !s.Oldest.IsZero() {
 			t.Errorf("%+v", s)
 		}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 // Source is a piece of code to inspect.

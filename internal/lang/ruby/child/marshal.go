@@ -4,7 +4,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/ruby/marshal"
 )
 

@@ -3,7 +3,7 @@ package child
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 func sample(t testing.TB) event.Value {

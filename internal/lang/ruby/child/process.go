@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/textview"
 )
 
 // The protocol. Each message is four bytes of length and a Marshal array that starts with a verb.
@@ -144,7 +144,7 @@ func (p *process) receive(a *event.Arena) ([]event.Value, error) {
 	if _, err := io.ReadFull(p.out, message); err != nil {
 		return nil, err
 	}
-	v, err := p.decoder.decode(a, event.View(message))
+	v, err := p.decoder.decode(a, textview.Of(message))
 	return v.Items(), err
 }
 
@@ -210,7 +210,7 @@ func (p *process) log(ctx context.Context, message []event.Value) {
 // answer does for the child what Sluice has code for already. Null is a refusal.
 func answer(question []event.Value) event.Value {
 	if fields := item(question, 2).Object(); item(question, 0).Text() == "sprintf" && fields != nil {
-		if text, err := sprintf.Compile(item(question, 1).Text()).Text(restore(nil, fields)); err == nil {
+		if text, err := event.ParseTemplate(item(question, 1).Text()).Text(restore(nil, fields)); err == nil {
 			return event.String(text)
 		}
 	} else if t, ok := event.AsTime(item(question, 1)); ok {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 func TestNumbersAreWrittenAsRubyDoes(t *testing.T) {

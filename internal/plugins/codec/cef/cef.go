@@ -10,29 +10,28 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the codec's options.
 type Options struct {
-	Delimiter       string           `opt:"delimiter" help:"The text that ends each message of a stream; \\r and \\n stand for line endings. Without it, each read is one message."`
-	RawDataField    event.Path       `opt:"raw_data_field" help:"A field that keeps the text that was read."`
-	Device          string           `opt:"device" default:"observer" enum:"observer,host" help:"With ECS, what the device fields describe."`
-	DefaultTimezone string           `opt:"default_timezone" help:"With ECS, the zone of times that name none. By default the machine's."`
-	Locale          string           `opt:"locale" help:"With ECS, the language of month names. By default English."`
-	Vendor          sprintf.Template `opt:"vendor" help:"The vendor to write; Elasticsearch if empty."`
-	Product         sprintf.Template `opt:"product" help:"The product to write; Logstash if empty."`
-	Version         sprintf.Template `opt:"version" help:"The product's version to write; 1.0 if empty."`
-	Signature       sprintf.Template `opt:"signature" help:"The event class ID to write; Logstash if empty."`
-	Name            sprintf.Template `opt:"name" help:"The name to write; Logstash if empty."`
-	Severity        sprintf.Template `opt:"severity" help:"The severity to write; 6 unless it is a whole number from 0 to 10."`
-	Fields          []event.Path     `opt:"fields" help:"The fields to write as extensions."`
-	ReverseMapping  bool             `opt:"reverse_mapping" default:"false" help:"Write the short keys, such as src for sourceAddress."`
+	Delimiter       string         `opt:"delimiter" help:"The text that ends each message of a stream; \\r and \\n stand for line endings. Without it, each read is one message."`
+	RawDataField    event.Path     `opt:"raw_data_field" help:"A field that keeps the text that was read."`
+	Device          string         `opt:"device" default:"observer" enum:"observer,host" help:"With ECS, what the device fields describe."`
+	DefaultTimezone string         `opt:"default_timezone" help:"With ECS, the zone of times that name none. By default the machine's."`
+	Locale          string         `opt:"locale" help:"With ECS, the language of month names. By default English."`
+	Vendor          event.Template `opt:"vendor" help:"The vendor to write; Elasticsearch if empty."`
+	Product         event.Template `opt:"product" help:"The product to write; Logstash if empty."`
+	Version         event.Template `opt:"version" help:"The product's version to write; 1.0 if empty."`
+	Signature       event.Template `opt:"signature" help:"The event class ID to write; Logstash if empty."`
+	Name            event.Template `opt:"name" help:"The name to write; Logstash if empty."`
+	Severity        event.Template `opt:"severity" help:"The severity to write; 6 unless it is a whole number from 0 to 10."`
+	Fields          []event.Path   `opt:"fields" help:"The fields to write as extensions."`
+	ReverseMapping  bool           `opt:"reverse_mapping" default:"false" help:"Write the short keys, such as src for sourceAddress."`
 }
 
 //go:embed doc.md
@@ -70,7 +69,7 @@ func (c *codec) Encode(dst []byte, e *event.Event) ([]byte, error) {
 	dst = append(dst, "CEF:0|"...)
 	var scratch [128]byte
 	fallbacks := [...]string{"Elasticsearch", "Logstash", "1.0", "Logstash", "Logstash"}
-	for i, t := range [...]*sprintf.Template{&c.Vendor, &c.Product, &c.Version, &c.Signature, &c.Name} {
+	for i, t := range [...]*event.Template{&c.Vendor, &c.Product, &c.Version, &c.Signature, &c.Name} {
 		text, err := t.Append(scratch[:0], e)
 		if err != nil {
 			return dst, err

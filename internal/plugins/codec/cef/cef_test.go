@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func load(t testing.TB, options string) plugin.Codec {

@@ -9,11 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/joda"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // clock reads CEF's times. Each goroutine needs a fork of its own.
@@ -27,7 +26,7 @@ func newClock(o *Options, env *plugin.Env) clock {
 	c := clock{zone: time.Local}
 	if o.DefaultTimezone != "" {
 		if c.zone = c.location(o.DefaultTimezone); c.zone == nil {
-			env.Errorf(graph.CodeInvalidOption, env.At("default_timezone"), "there is no time zone %q", o.DefaultTimezone).
+			env.Errorf(plugin.CodeInvalidOption, env.At("default_timezone"), "there is no time zone %q", o.DefaultTimezone).
 				Hintf("write a name such as Europe/Berlin, or an offset such as +01:00")
 		}
 	}
@@ -36,7 +35,7 @@ func newClock(o *Options, env *plugin.Env) clock {
 		c.months, err = pattern.NewParser(strings.ReplaceAll(o.Locale, "_", "-"))
 	}
 	if err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.At("locale"), "%v", err)
+		env.Errorf(plugin.CodeInvalidOption, env.At("locale"), "%v", err)
 	}
 	return c
 }

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/csvrow"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/message"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/csvrow"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/plugin"
 )
 
 const failureTag = "_csvparsefailure"

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugins/shared/csvrow"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/csvrow"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/textview"
 )
 
 // strayLines is how many lines in a row must look like rows for the quote before them to be stray.
@@ -53,7 +54,7 @@ func (d *decoder) continueRow(b *event.Batch, text, joint string) bool {
 	d.open.text = append(append(d.open.text, joint...), text...)
 	switch {
 	case err == nil:
-		d.rowOrFailure(b, event.View(d.open.text))
+		d.rowOrFailure(b, textview.Of(d.open.text))
 		d.open = openRow{}
 	case d.width > 1 && strings.Count(text, d.Separator)+1 == d.width:
 		d.open.alike++
@@ -68,7 +69,7 @@ func (d *decoder) giveUp(b *event.Batch) {
 	if d.open.text == nil {
 		return
 	}
-	text := strings.ReplaceAll(event.View(d.open.text), d.delimiter, "\n")
+	text := strings.ReplaceAll(textview.Of(d.open.text), d.delimiter, "\n")
 	d.open = openRow{}
 	for line := range strings.SplitSeq(text, "\n") {
 		d.rowOrFailure(b, line)

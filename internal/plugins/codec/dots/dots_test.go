@@ -3,7 +3,7 @@ package dots
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestDots(t *testing.T) {

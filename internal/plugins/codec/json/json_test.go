@@ -3,7 +3,7 @@ package json
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestOriginalIsKeptForALoneEvent(t *testing.T) {

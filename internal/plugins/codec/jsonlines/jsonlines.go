@@ -4,10 +4,10 @@ package jsonlines
 import (
 	_ "embed"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/jsonevent"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/jsonevent"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the codec's options.

@@ -3,7 +3,7 @@ package jsonlines
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestDecode(t *testing.T) {

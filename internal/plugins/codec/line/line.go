@@ -4,16 +4,15 @@ package line
 import (
 	_ "embed"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/message"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the codec's options.
 type Options struct {
-	Format *sprintf.Template `opt:"format" help:"What to write for each event. Without it: the time, the host and the message."`
+	Format *event.Template `opt:"format" help:"What to write for each event. Without it: the time, the host and the message."`
 	framing.LineOptions
 	KeepBlank bool `opt:"keep_blank_lines" default:"false" help:"Make an event of a line that is empty or holds only spaces and tabs, as Logstash does."`
 }

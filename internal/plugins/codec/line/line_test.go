@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestSavedLogsGiveTheSameEvents(t *testing.T) {
@@ -54,6 +54,6 @@ func TestEncode(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	l := plugintest.Loader(t, Spec())
-	plugintest.WantProblem(t, plugintest.CodecProblems(t, l, `{"charset":"UTF8"}`), graph.CodeInvalidOption, `"UTF-8"`)
-	plugintest.WantProblem(t, plugintest.CodecProblems(t, l, `{"delimiter":"\\n"}`), graph.CodeSuspicious, "config.support_escapes")
+	plugintest.WantProblem(t, plugintest.CodecProblems(t, l, `{"charset":"UTF8"}`), plugin.CodeInvalidOption, `"UTF-8"`)
+	plugintest.WantProblem(t, plugintest.CodecProblems(t, l, `{"delimiter":"\\n"}`), plugin.CodeSuspicious, "config.support_escapes")
 }

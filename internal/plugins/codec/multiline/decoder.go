@@ -4,11 +4,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/plugin"
 )
 
 const (

@@ -11,12 +11,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
 	"github.com/sluice/sluice/internal/plugins/filter/grok"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/internal/text/stream"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const indented = `{"pattern":"^\\s","what":"previous"`
@@ -61,17 +61,17 @@ func TestMistakesHaveTheCodesThatGrokGivesThem(t *testing.T) {
 	}
 	for _, c := range []struct {
 		pattern, files string
-		want           graph.Code
+		want           plugin.Code
 	}{
 		{"%{NOPE}", "doubling", graph.CodeUnknownPattern},
-		{"(", "doubling", graph.CodeInvalidOption},
-		{"%{P40}", "doubling", graph.CodeLimit},
-		{"a", "latin1", graph.CodeEncoding},
-		{"a", "absent", graph.CodeMissingFile},
-		{"a", "[", graph.CodeInvalidOption},
+		{"(", "doubling", plugin.CodeInvalidOption},
+		{"%{P40}", "doubling", plugin.CodeLimit},
+		{"a", "latin1", plugin.CodeEncoding},
+		{"a", "absent", plugin.CodeMissingFile},
+		{"a", "[", plugin.CodeInvalidOption},
 	} {
 		files := filepath.Join(dir, c.files)
-		for name, problems := range map[string]graph.Problems{
+		for name, problems := range map[string]plugin.Problems{
 			"multiline": plugintest.CodecProblems(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"pattern":%q,"patterns_dir":%q,"what":"next"}`, c.pattern, files)),
 			"grok":      plugintest.Problems(t, plugintest.Loader(t, grok.Spec()), fmt.Sprintf(`{"match":{"message":%q},"patterns_dir":%q}`, c.pattern, files)),
 		} {

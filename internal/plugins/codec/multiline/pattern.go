@@ -7,8 +7,8 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/grok"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/plugin"
 )
 
 // compile returns the pattern, or nil after reporting why not, under the grok filter's codes.
@@ -23,17 +23,17 @@ func compile(o Options, env *plugin.Env) *regex.Regexp {
 	}
 	pattern, problems := library.Compile(o.Pattern, true)
 	for _, p := range problems {
-		at, add, code := env.At("pattern"), env.Errorf, graph.CodeInvalidOption
+		at, add, code := env.At("pattern"), env.Errorf, plugin.CodeInvalidOption
 		if p.In != nil {
-			at = graph.Pos{File: p.In.File, Line: p.In.Line, Column: p.In.Column}.Advance(p.In.Text[:p.Offset])
+			at = plugin.Pos{File: p.In.File, Line: p.In.Line, Column: p.In.Column}.Advance(p.In.Text[:p.Offset])
 		}
 		switch p.Kind {
 		case grok.Unknown:
 			code = graph.CodeUnknownPattern
 		case grok.TooLarge:
-			code = graph.CodeLimit
+			code = plugin.CodeLimit
 		case grok.Suspicious:
-			add, code = env.Warnf, graph.CodeSuspicious
+			add, code = env.Warnf, plugin.CodeSuspicious
 		}
 		add(code, at, "%s", p.Message).Hintf("%s", p.Hint)
 	}
@@ -48,18 +48,18 @@ func readPatterns(library *grok.Library, entry string, env *plugin.Env) {
 	files, err := grok.FindFiles(entry, "*")
 	// Logstash passes over what it cannot list. A pattern that is missed for it is an error of its own.
 	if errors.Is(err, fs.ErrNotExist) {
-		env.Warnf(graph.CodeMissingFile, at, "patterns_dir names %q, which does not exist", entry).
+		env.Warnf(plugin.CodeMissingFile, at, "patterns_dir names %q, which does not exist", entry).
 			Hintf("check the path; a relative one starts from the working folder")
 	} else if err != nil {
-		env.Warnf(graph.CodeInvalidOption, at, "cannot find the pattern files: %v", err).Hintf("check patterns_dir and the folder's permissions")
+		env.Warnf(plugin.CodeInvalidOption, at, "cannot find the pattern files: %v", err).Hintf("check patterns_dir and the folder's permissions")
 	}
 	for _, file := range files {
 		text, err := textfile.Read(file)
 		if bad, ok := errors.AsType[*textfile.EncodingError](err); ok {
-			env.Errorf(graph.CodeEncoding, graph.Pos{File: file, Line: bad.Line, Column: bad.Column}, "%s", bad.Reason).
+			env.Errorf(plugin.CodeEncoding, plugin.Pos{File: file, Line: bad.Line, Column: bad.Column}, "%s", bad.Reason).
 				Hintf("if it is not a pattern file, move it out of patterns_dir")
 		} else if err != nil {
-			env.Errorf(graph.CodeMissingFile, at, "cannot read a pattern file: %v", err)
+			env.Errorf(plugin.CodeMissingFile, at, "cannot read a pattern file: %v", err)
 		}
 		library.Add(grok.ParseFile(file, text)...)
 	}

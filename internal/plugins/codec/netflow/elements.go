@@ -12,10 +12,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/lang/yamltext"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/internal/text/yamltext"
+	"github.com/sluice/sluice/plugin"
 )
 
 // element is the meaning of a field ID.
@@ -215,7 +214,7 @@ func (all elements) define(env *plugin.Env, option string, path plugin.File, ver
 		err = yamltext.Unmarshal(content, &byEnterprise)
 	}
 	if err != nil {
-		env.Errorf(graph.CodeSyntax, env.At(option), "cannot read %s: %v", path, err)
+		env.Errorf(plugin.CodeSyntax, env.At(option), "cannot read %s: %v", path, err)
 	}
 	for enterprise, definitions := range byEnterprise {
 		for id, n := range definitions {
@@ -225,7 +224,7 @@ func (all elements) define(env *plugin.Env, option string, path plugin.File, ver
 				f, ok = formatNamed(parts[0])
 			}
 			if !ok || len(parts) < 2 && f != skipped {
-				env.Errorf(graph.CodeSyntax, graph.Pos{File: string(path), Line: n.Line, Column: n.Column}, "field %d is not a known type and a name", id).
+				env.Errorf(plugin.CodeSyntax, plugin.Pos{File: string(path), Line: n.Line, Column: n.Column}, "field %d is not a known type and a name", id).
 					Hintf("write a list such as :uint32 and :my_field; other types are :string, :ip4_addr, :ip6_addr, :mac_addr and :skip")
 				continue
 			}

@@ -10,9 +10,10 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the codec's options.
@@ -76,7 +77,7 @@ func (d *decoder) Decode(b *event.Batch, data string) {
 	defer d.templates.saveIfDue()
 	if len(d.held) > 0 {
 		d.held = append(d.held, data...)
-		if data = event.View(d.held); unfinished(data) {
+		if data = textview.Of(d.held); unfinished(data) {
 			return
 		}
 		d.held = nil
@@ -104,7 +105,7 @@ func unfinished(data string) bool {
 
 func (d *decoder) Flush(b *event.Batch) {
 	if len(d.held) > 0 {
-		d.fail(b, event.View(d.held), errShort)
+		d.fail(b, textview.Of(d.held), errShort)
 		d.held = nil
 	}
 }

@@ -13,10 +13,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func load(t testing.TB, options string) plugin.Codec {
@@ -144,7 +143,7 @@ func TestDefinitions(t *testing.T) {
 	plugintest.WantEvents(t, plugintest.Decode(t, load(t, fmt.Sprintf(`{"ipfix_definitions":%q}`, path)),
 		ipfix(set(2, "0100 0002 8001 0002 00000063 8002 0001 00000063"), set(256, "fffe 00"))), flow(`"version":10,"mine":-2`))
 	write("1:\n- 4\n- :good\n2:\n- :colour\n- :bad\n")
-	plugintest.WantProblem(t, plugintest.CodecProblems(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"netflow_definitions":%q}`, path)), graph.CodeSyntax, "field 2")
+	plugintest.WantProblem(t, plugintest.CodecProblems(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"netflow_definitions":%q}`, path)), plugin.CodeSyntax, "field 2")
 }
 
 func FuzzDecode(f *testing.F) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/store"
 )
 

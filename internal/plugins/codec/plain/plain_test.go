@@ -3,7 +3,7 @@ package plain
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestPlain(t *testing.T) {

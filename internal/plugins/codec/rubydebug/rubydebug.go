@@ -12,8 +12,10 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the codec's options.
@@ -34,7 +36,7 @@ type codec struct {
 func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 	env.Sets()
 	f, isFile := env.Stdout.(*os.File)
-	color := env.Vertex.Component == "output-stdout" && isFile && term.IsTerminal(int(f.Fd())) &&
+	color := load.SiteOf(env).Vertex.Component == "output-stdout" && isFile && term.IsTerminal(int(f.Fd())) &&
 		os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	return &codec{o.Metadata, color}, nil
 }
@@ -63,7 +65,7 @@ func (c *codec) appendObject(dst []byte, fields []event.Field, margin int) []byt
 		return append(dst, "{}"...)
 	}
 	var scratch [64]byte
-	keyWidth := func(key string) int { return utf8.RuneCount(event.AppendEscaped(scratch[:0], key)) }
+	keyWidth := func(key string) int { return utf8.RuneCount(eventops.AppendEscaped(scratch[:0], key)) }
 	widest := 0
 	for _, f := range fields {
 		widest = min(max(widest, keyWidth(f.Key)), maxKeyWidth)

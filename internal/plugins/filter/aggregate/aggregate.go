@@ -10,34 +10,32 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/ruby"
 	"github.com/sluice/sluice/internal/lang/ruby/child"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
 type Options struct {
-	TaskID         sprintf.Template   `opt:"task_id,required" help:"What the events of one task have in common, such as %{request_id}."`
-	Code           string             `opt:"code,required" help:"Ruby code to run for each event. It sees event, the task's map, map_meta and new_event_block."`
-	MapAction      string             `opt:"map_action" default:"create_or_update" enum:"create,update,create_or_update" help:"Run the code only if the task has no map yet, only if it has one, or always."`
-	EndOfTask      bool               `opt:"end_of_task" default:"false" help:"Delete the map after the code has run."`
-	MapsPath       string             `opt:"aggregate_maps_path" help:"A file that keeps all the pipeline's maps, in place of path.data, and also when the input ends. Set it on one filter."`
-	Timeout        time.Duration      `opt:"timeout" default:"1800" help:"How long after its first event a task expires."`
-	Inactivity     *time.Duration     `opt:"inactivity_timeout" help:"How long after its latest event a task expires."`
-	TimeoutCode    string             `opt:"timeout_code" help:"Ruby code to run on the event that a map becomes."`
-	PushOnTimeout  bool               `opt:"push_map_as_event_on_timeout" default:"false" help:"Make an event of the map when its task expires."`
-	PushPrevious   bool               `opt:"push_previous_map_as_event" default:"false" help:"Make an event of the map as soon as another task starts."`
-	TimestampField event.Path         `opt:"timeout_timestamp_field" help:"A timestamp field by which to measure timeouts, in place of the clock."`
-	TaskIDField    event.Path         `opt:"timeout_task_id_field" help:"The field that takes the task id, in the event that a map becomes."`
-	TimeoutTags    []sprintf.Template `opt:"timeout_tags" help:"Tags for the event that a map becomes."`
-	WarnAt         int                `opt:"map_count_warning_threshold,advanced" default:"5000" min:"0" help:"Log a warning while there are this many maps; 0 for never."`
-	CodeTimeout    time.Duration      `opt:"code_timeout,advanced" default:"60s" help:"How long a real Ruby may spend on one event before its process is replaced."`
+	TaskID         event.Template   `opt:"task_id,required" help:"What the events of one task have in common, such as %{request_id}."`
+	Code           string           `opt:"code,required" help:"Ruby code to run for each event. It sees event, the task's map, map_meta and new_event_block."`
+	MapAction      string           `opt:"map_action" default:"create_or_update" enum:"create,update,create_or_update" help:"Run the code only if the task has no map yet, only if it has one, or always."`
+	EndOfTask      bool             `opt:"end_of_task" default:"false" help:"Delete the map after the code has run."`
+	MapsPath       string           `opt:"aggregate_maps_path" help:"A file that keeps all the pipeline's maps, in place of path.data, and also when the input ends. Set it on one filter."`
+	Timeout        time.Duration    `opt:"timeout" default:"1800" help:"How long after its first event a task expires."`
+	Inactivity     *time.Duration   `opt:"inactivity_timeout" help:"How long after its latest event a task expires."`
+	TimeoutCode    string           `opt:"timeout_code" help:"Ruby code to run on the event that a map becomes."`
+	PushOnTimeout  bool             `opt:"push_map_as_event_on_timeout" default:"false" help:"Make an event of the map when its task expires."`
+	PushPrevious   bool             `opt:"push_previous_map_as_event" default:"false" help:"Make an event of the map as soon as another task starts."`
+	TimestampField event.Path       `opt:"timeout_timestamp_field" help:"A timestamp field by which to measure timeouts, in place of the clock."`
+	TaskIDField    event.Path       `opt:"timeout_task_id_field" help:"The field that takes the task id, in the event that a map becomes."`
+	TimeoutTags    []event.Template `opt:"timeout_tags" help:"Tags for the event that a map becomes."`
+	WarnAt         int              `opt:"map_count_warning_threshold,advanced" default:"5000" min:"0" help:"Log a warning while there are this many maps; 0 for never."`
+	CodeTimeout    time.Duration    `opt:"code_timeout,advanced" default:"60s" help:"How long a real Ruby may spend on one event before its process is replaced."`
 }
 
 const (
@@ -69,8 +67,8 @@ type filter struct {
 }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
-	invalid := func(option, format string, args ...any) *graph.Problem {
-		return env.Errorf(graph.CodeInvalidOption, env.At(option), format, args...)
+	invalid := func(option, format string, args ...any) *plugin.Problem {
+		return env.Errorf(plugin.CodeInvalidOption, env.At(option), format, args...)
 	}
 	if err := o.TaskID.Err(); err != nil || o.TaskID.IsStatic() {
 		invalid("task_id", "task_id must refer to a field, as %%{request_id} does")
@@ -84,7 +82,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if o.CodeTimeout <= 0 {
 		invalid("code_timeout", "code_timeout must be above 0")
 	}
-	f := &filter{Options: o, store: storeOf(env), log: env.Log, memory: env.Memory(budget.State), usesMeta: strings.Contains(o.Code, "map_meta")}
+	f := &filter{Options: o, store: storeOf(env), log: env.Log, memory: env.Memory(plugin.State), usesMeta: strings.Contains(o.Code, "map_meta")}
 	f.group = f.store.group(o.TaskID.String())
 	if o.PushOnTimeout || o.PushPrevious || len(o.TimeoutTags) > 0 || slices.ContainsFunc(
 		[]string{"timeout", "inactivity_timeout", "timeout_code", "timeout_timestamp_field", "timeout_task_id_field"}, env.IsSet) {
@@ -120,7 +118,7 @@ func (f *filter) compile(env *plugin.Env) {
 		f.group.scripts = rubycode.Of(env)
 		f.store.scripts = f.group.scripts
 	}
-	env.Later(func(problems *graph.Problems) {
+	env.Later(func(problems *plugin.Problems) {
 		if f.group.scripts == nil {
 			f.code, f.timeoutCode = program.NewMachine(), onTimeout.NewMachine()
 			rubycode.NoteBuiltIn(problems, code.Start)

@@ -9,10 +9,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const count = "map['n'] ||= 0; map['n'] += 1; event.set('n', map['n'])"
@@ -28,16 +29,16 @@ type chain struct {
 	first   *filter
 }
 
-func load(t *testing.T, filters ...string) (*chain, graph.Problems) {
+func loaded(t *testing.T, filters ...string) (*chain, plugin.Problems) {
 	return loadWith(t, plugintest.Loader(t, Spec()), filters...)
 }
 
-func loadWith(t *testing.T, l *plugin.Loader, filters ...string) (*chain, graph.Problems) {
+func loadWith(t *testing.T, l *load.Loader, filters ...string) (*chain, plugin.Problems) {
 	var vertices []*graph.Vertex
 	for _, o := range filters {
 		vertices = append(vertices, plugintest.Vertex(t, Spec(), o))
 	}
-	var problems graph.Problems
+	var problems plugin.Problems
 	instances := l.LoadAll(vertices, &problems)
 	if problems.Errors() > 0 {
 		return nil, problems
@@ -50,7 +51,7 @@ func loadWith(t *testing.T, l *plugin.Loader, filters ...string) (*chain, graph.
 }
 
 func start(t *testing.T, filters ...string) *chain {
-	c, problems := load(t, filters...)
+	c, problems := loaded(t, filters...)
 	if c == nil {
 		t.Fatal(problems)
 	}
@@ -167,7 +168,7 @@ func TestProblems(t *testing.T) {
 		"sets the timeout options": {options("", `,"timeout":5`), options("", `,"timeout_tags":["t"]`)},
 		"only one filter":          {options("", `,"aggregate_maps_path":"a"`), options("", `,"aggregate_maps_path":"b"`)},
 	} {
-		_, problems := load(t, filters...)
-		plugintest.WantProblem(t, problems, graph.CodeInvalidOption, want)
+		_, problems := loaded(t, filters...)
+		plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, want)
 	}
 }

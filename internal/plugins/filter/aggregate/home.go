@@ -12,8 +12,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	disk "github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin"
 )
 
 // The files of a home.
@@ -37,12 +38,12 @@ type home struct {
 // mark adds what tells a filter's config from others: its file, and its code. Either may change,
 // but not both at once. A run that only reads stdin is never the heir of a server, or the reverse.
 func (h *home) mark(env *plugin.Env, o Options) {
-	oneOff := !slices.ContainsFunc(env.Inputs(), func(name string) bool { return name != "stdin" && name != "generator" })
+	oneOff := !slices.ContainsFunc(load.SiteOf(env).Inputs(), func(name string) bool { return name != "stdin" && name != "generator" })
 	add := func(text string) {
 		h.marks = append(h.marks, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, oneOff, " ", text))))
 	}
 	add(o.TaskID.String() + "\n" + strings.Join(strings.Fields(o.Code), " "))
-	file, err := filepath.Abs(env.Vertex.Pos.File)
+	file, err := filepath.Abs(load.SiteOf(env).Vertex.Pos.File)
 	if info, missing := os.Stat(file); err == nil && missing == nil && !info.IsDir() {
 		add(file)
 	}

@@ -9,9 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/plugin"
 )
 
 const (
@@ -62,7 +63,7 @@ func (k *keeper) put(key uint64, record []byte) {
 
 // forgetAfter deletes a record once e has ended well.
 func (k *keeper) forgetAfter(e *event.Event, key uint64) {
-	event.Watch([]*event.Event{e}, func(_ int, err error) {
+	eventops.Watch([]*event.Event{e}, func(_ int, err error) {
 		if err == nil {
 			k.put(key, nil)
 		}
@@ -129,7 +130,7 @@ func (k *keeper) commit() error {
 	err := k.write(records)
 	k.SetTrouble(err)
 	if err == nil {
-		event.Release(holds, nil)
+		eventops.Release(holds, nil)
 		return nil
 	}
 	k.failing.Warn(k.store.log, "acknowledgements are withheld", "error", err)
@@ -168,7 +169,7 @@ func (k *keeper) finish() error {
 		holds := k.holds
 		k.holds = nil
 		k.mu.Unlock()
-		event.Release(holds, err)
+		eventops.Release(holds, err)
 	case len(j.index) > 0:
 		k.store.log.Info("aggregate maps are kept for the next start", "maps", len(j.index), "file", j.path)
 	case j.path != "":

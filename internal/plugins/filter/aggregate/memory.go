@@ -1,6 +1,6 @@
 package aggregate
 
-import "github.com/sluice/sluice/internal/event"
+import "github.com/sluice/sluice/event"
 
 const (
 	// taskBytes is what a task takes besides its id and its map.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode"
+	"github.com/sluice/sluice/plugin"
 )
 
 func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {

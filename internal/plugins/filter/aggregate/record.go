@@ -7,7 +7,8 @@ import (
 	"hash/crc32"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	disk "github.com/sluice/sluice/internal/store"
 )
 
@@ -34,7 +35,7 @@ func heading(fields ...event.Field) *event.Event {
 }
 
 func taskRecord(pattern string, t *task, f forms) []byte {
-	return event.AppendBinary(nil, heading([]event.Field{
+	return eventops.AppendBinary(nil, heading([]event.Field{
 		{Key: "pattern", Value: event.String(pattern)}, {Key: "id", Value: event.String(t.id)},
 		{Key: "created", Value: event.Time(t.created)}, {Key: "created_lag", Value: event.Int(int64(t.createdLag))},
 		{Key: "seen", Value: event.Time(t.seen)}, {Key: "seen_lag", Value: event.Int(int64(t.seenLag))},
@@ -44,7 +45,7 @@ func taskRecord(pattern string, t *task, f forms) []byte {
 }
 
 func pushedRecord(pattern string, e *event.Event) []byte {
-	return event.AppendBinary(nil, heading(event.Field{Key: "pattern", Value: event.String(pattern)}), e)
+	return eventops.AppendBinary(nil, heading(event.Field{Key: "pattern", Value: event.String(pattern)}), e)
 }
 
 func field(e *event.Event, key string) event.Value {
@@ -85,10 +86,10 @@ func readVersion1(fs disk.FS, path string) (changes, error) {
 	if len(data) < 4 || binary.BigEndian.Uint32(data) != crc32.ChecksumIEEE(data[4:]) {
 		return nil, errors.New("the file is damaged; move it away to start without its maps")
 	}
-	tasks, err := event.DecodeBinary(nil, nil, data[4:])
+	tasks, err := eventops.DecodeBinary(nil, nil, data[4:])
 	records := changes{}
 	for i, e := range tasks {
-		records[uint64(i+1)] = event.AppendBinary(nil, e)
+		records[uint64(i+1)] = eventops.AppendBinary(nil, e)
 	}
 	return records, err
 }

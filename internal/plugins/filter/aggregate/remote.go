@@ -3,7 +3,8 @@ package aggregate
 import (
 	"errors"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/lang/ruby/child"
 )
 
@@ -57,7 +58,7 @@ func (p *plan) performRemote(steps []*step) {
 func (g *group) noticeDeath() int64 {
 	life := g.scripts.Life()
 	if life != g.life {
-		event.Release(g.holds, errMapsLost)
+		eventops.Release(g.holds, errMapsLost)
 		g.life, g.holds = life, nil
 	}
 	return life

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode"
 	disk "github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin"
 )
 
 // store is what the aggregate filters of one pipeline share. The first to start opens it, and the
@@ -148,7 +148,7 @@ func (s *store) restore(ctx context.Context, j *journal) error {
 	orphans, plans := map[string]int{}, map[*group]*plan{}
 	damage, err := j.read(func(key uint64, record []byte) error {
 		s.numbers.Store(key)
-		events, err := event.DecodeBinary(nil, nil, record)
+		events, err := eventops.DecodeBinary(nil, nil, record)
 		if err != nil || len(events) == 0 {
 			return err
 		}

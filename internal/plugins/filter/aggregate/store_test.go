@@ -15,11 +15,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
 	"github.com/sluice/sluice/internal/store/storetest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // machine runs one pipeline after another on a disk that can fail.
@@ -38,7 +40,7 @@ func (m *machine) boot(filters ...string) *machine {
 	m.t.Helper()
 	l := plugintest.Loader(m.t, Spec())
 	l.Host.DataDir, l.Host.Budget = "/data", m.budget
-	l.LoadAll([]*graph.Vertex{{ID: "in", Component: "input-" + m.input}}, new(graph.Problems))
+	l.LoadAll([]*graph.Vertex{{ID: "in", Component: "input-" + m.input}}, new(plugin.Problems))
 	c, problems := loadWith(m.t, l, filters...)
 	if c == nil {
 		m.t.Fatal(problems)
@@ -71,7 +73,7 @@ func (m *machine) offer(filter int, in ...string) (acked chan error, made []*eve
 	event.BindAwaited(events, func(err error) { acked <- err })
 	for _, e := range m.workers[filter].Run(slices.Clone(events)) {
 		if slices.Contains(events, e) {
-			event.Release([]*event.Event{e}, nil)
+			eventops.Release([]*event.Event{e}, nil)
 		} else {
 			made = append(made, e)
 		}
@@ -132,8 +134,8 @@ func storeScenarios(t *testing.T, suffix string) {
 		if got := values(again, "n"); !slices.Equal(got, []string{"2", "1"}) {
 			t.Fatal(got)
 		}
-		event.Release(again[:1], errors.New("given up"))
-		event.Release(again[1:], nil)
+		eventops.Release(again[:1], errors.New("given up"))
+		eventops.Release(again[1:], nil)
 		m.sync()
 		m.crash()
 		if got := values(m.boot(o).workers[0].Flush(false), "n"); !slices.Equal(got, []string{"2"}) {
@@ -296,7 +298,7 @@ func TestMapsFiles(t *testing.T) {
 		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		c, _ := load(t, options(count+"; event.set('l', map['l'])", `,"aggregate_maps_path":`+strconv.Quote(path)))
+		c, _ := loaded(t, options(count+"; event.set('l', map['l'])", `,"aggregate_maps_path":`+strconv.Quote(path)))
 		err := c.first.Start(t.Context())
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Fatalf("want %q: %v", want, err)

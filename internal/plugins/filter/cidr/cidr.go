@@ -10,23 +10,21 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/ipaddr"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
-	"github.com/sluice/sluice/internal/plugins/shared/refresh"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/ipaddr"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/refresh"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
 type Options struct {
-	Address         []sprintf.Template `opt:"address" help:"The addresses to test."`
-	AddressField    event.Path         `opt:"address_field" help:"Instead of address, a field that holds an address or an array of them."`
-	Network         []sprintf.Template `opt:"network" help:"The networks. One entry may hold several, with commas between them."`
-	NetworkPath     plugin.File        `opt:"network_path,refreshed" help:"Instead of network, a file that lists the networks."`
-	Separator       string             `opt:"separator" default:"\n" help:"The text between the networks in the file."`
-	RefreshInterval time.Duration      `opt:"refresh_interval" default:"600" help:"How often to look for a change of the file, and at most once a second."`
+	Address         []event.Template `opt:"address" help:"The addresses to test."`
+	AddressField    event.Path       `opt:"address_field" help:"Instead of address, a field that holds an address or an array of them."`
+	Network         []event.Template `opt:"network" help:"The networks. One entry may hold several, with commas between them."`
+	NetworkPath     plugin.File      `opt:"network_path,refreshed" help:"Instead of network, a file that lists the networks."`
+	Separator       string           `opt:"separator" default:"\n" help:"The text between the networks in the file."`
+	RefreshInterval time.Duration    `opt:"refresh_interval" default:"600" help:"How often to look for a change of the file, and at most once a second."`
 }
 
 //go:embed doc.md
@@ -38,7 +36,7 @@ func Spec() plugin.Spec { return plugin.DefineFilter("cidr", doc, newFilter) }
 type filter struct {
 	Options
 	*refresh.File[ipaddr.Set]
-	perEvent []sprintf.Template
+	perEvent []event.Template
 	log      *slog.Logger
 	notices  notice.Limiter
 }
@@ -50,12 +48,12 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if env.Sets(); !o.AddressField.IsZero() {
 		env.Reads("address_field", o.AddressField)
 		if len(o.Address) > 0 {
-			env.Errorf(graph.CodeInvalidOption, env.At("address"), "address and address_field exclude each other").Hintf("remove one")
+			env.Errorf(plugin.CodeInvalidOption, env.At("address"), "address and address_field exclude each other").Hintf("remove one")
 		}
 	}
 	if o.NetworkPath != "" {
 		if len(o.Network) > 0 {
-			env.Errorf(graph.CodeInvalidOption, env.At("network"), "network and network_path exclude each other").Hintf("remove one")
+			env.Errorf(plugin.CodeInvalidOption, env.At("network"), "network and network_path exclude each other").Hintf("remove one")
 		}
 		f.File = refresh.Load(env, "network_path", o.NetworkPath, max(o.RefreshInterval, time.Second), f.parseFile)
 		return f, nil
@@ -67,7 +65,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 			continue
 		}
 		networks = appendNetworks(networks, t.String(), ",", func(text string, _ int) {
-			env.Warnf(graph.CodeSuspicious, env.Within("network", text), "%q is not a network, and is skipped", text).Hintf(networkHint)
+			env.Warnf(plugin.CodeSuspicious, env.Within("network", text), "%q is not a network, and is skipped", text).Hintf(networkHint)
 		})
 	}
 	f.File = refresh.Fixed(new(ipaddr.NewSet(networks)))
@@ -88,19 +86,19 @@ func appendNetworks(dst []netip.Prefix, list, separator string, bad func(text st
 	return dst
 }
 
-func (f *filter) parseFile(text string, old *ipaddr.Set, problems *graph.Problems) *ipaddr.Set {
+func (f *filter) parseFile(text string, old *ipaddr.Set, problems *plugin.Problems) *ipaddr.Set {
 	separator := strings.ReplaceAll(f.Separator, "\r\n", "\n")
 	if separator == " " {
 		text = strings.ReplaceAll(text, "\n", " ")
 	}
 	networks := appendNetworks(nil, text, separator, func(item string, offset int) {
 		if len(*problems) < 10 {
-			at := graph.Pos{File: string(f.NetworkPath), Line: 1, Column: 1}.Advance(text[:offset])
-			problems.Warnf(graph.CodeSuspicious, at, "%.60q is not a network, and is skipped", item).Hintf(networkHint)
+			at := plugin.Pos{File: string(f.NetworkPath), Line: 1, Column: 1}.Advance(text[:offset])
+			problems.Warnf(plugin.CodeSuspicious, at, "%.60q is not a network, and is skipped", item).Hintf(networkHint)
 		}
 	})
 	if len(networks) == 0 && old != nil {
-		problems.Errorf(graph.CodeSyntax, graph.Pos{File: string(f.NetworkPath)}, "the file lists no network")
+		problems.Errorf(plugin.CodeSyntax, plugin.Pos{File: string(f.NetworkPath)}, "the file lists no network")
 	}
 	return new(ipaddr.NewSet(networks))
 }

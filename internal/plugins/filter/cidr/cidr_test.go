@@ -8,8 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestCIDR(t *testing.T) {
@@ -33,7 +33,7 @@ func TestFileIsRefreshedUnlessEmpty(t *testing.T) {
 		}
 		write("\uFEFF10.0.0.0/8\r\n\r\nnonsense\r\n")
 		l, options := plugintest.Loader(t, Spec()), fmt.Sprintf(`{"address":"%%{a}","network_path":%q,"remove_field":"a"}`, path)
-		plugintest.WantProblem(t, plugintest.Problems(t, l, options), graph.CodeSuspicious, "nonsense")
+		plugintest.WantProblem(t, plugintest.Problems(t, l, options), plugin.CodeSuspicious, "nonsense")
 		w := plugintest.NewWorker(t, plugintest.Start(t, l, options))
 		const ten, eleven = `{"a":"10.0.0.1"}`, `{"a":"11.0.0.1"}`
 		plugintest.WantEvents(t, w.Run(plugintest.Events(t, ten, eleven)), `{}`, eleven)

@@ -5,9 +5,8 @@ import (
 	"context"
 	_ "embed"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -29,7 +28,7 @@ type filter struct {
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if len(o.Clones) == 0 {
-		env.Warnf(graph.CodeSuspicious, env.At("clones"), "clones is empty, so the filter does nothing").Hintf("give a name for each copy")
+		env.Warnf(plugin.CodeSuspicious, env.At("clones"), "clones is empty, so the filter does nothing").Hintf("give a name for each copy")
 	}
 	f := &filter{o.Clones, event.MustPath("type"), (*event.Event).Set}
 	if env.ECS() {

@@ -12,10 +12,9 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/csvrow"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/csvrow"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -78,15 +77,15 @@ type filter struct {
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if o.Source.IsZero() {
-		env.Errorf(graph.CodeInvalidOption, env.At("source"), "source is empty").Hintf("name the field that holds the row")
+		env.Errorf(plugin.CodeInvalidOption, env.At("source"), "source is empty").Hintf("name the field that holds the row")
 	}
 	if o.QuoteChar == `\x00` {
 		o.QuoteChar = "\x00"
 	}
 	c := &config{Options: o, converters: csvrow.NewConverters(o.Convert, env)}
 	c.detector = newDetector(c, env)
-	warn := func(at graph.Pos, err error) error {
-		env.Warnf(graph.CodeSuspicious, at, "%v", err).Hintf("as in Logstash, each row that this affects is tagged %s", failureTag)
+	warn := func(at plugin.Pos, err error) error {
+		env.Warnf(plugin.CodeSuspicious, at, "%v", err).Hintf("as in Logstash, each row that this affects is tagged %s", failureTag)
 		return err
 	}
 	switch {
@@ -98,7 +97,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		c.dialect = csvrow.NewDialect(o.Separator, o.QuoteChar)
 	}
 	if o.Separator == `\t` {
-		env.Warnf(graph.CodeSuspicious, env.At("separator"), "separator is a backslash and a t, not a tab").
+		env.Warnf(plugin.CodeSuspicious, env.At("separator"), "separator is a backslash and a t, not a tab").
 			Hintf("write a real tab, or turn on the setting config.support_escapes")
 	}
 	env.Reads("source", o.Source)

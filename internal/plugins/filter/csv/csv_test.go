@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func message(text string) string { return `{"message":` + string(event.String(text).AppendJSON(nil)) }
@@ -44,12 +44,12 @@ func TestRows(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	load := func(options string) graph.Problems {
+	load := func(options string) plugin.Problems {
 		return plugintest.Problems(t, plugintest.Loader(t, Spec()), options)
 	}
-	plugintest.WantProblem(t, load(`{"convert":{"a":"int"}}`), graph.CodeInvalidOption, `no type "int"`)
-	plugintest.WantProblem(t, load(`{"columns":"size[kb]"}`), graph.CodeSuspicious, "size[kb]")
-	plugintest.WantProblem(t, load(`{"separator":"\\t"}`), graph.CodeSuspicious, "real tab")
+	plugintest.WantProblem(t, load(`{"convert":{"a":"int"}}`), plugin.CodeInvalidOption, `no type "int"`)
+	plugintest.WantProblem(t, load(`{"columns":"size[kb]"}`), plugin.CodeSuspicious, "size[kb]")
+	plugintest.WantProblem(t, load(`{"separator":"\\t"}`), plugin.CodeSuspicious, "real tab")
 }
 
 func TestWideRow(t *testing.T) {

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/csvrow"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/internal/text/csvrow"
+	"github.com/sluice/sluice/plugin"
 )
 
 // headerVersion is that of the stored header: one frame, whose payload is the row.

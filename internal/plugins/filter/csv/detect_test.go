@@ -3,8 +3,8 @@ package csv
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestTheHeaderOfAFileOutlivesARestart(t *testing.T) {
@@ -12,7 +12,7 @@ func TestTheHeaderOfAFileOutlivesARestart(t *testing.T) {
 	const file = `,"@metadata":{"path":"/a.csv"}}`
 	run := func(rows []string, want ...string) {
 		t.Helper()
-		in := plugintest.Start(t, &plugin.Loader{Catalog: l.Catalog, Host: l.Host}, `{"autodetect_column_names":true,"remove_field":"message"}`)
+		in := plugintest.Start(t, &load.Loader{Catalog: l.Catalog, Host: l.Host}, `{"autodetect_column_names":true,"remove_field":"message"}`)
 		plugintest.WantEvents(t, plugintest.NewWorker(t, in).Run(plugintest.Events(t, rows...)), want...)
 	}
 	run([]string{`{"message":"item,count"` + file, `{"message":"bolt,4"` + file}, `{"item":"bolt","count":"4"`+file)

@@ -6,20 +6,18 @@ import (
 	_ "embed"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/joda"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
 type Options struct {
-	Match        []string         `opt:"match,required" help:"The field to read, then the formats to try in order: ISO8601, UNIX, UNIX_MS, TAI64N or a Joda-Time pattern."`
-	Target       event.Path       `opt:"target" default:"@timestamp" help:"The field that takes the timestamp."`
-	Timezone     sprintf.Template `opt:"timezone" help:"The zone of dates that give none, such as Europe/Paris, +05:30 or %{tz}. Without it, the machine's."`
-	Locale       string           `opt:"locale" help:"The language of month and day names, such as de or pt-BR. Without it, English."`
-	TagOnFailure []string         `opt:"tag_on_failure" default:"_dateparsefailure" help:"Tags for an event whose field fits no format."`
+	Match        []string       `opt:"match,required" help:"The field to read, then the formats to try in order: ISO8601, UNIX, UNIX_MS, TAI64N or a Joda-Time pattern."`
+	Target       event.Path     `opt:"target" default:"@timestamp" help:"The field that takes the timestamp."`
+	Timezone     event.Template `opt:"timezone" help:"The zone of dates that give none, such as Europe/Paris, +05:30 or %{tz}. Without it, the machine's."`
+	Locale       string         `opt:"locale" help:"The language of month and day names, such as de or pt-BR. Without it, English."`
+	TagOnFailure []string       `opt:"tag_on_failure" default:"_dateparsefailure" help:"Tags for an event whose field fits no format."`
 }
 
 //go:embed doc.md
@@ -45,17 +43,17 @@ type filter struct {
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	f := &filter{Options: o}
 	if o.Target.IsZero() {
-		env.Errorf(graph.CodeInvalidOption, env.At("target"), "target is empty").Hintf("name a field, or leave the option out")
+		env.Errorf(plugin.CodeInvalidOption, env.At("target"), "target is empty").Hintf("name a field, or leave the option out")
 	} else {
 		env.Sets(o.Target)
 	}
 	if len(o.Match) < 2 {
-		env.Errorf(graph.CodeInvalidOption, env.At("match"), "match needs a field and at least one format").
+		env.Errorf(plugin.CodeInvalidOption, env.At("match"), "match needs a field and at least one format").
 			Hintf(`write it like ["timestamp", "ISO8601"]`)
 		return f, nil
 	}
 	if source, err := event.ParsePath(o.Match[0]); err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.Within("match", o.Match[0]), "%v", err)
+		env.Errorf(plugin.CodeInvalidOption, env.Within("match", o.Match[0]), "%v", err)
 	} else {
 		f.source = source
 		env.Reads("match", source)
@@ -64,7 +62,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	for _, text := range o.Match[1:] {
 		form, err := newFormat(text, o.Locale)
 		if err != nil {
-			env.Errorf(graph.CodeInvalidOption, env.Within("match", text), "%v", err)
+			env.Errorf(plugin.CodeInvalidOption, env.Within("match", text), "%v", err)
 		}
 		f.formats = append(f.formats, form)
 		usesZone = usesZone || form.number == nil
@@ -105,7 +103,7 @@ func (f *filter) loadZone(env *plugin.Env) {
 		env.Reads("timezone", f.Timezone.Fields()...)
 	}
 	if err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.At("timezone"), "%v", err)
+		env.Errorf(plugin.CodeInvalidOption, env.At("timezone"), "%v", err)
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // reads is the case in which the JSON value t gives the timestamp want, or fails if that is empty.
@@ -73,7 +73,7 @@ func TestProblems(t *testing.T) {
 		`{"match":["t","ISO8601"],"timezone":"Mars/A"}`: `unknown time zone "Mars/A"`,
 		`{"match":["t","ISO8601"],"target":""}`:         "target is empty",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), options), graph.CodeInvalidOption, want)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), options), plugin.CodeInvalidOption, want)
 	}
 }
 

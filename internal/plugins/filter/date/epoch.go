@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 // Logstash refuses more seconds than this, and configs rely on it to try UNIX before UNIX_MS.

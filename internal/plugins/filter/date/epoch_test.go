@@ -4,7 +4,7 @@ import (
 	"math/big"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 // FuzzEpoch holds decimals to exact arithmetic, and checks that no text makes a format panic.

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -36,7 +35,7 @@ type filter struct {
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if strings.Contains(o.Separator, ".") {
-		env.Errorf(graph.CodeInvalidOption, env.At("separator"), "separator cannot hold a dot").Hintf("use other text, such as _")
+		env.Errorf(plugin.CodeInvalidOption, env.At("separator"), "separator cannot hold a dot").Hintf("use other text, such as _")
 	}
 	if o.Nested {
 		o.Separator = nesting

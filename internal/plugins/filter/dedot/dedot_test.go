@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestDeDot(t *testing.T) {
@@ -20,7 +20,7 @@ func TestDeDot(t *testing.T) {
 		one("below a string", `{"nested":true,"add_tag":"ok"}`, `{"a":"s","a.b":1}`, `{"a":"s","a.b":1,"tags":["_de_dot_error"]}`),
 		one("empty level", `{"nested":true,"tag_on_failure":"bad"}`, `{".a":1}`, `{".a":1,"tags":["bad"]}`),
 	)
-	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"separator":"_._"}`), graph.CodeInvalidOption, "a dot")
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"separator":"_._"}`), plugin.CodeInvalidOption, "a dot")
 }
 
 func TestWideEvent(t *testing.T) {

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -54,12 +55,12 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		at := env.Within("mapping", entry.Value)
 		p, err := parsePattern(entry.Value)
 		if err != nil {
-			env.Errorf(graph.CodeInvalidOption, at, "in the mapping of %s, %v", entry.Key, err).
+			env.Errorf(plugin.CodeInvalidOption, at, "in the mapping of %s, %v", entry.Key, err).
 				Hintf("write %%{name}, %%{+append}, %%{?skip} or %%{&indirect}, with delimiters between them")
 			continue
 		}
 		if err := p.hopeless(); err != nil {
-			env.Warnf(graph.CodeSuspicious, at, "in the mapping of %s, %v", entry.Key, err).Hintf("as in Logstash, this fails for every event that reaches it")
+			env.Warnf(plugin.CodeSuspicious, at, "in the mapping of %s, %v", entry.Key, err).Hintf("as in Logstash, this fails for every event that reaches it")
 		}
 		f.declare(env, mapping{entry.Key, p})
 		f.mappings = append(f.mappings, mapping{entry.Key, p})
@@ -67,7 +68,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	for _, entry := range o.Convert {
 		whole, suffix := strings.EqualFold(entry.Value, "int"), "_"+entry.Key.String()+"_"+entry.Value
 		if !whole && !strings.EqualFold(entry.Value, "float") {
-			env.Errorf(graph.CodeInvalidOption, env.Within("convert_datatype", entry.Value), "convert_datatype has no type %q", entry.Value).Hintf("write int or float")
+			env.Errorf(plugin.CodeInvalidOption, env.Within("convert_datatype", entry.Value), "convert_datatype has no type %q", entry.Value).Hintf("write int or float")
 		}
 		f.conversions = append(f.conversions, conversion{entry.Key, whole, "_dataconversionnullvalue" + suffix, "_dataconversionuncoercible" + suffix})
 	}
@@ -83,8 +84,8 @@ func (f *filter) declare(env *plugin.Env, m mapping) {
 		feeds := overlaps(theirs, m.source)
 		fed = fed || feeds || slices.ContainsFunc(theirs, event.Path.IsZero)
 		clash := feeds || overlaps(sets, earlier.source) || slices.ContainsFunc(sets, func(p event.Path) bool { return overlaps(theirs, p) })
-		if clash && graph.Find(env.Vertex.Options, "mapping").Value.Kind == graph.Map {
-			env.WarnOrder("mapping", m.source.String(), earlier.source.String())
+		if clash && graph.Find(load.SiteOf(env).Vertex.Options, "mapping").Value.Kind == graph.Map {
+			load.SiteOf(env).WarnOrder("mapping", m.source.String(), earlier.source.String())
 		}
 	}
 	if !fed {

@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestPatterns(t *testing.T) {
@@ -45,14 +46,14 @@ func TestEvents(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	load := func(options string) graph.Problems {
+	load := func(options string) plugin.Problems {
 		return plugintest.Problems(t, plugintest.Loader(t, Spec()), options)
 	}
-	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{+&a}"}}`), graph.CodeInvalidOption, "%{+&a} cannot both")
-	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{+/2}"}}`), graph.CodeInvalidOption, "needs a name")
-	plugintest.WantProblem(t, load(`{"mapping":{"m":"text"}}`), graph.CodeInvalidOption, "no %{key}")
-	plugintest.WantProblem(t, load(`{"convert_datatype":{"a":"integer"}}`), graph.CodeInvalidOption, "int or float")
-	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{a}%{b}"}}`), graph.CodeSuspicious, "no delimiter")
+	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{+&a}"}}`), plugin.CodeInvalidOption, "%{+&a} cannot both")
+	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{+/2}"}}`), plugin.CodeInvalidOption, "needs a name")
+	plugintest.WantProblem(t, load(`{"mapping":{"m":"text"}}`), plugin.CodeInvalidOption, "no %{key}")
+	plugintest.WantProblem(t, load(`{"convert_datatype":{"a":"integer"}}`), plugin.CodeInvalidOption, "int or float")
+	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{a}%{b}"}}`), plugin.CodeSuspicious, "no delimiter")
 	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{a} %{r}","r":"%{k}"}}`), graph.CodeOrder, `"r" and "m"`)
 }
 

@@ -8,17 +8,16 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/plugin"
 )
 
 func newResolver(o Options, env *plugin.Env) *resolver {
 	r := &resolver{timeout: o.Timeout, retries: o.MaxRetries, ndots: 1, addresses: map[string]string{}, names: map[netip.Addr]string{}}
 	for _, file := range o.Hostsfile {
 		if text, err := textfile.Read(string(file)); err != nil {
-			env.Errorf(graph.CodeInvalidOption, env.Within("hostsfile", string(file)), "hostsfile: %v", err)
+			env.Errorf(plugin.CodeInvalidOption, env.Within("hostsfile", string(file)), "hostsfile: %v", err)
 		} else {
 			r.addHosts(text)
 		}
@@ -65,7 +64,7 @@ func (r *resolver) addHosts(text string) {
 
 func (r *resolver) configure(option event.Value, env *plugin.Env) {
 	fail := func(key, message string) {
-		env.Errorf(graph.CodeInvalidOption, env.Within("nameserver", key), "nameserver %s", message)
+		env.Errorf(plugin.CodeInvalidOption, env.Within("nameserver", key), "nameserver %s", message)
 	}
 	hash := option.Object()
 	if hash == nil {

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // serve starts a name server on one loopback port for UDP and TCP.
@@ -132,7 +132,7 @@ func TestALostPacketIsSentAgain(t *testing.T) {
 
 func TestBadNameservers(t *testing.T) {
 	for option, text := range map[string]string{`{"search":"a"}`: "needs an address", `{"address":"a","ndots":0}`: "at least 1", `{"address":"a","port":1}`: "not port"} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"nameserver":`+option+`}`), graph.CodeInvalidOption, text)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"nameserver":`+option+`}`), plugin.CodeInvalidOption, text)
 	}
 }
 
@@ -161,7 +161,7 @@ func TestAStopEndsTheWaitAndLeavesTheEventAsItWas(t *testing.T) {
 	})
 	in := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"resolve":"name","reverse":"ip","timeout":3600,"nameserver":"`+server+`"}`)
 	const before = `{"name":"a.test","ip":"192.0.2.1"}`
-	b := plugin.Batch{Arena: new(event.Arena)}
+	b := load.NewRunner(new(event.Arena), false, 0)
 	done, _ := b.Run(ctx, in.Plugin.(plugin.Filter), nil, plugintest.Events(t, before))
 	plugintest.WantEvents(t, done)
 	plugintest.WantEvents(t, b.Unfinished(), before)

@@ -6,7 +6,7 @@ import (
 	_ "embed"
 	"math/rand/v2"
 
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.

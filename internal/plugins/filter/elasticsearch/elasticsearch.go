@@ -11,20 +11,19 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/internal/wire/elastic"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
 type Options struct {
 	elastic.Connection
 	elastic.Cloud
-	Index             sprintf.Template               `opt:"index" help:"The indices to search, with commas between; by default all."`
-	Query             sprintf.Template               `opt:"query" help:"A query string, in which the text of fields is escaped; or an ES|QL query."`
+	Index             event.Template                 `opt:"index" help:"The indices to search, with commas between; by default all."`
+	Query             event.Template                 `opt:"query" help:"A query string, in which the text of fields is escaped; or an ES|QL query."`
 	QueryTemplate     plugin.File                    `opt:"query_template" help:"A file with the template of a whole search request, in place of query."`
 	QueryType         string                         `opt:"query_type" default:"dsl" enum:"dsl,esql" help:"The language of query."`
 	QueryParams       event.Value                    `opt:"query_params" type:"hash" help:"For ES|QL: the value of each ?name. One in square brackets names a field."`
@@ -68,7 +67,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	}
 	for _, option := range foreign {
 		if env.IsSet(option) {
-			env.Errorf(graph.CodeInvalidOption, env.At(option), "%s does not apply to the query_type %s", option, o.QueryType)
+			env.Errorf(plugin.CodeInvalidOption, env.At(option), "%s does not apply to the query_type %s", option, o.QueryType)
 		}
 	}
 	if env.IsSet("query") == env.IsSet("query_template") {
@@ -107,7 +106,7 @@ func (c *cluster) post(ctx context.Context, request elastic.Request) (v event.Va
 	if err != nil {
 		return v, err
 	}
-	if v, err = c.limits.JSON(false).Parse(nil, event.View(body)); err != nil {
+	if v, err = c.limits.JSON(false).Parse(nil, textview.Of(body)); err != nil {
 		return v, fmt.Errorf("the reply is not JSON: %w", err)
 	}
 	return v, nil

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
+	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func worker(t *testing.T, hosts, options string) *plugintest.Worker {
@@ -108,6 +108,6 @@ func TestLoadProblems(t *testing.T) {
 		`"query":"q","query_params":{"a":1}`: "does not apply",
 		`"query":"?a","query_type":"esql"`:   "no value for ?a",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), "{"+options+"}"), graph.CodeInvalidOption, text)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), "{"+options+"}"), plugin.CodeInvalidOption, text)
 	}
 }

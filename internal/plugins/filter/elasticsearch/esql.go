@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/internal/wire/elastic"
+	"github.com/sluice/sluice/plugin"
 )
 
 // esql is the filter for ES|QL, whose queries take the values of fields as parameters.
@@ -38,7 +38,7 @@ func newESQL(c *cluster, env *plugin.Env) *esql {
 			if ref, _ := entry.Value.Str(); strings.HasPrefix(ref, "[") && strings.HasSuffix(ref, "]") {
 				var err error
 				if p.field, err = event.ParsePath(ref); err != nil {
-					env.Errorf(graph.CodeInvalidOption, env.Within("query_params", ref), "query_params: %v", err)
+					env.Errorf(plugin.CodeInvalidOption, env.Within("query_params", ref), "query_params: %v", err)
 				}
 			}
 			f.parameters = append(f.parameters, p)
@@ -46,7 +46,7 @@ func newESQL(c *cluster, env *plugin.Env) *esql {
 	}
 	for _, placeholder := range regexp.MustCompile(`\?[A-Za-z_]\w*`).FindAllString(c.Query.String(), -1) {
 		if !slices.ContainsFunc(f.parameters, func(p parameter) bool { return p.name == placeholder[1:] }) {
-			env.Errorf(graph.CodeInvalidOption, env.At("query"), "query_params has no value for %s", placeholder)
+			env.Errorf(plugin.CodeInvalidOption, env.At("query"), "query_params has no value for %s", placeholder)
 		}
 	}
 	env.Sets(c.Target, event.PathOf(event.MetadataKey, "total_values"))
@@ -86,7 +86,7 @@ func (f *esql) build(e *event.Event) (string, []byte, error) {
 	}
 	body := append(event.AppendJSONString([]byte(`{"query":`), f.Query.String()), `,"params":`...)
 	body = append(event.Array(values...).AppendJSON(body), '}')
-	return event.View(body), body, nil
+	return textview.Of(body), body, nil
 }
 
 // rows makes an object of each row, by column name. It leaves out nulls, and a column such as

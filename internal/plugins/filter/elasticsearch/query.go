@@ -5,9 +5,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugins/shared/jsontemplate"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/jsontemplate"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/internal/textview"
 )
 
 // search is one search: its indices, and its request as one line of JSON.
@@ -31,7 +32,7 @@ func (f *searcher) build(e *event.Event) (key string, s search, err error) {
 		if err != nil {
 			return "", s, err
 		}
-		s.body = append(event.AppendJSONString([]byte(`{"query":{"query_string":{"query":`), event.View(query)), f.afterQuery...)
+		s.body = append(event.AppendJSONString([]byte(`{"query":{"query_string":{"query":`), textview.Of(query)), f.afterQuery...)
 	}
 	return s.index + "\n" + string(s.body), s, nil
 }

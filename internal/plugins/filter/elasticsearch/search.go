@@ -8,19 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/internal/wire/elastic"
+	"github.com/sluice/sluice/plugin"
 )
 
 // searcher is the filter for query strings and query templates.
 type searcher struct {
 	*cluster
-	template           sprintf.Template
+	template           event.Template
 	escape             func([]byte, string) []byte
 	afterQuery         []byte
 	hits, aggregations []copying
@@ -40,19 +38,19 @@ func newSearcher(c *cluster, env *plugin.Env) *searcher {
 	}
 	if c.QueryTemplate != "" {
 		text, err := textfile.Read(string(c.QueryTemplate))
-		if f.template = sprintf.Compile(text); err == nil {
+		if f.template = event.ParseTemplate(text); err == nil {
 			err = f.template.Err()
 		}
 		if err != nil {
-			env.Errorf(graph.CodeInvalidOption, env.At("query_template"), "query_template: %v", err)
+			env.Errorf(plugin.CodeInvalidOption, env.At("query_template"), "query_template: %v", err)
 		} else if strings.TrimSpace(text) == "" {
-			env.Errorf(graph.CodeInvalidOption, env.At("query_template"), "the file %s is empty", c.QueryTemplate)
+			env.Errorf(plugin.CodeInvalidOption, env.At("query_template"), "the file %s is empty", c.QueryTemplate)
 		}
 	}
 	keys := func(option, ref string) []string {
 		p, err := event.ParsePath(ref)
 		if err != nil {
-			env.Errorf(graph.CodeInvalidOption, env.Within(option, ref), "%s: %v", option, err)
+			env.Errorf(plugin.CodeInvalidOption, env.Within(option, ref), "%s: %v", option, err)
 		}
 		return p.Keys()
 	}
@@ -65,7 +63,7 @@ func newSearcher(c *cluster, env *plugin.Env) *searcher {
 	}
 	words := flatten(c.Fields)
 	if len(words)%2 != 0 {
-		env.Errorf(graph.CodeInvalidOption, env.At("fields"), "fields takes a hash, or a list of names in pairs")
+		env.Errorf(plugin.CodeInvalidOption, env.At("fields"), "fields takes a hash, or a list of names in pairs")
 		return f
 	}
 	env.Sets(f.totalHits)

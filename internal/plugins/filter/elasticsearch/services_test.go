@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestRealSearches(t *testing.T) {

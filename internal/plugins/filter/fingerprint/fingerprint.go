@@ -11,9 +11,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -54,7 +53,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	f := &filter{Options: o}
 	if o.Method == "IPV4_NETWORK" {
 		if o.Key == nil {
-			env.Errorf(graph.CodeMissingOption, env.At("method"), "IPV4_NETWORK needs the option key").Hintf(`give the length of the prefix, such as key => "24"`)
+			env.Errorf(plugin.CodeMissingOption, env.At("method"), "IPV4_NETWORK needs the option key").Hintf(`give the length of the prefix, such as key => "24"`)
 			return f, nil
 		}
 		n, _ := event.ToInt(string(*o.Key)).Int()

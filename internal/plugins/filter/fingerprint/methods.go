@@ -19,9 +19,9 @@ import (
 
 	"github.com/twmb/murmur3"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/ipaddr"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/ipaddr"
+	"github.com/sluice/sluice/plugin"
 )
 
 // newDigest returns nil for a method that is not a cryptographic hash.

@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/lookup"
 )
 
 const (
@@ -100,7 +100,7 @@ func (c cache[K]) put(hash uint64, key K, value event.Value) {
 	if old := b.entries[way].Swap(nil); old != nil {
 		c.allowance.Take(-old.bytes)
 	}
-	e := &entry[K]{key, value, entryBytes + 2*plugin.ValueBytes(value)} // with its JSON
+	e := &entry[K]{key, value, entryBytes + 2*load.ValueBytes(value)} // with its JSON
 	if !c.allowance.Take(e.bytes) {
 		return
 	}

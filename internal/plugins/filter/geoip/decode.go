@@ -5,7 +5,7 @@ import (
 
 	"github.com/oschwald/maxminddb-golang/v2/mmdbdata"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 // facts holds a value for each field; null is unknown.

@@ -9,9 +9,8 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -53,7 +52,7 @@ func newFilter(o Options, env *plugin.Env, dirs []string) *filter {
 		case len(keys) > 1 && keys[len(keys)-1] == "ip":
 			o.Target = event.PathOf(keys[:len(keys)-1]...)
 		default:
-			env.Errorf(graph.CodeMissingOption, env.At("source"), "in ECS mode, geoip needs a target unless source is like [client][ip]").
+			env.Errorf(plugin.CodeMissingOption, env.At("source"), "in ECS mode, geoip needs a target unless source is like [client][ip]").
 				Hintf(`set target, to "client" or "source" for example, or set ecs_compatibility to "disabled"`)
 		}
 	}

@@ -15,10 +15,10 @@ import (
 	"github.com/maxmind/mmdbwriter"
 	"github.com/maxmind/mmdbwriter/mmdbtype"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func toMMDB(v event.Value) mmdbtype.DataType {
@@ -176,7 +176,7 @@ func TestDefaultDatabase(t *testing.T) {
 		l := plugintest.Loader(t, specSearching([]string{c.system}))
 		l.Host.GeoIPDir = c.setting
 		if c.setting == "" {
-			plugintest.WantProblem(t, plugintest.Problems(t, l, options), graph.CodeMissingFile, "no GeoLite2-ASN.mmdb in "+c.system)
+			plugintest.WantProblem(t, plugintest.Problems(t, l, options), plugin.CodeMissingFile, "no GeoLite2-ASN.mmdb in "+c.system)
 		}
 		out := plugintest.NewWorker(t, plugintest.Start(t, l, options)).Run(plugintest.Events(t, `{"ip":"192.0.2.1"}`))
 		plugintest.WantEvents(t, out, `{"ip":"192.0.2.1",`+c.want+`}`)
@@ -187,15 +187,15 @@ func TestProblems(t *testing.T) {
 	city := sampleDatabase(t, "GeoLite2-City")
 	for _, c := range []struct {
 		database, options string
-		code              graph.Code
+		code              plugin.Code
 		want              string
 	}{
-		{city + ".gone", "", graph.CodeMissingFile, ".gone"},
-		{"doc.md", "", graph.CodeInvalidOption, "cannot open doc.md"},
-		{sampleDatabase(t, "Weather"), "", graph.CodeUnsupported, `"Weather"`},
-		{city, `,"fields":"city"`, graph.CodeInvalidOption, `no field "city"`},
-		{city, `,"fields":"isp"`, graph.CodeSuspicious, "isp is never added"},
-		{city, `,"ecs_compatibility":"v8"`, graph.CodeMissingOption, "needs a target"},
+		{city + ".gone", "", plugin.CodeMissingFile, ".gone"},
+		{"doc.md", "", plugin.CodeInvalidOption, "cannot open doc.md"},
+		{sampleDatabase(t, "Weather"), "", plugin.CodeUnsupported, `"Weather"`},
+		{city, `,"fields":"city"`, plugin.CodeInvalidOption, `no field "city"`},
+		{city, `,"fields":"isp"`, plugin.CodeSuspicious, "isp is never added"},
+		{city, `,"ecs_compatibility":"v8"`, plugin.CodeMissingOption, "needs a target"},
 	} {
 		options := fmt.Sprintf(`{"source":"ip","database":%q%s}`, c.database, c.options)
 		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), options), c.code, c.want)
@@ -211,7 +211,7 @@ func manyTowns(t testing.TB, n int) string {
 	return writeDatabase(t, "GeoLite2-City", records)
 }
 
-func start(t testing.TB, database string, cacheSize int) *plugin.Instance {
+func start(t testing.TB, database string, cacheSize int) *load.Instance {
 	return plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"source":"ip","database":%q,"cache_size":%d}`, database, cacheSize))
 }
 

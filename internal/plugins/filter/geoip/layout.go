@@ -1,7 +1,7 @@
 package geoip
 
 import (
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 // A layout says where the wanted fields go below the target.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/oschwald/maxminddb-golang/v2"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/plugin"
 )
 
 // geoipupdateDirs returns the folders that the packages of MaxMind's geoipupdate write to.
@@ -40,13 +40,13 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 	}
 	reader, err := maxminddb.Open(path)
 	if err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.At("database"), "cannot open %s as a MaxMind database: %v", path, err).
+		env.Errorf(plugin.CodeInvalidOption, env.At("database"), "cannot open %s as a MaxMind database: %v", path, err).
 			Hintf("it must be a readable .mmdb file, unpacked and complete; the old .dat format does not work")
 		return nil
 	}
 	k, ok := kindOf(reader.Metadata.DatabaseType)
 	if !ok {
-		env.Errorf(graph.CodeUnsupported, env.At("database"), "%s is of the type %q, which geoip cannot read", path, reader.Metadata.DatabaseType).
+		env.Errorf(plugin.CodeUnsupported, env.At("database"), "%s is of the type %q, which geoip cannot read", path, reader.Metadata.DatabaseType).
 			Hintf("use a City, Country, ASN, ISP, Domain, Enterprise or Anonymous IP database")
 		_ = reader.Close() // it was only read
 		return nil
@@ -55,7 +55,7 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 		wanted = k.defaults(env.ECS())
 	}
 	for f := range (wanted &^ k.known).all {
-		env.Warnf(graph.CodeSuspicious, env.Within("fields", fieldNames[f].option),
+		env.Warnf(plugin.CodeSuspicious, env.Within("fields", fieldNames[f].option),
 			"%s is never added from a %s database", fieldNames[f].option, reader.Metadata.DatabaseType)
 	}
 	wanted &= k.known
@@ -67,8 +67,8 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 }
 
 func findDefault(databaseType string, env *plugin.Env, dirs []string) string {
-	if env.GeoIPDir != "" {
-		dirs = append([]string{env.GeoIPDir}, dirs...)
+	if load.SiteOf(env).GeoIPDir != "" {
+		dirs = append([]string{load.SiteOf(env).GeoIPDir}, dirs...)
 	}
 	name := "GeoLite2-" + databaseType + ".mmdb"
 	for _, dir := range dirs {
@@ -77,7 +77,7 @@ func findDefault(databaseType string, env *plugin.Env, dirs []string) string {
 			return path
 		}
 	}
-	env.Warnf(graph.CodeMissingFile, env.At("database"), "geoip has no database, so every lookup will fail: there is no %s in %s",
+	env.Warnf(plugin.CodeMissingFile, env.At("database"), "geoip has no database, so every lookup will fail: there is no %s in %s",
 		name, strings.Join(dirs, ", ")).
 		Hintf("it is free from https://dev.maxmind.com/geoip/geolite2-free-geolocation-data; " +
 			"fetch it with geoipupdate, or name its folder in SLUICE_GEOIP_DIR, or set the option database")
@@ -95,7 +95,7 @@ func parseFields(names []string, env *plugin.Env) (set fieldSet) {
 			set |= 1 << i
 			continue
 		}
-		env.Errorf(graph.CodeInvalidOption, env.Within("fields", name), "geoip has no field %q", name).
+		env.Errorf(plugin.CodeInvalidOption, env.Within("fields", name), "geoip has no field %q", name).
 			Hintf("%s", spelling.Hint(lower, known, "the fields are "+strings.Join(known, ", ")))
 	}
 	return set

@@ -9,7 +9,7 @@ import (
 
 	"github.com/oschwald/maxminddb-golang/v2"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 )
 
 // A database answers lookups for all the workers of one filter.

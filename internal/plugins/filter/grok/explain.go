@@ -1,8 +1,8 @@
 package grok
 
 import (
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 )
 
 const (
@@ -11,7 +11,7 @@ const (
 )
 
 // Explain says how far each pattern that does not match gets.
-func (f *filter) Explain(e *event.Event) (misses []plugin.Miss) {
+func (f *filter) Explain(e *event.Event) (misses []load.Miss) {
 	for _, s := range f.sources {
 		v, _ := e.Get(s.field)
 		if items := v.Items(); len(items) > 0 {
@@ -26,7 +26,7 @@ func (f *filter) Explain(e *event.Event) (misses []plugin.Miss) {
 				continue
 			}
 			got := f.library.Explain(p.text, text)
-			misses = append(misses, plugin.Miss{
+			misses = append(misses, load.Miss{
 				Field: s.field.String(), Pattern: p.text, PatternMatched: p.text[:got.Matched], Stuck: got.Stuck, Within: got.Within,
 				Skipped: text[:got.Start], Matched: text[got.Start:got.End], Rest: text[got.End:],
 			})

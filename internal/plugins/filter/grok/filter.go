@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/grok"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 type filter struct {

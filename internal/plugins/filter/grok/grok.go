@@ -4,8 +4,8 @@ package grok
 import (
 	_ "embed"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.

@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const failed = `"tags":["_grokparsefailure"]`
@@ -112,25 +113,25 @@ func TestPatternFiles(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	load := func(options string) graph.Problems {
+	load := func(options string) plugin.Problems {
 		return plugintest.Problems(t, plugintest.Loader(t, Spec()), options)
 	}
 	for _, c := range []struct {
 		options string
-		code    graph.Code
+		code    plugin.Code
 		text    string
 	}{
 		{`{"match":{"m":"%{WROD:w}"}}`, graph.CodeUnknownPattern, "WROD"},
-		{`{"match":{"m":"(%{WORD:w}"}}`, graph.CodeInvalidOption, "regular expression"},
-		{`{"match":{"m":"%{A}"},"pattern_definitions":{"A":"x%{A}"}}`, graph.CodeInvalidOption, "A > A"},
-		{`{"match":{"m":"%{WORD:[a}"}}`, graph.CodeSuspicious, "not a field reference"},
-		{`{"match":{"m":"%{INT:n:long}"}}`, graph.CodeSuspicious, "long"},
+		{`{"match":{"m":"(%{WORD:w}"}}`, plugin.CodeInvalidOption, "regular expression"},
+		{`{"match":{"m":"%{A}"},"pattern_definitions":{"A":"x%{A}"}}`, plugin.CodeInvalidOption, "A > A"},
+		{`{"match":{"m":"%{WORD:[a}"}}`, plugin.CodeSuspicious, "not a field reference"},
+		{`{"match":{"m":"%{INT:n:long}"}}`, plugin.CodeSuspicious, "long"},
 		{`{"match":{"a":"x","b":"y"}}`, graph.CodeOrder, "order"},
 		{`{"match":{"a":"%{WORD:b}","b":"y"},"break_on_match":false}`, graph.CodeOrder, "order"},
-		{`{"target":"[a"}`, graph.CodeInvalidOption, "target"},
-		{`{"patterns_dir":"no/such/folder"}`, graph.CodeMissingFile, "no/such/folder"},
-		{`{"patterns_dir":` + strconv.Quote(folder(t, map[string]string{"p": "A caf\xe9"})) + `}`, graph.CodeEncoding, "UTF-8"},
-		{`{"patterns_dir":` + strconv.Quote(folder(t, map[string]string{"p": "A a\\ \nB b \r\n"})) + `}`, graph.CodeSuspicious, "B ends in white space"},
+		{`{"target":"[a"}`, plugin.CodeInvalidOption, "target"},
+		{`{"patterns_dir":"no/such/folder"}`, plugin.CodeMissingFile, "no/such/folder"},
+		{`{"patterns_dir":` + strconv.Quote(folder(t, map[string]string{"p": "A caf\xe9"})) + `}`, plugin.CodeEncoding, "UTF-8"},
+		{`{"patterns_dir":` + strconv.Quote(folder(t, map[string]string{"p": "A a\\ \nB b \r\n"})) + `}`, plugin.CodeSuspicious, "B ends in white space"},
 	} {
 		plugintest.WantProblem(t, load(c.options), c.code, c.text)
 	}
@@ -140,7 +141,7 @@ func TestProblems(t *testing.T) {
 
 	dir := folder(t, map[string]string{"p": "# mine\nLINE  é %{NUMBR:n}\n"})
 	got := load(`{"match":{"m":"%{LINE}"},"patterns_dir":` + strconv.Quote(dir) + `}`)
-	want := graph.Pos{File: filepath.Join(dir, "p"), Line: 2, Column: 9}
+	want := plugin.Pos{File: filepath.Join(dir, "p"), Line: 2, Column: 9}
 	if len(got) != 1 || got[0].Pos != want || !strings.Contains(got[0].Hint, `"NUMBER"`) {
 		t.Errorf("got %+v, want one problem at %v that suggests NUMBER", got, want)
 	}
@@ -161,11 +162,11 @@ const batchSize = 500
 func accessBatch(t testing.TB, ecs string) func() {
 	in := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"match":{"message":"%{COMBINEDAPACHELOG}"},"ecs_compatibility":"`+ecs+`"}`)
 	f, message := in.Plugin.(plugin.Forker).Fork(), event.MustPath("message")
-	b, events := plugin.Batch{Arena: new(event.Arena)}, make([]*event.Event, batchSize)
+	b, events := load.NewRunner(new(event.Arena), false, 0), make([]*event.Event, batchSize)
 	return func() {
-		b.Arena.Reset()
+		b.Memory().Reset()
 		for i := range events {
-			events[i] = event.New(b.Arena, event.Unix(0, 0))
+			events[i] = event.New(b.Memory(), event.Unix(0, 0))
 			_ = events[i].Set(message, event.String(accessLine))
 		}
 		if _, tally := b.Run(t.Context(), f, nil, events); tally.Matched != batchSize {

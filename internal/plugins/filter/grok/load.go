@@ -8,12 +8,13 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/grok"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/plugin"
 )
 
 // loader compiles one vertex's patterns, and reports what is wrong with them.
@@ -62,7 +63,7 @@ func (l *loader) settleTarget() {
 		l.Target = "[" + strings.TrimSpace(l.Target) + "]"
 	}
 	if _, err := event.ParsePath(l.Target); err != nil {
-		l.env.Errorf(graph.CodeInvalidOption, l.env.At("target"), "target takes a field reference").Hintf("write name or [outer][inner]")
+		l.env.Errorf(plugin.CodeInvalidOption, l.env.At("target"), "target takes a field reference").Hintf("write name or [outer][inner]")
 		l.Target = ""
 	}
 }
@@ -72,19 +73,19 @@ func (l *loader) readFiles(entry string) {
 	files, err := grok.FindFiles(entry, l.PatternsFilesGlob)
 	if errors.Is(err, fs.ErrNotExist) {
 		// Logstash passes over it. If a pattern was needed from there, that is an error of its own.
-		l.env.Warnf(graph.CodeMissingFile, at, "patterns_dir names %q, which does not exist", entry).
+		l.env.Warnf(plugin.CodeMissingFile, at, "patterns_dir names %q, which does not exist", entry).
 			Hintf("check the path; a relative one starts from the working folder")
 		l.incomplete = true
 	} else if err != nil {
-		l.fileProblem(graph.CodeInvalidOption, at, "check patterns_dir, patterns_files_glob and the folder's permissions", "cannot find the pattern files: %v", err)
+		l.fileProblem(plugin.CodeInvalidOption, at, "check patterns_dir, patterns_files_glob and the folder's permissions", "cannot find the pattern files: %v", err)
 	}
 	for _, file := range files {
 		text, err := textfile.Read(file)
 		if encoding, ok := errors.AsType[*textfile.EncodingError](err); ok {
-			l.fileProblem(graph.CodeEncoding, graph.Pos{File: file, Line: encoding.Line, Column: encoding.Column},
+			l.fileProblem(plugin.CodeEncoding, plugin.Pos{File: file, Line: encoding.Line, Column: encoding.Column},
 				"if it is not a pattern file, leave it out with patterns_files_glob", "%s", encoding.Reason)
 		} else if err != nil {
-			l.fileProblem(graph.CodeMissingFile, at, "check the file, or leave it out with patterns_files_glob", "cannot read a pattern file: %v", err)
+			l.fileProblem(plugin.CodeMissingFile, at, "check the file, or leave it out with patterns_files_glob", "cannot read a pattern file: %v", err)
 		}
 		for _, d := range grok.ParseFile(file, text) {
 			l.checkEnding(d)
@@ -95,12 +96,12 @@ func (l *loader) readFiles(entry string) {
 
 func (l *loader) checkEnding(d grok.Definition) {
 	if visible := strings.TrimRight(d.Text, " \t"); visible != d.Text && !strings.HasSuffix(visible, `\`) {
-		l.env.Warnf(graph.CodeSuspicious, graph.Pos{File: d.File, Line: d.Line, Column: d.Column + utf8.RuneCountInString(visible)},
+		l.env.Warnf(plugin.CodeSuspicious, plugin.Pos{File: d.File, Line: d.Line, Column: d.Column + utf8.RuneCountInString(visible)},
 			"%s ends in white space, which the text must then have too", d.Name).Hintf("remove it, or if it is meant, write [ ]")
 	}
 }
 
-func (l *loader) fileProblem(code graph.Code, at graph.Pos, hint, format string, args ...any) {
+func (l *loader) fileProblem(code plugin.Code, at plugin.Pos, hint, format string, args ...any) {
 	l.env.Errorf(code, at, format, args...).Hintf("%s", hint)
 	l.incomplete = true
 }
@@ -140,7 +141,7 @@ func (l *loader) capture(c grok.Capture, text string) capture {
 	}
 	path, err := event.ParsePath(ref)
 	if err != nil {
-		l.env.Warnf(graph.CodeSuspicious, l.env.Within("match", text), "in a capture, %v", err).
+		l.env.Warnf(plugin.CodeSuspicious, l.env.Within("match", text), "in a capture, %v", err).
 			Hintf("as in Logstash, an event fails whenever this capture has something to store")
 	} else {
 		l.env.Sets(path)
@@ -149,38 +150,38 @@ func (l *loader) capture(c grok.Capture, text string) capture {
 }
 
 func (l *loader) report(p grok.Problem, text string) {
-	var at graph.Pos
+	var at plugin.Pos
 	switch {
 	case p.In == nil:
 		at = l.env.Within("match", text)
 	case p.In.File == "":
 		at = l.env.Within("pattern_definitions", p.In.Text)
 	default:
-		at = graph.Pos{File: p.In.File, Line: p.In.Line, Column: p.In.Column}.Advance(p.In.Text[:p.Offset])
+		at = plugin.Pos{File: p.In.File, Line: p.In.Line, Column: p.In.Column}.Advance(p.In.Text[:p.Offset])
 	}
-	add, code := l.env.Errorf, graph.CodeInvalidOption
+	add, code := l.env.Errorf, plugin.CodeInvalidOption
 	switch p.Kind {
 	case grok.Unknown:
 		if code = graph.CodeUnknownPattern; l.incomplete {
 			p.Hint = "it may be in what patterns_dir could not read; if not, " + p.Hint
 		}
 	case grok.TooLarge:
-		code = graph.CodeLimit
+		code = plugin.CodeLimit
 	case grok.Suspicious:
-		add, code = l.env.Warnf, graph.CodeSuspicious
+		add, code = l.env.Warnf, plugin.CodeSuspicious
 	}
 	add(code, at, "%s", p.Message).Hintf("%s", p.Hint)
 }
 
 // checkOrder warns if it matters which field of a match hash is tried first.
 func (l *loader) checkOrder(sources []source) {
-	if len(sources) < 2 || graph.Find(l.env.Vertex.Options, "match").Value.Kind != graph.Map {
+	if len(sources) < 2 || graph.Find(load.SiteOf(l.env).Vertex.Options, "match").Value.Kind != graph.Map {
 		return
 	}
 	for i, s := range sources {
 		for _, earlier := range sources[:i] {
 			if l.BreakOnMatch || s.affects(earlier) || earlier.affects(s) {
-				l.env.WarnOrder("match", s.field.String(), earlier.field.String())
+				load.SiteOf(l.env).WarnOrder("match", s.field.String(), earlier.field.String())
 				return
 			}
 		}

@@ -3,7 +3,7 @@ package grok
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/grok"
 )
 

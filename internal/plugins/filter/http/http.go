@@ -13,28 +13,27 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/httpclient"
-	"github.com/sluice/sluice/internal/plugins/shared/charset"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/internal/net/httpclient"
+	"github.com/sluice/sluice/internal/text/charset"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
 type Options struct {
-	URL                 sprintf.Template                                 `opt:"url,required" help:"The URL to request. The text of a field in it is escaped."`
-	Verb                string                                           `opt:"verb" default:"GET" enum:"GET,HEAD,PATCH,DELETE,POST,PUT" help:"The request's method."`
-	Headers             plugin.Map[string, sprintf.Template]             `opt:"headers" help:"The request's headers. The values may be templates."`
-	Query               plugin.Map[sprintf.Template, []sprintf.Template] `opt:"query" help:"Parameters to add to the URL. Names and values may be templates."`
-	Body                event.Value                                      `opt:"body" type:"string, list or hash" help:"The request's body: a template, or a list or hash of them to send as JSON."`
-	BodyFormat          string                                           `opt:"body_format" default:"text" enum:"text,json" help:"Decides the Content-Type, unless headers has one."`
-	TargetBody          event.Path                                       `opt:"target_body" help:"The field that takes the response's body. With ECS it is required; otherwise the default is body."`
-	TargetHeaders       event.Path                                       `opt:"target_headers" help:"The field that takes the response's headers: by default headers, or with ECS [@metadata][filter][http][response][headers]."`
-	TagOnRequestFailure []string                                         `opt:"tag_on_request_failure" default:"_httprequestfailure" help:"Tags for an event whose request failed, or got a status other than 2xx."`
-	TagOnJSONFailure    []string                                         `opt:"tag_on_json_failure" default:"_jsonparsefailure" help:"Tags for an event whose response claims to be JSON and is not."`
+	URL                 event.Template                               `opt:"url,required" help:"The URL to request. The text of a field in it is escaped."`
+	Verb                string                                       `opt:"verb" default:"GET" enum:"GET,HEAD,PATCH,DELETE,POST,PUT" help:"The request's method."`
+	Headers             plugin.Map[string, event.Template]           `opt:"headers" help:"The request's headers. The values may be templates."`
+	Query               plugin.Map[event.Template, []event.Template] `opt:"query" help:"Parameters to add to the URL. Names and values may be templates."`
+	Body                event.Value                                  `opt:"body" type:"string, list or hash" help:"The request's body: a template, or a list or hash of them to send as JSON."`
+	BodyFormat          string                                       `opt:"body_format" default:"text" enum:"text,json" help:"Decides the Content-Type, unless headers has one."`
+	TargetBody          event.Path                                   `opt:"target_body" help:"The field that takes the response's body. With ECS it is required; otherwise the default is body."`
+	TargetHeaders       event.Path                                   `opt:"target_headers" help:"The field that takes the response's headers: by default headers, or with ECS [@metadata][filter][http][response][headers]."`
+	TagOnRequestFailure []string                                     `opt:"tag_on_request_failure" default:"_httprequestfailure" help:"Tags for an event whose request failed, or got a status other than 2xx."`
+	TagOnJSONFailure    []string                                     `opt:"tag_on_json_failure" default:"_jsonparsefailure" help:"Tags for an event whose response claims to be JSON and is not."`
 	httpclient.Options
 	// These replace the client's own, whose defaults are for one request a worker.
 	PoolMax         int `opt:"pool_max,advanced" default:"128" min:"1" help:"The most requests at once."`
@@ -58,7 +57,7 @@ type filter struct {
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if o.TargetBody.IsZero() {
 		if o.TargetBody = event.MustPath("body"); env.ECS() {
-			env.Errorf(graph.CodeMissingOption, env.At("target_body"), "with ECS, the http filter needs the option target_body").Hintf("name the field that takes the response")
+			env.Errorf(plugin.CodeMissingOption, env.At("target_body"), "with ECS, the http filter needs the option target_body").Hintf("name the field that takes the response")
 		}
 	}
 	if o.TargetHeaders.IsZero() {
@@ -80,7 +79,7 @@ type reply struct {
 func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
 	each, distinct := lookup.Gather[reply](b.Peek(), f.build)
 	limit := min(f.PoolMax, f.PoolMaxPerRoute)
-	if b.Ordered && f.Verb != http.MethodGet && f.Verb != http.MethodHead {
+	if b.Ordered() && f.Verb != http.MethodGet && f.Verb != http.MethodHead {
 		limit = 1 // the server may act on them, so they arrive in order
 	}
 	lookup.Run(distinct, limit, func(r httpclient.Request) (reply, error) { return f.fetch(ctx, r) })
@@ -139,7 +138,7 @@ func headersValue(header http.Header) event.Value {
 
 func (f *filter) bodyValue(response *httpclient.Response) (event.Value, error) {
 	media, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // anything else is text
-	text := event.View(response.Body)
+	text := textview.Of(response.Body)
 	if c, known := charset.Find(parameters["charset"]); known && !c.IsUTF8() {
 		text, _ = c.Decode(nil, text) // what cannot be read is marked in the text
 	}

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // run passes a batch through a filter whose options have URL for the handler's address.
@@ -119,5 +119,5 @@ func TestASilentServiceIsLeftAlone(t *testing.T) {
 
 func TestECSNeedsATarget(t *testing.T) {
 	problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"url":"http://a.test","ecs_compatibility":"v8"}`)
-	plugintest.WantProblem(t, problems, graph.CodeMissingOption, "target_body")
+	plugintest.WantProblem(t, problems, plugin.CodeMissingOption, "target_body")
 }

@@ -7,12 +7,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/httpclient"
-	"github.com/sluice/sluice/internal/plugins/shared/jsontemplate"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/jsontemplate"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/internal/net/httpclient"
+	"github.com/sluice/sluice/plugin"
 )
 
 // requests are the compiled templates of a request.
@@ -20,7 +19,7 @@ type requests struct {
 	url     *httpclient.URL
 	headers httpclient.Headers
 	// body is the option's text, or if it is a list or hash, the template of its JSON.
-	body       sprintf.Template
+	body       event.Template
 	structured bool
 }
 
@@ -30,7 +29,7 @@ func newRequests(o *Options, env *plugin.Env) requests {
 	if r.structured = o.Body.Kind() == event.KindObject || o.Body.Kind() == event.KindArray; r.structured {
 		text = string(o.Body.AppendJSON(nil))
 	}
-	r.body = sprintf.Compile(text)
+	r.body = event.ParseTemplate(text)
 	return r
 }
 

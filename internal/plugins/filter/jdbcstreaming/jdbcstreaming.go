@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
-	"github.com/sluice/sluice/internal/plugins/shared/sqldb"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/internal/wire/sqldb"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -58,7 +58,7 @@ type filter struct {
 // parameter is a field, or else a template, or else a constant.
 type parameter struct {
 	field    event.Path
-	template sprintf.Template
+	template event.Template
 	constant event.Value
 }
 
@@ -90,7 +90,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	}
 	f.defaults = event.Array(row.Value()).Freeze()
 	if o.UseCache {
-		f.cache = lookup.NewCache[result](o.CacheSize, o.CacheExpiration).Within(f.allowance, func(r result) int { return plugin.ValueBytes(r.rows) })
+		f.cache = lookup.NewCache[result](o.CacheSize, o.CacheExpiration).Within(f.allowance, func(r result) int { return load.ValueBytes(r.rows) })
 	}
 	env.Sets(o.Target)
 	return f, nil
@@ -101,27 +101,27 @@ func (f *filter) Close() error { return errors.Join(f.DB.Close(), f.allowance.Cl
 func (f *filter) compilePositional(env *plugin.Env) {
 	const option = "prepared_statement_bind_values"
 	if f.statement = f.Positional(f.Statement); f.statement.Placeholders() != len(f.BindValues) {
-		env.Errorf(graph.CodeInvalidOption, env.At(option), "the statement has %d placeholders, and there are %d bind values", f.statement.Placeholders(), len(f.BindValues))
+		env.Errorf(plugin.CodeInvalidOption, env.At(option), "the statement has %d placeholders, and there are %d bind values", f.statement.Placeholders(), len(f.BindValues))
 	}
 	for _, v := range f.BindValues {
 		text, isText := v.Str()
 		if text = strings.TrimSpace(text); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 			f.parameters = append(f.parameters, compileParameter(env, option, text))
-		} else if t := sprintf.Compile(v.Text()); isText && !t.IsStatic() {
+		} else if t := event.ParseTemplate(v.Text()); isText && !t.IsStatic() {
 			f.parameters = append(f.parameters, parameter{template: t})
 		} else if f.parameters = append(f.parameters, parameter{constant: v}); isText && f.WarnOnConstant {
-			env.Warnf(graph.CodeSuspicious, env.Within(option, text), "the bind value %q is a constant", text).Hintf("write a field as [%s]", text)
+			env.Warnf(plugin.CodeSuspicious, env.Within(option, text), "the bind value %q is a constant", text).Hintf("write a field as [%s]", text)
 		}
 	}
 }
 
 func compileParameter(env *plugin.Env, option, text string) parameter {
-	if t := sprintf.Compile(text); !t.IsStatic() {
+	if t := event.ParseTemplate(text); !t.IsStatic() {
 		return parameter{template: t}
 	}
 	field, err := event.ParsePath(text)
 	if err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.Within(option, text), "%s: %v", option, err)
+		env.Errorf(plugin.CodeInvalidOption, env.Within(option, text), "%s: %v", option, err)
 	} else {
 		env.Reads(option, field)
 	}
@@ -174,7 +174,7 @@ func (f *filter) values(e *event.Event) (string, []event.Value, error) {
 		}
 		key = append(values[i].AppendInspect(append(key, byte(values[i].Kind()))), ',')
 	}
-	return event.View(key), values, nil
+	return textview.Of(key), values, nil
 }
 
 var errTooLarge = errors.New("the rows are larger than limits.event_bytes")

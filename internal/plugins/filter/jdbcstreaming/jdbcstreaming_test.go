@@ -5,8 +5,8 @@ import (
 	"net"
 	"testing"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestASilentDatabaseTagsEvents(t *testing.T) {
@@ -24,6 +24,6 @@ func TestASilentDatabaseTagsEvents(t *testing.T) {
 func TestBindValuesAreChecked(t *testing.T) {
 	problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"jdbc_connection_string":"jdbc:mysql://a.test/db","target":"t",
 		"statement":"SELECT ?, '?'","use_prepared_statements":true,"prepared_statement_bind_values":["name",1]}`)
-	plugintest.WantProblem(t, problems, graph.CodeInvalidOption, "1 placeholders, and there are 2")
-	plugintest.WantProblem(t, problems, graph.CodeSuspicious, "[name]")
+	plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, "1 placeholders, and there are 2")
+	plugintest.WantProblem(t, problems, plugin.CodeSuspicious, "[name]")
 }

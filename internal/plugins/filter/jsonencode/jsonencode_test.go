@@ -3,7 +3,7 @@ package jsonencode
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestJSONEncode(t *testing.T) {

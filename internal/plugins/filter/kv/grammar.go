@@ -4,9 +4,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // grammar says what a pair is. The expression defines it, as in Logstash; where the separators are
@@ -70,7 +69,7 @@ func separator(env *plugin.Env, option, characters, pattern string) *regex.Regex
 		option, source, characters = option+"_pattern", pattern, pattern
 	}
 	if characters == "" {
-		env.Errorf(graph.CodeInvalidOption, env.At(option), "%s is empty", option).Hintf("give a separator, or leave the option out")
+		env.Errorf(plugin.CodeInvalidOption, env.At(option), "%s is empty", option).Hintf("give a separator, or leave the option out")
 		return nil
 	}
 	return compile(env, option, source)
@@ -79,7 +78,7 @@ func separator(env *plugin.Env, option, characters, pattern string) *regex.Regex
 func compile(env *plugin.Env, option, source string) *regex.Regexp {
 	re, err := regex.Compile(source, regex.Options{})
 	if err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.At(option), "%s makes the expression %s: %v", option, source, err).
+		env.Errorf(plugin.CodeInvalidOption, env.At(option), "%s makes the expression %s: %v", option, source, err).
 			Hintf(`put a backslash before each of [ ] ^ - \ that should stand for itself`)
 	}
 	return re

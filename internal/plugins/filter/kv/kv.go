@@ -7,11 +7,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options. "Characters" are written as inside the brackets of a regular
@@ -31,9 +30,9 @@ type Options struct {
 	RemoveCharValue   string                          `opt:"remove_char_value" help:"Characters to remove from anywhere in a value."`
 	TransformKey      string                          `opt:"transform_key" enum:"lowercase,uppercase,capitalize" help:"A change of case for keys."`
 	TransformValue    string                          `opt:"transform_value" enum:"lowercase,uppercase,capitalize" help:"A change of case for values."`
-	IncludeKeys       []sprintf.Template              `opt:"include_keys" help:"The only keys to keep, as they are after trimming and before the prefix."`
-	ExcludeKeys       []sprintf.Template              `opt:"exclude_keys" help:"Keys to leave out."`
-	Prefix            sprintf.Template                `opt:"prefix" help:"Text to put before each key."`
+	IncludeKeys       []event.Template                `opt:"include_keys" help:"The only keys to keep, as they are after trimming and before the prefix."`
+	ExcludeKeys       []event.Template                `opt:"exclude_keys" help:"Keys to leave out."`
+	Prefix            event.Template                  `opt:"prefix" help:"Text to put before each key."`
 	DefaultKeys       plugin.Map[string, event.Value] `opt:"default_keys" help:"Pairs to add when the text lacks their keys."`
 	AllowDuplicates   bool                            `opt:"allow_duplicate_values" default:"true" help:"Keep a value that its key already has."`
 	AllowEmpty        bool                            `opt:"allow_empty_values" default:"false" help:"Keep pairs whose value is empty."`
@@ -60,7 +59,7 @@ type config struct {
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if o.Source.IsZero() {
-		env.Errorf(graph.CodeInvalidOption, env.At("source"), "source is empty").Hintf("name the field that holds the text")
+		env.Errorf(plugin.CodeInvalidOption, env.At("source"), "source is empty").Hintf("name the field that holds the text")
 	}
 	if len(o.DefaultKeys) == 0 {
 		env.Reads("source", o.Source)
@@ -86,7 +85,7 @@ type filter struct {
 	prefix             string
 	included, excluded []string // what the templates among the keys gave
 	searches           int
-	growth             plugin.Growth
+	growth             load.Growth
 	deadline           time.Time
 }
 
@@ -116,7 +115,7 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 
 func (f *filter) parseEvent(e *event.Event) (found *pairs, err error) {
 	f.event, f.searches, f.deadline = e, 0, time.Time{}
-	f.growth = plugin.Growth{Limit: f.limits.EventBytes}
+	f.growth = load.Growth{Limit: f.limits.EventBytes}
 	if f.prefix, err = f.Prefix.Text(e); err != nil {
 		return nil, err
 	}

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestPairs(t *testing.T) {
@@ -54,7 +54,7 @@ func TestProblems(t *testing.T) {
 		`{"value_split":""}`: "value_split is empty", `{"field_split_pattern":""}`: "field_split_pattern is empty",
 		`{"value_split_pattern":"("}`: "value_split_pattern makes", `{"trim_key":"z-a"}`: "trim_key makes",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), options), graph.CodeInvalidOption, want)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), options), plugin.CodeInvalidOption, want)
 	}
 }
 
@@ -103,7 +103,7 @@ func agreement(t testing.TB) func(testing.TB, string) {
 			for i, f := range both {
 				e := event.New(nil, event.Null())
 				e.Root().Set(nil, "message", event.String(text))
-				new(plugin.Batch).Run(t.Context(), f, nil, []*event.Event{e})
+				load.NewRunner(nil, false, 0).Run(t.Context(), f, nil, []*event.Event{e})
 				got[i] = e.Root().Value()
 			}
 			if !event.Equal(got[0], got[1]) {

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/lang/sprintf"
 )
 
 // searchesPerClock is how many searches an event gets between two looks at the clock.
@@ -147,10 +146,10 @@ func (f *filter) level(depth int) *pairs {
 // keySet is include_keys or exclude_keys.
 type keySet struct {
 	fixed     map[string]bool
-	templates []sprintf.Template
+	templates []event.Template
 }
 
-func newKeySet(keys []sprintf.Template) keySet {
+func newKeySet(keys []event.Template) keySet {
 	s := keySet{fixed: map[string]bool{}}
 	for _, key := range keys {
 		if key.IsStatic() {

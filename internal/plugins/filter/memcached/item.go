@@ -8,8 +8,9 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 // item is a stored value. Its flags mean what they do to Logstash.
@@ -51,9 +52,9 @@ func (it item) unpack(limits plugin.Limits) (v event.Value, err error) {
 		}
 	}
 	if it.flags&marshalled != 0 {
-		return unmarshal(event.View(it.data), limits)
+		return unmarshal(textview.Of(it.data), limits)
 	}
-	return event.String(event.View(it.data)), nil
+	return event.String(textview.Of(it.data)), nil
 }
 
 var errTooLarge = errors.New("the value unpacks to more than limits.event_bytes")

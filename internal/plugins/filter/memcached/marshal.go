@@ -1,7 +1,7 @@
 package memcached
 
 import (
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/ruby/marshal"
 )
 

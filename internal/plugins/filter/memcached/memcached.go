@@ -12,20 +12,20 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
 type Options struct {
-	Hosts        []string                                 `opt:"hosts" default:"localhost" help:"The servers, each a host, host:port, host:port:weight or the path of a socket. Keys are spread over them."`
-	Namespace    string                                   `opt:"namespace" help:"Text to put, with a colon, before every key."`
-	Get          plugin.Map[sprintf.Template, event.Path] `opt:"get" help:"Keys to read, which may be templates, and the fields that take their values."`
-	Set          plugin.Map[event.Path, sprintf.Template] `opt:"set" help:"Fields to write, and their keys."`
-	TTL          time.Duration                            `opt:"ttl" default:"0" min:"0" help:"How long what is written lasts; 0 means until it is evicted."`
-	TagOnFailure string                                   `opt:"tag_on_failure" default:"_memcached_failure" help:"The tag for an event whose read or write failed."`
-	Timeout      time.Duration                            `opt:"timeout" default:"2" min:"0.001" help:"How long a server may take over one batch."`
+	Hosts        []string                               `opt:"hosts" default:"localhost" help:"The servers, each a host, host:port, host:port:weight or the path of a socket. Keys are spread over them."`
+	Namespace    string                                 `opt:"namespace" help:"Text to put, with a colon, before every key."`
+	Get          plugin.Map[event.Template, event.Path] `opt:"get" help:"Keys to read, which may be templates, and the fields that take their values."`
+	Set          plugin.Map[event.Path, event.Template] `opt:"set" help:"Fields to write, and their keys."`
+	TTL          time.Duration                          `opt:"ttl" default:"0" min:"0" help:"How long what is written lasts; 0 means until it is evicted."`
+	TagOnFailure string                                 `opt:"tag_on_failure" default:"_memcached_failure" help:"The tag for an event whose read or write failed."`
+	Timeout      time.Duration                          `opt:"timeout" default:"2" min:"0.001" help:"How long a server may take over one batch."`
 }
 
 //go:embed doc.md
@@ -94,7 +94,7 @@ func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
 }
 
 // planWrite returns nil if the event has nothing to write.
-func (f *filter) planWrite(r round, e *event.Event, field event.Path, key sprintf.Template) *operation {
+func (f *filter) planWrite(r round, e *event.Event, field event.Path, key event.Template) *operation {
 	v, _ := e.Get(field)
 	if v.IsNull() {
 		return nil
@@ -108,7 +108,7 @@ func (f *filter) planWrite(r round, e *event.Event, field event.Path, key sprint
 	return op
 }
 
-func (f *filter) planRead(r round, e *event.Event, template sprintf.Template) *operation {
+func (f *filter) planRead(r round, e *event.Event, template event.Template) *operation {
 	key, err := f.key(template, e)
 	if err != nil {
 		return &operation{err: err}
@@ -123,7 +123,7 @@ func (f *filter) planRead(r round, e *event.Event, template sprintf.Template) *o
 const maxKey = 250
 
 // key returns the key that Logstash would use: a long one ends in its own digest.
-func (f *filter) key(t sprintf.Template, e *event.Event) (string, error) {
+func (f *filter) key(t event.Template, e *event.Event) (string, error) {
 	key, err := t.Text(e)
 	if err != nil {
 		return "", err
@@ -145,7 +145,7 @@ func (f *filter) key(t sprintf.Template, e *event.Event) (string, error) {
 }
 
 func (f *filter) run(ctx context.Context, s *server, operations []*operation) {
-	_, err := plugin.Guard(func() error {
+	_, err := private.Guard(func() error {
 		return s.breaker.Do(func() error {
 			ctx, cancel := context.WithTimeout(ctx, f.Timeout)
 			defer cancel()

@@ -8,11 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // The expected places and keys are those that Dalli 3.2.8 gives. Nothing connects.
@@ -27,7 +25,7 @@ func TestKeysAgreeWithLogstash(t *testing.T) {
 	}
 	for namespace, want := range map[string]string{"n": "kkkkkkkk:md5:f4969892f11ad54ac07e5807b04e22f9", "": "kkkkkkk:md5:5a69e4537adaa28f65c3e6cc605b46dd"} {
 		f.Namespace = namespace
-		if key, err := f.key(sprintf.Compile(strings.Repeat("k", 300)), nil); err != nil || key[205:] != want {
+		if key, err := f.key(event.ParseTemplate(strings.Repeat("k", 300)), nil); err != nil || key[205:] != want {
 			t.Error(key, err)
 		}
 	}
@@ -61,9 +59,9 @@ func TestABrokenServerTagsEvents(t *testing.T) {
 
 func TestBadHosts(t *testing.T) {
 	l := plugintest.Loader(t, Spec())
-	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"hosts":[]}`), graph.CodeInvalidOption, "no host")
-	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"hosts":"a:b"}`), graph.CodeInvalidOption, "host:port")
-	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"hosts":"memcached://u:p@a"}`), graph.CodeUnsupported, "password")
+	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"hosts":[]}`), plugin.CodeInvalidOption, "no host")
+	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"hosts":"a:b"}`), plugin.CodeInvalidOption, "host:port")
+	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"hosts":"memcached://u:p@a"}`), plugin.CodeUnsupported, "password")
 }
 
 // sample has every kind of value, and integers at each change of their encoding.

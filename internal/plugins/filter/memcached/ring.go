@@ -13,8 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // ring places keys on the servers that Logstash's client, Dalli, places them on, so that the two
@@ -37,10 +36,10 @@ func newRing(hosts []string, env *plugin.Env) *ring {
 	for host := range strings.FieldsFuncSeq(strings.Join(hosts, ","), func(r rune) bool { return r == ',' }) {
 		parts := form.FindStringSubmatch(strings.TrimPrefix(strings.TrimSpace(host), "memcached://"))
 		if strings.Contains(host, "@") {
-			env.Errorf(graph.CodeUnsupported, env.Within("hosts", host), "a host with a user and password is not supported")
+			env.Errorf(plugin.CodeUnsupported, env.Within("hosts", host), "a host with a user and password is not supported")
 			continue
 		} else if parts == nil {
-			env.Errorf(graph.CodeInvalidOption, env.Within("hosts", host), "%q is not a host, host:port or host:port:weight", host)
+			env.Errorf(plugin.CodeInvalidOption, env.Within("hosts", host), "%q is not a host, host:port or host:port:weight", host)
 			continue
 		}
 		name, port, weight := strings.Trim(parts[1], "[]"), cmp.Or(parts[2], "11211"), parts[3]
@@ -53,7 +52,7 @@ func newRing(hosts []string, env *plugin.Env) *ring {
 		r.servers, total = append(r.servers, s), total+s.weight
 	}
 	if len(r.servers) == 0 && env.Errors() == 0 {
-		env.Errorf(graph.CodeInvalidOption, env.At("hosts"), "hosts names no host")
+		env.Errorf(plugin.CodeInvalidOption, env.At("hosts"), "hosts names no host")
 	}
 	if len(r.servers) < 2 {
 		return r

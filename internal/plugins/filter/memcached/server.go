@@ -10,7 +10,7 @@ import (
 	"net"
 	"sync"
 
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/internal/lookup"
 )
 
 // server speaks the binary protocol, as Logstash does. Unlike the text protocol of the Go

@@ -12,14 +12,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const realServer = "127.0.0.1:21211"
 
-func start(t *testing.T, namespace, options string) *plugin.Instance {
+func start(t *testing.T, namespace, options string) *load.Instance {
 	return plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"hosts":%q,"namespace":%q,"timeout":20,%s}`, realServer, namespace, options))
 }
 

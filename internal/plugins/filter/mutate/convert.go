@@ -7,11 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/plugin"
 )
 
 func (p *planner) convert(entries plugin.Map[string, string]) {
@@ -32,7 +31,7 @@ func (p *planner) convert(entries plugin.Map[string, string]) {
 			to = toBoolean
 		default:
 			types := []string{"integer", "integer_eu", "float", "float_eu", "string", "boolean"}
-			p.env.Errorf(graph.CodeInvalidOption, p.env.Within("convert", entry.Value), "convert has no type %q", entry.Value).
+			p.env.Errorf(plugin.CodeInvalidOption, p.env.Within("convert", entry.Value), "convert has no type %q", entry.Value).
 				Hintf("%s", spelling.Hint(entry.Value, types, "the types are "+strings.Join(types, ", ")))
 			continue
 		}

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // templates plans coerce, update and replace. Without a condition the field is always set.
@@ -42,7 +43,7 @@ func (p *planner) templates(option string, entries plugin.Map[string, event.Valu
 func (s *scratch) makeRoom(e *event.Event, field event.Path, bytes int) error {
 	if bytes > s.growth.Limit/64 { // only then is it worth finding what they replace
 		old, _ := e.Get(field)
-		bytes -= plugin.ValueBytes(old)
+		bytes -= load.ValueBytes(old)
 	}
 	return s.growth.Add(bytes)
 }
@@ -93,7 +94,7 @@ func (p *planner) copy(entries plugin.Map[string, event.Value]) {
 			if malformed != nil {
 				return malformed
 			}
-			if err := s.makeRoom(e, target, plugin.ValueBytes(v)); err != nil {
+			if err := s.makeRoom(e, target, load.ValueBytes(v)); err != nil {
 				return err
 			}
 			return e.Set(target, v.Clone(e.Arena()))
@@ -137,7 +138,7 @@ func (s *scratch) merge(e *event.Event, target event.Path, sources []event.Path)
 		if (base.Kind() == event.KindObject) != (added.Kind() == event.KindObject) {
 			continue
 		}
-		if err := s.growth.Add(plugin.ValueBytes(added)); err != nil {
+		if err := s.growth.Add(load.ValueBytes(added)); err != nil {
 			return err
 		}
 		added = added.Clone(a)

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/plugin"
 )
 
 // maxCachedPatterns bounds the expressions that a worker keeps for one templated gsub.
@@ -18,7 +17,7 @@ const maxCachedPatterns = 64
 // substitution is one triple of gsub.
 type substitution struct {
 	number              int
-	needle, replacement sprintf.Template
+	needle, replacement event.Template
 	compiled            *regex.Regexp // nil if needle is a template
 	stepLimit           int
 }
@@ -38,7 +37,7 @@ type patternCache struct {
 
 func (p *planner) gsub(written []string) {
 	if extra := len(written) % 3; extra != 0 {
-		p.env.Errorf(graph.CodeInvalidOption, p.env.At("gsub"), "gsub has %d items, which leaves %d over", len(written), extra).
+		p.env.Errorf(plugin.CodeInvalidOption, p.env.At("gsub"), "gsub has %d items, which leaves %d over", len(written), extra).
 			Hintf("write a field, a regular expression and a replacement for each substitution")
 		return
 	}
@@ -48,7 +47,7 @@ func (p *planner) gsub(written []string) {
 		if sub.needle.IsStatic() {
 			var err error
 			if sub.compiled, err = regex.Compile(needle, regex.Options{}); err != nil {
-				p.env.Errorf(graph.CodeInvalidOption, p.env.Within("gsub", needle), "in gsub, %q: %v", needle, err).
+				p.env.Errorf(plugin.CodeInvalidOption, p.env.Within("gsub", needle), "in gsub, %q: %v", needle, err).
 					Hintf("put a backslash before a character that should stand for itself")
 				continue
 			}
@@ -82,7 +81,7 @@ func (sub *substitution) apply(s *scratch, e *event.Event, v event.Value) (event
 	}
 	tooMuch, err := p.replacement.AddsMoreThan(p.matcher, text, s.growth.Left())
 	if tooMuch || err != nil {
-		return v, cmp.Or[error](err, sprintf.TooLarge(s.growth.Limit))
+		return v, cmp.Or[error](err, event.TooLarge(s.growth.Limit))
 	}
 	var changed bool
 	s.bytes, changed, err = p.matcher.ReplaceAll(s.bytes[:0], text, p.replacement.Replacement)

@@ -6,9 +6,10 @@ import (
 	_ "embed"
 	"fmt"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options, in the order in which they run. Fields are kept as text
@@ -51,14 +52,14 @@ type scratch struct {
 	bytes    []byte
 	values   []event.Value
 	patterns []patternCache // by the number of the gsub triple
-	growth   plugin.Growth
+	growth   load.Growth
 }
 
 // maxKeptScratch is the most scratch memory that a worker keeps between batches.
 const maxKeptScratch = 1 << 20
 
 func newScratch(patterns, limit int) scratch {
-	return scratch{patterns: make([]patternCache, patterns), growth: plugin.Growth{Limit: limit}}
+	return scratch{patterns: make([]patternCache, patterns), growth: load.Growth{Limit: limit}}
 }
 
 type filter struct {

@@ -5,9 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const failed = `"tags":["_mutate_error"]}`
@@ -63,14 +64,14 @@ func TestConvert(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	load := func(options string) graph.Problems {
+	load := func(options string) plugin.Problems {
 		return plugintest.Problems(t, plugintest.Loader(t, Spec()), options)
 	}
-	plugintest.WantProblem(t, load(`{"convert":{"a":"interger"}}`), graph.CodeInvalidOption, "integer")
-	plugintest.WantProblem(t, load(`{"gsub":["a","b"]}`), graph.CodeInvalidOption, "leaves 2 over")
-	plugintest.WantProblem(t, load(`{"gsub":["a","(",""]}`), graph.CodeInvalidOption, `"("`)
-	plugintest.WantProblem(t, load(`{"copy":{"a":["b","c"]}}`), graph.CodeSuspicious, "not one field")
-	plugintest.WantProblem(t, load(`{"add_field":{"a":null}}`), graph.CodeSuspicious, `no value for "a"`)
+	plugintest.WantProblem(t, load(`{"convert":{"a":"interger"}}`), plugin.CodeInvalidOption, "integer")
+	plugintest.WantProblem(t, load(`{"gsub":["a","b"]}`), plugin.CodeInvalidOption, "leaves 2 over")
+	plugintest.WantProblem(t, load(`{"gsub":["a","(",""]}`), plugin.CodeInvalidOption, `"("`)
+	plugintest.WantProblem(t, load(`{"copy":{"a":["b","c"]}}`), plugin.CodeSuspicious, "not one field")
+	plugintest.WantProblem(t, load(`{"add_field":{"a":null}}`), plugin.CodeSuspicious, `no value for "a"`)
 	for options, warns := range map[string]bool{
 		`{"rename":{"b":"c","a":"b"}}`:                      true,
 		`{"rename":{"a":"c","b":"c"}}`:                      true,
@@ -83,7 +84,7 @@ func TestProblems(t *testing.T) {
 		`{"replace":{"y":"%{y}%{z}","x":"%{z}"}}`:           false,
 		`{"rename":{"a":"b"},"copy":{"b":"c","[d]":"[e]"}}`: false,
 	} {
-		if got := slices.ContainsFunc(load(options), func(p graph.Problem) bool { return p.Code == graph.CodeOrder }); got != warns {
+		if got := slices.ContainsFunc(load(options), func(p plugin.Problem) bool { return p.Code == graph.CodeOrder }); got != warns {
 			t.Errorf("%s: warns about order is %v, want %v", options, got, warns)
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // planner turns the options into steps, and tells `check` what each touches.
@@ -39,12 +39,12 @@ func (p *planner) add(option string, u use, run operation) {
 	p.env.Sets(u.creates...)
 	p.created = append(p.created, u.creates...)
 
-	if written := graph.Find(p.env.Vertex.Options, option); written == nil || written.Value.Kind != graph.Map {
+	if written := graph.Find(load.SiteOf(p.env).Vertex.Options, option); written == nil || written.Value.Kind != graph.Map {
 		return
 	}
 	for _, other := range p.earlier {
 		if overlap(u.writes, other.writes) || overlap(u.writes, other.reads) || overlap(u.reads, other.writes) {
-			p.env.WarnOrder(option, u.key, other.key)
+			load.SiteOf(p.env).WarnOrder(option, u.key, other.key)
 			break
 		}
 	}
@@ -74,7 +74,7 @@ func shifted(field event.Path) event.Path {
 
 func (p *planner) warn(option, text string, err error) {
 	if err != nil {
-		p.env.Warnf(graph.CodeSuspicious, p.env.Within(option, text), "in %s, %v", option, err).
+		p.env.Warnf(plugin.CodeSuspicious, p.env.Within(option, text), "in %s, %v", option, err).
 			Hintf("as in Logstash, this fails for every event that reaches it")
 	}
 }
@@ -89,14 +89,14 @@ func (p *planner) path(option, ref string) (event.Path, bool) {
 	return field, err == nil
 }
 
-func (p *planner) template(option, text string) sprintf.Template {
-	t := p.env.Template(text)
+func (p *planner) template(option, text string) event.Template {
+	t := load.SiteOf(p.env).Template(text)
 	p.warn(option, text, t.Err())
 	return t
 }
 
-func (p *planner) templatedField(option, text string) sprintf.Field {
-	f := p.env.TemplatedField(text)
+func (p *planner) templatedField(option, text string) event.PathTemplate {
+	f := load.SiteOf(p.env).TemplatedField(text)
 	p.warn(option, text, f.Err())
 	return f
 }

@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestPrune(t *testing.T) {
@@ -23,7 +23,7 @@ func TestPrune(t *testing.T) {
 			Want: []string{`{"p":"x","y_":2}`, `{"p":"y","x_":1}`, `{"p":"[","tags":["_filterfailure"]}`},
 		},
 	)
-	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"whitelist_names":["a","*b"]}`), graph.CodeInvalidOption, `"*b"`)
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"whitelist_names":["a","*b"]}`), plugin.CodeInvalidOption, `"*b"`)
 }
 
 func TestWideEvent(t *testing.T) {

@@ -3,11 +3,9 @@ package prune
 import (
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // maxMatchers bounds the expressions that a worker keeps for the templates of one filter.
@@ -25,7 +23,7 @@ type rule struct {
 // text is an option's text, and its template if it is to be filled in.
 type text struct {
 	written  string
-	template sprintf.Template
+	template event.Template
 }
 
 func (t *text) fill(e *event.Event) (string, error) {
@@ -43,10 +41,10 @@ type compiler struct {
 func (c compiler) text(option, written string) text {
 	t := text{written: written}
 	if c.interpolate {
-		t.template = sprintf.Compile(written)
+		t.template = event.ParseTemplate(written)
 	}
 	if err := t.template.Err(); err != nil {
-		c.env.Warnf(graph.CodeSuspicious, c.env.Within(option, written), "in %s, %v", option, err).Hintf("this fails for every event that reaches it")
+		c.env.Warnf(plugin.CodeSuspicious, c.env.Within(option, written), "in %s, %v", option, err).Hintf("this fails for every event that reaches it")
 	}
 	return t
 }
@@ -54,7 +52,7 @@ func (c compiler) text(option, written string) text {
 func (c compiler) rule(option string, whitelist bool, field string, patterns ...string) rule {
 	r, fixed := rule{whitelist: whitelist, field: c.text(option, field)}, true
 	if strings.HasPrefix(field, "[") {
-		c.env.Warnf(graph.CodeSuspicious, c.env.Within(option, field), "%s takes the names of top-level fields, not references such as %s", option, field).
+		c.env.Warnf(plugin.CodeSuspicious, c.env.Within(option, field), "%s takes the names of top-level fields, not references such as %s", option, field).
 			Hintf("write the name without brackets")
 	}
 	for _, pattern := range patterns {
@@ -74,7 +72,7 @@ func (c compiler) rule(option string, whitelist bool, field string, patterns ...
 func (c compiler) compile(option, pattern string) *regex.Regexp {
 	re, err := regex.Compile(pattern, regex.Options{})
 	if err != nil {
-		c.env.Errorf(graph.CodeInvalidOption, c.env.Within(option, pattern), "in %s, %q: %v", option, pattern, err).
+		c.env.Errorf(plugin.CodeInvalidOption, c.env.Within(option, pattern), "in %s, %q: %v", option, pattern, err).
 			Hintf("put a backslash before a character that should stand for itself")
 	}
 	return re

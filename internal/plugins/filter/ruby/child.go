@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/sluice/sluice/internal/lang/ruby/child"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode"
+	"github.com/sluice/sluice/plugin"
 )
 
 // childFilter runs code on a real ruby.

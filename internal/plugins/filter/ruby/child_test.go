@@ -15,10 +15,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const forceChild = `,"init":"nil"`
@@ -131,7 +132,7 @@ func TestFiltersShareClassVariablesAndMethods(t *testing.T) {
 	l.Host.Log = slog.New(slog.NewTextHandler(&logged, nil))
 	first := plugintest.Vertex(t, Spec(), options("@@last = event.get('n')", `,"init":"def last = @@last"`))
 	second := plugintest.Vertex(t, Spec(), options("@calls = 1; event.set('n', last); logger.warn('seen', n: last); logger.debug('hidden')", ""))
-	var problems graph.Problems
+	var problems plugin.Problems
 	instances := l.LoadAll([]*graph.Vertex{first, second}, &problems)
 	plugintest.WantProblem(t, problems, graph.CodeRubyRuntime, "one child process, since `last`")
 	f := instances[second].Plugin.(*childFilter)
@@ -154,7 +155,7 @@ func TestSyntaxErrors(t *testing.T) {
 		script(t, "def filter(e)\n  [e]]\nend", ""): "script.rb:2:6",
 	} {
 		problems := problemsAt(t, options)
-		if len(problems) != 1 || problems[0].Code != graph.CodeSyntax || !strings.Contains(problems[0].Pos.String(), want) {
+		if len(problems) != 1 || problems[0].Code != plugin.CodeSyntax || !strings.Contains(problems[0].Pos.String(), want) {
 			t.Errorf("%s: %+v, want %s", options, problems, want)
 		}
 	}
@@ -175,7 +176,7 @@ func TestFailuresAtStart(t *testing.T) {
 		script(t, "X = 1", ""):                                      "does not define a filter",
 		script(t, strings.Replace(splitter, "== 2", "== 3", 1), ""): "script.rb:10: the test 'splits' failed: two events",
 	} {
-		in := plugintest.Loader(t, Spec()).Load(plugintest.Vertex(t, Spec(), options), new(graph.Problems))
+		in := plugintest.Loader(t, Spec()).Load(plugintest.Vertex(t, Spec(), options), new(plugin.Problems))
 		if err := in.Plugin.(plugin.Starter).Start(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", options, err)
 		}
@@ -193,7 +194,7 @@ func TestAStopEndsTheWaitAndLeavesTheEventsAsTheyWere(t *testing.T) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}()
-	b := plugin.Batch{Arena: new(event.Arena)}
+	b := load.NewRunner(new(event.Arena), false, 0)
 	done, _ := b.Run(ctx, in.Plugin.(plugin.Filter), nil, plugintest.Events(t, `{}`, `{"hang":1}`))
 	plugintest.WantEvents(t, done)
 	plugintest.WantEvents(t, b.Unfinished(), `{}`, `{"hang":1}`)

@@ -8,13 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/ruby"
 	"github.com/sluice/sluice/internal/lang/ruby/child"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -39,11 +38,11 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		return nil, errors.New("set either code or path, but not both")
 	}
 	if o.CodeTimeout <= 0 {
-		env.Errorf(graph.CodeInvalidOption, env.At("code_timeout"), "code_timeout must be above 0")
+		env.Errorf(plugin.CodeInvalidOption, env.At("code_timeout"), "code_timeout must be above 0")
 	}
 	for unused, partner := range map[string]string{"init": "code", "script_params": "path"} {
 		if env.IsSet(unused) && !env.IsSet(partner) {
-			env.Warnf(graph.CodeIgnored, env.At(unused), "%s has an effect only together with %s", unused, partner)
+			env.Warnf(plugin.CodeIgnored, env.At(unused), "%s has an effect only together with %s", unused, partner)
 		}
 	}
 	if env.IsSet("path") {
@@ -70,7 +69,7 @@ func newScriptFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	path := string(o.Path)
 	source, err := textfile.Read(path)
 	if bad := new(textfile.EncodingError); errors.As(err, &bad) {
-		env.Errorf(graph.CodeEncoding, graph.Pos{File: path, Line: bad.Line, Column: bad.Column}, "%s", bad.Reason)
+		env.Errorf(plugin.CodeEncoding, plugin.Pos{File: path, Line: bad.Line, Column: bad.Column}, "%s", bad.Reason)
 	} else if err != nil {
 		return nil, err
 	}
@@ -81,7 +80,7 @@ func newScriptFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	f := newChildFilter(o, env, child.File)
 	f.script.Path, f.script.Params = path, params.Value()
 	f.scripts.Add(env, f.script, rubycode.Need{What: "a script file", At: env.At("path")},
-		rubycode.Text{Code: source, Start: graph.Pos{File: path}}, rubycode.Text{})
+		rubycode.Text{Code: source, Start: plugin.Pos{File: path}}, rubycode.Text{})
 	return f, nil
 }
 

@@ -4,11 +4,11 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
 	"github.com/sluice/sluice/internal/plugins/filter/mutate"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func options(code, more string) string { return `{"code":` + strconv.Quote(code) + more + `}` }
@@ -34,10 +34,10 @@ func TestBuiltIn(t *testing.T) {
 }
 
 // problemsAt loads options whose values all start at line 10, column 20 of a config.
-func problemsAt(t *testing.T, options string) (problems graph.Problems) {
+func problemsAt(t *testing.T, options string) (problems plugin.Problems) {
 	v := plugintest.Vertex(t, Spec(), options)
 	for i := range v.Options {
-		v.Options[i].Value.Pos = graph.Pos{File: "a.conf", Line: 10, Column: 20}
+		v.Options[i].Value.Pos = plugin.Pos{File: "a.conf", Line: 10, Column: 20}
 	}
 	plugintest.Loader(t, Spec()).Load(v, &problems)
 	return problems
@@ -50,7 +50,7 @@ func TestWithoutRuby(t *testing.T) {
 	if problems.Errors() != 1 || problems[0].Pos.String() != "a.conf:11:7" {
 		t.Errorf("%+v", problems)
 	}
-	plugintest.WantProblem(t, problemsAt(t, `{}`), graph.CodeInvalidOption, "either code or path")
+	plugintest.WantProblem(t, problemsAt(t, `{}`), plugin.CodeInvalidOption, "either code or path")
 }
 
 const (

@@ -8,17 +8,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
 type Options struct {
-	Time   *sprintf.Template `opt:"time" help:"The seconds to sleep. With replay, how many times faster than the original to go (default 1)."`
-	Every  float64           `opt:"every" default:"1" help:"Sleep once for this many events."`
-	Replay bool              `opt:"replay" default:"false" help:"Sleep for the time between the @timestamp of an event and that of the one before."`
+	Time   *event.Template `opt:"time" help:"The seconds to sleep. With replay, how many times faster than the original to go (default 1)."`
+	Every  float64         `opt:"every" default:"1" help:"Sleep once for this many events."`
+	Replay bool            `opt:"replay" default:"false" help:"Sleep for the time between the @timestamp of an event and that of the one before."`
 }
 
 //go:embed doc.md
@@ -36,8 +34,8 @@ type filter struct {
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if env.Sets(); o.Time == nil {
-		if o.Time = new(sprintf.Compile("1")); !o.Replay {
-			env.Errorf(graph.CodeMissingOption, env.At("time"), "sleep needs the option time, or replay").Hintf("give the seconds to sleep")
+		if o.Time = new(event.ParseTemplate("1")); !o.Replay {
+			env.Errorf(plugin.CodeMissingOption, env.At("time"), "sleep needs the option time, or replay").Hintf("give the seconds to sleep")
 		}
 	}
 	return &filter{Options: o}, nil

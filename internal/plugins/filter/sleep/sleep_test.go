@@ -6,8 +6,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestTimeSlept(t *testing.T) {
@@ -30,7 +31,7 @@ func TestEndsWithTheContext(t *testing.T) {
 		f, start := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"time":60}`).Plugin.(plugin.Filter), time.Now()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		b := new(plugin.Batch)
+		b := load.NewRunner(nil, false, 0)
 		if out, _ := b.Run(ctx, f, nil, plugintest.Events(t, `{}`, `{}`)); len(out) != 0 || len(b.Unfinished()) != 2 || time.Since(start) != time.Second {
 			t.Errorf("%d events after %v", len(out), time.Since(start))
 		}

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -33,7 +33,7 @@ type filter struct{ Options }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if o.Field.IsZero() {
-		env.Errorf(graph.CodeInvalidOption, env.At("field"), "field is empty").Hintf("name the field to split")
+		env.Errorf(plugin.CodeInvalidOption, env.At("field"), "field is empty").Hintf("name the field to split")
 	}
 	if o.Target.IsZero() {
 		o.Target = o.Field
@@ -99,7 +99,7 @@ func (f *filter) splitArray(b *plugin.Batch, e *event.Event, v event.Value) {
 	if inPlace {
 		e.Remove(f.Field)
 		template = e.Clone(b.Arena)
-		event.Release([]*event.Event{template}, nil) // it is only copied from, while e holds a share
+		eventops.Release([]*event.Event{template}, nil) // it is only copied from, while e holds a share
 	} else {
 		v = v.Freeze() // so that the copies share it
 	}

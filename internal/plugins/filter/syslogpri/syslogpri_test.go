@@ -3,7 +3,7 @@ package syslogpri
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestSyslogPri(t *testing.T) {

@@ -14,21 +14,20 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
 type Options struct {
-	Key         sprintf.Template `opt:"key,required" help:"Events with the same key are counted together."`
-	BeforeCount float64          `opt:"before_count" default:"-1" help:"Events before this count in a period match; -1 for none."`
-	AfterCount  float64          `opt:"after_count" default:"-1" help:"Events after this count in a period match; -1 for none."`
-	Period      sprintf.Template `opt:"period" default:"60" help:"The seconds of @timestamp that one count covers, from the key's first event."`
-	MaxAge      int64            `opt:"max_age" default:"3600" help:"The seconds of @timestamp for which a count is kept."`
-	MaxCounters int              `opt:"max_counters" default:"100000" help:"Above this many counts, max_age shrinks; -1 for no limit."`
+	Key         event.Template `opt:"key,required" help:"Events with the same key are counted together."`
+	BeforeCount float64        `opt:"before_count" default:"-1" help:"Events before this count in a period match; -1 for none."`
+	AfterCount  float64        `opt:"after_count" default:"-1" help:"Events after this count in a period match; -1 for none."`
+	Period      event.Template `opt:"period" default:"60" help:"The seconds of @timestamp that one count covers, from the key's first event."`
+	MaxAge      int64          `opt:"max_age" default:"3600" help:"The seconds of @timestamp for which a count is kept."`
+	MaxCounters int            `opt:"max_counters" default:"100000" help:"Above this many counts, max_age shrinks; -1 for no limit."`
 }
 
 //go:embed doc.md
@@ -66,7 +65,7 @@ func (c *counts) bytes(key string) int { return keyBytes + len(key) + periodByte
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	env.Sets()
-	return &filter{Options: o, log: env.Log, memory: env.Memory(budget.State), keys: map[string]*counts{}, age: o.MaxAge}, nil
+	return &filter{Options: o, log: env.Log, memory: env.Memory(plugin.State), keys: map[string]*counts{}, age: o.MaxAge}, nil
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // matches runs events written as key@second, or a flush, and returns a 1 for each that matched.

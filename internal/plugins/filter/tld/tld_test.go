@@ -3,7 +3,7 @@ package tld
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestTLD(t *testing.T) {

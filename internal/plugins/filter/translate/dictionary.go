@@ -7,10 +7,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // dictionary is read-only once prepared.
@@ -65,7 +64,7 @@ func (d *dictionary) over(old *dictionary) *dictionary {
 	return merged
 }
 
-func (d *dictionary) prepare(o *Options, limits plugin.Limits, problems *graph.Problems, at func(*entry) graph.Pos) {
+func (d *dictionary) prepare(o *Options, limits plugin.Limits, problems *plugin.Problems, at func(*entry) plugin.Pos) {
 	switch {
 	case !o.Exact:
 		d.lengths = new([256][]int)
@@ -86,7 +85,7 @@ func (d *dictionary) prepare(o *Options, limits plugin.Limits, problems *graph.P
 		for i := range d.entries {
 			var err error
 			if d.patterns[i], err = regex.Compile(d.entries[i].key, regex.Options{}); err != nil {
-				problems.Errorf(graph.CodeInvalidOption, at(&d.entries[i]), "the key %q is not a regular expression: %v", d.entries[i].key, err).
+				problems.Errorf(plugin.CodeInvalidOption, at(&d.entries[i]), "the key %q is not a regular expression: %v", d.entries[i].key, err).
 					Hintf("put a backslash before a character that stands for itself")
 			}
 		}

@@ -6,17 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/csvrow"
-	"github.com/sluice/sluice/internal/plugins/shared/refresh"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/csvrow"
+	"github.com/sluice/sluice/internal/text/refresh"
+	"github.com/sluice/sluice/plugin"
 )
 
 // reader reads one version of a dictionary file.
 type reader struct {
 	*Options
-	*graph.Problems
+	*plugin.Problems
 	limits  plugin.Limits
 	into    *dictionary
 	aliased int // YAML nodes reached through aliases
@@ -36,27 +35,27 @@ func formatOf(path plugin.File) func(*reader, string) {
 }
 
 func parser(o *Options, limits plugin.Limits) refresh.Parser[dictionary] {
-	return func(text string, old *dictionary, problems *graph.Problems) *dictionary {
+	return func(text string, old *dictionary, problems *plugin.Problems) *dictionary {
 		r := &reader{Options: o, Problems: problems, limits: limits, into: newDictionary(min(strings.Count(text, "\n"), len(text)/8))}
 		if strings.HasPrefix(text, "```") {
-			problems.Errorf(graph.CodeSyntax, r.at(1, 1), "the dictionary starts with a Markdown fence").Hintf("remove the lines of backticks")
+			problems.Errorf(plugin.CodeSyntax, r.at(1, 1), "the dictionary starts with a Markdown fence").Hintf("remove the lines of backticks")
 			return nil
 		}
 		formatOf(o.Path)(r, text)
 		d := r.into
 		if len(d.entries) == 0 && len(*problems) == 0 {
-			problems.Warnf(graph.CodeSuspicious, r.at(1, 1), "the dictionary has no entries")
+			problems.Warnf(plugin.CodeSuspicious, r.at(1, 1), "the dictionary has no entries")
 		}
 		if old != nil && o.RefreshBehaviour == "merge" {
 			d = d.over(old)
 		}
-		d.prepare(o, limits, problems, func(e *entry) graph.Pos { return r.at(e.line, 1) })
+		d.prepare(o, limits, problems, func(e *entry) plugin.Pos { return r.at(e.line, 1) })
 		return d
 	}
 }
 
-func (r *reader) at(line, column int) graph.Pos {
-	return graph.Pos{File: string(r.Path), Line: line, Column: column}
+func (r *reader) at(line, column int) plugin.Pos {
+	return plugin.Pos{File: string(r.Path), Line: line, Column: column}
 }
 
 func (r *reader) readJSON(text string) {
@@ -65,11 +64,11 @@ func (r *reader) readJSON(text string) {
 	}
 	v, err := (&event.JSONDecoder{Decimals: true, MaxDepth: r.limits.Nesting}).Parse(nil, text)
 	if bad, ok := errors.AsType[*event.JSONError](err); ok {
-		r.Errorf(graph.CodeSyntax, r.at(1, 1).Advance(text[:min(bad.Offset, len(text))]), "the dictionary is not valid JSON: %v", err)
+		r.Errorf(plugin.CodeSyntax, r.at(1, 1).Advance(text[:min(bad.Offset, len(text))]), "the dictionary is not valid JSON: %v", err)
 		return
 	}
 	if v.Object() == nil {
-		r.Errorf(graph.CodeSyntax, r.at(1, 1), "the dictionary is of type %s, not an object", v.Kind()).Hintf(`write {"key": "value"}`)
+		r.Errorf(plugin.CodeSyntax, r.at(1, 1), "the dictionary is of type %s, not an object", v.Kind()).Hintf(`write {"key": "value"}`)
 	}
 	for _, field := range v.Object().Fields() {
 		r.into.set(field.Key, field.Value, 0)
@@ -116,7 +115,7 @@ func (r *reader) readCSV(text string) {
 	if len(text) > 5 && text[:4] == "sep=" && text[5] == '\n' {
 		separator, text = text[4:5], text[5:]
 	} else if separator = separatorOf(text); separator != "," {
-		r.Warnf(graph.CodeSuspicious, r.at(1, 1), "the dictionary is read with %q between key and value", separator).
+		r.Warnf(plugin.CodeSuspicious, r.at(1, 1), "the dictionary is read with %q between key and value", separator).
 			Hintf("Logstash reads only commas; if the whole lines are the keys, put them in quotes")
 	}
 	at, err := eachRow(text, separator, func(cells []event.Value, line int) bool {
@@ -124,7 +123,7 @@ func (r *reader) readCSV(text string) {
 		return true
 	})
 	if err != nil {
-		r.Errorf(graph.CodeSyntax, r.at(1, 1).Advance(text[:at]), "the dictionary is not valid CSV: %v", err).
+		r.Errorf(plugin.CodeSyntax, r.at(1, 1).Advance(text[:at]), "the dictionary is not valid CSV: %v", err).
 			Hintf("put the whole value in quotes, and double each quote inside it")
 	}
 }

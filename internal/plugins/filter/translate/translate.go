@@ -8,12 +8,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/refresh"
+	"github.com/sluice/sluice/internal/text/refresh"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -22,7 +20,7 @@ type Options struct {
 	Target           event.Path                      `opt:"target" alias:"destination" help:"The field that takes the result: by default translation, or with ECS the source itself."`
 	Dictionary       plugin.Map[string, event.Value] `opt:"dictionary" help:"The keys and their values."`
 	Path             plugin.File                     `opt:"dictionary_path,refreshed" help:"A .yml, .yaml, .json or .csv file that holds the dictionary."`
-	Fallback         *sprintf.Template               `opt:"fallback" help:"The result when no key matches."`
+	Fallback         *event.Template                 `opt:"fallback" help:"The result when no key matches."`
 	Override         *bool                           `opt:"override" help:"Translate even if the target exists. By default only when it is the source."`
 	Exact            bool                            `opt:"exact" default:"true" help:"Match the whole value. If false, replace each key wherever it occurs in the text."`
 	Regex            bool                            `opt:"regex" default:"false" help:"With exact, the keys are regular expressions, and the first that matches wins."`
@@ -55,7 +53,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		f.override = *o.Override
 	}
 	if f.inPlace && !f.override {
-		env.Errorf(graph.CodeInvalidOption, env.At("override"), "override is false and the target is the source, so nothing would be translated").
+		env.Errorf(plugin.CodeInvalidOption, env.At("override"), "override is false and the target is the source, so nothing would be translated").
 			Hintf("remove override, or name another target")
 	}
 	switch {
@@ -78,12 +76,12 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		for _, entry := range o.Dictionary {
 			d.set(entry.Key, entry.Value, 0)
 		}
-		d.prepare(&o, env.Limits, env.Problems, func(e *entry) graph.Pos { return env.Within("dictionary", e.key) })
+		d.prepare(&o, env.Limits, env.Problems, func(e *entry) plugin.Pos { return env.Within("dictionary", e.key) })
 		f.File = refresh.Fixed(d)
 	case len(o.Dictionary) > 0:
-		env.Errorf(graph.CodeInvalidOption, env.At("dictionary"), "dictionary and dictionary_path exclude each other").Hintf("remove one")
+		env.Errorf(plugin.CodeInvalidOption, env.At("dictionary"), "dictionary and dictionary_path exclude each other").Hintf("remove one")
 	case formatOf(o.Path) == nil:
-		env.Errorf(graph.CodeInvalidOption, env.At("dictionary_path"), "the format of %q is not known", o.Path).
+		env.Errorf(plugin.CodeInvalidOption, env.At("dictionary_path"), "the format of %q is not known", o.Path).
 			Hintf("end its name in .yml, .yaml, .json or .csv")
 	default:
 		f.File = refresh.Load(env, "dictionary_path", o.Path, o.RefreshInterval, parser(&f.Options, env.Limits))

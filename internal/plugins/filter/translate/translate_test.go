@@ -10,11 +10,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestInline(t *testing.T) {
@@ -117,7 +116,7 @@ func FuzzFlatYAMLAgreesWithTheLibrary(f *testing.F) {
 			return
 		}
 		newReader := func() *reader {
-			return &reader{Options: new(Options), Problems: new(graph.Problems), limits: plugin.DefaultLimits(), into: newDictionary(0)}
+			return &reader{Options: new(Options), Problems: new(plugin.Problems), limits: plugin.DefaultLimits(), into: newDictionary(0)}
 		}
 		newReader().readCSV(text)
 		flat, full := newReader(), newReader()

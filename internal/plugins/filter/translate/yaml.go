@@ -12,15 +12,15 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/lang/yamltext"
+	"github.com/sluice/sluice/internal/text/yamltext"
+	"github.com/sluice/sluice/plugin"
 )
 
 func (r *reader) readYAML(text string) {
 	if len(text) > r.CodePointLimit && utf8.RuneCountInString(text) > r.CodePointLimit {
-		r.Errorf(graph.CodeLimit, r.at(1, 1), "the dictionary has more than %d characters", r.CodePointLimit).
+		r.Errorf(plugin.CodeLimit, r.at(1, 1), "the dictionary has more than %d characters", r.CodePointLimit).
 			Hintf("raise yaml_dictionary_code_point_limit")
 		return
 	}
@@ -76,7 +76,7 @@ func (r *reader) cutScalar(s string) (v event.Value, rest string) {
 func (r *reader) readAnyYAML(text string) {
 	roots, err := yamltext.Documents(text)
 	if wrong, ok := errors.AsType[*yamltext.Error](err); ok {
-		r.Errorf(graph.CodeSyntax, r.at(wrong.Line, wrong.Column), "the dictionary is not valid YAML: %s", strings.TrimPrefix(wrong.Reason, "invalid YAML: ")).
+		r.Errorf(plugin.CodeSyntax, r.at(wrong.Line, wrong.Column), "the dictionary is not valid YAML: %s", strings.TrimPrefix(wrong.Reason, "invalid YAML: ")).
 			Hintf("%s", wrong.Hint)
 		return
 	}
@@ -85,7 +85,7 @@ func (r *reader) readAnyYAML(text string) {
 	}
 	root := roots[0]
 	if root.Kind != yaml.MappingNode {
-		r.Errorf(graph.CodeSyntax, r.at(root.Line, root.Column), "the dictionary is not a mapping").Hintf(`write one "key": "value" on each line`)
+		r.Errorf(plugin.CodeSyntax, r.at(root.Line, root.Column), "the dictionary is not a mapping").Hintf(`write one "key": "value" on each line`)
 		return
 	}
 	r.pairs(root, 0, false, func(key, value event.Value, at *yaml.Node) {
@@ -93,7 +93,7 @@ func (r *reader) readAnyYAML(text string) {
 			r.into.set(text, value, at.Line)
 		} else if !r.warned {
 			r.warned = true
-			r.Warnf(graph.CodeSuspicious, r.at(at.Line, at.Column), "the key %s is of type %s, so as in Logstash it never matches", at.Value, key.Kind()).
+			r.Warnf(plugin.CodeSuspicious, r.at(at.Line, at.Column), "the key %s is of type %s, so as in Logstash it never matches", at.Value, key.Kind()).
 				Hintf("put it, and others like it, in quotes")
 		}
 	})
@@ -125,7 +125,7 @@ func (r *reader) value(n *yaml.Node, depth int, aliased bool) event.Value {
 	}
 	if r.aliased > r.limits.YAMLAliasNodes || depth > r.limits.Nesting {
 		if r.aliased = r.limits.YAMLAliasNodes + 1; r.Errors() == 0 {
-			r.Errorf(graph.CodeLimit, r.at(n.Line, n.Column), "the dictionary is nested too deeply, or its aliases expand too far").
+			r.Errorf(plugin.CodeLimit, r.at(n.Line, n.Column), "the dictionary is nested too deeply, or its aliases expand too far").
 				Hintf("see the settings limits.nesting and limits.yaml_alias_nodes")
 		}
 		return event.Null()

@@ -3,7 +3,7 @@ package truncate
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestTruncate(t *testing.T) {

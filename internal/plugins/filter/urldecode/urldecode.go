@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/charset"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/internal/text/charset"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -38,14 +37,14 @@ type filter struct {
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	found, ok := charset.Find(o.Charset)
 	if !ok {
-		env.Errorf(graph.CodeInvalidOption, env.At("charset"), "Sluice has no charset named %q", o.Charset).
+		env.Errorf(plugin.CodeInvalidOption, env.At("charset"), "Sluice has no charset named %q", o.Charset).
 			Hintf("%s", spelling.Hint(o.Charset, charset.Names(), "use Ruby's name, such as UTF-8, ISO-8859-1 or Shift_JIS"))
 	}
 	switch {
 	case o.AllFields:
 		env.Sets()
 	case o.Field.IsZero():
-		env.Errorf(graph.CodeInvalidOption, env.At("field"), "field is empty").Hintf("name the field to decode")
+		env.Errorf(plugin.CodeInvalidOption, env.At("field"), "field is empty").Hintf("name the field to decode")
 	default:
 		env.Reads("field", o.Field)
 		env.Sets(o.Field)

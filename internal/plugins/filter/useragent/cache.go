@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/internal/lookup"
 )
 
 // cache is a map for concurrent use, bounded in entries and in bytes.

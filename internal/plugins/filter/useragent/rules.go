@@ -12,8 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/lang/yamltext"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/internal/text/yamltext"
 )
 
 // The sections of a definitions file. In each, the first rule that matches counts.

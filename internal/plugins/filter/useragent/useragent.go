@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -61,14 +61,14 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		o.Target = event.MustPath("user_agent")
 	}
 	if env.ECS() && o.Prefix != "" {
-		env.Warnf(graph.CodeIgnored, env.At("prefix"), "prefix has no effect with ECS, as in Logstash").Hintf("use target")
+		env.Warnf(plugin.CodeIgnored, env.At("prefix"), "prefix has no effect with ECS, as in Logstash").Hintf("use target")
 	} else if strings.ContainsAny(o.Prefix, "[]") {
-		env.Errorf(graph.CodeInvalidOption, env.At("prefix"), "prefix cannot hold square brackets").Hintf("use target to nest the results")
+		env.Errorf(plugin.CodeInvalidOption, env.At("prefix"), "prefix cannot hold square brackets").Hintf("use target to nest the results")
 	}
 	if o.Regexes != "" {
 		rules, errs := readRules(string(o.Regexes))
 		for _, err := range errs {
-			env.Errorf(graph.CodeInvalidOption, env.At("regexes"), "%v", err).Hintf("the file must have the format of uap-core's regexes.yaml")
+			env.Errorf(plugin.CodeInvalidOption, env.At("regexes"), "%v", err).Hintf("the file must have the format of uap-core's regexes.yaml")
 		}
 		f.rules = func() (*ruleSet, error) { return rules, nil }
 	}
@@ -163,7 +163,7 @@ func (f *filter) lookUp(c caches, agent string) (*result, error) {
 	if cacheable {
 		bytes := entryBytes + len(agent)
 		if !known {
-			bytes += 2 * (plugin.ValueBytes(r[0]) + plugin.ValueBytes(r[1])) // with their JSON
+			bytes += 2 * (load.ValueBytes(r[0]) + load.ValueBytes(r[1])) // with their JSON
 			c.byClient.put(found, r, bytes)
 		}
 		c.byAgent.put(agent, r, bytes)

@@ -15,10 +15,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/lookup"
+	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const chrome = `"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/79.0.3945.130 Safari/537.36"`
@@ -75,7 +74,7 @@ device_parsers:
 	)
 	problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), withRegexes(t, "user_agent_parsers:\n - regex: '('\n - family_replacement: x\nos_parsers: []\n"))
 	for _, want := range []string{"regexes.yaml:2: ", "regexes.yaml:3: the entry has no regex", "no list called device_parsers"} {
-		plugintest.WantProblem(t, problems, graph.CodeInvalidOption, want)
+		plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, want)
 	}
 }
 

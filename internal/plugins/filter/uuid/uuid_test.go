@@ -3,8 +3,8 @@ package uuid
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestUUID(t *testing.T) {

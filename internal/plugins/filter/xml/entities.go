@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/textview"
 )
 
 // doctype reads the entities that the document defines in place. Those that name a file or URL
@@ -47,7 +47,7 @@ func (p *parser) unescape(raw string) string {
 	if !strings.Contains(raw, "&") {
 		return raw
 	}
-	return event.View(p.appendUnescaped(make([]byte, 0, len(raw)), raw, 0))
+	return textview.Of(p.appendUnescaped(make([]byte, 0, len(raw)), raw, 0))
 }
 
 func (p *parser) appendUnescaped(dst []byte, s string, depth int) []byte {

@@ -6,8 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // document is what could be read of a text. Logstash parses twice, with parsers that differ in
@@ -57,7 +56,7 @@ func (p *parser) newNode(kind nodeKind) *node {
 // note keeps the first fault of its sort.
 func (p *parser) note(sort *error, format string, args ...any) {
 	if *sort == nil {
-		at := graph.Pos{Line: 1, Column: 1}.Advance(p.source[:len(p.source)-len(p.rest)])
+		at := plugin.Pos{Line: 1, Column: 1}.Advance(p.source[:len(p.source)-len(p.rest)])
 		*sort = fmt.Errorf("XML line %d, column %d: %s", at.Line, at.Column, fmt.Sprintf(format, args...))
 	}
 }

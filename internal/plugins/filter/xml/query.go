@@ -7,9 +7,10 @@ import (
 
 	"github.com/antchfx/xpath"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/plugin"
 )
 
 // query is one entry of the option xpath. It belongs to one goroutine.
@@ -75,7 +76,7 @@ func (f *filter) run(q *query, top *node, e *event.Event) (found bool, err error
 		return false, q.unusable
 	}
 	var results []event.Value
-	_, err = plugin.Guard(func() (err error) {
+	_, err = private.Guard(func() (err error) {
 		results, err = q.evaluate(top, e.Arena(), &f.growth)
 		return err
 	})
@@ -91,7 +92,7 @@ func (f *filter) run(q *query, top *node, e *event.Event) (found bool, err error
 	return true, e.Set(q.field, event.Array(results...))
 }
 
-func (q *query) evaluate(top *node, a *event.Arena, growth *plugin.Growth) (results []event.Value, err error) {
+func (q *query) evaluate(top *node, a *event.Arena, growth *load.Growth) (results []event.Value, err error) {
 	switch result := q.expr.Evaluate(&cursor{at: top, top: top, readsNames: q.readsNames}).(type) {
 	case bool:
 		if result {
@@ -106,7 +107,7 @@ func (q *query) evaluate(top *node, a *event.Arena, growth *plugin.Growth) (resu
 		for result.MoveNext() {
 			nodes = append(nodes, result.Current().(*cursor).at)
 			if len(nodes) > growth.Limit/8 { // nested steps can find a node many times
-				return nil, sprintf.TooLarge(growth.Limit)
+				return nil, event.TooLarge(growth.Limit)
 			}
 		}
 		slices.SortFunc(nodes, func(a, b *node) int { return a.order - b.order })

@@ -3,7 +3,7 @@ package xml
 import (
 	"slices"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/rubystr"
 )
 

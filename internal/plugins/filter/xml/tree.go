@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/textview"
 )
 
 type nodeKind uint8
@@ -61,7 +61,7 @@ func (n *node) value() string {
 	case n.first != nil && n.first == n.last && n.first.isText():
 		return n.first.text
 	}
-	return event.View(n.appendText(nil))
+	return textview.Of(n.appendText(nil))
 }
 
 func (n *node) appendText(dst []byte) []byte {

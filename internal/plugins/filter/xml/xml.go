@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the filter's options.
@@ -41,20 +41,20 @@ type filter struct {
 	strict, noBlanks, noCDATA bool
 	parser                    parser
 	queries                   []query
-	growth                    plugin.Growth // by the results of the queries
+	growth                    load.Growth // by the results of the queries
 }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
-	f := &filter{Options: o, parser: parser{limits: env.Limits}, growth: plugin.Growth{Limit: env.Limits.EventBytes}}
+	f := &filter{Options: o, parser: parser{limits: env.Limits}, growth: load.Growth{Limit: env.Limits.EventBytes}}
 	env.Reads("source", o.Source)
 	if env.Sets(); o.StoreXML {
 		if env.Sets(o.Target); o.Target.IsZero() {
-			env.Errorf(graph.CodeMissingOption, env.At("target"), "xml needs the option target").Hintf("name a field, or set store_xml => false")
+			env.Errorf(plugin.CodeMissingOption, env.At("target"), "xml needs the option target").Hintf("name a field, or set store_xml => false")
 		}
 	}
 	for _, entry := range o.XPath {
 		if _, err := f.compile(entry); err != nil {
-			env.Warnf(graph.CodeSuspicious, env.Within("xpath", entry.Key), "%v", err).Hintf("as in Logstash, every document is tagged %s", failureTag)
+			env.Warnf(plugin.CodeSuspicious, env.Within("xpath", entry.Key), "%v", err).Hintf("as in Logstash, every document is tagged %s", failureTag)
 		}
 		env.Sets(entry.Value)
 	}
@@ -77,7 +77,7 @@ func (f *filter) readParseOptions(env *plugin.Env) {
 		case "", "strict", "noent", "noerror", "nowarning", "pedantic", "nonet", "nodict", "nsclean", "noxincnode", "compact",
 			"sax1", "old10", "nobasefix", "huge", "biglines":
 		default:
-			env.Errorf(graph.CodeUnsupported, env.At("parse_options"), "the parse option %q is not supported", flag).
+			env.Errorf(plugin.CodeUnsupported, env.At("parse_options"), "the parse option %q is not supported", flag).
 				Hintf("use strict, recover, noblanks or nocdata; nothing outside the document is ever loaded")
 		}
 	}

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
-	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -21,7 +20,7 @@ type Options struct {
 	Codec      plugin.Codec  `opt:"codec" default:"plain" help:"How the field message, or else line, is decoded. The sender's other fields are added to the result."`
 	Enrich     []string      `opt:"enrich" enum:"source_metadata,codec_metadata,ssl_peer_metadata,all,none" default:"source_metadata,codec_metadata" help:"What to add to events: the sender's address, the codec's tag and [event][original], and the sender's certificate."`
 	Inactivity time.Duration `opt:"client_inactivity_timeout" default:"60" min:"0" help:"A connection that is silent, and waits for no acknowledgement, is closed after this long. 0 means never."`
-	netserver.Options
+	listen.Options
 	tlsconfig.Server
 
 	IncludeCodecTag *bool    `opt:"include_codec_tag,advanced" deprecated:"write enrich" help:"Whether events are tagged with the codec's name."`
@@ -42,7 +41,7 @@ var doc string
 func Spec() plugin.Spec { return plugin.DefineInput("beats", doc, newInput) }
 
 type input struct {
-	*netserver.Server
+	*listen.Server
 	*format
 	limits     plugin.Limits
 	inactivity time.Duration
@@ -50,22 +49,22 @@ type input struct {
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if len(o.Enrich) > 1 && (slices.Contains(o.Enrich, "all") || slices.Contains(o.Enrich, "none")) {
-		env.Errorf(graph.CodeInvalidOption, env.At("enrich"), "in enrich, all and none must stand alone")
+		env.Errorf(plugin.CodeInvalidOption, env.At("enrich"), "in enrich, all and none must stand alone")
 	}
 	for _, older := range []string{"include_codec_tag", "ssl_peer_metadata"} {
 		if env.IsSet(older) && env.IsSet("enrich") {
-			env.Errorf(graph.CodeInvalidOption, env.At(older), "%s and enrich are both set", older).Hintf("keep only enrich")
+			env.Errorf(plugin.CodeInvalidOption, env.At(older), "%s and enrich are both set", older).Hintf("keep only enrich")
 		}
 	}
 	if o.Codec != nil && plugin.AsJoiner(o.Codec.NewDecoder()) != nil {
-		env.Errorf(graph.CodeInvalidOption, env.At("codec"), "the beats input cannot join lines: one connection carries those of many files").
+		env.Errorf(plugin.CodeInvalidOption, env.At("codec"), "the beats input cannot join lines: one connection carries those of many files").
 			Hintf("use Filebeat's own multiline settings")
 	}
 	if len(o.SSLCertificateAuthorities) > 0 && o.SSLClientAuthentication == "" && o.SSLVerifyMode == "" {
 		o.SSLClientAuthentication = "required" // as in Logstash
 	}
-	server := netserver.New(netserver.Config{
-		Address: netserver.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout,
+	server := listen.New(listen.Config{
+		Address: listen.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout,
 		MaxConnections: o.MaxConnections, Log: env.Log,
 	})
 	return &input{Server: server, format: newFormat(o, env), limits: env.Limits, inactivity: o.Inactivity}, nil

@@ -26,24 +26,25 @@ import (
 
 	lumber "github.com/elastic/go-lumber/client/v2"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t testing.TB) *plugin.Loader {
+func loader(t testing.TB) *load.Loader {
 	return plugintest.Loader(t, Spec(), plain.Spec(), jsoncodec.Spec(), multiline.Spec())
 }
 
-func start(t testing.TB, l *plugin.Loader, options string) *plugin.Instance {
+func start(t testing.TB, l *load.Loader, options string) *load.Instance {
 	return plugintest.Start(t, l, `{"host":"127.0.0.1","port":0`+options+`}`)
 }
 
-func listen(t *testing.T, l *plugin.Loader, options string) (address string, sink *plugintest.Sink) {
+func listening(t *testing.T, l *load.Loader, options string) (address string, sink *plugintest.Sink) {
 	in := start(t, l, options)
 	sink, stop := plugintest.RunUntilStopped(t, in)
 	t.Cleanup(func() { stop() })
@@ -82,7 +83,7 @@ func exchange(t *testing.T, c net.Conn, sink *plugintest.Sink, level, events int
 	if !got[0].Awaited() {
 		t.Error("the events are not awaited")
 	}
-	event.Release(got, nil)
+	eventops.Release(got, nil)
 	if err := <-sent; err != nil {
 		t.Fatal(err)
 	}
@@ -103,14 +104,14 @@ func TestEvents(t *testing.T) {
 		"json, two events": {`,"codec":"json","enrich":"codec_metadata"`, `{"message":"[{\"o\":{\"a\":1}},{}]","o":{"b":2}}`, `{"o":{"a":1,"b":2},"tags":["beats_input_codec_json_applied"]}`, `{"o":{"b":2},"tags":["beats_input_codec_json_applied"]}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			address, sink := listen(t, loader(t), c[0])
+			address, sink := listening(t, loader(t), c[0])
 			plugintest.WantEvents(t, exchange(t, dial(t, address), sink, 0, len(c)-2, c[1]), c[2:]...)
 		})
 	}
 	t.Run("ECS", func(t *testing.T) {
 		l := loader(t)
 		l.Host.ECSMode = "v8"
-		address, sink := listen(t, l, "")
+		address, sink := listening(t, l, "")
 		plugintest.WantEvents(t, exchange(t, dial(t, address), sink, 3, 1, `{"message":"m","event":{"dataset":"d"}}`),
 			`{"message":"m","event":{"original":"m","dataset":"d"},"tags":[`+plainTag+`],"@metadata":{"input":{"beats":{"host":{"ip":"127.0.0.1"}}}}}`)
 	})
@@ -118,11 +119,11 @@ func TestEvents(t *testing.T) {
 
 func TestRefusesMultiline(t *testing.T) {
 	problems := plugintest.Problems(t, loader(t), `{"port":0,"codec":{"multiline":{"pattern":"a","what":"next"}}}`)
-	plugintest.WantProblem(t, problems, graph.CodeInvalidOption, "cannot join")
+	plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, "cannot join")
 }
 
 func TestLargeWindows(t *testing.T) {
-	address, sink := listen(t, loader(t), "")
+	address, sink := listening(t, loader(t), "")
 	c := dial(t, address)
 	text := func(i int) string { return fmt.Sprint(i, strings.Repeat("x", i%1000/999*40_000+i%90)) }
 	var objects []string
@@ -151,7 +152,7 @@ func TestClientCertificates(t *testing.T) {
 	if err := errors.Join(os.WriteFile(certPath, cert, 0o600), os.WriteFile(keyPath, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	address, sink := listen(t, loader(t), fmt.Sprintf(
+	address, sink := listening(t, loader(t), fmt.Sprintf(
 		`,"ssl_enabled":true,"ssl_certificate":%q,"ssl_key":%q,"ssl_certificate_authorities":[%[1]q],"enrich":"ssl_peer_metadata"`, certPath, keyPath))
 	config := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "127.0.0.1"}
 	config.RootCAs.AppendCertsFromPEM(cert)
@@ -178,7 +179,7 @@ func packed(frames string) string {
 }
 
 // piped serves one connection in memory, whose clock is that of synctest.
-func piped(t *testing.T, in *plugin.Instance) (client net.Conn, sink *plugintest.Sink, wantAck func(string)) {
+func piped(t *testing.T, in *load.Instance) (client net.Conn, sink *plugintest.Sink, wantAck func(string)) {
 	client, server := net.Pipe()
 	sink = plugintest.NewSink(in)
 	go func() {
@@ -199,11 +200,11 @@ func TestKeepsAliveThenAcknowledgesInOrderThenCloses(t *testing.T) {
 		c, sink, wantAck := piped(t, in)
 		_, _ = io.WriteString(c, window(2)+object(1, `{}`)+object(2, `{}`)+window(1)+object(1, `{}`)+window(0))
 		events := sink.Wait(3)
-		event.Release(events[1:], nil)
+		eventops.Release(events[1:], nil)
 		for range 20 { // a minute
 			wantAck("2A" + u32(0))
 		}
-		event.Release(events[:1], nil)
+		eventops.Release(events[:1], nil)
 		wantAck("2A" + u32(2))
 		wantAck("2A" + u32(1))
 		wantAck("2A" + u32(0))
@@ -222,9 +223,9 @@ func TestVersion1AndEventsThatAreGivenUp(t *testing.T) {
 		_, _ = io.WriteString(c, frames+frames)
 		events := plugintest.Restamp(sink.Wait(2), event.Now())
 		plugintest.WantEvents(t, events[:1], `{"message":"a\uFFFD","file":"f"}`)
-		event.Release(events[:1], nil)
+		eventops.Release(events[:1], nil)
 		wantAck("1A" + u32(7))
-		event.Release(events[1:], errors.New("given up"))
+		eventops.Release(events[1:], errors.New("given up"))
 		wantAck("")
 	})
 }
@@ -306,7 +307,7 @@ func TestBadFramesCloseTheirConnectionAlone(t *testing.T) {
 		}
 	}
 
-	address, sink := listen(t, l, "")
+	address, sink := listening(t, l, "")
 	good, bad := dial(t, address), dial(t, address)
 	_, _ = io.WriteString(bad, "2X")
 	if reply, _ := io.ReadAll(bad); len(reply) > 0 {
@@ -327,7 +328,7 @@ func (d discard) Push(events []*event.Event) error {
 			d.t.Errorf("invalid JSON: %s", e.AppendJSON(nil))
 		}
 	}
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	return nil
 }
 

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/jsonevent"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/jsonevent"
 )
 
 // scratch is what decoding needs, and an idle connection does without.

@@ -9,12 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/message"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/plugin"
 )
 
 const tagRaw = "beats_input_raw_event"
@@ -79,7 +80,7 @@ func keepsOriginal(c plugin.Codec) bool {
 }
 
 func codecName(env *plugin.Env) string {
-	written := graph.Find(env.Vertex.Options, "codec")
+	written := graph.Find(load.SiteOf(env).Vertex.Options, "codec")
 	if written == nil {
 		return "plain"
 	}
@@ -87,7 +88,7 @@ func codecName(env *plugin.Env) string {
 	if len(written.Value.Entries) == 1 {
 		name = written.Value.Entries[0].Key
 	}
-	name, _ = env.Variables.Expand(name) // the codec has been loaded by this name
+	name, _ = load.SiteOf(env).Variables.Expand(name) // the codec has been loaded by this name
 	return name
 }
 
@@ -130,7 +131,7 @@ func (f *format) newBuilder(c net.Conn) *builder {
 		b.decoder = f.codec.NewDecoder()
 	}
 	set := func(p event.Path, text string) { _ = e.Set(p, event.String(text)) } // nothing is in the way
-	if addr := netserver.Peer(c.RemoteAddr()).Addr(); f.source && addr.IsValid() {
+	if addr := listen.Peer(c.RemoteAddr()).Addr(); f.source && addr.IsValid() {
 		set(f.address, javaAddress(addr))
 	}
 	if secure, ok := c.(*tls.Conn); ok && f.peer {
@@ -140,7 +141,7 @@ func (f *format) newBuilder(c net.Conn) *builder {
 		} else {
 			set(status, "verified")
 			set(f.protocol, strings.Replace(tls.VersionName(state.Version), " ", "v", 1))
-			set(f.subject, netserver.Subject(c))
+			set(f.subject, listen.Subject(c))
 			set(f.cipher, tls.CipherSuiteName(state.CipherSuite))
 		}
 	}

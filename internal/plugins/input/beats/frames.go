@@ -11,8 +11,8 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 // A frame is a version, '1' or '2', a kind, and big-endian numbers of four bytes.
@@ -157,7 +157,7 @@ func (p *parser) text(r *bufio.Reader, room int) (text string, cut bool, err err
 	if cut && err == nil {
 		_, err = r.Discard(int(length) - n)
 	}
-	return event.View(data), cut, err
+	return textview.Of(data), cut, err
 }
 
 func (p *parser) bytes(r *bufio.Reader, n int) ([]byte, error) {

@@ -9,9 +9,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // counting is a blocked sink that counts what it takes.
@@ -73,13 +74,13 @@ func TestABadEventIsTaggedAndItsWindowGoesOn(t *testing.T) {
 		if want := cut + cut + `{"a":[[1]]} ["_jsonparsefailure"]|1 ["_jsonparsefailure"]| `; strings.Join(got, "|") != want {
 			t.Errorf("got %q", got)
 		}
-		event.Release(events, nil)
+		eventops.Release(events, nil)
 		wantAck("2A" + u32(5))
 	})
 }
 
 func TestAMessageThatIsALargeArrayGoesInParts(t *testing.T) {
-	address, sink := listen(t, loader(t), `,"codec":"json"`)
+	address, sink := listening(t, loader(t), `,"codec":"json"`)
 	for _, e := range exchange(t, dial(t, address), sink, 3, 3000, `{"from":"me","message":"[`+strings.Repeat("{},", 2999)+`{}]"}`) {
 		if !e.Has(event.PathOf("from")) || !e.HasTag("beats_input_codec_json_applied") {
 			t.Fatal(plugintest.JSON(e))

@@ -9,10 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/acks"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/delivery/acks"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/plugin"
 )
 
 const (
@@ -40,7 +41,7 @@ type part struct {
 type session struct {
 	*input
 	conn    net.Conn
-	from    *netserver.Inbound
+	from    *listen.Inbound
 	sink    plugin.Sink
 	builder *builder
 	parts   chan part
@@ -60,7 +61,7 @@ var errIdle = errors.New("the connection is idle")
 func (in *input) serve(c net.Conn, sink plugin.Sink) (err error) {
 	s := &session{
 		input: in, conn: c, sink: sink, builder: in.newBuilder(c), parts: make(chan part, maxParts), version: '2',
-		from: netserver.NewInbound(c, in.Claims(), patience),
+		from: listen.NewInbound(c, in.Claims(), patience),
 	}
 	replied := make(chan error, 1)
 	go func() { replied <- s.reply() }()
@@ -261,7 +262,7 @@ func (s *session) deliver(safe chan<- error) error {
 			return s.sink.Push(events)
 		})
 	}
-	_, err := plugin.Guard(func() error {
+	_, err := private.Guard(func() error {
 		s.builder.decode(t, s.payloads)
 		return t.batch.Finish()
 	})

@@ -17,12 +17,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery/dlq"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -73,11 +72,11 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		in.log.Error("passing over damaged dead letters", "error", err)
 	}}
 	if o.CleanConsumed && !o.CommitOffsets {
-		env.Errorf(graph.CodeInvalidOption, env.At("clean_consumed"), "clean_consumed needs commit_offsets").Hintf("remove commit_offsets => false")
+		env.Errorf(plugin.CodeInvalidOption, env.At("clean_consumed"), "clean_consumed needs commit_offsets").Hintf("remove commit_offsets => false")
 	}
 	var ok bool
 	if in.since, ok = event.ParseTime(o.StartTimestamp); !ok && o.StartTimestamp != "" {
-		env.Errorf(graph.CodeInvalidOption, env.At("start_timestamp"), "start_timestamp is not an ISO 8601 time").Hintf("write it like 2024-03-01T10:00:00Z")
+		env.Errorf(plugin.CodeInvalidOption, env.At("start_timestamp"), "start_timestamp is not an ISO 8601 time").Hintf("write it like 2024-03-01T10:00:00Z")
 	}
 	if o.SincedbPath == "" {
 		source, err := filepath.Abs(in.reader.Store.Dir)

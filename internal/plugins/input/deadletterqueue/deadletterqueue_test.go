@@ -10,10 +10,10 @@ import (
 	"testing/synctest"
 
 	"github.com/sluice/sluice/internal/delivery/dlq"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func bury(t *testing.T, root string, events ...string) {
@@ -27,7 +27,7 @@ func bury(t *testing.T, root string, events ...string) {
 }
 
 // readAll runs the input until it is idle, acknowledges its events or not, and closes it.
-func readAll(t *testing.T, l *plugin.Loader, options string, acknowledge bool) (numbers []string) {
+func readAll(t *testing.T, l *load.Loader, options string, acknowledge bool) (numbers []string) {
 	synctest.Test(t, func(t *testing.T) {
 		_, stop := plugintest.RunUntilStopped(t, plugintest.Start(t, l, options))
 		synctest.Wait()
@@ -41,7 +41,7 @@ func readAll(t *testing.T, l *plugin.Loader, options string, acknowledge bool) (
 			}
 		}
 		if acknowledge {
-			event.Release(events, nil)
+			eventops.Release(events, nil)
 		}
 	})
 	return numbers
@@ -85,5 +85,5 @@ func TestStartTimestamp(t *testing.T) {
 	const options = `{"path":%q,"commit_offsets":false,"start_timestamp":%q}`
 	want(t, readAll(t, l, fmt.Sprintf(options, root, "2200-01-01T00:00:00Z"), true))
 	want(t, readAll(t, l, fmt.Sprintf(options, root, "2020-01-01T00:00:00Z"), true), "1")
-	plugintest.WantProblem(t, plugintest.Problems(t, l, fmt.Sprintf(options, root, "yesterday")), graph.CodeInvalidOption, "ISO 8601")
+	plugintest.WantProblem(t, plugintest.Problems(t, l, fmt.Sprintf(options, root, "yesterday")), plugin.CodeInvalidOption, "ISO 8601")
 }

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -28,7 +28,7 @@ func TestOffsetFollowsTheAcknowledgedPrefix(t *testing.T) {
 		r.start()
 		events := r.look()
 		for _, step := range [][2]int{{1, 0}, {3, 0}, {0, 4}, {2, 8}} {
-			event.Release(events[step[0]:][:1], nil)
+			eventops.Release(events[step[0]:][:1], nil)
 			time.Sleep(100 * time.Millisecond)
 			s, err := readJournal(store.OS{}, r.in.watcher.book.journal.path)
 			if r.must(err); s.records[0].offset != int64(step[1]) {
@@ -44,8 +44,8 @@ func TestEventsThatAreGivenUpAreReadAgain(t *testing.T) {
 	r.add("a", "1\n2\n")
 	r.start()
 	events := r.look()
-	event.Release(events[:1], nil)
-	event.Release(events[1:], errors.New("given up"))
+	eventops.Release(events[:1], nil)
+	eventops.Release(events[1:], errors.New("given up"))
 	r.want("2")
 }
 

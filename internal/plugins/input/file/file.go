@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -84,24 +84,24 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		o.MaxOpenFiles = 4095
 	}
 	in := &input{Options: o, env: env, globs: newGlobs(o, env), format: newFormat(o, env), place: newPlace(o, env)}
-	in.troubles.log, in.account = env.Log, env.Memory(budget.Reading)
+	in.troubles.log, in.account = env.Log, env.Memory(plugin.Reading)
 	var err error
-	if in.cleanAfter, err = plugin.ParseDuration(o.CleanAfter, 24*time.Hour); err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.At("sincedb_clean_after"), "sincedb_clean_after takes %v", err)
+	if in.cleanAfter, err = load.ParseDuration(o.CleanAfter, 24*time.Hour); err != nil {
+		env.Errorf(plugin.CodeInvalidOption, env.At("sincedb_clean_after"), "sincedb_clean_after takes %v", err)
 	}
 	if info, err := os.Stat(o.SincedbPath); err == nil && info.IsDir() {
-		env.Errorf(graph.CodeInvalidOption, env.At("sincedb_path"), "sincedb_path names a folder").
+		env.Errorf(plugin.CodeInvalidOption, env.At("sincedb_path"), "sincedb_path names a folder").
 			Hintf("name a file, such as %s", filepath.Join(o.SincedbPath, "sincedb"))
 	}
 	if o.Delimiter == "" {
-		env.Errorf(graph.CodeInvalidOption, env.At("delimiter"), "an input cannot split at an empty delimiter").Hintf("leave the option out to split at newlines")
+		env.Errorf(plugin.CodeInvalidOption, env.At("delimiter"), "an input cannot split at an empty delimiter").Hintf("leave the option out to split at newlines")
 	}
 	if o.ExitAfterRead && o.tails() {
-		env.Errorf(graph.CodeInvalidOption, env.At("exit_after_read"), "exit_after_read works only in read mode").
+		env.Errorf(plugin.CodeInvalidOption, env.At("exit_after_read"), "exit_after_read works only in read mode").
 			Hintf(`set mode to "read", which deletes each file unless file_completed_action says otherwise`)
 	}
 	if o.CompletedAction != "delete" && o.CompletedLog == "" {
-		env.Errorf(graph.CodeMissingOption, env.At("file_completed_action"), "this action needs file_completed_log_path")
+		env.Errorf(plugin.CodeMissingOption, env.At("file_completed_action"), "this action needs file_completed_log_path")
 	}
 	return in, nil
 }

@@ -16,15 +16,16 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/csv"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const (
@@ -37,7 +38,7 @@ const (
 type rig struct {
 	*testing.T
 	dir, glob, options string
-	loader             *plugin.Loader
+	loader             *load.Loader
 	in                 *input
 	sink               *plugintest.Sink
 	seen               int
@@ -87,7 +88,7 @@ func (r *rig) content(name string) string {
 func (r *rig) config() string { return fmt.Sprintf(`{"path":%q%s}`, r.path(r.glob), r.options) }
 
 func (r *rig) start() {
-	instance := plugintest.Start(r, &plugin.Loader{Catalog: r.loader.Catalog, Host: r.loader.Host}, r.config())
+	instance := plugintest.Start(r, &load.Loader{Catalog: r.loader.Catalog, Host: r.loader.Host}, r.config())
 	r.in, r.sink, r.seen = instance.Plugin.(*input), plugintest.NewSink(instance), 0
 	r.in.watcher.sink = r.sink
 }
@@ -143,7 +144,7 @@ func (r *rig) want(want string) {
 	for range searchLooks + 2 {
 		events = append(events, r.look()...)
 	}
-	if event.Release(events, nil); texts(events) != want {
+	if eventops.Release(events, nil); texts(events) != want {
 		r.Fatalf("got %.200q, want %.200q", texts(events), want)
 	}
 }
@@ -224,7 +225,7 @@ func TestBadOptions(t *testing.T) {
 		`{"path":"a.log"}`: "not absolute", `{"path":"/[a"}`: "not closed", `{"path":"/a","sincedb_path":"/"}`: "folder",
 		`{"path":"/a","exit_after_read":true}`: "read mode", `{"path":"/a","sincedb_clean_after":"soon"}`: "a time",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, newRig(t, "", "").loader, options), graph.CodeInvalidOption, want)
+		plugintest.WantProblem(t, plugintest.Problems(t, newRig(t, "", "").loader, options), plugin.CodeInvalidOption, want)
 	}
 }
 
@@ -298,7 +299,7 @@ func TestReadModeActsOnlyOnceEventsAreSafe(t *testing.T) {
 	if r.want(""); texts(events) != "1|2|3|4" || r.content("a") == "" {
 		t.Fatalf("got %q", texts(events))
 	}
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	r.stop()
 	left, _ := os.ReadDir(r.dir)
 	logged, _ := os.ReadFile(log)
@@ -312,7 +313,7 @@ func TestReadModeResumesAndDoesNotRepeat(t *testing.T) {
 	r := newRig(t, "*", fmt.Sprintf(`,"mode":"read","file_chunk_size":2,"file_completed_action":"log","file_completed_log_path":%q`, log))
 	r.add("a.gz", zipped("1\n2\n3\n"))
 	r.start()
-	event.Release(r.look()[:1], nil)
+	eventops.Release(r.look()[:1], nil)
 	for _, want := range []string{"2|3", ""} {
 		r.stop()
 		r.start()
@@ -346,7 +347,7 @@ func TestExitAfterRead(t *testing.T) {
 	r.add("a", "1\n2\n")
 	r.add("bad.gz", "not gzip at all")
 	r.start()
-	go func() { event.Release(r.sink.Wait(2), nil) }()
+	go func() { eventops.Release(r.sink.Wait(2), nil) }()
 	err := r.in.Run(t.Context(), r.sink)
 	if left, _ := os.ReadDir(r.dir); err == nil || !strings.Contains(err.Error(), "bad.gz") || len(left) != 1 {
 		t.Errorf("%v are left, and the error is %v", left, err)

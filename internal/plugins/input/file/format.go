@@ -1,12 +1,13 @@
 package file
 
 import (
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/charset"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/message"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/text/charset"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/plugin"
 )
 
 // format is how the bytes of any file become events.
@@ -35,9 +36,9 @@ func newFormat(o Options, env *plugin.Env) *format {
 
 // codecCharset returns the codec's charset, which decides what the delimiter looks like.
 func codecCharset(env *plugin.Env) (c charset.Charset) {
-	if codec := graph.Find(env.Vertex.Options, "codec"); codec != nil && len(codec.Value.Entries) == 1 {
+	if codec := graph.Find(load.SiteOf(env).Vertex.Options, "codec"); codec != nil && len(codec.Value.Entries) == 1 {
 		if option := graph.Find(codec.Value.Entries[0].Value.Entries, "charset"); option != nil {
-			name, _ := env.Variables.Expand(option.Value.Text) // the codec reports what is wrong with it
+			name, _ := load.SiteOf(env).Variables.Expand(option.Value.Text) // the codec reports what is wrong with it
 			c, _ = charset.Find(name)
 		}
 	}

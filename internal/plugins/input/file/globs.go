@@ -9,8 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // globs are the options path and exclude.
@@ -20,14 +19,14 @@ func newGlobs(o Options, env *plugin.Env) globs {
 	g := globs{exclude: o.Exclude}
 	for _, path := range o.Path {
 		if g.paths = append(g.paths, filepath.Clean(path)); !filepath.IsAbs(path) {
-			env.Errorf(graph.CodeInvalidOption, env.Within("path", path), "the path %q is not absolute", path).Hintf("write it from the root folder")
+			env.Errorf(plugin.CodeInvalidOption, env.Within("path", path), "the path %q is not absolute", path).Hintf("write it from the root folder")
 		} else if !doublestar.ValidatePathPattern(path) {
-			env.Errorf(graph.CodeInvalidOption, env.Within("path", path), "the path %q has a [ or { that is not closed", path).Hintf("put a backslash before one that is part of the name")
+			env.Errorf(plugin.CodeInvalidOption, env.Within("path", path), "the path %q has a [ or { that is not closed", path).Hintf("put a backslash before one that is part of the name")
 		}
 	}
 	for _, pattern := range o.Exclude {
 		if strings.Contains(pattern, "/") {
-			env.Warnf(graph.CodeSuspicious, env.Within("exclude", pattern), "exclude is matched against the file's name alone, so %q excludes nothing", pattern).
+			env.Warnf(plugin.CodeSuspicious, env.Within("exclude", pattern), "exclude is matched against the file's name alone, so %q excludes nothing", pattern).
 				Hintf("leave the folder out")
 		}
 	}

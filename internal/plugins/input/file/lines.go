@@ -6,10 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/charset"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/charset"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 const (
@@ -83,7 +84,7 @@ func (l *lines) seekHeader(r io.Reader) error {
 	for l.awaitsHeader() {
 		buf := make([]byte, headerChunk)
 		n, err := r.Read(buf)
-		l.decode(new(event.Batch), event.View(buf[:n]))
+		l.decode(new(event.Batch), textview.Of(buf[:n]))
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 )
 
 func (r *rig) wantVanished(want int64) {
@@ -65,7 +65,7 @@ func TestCrashAfterADeletionIsNoLoss(t *testing.T) {
 		r.start()
 		events := r.look()
 		synctest.Wait()
-		event.Release(events, nil)
+		eventops.Release(events, nil)
 		r.wantKept("a.gz", false)
 		journal := r.in.watcher.book.journal.path
 		crashed, err := os.ReadFile(journal)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 )
 
 func TestHeldLinesAreBoundedAndNotLost(t *testing.T) {
@@ -52,7 +52,7 @@ func TestHeldLinesAreBoundedAndNotLost(t *testing.T) {
 				}
 				events = append(events, r.look()...)
 			}
-			event.Release(events, nil)
+			eventops.Release(events, nil)
 			if want := strings.Repeat("|"+c.want, files)[1:]; texts(events) != want {
 				t.Errorf("got %d events, %.40q", len(events), texts(events))
 			}

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin"
 )
 
 // place says where an input's checkpoints are: in ROOT/PIPELINE/NAME, where NAME comes from its

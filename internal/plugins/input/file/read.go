@@ -7,9 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugins/shared/charset"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/charset"
+	"github.com/sluice/sluice/internal/text/stream"
+	"github.com/sluice/sluice/internal/textview"
 )
 
 // takeTurn reads a chunk of the first ready file. One that has shed lines keeps its turn until it is
@@ -159,7 +160,7 @@ func (w *watcher) readPlain(f *file) (string, error) {
 	if end != nil && !errors.Is(end, io.EOF) {
 		return "", end
 	}
-	data, m := event.View(buf[:n]), f.mark
+	data, m := textview.Of(buf[:n]), f.mark
 	if reached := f.next + int64(n); n > 0 && reached > m.end {
 		var source io.ReaderAt = f.handle
 		if f.next == 0 {
@@ -207,7 +208,7 @@ func (w *watcher) readPacked(f *file) (string, error) {
 		got, err = f.unpacked.Read(buf[n:])
 		n += got
 	}
-	return event.View(buf[:n]), err
+	return textview.Of(buf[:n]), err
 }
 
 // unpack opens the contents of f where reading goes on.

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugins/shared/charset"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/text/charset"
 )
 
 const tabled = `,"codec":{"csv":{"autodetect_column_names":true}}`
@@ -45,7 +45,7 @@ func TestHeaderInsideAPackedFile(t *testing.T) {
 	r := newRig(t, "*", reading+tabled+`,"file_chunk_size":4`)
 	r.add("a.gz", zipped("a,b\n1,2\n3,4\n"))
 	r.start()
-	event.Release(r.look()[:1], nil)
+	eventops.Release(r.look()[:1], nil)
 	r.restart()
 	r.want("a=3,b=4")
 }

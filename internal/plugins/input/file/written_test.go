@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/internal/eventops"
 )
 
 func (r *rig) wantKept(name string, want bool) {
@@ -76,7 +76,7 @@ func TestReadModeFollowsALateWriterPastTheDeletion(t *testing.T) {
 	r.start()
 	events := r.look()
 	writer := r.openWriter("a")
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	r.wantKept("a", false)
 	_, _ = writer.WriteString("late\n")
 	r.want("late")

@@ -6,10 +6,10 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/fluent"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/wire/fluent"
+	"github.com/sluice/sluice/plugin"
 )
 
 // The tags of a record that was nested deeper than limits.nesting, and of one that is not a map.

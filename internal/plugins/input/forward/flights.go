@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/net/listen"
 )
 
 // A chunk whose sender left before the acknowledgement is remembered this long after its delivery,
@@ -15,7 +15,7 @@ const rememberFor, maxFlights = 15 * time.Minute, 10_000
 // flight is a chunk that has been taken, and that its sender does not know to be safe.
 type flight struct {
 	key  uint64
-	from *netserver.Inbound
+	from *listen.Inbound
 	done chan struct{}
 	err  error // set before done is closed
 }
@@ -32,7 +32,7 @@ type flights struct {
 func newFlights() *flights { return &flights{seed: maphash.MakeSeed(), byKey: map[uint64]*flight{}} }
 
 // board returns the flight that the message repeats, or else a new one, which must be landed.
-func (all *flights) board(from *netserver.Inbound, ip string, m envelope) (f *flight, repeated bool) {
+func (all *flights) board(from *listen.Inbound, ip string, m envelope) (f *flight, repeated bool) {
 	type identity struct {
 		ip, chunk, tag string
 		entries        uint64
@@ -50,7 +50,7 @@ func (all *flights) board(from *netserver.Inbound, ip string, m envelope) (f *fl
 	return f, false
 }
 
-func hasLeft(c *netserver.Inbound) bool {
+func hasLeft(c *listen.Inbound) bool {
 	_, left := c.Left()
 	return left
 }

@@ -9,13 +9,12 @@ import (
 	"net"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/fluent"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/wire/fluent"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -27,7 +26,7 @@ type Options struct {
 	SharedKey    plugin.Secret                     `opt:"shared_key" help:"A key that senders have to prove that they know."`
 	SelfHostname string                            `opt:"self_hostname,advanced" help:"Our name in the handshake; by default the machine's."`
 	Users        plugin.Map[string, plugin.Secret] `opt:"users" help:"Names and passwords, one of which a sender needs as well as shared_key."`
-	netserver.Options
+	listen.Options
 	tlsconfig.Server
 }
 
@@ -41,7 +40,7 @@ func Spec() plugin.Spec { return plugin.DefineInput("forward", doc, newInput) }
 const patience = 30 * time.Second
 
 type input struct {
-	*netserver.Server
+	*listen.Server
 	peer             fluent.Peer
 	users            map[string]string
 	limits           plugin.Limits
@@ -56,11 +55,11 @@ type input struct {
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if len(o.Users) > 0 && o.SharedKey == "" {
-		env.Errorf(graph.CodeMissingOption, env.At("users"), "users needs shared_key, since they are checked in that handshake")
+		env.Errorf(plugin.CodeMissingOption, env.At("users"), "users needs shared_key, since they are checked in that handshake")
 	}
 	in := &input{
-		Server: netserver.New(netserver.Config{
-			Address: netserver.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout, MaxConnections: o.MaxConnections, Log: env.Log,
+		Server: listen.New(listen.Config{
+			Address: listen.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout, MaxConnections: o.MaxConnections, Log: env.Log,
 		}),
 		peer: fluent.Peer{Hostname: cmp.Or(o.SelfHostname, env.Hostname), SharedKey: string(o.SharedKey)}, users: map[string]string{}, limits: env.Limits,
 		target: o.Target, tagField: o.TagField, tagAsTag: o.TagField.Equal(event.PathOf(event.TagsKey)), metadata: event.MustPath("[@metadata][fluent]"),

@@ -18,16 +18,18 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/tinylib/msgp/msgp"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	out "github.com/sluice/sluice/internal/plugins/output/forward"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // start returns an input with small limits.
-func start(t testing.TB, options string) (*plugin.Instance, *input) {
+func start(t testing.TB, options string) (*load.Instance, *input) {
 	l := plugintest.Loader(t, Spec())
 	l.Host.Limits = plugin.Limits{EventBytes: 1000, DecompressedBytes: 100_000, Nesting: 10}
 	in := plugintest.Start(t, l, `{"host": "127.0.0.1", "port": 0`+options+"}")
@@ -102,18 +104,18 @@ func TestAcknowledgesOnlyWhatIsSafe(t *testing.T) {
 	const n = 2*batchEvents + 1
 	_, _ = c.Write(pack(list{"t", bytes.Repeat(pack(list{1, hash{}}), n), hash{"chunk": "a"}}))
 	events := linktest.Await(t, sink, n)
-	event.Release(events[1:], nil)
+	eventops.Release(events[1:], nil)
 	_ = c.SetReadDeadline(time.Now().Add(50 * time.Millisecond))
 	if _, err := c.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) || !events[0].Awaited() {
 		t.Fatalf("answered while an event is held: %v", err)
 	}
 	_ = c.SetReadDeadline(time.Now().Add(time.Minute))
-	event.Release(events[:1], nil)
+	eventops.Release(events[:1], nil)
 	if reply, err := msgp.NewReader(c).ReadIntf(); fmt.Sprint(reply) != "map[ack:a]" {
 		t.Fatal(reply, err)
 	}
 	_, _ = c.Write(pack(list{"t", 1, hash{}, hash{"chunk": "b"}}))
-	event.Release(linktest.Await(t, sink, n+1)[n:], io.ErrClosedPipe)
+	eventops.Release(linktest.Await(t, sink, n+1)[n:], io.ErrClosedPipe)
 	linktest.WantHangUp(t, c)
 }
 
@@ -158,7 +160,7 @@ func (script) RemoteAddr() net.Addr             { return nil }
 func feed(in *input, wire []byte) (all []*event.Event, err error) {
 	err = in.newSession(script{wire: bytes.NewReader(wire)}, func(events []*event.Event) error {
 		all = append(all, events...)
-		event.Release(events, nil)
+		eventops.Release(events, nil)
 		return nil
 	}).run(context.Background())
 	return all, err
@@ -184,12 +186,12 @@ func TestFromOurOutputWithTLSAndAKey(t *testing.T) {
 	cert := ca.Issue("server")
 	instance, in := start(t, fmt.Sprintf(`, "tag_field": "", "shared_key": "k", "users": {"ann": "pw"}, "ssl_enabled": true, "ssl_certificate": %q, "ssl_key": %q`, cert.File, cert.KeyFile))
 	sink, stop := plugintest.RunUntilStopped(t, instance)
-	sender := func(options string) *plugin.Instance {
+	sender := func(options string) *load.Instance {
 		return plugintest.Start(t, plugintest.Loader(t, out.Spec()), fmt.Sprintf(`{"host": "%s", "compress": "gzip", "ssl_enabled": true, "ssl_certificate_authorities": %q%s}`, in.Addr(), ca.File, options))
 	}
 	linktest.WantRetry(t, sender(""), "asks for a shared_key")
 	linktest.WantRetry(t, sender(`, "shared_key": "k", "username": "ann", "password": "no"`), "password mismatch")
-	go func() { event.Release(sink.Wait(1), nil) }()
+	go func() { eventops.Release(sink.Wait(1), nil) }()
 	plugintest.Deliver(t, sender(`, "shared_key": "k", "username": "ann", "password": "pw"`), `{"a": [1, {"b": 2.5}]}`)
 	plugintest.WantEvents(t, stop(), `{"a": [1, {"b": 2.5}], "@metadata": {"fluent": {"tag": "sluice", "ip": "127.0.0.1"}}}`)
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugins/shared/fluent"
-	"github.com/sluice/sluice/internal/plugins/shared/unpack"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/unpack"
+	"github.com/sluice/sluice/internal/wire/fluent"
 )
 
 // envelope is a message whose entries are not decoded yet.

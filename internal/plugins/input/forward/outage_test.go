@@ -12,8 +12,9 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestAChunkThatIsSentAgainInAnOutageArrivesOnce(t *testing.T) {
@@ -27,7 +28,7 @@ func TestAChunkThatIsSentAgainInAnOutageArrivesOnce(t *testing.T) {
 			s := in.newSession(server, func(events []*event.Event) error {
 				<-room
 				taken <- len(events)
-				event.Release(events, nil)
+				eventops.Release(events, nil)
 				return nil
 			})
 			go func() { _ = s.run(t.Context()) }()

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestPythonFluentLogger(t *testing.T) {
@@ -22,7 +22,7 @@ logger = sender.FluentSender("app", host="127.0.0.1", port=int(sys.argv[1]), tim
 assert logger.emit_with_time("a", 1, {"text": "żółć", "list": [1, 2.5, None]})
 assert logger.emit_with_time("b", sender.EventTime(2.25), {"n": 2**63})
 logger.close()`
-	port := strconv.Itoa(int(netserver.Peer(in.Addr()).Port()))
+	port := strconv.Itoa(int(listen.Peer(in.Addr()).Port()))
 	if text, err := exec.Command("/usr/bin/python3", "-c", program, port).CombinedOutput(); err != nil {
 		t.Fatalf("install python3-fluent-logger: %v\n%s", err, text)
 	}

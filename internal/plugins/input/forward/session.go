@@ -11,13 +11,13 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/acks"
-	"github.com/sluice/sluice/internal/plugins/shared/fluent"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
-	"github.com/sluice/sluice/internal/plugins/shared/unpack"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/delivery/acks"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/internal/text/stream"
+	"github.com/sluice/sluice/internal/text/unpack"
+	"github.com/sluice/sluice/internal/wire/fluent"
 )
 
 const (
@@ -33,7 +33,7 @@ const (
 type session struct {
 	*input
 	conn    net.Conn
-	from    *netserver.Inbound
+	from    *listen.Inbound
 	reader  *bufio.Reader
 	push    func([]*event.Event) error
 	replies *acks.Queue
@@ -53,8 +53,8 @@ type session struct {
 }
 
 func (in *input) newSession(c net.Conn, push func([]*event.Event) error) *session {
-	s := &session{input: in, conn: c, push: push, ip: event.String(netserver.Peer(c.RemoteAddr()).Addr().String())}
-	s.from = netserver.NewInbound(c, in.Claims(), stallPatience)
+	s := &session{input: in, conn: c, push: push, ip: event.String(listen.Peer(c.RemoteAddr()).Addr().String())}
+	s.from = listen.NewInbound(c, in.Claims(), stallPatience)
 	s.reader = bufio.NewReaderSize(s, 16<<10)
 	return s
 }
@@ -222,7 +222,7 @@ func (s *session) message(frame []byte) error {
 
 // takeFlight is take for a chunk, whose flight lands with its acknowledgement, or at once if it fails.
 func (s *session) takeFlight(f *flight, m envelope, size int) error {
-	if _, err := plugin.Guard(func() error { return s.take(m, size) }); err != nil {
+	if _, err := private.Guard(func() error { return s.take(m, size) }); err != nil {
 		s.flights.land(f, err)
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/net/listen"
 )
 
 // A chunk is the magic, an id of 8 bytes, its number, the count of chunks, and data.
@@ -60,7 +60,7 @@ func newAssembler(memory *budget.Account, drop func(from netip.Addr, why error))
 func (a *assembler) release() { a.memory.Release(a.cost) }
 
 // add returns the message that a datagram is or completes, or else "".
-func (a *assembler) add(g netserver.Datagram, now time.Time) string {
+func (a *assembler) add(g listen.Datagram, now time.Time) string {
 	for oldest := a.byAge.Front(); oldest != nil && (a.cost > a.room || now.Sub(oldest.Value.(*partial).since) > chunkWait); oldest = a.byAge.Front() {
 		a.drop(a.remove(oldest).from, errIncomplete)
 	}

@@ -12,14 +12,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
-	"github.com/sluice/sluice/internal/plugins/shared/unpack"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/unpack"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -32,7 +32,7 @@ type Options struct {
 	PortTCP int    `opt:"port_tcp" min:"1" max:"65535" help:"The TCP port, if it is not port."`
 	Remap   bool   `opt:"remap" default:"true" help:"Move full_message, or else short_message, to message."`
 	Strip   bool   `opt:"strip_leading_underscore" default:"true" help:"Take the leading underscore off the names of additional fields."`
-	netserver.Options
+	listen.Options
 }
 
 //go:embed doc.md
@@ -42,7 +42,7 @@ var doc string
 func Spec() plugin.Spec { return plugin.DefineInput("gelf", doc, newInput) }
 
 type input struct {
-	*netserver.Dual
+	*listen.Dual
 	opts    Options
 	limits  plugin.Limits
 	frames  *framing.Format
@@ -54,16 +54,16 @@ type input struct {
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	in := &input{
-		Dual: &netserver.Dual{Log: env.Log}, opts: o, limits: env.Limits, memory: env.Memory(budget.Reading),
+		Dual: &listen.Dual{Log: env.Log}, opts: o, limits: env.Limits, memory: env.Memory(plugin.Reading),
 		frames: framing.LineOptions{Options: framing.Options{Charset: "UTF-8"}, Delimiter: "\x00"}.Format(env),
 	}
 	if o.UseUDP {
-		in.UDPAddress = netserver.Address(o.Host, cmp.Or(o.PortUDP, o.Port))
+		in.UDPAddress = listen.Address(o.Host, cmp.Or(o.PortUDP, o.Port))
 	}
 	if o.UseTCP {
-		in.TCP = netserver.New(netserver.Config{Address: netserver.Address(o.Host, cmp.Or(o.PortTCP, o.Port)), MaxConnections: o.MaxConnections, Log: env.Log})
+		in.TCP = listen.New(listen.Config{Address: listen.Address(o.Host, cmp.Or(o.PortTCP, o.Port)), MaxConnections: o.MaxConnections, Log: env.Log})
 	} else if !o.UseUDP {
-		env.Errorf(graph.CodeInvalidOption, env.At("use_udp"), "with use_udp and use_tcp both off, nothing can arrive")
+		env.Errorf(plugin.CodeInvalidOption, env.At("use_udp"), "with use_udp and use_tcp both off, nothing can arrive")
 	}
 	return in, nil
 }
@@ -73,8 +73,8 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	defer chunks.release()
 	return in.Serve(ctx, func(ctx context.Context, c net.Conn) error {
 		p := in.newParser()
-		p.source = event.String(netserver.Peer(c.RemoteAddr()).Addr().String())
-		return netserver.Read(ctx, c, in.frames.Lines(p.parse), sink.Push)
+		p.source = event.String(listen.Peer(c.RemoteAddr()).Addr().String())
+		return listen.Read(ctx, c, in.frames.Lines(p.parse), sink.Push)
 	}, in.datagramReader(chunks, sink.Push))
 }
 
@@ -94,11 +94,11 @@ func (in *input) drop(from netip.Addr, why error) {
 	in.dropped.Warn(in.Log, "dropped a message", "peer", from, "reason", why)
 }
 
-func (in *input) datagramReader(chunks *assembler, push func([]*event.Event) error) func([]netserver.Datagram) error {
+func (in *input) datagramReader(chunks *assembler, push func([]*event.Event) error) func([]listen.Datagram) error {
 	b := event.Batch{Drain: push}
 	p := in.newParser()
 	d := in.frames.Messages(p.parse)
-	return func(datagrams []netserver.Datagram) error {
+	return func(datagrams []listen.Datagram) error {
 		now := time.Now()
 		for _, g := range datagrams {
 			text, err := in.unpack(chunks.add(g, now))
@@ -130,5 +130,5 @@ func (in *input) unpack(packed string) (string, error) {
 		bounds = unpack.Bounds{Limit: in.limits.DecompressedBytes}
 	}
 	text, err := decompress([]byte(packed), bounds)
-	return event.View(text), err
+	return textview.Of(text), err
 }

@@ -12,15 +12,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/listen"
 	out "github.com/sluice/sluice/internal/plugins/output/gelf"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t testing.TB, options string) (*plugin.Instance, *input) {
+func start(t testing.TB, options string) (*load.Instance, *input) {
 	l := plugintest.Loader(t, Spec())
 	l.Host.Limits.DecompressedBytes = 100_000
 	in := plugintest.Start(t, l, `{"host": "127.0.0.1", "port": 0`+options+"}")
@@ -34,7 +34,7 @@ func feed(in *input, texts ...string) (all []*event.Event) {
 		return nil
 	})
 	for _, text := range texts {
-		_ = read([]netserver.Datagram{{Text: text, From: netip.IPv6Loopback()}})
+		_ = read([]listen.Datagram{{Text: text, From: netip.IPv6Loopback()}})
 	}
 	return plugintest.Restamp(all, since)
 }
@@ -81,12 +81,12 @@ func TestUnfinishedMessagesAreBounded(t *testing.T) {
 	a := newAssembler(nil, func(netip.Addr, error) { dropped++ })
 	const n = 1000
 	for i := range n {
-		a.add(netserver.Datagram{Text: fmt.Sprintf("%s%08d\x00\x02%s", chunkMagic, i, make([]byte, 60_000))}, now)
+		a.add(listen.Datagram{Text: fmt.Sprintf("%s%08d\x00\x02%s", chunkMagic, i, make([]byte, 60_000))}, now)
 	}
 	if a.cost > chunkRoom+1<<16 || dropped+len(a.byID) != n {
 		t.Errorf("%d bytes are held, and %d dropped", a.cost, dropped)
 	}
-	if a.add(netserver.Datagram{Text: "{}"}, now.Add(chunkWait+1)); a.cost != 0 || dropped != n {
+	if a.add(listen.Datagram{Text: "{}"}, now.Add(chunkWait+1)); a.cost != 0 || dropped != n {
 		t.Errorf("later, %d bytes are held, and %d dropped", a.cost, dropped)
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/jsonevent"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/jsonevent"
 )
 
 const tagMoveFailure = "_gelf_move_field_failure"

@@ -9,10 +9,10 @@ import (
 	"io"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/message"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/internal/text/stream"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.

@@ -5,14 +5,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t *testing.T) *plugin.Loader {
+func loader(t *testing.T) *load.Loader {
 	return plugintest.Loader(t, Spec(), plain.Spec(), json.Spec(), line.Spec())
 }
 

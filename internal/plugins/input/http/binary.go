@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/plugins/shared/charset"
+	"github.com/sluice/sluice/internal/text/charset"
 )
 
 // sampleBytes of a body show whether it is text.

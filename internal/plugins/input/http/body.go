@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/internal/net/listen"
 )
 
 const (
@@ -33,7 +33,7 @@ func (q *request) body(c codec) ([]byte, *refusal) {
 	}
 	timed := q.timedBody()
 	defer timed.watch()()
-	source := &netserver.StallGuard{From: timed, Claim: q.claim, Patience: netserver.Patience, Interrupt: func() { timed.extend(0, true) }}
+	source := &listen.StallGuard{From: timed, Claim: q.claim, Patience: listen.Patience, Interrupt: func() { timed.extend(0, true) }}
 	var (
 		from     io.Reader = source
 		err      error
@@ -147,7 +147,7 @@ func (q *request) unreadable(err error) *refusal {
 		return tooLarge("max_content_length", int(q.opts.MaxContentLength))
 	case q.running.Err() != nil:
 		return refuse(http.StatusServiceUnavailable, "the pipeline is stopping; send again later")
-	case errors.Is(err, netserver.ErrStalled):
+	case errors.Is(err, listen.ErrStalled):
 		return refuse(http.StatusRequestTimeout, "%v", err)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return refuse(http.StatusRequestTimeout, "the body paused for longer than read_timeout")

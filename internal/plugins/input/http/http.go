@@ -14,14 +14,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -44,7 +43,7 @@ type Options struct {
 	ReadTimeout        time.Duration                    `opt:"read_timeout,advanced" default:"30s" min:"0.001" help:"How long a request's headers may take, and how long its body may pause."`
 	IdleTimeout        time.Duration                    `opt:"idle_timeout,advanced" default:"15m" min:"0.001" help:"How long a connection stays open between requests."`
 	Threads            int                              `opt:"threads,advanced" min:"1" help:"How many bodies are decoded at once. Default: the number of cores."`
-	netserver.Options
+	listen.Options
 	tlsconfig.Server
 }
 
@@ -57,7 +56,7 @@ func Spec() plugin.Spec { return plugin.DefineInput("http", doc, newInput) }
 const maxHeaderBytes = 64 << 10
 
 type input struct {
-	*netserver.Server
+	*listen.Server
 	opts        Options
 	limits      plugin.Limits
 	log         *slog.Logger
@@ -97,11 +96,11 @@ func (in *input) SetClaims(claims *budget.Claims) {
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if !slices.Contains([]int{200, 201, 202, 204}, o.ResponseCode) {
-		env.Errorf(graph.CodeInvalidOption, env.At("response_code"), "response_code takes 200, 201, 202 or 204, not %d", o.ResponseCode)
+		env.Errorf(plugin.CodeInvalidOption, env.At("response_code"), "response_code takes 200, 201, 202 or 204, not %d", o.ResponseCode)
 	}
 	in := &input{
-		Server: netserver.New(netserver.Config{
-			Address: netserver.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout,
+		Server: listen.New(listen.Config{
+			Address: listen.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout,
 			MaxConnections: o.MaxConnections, Log: env.Log,
 		}),
 		opts: o, limits: env.Limits, log: env.Log, fields: newFields(o, env), codec: probe(o.Codec), byType: map[string]codec{},
@@ -120,7 +119,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if user, password := env.IsSet("user"), env.IsSet("password"); user && password {
 		in.credentials = new(digest(o.User, string(o.Password)))
 	} else if user || password {
-		env.Warnf(graph.CodeSuspicious, env.At("user"), "anyone may send, because authentication needs both user and password").Hintf("set both")
+		env.Warnf(plugin.CodeSuspicious, env.At("user"), "anyone may send, because authentication needs both user and password").Hintf("set both")
 	}
 	return in, nil
 }

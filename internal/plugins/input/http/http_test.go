@@ -17,13 +17,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const queued = `,"answer_when":"queued"`
@@ -35,14 +36,14 @@ type fixture struct {
 	stop func() []*event.Event
 }
 
-func load(t *testing.T, options string) *plugin.Instance {
+func loaded(t *testing.T, options string) *load.Instance {
 	l := plugintest.Loader(t, Spec(), plain.Spec(), json.Spec(), line.Spec())
 	l.Host.Limits.DecompressedBytes = 1 << 20
 	return plugintest.Start(t, l, `{"host":"127.0.0.1","port":0`+options+`}`)
 }
 
 func start(t *testing.T, options string) *fixture {
-	in := load(t, options)
+	in := loaded(t, options)
 	sink, stop := plugintest.RunUntilStopped(t, in)
 	return &fixture{in.Plugin.(*input), t, sink, stop}
 }
@@ -133,22 +134,22 @@ func TestTheAnswerWaitsForEveryEvent(t *testing.T) {
 	const lines = 3 * pieceBytes / 100
 	c := f.post(strings.Repeat(strings.Repeat("x", 99)+"\n", lines))
 	events := f.sink.Wait(lines)
-	event.Release(events[:lines-1], nil)
+	eventops.Release(events[:lines-1], nil)
 	_ = c.SetReadDeadline(time.Now().Add(50 * time.Millisecond))
 	if n, _ := c.Read(make([]byte, 1)); n > 0 || !events[0].Awaited() {
 		t.Fatal("answered before the last event was safe")
 	}
 	_ = c.SetReadDeadline(time.Time{})
-	event.Release(events[lines-1:], nil)
+	eventops.Release(events[lines-1:], nil)
 	f.want(c, 200, "ok")
 
 	c = f.post("lost")
-	event.Release(f.sink.Wait(lines + 1)[lines:], errors.New("given up"))
+	eventops.Release(f.sink.Wait(lines + 1)[lines:], errors.New("given up"))
 	f.want(c, 503, "send them again")
 
 	c = f.post("stopping")
 	last := f.sink.Wait(lines + 2)[lines+1:]
-	time.AfterFunc(50*time.Millisecond, func() { event.Release(last, nil) })
+	time.AfterFunc(50*time.Millisecond, func() { eventops.Release(last, nil) })
 	f.stop()
 	f.want(c, 200, "ok")
 }
@@ -161,13 +162,13 @@ func (full) Push([]*event.Event) error { panic("would block") }
 func (s full) Offer(ctx context.Context, events []*event.Event) error {
 	s.offered <- struct{}{}
 	<-ctx.Done()
-	event.Release(events, ctx.Err())
+	eventops.Release(events, ctx.Err())
 	return ctx.Err()
 }
 
 func TestTooManyRequests(t *testing.T) {
 	t.Parallel()
-	f, sink := &fixture{input: load(t, `,"threads":1,"max_pending_requests":0,"queue_timeout":"500ms"`).Plugin.(*input), t: t}, full{make(chan struct{}, 2)}
+	f, sink := &fixture{input: loaded(t, `,"threads":1,"max_pending_requests":0,"queue_timeout":"500ms"`).Plugin.(*input), t: t}, full{make(chan struct{}, 2)}
 	go func() { _ = f.Run(t.Context(), sink) }()
 	first := f.post("first")
 	<-sink.offered

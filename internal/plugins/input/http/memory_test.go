@@ -8,11 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const asJSON = "Content-Type: application/json"
@@ -26,7 +27,7 @@ type gated struct {
 func (g gated) Push(events []*event.Event) error {
 	g.parts <- events
 	<-g.next
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	return nil
 }
 

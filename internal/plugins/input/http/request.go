@@ -12,11 +12,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/acks"
-	"github.com/sluice/sluice/internal/plugins/shared/charset"
+	"github.com/sluice/sluice/internal/delivery/acks"
+	"github.com/sluice/sluice/internal/text/charset"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 const (
@@ -109,7 +110,7 @@ func (q *request) enqueue() *refusal {
 	if q.pending.Add(1) > int64(q.opts.MaxPendingRequests+cap(q.decoding)) {
 		return refuse(http.StatusTooManyRequests, "max_pending_requests are waiting for the queue; send again later")
 	}
-	text := event.View(raw)
+	text := textview.Of(raw)
 	if encoding != nil {
 		text, _ = encoding.Decode(nil, text) // what is invalid has been replaced
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugins/httpclient"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/httpclient"
 )
 
 // detail is a field that every event of one poll gets. Its value is frozen or a scalar.

@@ -11,13 +11,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/httpclient"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
-	"github.com/sluice/sluice/internal/plugins/shared/schedule"
+	"github.com/sluice/sluice/internal/lang/schedule"
+	"github.com/sluice/sluice/internal/net/httpclient"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -49,11 +49,11 @@ type input struct {
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
-	in := &input{Options: o, Client: o.New(env), ecs: env.ECS(), host: event.String(env.Hostname), log: env.Log, memory: env.Memory(budget.Reading)}
+	in := &input{Options: o, Client: o.New(env), ecs: env.ECS(), host: event.String(env.Hostname), log: env.Log, memory: env.Memory(plugin.Reading)}
 	for _, entry := range o.URLs {
 		r, err := newRequest(entry.Key, entry.Value)
 		if err != nil {
-			env.Errorf(graph.CodeInvalidOption, env.Within("urls", entry.Key), "the request %q: %v", entry.Key, err)
+			env.Errorf(plugin.CodeInvalidOption, env.Within("urls", entry.Key), "the request %q: %v", entry.Key, err)
 		}
 		in.requests = append(in.requests, r)
 	}
@@ -64,7 +64,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		}
 	}
 	if err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.At("schedule"), "schedule: %v", err).Hintf(`write, for example, { every => "1m" } or { cron => "0 * * * * UTC" }`)
+		env.Errorf(plugin.CodeInvalidOption, env.At("schedule"), "schedule: %v", err).Hintf(`write, for example, { every => "1m" } or { cron => "0 * * * * UTC" }`)
 	}
 	return in, nil
 }
@@ -122,7 +122,7 @@ func (in *input) poll(ctx context.Context, r *request, sink plugin.Sink) error {
 		r.lastBytes = len(response.Body)
 		details, target = append(details, in.responseDetails(response)...), in.Target
 		d := in.Codec.NewDecoder()
-		d.Decode(&b, event.View(response.Body))
+		d.Decode(&b, textview.Of(response.Body))
 		d.Flush(&b)
 	}
 	return b.Finish()

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func echo(t *testing.T) string {
@@ -62,7 +62,7 @@ func TestPoll(t *testing.T) {
 }
 
 func TestEachKindOfScheduleIsAcceptedAndNamed(t *testing.T) {
-	problems := func(kind, text string) graph.Problems {
+	problems := func(kind, text string) plugin.Problems {
 		return plugintest.Problems(t, plugintest.Loader(t, Spec(), json.Spec()), `{"schedule":{"`+kind+`":"`+text+`"},"urls":{"a":"http://localhost"}}`)
 	}
 	for kind, text := range map[string]string{"cron": "* * * * *", "every": "1m", "interval": "1m", "in": "1m", "at": "2030-01-31"} {
@@ -70,7 +70,7 @@ func TestEachKindOfScheduleIsAcceptedAndNamed(t *testing.T) {
 			t.Errorf("%s: %v", kind, got)
 		}
 	}
-	plugintest.WantProblem(t, problems("period", "1m"), graph.CodeInvalidOption, "cron, every, interval, at and in")
+	plugintest.WantProblem(t, problems("period", "1m"), plugin.CodeInvalidOption, "cron, every, interval, at and in")
 }
 
 func TestProblems(t *testing.T) {
@@ -78,6 +78,6 @@ func TestProblems(t *testing.T) {
 		`{"schedule":{"every":"1h","in":"1s"},"urls":{"a":"localhost","b":{"url":"http://localhost","user":"u"},"c":{"uri":"x"},
 		"d":{"url":"http://localhost","headers":{"Accept:":"x"}}}}`)
 	for _, text := range []string{"exactly one", "http://", "go together", `"uri"`, "name of a header"} {
-		plugintest.WantProblem(t, problems, graph.CodeInvalidOption, text)
+		plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, text)
 	}
 }

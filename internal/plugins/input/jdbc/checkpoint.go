@@ -17,11 +17,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/rubystr"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/plugin"
 )
 
 // A checkpoint is Logstash's YAML, one number or time, after a comment that gives the version.

@@ -7,15 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/joda"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/charset"
-	"github.com/sluice/sluice/internal/plugins/shared/schedule"
-	"github.com/sluice/sluice/internal/plugins/shared/sqldb"
+	"github.com/sluice/sluice/internal/lang/schedule"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/internal/text/charset"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/internal/wire/sqldb"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -88,7 +87,7 @@ type input struct {
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	in := &input{Options: o, zone: time.Local, log: env.Log}
 	if (o.Statement == "") == (o.StatementFile == "") {
-		env.Errorf(graph.CodeMissingOption, env.At("statement"), "jdbc needs exactly one of statement and statement_filepath")
+		env.Errorf(plugin.CodeMissingOption, env.At("statement"), "jdbc needs exactly one of statement and statement_filepath")
 	} else if o.StatementFile != "" {
 		in.Statement = readFile(env, "statement_filepath", o.StatementFile)
 	}
@@ -98,10 +97,10 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		}
 	}
 	if o.UseColumnValue && o.TrackingColumn == "" {
-		env.Errorf(graph.CodeMissingOption, env.At("use_column_value"), "use_column_value needs the option tracking_column")
+		env.Errorf(plugin.CodeMissingOption, env.At("use_column_value"), "use_column_value needs the option tracking_column")
 	}
 	if strings.Contains(o.Timezone, "[") {
-		env.Errorf(graph.CodeUnsupported, env.At("jdbc_default_timezone"), "[dst_enabled_on_overlap] is not supported").
+		env.Errorf(plugin.CodeUnsupported, env.At("jdbc_default_timezone"), "[dst_enabled_on_overlap] is not supported").
 			Hintf("give the zone alone; a repeated hour is then read without an error")
 	} else if zone, err := joda.LoadZone(o.Timezone); err == nil {
 		in.zone = zone.Location()
@@ -119,7 +118,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 }
 
 func invalid(env *plugin.Env, option, format string, args ...any) {
-	env.Errorf(graph.CodeInvalidOption, env.At(option), format, args...)
+	env.Errorf(plugin.CodeInvalidOption, env.At(option), format, args...)
 }
 
 func readFile(env *plugin.Env, option string, path plugin.File) string {
@@ -152,7 +151,7 @@ func (in *input) readCharsets(env *plugin.Env) {
 	add := func(option, column, name string) {
 		var known bool
 		if in.charsets[column], known = charset.Find(name); !known {
-			env.Errorf(graph.CodeInvalidOption, env.Within(option, name), "there is no charset %q", name).
+			env.Errorf(plugin.CodeInvalidOption, env.Within(option, name), "there is no charset %q", name).
 				Hintf("%s", spelling.Hint(name, charset.Names(), "use Ruby's name, such as ISO-8859-1"))
 		}
 	}

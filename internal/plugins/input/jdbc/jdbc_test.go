@@ -8,9 +8,9 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // offline returns options that are loaded but never run.
@@ -81,9 +81,9 @@ func TestProblems(t *testing.T) {
 	problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), offline(`"use_prepared_statements":true,"schedule":"* * * * *","period":"1m",
 		"charset":"latin-9000","jdbc_default_timezone":"Mars","jdbc_driver_library":"/missing.jar","last_run_metadata_path":"testdata"`))
 	for _, text := range []string{"1 placeholders", "exclude each other", "latin-9000", "Mars", "not a folder"} {
-		plugintest.WantProblem(t, problems, graph.CodeInvalidOption, text)
+		plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, text)
 	}
-	plugintest.WantProblem(t, problems, graph.CodeIgnored, "jdbc_driver_library")
+	plugintest.WantProblem(t, problems, plugin.CodeIgnored, "jdbc_driver_library")
 }
 
 func FuzzCheckpoint(f *testing.F) {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
 )
 
 // mark holds sql_last_value. The next query starts where the last one ended, but a value is stored

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // source stands in for a table of n rows, a second apart.
@@ -39,7 +40,7 @@ func once(t *testing.T, options string, outcome error) []*event.Event {
 	instance := plugintest.Start(t, plugintest.Loader(t, Spec()), options)
 	in, sink, since := instance.Plugin.(*input), plugintest.NewSink(instance), event.Now()
 	err := in.Run(t.Context(), sink)
-	event.Release(sink.Wait(0), outcome)
+	eventops.Release(sink.Wait(0), outcome)
 	if err := errors.Join(err, in.Trouble(), in.Close()); err != nil {
 		t.Fatal(err)
 	}

@@ -12,9 +12,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/plugin"
 )
 
 func TestRebalanceCommitsOnlyTheAcknowledgedPrefix(t *testing.T) {
@@ -33,7 +34,7 @@ func rebalanceInFlight(t *testing.T, topic *kafkatest.Topic) {
 		if messages([]*event.Event{e})[0] == "3" {
 			inFlight = append(inFlight, e)
 		} else {
-			event.Release([]*event.Event{e}, nil)
+			eventops.Release([]*event.Event{e}, nil)
 		}
 	}
 	second := join(t, topic, options)
@@ -45,12 +46,12 @@ func rebalanceInFlight(t *testing.T, topic *kafkatest.Topic) {
 	}
 	wantCommit(t, topic, 1-moved, 3)
 
-	event.Release(inFlight, nil)
+	eventops.Release(inFlight, nil)
 	wantCommit(t, topic, 1-moved, 6)
 	if got := topic.Committed(topic.Name, moved); got != 3 {
 		t.Errorf("a late acknowledgement moved another member's offset to %d", got)
 	}
-	event.Release(repeated, nil)
+	eventops.Release(repeated, nil)
 	wantCommit(t, topic, moved, 6)
 }
 
@@ -63,7 +64,7 @@ func TestRebalanceWaitsBrieflyForEventsInFlight(t *testing.T) {
 	second := join(t, topic, ``)
 	kafkatest.Until(t, "the rebalance", func() bool { return topic.Cluster.GroupInfo(topic.Name).State != "Stable" })
 	time.Sleep(200 * time.Millisecond) // for the first member to hear of it
-	event.Release(inFlight, nil)
+	eventops.Release(inFlight, nil)
 	topic.Write(0, "c")
 	all := func() []*event.Event { return slices.Concat(first.Wait(0), second.Wait(0)) }
 	kafkatest.Until(t, "a new event", func() bool { return len(all()) > 2 })
@@ -89,7 +90,7 @@ func heldBack(t *testing.T, topic *kafkatest.Topic, session string, outage time.
 		t.Errorf("the members were %q, and are %q", before, after)
 	}
 	wantMessages(t, m.events(100), numbers(0, 100)...)
-	event.Release(m.events(100), nil)
+	eventops.Release(m.events(100), nil)
 	wantCommit(t, topic, 0, 100)
 }
 
@@ -100,9 +101,9 @@ func TestCloseCommitsWhatEndedAndNotWhatWasGivenUp(t *testing.T) {
 	m := join(t, topic, `"max_poll_records": 1`)
 	events := m.events(5)
 	m.stop()
-	event.Release(events[3:], nil)
-	event.Release(events[2:3], errors.New("abandoned"))
-	event.Release(events[:2], nil)
+	eventops.Release(events[3:], nil)
+	eventops.Release(events[2:3], errors.New("abandoned"))
+	eventops.Release(events[:2], nil)
 	m.leave()
 	if got := topic.Committed(topic.Name, 0); got != 2 || !events[0].Replayable() {
 		t.Errorf("committed %d", got)
@@ -128,7 +129,7 @@ func TestCommitsKeepTheirInterval(t *testing.T) {
 	topic.Write(0, "a")
 	m.events(1)
 	wantCommit(t, topic, 0, 0) // the starting point, after which the interval runs
-	event.Release(m.events(1), nil)
+	eventops.Release(m.events(1), nil)
 	time.Sleep(300 * time.Millisecond) // for a commit that must not come
 	if got := topic.Committed(topic.Name, 0); got != 0 {
 		t.Errorf("committed %d within the interval", got)
@@ -137,7 +138,7 @@ func TestCommitsKeepTheirInterval(t *testing.T) {
 	wantCommit(t, topic, 0, 1)
 
 	topic.Write(0, "b")
-	event.Release(join(t, topic, `"auto_commit_interval_ms": 3600000, "enable_auto_commit": "false"`).events(1), nil)
+	eventops.Release(join(t, topic, `"auto_commit_interval_ms": 3600000, "enable_auto_commit": "false"`).events(1), nil)
 	wantCommit(t, topic, 0, 2)
 }
 
@@ -146,7 +147,7 @@ func TestAFailedCommitIsRepeated(t *testing.T) {
 	topic := kafkatest.Fake(t, 1)
 	topic.Cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.UnknownServerError, Count: 4})
 	topic.Write(0, "a")
-	event.Release(join(t, topic, ``).events(1), nil)
+	eventops.Release(join(t, topic, ``).events(1), nil)
 	wantCommit(t, topic, 0, 1)
 }
 

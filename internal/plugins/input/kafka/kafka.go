@@ -11,9 +11,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/internal/queue/kafka/consumer"
+	"github.com/sluice/sluice/plugin"
 )
 
 //go:embed doc.md
@@ -69,7 +70,7 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	var failure atomic.Pointer[error]
 	together(*in.members.Load(), func(c *consumer.Consumer) {
 		defer stop()
-		if _, err := plugin.Guard(func() error { in.newReader(c).run(ctx, sink); return nil }); err != nil {
+		if _, err := private.Guard(func() error { in.newReader(c).run(ctx, sink); return nil }); err != nil {
 			failure.Store(&err)
 		}
 	})

@@ -9,10 +9,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestDecorateEvents(t *testing.T) {
@@ -55,9 +55,9 @@ func TestARecordIsCommittedOnceAllItsEventsHaveEnded(t *testing.T) {
 	topic.Write(0, "", `{"message":"a"}`+"\n"+`{"message":"b"}`)
 	events := join(t, topic, `"codec": "json_lines", "max_poll_records": 1`).events(2)
 	wantMessages(t, events, "a", "b")
-	event.Release(events[:1], nil)
+	eventops.Release(events[:1], nil)
 	wantCommit(t, topic, 0, 1)
-	event.Release(events[1:], nil)
+	eventops.Release(events[1:], nil)
 	wantCommit(t, topic, 0, 2)
 }
 
@@ -70,7 +70,7 @@ func TestMultilineHoldsBackOffsets(t *testing.T) {
 	const codec = `"codec": {"multiline": {"pattern": "^ ", "what": "previous"`
 	m := join(t, topic, codec+`}}`)
 	wantMessages(t, m.events(1), "one\n more")
-	event.Release(m.events(1), nil)
+	eventops.Release(m.events(1), nil)
 	m.leave()
 	wantCommit(t, topic, 0, 2)
 
@@ -78,7 +78,7 @@ func TestMultilineHoldsBackOffsets(t *testing.T) {
 	if got := slices.Sorted(slices.Values(messages(events))); !slices.Equal(got, []string{"other", "two\n pending"}) {
 		t.Errorf("got %q", got)
 	}
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	wantCommit(t, topic, 0, 5)
 	wantCommit(t, topic, 1, 1)
 }
@@ -97,7 +97,7 @@ func TestTopicsPatternMatchesWholeNamesAndFindsNewTopics(t *testing.T) {
 		create(name)
 	}
 	m := join(t, topic, `"topics_pattern": "app-(?!debug).*"`)
-	event.Release(m.events(1), nil)
+	eventops.Release(m.events(1), nil)
 	if err := topic.Cluster.DeleteTopic("app-a"); err != nil {
 		t.Fatal(err)
 	}
@@ -138,18 +138,18 @@ func TestThreadsShareThePartitions(t *testing.T) {
 func TestOptionProblems(t *testing.T) {
 	for _, c := range []struct {
 		options string
-		code    graph.Code
+		code    plugin.Code
 		text    string
 	}{
-		{`{"topics": []}`, graph.CodeInvalidOption, "no topic"},
-		{`{"topics": ["a,b"]}`, graph.CodeInvalidOption, "not a topic's name"},
-		{`{"topics_pattern": "a)(b"}`, graph.CodeInvalidOption, "topics_pattern"},
-		{`{"group_id": ""}`, graph.CodeInvalidOption, "group_id"},
-		{`{"heartbeat_interval_ms": 10000}`, graph.CodeInvalidOption, "less than session_timeout_ms"},
-		{`{"partition_assignment_strategy": "com.example.Mine"}`, graph.CodeUnsupported, "com.example.Mine"},
-		{`{"schema_registry_url": "http://localhost:8081"}`, graph.CodeUnsupported, "schema_registry_url"},
-		{`{"poll_timeout_ms": 100}`, graph.CodeIgnored, "poll_timeout_ms"},
-		{`{"group_protocol": "consumer", "session_timeout_ms": 20000}`, graph.CodeIgnored, "session_timeout_ms"},
+		{`{"topics": []}`, plugin.CodeInvalidOption, "no topic"},
+		{`{"topics": ["a,b"]}`, plugin.CodeInvalidOption, "not a topic's name"},
+		{`{"topics_pattern": "a)(b"}`, plugin.CodeInvalidOption, "topics_pattern"},
+		{`{"group_id": ""}`, plugin.CodeInvalidOption, "group_id"},
+		{`{"heartbeat_interval_ms": 10000}`, plugin.CodeInvalidOption, "less than session_timeout_ms"},
+		{`{"partition_assignment_strategy": "com.example.Mine"}`, plugin.CodeUnsupported, "com.example.Mine"},
+		{`{"schema_registry_url": "http://localhost:8081"}`, plugin.CodeUnsupported, "schema_registry_url"},
+		{`{"poll_timeout_ms": 100}`, plugin.CodeIgnored, "poll_timeout_ms"},
+		{`{"group_protocol": "consumer", "session_timeout_ms": 20000}`, plugin.CodeIgnored, "session_timeout_ms"},
 	} {
 		plugintest.WantProblem(t, plugintest.Problems(t, loader(t), c.options), c.code, c.text)
 	}

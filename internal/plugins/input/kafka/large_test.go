@@ -9,11 +9,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/wire/kafkaclient"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
 )
 
 // withBomb returns a topic whose partition 0 has five records, one beyond smallLimit, and "after".
@@ -25,7 +26,7 @@ func withBomb(t *testing.T) *kafkatest.Topic {
 	return topic
 }
 
-func smallLimit(l *plugin.Loader) { l.Host.Limits.DecompressedBytes = 100_000 }
+func smallLimit(l *load.Loader) { l.Host.Limits.DecompressedBytes = 100_000 }
 
 func TestAnOversizedBatchHaltsOnlyItsPartitionUntilTheLimitIsRaised(t *testing.T) {
 	t.Parallel()
@@ -39,7 +40,7 @@ func TestAnOversizedBatchHaltsOnlyItsPartitionUntilTheLimitIsRaised(t *testing.T
 	if trouble := fmt.Sprint(m.Trouble()); !strings.Contains(trouble, "partition 0: reading has stopped at offsets 5 to 5") || !strings.Contains(trouble, "limits.decompressed_bytes") {
 		t.Errorf("the trouble is %s", trouble)
 	}
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	m.leave()
 	wantCommit(t, topic, 0, 5)
 	wantMessages(t, join(t, topic, ``).events(2), strings.Repeat("x", 500_000), "after")
@@ -93,7 +94,7 @@ func readsOversized(t *testing.T, newTopic func() *kafkatest.Topic) {
 		if offset, _ := events[4].Get(event.MustPath("[@metadata][kafka][offset]")); offset.Text() != "4" {
 			t.Errorf("%s: the offset is %s", codec, offset.Text())
 		}
-		event.Release(events[:3], nil)
+		eventops.Release(events[:3], nil)
 		m.leave()
 		wantCommit(t, topic, 0, 3)
 
@@ -101,7 +102,7 @@ func readsOversized(t *testing.T, newTopic func() *kafkatest.Topic) {
 		if got := outline(events); got != `100kB["_toolong"] b after` {
 			t.Errorf("%s, from within the batch: %s", codec, got)
 		}
-		event.Release(events, nil)
+		eventops.Release(events, nil)
 		wantCommit(t, topic, 0, 6)
 	}
 }
@@ -112,7 +113,7 @@ func TestOversizedBatchesInManyPartitionsAllGetThrough(t *testing.T) {
 	for i := range int32(8) {
 		topic.WriteBatch(i%4, slices.Repeat([]string{strings.Repeat("x", 50_000)}, 3))
 	}
-	event.Release(join(t, topic, `"max_poll_records": 2`, smallLimit).events(24), nil)
+	eventops.Release(join(t, topic, `"max_poll_records": 2`, smallLimit).events(24), nil)
 	for partition := range int32(4) {
 		wantCommit(t, topic, partition, 6)
 	}
@@ -141,11 +142,11 @@ func TestARecordThatIsTooLongOrTooDeepIsTaggedAndCommitted(t *testing.T) {
 	t.Parallel()
 	topic := kafkatest.Fake(t, 1)
 	topic.Write(0, strings.Repeat("x", 50_000), strings.Repeat("[", 1000)+strings.Repeat("]", 1000), `{"message":"after"}`)
-	events := join(t, topic, `"codec": "json"`, func(l *plugin.Loader) { l.Host.Limits.EventBytes = 10_000 }).events(3)
+	events := join(t, topic, `"codec": "json"`, func(l *load.Loader) { l.Host.Limits.EventBytes = 10_000 }).events(3)
 	if !events[0].HasTag("_toolong") || !events[1].HasTag("_jsonparsefailure") || outline(events[2:]) != "after" {
 		t.Error(outline(events))
 	}
-	event.Release(events, nil)
+	eventops.Release(events, nil)
 	wantCommit(t, topic, 0, 3)
 }
 
@@ -157,8 +158,8 @@ func TestWhatIsFetchedStaysWithinTheBudget(t *testing.T) {
 		topic.WriteBatch(i%4, slices.Repeat([]string{strings.Repeat("x", 100_000)}, 5), packedBy("zstd"))
 	}
 	b := budget.New(16 << 20)
-	m := join(t, topic, ``, func(l *plugin.Loader) { l.Host.Budget = b })
-	event.Release(m.events(400), nil)
+	m := join(t, topic, ``, func(l *load.Loader) { l.Host.Budget = b })
+	eventops.Release(m.events(400), nil)
 	for partition := range int32(4) {
 		wantCommit(t, topic, partition, 100)
 	}

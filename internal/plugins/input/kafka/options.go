@@ -6,12 +6,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/regex"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient"
 	"github.com/sluice/sluice/internal/queue/kafka/consumer"
+	"github.com/sluice/sluice/internal/wire/kafkaclient"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -79,13 +77,13 @@ func (o Options) config(env *plugin.Env) consumer.Config {
 		opts = append(opts, kgo.DisableFetchCRCValidation())
 	}
 	if o.GroupID == "" {
-		env.Errorf(graph.CodeInvalidOption, env.At("group_id"), "group_id is empty")
+		env.Errorf(plugin.CodeInvalidOption, env.At("group_id"), "group_id is empty")
 	}
 	config := consumer.Config{
 		Client: opts, Group: o.GroupID, Topics: o.Topics, Rescan: max(o.MetadataMaxAge, 100*time.Millisecond), Reset: o.AutoOffsetReset,
 		ReadCommitted: o.IsolationLevel == "read_committed", Log: env.Log,
 		FetchBytes: min(max(o.FetchMaxBytes, 1), maxFetchBytes), PartitionBytes: max(o.PartitionBytes, 1),
-		Memory: env.Memory(budget.Reading), Members: o.ConsumerThreads,
+		Memory: env.Memory(plugin.Reading), Members: o.ConsumerThreads,
 		DecompressedBytes: env.Limits.DecompressedBytes, OnOversized: consumer.Oversized(o.OnOversized),
 		RecordBytes: min(env.Limits.DecompressedBytes, env.Limits.EventBytes+keyAndHeaderBytes),
 	}
@@ -97,11 +95,11 @@ func (o Options) config(env *plugin.Env) consumer.Config {
 		return config
 	}
 	if len(o.Topics) == 0 {
-		env.Errorf(graph.CodeInvalidOption, env.At("topics"), "topics names no topic")
+		env.Errorf(plugin.CodeInvalidOption, env.At("topics"), "topics names no topic")
 	}
 	for _, topic := range o.Topics {
 		if err := kafkaclient.CheckTopic(topic); err != nil {
-			env.Errorf(graph.CodeInvalidOption, env.Within("topics", topic), "topics: %v", err).
+			env.Errorf(plugin.CodeInvalidOption, env.Within("topics", topic), "topics: %v", err).
 				Hintf(`list several as ["one", "two"], or match them with topics_pattern`)
 		}
 	}
@@ -115,7 +113,7 @@ func (o Options) matcher(env *plugin.Env) func(string, bool) bool {
 		pattern, err = regex.Compile(`\A(?:`+*o.TopicsPattern+`)\z`, regex.Options{})
 	}
 	if err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.At("topics_pattern"), "topics_pattern: %v", err)
+		env.Errorf(plugin.CodeInvalidOption, env.At("topics_pattern"), "topics_pattern: %v", err)
 	}
 	return func(topic string, internal bool) bool {
 		matched, err := pattern.NewMatcher().Find(topic, 0)
@@ -131,7 +129,7 @@ func (o Options) balancing(env *plugin.Env) []kgo.Opt {
 	if o.GroupProtocol == "consumer" {
 		for _, classic := range []string{option, "heartbeat_interval_ms", "session_timeout_ms"} {
 			if env.IsSet(classic) {
-				env.Warnf(graph.CodeIgnored, env.At(classic), "%s has no effect, since with group_protocol consumer the brokers set it", classic)
+				env.Warnf(plugin.CodeIgnored, env.At(classic), "%s has no effect, since with group_protocol consumer the brokers set it", classic)
 			}
 		}
 		return []kgo.Opt{kgo.ServerSideBalancer(), kgo.Balancers(kgo.CooperativeStickyBalancer())}
@@ -151,7 +149,7 @@ func (o Options) balancing(env *plugin.Env) []kgo.Opt {
 		case "cooperative_sticky", "CooperativeStickyAssignor":
 			balancers = append(balancers, kgo.CooperativeStickyBalancer())
 		default:
-			env.Errorf(graph.CodeUnsupported, env.At(option), "the %s %q is not supported", option, name).
+			env.Errorf(plugin.CodeUnsupported, env.At(option), "the %s %q is not supported", option, name).
 				Hintf("write range, round_robin, sticky or cooperative_sticky")
 		}
 	}

@@ -9,11 +9,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/queue/kafka/consumer"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 // reader turns one consumer's records into events.
@@ -207,7 +208,7 @@ func (r *reader) release(s *stream) {
 
 func (r *reader) value(record *kgo.Record) string {
 	if r.raw {
-		return event.View(record.Value)
+		return textview.Of(record.Value)
 	}
 	return javaString(record.Value)
 }
@@ -216,7 +217,7 @@ func (r *reader) value(record *kgo.Record) string {
 // other byte that is out of place, each become one U+FFFD.
 func javaString(b []byte) string {
 	if utf8.Valid(b) {
-		return event.View(b)
+		return textview.Of(b)
 	}
 	text := make([]byte, 0, len(b)+8)
 	for len(b) > 0 {
@@ -226,7 +227,7 @@ func javaString(b []byte) string {
 		}
 		text, b = utf8.AppendRune(text, c), b[n:]
 	}
-	return event.View(text)
+	return textview.Of(text)
 }
 
 // decorate gives the batch's events from first on the record's properties.
@@ -253,7 +254,7 @@ func (r *reader) decorate(first int, record *kgo.Record) {
 			headers := a.Object(len(record.Headers))
 			for _, h := range record.Headers {
 				if h.Value != nil && utf8.Valid(h.Value) {
-					headers.Set(a, javaString([]byte(h.Key)), event.String(event.View(h.Value)))
+					headers.Set(a, javaString([]byte(h.Key)), event.String(textview.Of(h.Value)))
 				}
 			}
 			if headers.Len() > 0 {

@@ -9,17 +9,17 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t testing.TB) *plugin.Loader {
+func loader(t testing.TB) *load.Loader {
 	return plugintest.Loader(t, Spec(), plain.Spec(), json.Spec(), jsonlines.Spec(), multiline.Spec())
 }
 
@@ -33,7 +33,7 @@ type member struct {
 	stop func()
 }
 
-func join(t *testing.T, topic *kafkatest.Topic, options string, adjust ...func(*plugin.Loader)) *member {
+func join(t *testing.T, topic *kafkatest.Topic, options string, adjust ...func(*load.Loader)) *member {
 	t.Helper()
 	m, l := &member{t: t}, loader(t)
 	l.Host.Log = slog.New(slog.NewTextHandler(&m.log, nil))

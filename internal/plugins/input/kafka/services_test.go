@@ -13,8 +13,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
 )
 
 func TestRealRebalanceWithEventsInFlight(t *testing.T) {
@@ -31,7 +31,7 @@ func TestRealBrokerSideGroups(t *testing.T) {
 	t.Parallel()
 	topic := kafkatest.Real(t, 1, nil)
 	topic.Write(0, "a", "b")
-	event.Release(join(t, topic, `"group_protocol": "consumer"`).events(2), nil)
+	eventops.Release(join(t, topic, `"group_protocol": "consumer"`).events(2), nil)
 	wantCommit(t, topic, 0, 2)
 }
 
@@ -55,7 +55,7 @@ func TestRealReadCommitted(t *testing.T) {
 		}
 	}
 	m := join(t, topic, `"isolation_level": "read_committed"`)
-	event.Release(m.events(1), nil)
+	eventops.Release(m.events(1), nil)
 	wantCommit(t, topic, 0, 4) // past the markers too, or the group would never show a lag of 0
 	wantMessages(t, m.Wait(0), "committed: true")
 }
@@ -83,7 +83,7 @@ func TestRealOversizedBatchOfAnAbortedTransaction(t *testing.T) {
 		}
 	}
 	m := join(t, topic, `"isolation_level": "read_committed"`, smallLimit)
-	event.Release(m.events(2), nil)
+	eventops.Release(m.events(2), nil)
 	wantCommit(t, topic, 0, 6)
 	if events := m.Wait(0); outline(events) != `small 100kB["_toolong"]` || messages(events)[1][0] != '1' {
 		t.Error(outline(events))

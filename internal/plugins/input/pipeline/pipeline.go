@@ -5,8 +5,8 @@ import (
 	"context"
 	_ "embed"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/bus"
+	"github.com/sluice/sluice/internal/bus"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.

@@ -10,8 +10,9 @@ import (
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 // metadata holds the fields that metadata_enabled asks for; the others are zero.
@@ -37,7 +38,7 @@ func (m metadata) add(events []*event.Event, d *amqp091.Delivery) {
 		_ = e.Set(m.headers, valueOf(d.Headers))
 		_ = e.Set(m.properties, propertiesOf(d))
 		if !m.payload.IsZero() {
-			_ = e.Set(m.payload, event.String(event.View(d.Body)))
+			_ = e.Set(m.payload, event.String(textview.Of(d.Body)))
 		}
 	}
 }

@@ -13,12 +13,13 @@ import (
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/acks"
-	"github.com/sluice/sluice/internal/plugins/shared/amqp"
-	"github.com/sluice/sluice/internal/plugins/shared/link"
+	"github.com/sluice/sluice/internal/delivery/acks"
+	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/internal/wire/amqp"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -65,7 +66,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	o.PrefetchCount = cmp.Or(o.PrefetchCount, math.MaxUint16)
 	return &input{
 		Options: o, Keeper: &link.Keeper{Dialer: o.Dialer(env), Log: env.Log, MaxWait: o.ConnectRetryInterval},
-		metadata: newMetadata(o.Metadata, env), madeUp: make(chan string, o.Threads), memory: env.Memory(budget.Reading),
+		metadata: newMetadata(o.Metadata, env), madeUp: make(chan string, o.Threads), memory: env.Memory(plugin.Reading),
 	}, nil
 }
 
@@ -198,7 +199,7 @@ type reader struct {
 func (r *reader) decode(m *amqp091.Delivery) int {
 	const framing = 256
 	r.current = m
-	r.decoder.Decode(&r.batch, event.View(m.Body))
+	r.decoder.Decode(&r.batch, textview.Of(m.Body))
 	r.decoder.Flush(&r.batch)
 	r.describe(r.batch.Events)
 	r.batch.Decoded(len(m.Body))

@@ -5,14 +5,14 @@ import (
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/link/linktest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, options string) *plugin.Instance {
+func start(t *testing.T, options string) *load.Instance {
 	return plugintest.Start(t, plugintest.Loader(t, Spec(), jsoncodec.Spec()), "{"+options+"}")
 }
 

@@ -11,9 +11,10 @@ import (
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const broker = "127.0.0.1:15772"
@@ -65,19 +66,19 @@ func TestOnlySafeMessagesAreAcknowledged(t *testing.T) {
 	if !first[0].Awaited() {
 		t.Error("the broker's wait is not declared")
 	}
-	event.Release(first[:1], nil)
+	eventops.Release(first[:1], nil)
 	held := linktest.Await(t, sink, 3)[1:]
 
 	mend := proxy.Break() // as a crash would
 	linktest.WantTrouble(t, in, "refused")
 	q.wantState(4, 0)
 	mend()
-	event.Release(held, nil) // too late, and no acknowledgement on the next connection
+	eventops.Release(held, nil) // too late, and no acknowledgement on the next connection
 	for n := 3; n < 6; n++ {
-		event.Release(linktest.Await(t, sink, n+1)[n:n+1], nil)
+		eventops.Release(linktest.Await(t, sink, n+1)[n:n+1], nil)
 	}
 	last := linktest.Await(t, sink, 7)[6:]
-	time.AfterFunc(50*time.Millisecond, func() { event.Release(last, nil) }) // a stop waits for it
+	time.AfterFunc(50*time.Millisecond, func() { eventops.Release(last, nil) }) // a stop waits for it
 	plugintest.WantEvents(t, stop(), `{"n":0}`, `{"n":1}`, `{"n":2}`, `{"n":1}`, `{"n":2}`, `{"n":3}`, `{"n":4}`)
 	q.wantState(0, 0)
 }
@@ -85,8 +86,8 @@ func TestOnlySafeMessagesAreAcknowledged(t *testing.T) {
 func TestEventsThatAreGivenUpComeAgain(t *testing.T) {
 	q := newQueue(t, 1)
 	sink, stop := plugintest.RunUntilStopped(t, start(t, host+q.options))
-	event.Release(linktest.Await(t, sink, 1), io.ErrClosedPipe)
-	event.Release(linktest.Await(t, sink, 2)[1:], nil)
+	eventops.Release(linktest.Await(t, sink, 1), io.ErrClosedPipe)
+	eventops.Release(linktest.Await(t, sink, 2)[1:], nil)
 	plugintest.WantEvents(t, stop(), `{"n":0}`, `{"n":0}`)
 	q.wantState(0, 0)
 }

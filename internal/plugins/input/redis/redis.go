@@ -11,13 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
-	"github.com/sluice/sluice/internal/plugins/shared/link"
-	"github.com/sluice/sluice/internal/plugins/shared/resp"
+	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/internal/wire/resp"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -76,11 +75,11 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if o.Path == "" {
 		dialer.Network, dialer.Addresses = "tcp", link.Addresses(env, "host", o.Port, o.Host)
 	} else if dialer.TLS != nil {
-		env.Errorf(graph.CodeUnsupported, env.At("path"), "TLS over a Unix socket is not supported").Hintf("leave ssl out")
+		env.Errorf(plugin.CodeUnsupported, env.At("path"), "TLS over a Unix socket is not supported").Hintf("leave ssl out")
 	}
 	in := &input{
 		Options: o, Keeper: &link.Keeper{Dialer: dialer, Log: env.Log, MaxWait: time.Second}, channel: event.MustPath("[@metadata][redis_channel]"),
-		memory: env.Memory(budget.Reading),
+		memory: env.Memory(plugin.Reading),
 		login: resp.Login{
 			Username: o.Username, Password: string(o.Password), DB: o.DB, Timeout: dialer.Patience(), Renamed: map[string]string{},
 			Limit: env.Limits.EventBytes + 1, // so that the codec sees that it is too long

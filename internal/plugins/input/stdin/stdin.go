@@ -9,11 +9,11 @@ import (
 	"os"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/message"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/internal/text/stream"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -43,7 +43,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	}
 	return &input{
 		Host: message.NewHost(env, "hostname"), codec: o.Codec, from: env.Stdin, ecs: env.ECS(), total: remaining(env.Stdin),
-		memory: env.Memory(budget.Reading),
+		memory: env.Memory(plugin.Reading),
 	}, nil
 }
 

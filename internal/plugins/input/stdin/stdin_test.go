@@ -11,16 +11,16 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/dots"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t testing.TB, from io.Reader) *plugin.Loader {
+func loader(t testing.TB, from io.Reader) *load.Loader {
 	l := plugintest.Loader(t, Spec(), line.Spec(), jsonlines.Spec(), dots.Spec())
 	l.Host.Stdin = from
 	return l
@@ -42,8 +42,8 @@ func TestFields(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	plugintest.WantProblem(t, plugintest.Problems(t, loader(t, nil), `{"codec":"dots"}`), graph.CodeInvalidOption, "only writes")
-	plugintest.WantProblem(t, plugintest.Problems(t, loader(t, nil), `{"codec":{"line":{"delimiter":""}}}`), graph.CodeInvalidOption, "empty delimiter")
+	plugintest.WantProblem(t, plugintest.Problems(t, loader(t, nil), `{"codec":"dots"}`), plugin.CodeInvalidOption, "only writes")
+	plugintest.WantProblem(t, plugintest.Problems(t, loader(t, nil), `{"codec":{"line":{"delimiter":""}}}`), plugin.CodeInvalidOption, "empty delimiter")
 }
 
 func TestStopsWhileBlockedAndKeepsWhatItRead(t *testing.T) {

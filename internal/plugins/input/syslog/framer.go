@@ -6,8 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 // maxDigits is the longest octet count. A longer number starts an ordinary line.
@@ -58,7 +59,7 @@ func (f *framer) Decode(b *event.Batch, data string) {
 		if whole && len(f.held) == 0 {
 			f.emit(b, data[:min(n, f.limit+1)])
 		} else if f.held = append(f.held, data[:min(n, max(f.limit+1-len(f.held), 0))]...); whole {
-			f.emit(b, event.View(f.held))
+			f.emit(b, textview.Of(f.held))
 		}
 		data = data[n:]
 	}
@@ -118,7 +119,7 @@ func (f *framer) readProxy(header string) (err error) {
 // Flush makes an event of a last message that is unfinished.
 func (f *framer) Flush(b *event.Batch) {
 	if len(f.held) > 0 && f.err == nil {
-		f.emit(b, event.View(f.held))
+		f.emit(b, textview.Of(f.held))
 	}
 }
 

@@ -7,12 +7,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/filter/date"
 	"github.com/sluice/sluice/internal/plugins/filter/grok"
-	"github.com/sluice/sluice/internal/plugins/shared/message"
+	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/plugin"
 )
 
 const (
@@ -60,7 +61,6 @@ type parser struct {
 // worker is one goroutine's forks of the filters.
 type worker struct {
 	grok, date plugin.Filter
-	batch      plugin.Batch
 	// texts are the messages of the batch as they arrived.
 	texts []string
 }
@@ -84,7 +84,7 @@ func newParser(o Options, env *plugin.Env) *parser {
 		}
 		return graph.Entry{Key: key, Value: list, Pos: list.Pos}
 	}
-	matcher := load(env, grok.Spec(),
+	matcher := build(env, grok.Spec(),
 		graph.Entry{Key: "match", Value: graph.Value{Kind: graph.Map, Entries: []graph.Entry{option(o.SyslogField.String(), "grok_pattern", match...)}}},
 		option("overwrite", "syslog_field", o.SyslogField.String()), option("tag_on_failure", "", tagFailure))
 	dateOptions := []graph.Entry{option("match", "", "timestamp", "MMM dd HH:mm:ss", "MMM  d HH:mm:ss", "MMM d HH:mm:ss", "ISO8601")}
@@ -94,15 +94,15 @@ func newParser(o Options, env *plugin.Env) *parser {
 	if o.Locale != "" {
 		dateOptions = append(dateOptions, option("locale", "locale", o.Locale))
 	}
-	dater := load(env, date.Spec(), dateOptions...)
+	dater := build(env, date.Spec(), dateOptions...)
 	p.workers.New = func() any { return &worker{grok: fork(matcher), date: fork(dater)} }
 	return p
 }
 
-// load builds a filter apart from the pipeline's own. It returns nil after reporting a problem.
-func load(env *plugin.Env, spec plugin.Spec, options ...graph.Entry) plugin.Filter {
-	l := plugin.Loader{Catalog: plugin.Catalog{spec}, Host: plugin.Host{ECSMode: env.ECSMode, Limits: env.Limits, Log: env.Log}, Expanded: true}
-	if in := l.Load(&graph.Vertex{ID: env.ID, Component: spec.Component(), Options: options, Pos: env.Vertex.Pos}, env.Problems); in != nil {
+// build builds a filter apart from the pipeline's own. It returns nil after reporting a problem.
+func build(env *plugin.Env, spec plugin.Spec, options ...graph.Entry) plugin.Filter {
+	l := load.Loader{Catalog: load.Catalog{spec}, Host: load.Host{Host: plugin.Host{ECSMode: env.ECSMode, Limits: env.Limits, Log: env.Log}}, Expanded: true}
+	if in := l.Load(&graph.Vertex{ID: env.ID, Component: spec.Component(), Options: options, Pos: load.SiteOf(env).Vertex.Pos}, env.Problems); in != nil {
 		return in.Plugin.(plugin.Filter)
 	}
 	return nil
@@ -119,7 +119,7 @@ func fork(f plugin.Filter) plugin.Filter {
 func (p *parser) parse(events []*event.Event, senders []event.Value) {
 	w := p.workers.Get().(*worker)
 	defer p.workers.Put(w)
-	w.batch.Arena = events[0].Arena()
+	runner := load.NewRunner(events[0].Arena(), false, 0)
 	for i, e := range events {
 		set(e, p.sender, senders[min(i, len(senders)-1)])
 		text, ok := e.Get(p.SyslogField)
@@ -128,7 +128,7 @@ func (p *parser) parse(events []*event.Event, senders []event.Value) {
 		}
 		w.texts = append(w.texts, text.Text())
 	}
-	w.batch.Run(context.Background(), w.grok, nil, events)
+	runner.Run(context.Background(), w.grok, nil, events)
 	for i, e := range events {
 		p.prioritise(e, w.texts[i])
 		if p.ecs && p.ServiceType != "" && !e.Has(p.service) {
@@ -138,7 +138,7 @@ func (p *parser) parse(events []*event.Event, senders []event.Value) {
 			e.Root().Set(e.Arena(), "timestamp", at)
 		}
 	}
-	w.batch.Run(context.Background(), w.date, nil, events)
+	runner.Run(context.Background(), w.date, nil, events)
 	for i, e := range events {
 		_, rest := cutPriority(w.texts[i])
 		if p.GrokPattern == "" && strings.HasPrefix(rest, "1 ") && !e.HasTag(tagFailure) {

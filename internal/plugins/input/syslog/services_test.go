@@ -13,24 +13,23 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // summaries returns the main fields of each event, sorted.
 func summaries(events []*event.Event) (all []string) {
 	for _, e := range events {
-		text, _ := sprintf.Compile("%{facility_label}.%{severity_label} %{program}[%{pid}] %{tags} %{message}").Text(e)
+		text, _ := event.ParseTemplate("%{facility_label}.%{severity_label} %{program}[%{pid}] %{tags} %{message}").Text(e)
 		all = append(all, strings.Join(strings.Fields(strings.Replace(text, "%{tags}", "", 1)), " "))
 	}
 	slices.Sort(all)
 	return all
 }
 
-func port(addr net.Addr) string { return strconv.Itoa(int(netserver.Peer(addr).Port())) }
+func port(addr net.Addr) string { return strconv.Itoa(int(listen.Peer(addr).Port())) }
 
 func logger(t *testing.T, args ...string) {
 	if text, err := exec.Command("logger", append(args, "--id=42", "-t", "app", "-p", "local3.err", "hello there")...).CombinedOutput(); err != nil {

@@ -9,10 +9,10 @@ import (
 	"net/netip"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/text/stream"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -29,7 +29,7 @@ type Options struct {
 	SeverityLabels []string     `opt:"severity_labels,advanced" default:"Emergency,Alert,Critical,Error,Warning,Notice,Informational,Debug" help:"The name of each severity, from 0."`
 	ServiceType    string       `opt:"service_type" default:"system" help:"Under ECS, the value of [service][type]; empty for none."`
 	ProxyProtocol  bool         `opt:"proxy_protocol" default:"false" help:"Each TCP connection starts with a PROXY header of version 1, which names the real sender."`
-	netserver.Options
+	listen.Options
 }
 
 //go:embed doc.md
@@ -39,7 +39,7 @@ var doc string
 func Spec() plugin.Spec { return plugin.DefineInput("syslog", doc, newInput) }
 
 type input struct {
-	*netserver.Dual
+	*listen.Dual
 	codec   plugin.Codec
 	proxied bool
 	limit   int
@@ -49,17 +49,17 @@ type input struct {
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
-	address := netserver.Address(o.Host, o.Port)
+	address := listen.Address(o.Host, o.Port)
 	return &input{
-		Dual:  &netserver.Dual{TCP: netserver.New(netserver.Config{Address: address, MaxConnections: o.MaxConnections, Log: env.Log}), UDPAddress: address, Log: env.Log},
+		Dual:  &listen.Dual{TCP: listen.New(listen.Config{Address: address, MaxConnections: o.MaxConnections, Log: env.Log}), UDPAddress: address, Log: env.Log},
 		codec: o.Codec, proxied: o.ProxyProtocol, limit: env.Limits.EventBytes, parser: newParser(o, env),
 	}, nil
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	return in.Serve(ctx, func(ctx context.Context, c net.Conn) error {
-		f := &framer{codec: in.codec.NewDecoder(), limit: in.limit, proxied: in.proxied, sender: netserver.Peer(c.RemoteAddr()).Addr()}
-		err := netserver.Read(ctx, framed{c, f}, f, func(events []*event.Event) error {
+		f := &framer{codec: in.codec.NewDecoder(), limit: in.limit, proxied: in.proxied, sender: listen.Peer(c.RemoteAddr()).Addr()}
+		err := listen.Read(ctx, framed{c, f}, f, func(events []*event.Event) error {
 			return in.push(sink, events, []event.Value{event.String(f.sender.String())})
 		})
 		return cmp.Or(f.err, err)
@@ -79,7 +79,7 @@ func (c framed) Read(p []byte) (int, error) {
 	return c.Conn.Read(p)
 }
 
-func (in *input) datagramReader(sink plugin.Sink) func([]netserver.Datagram) error {
+func (in *input) datagramReader(sink plugin.Sink) func([]listen.Datagram) error {
 	var (
 		b       event.Batch
 		senders []event.Value
@@ -87,7 +87,7 @@ func (in *input) datagramReader(sink plugin.Sink) func([]netserver.Datagram) err
 		sender  event.Value
 	)
 	d := in.codec.NewDecoder()
-	return func(datagrams []netserver.Datagram) error {
+	return func(datagrams []listen.Datagram) error {
 		senders = senders[:0]
 		for _, g := range datagrams {
 			if g.From != last {

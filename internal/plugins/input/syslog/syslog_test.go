@@ -9,20 +9,21 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/link/linktest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t testing.TB) *plugin.Loader {
+func loader(t testing.TB) *load.Loader {
 	return plugintest.Loader(t, Spec(), plain.Spec(), jsoncodec.Spec())
 }
 
-func start(t testing.TB, options string) (*plugin.Instance, *input) {
+func start(t testing.TB, options string) (*load.Instance, *input) {
 	in := plugintest.Start(t, loader(t), `{"host": "127.0.0.1", "port": 0`+options+"}")
 	return in, in.Plugin.(*input)
 }
@@ -123,7 +124,7 @@ func TestVariablesAreExpandedOnce(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"grok_pattern": "%{POSINTT}"}`), graph.CodeUnknownPattern, "POSINT")
-	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"timezone": "Mars/Olympus"}`), graph.CodeInvalidOption, "Mars")
+	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"timezone": "Mars/Olympus"}`), plugin.CodeInvalidOption, "Mars")
 	for _, mode := range []string{"disabled", "v8"} {
 		if problems := plugintest.Problems(t, loader(t), `{"ecs_compatibility": "`+mode+`"}`); len(problems) > 0 {
 			t.Errorf("the defaults: %+v", problems)

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/plugin"
 )
 
 // resolver is the part of net.Resolver that names a sender.
@@ -64,7 +64,7 @@ type fact struct {
 }
 
 func (f *fields) sender(ctx context.Context, c net.Conn, via *proxyHeader) *sender {
-	s, from := new(sender), netserver.Peer(c.RemoteAddr())
+	s, from := new(sender), listen.Peer(c.RemoteAddr())
 	port := event.Int(int64(from.Port()))
 	if via != nil && via.source.IsValid() { // Logstash leaves these ports as text
 		from, port = via.source, event.String(strconv.Itoa(int(via.source.Port())))
@@ -74,7 +74,7 @@ func (f *fields) sender(ctx context.Context, c net.Conn, via *proxyHeader) *send
 		}
 	}
 	s.facts = append(s.facts, fact{f.name, event.String(f.nameOf(ctx, from.Addr()))}, fact{f.ip, event.String(from.Addr().String())}, fact{f.port, port})
-	if subject := netserver.Subject(c); subject != "" {
+	if subject := listen.Subject(c); subject != "" {
 		s.facts = append(s.facts, fact{f.subject, event.String(subject)})
 	}
 	if !f.parent.IsZero() {

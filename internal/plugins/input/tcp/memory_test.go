@@ -8,12 +8,12 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestLinesBeyondTheBudgetArriveAndOnlyAStalledOneIsCut(t *testing.T) {

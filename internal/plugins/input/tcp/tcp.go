@@ -9,13 +9,12 @@ import (
 	"net"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -28,7 +27,7 @@ type Options struct {
 	ReverseLookup bool         `opt:"dns_reverse_lookup_enabled" default:"true" help:"Looks up the sender's name, once for each connection."`
 	KeepAlive     bool         `opt:"tcp_keep_alive,advanced" default:"true" help:"Probes silent connections, so that those of senders that vanished are closed."`
 	DataTimeout   struct{}     `opt:"data_timeout" ignored:"as in Logstash, a connection may stay silent for good"`
-	netserver.Options
+	listen.Options
 	tlsconfig.Either
 }
 
@@ -40,22 +39,22 @@ func Spec() plugin.Spec { return plugin.DefineInput("tcp", doc, newInput) }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	r := reader{codec: o.Codec, fields: newFields(o, env), proxied: o.ProxyProtocol}
-	address := netserver.Address(o.Host, o.Port)
+	address := listen.Address(o.Host, o.Port)
 	if o.Mode == "client" {
 		if o.Port == 0 {
-			env.Errorf(graph.CodeInvalidOption, env.At("port"), "there is no port 0 to connect to")
+			env.Errorf(plugin.CodeInvalidOption, env.At("port"), "there is no port 0 to connect to")
 		}
-		dialer := netserver.Dialer{Address: address, TLS: o.ClientConfig(env), NoKeepAlive: !o.KeepAlive}
-		return &client{reader: r, dialer: dialer, claims: budget.NewClaims(env.Memory(budget.Reading)), log: env.Log}, nil
+		dialer := listen.Dialer{Address: address, TLS: o.ClientConfig(env), NoKeepAlive: !o.KeepAlive}
+		return &client{reader: r, dialer: dialer, claims: budget.NewClaims(env.Memory(plugin.Reading)), log: env.Log}, nil
 	}
-	config := netserver.Config{
+	config := listen.Config{
 		Address: address, TLS: o.ServerConfig(env, "required"), HandshakeTimeout: o.SSLHandshakeTimeout,
 		MaxConnections: o.MaxConnections, NoKeepAlive: !o.KeepAlive, Log: env.Log,
 	}
 	if o.ProxyProtocol && config.TLS != nil {
 		config.Preamble = beforeTLS
 	}
-	return &server{netserver.New(config), r}, nil
+	return &server{listen.New(config), r}, nil
 }
 
 // reader turns connections into events.
@@ -83,7 +82,7 @@ func (r *reader) read(ctx context.Context, c net.Conn, sink plugin.Sink) error {
 		}
 	}
 	named := &namedConn{Conn: c, name: func() *sender { return r.fields.sender(ctx, c, via) }}
-	return netserver.Read(ctx, named, d, func(events []*event.Event) error {
+	return listen.Read(ctx, named, d, func(events []*event.Event) error {
 		named.from.apply(events)
 		if err := sink.Push(events); err != nil {
 			return refusedError{err}
@@ -109,7 +108,7 @@ func (c *namedConn) Read(p []byte) (int, error) {
 }
 
 type server struct {
-	*netserver.Server
+	*listen.Server
 	reader
 }
 
@@ -122,7 +121,7 @@ type client struct {
 	reader
 	plugin.LastTrouble // of the latest attempt to connect
 
-	dialer   netserver.Dialer
+	dialer   listen.Dialer
 	claims   *budget.Claims
 	log      *slog.Logger
 	failures notice.Limiter
@@ -131,7 +130,7 @@ type client struct {
 const firstBackoff, maxBackoff = 50 * time.Millisecond, 5 * time.Second
 
 func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
-	ctx = netserver.Charged(ctx, c.claims, c.log)
+	ctx = listen.Charged(ctx, c.claims, c.log)
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		link, err := c.dialer.DialReading(ctx)
 		if c.SetTrouble(err); err == nil {
@@ -142,7 +141,7 @@ func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
 		if refused, ok := errors.AsType[refusedError](err); ok {
 			return refused.error
 		}
-		if !netserver.Ended(err) && ctx.Err() == nil {
+		if !listen.Ended(err) && ctx.Err() == nil {
 			c.failures.Warn(c.log, "cannot read from the server; connecting again", "address", c.dialer.Address, "error", err)
 		}
 		select {

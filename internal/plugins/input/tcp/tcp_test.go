@@ -13,19 +13,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func load(t testing.TB, options string) *plugin.Instance {
+func loaded(t testing.TB, options string) *load.Instance {
 	return plugintest.Start(t, plugintest.Loader(t, Spec(), line.Spec(), jsonlines.Spec()), `{"host":"127.0.0.1","dns_reverse_lookup_enabled":false,`+options+`}`)
 }
 
-func send(t testing.TB, in *plugin.Instance, text string) net.Conn {
+func send(t testing.TB, in *load.Instance, text string) net.Conn {
 	c, err := net.Dial("tcp", in.Plugin.(*server).Addr().String())
 	if err == nil {
 		t.Cleanup(func() { c.Close() })
@@ -49,7 +50,7 @@ func TestFields(t *testing.T) {
 			`{"host":"own","port":null,"from":"own","@metadata":{"input":{"a":1,"tcp":{` + source + `}}}}`,
 		},
 	} {
-		in := load(t, `"port":0,"codec":"json","add_field":{"from":"%{host}"},"ecs_compatibility":"`+mode+`"`)
+		in := loaded(t, `"port":0,"codec":"json","add_field":{"from":"%{host}"},"ecs_compatibility":"`+mode+`"`)
 		sink, stop := plugintest.RunUntilStopped(t, in)
 		c := send(t, in, "{}\n"+`{"host":"own","port":null,"@metadata":{"input":{"a":1}}}`)
 		c.Close()
@@ -66,7 +67,7 @@ const (
 )
 
 func TestProxyProtocol(t *testing.T) {
-	in := load(t, `"port":0,"proxy_protocol":true`)
+	in := loaded(t, `"port":0,"proxy_protocol":true`)
 	sink, stop := plugintest.RunUntilStopped(t, in)
 	_, _ = io.Copy(io.Discard, send(t, in, "a line without a header\n"))
 	send(t, in, textHeader+"a\n")
@@ -93,7 +94,7 @@ func FuzzProxyHeader(f *testing.F) {
 func TestMutualTLSBehindAProxy(t *testing.T) {
 	ca := tlstest.NewCA(t)
 	cert := ca.Issue("server")
-	in := load(t, fmt.Sprintf(`"port":0,"proxy_protocol":true,"ssl_enable":true,"ssl_cert":%q,"ssl_key":%q,"ssl_certificate_authorities":[%q]`, cert.File, cert.KeyFile, ca.File))
+	in := loaded(t, fmt.Sprintf(`"port":0,"proxy_protocol":true,"ssl_enable":true,"ssl_cert":%q,"ssl_key":%q,"ssl_certificate_authorities":[%q]`, cert.File, cert.KeyFile, ca.File))
 	sink, stop := plugintest.RunUntilStopped(t, in)
 	write := func(cert *tlstest.Cert, outside, inside string) net.Conn {
 		config := ca.Client(cert)
@@ -138,7 +139,7 @@ func TestClientModeReconnects(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer l.Close()
-	sink, stop := plugintest.RunUntilStopped(t, load(t, fmt.Sprintf(`"mode":"client","port":%d,"ssl_enabled":true,"ssl_cacert":%q`, l.Addr().(*net.TCPAddr).Port, ca.File)))
+	sink, stop := plugintest.RunUntilStopped(t, loaded(t, fmt.Sprintf(`"mode":"client","port":%d,"ssl_enabled":true,"ssl_cacert":%q`, l.Addr().(*net.TCPAddr).Port, ca.File)))
 	for i, text := range []string{"closed", "open\nheld"} {
 		c, err := l.Accept()
 		if err != nil {
@@ -167,7 +168,7 @@ func TestClientModeTellsOfAServerThatItCannotTrust(t *testing.T) {
 			c.Close()
 		}
 	}()
-	in := load(t, fmt.Sprintf(`"mode":"client","port":%d,"ssl_enabled":true`, l.Addr().(*net.TCPAddr).Port))
+	in := loaded(t, fmt.Sprintf(`"mode":"client","port":%d,"ssl_enabled":true`, l.Addr().(*net.TCPAddr).Port))
 	_, stop := plugintest.RunUntilStopped(t, in)
 	for err == nil {
 		time.Sleep(time.Millisecond)
@@ -202,7 +203,7 @@ func (c *counter) wait(n int) {
 	}
 }
 
-func run(t testing.TB, in *plugin.Instance) (*counter, func()) {
+func run(t testing.TB, in *load.Instance) (*counter, func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	sink, done := new(counter), make(chan error)
 	go func() { done <- in.Plugin.(plugin.Input).Run(ctx, sink) }()
@@ -214,7 +215,7 @@ func run(t testing.TB, in *plugin.Instance) (*counter, func()) {
 }
 
 func TestAStopReadsWhatHasArrived(t *testing.T) {
-	in := load(t, `"port":0`)
+	in := loaded(t, `"port":0`)
 	sink, stop := run(t, in)
 	c := send(t, in, oneLine)
 	sink.wait(1)
@@ -225,7 +226,7 @@ func TestAStopReadsWhatHasArrived(t *testing.T) {
 }
 
 func TestAStopEndsABusySenderAtALine(t *testing.T) {
-	in := load(t, `"port":0`)
+	in := loaded(t, `"port":0`)
 	sink, stop := run(t, in)
 	c, burst := send(t, in, ""), []byte(strings.Repeat(oneLine, 100))
 	go func() {
@@ -247,7 +248,7 @@ func TestConnectionsThatFellSilentGiveBackTheirBuffers(t *testing.T) {
 		runtime.ReadMemStats(&m)
 		return int64(m.HeapAlloc + m.StackInuse)
 	}
-	in, before, burst := load(t, `"port":0`), used(), strings.Repeat(oneLine, lines)
+	in, before, burst := loaded(t, `"port":0`), used(), strings.Repeat(oneLine, lines)
 	sink, stop := run(t, in)
 	defer stop()
 	for range connections {
@@ -264,7 +265,7 @@ func TestConnectionsThatFellSilentGiveBackTheirBuffers(t *testing.T) {
 func BenchmarkOneConnection(b *testing.B) {
 	for _, mode := range []string{"disabled", "v8"} {
 		b.Run(mode, func(b *testing.B) {
-			in := load(b, `"port":0,"ecs_compatibility":"`+mode+`"`)
+			in := loaded(b, `"port":0,"ecs_compatibility":"`+mode+`"`)
 			sink, stop := run(b, in)
 			defer stop()
 			c, burst := send(b, in, ""), []byte(strings.Repeat(oneLine, 1000))

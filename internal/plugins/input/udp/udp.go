@@ -13,12 +13,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/framing"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the input's options.
@@ -52,7 +52,7 @@ type input struct {
 	log      *slog.Logger
 	claims   *budget.Claims
 	socket   *net.UDPConn
-	overflow netserver.Overflow
+	overflow listen.Overflow
 	failures notice.Limiter
 	// sources holds the sender of each event that is being pushed, for Annotate.
 	sources []event.Value
@@ -63,16 +63,16 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		o.SourceField = event.MustPath(env.Pick("host", "[host][ip]"))
 	}
 	env.Sets(o.SourceField)
-	return &input{opts: o, log: env.Log, claims: budget.NewClaims(env.Memory(budget.Reading))}, nil
+	return &input{opts: o, log: env.Log, claims: budget.NewClaims(env.Memory(plugin.Reading))}, nil
 }
 
 func (in *input) Start(ctx context.Context) (err error) {
-	if in.socket, err = netserver.ListenUDP(ctx, netserver.Address(in.opts.Host, in.opts.Port)); err != nil {
+	if in.socket, err = listen.ListenUDP(ctx, listen.Address(in.opts.Host, in.opts.Port)); err != nil {
 		return err
 	}
 	wanted := int(in.opts.ReceiveBufferBytes)
 	err = in.socket.SetReadBuffer(cmp.Or(wanted, defaultReceiveBuffer))
-	if got := netserver.ReceiveBuffer(in.socket); wanted > 0 && (err != nil || 0 < got && got < wanted) {
+	if got := listen.ReceiveBuffer(in.socket); wanted > 0 && (err != nil || 0 < got && got < wanted) {
 		in.log.Warn("the system allows less than receive_buffer_bytes; on Linux, raise net.core.rmem_max", "wanted", wanted, "got", got)
 	}
 	in.log.Info("listening", "address", in.Addr().String())
@@ -94,7 +94,7 @@ func (in *input) Close() error {
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	ctx, cancel := context.WithCancel(ctx)
-	waiting := netserver.NewBacklog(in.opts.QueueSize, in.claims)
+	waiting := listen.NewBacklog(in.opts.QueueSize, in.claims)
 	var helpers sync.WaitGroup
 	helpers.Go(func() { in.receive(ctx, waiting) })
 	stopCounting := in.overflow.Watch(in.socket, in.log, "raise queue_size or receive_buffer_bytes")
@@ -112,7 +112,7 @@ func (in *input) Drops() map[string]int64 { return map[string]int64{"overflow": 
 
 // receive does nothing but empty the system's buffer. While the backlog is full it leaves that
 // buffer to fill too, so nothing is dropped while there is room in either.
-func (in *input) receive(ctx context.Context, waiting *netserver.Backlog) {
+func (in *input) receive(ctx context.Context, waiting *listen.Backlog) {
 	defer waiting.Close()
 	// Setting a deadline fails only on a closed socket, which the read reports.
 	woken := make(chan struct{})
@@ -141,16 +141,16 @@ func (in *input) receive(ctx context.Context, waiting *netserver.Backlog) {
 		case err != nil && !late:
 			in.failures.Warn(in.log, "cannot read a datagram", "error", err)
 			time.Sleep(drainQuiet)
-		case n > 0 && !waiting.Add(netserver.Datagram{Text: texts.Text(buffer[:min(n, kept)]), From: from.Addr().Unmap()}):
+		case n > 0 && !waiting.Add(listen.Datagram{Text: texts.Text(buffer[:min(n, kept)]), From: from.Addr().Unmap()}):
 			return
 		}
 	}
 }
 
-func (in *input) decode(waiting *netserver.Backlog, sink plugin.Sink) error {
+func (in *input) decode(waiting *listen.Backlog, sink plugin.Sink) error {
 	var (
 		b      event.Batch
-		taken  []netserver.Datagram
+		taken  []listen.Datagram
 		last   netip.Addr
 		source event.Value
 		cut    bool

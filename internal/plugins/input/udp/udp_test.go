@@ -8,15 +8,15 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func load(t *testing.T, options string) (*plugin.Instance, net.Conn) {
+func loaded(t *testing.T, options string) (*load.Instance, net.Conn) {
 	in := plugintest.Start(t, plugintest.Loader(t, Spec(), plain.Spec(), line.Spec(), json.Spec()), `{"host":"127.0.0.1","port":0,`+options+`}`)
 	c, err := net.Dial("udp", in.Plugin.(*input).Addr().String())
 	if err != nil {
@@ -36,7 +36,7 @@ func TestFields(t *testing.T) {
 		{`"add_field":{"host":"added"}`, "a\n", []string{`{"message":"a\n","host":"added"}`}},
 		{`"buffer_size":3,"source_ip_fieldname":"from"`, "abcd", []string{`{"message":"abc","from":"127.0.0.1","tags":["_toolong"]}`}},
 	} {
-		in, conn := load(t, c.options)
+		in, conn := loaded(t, c.options)
 		_, stop := plugintest.RunUntilStopped(t, in)
 		_, _ = conn.Write(nil)
 		_, _ = io.WriteString(conn, c.datagram)
@@ -60,7 +60,7 @@ func TestEveryDatagramIsDeliveredOrCounted(t *testing.T) {
 		t.Skip("only Linux counts drops")
 	}
 	const sent = 2000
-	in, conn := load(t, `"queue_size":50,"receive_buffer_bytes":16384`)
+	in, conn := loaded(t, `"queue_size":50,"receive_buffer_bytes":16384`)
 	udp, sink, done := in.Plugin.(*input), gated{plugintest.NewSink(in), make(chan struct{})}, make(chan error)
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { done <- udp.Run(ctx, sink) }()

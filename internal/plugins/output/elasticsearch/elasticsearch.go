@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/bulk"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/plugins/output/elasticsearch/bulk"
+	"github.com/sluice/sluice/internal/wire/elastic"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
@@ -52,7 +52,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 		TemplateAPI: o.TemplateAPI, Priority: 200, Monitored: true, Stream: o.stream(env),
 	}
 	if env.IsSet("http_compression") && env.IsSet("compression_level") {
-		env.Errorf(graph.CodeInvalidOption, env.At("http_compression"), "http_compression and compression_level are both set").Hintf("keep only compression_level")
+		env.Errorf(plugin.CodeInvalidOption, env.At("http_compression"), "http_compression and compression_level are both set").Hintf("keep only compression_level")
 	} else if !o.HTTPCompression {
 		c.Compression = 0
 	}
@@ -69,23 +69,23 @@ func (o *Options) stream(env *plugin.Env) *bulk.Stream {
 	obstacle := o.indexOption(env)
 	switch {
 	case o.DataStream == "true" && obstacle != "":
-		env.Errorf(graph.CodeInvalidOption, env.At(obstacle), "%s does not apply to a data stream", obstacle).Hintf("remove it, or set data_stream to false")
+		env.Errorf(plugin.CodeInvalidOption, env.At(obstacle), "%s does not apply to a data stream", obstacle).Hintf("remove it, or set data_stream to false")
 	case o.DataStream == "true" && !env.ECS():
-		env.Errorf(graph.CodeInvalidOption, env.At("data_stream"), "a data stream needs ECS").Hintf("set ecs_compatibility to v8")
+		env.Errorf(plugin.CodeInvalidOption, env.At("data_stream"), "a data stream needs ECS").Hintf("set ecs_compatibility to v8")
 	case o.DataStream == "true", o.DataStream == "" && obstacle == "" && env.ECS():
 		for _, part := range [][2]string{{"data_stream_dataset", o.DataStreamDataset}, {"data_stream_namespace", o.DataStreamNamespace}} {
 			if option, text := part[0], part[1]; text == "" || len(text) > 100 || strings.ContainsAny(text, `\/*?"<>| ,#:`) {
-				env.Errorf(graph.CodeInvalidOption, env.At(option), `%s takes 1 to 100 bytes, with no space and none of \/*?"<>|,#:`, option)
+				env.Errorf(plugin.CodeInvalidOption, env.At(option), `%s takes 1 to 100 bytes, with no space and none of \/*?"<>|,#:`, option)
 			}
 		}
 		parts := [3]string{o.DataStreamType, o.DataStreamDataset, o.DataStreamNamespace}
 		return bulk.NewStream(parts, o.DataStreamAutoRouting, o.DataStreamSyncFields)
 	default:
 		if option := firstSet(env, "data_stream_"); option != "" {
-			env.Errorf(graph.CodeInvalidOption, env.At(option), "%s is set, but this output does not write to a data stream", option).
+			env.Errorf(plugin.CodeInvalidOption, env.At(option), "%s is set, but this output does not write to a data stream", option).
 				Hintf("set data_stream to true, or remove %s", option)
 		} else if o.DataStream == "auto" && obstacle == "" && env.ECS() {
-			env.Warnf(graph.CodeSuspicious, env.At("data_stream"), "as in Logstash, writing out data_stream auto turns data streams off").Hintf("write true or false")
+			env.Warnf(plugin.CodeSuspicious, env.At("data_stream"), "as in Logstash, writing out data_stream auto turns data streams off").Hintf("write true or false")
 		}
 	}
 	return nil
@@ -104,7 +104,7 @@ func (o *Options) indexOption(env *plugin.Env) string {
 
 // firstSet returns the first option that is written and starts with one of the prefixes.
 func firstSet(env *plugin.Env, prefixes ...string) string {
-	for _, option := range plugin.Describe[Options]() {
+	for _, option := range load.Describe[Options]() {
 		if env.IsSet(option.Name) && slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(option.Name, p) }) {
 			return option.Name
 		}
@@ -119,10 +119,10 @@ func (o *Options) lifecycle(env *plugin.Env) *bulk.Lifecycle {
 		return nil
 	}
 	if ownIndex {
-		env.Warnf(graph.CodeIgnored, env.At("index"), "index has no effect, because events go to the rollover alias %s", alias)
+		env.Warnf(plugin.CodeIgnored, env.At("index"), "index has no effect, because events go to the rollover alias %s", alias)
 	}
 	if strings.Contains(alias, "%{") {
-		env.Errorf(graph.CodeInvalidOption, env.At("ilm_rollover_alias"), "ilm_rollover_alias cannot be a template").Hintf("write one output for each alias, or use a data stream")
+		env.Errorf(plugin.CodeInvalidOption, env.At("ilm_rollover_alias"), "ilm_rollover_alias cannot be a template").Hintf("write one output for each alias, or use a data stream")
 	}
 	return &bulk.Lifecycle{Alias: alias, Pattern: o.ILMPattern, Policy: o.ILMPolicy, Required: o.ILMEnabled == "true"}
 }

@@ -7,13 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // start loads an output for the fake. options are further members of a JSON object.
-func start(t testing.TB, f *elastictest.Fake, options string) *plugin.Instance {
+func start(t testing.TB, f *elastictest.Fake, options string) *load.Instance {
 	t.Helper()
 	return plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"hosts":%q%s}`, f.URL, strings.TrimSuffix(","+options, ",")))
 }

@@ -9,9 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func always(status int, body string) func(elastictest.Call) (int, string) {
@@ -119,7 +120,7 @@ func TestForbiddenEventsAreHeldUnlessTheyChoseABadName(t *testing.T) {
 	}
 }
 
-func fates(t *testing.T, out *plugin.Instance, events ...string) string {
+func fates(t *testing.T, out *load.Instance, events ...string) string {
 	var all []string
 	for _, err := range plugintest.Send(t.Context(), out, plugintest.Events(t, events...)) {
 		all = append(all, fate(err))

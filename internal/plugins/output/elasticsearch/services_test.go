@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	asWriter = `"user":"sluice","password":"sluice-secret",`
 )
 
-func startReal(t *testing.T, options string, args ...any) *plugin.Instance {
+func startReal(t *testing.T, options string, args ...any) *load.Instance {
 	t.Helper()
 	return plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"hosts":%q,%s}`, elastictest.Proxy(t), fmt.Sprintf(options, args...)))
 }

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func templateFile(t *testing.T, text string) string {
@@ -170,7 +170,7 @@ func TestLoadProblems(t *testing.T) {
 		`"protocol":"transport"`:                       "HTTP ports",
 		templateFile(t, "{\n\"a\":,}"):                 "line 2",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), "{"+options+"}"), graph.CodeInvalidOption, text)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), "{"+options+"}"), plugin.CodeInvalidOption, text)
 	}
 	old := plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"host":"a","cluster":"c","protocol":"http","index_type":"t","sniffing":true,"workers":2,
 		"ssl":true,"ssl_certificate_verification":false,"failure_type_logging_whitelist":["x"],"codec":"json"}`)

@@ -11,28 +11,28 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/notice"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/stream"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
 type Options struct {
-	Path            sprintf.Template `opt:"path,required" help:"The file to write. It may be a template, except for its first folder."`
-	Codec           plugin.Codec     `opt:"codec" default:"json_lines" help:"How each event is written."`
-	Gzip            bool             `opt:"gzip" default:"false" help:"Compress what is written."`
-	Sync            bool             `opt:"sync" default:"false" help:"Count events as delivered only once they are synced to the disk, so that they survive a power loss."`
-	WriteBehavior   string           `opt:"write_behavior" default:"append" enum:"append,overwrite" help:"With overwrite, a file holds only its latest event."`
-	CreateIfDeleted bool             `opt:"create_if_deleted" default:"true" help:"Create a file that does not exist. Otherwise its events go to filename_failure."`
-	FilenameFailure string           `opt:"filename_failure" default:"_filepath_failures" help:"The file, in the fixed folder of path, for events whose own path cannot be used."`
-	DirMode         string           `opt:"dir_mode" type:"integer" default:"-1" help:"The permissions of new folders, such as 0750; -1 leaves them to the umask."`
-	FileMode        string           `opt:"file_mode" type:"integer" default:"-1" help:"The permissions of new files before the umask, such as 0640; -1 is 0666."`
-	StaleInterval   time.Duration    `opt:"stale_cleanup_interval,advanced" default:"10" min:"0" help:"How often files that have not been written since the last time are closed."`
-	MaxOpenFiles    int              `opt:"max_open_files,advanced" default:"256" min:"1" help:"How many files stay open. The one written longest ago is closed to make room."`
-	FlushInterval   struct{}         `opt:"flush_interval" ignored:"every batch is written at once"`
+	Path            event.Template `opt:"path,required" help:"The file to write. It may be a template, except for its first folder."`
+	Codec           plugin.Codec   `opt:"codec" default:"json_lines" help:"How each event is written."`
+	Gzip            bool           `opt:"gzip" default:"false" help:"Compress what is written."`
+	Sync            bool           `opt:"sync" default:"false" help:"Count events as delivered only once they are synced to the disk, so that they survive a power loss."`
+	WriteBehavior   string         `opt:"write_behavior" default:"append" enum:"append,overwrite" help:"With overwrite, a file holds only its latest event."`
+	CreateIfDeleted bool           `opt:"create_if_deleted" default:"true" help:"Create a file that does not exist. Otherwise its events go to filename_failure."`
+	FilenameFailure string         `opt:"filename_failure" default:"_filepath_failures" help:"The file, in the fixed folder of path, for events whose own path cannot be used."`
+	DirMode         string         `opt:"dir_mode" type:"integer" default:"-1" help:"The permissions of new folders, such as 0750; -1 leaves them to the umask."`
+	FileMode        string         `opt:"file_mode" type:"integer" default:"-1" help:"The permissions of new files before the umask, such as 0640; -1 is 0666."`
+	StaleInterval   time.Duration  `opt:"stale_cleanup_interval,advanced" default:"10" min:"0" help:"How often files that have not been written since the last time are closed."`
+	MaxOpenFiles    int            `opt:"max_open_files,advanced" default:"256" min:"1" help:"How many files stay open. The one written longest ago is closed to make room."`
+	FlushInterval   struct{}       `opt:"flush_interval" ignored:"every batch is written at once"`
 }
 
 //go:embed doc.md
@@ -53,7 +53,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
 	p, err := newPaths(o.Path, o.FilenameFailure)
 	if err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.At("path"), "%v", err).Hintf("write a path such as /var/log/out/%%{type}.log")
+		env.Errorf(plugin.CodeInvalidOption, env.At("path"), "%v", err).Hintf("write a path such as /var/log/out/%%{type}.log")
 	}
 	return &output{Options: o, paths: p, log: env.Log, files: newFiles(settings{
 		gzip: o.Gzip, sync: o.Sync, overwrite: o.WriteBehavior == "overwrite", maxOpen: o.MaxOpenFiles,
@@ -65,19 +65,19 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 // readMode reads permissions as Ruby reads an integer: in octal if it starts with 0. It returns
 // nil for -1.
 func readMode(env *plugin.Env, option, text string) *fs.FileMode {
-	if entry := graph.Find(env.Vertex.Options, option); entry != nil && entry.Value.Kind == graph.Number {
+	if entry := graph.Find(load.SiteOf(env).Vertex.Options, option); entry != nil && entry.Value.Kind == graph.Number {
 		text = entry.Value.Text // with its leading 0
 	}
 	n, err := strconv.ParseInt(text, 0, 32)
 	if err != nil || n < -1 || n > 0o7777 {
-		env.Errorf(graph.CodeInvalidOption, env.At(option), "%s takes permissions, not %q", option, text).Hintf("write them in octal, such as 0640")
+		env.Errorf(plugin.CodeInvalidOption, env.At(option), "%s takes permissions, not %q", option, text).Hintf("write them in octal, such as 0640")
 		return nil
 	}
 	if n == -1 {
 		return nil
 	}
 	if n > 0o777 && len(text) == len("644") && !strings.ContainsAny(text, "89") {
-		env.Warnf(graph.CodeSuspicious, env.At(option), "%s is read as decimal, which is %#o", text, n).Hintf("write 0%s", text)
+		env.Warnf(plugin.CodeSuspicious, env.At(option), "%s is read as decimal, which is %#o", text, n).Hintf("write 0%s", text)
 	}
 	mode := fs.FileMode(n) & fs.ModePerm
 	for i, special := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {

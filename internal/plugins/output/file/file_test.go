@@ -16,11 +16,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // faults are what the files of one output suffer.
@@ -61,11 +61,11 @@ func (f faultyFile) Close() error { f.open--; return f.File.Close() }
 // text is the option that writes each message as a line.
 const text = `,"codec":{"line":{"format":"%{message}"}}`
 
-func loader(t testing.TB) *plugin.Loader {
+func loader(t testing.TB) *load.Loader {
 	return plugintest.Loader(t, Spec(), jsonlines.Spec(), line.Spec())
 }
 
-func start(t testing.TB, path, options string) (*plugin.Instance, *faults) {
+func start(t testing.TB, path, options string) (*load.Instance, *faults) {
 	in, f := plugintest.Start(t, loader(t), fmt.Sprintf(`{"path":%q%s}`, path, options)), new(faults)
 	in.Plugin.(*output).files.openFile = func(path string, flag int, mode fs.FileMode) (osFile, error) {
 		file, err := os.OpenFile(path, flag, mode)
@@ -104,7 +104,7 @@ func wantFile(t testing.TB, path, want string) {
 	}
 }
 
-func sendOne(t testing.TB, in *plugin.Instance, message string) error {
+func sendOne(t testing.TB, in *load.Instance, message string) error {
 	return plugintest.Send(t.Context(), in, plugintest.Events(t, fmt.Sprintf(`{"message":%q}`, message)))[0]
 }
 
@@ -235,10 +235,10 @@ func TestStandardOutputAndNull(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"path":"/a%{b}/c"}`), graph.CodeInvalidOption, "first folder")
-	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"path":"a/"}`), graph.CodeInvalidOption, "no file")
-	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"path":"a","dir_mode":"rwx"}`), graph.CodeInvalidOption, "octal")
-	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"path":"a","file_mode":644}`), graph.CodeSuspicious, "0644")
+	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"path":"/a%{b}/c"}`), plugin.CodeInvalidOption, "first folder")
+	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"path":"a/"}`), plugin.CodeInvalidOption, "no file")
+	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"path":"a","dir_mode":"rwx"}`), plugin.CodeInvalidOption, "octal")
+	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"path":"a","file_mode":644}`), plugin.CodeSuspicious, "0644")
 }
 
 func TestATornGzipMemberIsCutAtStart(t *testing.T) {

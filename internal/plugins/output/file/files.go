@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/internal/text/stream"
 )
 
 // osFile is what the output needs of an *os.File. Tests wrap one to inject faults.

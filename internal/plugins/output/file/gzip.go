@@ -14,7 +14,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/internal/text/stream"
 )
 
 // memberHeader starts each gzip member that Sluice writes: no time, an unknown system, and a

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/internal/text/stream"
 )
 
 // handle is one open file. Its methods are for a regular file, in which a write is all or nothing.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/event"
 )
 
 // The limits of common file systems, in bytes.
@@ -26,7 +26,7 @@ type paths struct {
 	failure string
 }
 
-func newPaths(t sprintf.Template, failure string) (paths, error) {
+func newPaths(t event.Template, failure string) (paths, error) {
 	dir, name := filepath.Split(t.Prefix())
 	if t.IsStatic() && name == "" {
 		return paths{}, errors.New("path names no file")

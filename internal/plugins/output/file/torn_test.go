@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestHalfALineFromAKilledWriteIsMovedAside(t *testing.T) {

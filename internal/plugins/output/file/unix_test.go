@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestModes(t *testing.T) {

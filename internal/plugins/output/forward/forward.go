@@ -15,29 +15,27 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/fluent"
-	"github.com/sluice/sluice/internal/plugins/shared/link"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/internal/wire/fluent"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
 type Options struct {
-	Host          []string         `opt:"host,required" help:"The servers, each with or without a port. One is used until it fails."`
-	Port          int              `opt:"port" default:"24224" min:"1" max:"65535" help:"The port of hosts that name none."`
-	Tag           sprintf.Template `opt:"tag" default:"sluice" help:"The tag that the server routes by."`
-	RequireAck    bool             `opt:"require_ack_response" default:"true" help:"Count events as delivered only once the server acknowledges them."`
-	Timeout       time.Duration    `opt:"timeout" default:"60" min:"0.001" help:"How long one attempt may take, with its acknowledgements."`
-	Compress      string           `opt:"compress" default:"none" enum:"none,gzip,zstd" help:"How the events are compressed. zstd is beyond version 1.5 of the protocol; Fluentd reads it from 1.19 on."`
-	TimeAsInteger bool             `opt:"time_as_integer,advanced" default:"false" help:"Send whole seconds, for Fluentd 0.12 and older."`
-	SharedKey     plugin.Secret    `opt:"shared_key" help:"The key that the server asks for."`
-	SelfHostname  string           `opt:"self_hostname,advanced" help:"Our name in the handshake; by default the machine's."`
-	Username      string           `opt:"username" help:"The user, if the server asks for one as well as shared_key."`
-	Password      plugin.Secret    `opt:"password" help:"The user's password."`
+	Host          []string       `opt:"host,required" help:"The servers, each with or without a port. One is used until it fails."`
+	Port          int            `opt:"port" default:"24224" min:"1" max:"65535" help:"The port of hosts that name none."`
+	Tag           event.Template `opt:"tag" default:"sluice" help:"The tag that the server routes by."`
+	RequireAck    bool           `opt:"require_ack_response" default:"true" help:"Count events as delivered only once the server acknowledges them."`
+	Timeout       time.Duration  `opt:"timeout" default:"60" min:"0.001" help:"How long one attempt may take, with its acknowledgements."`
+	Compress      string         `opt:"compress" default:"none" enum:"none,gzip,zstd" help:"How the events are compressed. zstd is beyond version 1.5 of the protocol; Fluentd reads it from 1.19 on."`
+	TimeAsInteger bool           `opt:"time_as_integer,advanced" default:"false" help:"Send whole seconds, for Fluentd 0.12 and older."`
+	SharedKey     plugin.Secret  `opt:"shared_key" help:"The key that the server asks for."`
+	SelfHostname  string         `opt:"self_hostname,advanced" help:"Our name in the handshake; by default the machine's."`
+	Username      string         `opt:"username" help:"The user, if the server asks for one as well as shared_key."`
+	Password      plugin.Secret  `opt:"password" help:"The user's password."`
 	tlsconfig.Client
 }
 
@@ -69,7 +67,7 @@ type session struct {
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
 	if o.Username != "" && o.SharedKey == "" {
-		env.Errorf(graph.CodeMissingOption, env.At("username"), "username needs shared_key, since it is sent in that handshake")
+		env.Errorf(plugin.CodeMissingOption, env.At("username"), "username needs shared_key, since it is sent in that handshake")
 	}
 	peer := fluent.Peer{Hostname: cmp.Or(o.SelfHostname, env.Hostname), SharedKey: string(o.SharedKey)}
 	dialer := &link.Dialer{Network: "tcp", Addresses: link.Addresses(env, "host", o.Port, o.Host...), TLS: o.Config(env, false)}
@@ -105,7 +103,7 @@ func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Resu
 		if o.RequireAck {
 			return o.exchange(s, chunks, r)
 		}
-		return netserver.Confirmed(ctx, s.Conn, func() error { return o.exchange(s, chunks, r) })
+		return listen.Confirmed(ctx, s.Conn, func() error { return o.exchange(s, chunks, r) })
 	})
 }
 

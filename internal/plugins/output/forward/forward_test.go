@@ -13,12 +13,12 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/tinylib/msgp/msgp"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, options string) *plugin.Instance {
+func start(t *testing.T, options string) *load.Instance {
 	return plugintest.Start(t, plugintest.Loader(t, Spec()), "{"+options+"}")
 }
 

@@ -13,10 +13,9 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/link"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
@@ -25,10 +24,10 @@ type Options struct {
 	Port           int                             `opt:"port" default:"12201" min:"1" max:"65535" help:"The server's port."`
 	Protocol       string                          `opt:"protocol" default:"UDP" enum:"UDP,TCP" help:"The transport."`
 	Chunksize      int                             `opt:"chunksize" default:"1420" min:"1" max:"65495" help:"Over UDP, the most bytes of a message in one datagram."`
-	Sender         sprintf.Template                `opt:"sender" default:"%{host}" help:"The message's host."`
-	Level          []sprintf.Template              `opt:"level" default:"%{severity},INFO" help:"The level, as a name or a number from 0 to 7. The first whose fields exist counts."`
+	Sender         event.Template                  `opt:"sender" default:"%{host}" help:"The message's host."`
+	Level          []event.Template                `opt:"level" default:"%{severity},INFO" help:"The level, as a name or a number from 0 to 7. The first whose fields exist counts."`
 	ShortMessage   event.Path                      `opt:"short_message" default:"short_message" help:"The field that holds the short message. If it is missing or empty, message does."`
-	FullMessage    sprintf.Template                `opt:"full_message" default:"%{message}" help:"The full message."`
+	FullMessage    event.Template                  `opt:"full_message" default:"%{message}" help:"The full message."`
 	ShipMetadata   bool                            `opt:"ship_metadata" default:"true" help:"Send the event's other fields as additional fields."`
 	ShipTags       bool                            `opt:"ship_tags" default:"true" help:"Send the tags as the additional field tags."`
 	IgnoreMetadata []string                        `opt:"ignore_metadata" default:"@timestamp,@version,severity,host,source_host,source_path,short_message" help:"Fields that ship_metadata leaves out."`

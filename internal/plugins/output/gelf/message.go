@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 )
 
 // writer makes the messages of one attempt.
@@ -51,12 +51,12 @@ func (w *writer) append(dst []byte, e *event.Event) ([]byte, error) {
 
 // seconds returns a number that is written without an exponent.
 func (w *writer) seconds(micros int64) event.Value {
-	w.scratch = event.AppendRubyFloat(w.scratch[:0], float64(micros)/1e6)
+	w.scratch = eventops.AppendRubyFloat(w.scratch[:0], float64(micros)/1e6)
 	v, _ := event.Decimal(w.arena.Text(w.scratch))
 	return v
 }
 
-func (w *writer) fill(t sprintf.Template, e *event.Event) string {
+func (w *writer) fill(t event.Template, e *event.Event) string {
 	text, err := t.Append(w.scratch[:0], e)
 	w.scratch, w.err = text, errors.Join(w.err, err)
 	return w.arena.Text(text)

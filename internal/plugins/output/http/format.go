@@ -8,16 +8,15 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/plugin"
 )
 
 // format writes the body for one event.
 type format struct {
 	name    string
-	message sprintf.Template
+	message event.Template
 	mapping *mapping
 }
 
@@ -25,12 +24,12 @@ func newFormat(o Options, env *plugin.Env) format {
 	f := format{name: o.Format, message: o.Message}
 	switch {
 	case o.Format != "message" && env.IsSet("message"):
-		env.Warnf(graph.CodeIgnored, env.At("message"), "message has no effect with the format %s", o.Format).Hintf("set format to message")
+		env.Warnf(plugin.CodeIgnored, env.At("message"), "message has no effect with the format %s", o.Format).Hintf("set format to message")
 	case o.Format != "message":
 	case !env.IsSet("message"):
-		env.Errorf(graph.CodeMissingOption, env.At("format"), "the format message needs the option message")
+		env.Errorf(plugin.CodeMissingOption, env.At("format"), "the format message needs the option message")
 	case o.Mapping != nil:
-		env.Warnf(graph.CodeIgnored, env.At("mapping"), "mapping has no effect with the format message")
+		env.Warnf(plugin.CodeIgnored, env.At("mapping"), "mapping has no effect with the format message")
 	}
 	if o.Mapping != nil {
 		whole := new(event.Object)
@@ -86,7 +85,7 @@ type mapping struct {
 	kind     event.Kind
 	keys     []string
 	children []mapping
-	text     sprintf.Template
+	text     event.Template
 }
 
 func compile(v event.Value) mapping {
@@ -101,7 +100,7 @@ func compile(v event.Value) mapping {
 			m.children = append(m.children, compile(item))
 		}
 	default:
-		m.text = sprintf.Compile(v.Text())
+		m.text = event.ParseTemplate(v.Text())
 	}
 	return m
 }
@@ -109,7 +108,7 @@ func compile(v event.Value) mapping {
 func (m *mapping) fill(e *event.Event) (event.Value, error) {
 	if m.kind != event.KindObject && m.kind != event.KindArray {
 		text, err := m.text.Append(nil, e)
-		return event.String(event.View(text)), err
+		return event.String(textview.Of(text)), err
 	}
 	values := make([]event.Value, len(m.children))
 	for i := range m.children {

@@ -14,26 +14,25 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/httpclient"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/httpclient"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
 type Options struct {
-	URL            sprintf.Template                     `opt:"url,required" help:"Where to send. A field's text is escaped for the part of the URL that it stands in."`
-	Method         string                               `opt:"http_method,required" enum:"put,post,patch,delete,get,head" help:"The request's method."`
-	Format         string                               `opt:"format" default:"json" enum:"json,json_batch,form,message" help:"The body: an event as JSON, a batch as a JSON array, an event as a form, or the option message."`
-	Message        sprintf.Template                     `opt:"message" help:"The body, for the format message."`
-	Mapping        *plugin.Map[string, event.Value]     `opt:"mapping" help:"What to send in place of the event: names and templates, nested at will."`
-	Headers        plugin.Map[string, sprintf.Template] `opt:"headers" help:"Headers to send. Their values may be templates."`
-	ContentType    sprintf.Template                     `opt:"content_type" help:"The content type. Default: the format's own."`
-	Compression    bool                                 `opt:"http_compression" help:"Packs the body with gzip."`
-	RetryFailed    bool                                 `opt:"retry_failed" default:"true" help:"With false, an event is dead-lettered when its first attempt fails."`
-	RetryableCodes []int                                `opt:"retryable_codes" min:"100" max:"599" help:"The statuses that are retried; any other failure is dead-lettered. Default: 401, 407, 408, 429, 5xx, and 403 and 404 unless the event chose the URL."`
-	IgnorableCodes []int                                `opt:"ignorable_codes" min:"100" max:"599" help:"Statuses that count as delivered."`
+	URL            event.Template                     `opt:"url,required" help:"Where to send. A field's text is escaped for the part of the URL that it stands in."`
+	Method         string                             `opt:"http_method,required" enum:"put,post,patch,delete,get,head" help:"The request's method."`
+	Format         string                             `opt:"format" default:"json" enum:"json,json_batch,form,message" help:"The body: an event as JSON, a batch as a JSON array, an event as a form, or the option message."`
+	Message        event.Template                     `opt:"message" help:"The body, for the format message."`
+	Mapping        *plugin.Map[string, event.Value]   `opt:"mapping" help:"What to send in place of the event: names and templates, nested at will."`
+	Headers        plugin.Map[string, event.Template] `opt:"headers" help:"Headers to send. Their values may be templates."`
+	ContentType    event.Template                     `opt:"content_type" help:"The content type. Default: the format's own."`
+	Compression    bool                               `opt:"http_compression" help:"Packs the body with gzip."`
+	RetryFailed    bool                               `opt:"retry_failed" default:"true" help:"With false, an event is dead-lettered when its first attempt fails."`
+	RetryableCodes []int                              `opt:"retryable_codes" min:"100" max:"599" help:"The statuses that are retried; any other failure is dead-lettered. Default: 401, 407, 408, 429, 5xx, and 403 and 404 unless the event chose the URL."`
+	IgnorableCodes []int                              `opt:"ignorable_codes" min:"100" max:"599" help:"Statuses that count as delivered."`
 	httpclient.Options
 }
 
@@ -55,22 +54,22 @@ type output struct {
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	out := &output{Client: o.New(env), opts: o, body: newFormat(o, env), url: httpclient.NewURL(env, "url", o.URL), codesListed: env.IsSet("retryable_codes")}
 	out.opts.Method = strings.ToUpper(o.Method)
-	contentType := sprintf.Compile(cmp.Or(o.ContentType.String(), out.body.contentType()))
+	contentType := event.ParseTemplate(cmp.Or(o.ContentType.String(), out.body.contentType()))
 	for _, h := range o.Headers {
 		if strings.EqualFold(h.Key, "Content-Type") && h.Value.String() != contentType.String() {
-			env.Warnf(graph.CodeIgnored, env.Within("headers", h.Key), "as in Logstash, this header is replaced by %s", contentType).Hintf("set the option content_type")
+			env.Warnf(plugin.CodeIgnored, env.Within("headers", h.Key), "as in Logstash, this header is replaced by %s", contentType).Hintf("set the option content_type")
 		}
 	}
-	headers := append(slices.Clone(o.Headers), plugin.Pair[string, sprintf.Template]{Key: "Content-Type", Value: contentType})
+	headers := append(slices.Clone(o.Headers), plugin.Pair[string, event.Template]{Key: "Content-Type", Value: contentType})
 	if o.Compression {
-		headers = append(headers, plugin.Pair[string, sprintf.Template]{Key: "Content-Encoding", Value: sprintf.Compile("gzip")})
+		headers = append(headers, plugin.Pair[string, event.Template]{Key: "Content-Encoding", Value: event.ParseTemplate("gzip")})
 	}
 	out.headers = httpclient.NewHeaders(env, "headers", headers)
 	if o.Format == "json_batch" && !o.URL.IsStatic() {
-		env.Errorf(graph.CodeInvalidOption, env.At("url"), "the format json_batch sends many events to one URL, which cannot be a template").Hintf("use the format json")
+		env.Errorf(plugin.CodeInvalidOption, env.At("url"), "the format json_batch sends many events to one URL, which cannot be a template").Hintf("use the format json")
 	}
 	if o.Format == "json_batch" && !out.headers.IsStatic() {
-		env.Warnf(graph.CodeSuspicious, env.At("headers"), "with the format json_batch, headers are sent as written and not filled in").Hintf("use the format json")
+		env.Warnf(plugin.CodeSuspicious, env.At("headers"), "with the format json_batch, headers are sent as written and not filled in").Hintf("use the format json")
 	}
 	return out, nil
 }
@@ -166,7 +165,7 @@ func (out *output) sendLane(ctx context.Context, l lane, events []*event.Event, 
 			outcomes[i] = *failure
 			continue
 		}
-		panicked, err := plugin.Guard(func() error { return out.sendOne(ctx, l.url, events[i]) })
+		panicked, err := private.Guard(func() error { return out.sendOne(ctx, l.url, events[i]) })
 		if panicked || errors.Is(err, plugin.ErrTooLarge) {
 			err = plugin.Rejected(err)
 		}

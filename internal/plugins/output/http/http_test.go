@@ -14,10 +14,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // server records what it accepts. A body that is a number is the status to answer with.
@@ -57,7 +57,7 @@ func (s *server) received() []string {
 	return slices.Clone(s.bodies)
 }
 
-func start(t *testing.T, path, options string) (*server, *plugin.Instance) {
+func start(t *testing.T, path, options string) (*server, *load.Instance) {
 	s := newServer(t)
 	s.Start()
 	return s, plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"url":%q,"http_method":"post",%s}`, s.URL+path, options))
@@ -187,6 +187,6 @@ func TestProblems(t *testing.T) {
 		`"url":"a.test/x"`: "http://host/path", `"url":"http://a.test/%{a}","format":"json_batch"`: "cannot be a template",
 		`"url":"http://a.test","headers":{"a b":"c"}`: "name of a header", `"url":"http://a.test","proxy":{"hots":"x"}`: "no hots",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"http_method":"post",`+options+`}`), graph.CodeInvalidOption, want)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"http_method":"post",`+options+`}`), plugin.CodeInvalidOption, want)
 	}
 }

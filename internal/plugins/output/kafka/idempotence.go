@@ -8,8 +8,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/event"
 )
 
 // producer is an identity under which batches are numbered, so that a broker knows one that it has

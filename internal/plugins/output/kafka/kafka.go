@@ -18,24 +18,23 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/wire/kafkaclient"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
 type Options struct {
-	TopicID        sprintf.Template                     `opt:"topic_id,required" help:"The topic to write to."`
-	Codec          plugin.Codec                         `opt:"codec" default:"plain" help:"How an event becomes a record's value. Use json to keep its fields."`
-	MessageKey     *sprintf.Template                    `opt:"message_key" help:"The record's key. Records with the same key go to the same partition."`
-	MessageHeaders plugin.Map[string, sprintf.Template] `opt:"message_headers" help:"The record's headers; each value is a template."`
-	Acks           string                               `opt:"acks" default:"1" enum:"0,1,all" help:"Who must have a record before it counts as delivered: nobody, the leader, or all replicas in sync. all also makes writes idempotent."`
-	Compression    string                               `opt:"compression_type" default:"none" enum:"none,gzip,snappy,lz4,zstd" help:"How batches of records are compressed."`
-	Partitioner    string                               `opt:"partitioner" help:"round_robin deals records out one by one, and uniform_sticky batch_size bytes at a time, whatever their keys. By default a key is hashed, and records without one are dealt as by uniform_sticky."`
-	BatchSize      int                                  `opt:"batch_size,advanced" default:"16384" min:"0" help:"How many bytes of records without a key go to one partition before the next."`
-	MaxRequestSize int                                  `opt:"max_request_size,advanced" default:"1048576" min:"1" max:"1000000000" help:"The most bytes of records in a request, before compression. A larger record is dead-lettered."`
-	Retries        *int                                 `opt:"retries" min:"0" help:"Dead-letter an event after this many retries. By default it is retried until it is delivered."`
+	TopicID        event.Template                     `opt:"topic_id,required" help:"The topic to write to."`
+	Codec          plugin.Codec                       `opt:"codec" default:"plain" help:"How an event becomes a record's value. Use json to keep its fields."`
+	MessageKey     *event.Template                    `opt:"message_key" help:"The record's key. Records with the same key go to the same partition."`
+	MessageHeaders plugin.Map[string, event.Template] `opt:"message_headers" help:"The record's headers; each value is a template."`
+	Acks           string                             `opt:"acks" default:"1" enum:"0,1,all" help:"Who must have a record before it counts as delivered: nobody, the leader, or all replicas in sync. all also makes writes idempotent."`
+	Compression    string                             `opt:"compression_type" default:"none" enum:"none,gzip,snappy,lz4,zstd" help:"How batches of records are compressed."`
+	Partitioner    string                             `opt:"partitioner" help:"round_robin deals records out one by one, and uniform_sticky batch_size bytes at a time, whatever their keys. By default a key is hashed, and records without one are dealt as by uniform_sticky."`
+	BatchSize      int                                `opt:"batch_size,advanced" default:"16384" min:"0" help:"How many bytes of records without a key go to one partition before the next."`
+	MaxRequestSize int                                `opt:"max_request_size,advanced" default:"1048576" min:"1" max:"1000000000" help:"The most bytes of records in a request, before compression. A larger record is dead-lettered."`
+	Retries        *int                               `opt:"retries" min:"0" help:"Dead-letter an event after this many retries. By default it is retried until it is delivered."`
 
 	KeySerializer   string `opt:"key_serializer,advanced" enum:"org.apache.kafka.common.serialization.StringSerializer,org.apache.kafka.common.serialization.ByteArraySerializer" help:"Either writes the key's bytes as they are."`
 	ValueSerializer string `opt:"value_serializer,advanced" enum:"org.apache.kafka.common.serialization.StringSerializer,org.apache.kafka.common.serialization.ByteArraySerializer" help:"Either writes the codec's bytes as they are."`
@@ -101,11 +100,11 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	case "uniform_sticky", "UniformStickyPartitioner":
 		out.partitioner = sticky
 	default:
-		env.Errorf(graph.CodeUnsupported, env.At("partitioner"), "the partitioner %q is not supported", o.Partitioner).
+		env.Errorf(plugin.CodeUnsupported, env.At("partitioner"), "the partitioner %q is not supported", o.Partitioner).
 			Hintf("write default, round_robin or uniform_sticky")
 	}
 	if o.RequestTimeout <= 0 {
-		env.Errorf(graph.CodeInvalidOption, env.At("request_timeout_ms"), "request_timeout_ms must be more than 0")
+		env.Errorf(plugin.CodeInvalidOption, env.At("request_timeout_ms"), "request_timeout_ms must be more than 0")
 	}
 	acks := kgo.LeaderAck()
 	switch out.acks = 1; o.Acks {
@@ -124,9 +123,9 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 }
 
 func (o *output) checkTemplates(env *plugin.Env) {
-	check := func(option string, t sprintf.Template) {
+	check := func(option string, t event.Template) {
 		if env.Reads(option, t.Fields()...); t.Err() != nil {
-			env.Errorf(graph.CodeInvalidOption, env.Within(option, t.String()), "%s: %v", option, t.Err())
+			env.Errorf(plugin.CodeInvalidOption, env.Within(option, t.String()), "%s: %v", option, t.Err())
 		}
 	}
 	check("topic_id", o.TopicID)
@@ -137,7 +136,7 @@ func (o *output) checkTemplates(env *plugin.Env) {
 		check("message_headers", header.Value)
 	}
 	if err := kafkaclient.CheckTopic(o.TopicID.String()); err != nil && o.TopicID.IsStatic() {
-		env.Errorf(graph.CodeInvalidOption, env.At("topic_id"), "topic_id: %v", err)
+		env.Errorf(plugin.CodeInvalidOption, env.At("topic_id"), "topic_id: %v", err)
 	}
 }
 

@@ -21,9 +21,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func cluster(t *testing.T, partitions int32, opts ...kfake.Opt) (*kfake.Cluster, string) {
@@ -289,19 +289,19 @@ func TestBadOptions(t *testing.T) {
 	const sasl = `"topic_id":"t","security_protocol":"SASL_PLAINTEXT"`
 	for _, c := range []struct {
 		options string
-		code    graph.Code
+		code    plugin.Code
 		text    string
 	}{
-		{`"topic_id":"a b"`, graph.CodeInvalidOption, "not a topic's name"},
-		{`"topic_id":"t","bootstrap_servers":"one:9092,two"`, graph.CodeInvalidOption, `"two" in bootstrap_servers is not host:port`},
-		{`"topic_id":"t","partitioner":"com.example.Mine"`, graph.CodeUnsupported, "com.example.Mine"},
-		{`"topic_id":"t","linger_ms":5`, graph.CodeIgnored, "linger_ms"},
-		{`"topic_id":"t","sasl_jaas_config":"x"`, graph.CodeIgnored, "security_protocol is PLAINTEXT"},
+		{`"topic_id":"a b"`, plugin.CodeInvalidOption, "not a topic's name"},
+		{`"topic_id":"t","bootstrap_servers":"one:9092,two"`, plugin.CodeInvalidOption, `"two" in bootstrap_servers is not host:port`},
+		{`"topic_id":"t","partitioner":"com.example.Mine"`, plugin.CodeUnsupported, "com.example.Mine"},
+		{`"topic_id":"t","linger_ms":5`, plugin.CodeIgnored, "linger_ms"},
+		{`"topic_id":"t","sasl_jaas_config":"x"`, plugin.CodeIgnored, "security_protocol is PLAINTEXT"},
 		{fmt.Sprintf(`"topic_id":"t","security_protocol":"SSL","ssl_keystore_location":%q,"ssl_keystore_password":"wrong"`,
-			tlstest.NewCA(t).Issue("me").JKS("changeit")), graph.CodeInvalidOption, "ssl_keystore_password"},
-		{sasl, graph.CodeUnsupported, "GSSAPI"},
-		{sasl + `,"sasl_mechanism":"PLAIN"`, graph.CodeMissingOption, "sasl_jaas_config or jaas_path"},
-		{sasl + `,"sasl_mechanism":"PLAIN","sasl_jaas_config":"a.B required username=u;"`, graph.CodeInvalidOption, "a username and a password"},
+			tlstest.NewCA(t).Issue("me").JKS("changeit")), plugin.CodeInvalidOption, "ssl_keystore_password"},
+		{sasl, plugin.CodeUnsupported, "GSSAPI"},
+		{sasl + `,"sasl_mechanism":"PLAIN"`, plugin.CodeMissingOption, "sasl_jaas_config or jaas_path"},
+		{sasl + `,"sasl_mechanism":"PLAIN","sasl_jaas_config":"a.B required username=u;"`, plugin.CodeInvalidOption, "a username and a password"},
 	} {
 		plugintest.WantProblem(t, plugintest.Problems(t, loader(t), "{"+c.options+"}"), c.code, c.text)
 	}

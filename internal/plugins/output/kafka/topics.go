@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/kafkaclient"
+	"github.com/sluice/sluice/internal/wire/kafkaclient"
+	"github.com/sluice/sluice/plugin"
 )
 
 const (

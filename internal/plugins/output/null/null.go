@@ -5,8 +5,8 @@ import (
 	"context"
 	_ "embed"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
 )
 
 //go:embed doc.md

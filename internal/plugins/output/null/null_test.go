@@ -3,7 +3,7 @@ package null
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestContract(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	_ "embed"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/bulk"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic"
+	"github.com/sluice/sluice/internal/plugins/output/elasticsearch/bulk"
+	"github.com/sluice/sluice/internal/wire/elastic"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.

@@ -8,14 +8,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
+	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, url, options string) *plugin.Instance {
+func start(t *testing.T, url, options string) *load.Instance {
 	t.Helper()
 	return plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"hosts":%q,%s}`, url, options))
 }
@@ -86,7 +86,7 @@ func TestAuthType(t *testing.T) {
 	}
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	l := plugintest.Loader(t, Spec())
-	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"aws_iam"}}`), graph.CodeMissingOption, "no credentials")
-	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"aws_iam","profile":"p"}}`), graph.CodeUnsupported, "profile")
-	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"oauth"}}`), graph.CodeInvalidOption, "basic or aws_iam")
+	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"aws_iam"}}`), plugin.CodeMissingOption, "no credentials")
+	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"aws_iam","profile":"p"}}`), plugin.CodeUnsupported, "profile")
+	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"oauth"}}`), plugin.CodeInvalidOption, "basic or aws_iam")
 }

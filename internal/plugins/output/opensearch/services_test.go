@@ -8,14 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/output/elasticsearch"
-	"github.com/sluice/sluice/internal/plugins/shared/elastic/elastictest"
+	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func into(t *testing.T, index, options string) *plugin.Instance {
+func into(t *testing.T, index, options string) *load.Instance {
 	t.Helper()
 	return start(t, string(elastictest.OpenSearch), fmt.Sprintf(`"index":%q,"manage_template":false,%s`, index, options))
 }

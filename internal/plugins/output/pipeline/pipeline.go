@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/bus"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/bus"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
@@ -28,7 +28,7 @@ var doc string
 func Spec(b *bus.Bus) plugin.Spec {
 	return plugin.DefineOutput("pipeline", doc, func(o Options, env *plugin.Env) (plugin.Output, error) {
 		if len(o.SendTo) == 0 {
-			env.Errorf(graph.CodeInvalidOption, env.At("send_to"), "send_to names no address")
+			env.Errorf(plugin.CodeInvalidOption, env.At("send_to"), "send_to names no address")
 		}
 		return &output{Options: o, bus: b}, nil
 	})
@@ -94,7 +94,7 @@ func (o *output) push(ctx context.Context, address string, events []*event.Event
 		go func() {
 			defer close(pushed)
 			if err = o.bus.Push(address, func() []*event.Event { return copies }); err != nil {
-				event.Release(copies, nil) // the events themselves are still unresolved
+				eventops.Release(copies, nil) // the events themselves are still unresolved
 			}
 		}()
 		select {
@@ -118,7 +118,7 @@ func (o *output) copies(events []*event.Event) []*event.Event {
 		copies[i] = e.Clone(arena)
 	}
 	o.passed.Add(int64(len(copies)))
-	event.Watch(copies, func(n int, _ error) { o.ended.Add(int64(n)) })
+	eventops.Watch(copies, func(n int, _ error) { o.ended.Add(int64(n)) })
 	return copies
 }
 

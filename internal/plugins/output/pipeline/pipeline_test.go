@@ -7,10 +7,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/bus"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/bus"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func listen(t *testing.T, b *bus.Bus, sink plugin.Sink) (stop func()) {
@@ -21,7 +22,7 @@ func listen(t *testing.T, b *bus.Bus, sink plugin.Sink) (stop func()) {
 	return stop
 }
 
-func start(t *testing.T, b *bus.Bus) *plugin.Instance {
+func start(t *testing.T, b *bus.Bus) *load.Instance {
 	in := plugintest.Start(t, plugintest.Loader(t, Spec(b)), `{"send_to":"a"}`)
 	in.Plugin.(*output).started = time.Now().Add(-startGrace)
 	return in
@@ -29,7 +30,7 @@ func start(t *testing.T, b *bus.Bus) *plugin.Instance {
 
 func TestContract(t *testing.T) {
 	plugintest.Output(t, func(t *testing.T) plugintest.Destination {
-		b, sink := new(bus.Bus), plugintest.NewSink(new(plugin.Instance))
+		b, sink := new(bus.Bus), plugintest.NewSink(new(load.Instance))
 		stop := listen(t, b, sink)
 		return plugintest.Destination{
 			Output: start(t, b),
@@ -61,7 +62,7 @@ func (f full) Push(events []*event.Event) error {
 
 func TestAFullPipelineDoesNotHoldAShardPastItsDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b, below := new(bus.Bus), full{plugintest.NewSink(new(plugin.Instance)), make(chan struct{})}
+		b, below := new(bus.Bus), full{plugintest.NewSink(new(load.Instance)), make(chan struct{})}
 		listen(t, b, below)
 		in, began := start(t, b), time.Now()
 		time.AfterFunc(time.Minute, func() { close(below.room) })

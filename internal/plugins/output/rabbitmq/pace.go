@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 var errRefused = errors.New("the broker did not take the message; a queue may be full")

@@ -10,18 +10,17 @@ import (
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/spelling"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/amqp"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/internal/wire/amqp"
+	"github.com/sluice/sluice/plugin"
 )
 
 // properties makes the properties of each message. It is safe for concurrent use.
 type properties struct {
 	fixed     amqp091.Publishing
-	templated []plugin.Pair[string, sprintf.Template]
+	templated []plugin.Pair[string, event.Template]
 }
 
 func newProperties(o Options, env *plugin.Env) (p properties) {
@@ -33,11 +32,11 @@ func newProperties(o Options, env *plugin.Env) (p properties) {
 	for _, property := range o.MessageProperties {
 		var err error
 		name, at := property.Key, env.Within("message_properties", property.Key)
-		switch template := sprintf.Compile(property.Value.Text()); {
+		switch template := event.ParseTemplate(property.Value.Text()); {
 		case name == "persistent" || name == "delivery_mode":
-			env.Warnf(graph.CodeIgnored, at, "as in Logstash, the option persistent overrides the property %s", name)
+			env.Warnf(plugin.CodeIgnored, at, "as in Logstash, the option persistent overrides the property %s", name)
 		case !slices.Contains(names, name):
-			env.Errorf(graph.CodeInvalidOption, at, "a message has no property %q", name).
+			env.Errorf(plugin.CodeInvalidOption, at, "a message has no property %q", name).
 				Hintf("%s", spelling.Hint(name, names, "put your own under headers"))
 		case name == "headers":
 			var ok bool
@@ -47,10 +46,10 @@ func newProperties(o Options, env *plugin.Env) (p properties) {
 		case template.IsStatic():
 			err = set(&p.fixed, name, template.String())
 		default:
-			p.templated = append(p.templated, plugin.Pair[string, sprintf.Template]{Key: name, Value: template})
+			p.templated = append(p.templated, plugin.Pair[string, event.Template]{Key: name, Value: template})
 		}
 		if err != nil {
-			env.Errorf(graph.CodeInvalidOption, at, "%v", err)
+			env.Errorf(plugin.CodeInvalidOption, at, "%v", err)
 		}
 	}
 	return p
@@ -64,7 +63,7 @@ func (p *properties) of(e *event.Event) (amqp091.Publishing, error) {
 	for _, property := range p.templated {
 		text, err := property.Value.Append(nil, e)
 		if err == nil {
-			err = set(&message, property.Key, event.View(text))
+			err = set(&message, property.Key, textview.Of(text))
 		}
 		if err != nil {
 			return message, err

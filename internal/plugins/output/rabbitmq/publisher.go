@@ -6,7 +6,7 @@ import (
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
-	"github.com/sluice/sluice/internal/plugins/shared/amqp"
+	"github.com/sluice/sluice/internal/wire/amqp"
 )
 
 // publisher is a channel in confirm mode.

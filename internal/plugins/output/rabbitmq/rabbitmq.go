@@ -11,18 +11,17 @@ import (
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/amqp"
-	"github.com/sluice/sluice/internal/plugins/shared/link"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/wire/amqp"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
 type Options struct {
 	Exchange          string                          `opt:"exchange,required" help:"The exchange to publish to. It is declared if it does not exist."`
 	ExchangeType      string                          `opt:"exchange_type,required" enum:"fanout,direct,topic,headers,x-consistent-hash,x-modulus-hash" help:"The exchange's type."`
-	Key               sprintf.Template                `opt:"key" default:"logstash" help:"The routing key."`
+	Key               event.Template                  `opt:"key" default:"logstash" help:"The routing key."`
 	Durable           bool                            `opt:"durable" default:"true" help:"Whether the exchange survives a restart of the broker."`
 	Persistent        bool                            `opt:"persistent" default:"true" help:"Whether durable queues write the messages to disk."`
 	Mandatory         bool                            `opt:"mandatory" default:"true" help:"Dead-letter an event that no queue is bound for. Otherwise the broker discards it, as with Logstash."`

@@ -9,19 +9,19 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const direct = `, "exchange": "x", "exchange_type": "direct"`
 
-func loader(t *testing.T) *plugin.Loader { return plugintest.Loader(t, Spec(), jsoncodec.Spec()) }
+func loader(t *testing.T) *load.Loader { return plugintest.Loader(t, Spec(), jsoncodec.Spec()) }
 
-func start(t *testing.T, options string) *plugin.Instance {
+func start(t *testing.T, options string) *load.Instance {
 	return plugintest.Start(t, loader(t), "{"+options+"}")
 }
 
@@ -40,7 +40,7 @@ func TestWrongOptions(t *testing.T) {
 		`"message_properties": {"headers": "a"}`:       "hash",
 		`"key": "` + strings.Repeat("k", 256) + `"`:    "at most 255",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"host": "127.0.0.1"`+direct+", "+options+"}"), graph.CodeInvalidOption, want)
+		plugintest.WantProblem(t, plugintest.Problems(t, loader(t), `{"host": "127.0.0.1"`+direct+", "+options+"}"), plugin.CodeInvalidOption, want)
 	}
 }
 

@@ -10,32 +10,31 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
-	"github.com/sluice/sluice/internal/plugins/shared/link"
-	"github.com/sluice/sluice/internal/plugins/shared/resp"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/internal/wire/resp"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
 type Options struct {
-	Key                 sprintf.Template `opt:"key,required" help:"The name of the list or channel."`
-	DataType            string           `opt:"data_type,required" enum:"list,channel" help:"Whether events are appended to a list or published to a channel."`
-	Host                []string         `opt:"host" default:"127.0.0.1" help:"The servers, each with or without a port. One is used until it fails."`
-	Port                int              `opt:"port" default:"6379" min:"1" max:"65535" help:"The port of hosts that name none."`
-	ShuffleHosts        bool             `opt:"shuffle_hosts" default:"true" help:"Try the hosts in a random order."`
-	DB                  int              `opt:"db" default:"0" min:"0" help:"The number of the database."`
-	Username            string           `opt:"username" help:"The user, on a server with access control lists."`
-	Password            plugin.Secret    `opt:"password" help:"The password."`
-	Codec               plugin.Codec     `opt:"codec" default:"json" help:"How each event is written."`
-	Timeout             time.Duration    `opt:"timeout" default:"5" min:"0" help:"How long connecting, or a read or write, may take."`
-	ReconnectInterval   time.Duration    `opt:"reconnect_interval" default:"1" min:"0" help:"The longest wait between attempts."`
-	CongestionThreshold int64            `opt:"congestion_threshold" default:"0" min:"0" help:"Events wait while their list is longer than this; 0 means no limit."`
-	CongestionInterval  time.Duration    `opt:"congestion_interval" default:"1" min:"0" help:"How long they wait before the list is measured again."`
-	Batch               struct{}         `opt:"batch" ignored:"each of the pipeline's batches is always sent at once"`
-	BatchEvents         struct{}         `opt:"batch_events" ignored:"use pipeline.batch.size"`
-	BatchTimeout        struct{}         `opt:"batch_timeout" ignored:"events are never held back"`
+	Key                 event.Template `opt:"key,required" help:"The name of the list or channel."`
+	DataType            string         `opt:"data_type,required" enum:"list,channel" help:"Whether events are appended to a list or published to a channel."`
+	Host                []string       `opt:"host" default:"127.0.0.1" help:"The servers, each with or without a port. One is used until it fails."`
+	Port                int            `opt:"port" default:"6379" min:"1" max:"65535" help:"The port of hosts that name none."`
+	ShuffleHosts        bool           `opt:"shuffle_hosts" default:"true" help:"Try the hosts in a random order."`
+	DB                  int            `opt:"db" default:"0" min:"0" help:"The number of the database."`
+	Username            string         `opt:"username" help:"The user, on a server with access control lists."`
+	Password            plugin.Secret  `opt:"password" help:"The password."`
+	Codec               plugin.Codec   `opt:"codec" default:"json" help:"How each event is written."`
+	Timeout             time.Duration  `opt:"timeout" default:"5" min:"0" help:"How long connecting, or a read or write, may take."`
+	ReconnectInterval   time.Duration  `opt:"reconnect_interval" default:"1" min:"0" help:"The longest wait between attempts."`
+	CongestionThreshold int64          `opt:"congestion_threshold" default:"0" min:"0" help:"Events wait while their list is longer than this; 0 means no limit."`
+	CongestionInterval  time.Duration  `opt:"congestion_interval" default:"1" min:"0" help:"How long they wait before the list is measured again."`
+	Batch               struct{}       `opt:"batch" ignored:"each of the pipeline's batches is always sent at once"`
+	BatchEvents         struct{}       `opt:"batch_events" ignored:"use pipeline.batch.size"`
+	BatchTimeout        struct{}       `opt:"batch_timeout" ignored:"events are never held back"`
 	tlsconfig.Client
 }
 

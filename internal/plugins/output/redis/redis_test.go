@@ -10,16 +10,16 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/link/linktest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
-	"github.com/sluice/sluice/internal/plugins/shared/resp"
+	"github.com/sluice/sluice/internal/wire/resp"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, options string) *plugin.Instance {
+func start(t *testing.T, options string) *load.Instance {
 	return plugintest.Start(t, plugintest.Loader(t, Spec(), jsoncodec.Spec()), "{"+options+"}")
 }
 
@@ -75,5 +75,5 @@ func TestFaults(t *testing.T) {
 
 func TestMalformedHost(t *testing.T) {
 	problems := plugintest.Problems(t, plugintest.Loader(t, Spec(), jsoncodec.Spec()), `{"host": "redis://a", "key": "k", "data_type": "list"}`)
-	plugintest.WantProblem(t, problems, graph.CodeInvalidOption, "name or address")
+	plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, "name or address")
 }

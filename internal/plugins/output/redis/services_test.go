@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
-	"github.com/sluice/sluice/internal/plugins/shared/resp"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/wire/resp"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const server = "127.0.0.1:16379"

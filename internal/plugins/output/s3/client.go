@@ -21,9 +21,8 @@ import (
 	sigv4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/smithy-go/encoding/httpbinding"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/plugin"
 )
 
 // client makes single, signed requests to one bucket. It is safe for concurrent use.
@@ -42,10 +41,10 @@ func newClient(o Options, env *plugin.Env) *client {
 	c := &client{settings: o.settings(env), bucket: o.Bucket, header: o.header(), signer: sigv4.NewSigner()}
 	c.region.Store(&o.Region)
 	if o.Bucket == "" || strings.ContainsAny(o.Bucket, "/: ") {
-		env.Errorf(graph.CodeInvalidOption, env.At("bucket"), "bucket takes the name of a bucket").Hintf("a folder within it goes in prefix")
+		env.Errorf(plugin.CodeInvalidOption, env.At("bucket"), "bucket takes the name of a bucket").Hintf("a folder within it goes in prefix")
 	}
 	if !isLabel(o.Region) && o.Endpoint == "" {
-		env.Errorf(graph.CodeInvalidOption, env.At("region"), "region takes a name such as eu-west-1")
+		env.Errorf(plugin.CodeInvalidOption, env.At("region"), "region takes a name such as eu-west-1")
 	}
 	c.endpoint = parseURL(env, "endpoint", cmp.Or(o.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")))
 	transport := &http.Transport{
@@ -64,7 +63,7 @@ func newClient(o Options, env *plugin.Env) *client {
 	}
 	var err error
 	if transport.TLSClientConfig, err = trust.Client(); err != nil {
-		env.Errorf(graph.CodeInvalidOption, env.Within("additional_settings", "ssl_ca_bundle"), "ssl_ca_bundle: %v", errors.Unwrap(err))
+		env.Errorf(plugin.CodeInvalidOption, env.Within("additional_settings", "ssl_ca_bundle"), "ssl_ca_bundle: %v", errors.Unwrap(err))
 	}
 	c.http = &http.Client{Transport: transport, CheckRedirect: stayPut}
 	c.credentials = o.provider(env, c.profile, &sts{http: c.http, signer: c.signer, region: o.Region})
@@ -80,7 +79,7 @@ func parseURL(env *plugin.Env, option, text string) *url.URL {
 	}
 	u, err := url.Parse(text)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		env.Errorf(graph.CodeInvalidOption, env.At(option), "%s takes a URL that starts with http:// or https://", option)
+		env.Errorf(plugin.CodeInvalidOption, env.At(option), "%s takes a URL that starts with http:// or https://", option)
 		return nil
 	}
 	return u

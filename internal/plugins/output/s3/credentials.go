@@ -13,10 +13,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/textfile"
-	"github.com/sluice/sluice/internal/lang/yamltext"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/internal/text/yamltext"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Identity are the options that say whose credentials sign the requests.
@@ -44,20 +43,20 @@ func (o Identity) provider(env *plugin.Env, profile string, roles *sts) *aws.Cre
 	var get source
 	switch {
 	case (o.AccessKeyID == "") != (o.SecretAccessKey == ""):
-		env.Errorf(graph.CodeMissingOption, env.At("access_key_id"), "access_key_id and secret_access_key need each other")
+		env.Errorf(plugin.CodeMissingOption, env.At("access_key_id"), "access_key_id and secret_access_key need each other")
 	case o.AccessKeyID != "":
 		get = fixed(o.AccessKeyID, string(o.SecretAccessKey), string(o.SessionToken))
 	case o.CredentialsFile != "":
 		var err error
 		if get, err = fromYAML(string(o.CredentialsFile)); err != nil {
-			env.Errorf(graph.CodeInvalidOption, env.At("aws_credentials_file"), "aws_credentials_file: %v", err)
+			env.Errorf(plugin.CodeInvalidOption, env.At("aws_credentials_file"), "aws_credentials_file: %v", err)
 		}
 	default:
 		get = func(ctx context.Context) (aws.Credentials, error) { return ambient(ctx, profile, roles) }
 	}
 	switch {
 	case o.WebIdentityTokenFile != "" && o.RoleARN == "":
-		env.Errorf(graph.CodeMissingOption, env.At("web_identity_token_file"), "web_identity_token_file needs role_arn")
+		env.Errorf(plugin.CodeMissingOption, env.At("web_identity_token_file"), "web_identity_token_file needs role_arn")
 	case o.RoleARN != "":
 		get = roles.assume(role{arn: o.RoleARN, session: o.RoleSessionName, tokenFile: o.WebIdentityTokenFile}, get)
 	}

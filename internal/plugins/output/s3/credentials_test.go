@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/internal/net/link/linktest"
 	"github.com/sluice/sluice/internal/store/storetest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // issuer stands in for STS and the metadata services. Each key names how it was got.

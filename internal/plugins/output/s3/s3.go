@@ -16,11 +16,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/internal/text/stream"
+	"github.com/sluice/sluice/plugin"
 )
 
 //go:embed doc.md
@@ -58,7 +57,7 @@ type siblingsKey struct{}
 func newOutput(o Options, env *plugin.Env, fs store.FS) (plugin.Output, error) {
 	env.Sets()
 	if o.Prefix.IsStatic() && strings.ContainsAny(o.Prefix.String(), forbidden) {
-		env.Errorf(graph.CodeInvalidOption, env.At("prefix"), "prefix may not hold any of %s", forbidden)
+		env.Errorf(plugin.CodeInvalidOption, env.At("prefix"), "prefix may not hold any of %s", forbidden)
 	}
 	out := &output{
 		Options: o, log: env.Log, client: newClient(o, env),

@@ -17,9 +17,9 @@ import (
 
 	sigv4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/internal/net/link/linktest"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const server = "127.0.0.1:18333"

@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin"
 	"github.com/sluice/sluice/internal/store"
+	"github.com/sluice/sluice/plugin"
 )
 
 var errFull = errors.New("the spool has reached spool_max_bytes")

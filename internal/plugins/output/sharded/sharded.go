@@ -5,20 +5,20 @@ import (
 	_ "embed"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery/shard"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
 type Options struct {
-	Strategy    string           `opt:"strategy" default:"round_robin" enum:"round_robin,random,least_loaded,failover,hash" help:"How a shard is chosen: in turn or at random by weight, by fewest batches in flight, the first healthy one, or by key."`
-	Key         sprintf.Template `opt:"key" help:"For hash: events for which this template gives the same text go to the same shard."`
-	OnUnhealthy string           `opt:"on_unhealthy" default:"remap" enum:"remap,wait" help:"For hash: whether the keys of an unhealthy shard go elsewhere, or wait for it."`
-	Active      int              `opt:"active" min:"1" help:"How many shards take events; by default all. The others are spares."`
-	Select      string           `opt:"select" default:"ordered" enum:"ordered,spread" help:"Which shards are active: the first written, or a choice made from node.name, so that a fleet uses them all."`
-	Timeout     time.Duration    `opt:"timeout" default:"30s" help:"The deadline of one attempt on a shard, unless the shard's own is shorter."`
+	Strategy    string         `opt:"strategy" default:"round_robin" enum:"round_robin,random,least_loaded,failover,hash" help:"How a shard is chosen: in turn or at random by weight, by fewest batches in flight, the first healthy one, or by key."`
+	Key         event.Template `opt:"key" help:"For hash: events for which this template gives the same text go to the same shard."`
+	OnUnhealthy string         `opt:"on_unhealthy" default:"remap" enum:"remap,wait" help:"For hash: whether the keys of an unhealthy shard go elsewhere, or wait for it."`
+	Active      int            `opt:"active" min:"1" help:"How many shards take events; by default all. The others are spares."`
+	Select      string         `opt:"select" default:"ordered" enum:"ordered,spread" help:"Which shards are active: the first written, or a choice made from node.name, so that a fleet uses them all."`
+	Timeout     time.Duration  `opt:"timeout" default:"30s" help:"The deadline of one attempt on a shard, unless the shard's own is shorter."`
 }
 
 //go:embed doc.md
@@ -31,13 +31,13 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
 	env.Reads("key", o.Key.Fields()...)
 	var shards []shard.Shard
-	for _, in := range env.Shards {
+	for _, in := range load.SiteOf(env).Shards {
 		if output, ok := in.Plugin.(plugin.Output); ok {
 			shards = append(shards, shard.Shard{ID: in.ID, Output: output, Weight: in.Vertex.Weight})
 		}
 	}
 	// The graph's own check reports an empty list, and a shard that is no output.
-	if !o.check(env) || len(shards) == 0 || len(shards) < len(env.Shards) {
+	if !o.check(env) || len(shards) == 0 || len(shards) < len(load.SiteOf(env).Shards) {
 		return shard.New(nil, shard.Options{}), nil
 	}
 	options := shard.Options{
@@ -56,9 +56,9 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 func (o Options) check(env *plugin.Env) bool {
 	start := len(*env.Problems)
 	invalid := func(option, hint, format string, args ...any) {
-		env.Errorf(graph.CodeInvalidOption, env.At(option), format, args...).Hintf("%s", hint)
+		env.Errorf(plugin.CodeInvalidOption, env.At(option), format, args...).Hintf("%s", hint)
 	}
-	count, hash := len(env.Shards), o.Strategy == "hash"
+	count, hash := len(load.SiteOf(env).Shards), o.Strategy == "hash"
 	if o.Active > count && count > 0 {
 		invalid("active", "lower it, or add shards", "active is %d, which is more than the number of shards, %d", o.Active, count)
 	}
@@ -67,7 +67,7 @@ func (o Options) check(env *plugin.Env) bool {
 	}
 	switch {
 	case hash && o.Key.String() == "":
-		env.Errorf(graph.CodeMissingOption, env.At("strategy"), "the strategy hash needs a key").Hintf(`add, for example, key: "%%{[user][id]}"`)
+		env.Errorf(plugin.CodeMissingOption, env.At("strategy"), "the strategy hash needs a key").Hintf(`add, for example, key: "%%{[user][id]}"`)
 	case hash && o.Key.Err() != nil:
 		invalid("key", `write a field as "%{[user][id]}"`, "key: %v", o.Key.Err())
 	case hash && o.Key.IsStatic():
@@ -82,11 +82,11 @@ func (o Options) check(env *plugin.Env) bool {
 	case o.Strategy == "failover" && o.Select == "spread":
 		invalid("select", "for one active shard that differs from node to node, use round_robin with active: 1", "failover takes the shards in written order, so they cannot be spread")
 	case o.Strategy == "failover" && o.Active > 1:
-		env.Warnf(graph.CodeIgnored, env.At("active"), "active has no effect, since failover uses one shard at a time")
+		env.Warnf(plugin.CodeIgnored, env.At("active"), "active has no effect, since failover uses one shard at a time")
 	case hash && spares && o.Select == "spread":
-		env.Warnf(graph.CodeSuspicious, env.At("select"), "nodes have different active shards, so they will send the same key to different ones")
+		env.Warnf(plugin.CodeSuspicious, env.At("select"), "nodes have different active shards, so they will send the same key to different ones")
 	case hash && spares && o.OnUnhealthy == "wait":
-		env.Warnf(graph.CodeSuspicious, env.At("active"), "the spares are never used, since keys wait for their own shard")
+		env.Warnf(plugin.CodeSuspicious, env.At("active"), "the spares are never used, since keys wait for their own shard")
 	}
 	return (*env.Problems)[start:].Errors() == 0
 }

@@ -10,10 +10,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // disk takes room more bytes, or any number if room is negative.
@@ -33,7 +34,7 @@ func (d *disk) Write(p []byte) (int, error) {
 	return n, nil
 }
 
-func start(t *testing.T, to io.Writer, options string) *plugin.Instance {
+func start(t *testing.T, to io.Writer, options string) *load.Instance {
 	l := plugintest.Loader(t, Spec(), jsonlines.Spec(), line.Spec())
 	l.Host.Stdout = to
 	return plugintest.Start(t, l, options)

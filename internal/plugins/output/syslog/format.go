@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/lang/sprintf"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/textview"
 )
 
 // The labels, by the numbers that Logstash gives them. From ftp on, those are not the standard ones.
@@ -57,7 +57,7 @@ func (f *formatter) line(dst []byte, e *event.Event) ([]byte, error) {
 		dst = f.word(f.word(dst, f.Appname, e, "["), f.Procid, e, "]: ")
 	} else {
 		dst = at.AppendFormat(append(dst, "1 "...), "2006-01-02T15:04:05.000-07:00 ")
-		for _, t := range [...]sprintf.Template{f.Sourcehost, f.Appname, f.Procid, f.Msgid} {
+		for _, t := range [...]event.Template{f.Sourcehost, f.Appname, f.Procid, f.Msgid} {
 			dst = f.word(dst, t, e, " ")
 		}
 		escape := appendParameter
@@ -77,8 +77,8 @@ func (f *formatter) keep(text []byte, err error) []byte {
 	return text
 }
 
-func (f *formatter) fill(t sprintf.Template, e *event.Event) string {
-	return event.View(f.keep(t.Append(f.scratch[:0], e)))
+func (f *formatter) fill(t event.Template, e *event.Event) string {
+	return textview.Of(f.keep(t.Append(f.scratch[:0], e)))
 }
 
 func (f *formatter) priority(e *event.Event) int {
@@ -100,11 +100,11 @@ func (f *formatter) priority(e *event.Event) int {
 	return facility<<3 | severity
 }
 
-func (f *formatter) word(dst []byte, t sprintf.Template, e *event.Event, then string) []byte {
+func (f *formatter) word(dst []byte, t event.Template, e *event.Event, then string) []byte {
 	return f.header(dst, t, e, appendWord, then)
 }
 
-func (f *formatter) header(dst []byte, t sprintf.Template, e *event.Event, escape func([]byte, string) []byte, then string) []byte {
+func (f *formatter) header(dst []byte, t event.Template, e *event.Event, escape func([]byte, string) []byte, then string) []byte {
 	text := f.keep(t.AppendEscaped(f.scratch[:0], e, escape))
 	if len(text) == 0 && f.RFC == "rfc5424" {
 		dst = append(dst, '-')

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestRsyslogReadsEachPart(t *testing.T) {

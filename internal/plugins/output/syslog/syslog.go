@@ -7,31 +7,31 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/shared/link"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
 type Options struct {
-	Host              string           `opt:"host,required" help:"The server."`
-	Port              int              `opt:"port,required" min:"1" max:"65535" help:"The server's port."`
-	Protocol          string           `opt:"protocol" default:"udp" enum:"udp,tcp,ssl-tcp" help:"The transport."`
-	RFC               string           `opt:"rfc" default:"rfc3164" enum:"rfc3164,rfc5424" help:"The format of each line."`
-	Message           sprintf.Template `opt:"message" default:"%{message}" help:"The text of each line, unless a codec other than plain, or one with a format, is given."`
-	Codec             plugin.Codec     `opt:"codec" default:"plain" help:"How the text of each line is written."`
-	UseLabels         bool             `opt:"use_labels" default:"true" help:"Take the priority from facility and severity. Otherwise it comes from priority."`
-	Facility          sprintf.Template `opt:"facility" default:"user-level" help:"The facility's label, such as daemon or local0. An unknown one is user-level."`
-	Severity          sprintf.Template `opt:"severity" default:"notice" help:"The severity's label, from emergency to debug. An unknown one is notice."`
-	Priority          sprintf.Template `opt:"priority" default:"%{syslog_pri}" help:"The priority, from 0 to 191. Anything else is 13."`
-	Sourcehost        sprintf.Template `opt:"sourcehost" default:"%{host}" help:"The host name in each line."`
-	Appname           sprintf.Template `opt:"appname" default:"LOGSTASH" help:"The program name in each line."`
-	Procid            sprintf.Template `opt:"procid" default:"-" help:"The process id in each line."`
-	Msgid             sprintf.Template `opt:"msgid" default:"-" help:"The message id, for rfc5424."`
-	StructuredData    sprintf.Template `opt:"structured_data" help:"The structured data with its brackets, for rfc5424."`
-	ReconnectInterval time.Duration    `opt:"reconnect_interval" default:"1" min:"0" help:"The longest wait between attempts."`
+	Host              string         `opt:"host,required" help:"The server."`
+	Port              int            `opt:"port,required" min:"1" max:"65535" help:"The server's port."`
+	Protocol          string         `opt:"protocol" default:"udp" enum:"udp,tcp,ssl-tcp" help:"The transport."`
+	RFC               string         `opt:"rfc" default:"rfc3164" enum:"rfc3164,rfc5424" help:"The format of each line."`
+	Message           event.Template `opt:"message" default:"%{message}" help:"The text of each line, unless a codec other than plain, or one with a format, is given."`
+	Codec             plugin.Codec   `opt:"codec" default:"plain" help:"How the text of each line is written."`
+	UseLabels         bool           `opt:"use_labels" default:"true" help:"Take the priority from facility and severity. Otherwise it comes from priority."`
+	Facility          event.Template `opt:"facility" default:"user-level" help:"The facility's label, such as daemon or local0. An unknown one is user-level."`
+	Severity          event.Template `opt:"severity" default:"notice" help:"The severity's label, from emergency to debug. An unknown one is notice."`
+	Priority          event.Template `opt:"priority" default:"%{syslog_pri}" help:"The priority, from 0 to 191. Anything else is 13."`
+	Sourcehost        event.Template `opt:"sourcehost" default:"%{host}" help:"The host name in each line."`
+	Appname           event.Template `opt:"appname" default:"LOGSTASH" help:"The program name in each line."`
+	Procid            event.Template `opt:"procid" default:"-" help:"The process id in each line."`
+	Msgid             event.Template `opt:"msgid" default:"-" help:"The message id, for rfc5424."`
+	StructuredData    event.Template `opt:"structured_data" help:"The structured data with its brackets, for rfc5424."`
+	ReconnectInterval time.Duration  `opt:"reconnect_interval" default:"1" min:"0" help:"The longest wait between attempts."`
 	TLS
 }
 
@@ -50,10 +50,10 @@ type output struct {
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
 	if o.RFC == "rfc3164" && o.StructuredData.String() != "" {
-		env.Errorf(graph.CodeInvalidOption, env.At("structured_data"), "rfc3164 has no structured data").Hintf("set rfc to rfc5424")
+		env.Errorf(plugin.CodeInvalidOption, env.At("structured_data"), "rfc3164 has no structured data").Hintf("set rfc to rfc5424")
 	}
 	if n := slices.Index(facilities, o.Facility.String()); o.UseLabels && standardFacility(n) != n {
-		env.Warnf(graph.CodeSuspicious, env.At("facility"), "as in Logstash, %s is sent as facility %d, though servers know it as %d", o.Facility, n, standardFacility(n)).
+		env.Warnf(plugin.CodeSuspicious, env.At("facility"), "as in Logstash, %s is sent as facility %d, though servers know it as %d", o.Facility, n, standardFacility(n)).
 			Hintf("for the standard number, set use_labels to false and priority to %d plus the severity", standardFacility(n)<<3)
 	}
 	dialer := &link.Dialer{Network: "tcp", Addresses: link.Addresses(env, "host", o.Port, o.Host), TLS: o.config(env, o.Protocol)}
@@ -61,7 +61,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 		dialer.Network = "udp"
 	}
 	out := &output{Options: o, Feed: link.NewFeed(dialer), text: o.Codec.Encode}
-	if isBarePlain(graph.Find(env.Vertex.Options, "codec")) {
+	if isBarePlain(graph.Find(load.SiteOf(env).Vertex.Options, "codec")) {
 		out.text = o.Message.Append
 	}
 	return out, nil

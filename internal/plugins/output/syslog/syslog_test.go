@@ -18,19 +18,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/link/linktest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
-	"github.com/sluice/sluice/internal/plugins/shared/link/linktest"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t *testing.T) *plugin.Loader {
+func loader(t *testing.T) *load.Loader {
 	return plugintest.Loader(t, Spec(), plain.Spec(), jsoncodec.Spec())
 }
 
-func start(t *testing.T, options string) *plugin.Instance {
+func start(t *testing.T, options string) *load.Instance {
 	return plugintest.Start(t, loader(t), "{"+options+"}")
 }
 
@@ -72,8 +72,8 @@ func TestLines(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	const host = `{"host": "127.0.0.1", "port": 1, `
-	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), host+`"structured_data": "[a]"}`), graph.CodeInvalidOption, "rfc5424")
-	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), host+`"facility": "local0"}`), graph.CodeSuspicious, "priority to 128")
+	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), host+`"structured_data": "[a]"}`), plugin.CodeInvalidOption, "rfc5424")
+	plugintest.WantProblem(t, plugintest.Problems(t, loader(t), host+`"facility": "local0"}`), plugin.CodeSuspicious, "priority to 128")
 }
 
 func TestTLS(t *testing.T) {

@@ -11,9 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/plugin"
 )
 
 // TLS are the options of the protocol ssl-tcp.
@@ -32,14 +31,14 @@ type TLS struct {
 func (o TLS) config(env *plugin.Env, protocol string) *tls.Config {
 	if protocol != "ssl-tcp" {
 		if env.IsSet("ssl_verify") && o.Verify || o.Certificate != "" || len(o.Authorities) > 0 {
-			env.Warnf(graph.CodeIgnored, env.At("protocol"), "the ssl options have no effect over %s", protocol).Hintf("set protocol to ssl-tcp")
+			env.Warnf(plugin.CodeIgnored, env.At("protocol"), "the ssl options have no effect over %s", protocol).Hintf("set protocol to ssl-tcp")
 		}
 		return nil
 	}
 	s := tlsconfig.Settings{
 		Certificate: string(o.Certificate), Key: string(o.Key), KeyPassphrase: string(o.Passphrase),
 		SystemRoots: true, Protocols: o.Protocols, CipherSuites: o.CipherSuites,
-		Warn: func(e *tlsconfig.Error) { env.Warnf(graph.CodeSuspicious, env.At(e.Option), "%v", e) },
+		Warn: func(e *tlsconfig.Error) { env.Warnf(plugin.CodeSuspicious, env.At(e.Option), "%v", e) },
 	}
 	for _, path := range o.Authorities {
 		s.Authorities = append(s.Authorities, filesOf(string(path))...)
@@ -49,16 +48,16 @@ func (o TLS) config(env *plugin.Env, protocol string) *tls.Config {
 	}
 	config, err := s.Client()
 	if wrong, ok := errors.AsType[*tlsconfig.Error](err); ok {
-		env.Errorf(graph.CodeInvalidOption, env.At(wrong.Option), "%v", wrong)
+		env.Errorf(plugin.CodeInvalidOption, env.At(wrong.Option), "%v", wrong)
 		return nil
 	}
 	if o.CRLPath == "" && env.IsSet("ssl_crl_check") {
-		env.Errorf(graph.CodeMissingOption, env.At("ssl_crl_check"), "ssl_crl_check needs ssl_crl_path")
+		env.Errorf(plugin.CodeMissingOption, env.At("ssl_crl_check"), "ssl_crl_check needs ssl_crl_path")
 	}
 	if o.CRLPath != "" && o.Verify {
 		lists, err := readRevocations(string(o.CRLPath))
 		if err != nil {
-			env.Errorf(graph.CodeInvalidOption, env.At("ssl_crl_path"), "ssl_crl_path: %v", err)
+			env.Errorf(plugin.CodeInvalidOption, env.At("ssl_crl_path"), "ssl_crl_path: %v", err)
 		}
 		tlsconfig.AlsoVerify(config, func(s tls.ConnectionState) error { return lists.check(s.VerifiedChains[0], o.CRLCheck == "chain") })
 	}

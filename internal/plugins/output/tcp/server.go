@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/plugin"
 )
 
 // stragglerWait is how long a client may lag once another has taken the batch.
@@ -22,7 +22,7 @@ const stragglerWait = 5 * time.Second
 
 // server writes each batch to all the clients that are connected.
 type server struct {
-	*netserver.Server
+	*listen.Server
 	codec   plugin.Codec
 	log     *slog.Logger
 	wait    time.Duration
@@ -34,9 +34,9 @@ type server struct {
 	clients map[net.Conn]bool
 }
 
-func newServer(codec plugin.Codec, config netserver.Config) *server {
+func newServer(codec plugin.Codec, config listen.Config) *server {
 	return &server{
-		Server: netserver.New(config), codec: codec, log: config.Log, wait: stragglerWait,
+		Server: listen.New(config), codec: codec, log: config.Log, wait: stragglerWait,
 		stop: func() {}, turn: make(chan struct{}, 1), clients: map[net.Conn]bool{},
 	}
 }
@@ -123,8 +123,8 @@ func (s *server) broadcast(ctx context.Context, data []byte) error {
 }
 
 func (s *server) write(ctx context.Context, c net.Conn, data []byte) error {
-	err := netserver.Confirmed(ctx, c, func() error {
-		return netserver.Within(ctx, writeSide{c}, func(c net.Conn) error {
+	err := listen.Confirmed(ctx, c, func() error {
+		return listen.Within(ctx, writeSide{c}, func(c net.Conn) error {
 			_, err := c.Write(data)
 			return err
 		})

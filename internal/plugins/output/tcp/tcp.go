@@ -6,12 +6,11 @@ import (
 	_ "embed"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig"
-	"github.com/sluice/sluice/internal/plugins/netserver"
-	"github.com/sluice/sluice/internal/plugins/shared/stream"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/internal/text/stream"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
@@ -21,7 +20,7 @@ type Options struct {
 	Mode              string        `opt:"mode" default:"client" enum:"client,server" help:"Whether to make a connection, or to write to every client that makes one."`
 	Codec             plugin.Codec  `opt:"codec" default:"json" help:"How events are written. json puts nothing between them; most receivers want json_lines."`
 	ReconnectInterval time.Duration `opt:"reconnect_interval" default:"10" min:"0" help:"The longest wait before connecting again after a failure."`
-	netserver.Options
+	listen.Options
 	tlsconfig.Either
 }
 
@@ -32,20 +31,20 @@ var doc string
 func Spec() plugin.Spec { return plugin.DefineOutput("tcp", doc, newOutput) }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
-	address := netserver.Address(o.Host, o.Port)
+	address := listen.Address(o.Host, o.Port)
 	if o.Mode == "server" {
-		return newServer(o.Codec, netserver.Config{
+		return newServer(o.Codec, listen.Config{
 			Address: address, TLS: o.ServerConfig(env, "none"), HandshakeTimeout: o.SSLHandshakeTimeout, MaxConnections: o.MaxConnections, Log: env.Log,
 		}), nil
 	}
 	if o.Port == 0 {
-		env.Errorf(graph.CodeInvalidOption, env.At("port"), "there is no port 0 to connect to")
+		env.Errorf(plugin.CodeInvalidOption, env.At("port"), "there is no port 0 to connect to")
 	}
-	return &client{netserver.NewClient(netserver.Dialer{Address: address, TLS: o.ClientConfig(env)}), o.Codec, o.ReconnectInterval}, nil
+	return &client{listen.NewClient(listen.Dialer{Address: address, TLS: o.ClientConfig(env)}), o.Codec, o.ReconnectInterval}, nil
 }
 
 type client struct {
-	*netserver.Client
+	*listen.Client
 	codec    plugin.Codec
 	interval time.Duration
 }

@@ -11,21 +11,21 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
-	"github.com/sluice/sluice/internal/plugin/tlsconfig/tlstest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, options string) *plugin.Instance {
+func start(t *testing.T, options string) *load.Instance {
 	return plugintest.Start(t, plugintest.Loader(t, Spec(), json.Spec(), jsonlines.Spec()), `{"host":"127.0.0.1","codec":"json_lines",`+options+`}`)
 }
 
 // peer is the other end of the output's connections.
 type peer struct {
 	t      *testing.T
-	out    *plugin.Instance
+	out    *load.Instance
 	synced chan struct{}
 	mu     sync.Mutex
 	conn   net.Conn

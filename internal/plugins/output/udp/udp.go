@@ -15,20 +15,18 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/lang/sprintf"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugins/netserver"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are the output's options.
 type Options struct {
-	Host         string           `opt:"host,required" help:"The name or address to send to."`
-	Port         sprintf.Template `opt:"port,required" help:"The port to send to. It may come from the event."`
-	Codec        plugin.Codec     `opt:"codec" default:"json" help:"How an event becomes a datagram."`
-	RetryCount   int              `opt:"retry_count" default:"0" min:"0" help:"How often an event that the system refused to send is tried again, before it is dead-lettered."`
-	RetryBackoff time.Duration    `opt:"retry_backoff_ms" unit:"ms" default:"100" min:"0" help:"The wait between those tries. A bare number is milliseconds."`
+	Host         string         `opt:"host,required" help:"The name or address to send to."`
+	Port         event.Template `opt:"port,required" help:"The port to send to. It may come from the event."`
+	Codec        plugin.Codec   `opt:"codec" default:"json" help:"How an event becomes a datagram."`
+	RetryCount   int            `opt:"retry_count" default:"0" min:"0" help:"How often an event that the system refused to send is tried again, before it is dead-lettered."`
+	RetryBackoff time.Duration  `opt:"retry_backoff_ms" unit:"ms" default:"100" min:"0" help:"The wait between those tries. A bare number is milliseconds."`
 }
 
 //go:embed doc.md
@@ -54,7 +52,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	out := &output{opts: o}
 	if o.Port.IsStatic() {
 		if _, err := out.port(nil); err != nil {
-			env.Errorf(graph.CodeInvalidOption, env.At("port"), "%v", err)
+			env.Errorf(plugin.CodeInvalidOption, env.At("port"), "%v", err)
 		}
 	}
 	return out, nil
@@ -83,7 +81,7 @@ func (out *output) Send(ctx context.Context, events []*event.Event, r *plugin.Re
 	if err := out.prepare(ctx); err != nil {
 		return err
 	}
-	return netserver.Within(ctx, out.socket, func(net.Conn) error {
+	return listen.Within(ctx, out.socket, func(net.Conn) error {
 		for i, e := range events {
 			if err := out.send(e); err != nil {
 				r.Set(i, err)

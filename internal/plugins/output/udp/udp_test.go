@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // paced reads each few datagrams before more are sent, so that the system drops none.
@@ -46,7 +46,7 @@ func (p *paced) Send(ctx context.Context, events []*event.Event, r *plugin.Resul
 	return nil
 }
 
-func start(t *testing.T, port string) (*plugin.Instance, *paced, string) {
+func start(t *testing.T, port string) (*load.Instance, *paced, string) {
 	socket, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		t.Fatal(err)
@@ -78,5 +78,5 @@ func TestAnEventThatCannotBeSentIsRejectedAlone(t *testing.T) {
 	if got := plugintest.Messages(t, p.lines.String()); !slices.Equal(got, []string{"fits"}) {
 		t.Errorf("got %.40q", got)
 	}
-	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec(), json.Spec()), `{"host":"127.0.0.1","port":70000}`), graph.CodeInvalidOption, "not a port")
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec(), json.Spec()), `{"host":"127.0.0.1","port":70000}`), plugin.CodeInvalidOption, "not a port")
 }

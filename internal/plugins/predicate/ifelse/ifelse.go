@@ -4,10 +4,11 @@ package ifelse
 import (
 	_ "embed"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/cond"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options is empty: the conditions are the vertex's arms.
@@ -17,18 +18,18 @@ type Options struct{}
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefinePredicate("ifelse", doc, newPredicate) }
+func Spec() plugin.Spec { return load.DefinePredicate("ifelse", doc, newPredicate) }
 
 // predicate holds a condition for each arm but __ELSE__.
 type predicate []*cond.Condition
 
-func newPredicate(_ Options, env *plugin.Env) (plugin.Predicate, error) {
+func newPredicate(_ Options, env *plugin.Env) (load.Predicate, error) {
 	options := cond.Options{
-		SupportEscapes: env.SupportEscapes, Expand: env.Variables.Expand,
+		SupportEscapes: load.SiteOf(env).SupportEscapes, Expand: load.SiteOf(env).Variables.Expand,
 		MaxNesting: env.Limits.Nesting, RegexSteps: env.Limits.RegexSteps,
 	}
-	p := make(predicate, len(env.Vertex.Arms))
-	for i, arm := range env.Vertex.Arms {
+	p := make(predicate, len(load.SiteOf(env).Vertex.Arms))
+	for i, arm := range load.SiteOf(env).Vertex.Arms {
 		if arm.Condition == graph.Else {
 			continue
 		}
@@ -41,21 +42,21 @@ func newPredicate(_ Options, env *plugin.Env) (plugin.Predicate, error) {
 			continue
 		}
 		for _, read := range p[i].Reads {
-			env.ReadsAt(arm.At(read.Offset), read.Field)
+			load.SiteOf(env).ReadsAt(arm.At(read.Offset), read.Field)
 		}
 	}
 	return p, nil
 }
 
-func report(problems *graph.Problems, at graph.Pos, note cond.Note) {
-	add, code := problems.Errorf, graph.CodeSyntax
+func report(problems *plugin.Problems, at plugin.Pos, note cond.Note) {
+	add, code := problems.Errorf, plugin.CodeSyntax
 	switch note.Class {
 	case cond.Limit:
-		code = graph.CodeLimit
+		code = plugin.CodeLimit
 	case cond.Variable:
 		code = graph.CodeUnsetVariable
 	case cond.Suspicious:
-		add, code = problems.Warnf, graph.CodeSuspicious
+		add, code = problems.Warnf, plugin.CodeSuspicious
 	}
 	add(code, at, "%s", note.Message).Hint = note.Hint
 }

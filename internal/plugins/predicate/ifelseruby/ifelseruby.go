@@ -5,10 +5,11 @@ import (
 	_ "embed"
 	"sync"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/ruby"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Options are empty: the conditions are the vertex's arms.
@@ -18,14 +19,14 @@ type Options struct{}
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefinePredicate("ifelse-ruby", doc, newPredicate) }
+func Spec() plugin.Spec { return load.DefinePredicate("ifelse-ruby", doc, newPredicate) }
 
 // predicate has a pool of machines for each arm.
 type predicate []sync.Pool
 
-func newPredicate(_ Options, env *plugin.Env) (plugin.Predicate, error) {
-	p := make(predicate, len(env.Vertex.Arms))
-	for i, arm := range env.Vertex.Arms {
+func newPredicate(_ Options, env *plugin.Env) (load.Predicate, error) {
+	p := make(predicate, len(load.SiteOf(env).Vertex.Arms))
+	for i, arm := range load.SiteOf(env).Vertex.Arms {
 		if arm.Condition != graph.Else {
 			program := compile(arm, env)
 			p[i].New = func() any { return program.NewMachine() }
@@ -37,9 +38,9 @@ func newPredicate(_ Options, env *plugin.Env) (plugin.Predicate, error) {
 func compile(arm graph.Arm, env *plugin.Env) *ruby.Program {
 	program, err := ruby.Compile(arm.Condition, ruby.Options{Predicate: true, RegexSteps: env.Limits.RegexSteps})
 	if err != nil {
-		code := graph.CodeSyntax
+		code := plugin.CodeSyntax
 		if err.Lacks != "" {
-			code = graph.CodeUnsupported
+			code = plugin.CodeUnsupported
 		}
 		problem := env.Errorf(code, arm.At(err.Offset), "%v", err)
 		if err.Lacks != "" || err.Writes {
@@ -48,11 +49,11 @@ func compile(arm graph.Arm, env *plugin.Env) *ruby.Program {
 		return nil
 	}
 	for _, r := range program.Rewrites {
-		env.Warnf(graph.CodeSuspicious, arm.At(r.Offset),
+		env.Warnf(plugin.CodeSuspicious, arm.At(r.Offset),
 			"Ruby would read %s before it is set; here the assignment ends at the first &&", r.Variable).Hintf("write %s", r.Plain)
 	}
 	for _, read := range program.Reads {
-		env.ReadsAt(arm.At(read.Offset), read.Field)
+		load.SiteOf(env).ReadsAt(arm.At(read.Offset), read.Field)
 	}
 	return program
 }

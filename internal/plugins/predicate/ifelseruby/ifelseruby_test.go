@@ -4,18 +4,19 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
-	"github.com/sluice/sluice/internal/plugin/plugintest"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const quirk = "value = event['[response]'] && value ? value > 399 : false"
 
-func load(t *testing.T, condition string) (plugin.Predicate, graph.Problems) {
-	var problems graph.Problems
+func loaded(t *testing.T, condition string) (load.Predicate, plugin.Problems) {
+	var problems plugin.Problems
 	v := plugintest.Vertex(t, Spec(), `{}`)
-	v.Arms = []graph.Arm{{Condition: condition, Pos: graph.Pos{File: "g.yaml", Line: 4, Column: 10}}, {Condition: graph.Else}}
+	v.Arms = []graph.Arm{{Condition: condition, Pos: plugin.Pos{File: "g.yaml", Line: 4, Column: 10}}, {Condition: graph.Else}}
 	if in := plugintest.Loader(t, Spec()).Load(v, &problems); in != nil {
-		return in.Plugin.(plugin.Predicate), problems
+		return in.Plugin.(load.Predicate), problems
 	}
 	return nil, problems
 }
@@ -34,7 +35,7 @@ func TestConditions(t *testing.T) {
 		{"event.get('n')", `{"n":0}`, true, false},
 		{"event.get('n').length > 1", `{}`, false, true},
 	} {
-		p, problems := load(t, c.condition)
+		p, problems := loaded(t, c.condition)
 		if p == nil {
 			t.Fatalf("%s: %v", c.condition, problems)
 		}
@@ -48,17 +49,17 @@ func TestConditions(t *testing.T) {
 func TestProblems(t *testing.T) {
 	for _, c := range []struct {
 		condition    string
-		code         graph.Code
+		code         plugin.Code
 		text         string
 		line, column int
 	}{
-		{quirk, graph.CodeSuspicious, "write (value = event['[response]']) && value ? value > 399 : false", 4, 10},
-		{"'é' && event.set('a', 1)", graph.CodeSyntax, "only reads", 4, 17},
-		{"event['a'] = 1", graph.CodeSyntax, "only reads", 4, 10},
-		{"true &&\n  event['a'].crypt('x')", graph.CodeUnsupported, "`crypt`", 5, 14},
-		{"(1 + 2", graph.CodeSyntax, "expected `)`", 4, 16},
+		{quirk, plugin.CodeSuspicious, "write (value = event['[response]']) && value ? value > 399 : false", 4, 10},
+		{"'é' && event.set('a', 1)", plugin.CodeSyntax, "only reads", 4, 17},
+		{"event['a'] = 1", plugin.CodeSyntax, "only reads", 4, 10},
+		{"true &&\n  event['a'].crypt('x')", plugin.CodeUnsupported, "`crypt`", 5, 14},
+		{"(1 + 2", plugin.CodeSyntax, "expected `)`", 4, 16},
 	} {
-		_, problems := load(t, c.condition)
+		_, problems := loaded(t, c.condition)
 		plugintest.WantProblem(t, problems, c.code, c.text)
 		if len(problems) != 1 || problems[0].Line != c.line || problems[0].Column != c.column {
 			t.Errorf("%s: %+v", c.condition, problems)

@@ -5,8 +5,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Membership has the options of a group's member that the input and the queue share.
@@ -22,9 +21,9 @@ const minSession = 100 * time.Millisecond
 // Opts checks the options, from a constructor, and returns the client's.
 func (m Membership) Opts(env *plugin.Env) []kgo.Opt {
 	if m.SessionTimeout < minSession {
-		env.Errorf(graph.CodeInvalidOption, env.At("session_timeout_ms"), "session_timeout_ms must be at least 100")
+		env.Errorf(plugin.CodeInvalidOption, env.At("session_timeout_ms"), "session_timeout_ms must be at least 100")
 	} else if m.HeartbeatInterval <= 0 || m.HeartbeatInterval >= m.SessionTimeout {
-		env.Errorf(graph.CodeInvalidOption, env.At("heartbeat_interval_ms"), "heartbeat_interval_ms must be more than 0 and less than session_timeout_ms").
+		env.Errorf(plugin.CodeInvalidOption, env.At("heartbeat_interval_ms"), "heartbeat_interval_ms must be more than 0 and less than session_timeout_ms").
 			Hintf("a third of session_timeout_ms is usual")
 	}
 	return []kgo.Opt{kgo.SessionTimeout(m.SessionTimeout), kgo.HeartbeatInterval(m.HeartbeatInterval), kgo.Rack(m.ClientRack)}

@@ -11,11 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/event"
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/ruby"
 	"github.com/sluice/sluice/internal/lang/ruby/child"
-	"github.com/sluice/sluice/internal/plugin"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/plugin"
 )
 
 // Text is a piece of code and where it was written.
@@ -24,14 +25,14 @@ type Text struct {
 	// Option is the option that holds the code, whose value starts at Start. For a script file it
 	// is empty, and Start names the file.
 	Option string
-	Start  graph.Pos
+	Start  plugin.Pos
 }
 
 // Option returns the code of an option.
 func Option(env *plugin.Env, name, code string) Text { return Text{code, name, env.At(name)} }
 
 // place returns the place of a line and column of the code, and words for what it leaves out.
-func (t Text) place(line, column int) (graph.Pos, string) {
+func (t Text) place(line, column int) (plugin.Pos, string) {
 	at := t.Start
 	switch ext := filepath.Ext(at.File); {
 	case t.Option == "":
@@ -50,7 +51,7 @@ func (t Text) place(line, column int) (graph.Pos, string) {
 type Need struct {
 	// What completes "... needs a real Ruby".
 	What string
-	At   graph.Pos
+	At   plugin.Pos
 }
 
 // Compile returns the code for the built-in evaluator, or else what in it needs a real ruby.
@@ -59,13 +60,13 @@ func (t Text) Compile(env *plugin.Env, hashes ...string) (*ruby.Program, *Need) 
 	if err == nil {
 		return program, nil
 	}
-	within := graph.Pos{Line: 1, Column: 1}.Advance(t.Code[:err.Offset])
+	within := plugin.Pos{Line: 1, Column: 1}.Advance(t.Code[:err.Offset])
 	at, words := t.place(within.Line, within.Column)
 	return nil, &Need{cmp.Or(err.Lacks, "syntax that the built-in evaluator cannot read ("+err.Message+")") + words, at}
 }
 
 // NoteBuiltIn reports that the code at a place runs in-process.
-func NoteBuiltIn(problems *graph.Problems, at graph.Pos) {
+func NoteBuiltIn(problems *plugin.Problems, at plugin.Pos) {
 	problems.Infof(graph.CodeRubyRuntime, at, "this code runs in-process, on the built-in Ruby evaluator")
 }
 
@@ -102,7 +103,7 @@ func Of(env *plugin.Env) *Scripts {
 // Add registers a script with the given code. Its syntax is checked, and its State raised to what
 // it keeps, once the pipeline's other vertices are built.
 func (s *Scripts) Add(env *plugin.Env, script *child.Script, need Need, code, init Text) {
-	if env.Confined() {
+	if load.SiteOf(env).Confined() {
 		env.Skip(need.What + " needs a real Ruby")
 		return
 	}
@@ -113,7 +114,7 @@ func (s *Scripts) Add(env *plugin.Env, script *child.Script, need Need, code, in
 	}
 }
 
-func (s *Scripts) check(problems *graph.Problems) {
+func (s *Scripts) check(problems *plugin.Problems) {
 	entries := s.pending
 	s.pending = nil
 	var sources []child.Source
@@ -156,10 +157,10 @@ func (e entry) visible(code, init child.Report) []string {
 	return slices.Concat(code.Constants, code.Methods, init.Constants, init.Methods)
 }
 
-func (t Text) wellFormed(r child.Report, problems *graph.Problems) bool {
+func (t Text) wellFormed(r child.Report, problems *plugin.Problems) bool {
 	if r.Syntax != "" {
 		at, words := t.place(r.Line, r.Column)
-		problems.Errorf(graph.CodeSyntax, at, "this is not valid Ruby: %s%s", strings.TrimPrefix(r.Syntax, "syntax error, "), words)
+		problems.Errorf(plugin.CodeSyntax, at, "this is not valid Ruby: %s%s", strings.TrimPrefix(r.Syntax, "syntax error, "), words)
 	}
 	return r.Syntax == ""
 }

@@ -1,0 +1,181 @@
+package event
+
+import (
+	"cmp"
+	"encoding/binary"
+	"time"
+
+	"github.com/sluice/sluice/internal/textview"
+)
+
+// Event is one record: its fields, its metadata (which outputs do not write), and its share of
+// an acknowledgement.
+type Event struct {
+	root  Object
+	meta  *Object
+	arena *Arena
+	ack   *ack
+	seq   int
+	sub   *string // orders the children of one event; see Follow
+}
+
+// newEventWidth leaves room for what inputs usually add: message, host and event.
+const newEventWidth = 5
+
+// New returns an event with @timestamp set to now and @version to "1". Changes to it allocate
+// from a, which may be nil.
+func New(a *Arena, now Value) *Event {
+	e := a.newEvent()
+	e.root.fields = append(a.newFields(newEventWidth), Field{TimestampKey, now}, Field{VersionKey, String("1")})
+	e.root.absent = ^(keyBit(TimestampKey) | keyBit(VersionKey))
+	return e
+}
+
+// Restore returns an event with exactly the given fields and metadata, and takes ownership of
+// both. The metadata may be nil.
+func Restore(a *Arena, fields, metadata *Object) *Event {
+	e := a.newEvent()
+	e.root = *fields.Value().Mutable(a).Object()
+	if metadata != nil {
+		e.meta = metadata.Value().Mutable(a).Object()
+	}
+	return e
+}
+
+// FromObject turns decoded data into an event, as Logstash does, and takes ownership of it.
+// A missing @timestamp becomes now. One that cannot be read, tags that are not strings, and
+// @metadata that is not an object move to a field with a leading underscore, and add a tag.
+func FromObject(a *Arena, data *Object, now Value) *Event {
+	e := Restore(a, data, nil)
+	root := e.root.Value()
+	stamp, tags, meta, version := root.slot(TimestampKey), root.slot(TagsKey), root.slot(MetadataKey), root.slot(VersionKey)
+	// Settle what the pointers lead to before any field is added or removed.
+	var badStamp Value
+	if stamp != nil {
+		t, ok := AsTime(*stamp)
+		if !ok {
+			t, badStamp = now, *stamp
+		}
+		*stamp = t
+	}
+	if tags != nil && !legalTags(*tags) {
+		bad := *tags
+		*tags = a.Array(String("_tagsparsefailure"))
+		e.put("_tags", a.Array(bad))
+	}
+	if meta != nil {
+		v, _ := e.root.Delete(MetadataKey)
+		if e.meta = v.Mutable(a).Object(); e.meta == nil && !v.IsNull() {
+			e.put("_"+MetadataKey, v)
+			e.Tag("_metadataparsefailure")
+		}
+	}
+	if stamp == nil {
+		e.put(TimestampKey, now)
+	}
+	if version == nil {
+		e.put(VersionKey, String("1"))
+	}
+	if !badStamp.IsNull() {
+		e.Tag("_timestampparsefailure")
+		e.put("_"+TimestampKey, badStamp)
+	}
+	return e
+}
+
+// Arena returns the arena to build this event's new values from. It may be nil, which is valid.
+// Outputs must not use it.
+func (e *Event) Arena() *Arena { return e.arena }
+
+// Root returns the top-level fields, without the metadata. Writing to it skips the rules of Set.
+func (e *Event) Root() *Object { return &e.root }
+
+// Metadata returns the @metadata object, or nil if nothing was ever put in it.
+func (e *Event) Metadata() *Object { return e.meta }
+
+// Timestamp returns @timestamp, which a config may have removed.
+func (e *Event) Timestamp() (time.Time, bool) {
+	v, _ := e.root.Get(TimestampKey)
+	return v.Time()
+}
+
+// Size estimates the bytes of memory that the event keeps alive.
+func (e *Event) Size() int {
+	n := 48 + e.root.size()
+	if e.meta != nil {
+		n += e.meta.size()
+	}
+	return n
+}
+
+// Size returns the sum of the events' sizes.
+func (ops) Size(events []*Event) (bytes int) {
+	for _, e := range events {
+		bytes += e.Size()
+	}
+	return bytes
+}
+
+// Cut returns how many of the events, which must not be none, make a part of at most count events
+// and limit bytes, and their size. An event that is larger is a part by itself.
+func (ops) Cut(events []*Event, count, limit int) (n, bytes int) {
+	for _, e := range events[:min(count, len(events))] {
+		size := e.Size()
+		if n > 0 && bytes+size > limit {
+			break
+		}
+		n, bytes = n+1, bytes+size
+	}
+	return n, bytes
+}
+
+// Clone returns an independent copy, from a, that takes a further share of e's acknowledgement.
+func (e *Event) Clone(a *Arena) *Event {
+	c := a.newEvent()
+	c.root.cloneFrom(a, &e.root, 2)
+	if e.meta != nil {
+		c.meta = e.meta.Value().Clone(a).Object()
+	}
+	c.seq, c.sub, c.ack = e.seq, e.sub, e.ack
+	c.ack.retain(1)
+	return c
+}
+
+// Adopt makes a the arena of the events and numbers them in order. A worker calls it on the
+// batch that it takes.
+func (ops) Adopt(a *Arena, events []*Event) {
+	for i, e := range events {
+		e.arena, e.seq, e.sub = a, i, nil
+	}
+}
+
+// Follow orders the children, in turn, after parent and the earlier ones that it has been given, and
+// before whatever followed it. Call Lead after the last of them.
+func (ops) Follow(parent *Event, children []*Event, earlier int) {
+	for i, child := range children {
+		child.place(parent, earlier+i+1)
+	}
+}
+
+// Lead makes room directly after parent, for children that are to go before those that it has.
+func (ops) Lead(parent *Event) { parent.place(parent, 0) }
+
+func (e *Event) place(parent *Event, i int) {
+	sub := textview.Of(binary.BigEndian.AppendUint32([]byte(parent.subOrder()), uint32(i)))
+	e.seq, e.sub = parent.seq, &sub
+}
+
+func (e *Event) subOrder() string {
+	if e.sub == nil {
+		return ""
+	}
+	return *e.sub
+}
+
+// CompareOrder compares two events of one batch by their place in the input.
+func (ops) CompareOrder(a, b *Event) int {
+	if a.seq != b.seq {
+		return a.seq - b.seq
+	}
+	return cmp.Compare(a.subOrder(), b.subOrder())
+}

@@ -1,0 +1,42 @@
+// Package eventops is the part of package event that is not public: the shares of
+// acknowledgements, the order within a batch, the binary form, and Ruby's and Java's spellings. The
+// methods of the same names in that package say what each call does.
+package eventops
+
+import (
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/private"
+)
+
+var ops = event.Private(private.Key{})
+
+// The calls.
+var (
+	Adopt            = ops.Adopt
+	Follow           = ops.Follow
+	Lead             = ops.Lead
+	CompareOrder     = ops.CompareOrder
+	Release          = ops.Release
+	Retain           = ops.Retain
+	Watch            = ops.Watch
+	Cut              = ops.Cut
+	Size             = ops.Size
+	AppendBinary     = ops.AppendBinary
+	AppendBinaryUpTo = ops.AppendBinaryUpTo
+	DecodeBinary     = ops.DecodeBinary
+	AppendJavaFloat  = ops.AppendJavaFloat
+	AppendRubyFloat  = ops.AppendRubyFloat
+	AppendEscaped    = ops.AppendEscaped
+	CompareNumbers   = ops.CompareNumbers
+	Allocated        = ops.Allocated
+)
+
+// BinaryDecoder reads the events of a record one at a time.
+type BinaryDecoder interface {
+	Reset(record []byte) error
+	More() bool
+	Next(*event.Arena) (*event.Event, error)
+}
+
+// NewBinaryDecoder returns a decoder that has no record yet.
+func NewBinaryDecoder() BinaryDecoder { return ops.NewBinaryDecoder() }

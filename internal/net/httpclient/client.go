@@ -1,0 +1,211 @@
+package httpclient
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"syscall"
+	"time"
+
+	"github.com/sluice/sluice/plugin"
+)
+
+// Settings configure a Client. A zero timeout or pool size is no limit.
+type Settings struct {
+	RequestTimeout, SocketTimeout, ConnectTimeout time.Duration
+	PoolMax, PoolMaxPerRoute                      int
+	FollowRedirects, NoKeepalive, Cookies         bool
+	// AutomaticRetries is how often Do sends again when the connection is dropped before an answer.
+	AutomaticRetries   int
+	RetryNonIdempotent bool
+	// Proxy is the only proxy used; the environment names none.
+	Proxy          *url.URL
+	User, Password string
+	TLS            *tls.Config
+	// MaxResponseBytes bounds a response once unpacked (default: that of limits.decompressed_bytes).
+	MaxResponseBytes int
+}
+
+// Client makes requests. It is safe for concurrent use.
+type Client struct {
+	settings Settings
+	client   http.Client
+	slots    chan struct{}
+}
+
+// Request is one request. Do only reads it, but may go on reading Body after it has returned, so
+// do not reuse that memory.
+type Request struct {
+	Method, URL string
+	Header      http.Header
+	Body        []byte
+	// Delivery says that Body must arrive, so a 301 or 302, which would be followed without it, is
+	// returned as the response.
+	Delivery bool
+	// StatusOnly keeps no more of the response's body than an error message needs.
+	StatusOnly bool
+}
+
+// Response is an answer of any status, with its body read and unpacked.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   []byte
+	// Retries counts the automatic retries that it took.
+	Retries int
+
+	request *http.Request
+}
+
+// ErrResponseTooLarge is in the error for a response of more than Settings.MaxResponseBytes.
+var ErrResponseTooLarge = errors.New("the response is larger than limits.decompressed_bytes")
+
+const (
+	maxRedirects = 10
+	// statusOnlyBytes are read of an unwanted body, so that its connection can mostly be used again.
+	statusOnlyBytes = 64 << 10
+)
+
+type deliveryKey struct{}
+
+// New returns a client. It opens no connection.
+func New(s Settings) *Client {
+	s.MaxResponseBytes = cmp.Or(s.MaxResponseBytes, plugin.DefaultLimits().DecompressedBytes)
+	c := &Client{settings: s}
+	c.client.Transport = &http.Transport{
+		Proxy: http.ProxyURL(s.Proxy), DialContext: (&net.Dialer{Timeout: s.ConnectTimeout}).DialContext,
+		TLSClientConfig: s.TLS, TLSHandshakeTimeout: s.ConnectTimeout, ResponseHeaderTimeout: s.SocketTimeout,
+		DisableKeepAlives: s.NoKeepalive, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20,
+		MaxIdleConns: s.PoolMax, MaxConnsPerHost: s.PoolMaxPerRoute, MaxIdleConnsPerHost: cmp.Or(s.PoolMaxPerRoute, 100),
+	}
+	c.client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		status := next.Response.StatusCode
+		dropsBody := (status == http.StatusMovedPermanently || status == http.StatusFound) && via[0].ContentLength > 0
+		if !s.FollowRedirects || len(via) > maxRedirects || dropsBody && next.Context().Value(deliveryKey{}) == true {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}
+	if s.Cookies {
+		c.client.Jar, _ = cookiejar.New(nil) // never fails
+	}
+	if s.PoolMax > 0 {
+		c.slots = make(chan struct{}, s.PoolMax)
+	}
+	return c
+}
+
+// Close closes the idle connections.
+func (c *Client) Close() error {
+	c.client.CloseIdleConnections()
+	return nil
+}
+
+// Do makes a request. An error means that there was no whole response; as an output's outcome it
+// is a retry, or a rejection if the request itself is malformed.
+func (c *Client) Do(ctx context.Context, r Request) (*Response, error) {
+	if c.slots != nil {
+		select {
+		case c.slots <- struct{}{}:
+			defer func() { <-c.slots }()
+		case <-ctx.Done():
+			return nil, fmt.Errorf("%s: waiting for a connection: %w", Redact(r.URL), ctx.Err())
+		}
+	}
+	if limit := c.settings.RequestTimeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	ctx, abort := context.WithCancelCause(context.WithValue(ctx, deliveryKey{}, r.Delivery))
+	defer abort(nil)
+	for retries := 0; ; retries++ {
+		request, err := c.newRequest(ctx, r)
+		if err != nil {
+			return nil, plugin.Rejected(err)
+		}
+		answer, err := c.client.Do(request)
+		if err != nil {
+			if retries < c.settings.AutomaticRetries && c.mayRepeat(r.Method, err) {
+				continue
+			}
+			if wrapper, ok := errors.AsType[*url.Error](err); ok {
+				err = wrapper.Err // which does not name the URL
+			}
+			return nil, fmt.Errorf("%s: %w", Redact(r.URL), err)
+		}
+		body, err := c.read(answer.Body, r.StatusOnly, abort)
+		_ = answer.Body.Close() // all that was wanted is read
+		if err != nil && !r.StatusOnly {
+			return nil, fmt.Errorf("%s: reading the response: %w", Redact(r.URL), err)
+		}
+		return &Response{Status: answer.StatusCode, Header: answer.Header, Body: body, Retries: retries, request: request}, nil
+	}
+}
+
+func (c *Client) newRequest(ctx context.Context, r Request) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL, bytes.NewReader(r.Body))
+	if err != nil || !usable(request.URL) {
+		return nil, errNotURL
+	}
+	for name, values := range r.Header {
+		request.Header[name] = values
+	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
+	if request.Header["User-Agent"] == nil {
+		request.Header.Set("User-Agent", "Sluice")
+	}
+	if request.Header["Authorization"] == nil {
+		if c.settings.User != "" {
+			request.SetBasicAuth(c.settings.User, c.settings.Password)
+		} else if user := request.URL.User; user != nil {
+			password, _ := user.Password()
+			request.SetBasicAuth(user.Username(), password)
+		}
+	}
+	return request, nil
+}
+
+func (c *Client) mayRepeat(method string, err error) bool {
+	dropped := errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	return dropped && (c.settings.RetryNonIdempotent || method != http.MethodPost && method != http.MethodPatch)
+}
+
+func (c *Client) read(body io.Reader, statusOnly bool, abort context.CancelCauseFunc) ([]byte, error) {
+	if body == http.NoBody {
+		return nil, nil
+	}
+	if patience := c.settings.SocketTimeout; patience > 0 {
+		timer := time.AfterFunc(patience, func() { abort(fmt.Errorf("the server was silent for %v", patience)) })
+		defer timer.Stop()
+		body = watched{body, timer, patience}
+	}
+	if statusOnly {
+		return io.ReadAll(io.LimitReader(body, statusOnlyBytes))
+	}
+	data, err := io.ReadAll(io.LimitReader(body, int64(c.settings.MaxResponseBytes)+1))
+	if len(data) > c.settings.MaxResponseBytes {
+		return nil, ErrResponseTooLarge
+	}
+	return data, err
+}
+
+// watched is a reader that puts off a timer at each read.
+type watched struct {
+	io.Reader
+	timer    *time.Timer
+	patience time.Duration
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	w.timer.Reset(w.patience)
+	return w.Reader.Read(p)
+}

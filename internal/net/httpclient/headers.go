@@ -1,0 +1,62 @@
+package httpclient
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/plugin"
+)
+
+// Headers are templates of headers, safe for concurrent use.
+type Headers struct {
+	names  []string
+	values []event.Template
+}
+
+// NewHeaders compiles the hash that the named option holds, and reports a malformed name to env.
+func NewHeaders(env *plugin.Env, option string, written plugin.Map[string, event.Template]) Headers {
+	var h Headers
+	for _, pair := range written {
+		if !httpguts.ValidHeaderFieldName(pair.Key) {
+			env.Errorf(plugin.CodeInvalidOption, env.Within(option, pair.Key), "%q cannot be the name of a header", pair.Key)
+		}
+		h.names, h.values = append(h.names, http.CanonicalHeaderKey(pair.Key)), append(h.values, pair.Value)
+	}
+	return h
+}
+
+// IsStatic reports whether the headers are the same for every event.
+func (h Headers) IsStatic() bool {
+	return !slices.ContainsFunc(h.values, func(t event.Template) bool { return !t.IsStatic() })
+}
+
+// For returns new headers filled in from e. If e is nil, they are as written.
+func (h Headers) For(e *event.Event) (http.Header, error) {
+	header := make(http.Header, len(h.names)+2)
+	for i, t := range h.values {
+		value := t.String()
+		if e != nil && !t.IsStatic() {
+			filled, err := t.Append(nil, e)
+			if err != nil {
+				return nil, err
+			}
+			value = string(filled)
+		}
+		header[h.names[i]] = []string{HeaderValue(value)}
+	}
+	return header, nil
+}
+
+// HeaderValue returns text with a space for each control character, so that it is one header's value.
+func HeaderValue(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' && r != '\t' || r == 0x7F {
+			return ' '
+		}
+		return r
+	}, text)
+}

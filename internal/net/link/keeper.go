@@ -1,0 +1,95 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/plugin"
+)
+
+// Keeper keeps an input connected to a server. Embedding it makes the input plugin.Troubled.
+type Keeper struct {
+	Dialer *Dialer
+	Log    *slog.Logger
+	// MaxWait is the longest wait between attempts.
+	MaxWait time.Duration
+	// LastTrouble is why the latest connection failed, until another is up.
+	plugin.LastTrouble
+
+	failures notice.Limiter
+}
+
+// Consumer reads one connection until that fails or ctx ends, and pushes its events. Until it calls
+// up, a stop or the Dialer's timeout closes the connection; from then on, ending is up to it.
+type Consumer func(ctx context.Context, c net.Conn, up func(), push func([]*event.Event) error) error
+
+// Keep is Input.Run for n connections at once.
+func (k *Keeper) Keep(ctx context.Context, sink plugin.Sink, n int, consume Consumer) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var refusal error
+	var once sync.Once
+	push := func(events []*event.Event) error {
+		err := sink.Push(events)
+		if err != nil {
+			once.Do(func() { refusal = err })
+			stop()
+		}
+		return err
+	}
+	var connections sync.WaitGroup
+	for range n {
+		connections.Go(func() { k.keep(ctx, consume, push) })
+	}
+	connections.Wait()
+	return refusal
+}
+
+func (k *Keeper) keep(ctx context.Context, consume Consumer, push func([]*event.Event) error) {
+	const firstWait = 50 * time.Millisecond
+	for wait := firstWait; ctx.Err() == nil; wait = max(firstWait, min(2*wait, k.MaxWait)) {
+		since := time.Now()
+		err := k.connect(ctx, consume, push)
+		if ctx.Err() != nil {
+			return
+		}
+		if time.Since(since) > k.MaxWait {
+			wait = firstWait
+		}
+		k.SetTrouble(err)
+		k.failures.Warn(k.Log, "cannot read from the server; trying again", "error", err)
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (k *Keeper) connect(ctx context.Context, consume Consumer, push func([]*event.Event) error) error {
+	c, err := k.Dialer.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	greeting, cancel := context.WithTimeout(ctx, k.Dialer.Patience())
+	defer cancel()
+	spare := context.AfterFunc(greeting, func() { c.raw.Close() })
+	return c.Do(context.WithoutCancel(ctx), func() error {
+		err := consume(ctx, c.Conn, func() {
+			spare()
+			cancel()
+			k.SetTrouble(nil)
+		}, push)
+		if err != nil && errors.Is(greeting.Err(), context.DeadlineExceeded) {
+			return fmt.Errorf("no answer in time: %w", err)
+		}
+		return err
+	})
+}

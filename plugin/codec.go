@@ -1,0 +1,56 @@
+package plugin
+
+import "github.com/sluice/sluice/event"
+
+// Codec turns bytes into events and back. It is safe for concurrent use.
+type Codec interface {
+	// NewDecoder returns the state for one stream: a file, a connection, a sequence of messages.
+	// It returns nil if the codec cannot decode, and an input refuses such a codec at load.
+	NewDecoder() Decoder
+	// Encode appends e with its delimiter, if the format has one. It only reads e. An error rejects
+	// that event, and the caller discards what was appended.
+	Encode(dst []byte, e *event.Event) ([]byte, error)
+}
+
+// Decoder reads one stream, on one goroutine at a time. It never fails: what it cannot read
+// becomes an event with a failure tag.
+type Decoder interface {
+	// Decode adds to b the events that data completes. They may point into data (see textview.Of).
+	// For a codec with no framing of its own, data is one whole message. If b has a Drain, some of
+	// the events may have gone there when Decode returns.
+	Decode(b *event.Batch, data string)
+	// Flush adds what is still held, at the end of a stream or message. Decode may follow it, and
+	// starts a new stream.
+	Flush(b *event.Batch)
+	// Held returns how many of the bytes given to Decode are not in an event yet. An input's
+	// checkpoint stays that far behind.
+	Held() int
+}
+
+// Cutter is a Decoder that can give up the memory of an unfinished line and go on with the stream.
+type Cutter interface {
+	Decoder
+	// Buffered returns the bytes that are in memory, which Held overstates while a line is skipped.
+	Buffered() int
+	// Cut adds what is held as a tagged event. The rest of its line will be a tagged event too.
+	Cut(b *event.Batch)
+}
+
+// AsCutter returns the Cutter that d is or wraps, or nil.
+func AsCutter(d Decoder) Cutter { return unwrap[Cutter](d) }
+
+// unwrap returns the T that d is or wraps. A decoder that wraps another has the method Unwrap.
+func unwrap[T Decoder](d Decoder) (found T) {
+	switch d := d.(type) {
+	case T:
+		return d
+	case interface{ Unwrap() Decoder }:
+		return unwrap[T](d.Unwrap())
+	}
+	return found
+}
+
+// BinaryReader is a Decoder of a format that is not text.
+type BinaryReader interface {
+	ReadsBinary()
+}
