@@ -22,6 +22,18 @@ type entry struct {
 	past bool
 }
 
+// stage returns the stage whose workers take events from the entry on. It is nil if they go
+// straight into a queue or to an output.
+func (at entry) stage() *Stage {
+	switch n := at.node; {
+	case n.kind == plugin.KindFilter || n.kind == plugin.KindPredicate:
+		return n.above[0]
+	case at.past:
+		return n.Stage
+	}
+	return nil
+}
+
 // legacy is what earlier runs left for one entry.
 type legacy struct {
 	spills []*spill.Spill
@@ -67,10 +79,11 @@ func (at entry) newer() (waiting []*sync.WaitGroup) {
 
 // follows reports whether order is kept, and the events of other had got further than these.
 func (at entry) follows(other entry) bool {
-	if n := at.node; n.kind == plugin.KindQueue || n.kind == plugin.KindOutput || !n.above[0].Ordered {
+	st := at.stage()
+	if st == nil || !st.Ordered {
 		return false
 	}
-	return other.node.index > at.node.index && slices.Contains(other.node.above, at.node.above[0]) ||
+	return other.node.index > at.node.index && slices.Contains(other.node.above, st) ||
 		other.node == at.node && other.past && !at.past
 }
 
@@ -148,11 +161,7 @@ func (p *Pipeline) resend(at entry, l *legacy) {
 			f.Go()
 		}
 	}
-	if at.past || n.kind == plugin.KindFilter || n.kind == plugin.KindPredicate {
-		stage := n.Stage
-		if stage == nil {
-			stage = n.above[0]
-		}
+	if stage := at.stage(); stage != nil {
 		parts, done := make(chan []*event.Event), make(chan struct{})
 		p.employ(stage, func(w *worker) bool {
 			for events := range parts {
