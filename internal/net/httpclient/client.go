@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -20,25 +18,23 @@ import (
 
 // Settings configure a Client. A zero timeout or pool size is no limit.
 type Settings struct {
-	RequestTimeout, SocketTimeout, ConnectTimeout time.Duration
-	PoolMax, PoolMaxPerRoute                      int
-	FollowRedirects, NoKeepalive, Cookies         bool
+	Transport
+	RequestTimeout           time.Duration
+	FollowRedirects, Cookies bool
 	// AutomaticRetries is how often Do sends again when the connection is dropped before an answer.
 	AutomaticRetries   int
 	RetryNonIdempotent bool
-	// Proxy is the only proxy used; the environment names none.
-	Proxy          *url.URL
-	User, Password string
-	TLS            *tls.Config
+	User, Password     string
 	// MaxResponseBytes bounds a response once unpacked (default: that of limits.decompressed_bytes).
 	MaxResponseBytes int
 }
 
 // Client makes requests. It is safe for concurrent use.
 type Client struct {
-	settings Settings
-	client   http.Client
-	slots    chan struct{}
+	settings  Settings
+	transport *http.Transport
+	client    http.Client
+	slots     chan struct{}
 }
 
 // Request is one request. Do only reads it, but may go on reading Body after it has returned, so
@@ -79,13 +75,8 @@ type deliveryKey struct{}
 // New returns a client. It opens no connection.
 func New(s Settings) *Client {
 	s.MaxResponseBytes = cmp.Or(s.MaxResponseBytes, plugin.DefaultLimits().DecompressedBytes)
-	c := &Client{settings: s}
-	c.client.Transport = &http.Transport{
-		Proxy: http.ProxyURL(s.Proxy), DialContext: (&net.Dialer{Timeout: s.ConnectTimeout}).DialContext,
-		TLSClientConfig: s.TLS, TLSHandshakeTimeout: s.ConnectTimeout, ResponseHeaderTimeout: s.SocketTimeout,
-		DisableKeepAlives: s.NoKeepalive, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20,
-		MaxIdleConns: s.PoolMax, MaxConnsPerHost: s.PoolMaxPerRoute, MaxIdleConnsPerHost: cmp.Or(s.PoolMaxPerRoute, 100),
-	}
+	c := &Client{settings: s, transport: s.Transport.New()}
+	c.client.Transport = c.transport
 	c.client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		status := next.Response.StatusCode
 		dropsBody := (status == http.StatusMovedPermanently || status == http.StatusFound) && via[0].ContentLength > 0

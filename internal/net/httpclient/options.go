@@ -29,7 +29,7 @@ type Options struct {
 	RetryNonIdempotent      bool          `opt:"retry_non_idempotent,advanced" help:"Applies automatic_retries to POST and PATCH too."`
 	ValidateAfterInactivity struct{}      `opt:"validate_after_inactivity" ignored:"idle connections are watched all the time"`
 	Cookies                 bool          `opt:"cookies,advanced" default:"true" help:"Whether cookies that the server sets are sent back."`
-	Proxy                   event.Value   `opt:"proxy" type:"string or hash" help:"The proxy's URL, or a hash of url or host, port and scheme, with user and password."`
+	Proxy                   event.Value   `opt:"proxy" type:"string or hash" help:"The proxy's URL, or a hash of url or host, port and scheme, with user and password. Without this option, HTTPS_PROXY, HTTP_PROXY and NO_PROXY apply. Empty text means no proxy."`
 	User                    string        `opt:"user" help:"The user for basic authentication."`
 	Password                plugin.Secret `opt:"password" help:"The password for basic authentication."`
 	tlsconfig.Client
@@ -45,10 +45,14 @@ func (o Options) New(env *plugin.Env) *Client {
 		env.Errorf(plugin.CodeInvalidOption, env.At("proxy"), "%v", err)
 	}
 	return New(Settings{
-		RequestTimeout: o.RequestTimeout, SocketTimeout: o.SocketTimeout, ConnectTimeout: o.ConnectTimeout,
-		FollowRedirects: o.FollowRedirects, PoolMax: o.PoolMax, PoolMaxPerRoute: o.PoolMaxPerRoute, NoKeepalive: !o.Keepalive,
-		AutomaticRetries: o.AutomaticRetries, RetryNonIdempotent: o.RetryNonIdempotent, Cookies: o.Cookies,
-		Proxy: proxy, User: o.User, Password: string(o.Password), TLS: o.Config(env, true), MaxResponseBytes: env.Limits.DecompressedBytes,
+		Transport: Transport{
+			Proxy: proxy, IgnoreProxyVariables: env.IsSet("proxy"), TLS: o.Config(env, true),
+			ConnectTimeout: o.ConnectTimeout, SocketTimeout: o.SocketTimeout,
+			PoolMax: o.PoolMax, PoolMaxPerRoute: o.PoolMaxPerRoute, NoKeepalive: !o.Keepalive,
+		},
+		RequestTimeout: o.RequestTimeout, FollowRedirects: o.FollowRedirects, Cookies: o.Cookies,
+		AutomaticRetries: o.AutomaticRetries, RetryNonIdempotent: o.RetryNonIdempotent,
+		User: o.User, Password: string(o.Password), MaxResponseBytes: env.Limits.DecompressedBytes,
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net"
+	"net/http"
 	"net/url"
 )
 
@@ -16,7 +17,11 @@ func (c *Client) Reach(ctx context.Context, address string) error {
 	if err != nil || !usable(target) {
 		return errNotURL
 	}
-	target = cmp.Or(c.settings.Proxy, target)
+	proxy, err := c.transport.Proxy(&http.Request{URL: target})
+	if err != nil {
+		return err
+	}
+	target = cmp.Or(proxy, target)
 	plain := &net.Dialer{Timeout: c.settings.ConnectTimeout}
 	dial, port := plain.DialContext, "80"
 	if target.Scheme == "https" {

@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/plugin"
 )
@@ -25,7 +27,7 @@ type Connection struct {
 	User          string                     `opt:"user" help:"The user for basic authentication."`
 	Password      plugin.Secret              `opt:"password" help:"The user's password."`
 	CustomHeaders plugin.Map[string, string] `opt:"custom_headers,advanced" help:"Headers for every request."`
-	Proxy         string                     `opt:"proxy,advanced" help:"The URL of a forward proxy. Empty text means none."`
+	Proxy         string                     `opt:"proxy,advanced" help:"The URL of a forward proxy. Without this option, HTTPS_PROXY, HTTP_PROXY and NO_PROXY apply. Empty text means no proxy."`
 	tlsconfig.Client
 }
 
@@ -39,7 +41,11 @@ func (o Connection) Nodes(env *plugin.Env, cloud Cloud) []*Node {
 	secure := o.secure(env, hosts)
 	o.SSLEnabled = &secure
 	config := o.Config(env, secure)
-	header, proxy, pins := o.header(env, cloud, secure), o.proxy(env), cloud.pins(env)
+	header, pins := o.header(env, cloud, secure), cloud.pins(env)
+	proxy, err := httpclient.ParseProxy(event.String(o.Proxy))
+	if err != nil {
+		env.Errorf(plugin.CodeInvalidOption, env.At("proxy"), "%v", err)
+	}
 	if env.Errors() > before {
 		return nil
 	}
@@ -55,15 +61,13 @@ func (o Connection) Nodes(env *plugin.Env, cloud Cloud) []*Node {
 			password, _ := user.Password()
 			n.Header.Set("Authorization", Basic(user.Username(), password))
 		}
-		transport := &http.Transport{
-			Proxy: proxy, DialContext: (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-			MaxIdleConnsPerHost: 100, IdleConnTimeout: 30 * time.Second, DisableCompression: true, WriteBufferSize: 64 << 10,
-		}
+		transport := httpclient.Transport{Proxy: proxy, IgnoreProxyVariables: env.IsSet("proxy"), ConnectTimeout: 10 * time.Second, Bulk: true}
 		if secure {
 			n.URL.Scheme, n.URL.Host = "https", strings.TrimSuffix(n.URL.Host, ":443")
-			transport.TLSClientConfig = o.tlsFor(u.Hostname(), config, pins)
+			transport.TLS = o.tlsFor(u.Hostname(), config, pins)
 		}
-		n.transport, nodes[i] = transport, n
+		n.transport = transport.New()
+		nodes[i] = n
 	}
 	return nodes
 }
@@ -137,20 +141,6 @@ func (o Connection) header(env *plugin.Env, cloud Cloud, secure bool) http.Heade
 		header.Set("Authorization", authorization)
 	}
 	return header
-}
-
-func (o Connection) proxy(env *plugin.Env) func(*http.Request) (*url.URL, error) {
-	if o.Proxy == "" {
-		return nil
-	}
-	if !strings.Contains(o.Proxy, "://") {
-		o.Proxy = "http://" + o.Proxy
-	}
-	u, err := url.Parse(o.Proxy)
-	if err != nil || u.Hostname() == "" {
-		env.Errorf(plugin.CodeInvalidOption, env.At("proxy"), "proxy is not a URL").Hintf("write http://host:port")
-	}
-	return http.ProxyURL(u)
 }
 
 func (o Connection) tlsFor(host string, config *tls.Config, pins []pin) *tls.Config {
