@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/private"
@@ -59,21 +59,10 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 			if f.attempts++; v.due > 0 {
 				return v.due, true
 			}
-			return max(v.wait, Backoff(s.policy.FirstBackoff, s.policy.MaxBackoff, f.attempts)), true
+			return max(v.wait, backoff.Delay(s.policy.FirstBackoff, s.policy.MaxBackoff, f.attempts)), true
 		}
 	}
 	return 0, false
-}
-
-// Backoff returns the wait after the given number of failures: first, doubling up to most, less
-// up to a quarter at random so that many senders do not return together.
-func Backoff(first, most time.Duration, failures int) time.Duration {
-	wait := first
-	for ; failures > 1 && wait < most; failures-- {
-		wait *= 2
-	}
-	wait = min(wait, most)
-	return wait - rand.N(wait/4+1)
 }
 
 func (f *Flight) send(events []*event.Event) (v verdict) {

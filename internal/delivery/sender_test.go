@@ -113,11 +113,3 @@ func TestRunningOutOfAttemptsDeadLetters(t *testing.T) {
 	o.deliver(t, "a")
 	o.want(t, []string{"a", "a", "a"}, "a: gave up after 3 attempts: context deadline exceeded")
 }
-
-func TestBackoffDoublesUpToItsCap(t *testing.T) {
-	for failures, most := range map[int]time.Duration{1: time.Second, 3: 4 * time.Second, 1 << 30: 30 * time.Second} {
-		if got := delivery.Backoff(time.Second, 30*time.Second, failures); got > most || got < most*3/4 {
-			t.Errorf("after %d failures: %s", failures, got)
-		}
-	}
-}

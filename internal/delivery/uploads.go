@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
 )
@@ -143,7 +144,7 @@ func (u *Uploads) backoff() (time.Duration, error) {
 	if u.last == nil {
 		return 0, nil
 	}
-	wait := Backoff(u.policy.FirstBackoff, u.policy.MaxBackoff, u.failures)
+	wait := backoff.Delay(u.policy.FirstBackoff, u.policy.MaxBackoff, u.failures)
 	if throttled, ok := errors.AsType[*plugin.ThrottledError](u.last); ok {
 		wait = max(wait, min(throttled.Wait, MaxThrottleWait))
 	}

@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/plugin"
 )
@@ -228,7 +229,7 @@ func (g *Group) reward(m *member, took time.Duration) {
 
 func (g *Group) eject(m *member, now time.Time) {
 	m.ejections++
-	wait := delivery.Backoff(firstProbe, lastProbe, m.ejections)
+	wait := backoff.Delay(firstProbe, lastProbe, m.ejections)
 	if later, ok := errors.AsType[*delivery.PostponedError](m.lastError); ok {
 		wait = min(wait, max(later.Wait, firstProbe)) // it has shards, and probes them itself
 	}

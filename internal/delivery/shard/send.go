@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/plugin"
 )
@@ -165,7 +166,7 @@ func (j *job) postpone(p part, shards, tried []*member) {
 		case m.state == ejected: // events that have failed more let the others make the probe
 			wait = max(wait, m.probeAt.Sub(now)) + time.Duration(min(p.tries, 10))*time.Millisecond
 		case slices.Contains(tried, m):
-			wait = max(wait, delivery.Backoff(m.policy.FirstBackoff, m.policy.MaxBackoff, p.tries))
+			wait = max(wait, backoff.Delay(m.policy.FirstBackoff, m.policy.MaxBackoff, p.tries))
 		}
 		soonest = min(soonest, wait)
 		if p.cause == nil && m.lastError != nil {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/private"
 )
 
@@ -51,7 +51,7 @@ func (g *Group) watchSpare(ctx context.Context, m *member) {
 				failures = 0
 			} else {
 				failures++
-				wait = delivery.Backoff(firstProbe, spareInterval, failures)
+				wait = backoff.Delay(firstProbe, spareInterval, failures)
 			}
 		}
 		select {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/plugin"
 )
@@ -54,21 +55,19 @@ func (k *Keeper) Keep(ctx context.Context, sink plugin.Sink, n int, consume Cons
 
 func (k *Keeper) keep(ctx context.Context, consume Consumer, push func([]*event.Event) error) {
 	const firstWait = 50 * time.Millisecond
-	for wait := firstWait; ctx.Err() == nil; wait = max(firstWait, min(2*wait, k.MaxWait)) {
+	retry := backoff.Retry{First: firstWait, Most: max(firstWait, k.MaxWait)}
+	for ctx.Err() == nil {
 		since := time.Now()
 		err := k.connect(ctx, consume, push)
 		if ctx.Err() != nil {
 			return
 		}
 		if time.Since(since) > k.MaxWait {
-			wait = firstWait
+			retry.Reset()
 		}
 		k.SetTrouble(err)
 		k.failures.Warn(k.Log, "cannot read from the server; trying again", "error", err)
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+		retry.Wait(ctx.Done())
 	}
 }
 

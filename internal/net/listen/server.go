@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/private"
@@ -123,23 +124,21 @@ func (s *Server) accept(ctx context.Context, take func(raw *conn, c net.Conn)) {
 		_ = s.Close() // nothing depends on it
 		close(closed)
 	})
-	for backoff := time.Duration(0); s.reserve(closed); {
+	retry := backoff.Retry{First: 5 * time.Millisecond, Most: time.Second}
+	for s.reserve(closed) {
 		socket, err := s.listener.Accept()
 		if err == nil {
-			backoff = 0
+			retry.Reset()
 			s.fitBuffers()
 			running.Go(func() { s.greet(ctx, socket, take) })
 			continue
 		}
-		if <-s.slots; errors.Is(err, net.ErrClosed) {
+		<-s.slots
+		if errors.Is(err, net.ErrClosed) {
 			return
 		}
 		s.full.Warn(s.config.Log, "cannot accept a connection; trying again", "error", err)
-		backoff = min(2*backoff+5*time.Millisecond, time.Second)
-		select {
-		case <-time.After(backoff):
-		case <-closed:
-		}
+		retry.Wait(closed)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
@@ -43,7 +44,7 @@ type committer struct {
 func (c *committer) run() {
 	defer close(c.q.committed)
 	defer c.closeSegment()
-	retry, attempts := minRetry, 0
+	retry, attempts := backoff.Retry{First: minRetry, Most: maxRetry}, 0
 	for {
 		first, closing := c.gather()
 		if closing && len(c.group) == 0 {
@@ -52,7 +53,8 @@ func (c *committer) run() {
 		began := time.Now()
 		size, err := c.write(first)
 		if err == nil {
-			retry, attempts = minRetry, 0
+			retry.Reset()
+			attempts = 0
 			if behind := c.succeed(size); !behind {
 				c.pause(commitInterval-time.Since(began), c.q.hurry)
 			}
@@ -65,8 +67,7 @@ func (c *committer) run() {
 		if lost := c.fail(err, attempts == lastAttempts); lost > 0 {
 			c.q.lost = fmt.Errorf("%d events were lost: %w", lost, err)
 		}
-		c.pause(retry, nil)
-		retry = min(2*retry, maxRetry)
+		retry.Wait(c.q.closing)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/queue"
@@ -85,7 +86,8 @@ func (p *producer) gather() (round []record) {
 // deliver tries until every record has ended. It returns those that have not if the queue is
 // abandoned first.
 func (p *producer) deliver(records []record) (unsent []record) {
-	for retry := minRetry; p.ctx.Err() == nil; retry = min(2*retry, maxRetry) {
+	retry := backoff.Retry{First: minRetry, Most: maxRetry}
+	for p.ctx.Err() == nil {
 		var err error
 		if records, err = p.attempt(records); err == nil || p.ctx.Err() != nil {
 			p.report(nil)
@@ -96,10 +98,7 @@ func (p *producer) deliver(records []record) (unsent []record) {
 		}
 		p.report(fmt.Errorf("cannot write to the topic %s: %w", p.opts.Topic, err))
 		p.disconnect() // a client does not get over every failure, such as a topic that was made anew
-		select {
-		case <-time.After(retry):
-		case <-p.ctx.Done():
-		}
+		retry.Wait(p.ctx.Done())
 	}
 	return records
 }

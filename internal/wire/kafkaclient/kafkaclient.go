@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/plugin"
 )
@@ -72,7 +73,7 @@ func (o Options) Load(env *plugin.Env) []kgo.Opt {
 		kgo.ConnIdleTimeout(idle), kgo.MetadataMaxAge(maxAge), kgo.MetadataMinAge(min(maxAge, time.Second)),
 		kgo.RequestTimeoutOverhead(min(max(o.RequestTimeout/4, time.Second), 15*time.Minute)),
 		kgo.RetryBackoffFn(func(failures int) time.Duration {
-			return min(o.RetryBackoff<<min(max(failures-1, 0), 16), max(o.RetryBackoff, o.ReconnectBackoffMax))
+			return backoff.Delay(o.RetryBackoff, max(o.RetryBackoff, o.ReconnectBackoffMax), failures)
 		}),
 	}
 	if !strings.HasSuffix(o.SecurityProtocol, "SSL") {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
@@ -127,14 +128,14 @@ type client struct {
 	failures notice.Limiter
 }
 
-const firstBackoff, maxBackoff = 50 * time.Millisecond, 5 * time.Second
-
 func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
 	ctx = listen.Charged(ctx, c.claims, c.log)
-	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
+	retry := backoff.Retry{First: 50 * time.Millisecond, Most: 5 * time.Second}
+	for {
 		link, err := c.dialer.DialReading(ctx)
-		if c.SetTrouble(err); err == nil {
-			backoff = firstBackoff
+		c.SetTrouble(err)
+		if err == nil {
+			retry.Reset()
 			err = c.read(ctx, link, sink)
 			_ = link.Close() // it was only read
 		}
@@ -144,10 +145,8 @@ func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
 		if !listen.Ended(err) && ctx.Err() == nil {
 			c.failures.Warn(c.log, "cannot read from the server; connecting again", "address", c.dialer.Address, "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !retry.Wait(ctx.Done()) {
 			return nil
-		case <-time.After(backoff):
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sluice/sluice/internal/backoff"
 )
 
 const canSyncFolders = true
@@ -24,10 +26,9 @@ func lockFile(ctx context.Context, f osFile) (unlock func(), err error) {
 		_ = raw.Control(func(fd uintptr) { err = unix.Flock(int(fd), how) }) // if f is closed, the write says so
 		return err
 	}
-	for wait := 50 * time.Microsecond; errors.Is(flock(unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK); wait = min(2*wait, 50*time.Millisecond) {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+	retry := backoff.Retry{First: 50 * time.Microsecond, Most: 50 * time.Millisecond}
+	for errors.Is(flock(unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		if !retry.Wait(ctx.Done()) {
 			return nil, fmt.Errorf("another writer has locked the file: %w", ctx.Err())
 		}
 	}
