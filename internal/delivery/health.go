@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -26,7 +26,7 @@ type health struct {
 	back   chan struct{} // closed when an outage ends
 	outage bool          // the run of failures is more than throttling
 	logged bool
-	logs   monitor.Throttle
+	logs   notice.Limiter
 }
 
 func (h *health) get() Health {

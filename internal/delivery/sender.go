@@ -16,6 +16,7 @@ import (
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -51,7 +52,7 @@ type Sender struct {
 	running  sync.WaitGroup
 	health   health
 	spool    *Uploads // nil unless the output itself spools
-	rejected monitor.Throttle
+	rejected notice.Limiter
 
 	mu      sync.Mutex
 	flights []*Flight // in the order that they were reserved

@@ -28,6 +28,7 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
@@ -84,7 +85,7 @@ type Node struct {
 	inOrder  *Node
 	selector *selector // of a predicate, if it has one
 	above    []*Stage  // whose workers run this node, or push to it
-	failures monitor.Throttle
+	failures notice.Limiter
 	flush    *flushTimer
 	// givingUp keeps later events out of an output's spill until those it had in flight are in it.
 	givingUp sync.Mutex

@@ -59,22 +59,3 @@ func (s *Stopwatch) Total() time.Duration {
 	defer s.mu.Unlock()
 	return s.sum + time.Duration(s.running)*Clock()
 }
-
-// Throttle limits how often something is logged.
-type Throttle struct {
-	next    atomic.Int64
-	skipped atomic.Int64
-}
-
-const logInterval = 10 * time.Second
-
-// Allow notes n more occurrences. If it is time to log, it returns how many there were since the
-// last time, and otherwise 0.
-func (t *Throttle) Allow(n int) int64 {
-	t.skipped.Add(int64(n))
-	now, next := int64(Clock()), t.next.Load()
-	if now < next || !t.next.CompareAndSwap(next, now+int64(logInterval)) {
-		return 0
-	}
-	return t.skipped.Swap(0)
-}

@@ -16,24 +16,34 @@ const (
 // Limiter logs one kind of warning at most every ten seconds. It is safe for concurrent use, and
 // the zero Limiter is ready to use.
 type Limiter struct {
-	mu      sync.Mutex
-	last    time.Time
-	skipped int
+	mu       sync.Mutex
+	last     time.Time
+	unlogged int
+}
+
+// Allow counts n more occurrences. If it is time to log, it returns how many there have been since
+// the last time, and otherwise 0.
+func (l *Limiter) Allow(n int) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unlogged += n
+	if !l.last.IsZero() && time.Since(l.last) < quietPeriod {
+		return 0
+	}
+	count := l.unlogged
+	l.last, l.unlogged = time.Now(), 0
+	return count
 }
 
 // Warn logs the message, with the number that were left out since the last one.
 func (l *Limiter) Warn(log *slog.Logger, message string, args ...any) {
-	l.mu.Lock()
-	if !l.last.IsZero() && time.Since(l.last) < quietPeriod {
-		l.skipped++
-		l.mu.Unlock()
+	count := l.Allow(1)
+	if count == 0 {
 		return
 	}
-	if l.skipped > 0 {
-		args = append(args, "similar_not_logged", l.skipped)
+	if count > 1 {
+		args = append(args, "similar_not_logged", count-1)
 	}
-	l.last, l.skipped = time.Now(), 0
-	l.mu.Unlock()
 	log.Warn(message, args...)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/notice"
 )
 
 // The things that a full store can do.
@@ -35,7 +36,7 @@ type Writer struct {
 	head, tail tail       // the ends of the oldest and the newest segment
 	started    time.Time  // when this writer first used the tail's segment
 
-	dropLogs, holdLogs, expiryLogs monitor.Throttle
+	dropLogs, holdLogs, expiryLogs notice.Limiter
 
 	mu    sync.Mutex
 	stats Stats

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
 )
@@ -22,8 +23,6 @@ const (
 	minRetry, maxRetry = 10 * time.Millisecond, time.Second
 	// lastAttempts is how often in a row a commit may fail once the queue is closing.
 	lastAttempts = 3
-	// warnInterval keeps a disk that is nearly full from flooding the log.
-	warnInterval = time.Minute
 )
 
 // committer writes and syncs the pending pushes, a group at a time.
@@ -37,7 +36,7 @@ type committer struct {
 	// groupBytes bounds a group. It starts small after a failure, so that a disk with a little
 	// room left still takes what it can.
 	groupBytes int64
-	warnedAt   time.Time
+	failures   notice.Limiter
 	warned     bool // of the failure that is going on
 }
 
@@ -226,8 +225,8 @@ func (c *committer) fail(err error, last bool) (lost int) {
 	c.closeSegment()
 	c.groupBytes = 0
 	clear(c.group)
-	if time.Since(c.warnedAt) >= warnInterval {
-		c.warnedAt, c.warned = time.Now(), true
+	if c.failures.Allow(1) > 0 {
+		c.warned = true
 		q.log.Error("the disk queue holds its inputs back until it can write again", "error", err)
 	}
 

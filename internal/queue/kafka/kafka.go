@@ -25,7 +25,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/queue/kafka/consumer"
 	"github.com/sluice/sluice/plugin"
@@ -55,7 +55,7 @@ type kafkaQueue struct {
 	cancel     context.CancelFunc
 	running    sync.WaitGroup
 	produced   chan struct{} // closed once the producer holds no events and will get no more
-	damageLogs monitor.Throttle
+	damageLogs notice.Limiter
 
 	mu             sync.Mutex
 	room, writable sync.Cond // for Push, and the producer

@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/notice"
 )
 
 const (
@@ -118,7 +118,7 @@ type meter struct {
 	*kafkaQueue
 	client     *kgo.Client
 	partitions int
-	logs       monitor.Throttle
+	logs       notice.Limiter
 }
 
 func (q *kafkaQueue) newMeter() (*meter, error) {

@@ -15,7 +15,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/wire/kafkaclient"
 )
@@ -31,7 +31,7 @@ const (
 type producer struct {
 	*kafkaQueue
 	client    *kgo.Client // nil until it is needed
-	largeLogs monitor.Throttle
+	largeLogs notice.Limiter
 }
 
 func (p *producer) run() {

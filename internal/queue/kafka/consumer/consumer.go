@@ -26,7 +26,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/notice"
 )
 
 // Config says what to consume.
@@ -72,8 +72,8 @@ type Consumer struct {
 	running         sync.WaitGroup
 	dirty, suspect  chan struct{} // wake the committer, and the watcher
 	urgent          chan struct{} // ends the committer's rest
-	commitLogs      monitor.Throttle
-	fetchLogs       monitor.Throttle
+	commitLogs      notice.Limiter
+	fetchLogs       notice.Limiter
 	committing      sync.Mutex
 
 	mu         sync.Mutex
