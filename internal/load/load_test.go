@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -44,9 +45,9 @@ func spec(seen *options, process filterFunc) plugin.Spec {
 	})
 }
 
-func loader(t *testing.T, seen *options) *load.Loader {
-	l := plugintest.Loader(t, spec(seen, nil))
-	l.Host.Variables = func(name string) (string, bool) {
+func loader(t *testing.T, seen *options) *plugintest.Loader {
+	l := plugintest.NewLoader(t, spec(seen, nil))
+	loadtest.Of(l).Host.Variables = func(name string) (string, bool) {
 		value, ok := map[string]string{"N": "7", "HOSTS": `["a:1", "b:2"]`, "TOKEN": "hunter2", "FIELD": "[a][b]", "LITERAL": "a${N}"}[name]
 		return value, ok
 	}
@@ -88,7 +89,7 @@ type nullCodec struct {
 func TestVariablesInCodecsAreExpandedOnceAndNotShown(t *testing.T) {
 	var o options
 	l := loader(t, &o)
-	l.Catalog = append(l.Catalog, plugin.DefineCodec("null", "", func(o options, _ *plugin.Env) (plugin.Codec, error) { return nullCodec{options: o}, nil }))
+	loadtest.Of(l).Catalog = append(loadtest.Of(l).Catalog, plugin.DefineCodec("null", "", func(o options, _ *plugin.Env) (plugin.Codec, error) { return nullCodec{options: o}, nil }))
 	for shape, key := range map[string]string{`{"codec":%s}`: "", `{"codecs":{"k":%s}}`: "k", `{"codecs":["k${N}",%s]}`: "k7"} {
 		plugintest.Start(t, l, fmt.Sprintf(shape, `{"null":{"name":"${LITERAL}","hosts":"${HOSTS}"}}`))
 		built := append(o.Codecs, plugin.Pair[string, plugin.Codec]{Value: o.Codec})[0]

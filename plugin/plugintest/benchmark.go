@@ -11,13 +11,14 @@ import (
 // event, and includes making its copy.
 func BenchmarkFilter(b *testing.B, spec plugin.Spec, options string, objects ...string) {
 	b.Helper()
-	w := NewWorker(b, Start(b, Loader(b, spec), options))
+	w := NewWorker(b, Start(b, NewLoader(b, spec), options))
 	originals := Events(b, objects...)
 	var arena event.Arena
 	batch := make([]*event.Event, 0, 125)
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
-		if batch = append(batch, originals[i%len(originals)].Clone(&arena)); len(batch) == cap(batch) {
+		batch = append(batch, originals[i%len(originals)].Clone(&arena))
+		if len(batch) == cap(batch) {
 			w.Run(batch)
 			batch = batch[:0]
 			arena.Reset()

@@ -1,37 +1,36 @@
 package plugintest
 
 import (
+	"context"
 	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin"
 )
 
-// Codec loads the first of the loader's specs, which must be a codec.
-func Codec(t testing.TB, l *load.Loader, options string) plugin.Codec {
+// Codec is Start for a codec.
+func Codec(t testing.TB, l *Loader, options string) plugin.Codec {
 	t.Helper()
-	l, options = holding(l, options)
-	return Start(t, l, options).Plugin.(holder).Codec
+	return Start(t, l, options).Plugin.(plugin.Codec)
 }
 
-// CodecProblems is Problems for a codec.
-func CodecProblems(t testing.TB, l *load.Loader, options string) plugin.Problems {
-	t.Helper()
-	l, options = holding(l, options)
-	return Problems(t, l, options)
-}
-
+// holder is an output that only has a codec, which cannot be a vertex itself.
 type holder struct {
 	Codec plugin.Codec `opt:"codec"`
 }
 
-// holding returns the loader and options of an output that holds the codec, which is no vertex itself.
-func holding(l *load.Loader, options string) (*load.Loader, string) {
-	spec := plugin.Define(plugin.KindOutput, "holder", "", func(h holder, _ *plugin.Env) (holder, error) { return h, nil })
-	return &load.Loader{Catalog: append(load.Catalog{spec}, l.Catalog...), Host: l.Host},
-		`{"codec":{"` + l.Catalog[0].Name + `":` + options + `}}`
+func (holder) Send(context.Context, []*event.Event, *plugin.Results) error { return nil }
+
+// holding returns the vertex of a holder of the loader's codec, which has the given options.
+func holding(t testing.TB, l *load.Loader, options string) *graph.Vertex {
+	t.Helper()
+	spec := plugin.DefineOutput("holder", "", func(h holder, _ *plugin.Env) (plugin.Output, error) { return h, nil })
+	l.Catalog = append(l.Catalog, spec)
+	return loadtest.Vertex(t, spec, `{"codec":{"`+l.Catalog[0].Name+`":`+options+`}}`)
 }
 
 // Decode gives the chunks to a new decoder, flushes it, and returns the events as RunInput does.
@@ -42,7 +41,8 @@ func Decode(t testing.TB, c plugin.Codec, chunks ...string) []*event.Event {
 	for _, chunk := range chunks {
 		d.Decode(&b, chunk)
 	}
-	if d.Flush(&b); d.Held() != 0 {
+	d.Flush(&b)
+	if d.Held() != 0 {
 		t.Errorf("the decoder holds %d bytes after Flush", d.Held())
 	}
 	return Restamp(b.Take(), since)
@@ -58,7 +58,8 @@ func WantStream(t testing.TB, c plugin.Codec, stream string, want ...string) {
 	}
 	WantEvents(t, Decode(t, c, bytes...), want...)
 	for i := 0; i <= len(stream) && !t.Failed(); i++ {
-		if WantEvents(t, Decode(t, c, stream[:i], stream[i:]), want...); t.Failed() {
+		WantEvents(t, Decode(t, c, stream[:i], stream[i:]), want...)
+		if t.Failed() {
 			t.Logf("the stream was split after %d bytes", i)
 		}
 	}

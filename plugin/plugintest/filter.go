@@ -14,15 +14,17 @@ import (
 // Worker runs a filter as one of the engine's workers would.
 type Worker struct {
 	t        testing.TB
-	instance *load.Instance
+	instance *Instance
 	filter   plugin.Filter
 	batch    load.Runner
-	// Tally is what the last run counted.
-	Tally private.Tally
+	// Matched, Failed and Dropped count the events of the last Run or Flush.
+	Matched, Failed, Dropped int
+	// Err is the cause of its last failure, if the filter gave one.
+	Err error
 }
 
 // NewWorker returns a worker for a started filter.
-func NewWorker(t testing.TB, in *load.Instance) *Worker {
+func NewWorker(t testing.TB, in *Instance) *Worker {
 	w := &Worker{t: t, instance: in, filter: in.Plugin.(plugin.Filter), batch: load.NewRunner(new(event.Arena), true, 0)}
 	if f, ok := in.Plugin.(plugin.Forker); ok {
 		w.filter = f.Fork()
@@ -34,13 +36,16 @@ func NewWorker(t testing.TB, in *load.Instance) *Worker {
 func (w *Worker) Run(events []*event.Event) []*event.Event {
 	w.batch.Memory().Reset()
 	eventops.Adopt(w.batch.Memory(), events)
-	events, w.Tally = w.batch.Run(w.t.Context(), w.filter, w.instance.Decorate, events)
-	return events
+	return w.count(w.batch.Run(w.t.Context(), w.filter, w.instance.decorate, events))
 }
 
 // Flush returns what the filter, which must be a Flusher, emits.
-func (w *Worker) Flush(final bool) (events []*event.Event) {
-	events, w.Tally = w.batch.RunFlush(w.t.Context(), w.filter.(plugin.Flusher), w.instance.Decorate, final)
+func (w *Worker) Flush(final bool) []*event.Event {
+	return w.count(w.batch.RunFlush(w.t.Context(), w.filter.(plugin.Flusher), w.instance.decorate, final))
+}
+
+func (w *Worker) count(events []*event.Event, tally private.Tally) []*event.Event {
+	w.Matched, w.Failed, w.Dropped, w.Err = tally.Matched, tally.Failed, tally.Dropped, tally.Err
 	return events
 }
 
@@ -70,13 +75,14 @@ func Filter(t *testing.T, spec plugin.Spec, cases ...Case) {
 				}
 				acked := false
 				event.Bind(events, false, func(error) { acked = true })
-				w := NewWorker(t, Start(t, Loader(t, spec), c.Options))
+				w := NewWorker(t, Start(t, NewLoader(t, spec), c.Options))
 				out := slices.Clone(w.Run(events))
 				if _, ok := w.filter.(plugin.Flusher); ok {
 					out = append(out, w.Flush(true)...)
 				}
 				WantEvents(t, out, c.Want...)
-				if eventops.Release(out, nil); !acked {
+				Ack(out, nil)
+				if !acked {
 					t.Error("the events were never acknowledged")
 				}
 			}

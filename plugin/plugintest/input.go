@@ -7,15 +7,13 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
 // Sink collects what an input pushes, after applying its common options and Annotate as the
-// engine does. It acknowledges nothing: the test does, with eventops.Release.
+// engine does. It acknowledges nothing: the test does, with Ack.
 type Sink struct {
-	instance *load.Instance
+	instance *Instance
 	mu       sync.Mutex
 	events   []*event.Event
 	failure  error
@@ -23,19 +21,19 @@ type Sink struct {
 }
 
 // NewSink returns the sink for an input.
-func NewSink(in *load.Instance) *Sink { return &Sink{instance: in, pushed: make(chan struct{})} }
+func NewSink(in *Instance) *Sink { return &Sink{instance: in, pushed: make(chan struct{})} }
 
 // Push implements plugin.Sink.
 func (s *Sink) Push(events []*event.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.failure != nil {
-		eventops.Release(events, s.failure)
+		Ack(events, s.failure)
 		return s.failure
 	}
-	if d := s.instance.Decorations; d != nil {
+	if s.instance.decorate != nil {
 		for _, e := range events {
-			if err := d.Apply(e); err != nil {
+			if err := s.instance.decorate(e); err != nil {
 				return err
 			}
 		}
@@ -72,9 +70,9 @@ func (s *Sink) Wait(n int) []*event.Event {
 	}
 }
 
-// RunInput runs the first of the loader's specs to its end, and returns its events. Those that
+// RunInput runs an input to its end, and returns its events. Those that
 // took their time from the clock get Stamp.
-func RunInput(t testing.TB, l *load.Loader, options string) []*event.Event {
+func RunInput(t testing.TB, l *Loader, options string) []*event.Event {
 	t.Helper()
 	in, since := Start(t, l, options), event.Now()
 	sink := NewSink(in)
@@ -86,7 +84,7 @@ func RunInput(t testing.TB, l *load.Loader, options string) []*event.Event {
 
 // RunUntilStopped runs an input in the background. stop cancels it, and returns all its events
 // as RunInput does.
-func RunUntilStopped(t testing.TB, in *load.Instance) (sink *Sink, stop func() []*event.Event) {
+func RunUntilStopped(t testing.TB, in *Instance) (sink *Sink, stop func() []*event.Event) {
 	ctx, cancel := context.WithCancel(t.Context())
 	sink, since, done := NewSink(in), event.Now(), make(chan error, 1)
 	go func() { done <- in.Plugin.(plugin.Input).Run(ctx, sink) }()

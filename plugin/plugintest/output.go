@@ -10,12 +10,11 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
 // Send makes one attempt, and returns the outcome of each event.
-func Send(ctx context.Context, in *load.Instance, events []*event.Event) []error {
+func Send(ctx context.Context, in *Instance, events []*event.Event) []error {
 	var r plugin.Results
 	err := in.Plugin.(plugin.Output).Send(ctx, events, &r)
 	outcomes := make([]error, len(events))
@@ -26,7 +25,7 @@ func Send(ctx context.Context, in *load.Instance, events []*event.Event) []error
 }
 
 // Deliver sends an event for each JSON object, and fails the test unless all are delivered.
-func Deliver(t testing.TB, in *load.Instance, objects ...string) {
+func Deliver(t testing.TB, in *Instance, objects ...string) {
 	t.Helper()
 	if err := errors.Join(Send(t.Context(), in, Events(t, objects...))...); err != nil {
 		t.Errorf("not delivered: %v", err)
@@ -50,7 +49,7 @@ func Messages(t testing.TB, lines string) []string {
 // Destination is an output, and the test's own view of where it sends.
 type Destination struct {
 	// Output is started, and configured so that it sends the field message.
-	Output *load.Instance
+	Output *Instance
 	// Received returns the message of each event that has arrived, without the output's help. It
 	// is nil only for an output that keeps nothing.
 	Received func() []string

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery/shard"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -34,7 +33,7 @@ func (o *outputTest) asShard() {
 	}
 	use := func(strategy shard.Strategy) *shard.Group {
 		g := shard.New([]shard.Shard{{ID: "out/tested", Output: output}, {ID: "out/other", Output: other}}, shard.Options{Strategy: strategy})
-		o.Output = &load.Instance{ID: "out", Plugin: g}
+		o.Output = &Instance{Plugin: g}
 		return g
 	}
 	group := use(shard.RoundRobin)

@@ -23,7 +23,7 @@ import (
 var spec = plugin.Define(plugin.KindOutput, "client", "", func(o httpclient.Options, env *plugin.Env) (*httpclient.Client, error) { return o.New(env), nil })
 
 func client(t *testing.T, options string) *httpclient.Client {
-	l := plugintest.Loader(t, spec)
+	l := plugintest.NewLoader(t, spec)
 	l.Host.Limits.DecompressedBytes = 1 << 10
 	return plugintest.Start(t, l, options).Plugin.(*httpclient.Client)
 }

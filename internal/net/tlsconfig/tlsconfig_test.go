@@ -26,7 +26,7 @@ var (
 
 func load(t *testing.T, spec plugin.Spec, options string) *tls.Config {
 	t.Helper()
-	return plugintest.Start(t, plugintest.Loader(t, spec), "{"+options+"}").Plugin.(*tls.Config)
+	return plugintest.Start(t, plugintest.NewLoader(t, spec), "{"+options+"}").Plugin.(*tls.Config)
 }
 
 func handshake(t *testing.T, c, s *tls.Config) (tls.ConnectionState, error) {
@@ -145,10 +145,10 @@ func TestProblemsNameTheOption(t *testing.T) {
 		pair(c) + `,"ssl_client_authentication":"none","ssl_verify_mode":"peer"`:                                      "contradicts",
 		pair(c) + `,"ssl_cipher_suites":["TLS_DHE_RSA_WITH_AES_128_GCM_SHA256"]`:                                      "none of these",
 	} {
-		problems := plugintest.Problems(t, plugintest.Loader(t, server), `{"ssl_enabled":true,`+options+"}")
+		problems := plugintest.Problems(t, plugintest.NewLoader(t, server), `{"ssl_enabled":true,`+options+"}")
 		if text := fmt.Sprint(problems); problems.Errors() == 0 || !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
 			t.Errorf("%s: want %q in %s", options, want, text)
 		}
 	}
-	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, server), "{"+pair(c)+"}"), plugin.CodeIgnored, "while TLS is off")
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, server), "{"+pair(c)+"}"), plugin.CodeIgnored, "while TLS is off")
 }

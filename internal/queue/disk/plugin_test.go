@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/store/storetest"
 	"github.com/sluice/sluice/plugin"
@@ -24,7 +25,7 @@ import (
 func loaded(t *testing.T, l *load.Loader, id, options string) *diskQueue {
 	t.Helper()
 	var problems plugin.Problems
-	v := plugintest.Vertex(t, Spec(), options)
+	v := loadtest.Vertex(t, Spec(), options)
 	v.ID = id
 	in := l.Load(v, &problems)
 	if in == nil {
@@ -36,7 +37,7 @@ func loaded(t *testing.T, l *load.Loader, id, options string) *diskQueue {
 }
 
 func TestFolderIsMadeAndLockedAtTheStart(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := loadtest.Of(plugintest.NewLoader(t, Spec()))
 	l.Host.PipelineID = "../a"
 	first, second := loaded(t, l, "b/c", `{}`), loaded(t, l, "b/c", `{}`)
 	if entries, _ := os.ReadDir(l.Host.DataDir); len(entries) != 0 {
@@ -59,14 +60,14 @@ func TestFolderIsMadeAndLockedAtTheStart(t *testing.T) {
 
 func TestGeneratedIDIsRefused(t *testing.T) {
 	var problems plugin.Problems
-	v := plugintest.Vertex(t, Spec(), `{}`)
+	v := loadtest.Vertex(t, Spec(), `{}`)
 	v.Generated = true
-	plugintest.Loader(t, Spec()).Load(v, &problems)
+	loadtest.Of(plugintest.NewLoader(t, Spec())).Load(v, &problems)
 	plugintest.WantProblem(t, problems, plugin.CodeMissingOption, "written id")
 }
 
 func TestOrphans(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := loadtest.Of(plugintest.NewLoader(t, Spec()))
 	root := Root(l.Host.DataDir, "")
 	if got, err := Orphans(root, "main", nil); got != nil || err != nil {
 		t.Errorf("with no folder: %v, %v", got, err)
@@ -99,7 +100,7 @@ func fixtureEvent(t *testing.T, n int) *event.Event {
 // The fixture holds the events 0 to 3 in a plain segment and 4 to 5 in a compressed one, with a
 // torn tail. Event 0 has ended.
 func TestFormatVersion1Opens(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := loadtest.Of(plugintest.NewLoader(t, Spec()))
 	if err := os.CopyFS(Root(l.Host.DataDir, ""), os.DirFS(filepath.Join("testdata", "v1"))); err != nil {
 		t.Fatal(err)
 	}

@@ -292,7 +292,7 @@ func TestOptionProblems(t *testing.T) {
 		{`{"topic": "a", "max_message_bytes": "1kb"}`, "", ""},
 		{`{"topic": "a", "max_message_bytes": "1gb"}`, plugin.CodeInvalidOption, "max_message_bytes"},
 	} {
-		if problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), c.options); c.code != "" {
+		if problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec()), c.options); c.code != "" {
 			plugintest.WantProblem(t, problems, c.code, c.text)
 		} else if len(problems) > 0 {
 			t.Error(problems)

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
 	"github.com/sluice/sluice/plugin"
@@ -36,12 +37,12 @@ type node struct {
 
 func start(t *testing.T, topic *kafkatest.Topic, options ...string) *node {
 	t.Helper()
-	n, l := &node{t: t, budget: budget.New(128 << 20)}, plugintest.Loader(t, Spec())
-	l.Host.Budget = n.budget
+	n, l := &node{t: t, budget: budget.New(128 << 20)}, plugintest.NewLoader(t, Spec())
+	loadtest.Of(l).Host.Budget = n.budget
 	l.Host.Log = slog.New(slog.NewTextHandler(&n.logged, nil))
 	options = append(options, fmt.Sprintf(`"bootstrap_servers": %q, "topic": %q, "heartbeat_interval_ms": 50, "lag_interval": 0.02, "retry_backoff_ms": 10`, topic.Address, topic.Name))
 	var problems plugin.Problems
-	in := l.Load(plugintest.Vertex(t, Spec(), "{"+strings.Join(options, ",")+"}"), &problems)
+	in := loadtest.Of(l).Load(loadtest.Vertex(t, Spec(), "{"+strings.Join(options, ",")+"}"), &problems)
 	if in == nil {
 		t.Fatal(problems)
 	}

@@ -15,7 +15,7 @@ import (
 // wantRows runs each query with the parameters s, n, f, list, none and at, on one connection.
 func wantRows(t *testing.T, url string, queries [][2]string) {
 	options := fmt.Sprintf(`{"jdbc_connection_string":%q,"jdbc_user":"sluice","jdbc_password":"sluice-secret","sequel_opts":{"max_connections":1}}`, url)
-	db := plugintest.Start(t, plugintest.Loader(t, spec), options).Plugin.(*DB)
+	db := plugintest.Start(t, plugintest.NewLoader(t, spec), options).Plugin.(*DB)
 	values := append(plugintest.Value(t, `["x'; DROP TABLE t; -- \\é",2,1.5,[1,"2"],null]`).Items(), event.Unix(1609556645, 678e6))
 	for _, q := range queries {
 		var got strings.Builder
@@ -71,7 +71,7 @@ func TestRealMariaDBBooleans(t *testing.T) {
 // more than the sockets hold.
 func TestRealMariaDBWaitsForAReaderThatIsHeldBack(t *testing.T) {
 	const options = `{"jdbc_connection_string":"jdbc:mysql://127.0.0.1:13306/sluice","jdbc_user":"sluice","jdbc_password":"sluice-secret"}`
-	db := plugintest.Start(t, plugintest.Loader(t, spec), options).Plugin.(*DB)
+	db := plugintest.Start(t, plugintest.NewLoader(t, spec), options).Plugin.(*DB)
 	rows := 0
 	err := db.Query(t.Context(), db.Positional(`SELECT @@global.net_write_timeout AS seconds, REPEAT('x', 10000) FROM seq_1_to_4000`), nil, func(row *event.Object) error {
 		if rows++; rows == 1 {

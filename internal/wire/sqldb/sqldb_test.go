@@ -101,7 +101,7 @@ func TestProblemsShowNoPassword(t *testing.T) {
 		{"jdbc:mysql://a/db", `,"jdbc_driver_library":"/no/such.jar"`, plugin.CodeIgnored, "built in"},
 		{"jdbc:mysql://a/db", `,"sequel_opts":{"after_connect":"x"}`, plugin.CodeUnsupported, "after_connect"},
 	} {
-		problems := plugintest.Problems(t, plugintest.Loader(t, spec), fmt.Sprintf(`{"jdbc_connection_string":%q%s}`, c.url, c.more))
+		problems := plugintest.Problems(t, plugintest.NewLoader(t, spec), fmt.Sprintf(`{"jdbc_connection_string":%q%s}`, c.url, c.more))
 		if plugintest.WantProblem(t, problems, c.code, c.text); len(problems) != 1 || strings.Contains(fmt.Sprint(problems), "hunter2") {
 			t.Errorf("%+v", problems)
 		}

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -168,7 +167,7 @@ func Eventually(t testing.TB, what string, done func() bool) {
 
 // WantRetry fails the test unless one attempt leaves an event to be retried, for a reason that
 // mentions text. If that is the text of context.DeadlineExceeded, the deadline is short.
-func WantRetry(t testing.TB, in *load.Instance, text string) {
+func WantRetry(t testing.TB, in *plugintest.Instance, text string) {
 	t.Helper()
 	wait := patience
 	if text == context.DeadlineExceeded.Error() {
@@ -212,7 +211,7 @@ func WantHangUp(t testing.TB, c net.Conn) {
 }
 
 // WantTrouble waits until an input's trouble mentions text, or for "" until it has none.
-func WantTrouble(t testing.TB, in *load.Instance, text string) {
+func WantTrouble(t testing.TB, in *plugintest.Instance, text string) {
 	t.Helper()
 	Eventually(t, fmt.Sprintf("the trouble %q", text), func() bool {
 		err := in.Plugin.(plugin.Troubled).Trouble()

@@ -9,7 +9,7 @@ import (
 )
 
 func load(t testing.TB, options string) plugin.Codec {
-	return plugintest.Codec(t, plugintest.Loader(t, Spec()), options)
+	return plugintest.Codec(t, plugintest.NewLoader(t, Spec()), options)
 }
 
 func TestDecode(t *testing.T) {

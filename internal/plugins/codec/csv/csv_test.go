@@ -12,7 +12,7 @@ import (
 )
 
 func load(t testing.TB, options string) plugin.Codec {
-	return plugintest.Codec(t, plugintest.Loader(t, Spec()), options)
+	return plugintest.Codec(t, plugintest.NewLoader(t, Spec()), options)
 }
 
 func TestDecode(t *testing.T) {
@@ -66,7 +66,7 @@ func FuzzDecode(f *testing.F) {
 func TestADoubtfulHeaderIsLogged(t *testing.T) {
 	for header, want := range map[string]string{"user;bytes": "set separator", "```csv": "Markdown", "Who,,What,": "two rows", "ada,5": "row of data"} {
 		var log strings.Builder
-		l := plugintest.Loader(t, Spec())
+		l := plugintest.NewLoader(t, Spec())
 		l.Host.Log = slog.New(slog.NewTextHandler(&log, nil))
 		plugintest.Decode(t, plugintest.Codec(t, l, `{"autodetect_column_names":true}`), header+"\n")
 		if !strings.Contains(log.String(), want) {

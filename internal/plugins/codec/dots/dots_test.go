@@ -7,5 +7,5 @@ import (
 )
 
 func TestDots(t *testing.T) {
-	plugintest.WantEncoded(t, plugintest.Codec(t, plugintest.Loader(t, Spec()), "{}"), `{"a":1}`, ".")
+	plugintest.WantEncoded(t, plugintest.Codec(t, plugintest.NewLoader(t, Spec()), "{}"), `{"a":1}`, ".")
 }

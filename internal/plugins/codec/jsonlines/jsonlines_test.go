@@ -7,7 +7,7 @@ import (
 )
 
 func TestDecode(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	l.Host.Limits.Nesting = 3
 	check := func(options, stream string, want ...string) {
 		t.Helper()
@@ -27,6 +27,6 @@ func TestDecode(t *testing.T) {
 }
 
 func TestEncode(t *testing.T) {
-	c := plugintest.Codec(t, plugintest.Loader(t, Spec()), `{"delimiter":"\r\n"}`)
+	c := plugintest.Codec(t, plugintest.NewLoader(t, Spec()), `{"delimiter":"\r\n"}`)
 	plugintest.WantEncoded(t, c, `{"a":"x\ny"}`, `{"a":"x\ny","@timestamp":"`+plugintest.Stamp+`","@version":"1"}`+"\r\n")
 }

@@ -21,14 +21,14 @@ func TestSavedLogsGiveTheSameEvents(t *testing.T) {
 		"joined files": "\uFEFF" + strings.ReplaceAll(clean, "\n", "\n\uFEFF"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			plugintest.WantStream(t, plugintest.Codec(t, plugintest.Loader(t, Spec()), "{}"), saved,
+			plugintest.WantStream(t, plugintest.Codec(t, plugintest.NewLoader(t, Spec()), "{}"), saved,
 				`{"message":"één"}`, `{"message":"ਊĀ 日本 🙂"}`, `{"message":"  last"}`)
 		})
 	}
 }
 
 func TestDecode(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	l.Host.Limits.EventBytes = 8
 	check := func(options, stream string, want ...string) {
 		t.Helper()
@@ -45,7 +45,7 @@ func TestDecode(t *testing.T) {
 }
 
 func TestEncode(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	plain := plugintest.Codec(t, l, "{}")
 	plugintest.WantEncoded(t, plain, `{"host":{"name":"h"},"message":"m"}`, plugintest.Stamp+" {name=h} m\n")
 	plugintest.WantEncoded(t, plain, `{}`, plugintest.Stamp+" %{host} %{message}\n")
@@ -53,7 +53,7 @@ func TestEncode(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
-	plugintest.WantProblem(t, plugintest.CodecProblems(t, l, `{"charset":"UTF8"}`), plugin.CodeInvalidOption, `"UTF-8"`)
-	plugintest.WantProblem(t, plugintest.CodecProblems(t, l, `{"delimiter":"\\n"}`), plugin.CodeSuspicious, "config.support_escapes")
+	l := plugintest.NewLoader(t, Spec())
+	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"charset":"UTF8"}`), plugin.CodeInvalidOption, `"UTF-8"`)
+	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"delimiter":"\\n"}`), plugin.CodeSuspicious, "config.support_escapes")
 }

@@ -22,7 +22,7 @@ import (
 const indented = `{"pattern":"^\\s","what":"previous"`
 
 func load(t testing.TB, options string) plugin.Codec {
-	return plugintest.Codec(t, plugintest.Loader(t, Spec()), options)
+	return plugintest.Codec(t, plugintest.NewLoader(t, Spec()), options)
 }
 
 func TestJoining(t *testing.T) {
@@ -72,8 +72,8 @@ func TestMistakesHaveTheCodesThatGrokGivesThem(t *testing.T) {
 	} {
 		files := filepath.Join(dir, c.files)
 		for name, problems := range map[string]plugin.Problems{
-			"multiline": plugintest.CodecProblems(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"pattern":%q,"patterns_dir":%q,"what":"next"}`, c.pattern, files)),
-			"grok":      plugintest.Problems(t, plugintest.Loader(t, grok.Spec()), fmt.Sprintf(`{"match":{"message":%q},"patterns_dir":%q}`, c.pattern, files)),
+			"multiline": plugintest.Problems(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"pattern":%q,"patterns_dir":%q,"what":"next"}`, c.pattern, files)),
+			"grok":      plugintest.Problems(t, plugintest.NewLoader(t, grok.Spec()), fmt.Sprintf(`{"match":{"message":%q},"patterns_dir":%q}`, c.pattern, files)),
 		} {
 			if len(problems) != 1 || problems[0].Code != c.want {
 				t.Errorf("%s, %s with %s: want %s, got %+v", name, c.pattern, c.files, c.want, problems)

@@ -19,7 +19,7 @@ import (
 )
 
 func load(t testing.TB, options string) plugin.Codec {
-	return plugintest.Codec(t, plugintest.Loader(t, Spec()), options)
+	return plugintest.Codec(t, plugintest.NewLoader(t, Spec()), options)
 }
 
 func unhex(s string) string {
@@ -143,7 +143,7 @@ func TestDefinitions(t *testing.T) {
 	plugintest.WantEvents(t, plugintest.Decode(t, load(t, fmt.Sprintf(`{"ipfix_definitions":%q}`, path)),
 		ipfix(set(2, "0100 0002 8001 0002 00000063 8002 0001 00000063"), set(256, "fffe 00"))), flow(`"version":10,"mine":-2`))
 	write("1:\n- 4\n- :good\n2:\n- :colour\n- :bad\n")
-	plugintest.WantProblem(t, plugintest.CodecProblems(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"netflow_definitions":%q}`, path)), plugin.CodeSyntax, "field 2")
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"netflow_definitions":%q}`, path)), plugin.CodeSyntax, "field 2")
 }
 
 func FuzzDecode(f *testing.F) {

@@ -7,7 +7,7 @@ import (
 )
 
 func TestPlain(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	l.Host.Limits.EventBytes = 5
 	c := plugintest.Codec(t, l, `{"format":"%{a}"}`)
 	plugintest.WantEvents(t, plugintest.Decode(t, c, "a\nb\n", "", "\xff\xfea\x00", "\xe9", "123456"),

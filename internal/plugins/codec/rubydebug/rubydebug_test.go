@@ -9,7 +9,7 @@ import (
 )
 
 func TestLayout(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	plugintest.WantEncoded(t, plugintest.Codec(t, l, `{"metadata":true}`),
 		`{"é":"a\"\n#{x}","host":{"ip":null,"name":{}},"list":[{"a":1.0,"bb":true},[[]],2,3,4,5,6,7,8,9,10],"@metadata":{"k":1}}`, `{
              "é" => "a\"\n\#{x}",

@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -30,22 +28,17 @@ type chain struct {
 }
 
 func loaded(t *testing.T, filters ...string) (*chain, plugin.Problems) {
-	return loadWith(t, plugintest.Loader(t, Spec()), filters...)
+	return loadWith(t, plugintest.NewLoader(t, Spec()), filters...)
 }
 
-func loadWith(t *testing.T, l *load.Loader, filters ...string) (*chain, plugin.Problems) {
-	var vertices []*graph.Vertex
-	for _, o := range filters {
-		vertices = append(vertices, plugintest.Vertex(t, Spec(), o))
-	}
-	var problems plugin.Problems
-	instances := l.LoadAll(vertices, &problems)
-	if problems.Errors() > 0 {
+func loadWith(t *testing.T, l *plugintest.Loader, filters ...string) (*chain, plugin.Problems) {
+	instances, problems := plugintest.Load(t, l, filters...)
+	if instances == nil {
 		return nil, problems
 	}
-	c := &chain{t: t, first: instances[vertices[0]].Plugin.(*filter)}
-	for _, v := range vertices {
-		c.workers = append(c.workers, plugintest.NewWorker(t, instances[v]))
+	c := &chain{t: t, first: instances[0].Plugin.(*filter)}
+	for _, in := range instances {
+		c.workers = append(c.workers, plugintest.NewWorker(t, in))
 	}
 	return c, problems
 }

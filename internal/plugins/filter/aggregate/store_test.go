@@ -19,6 +19,7 @@ import (
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/store/storetest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -38,9 +39,9 @@ func newMachine(t *testing.T) *machine { return &machine{t: t, fs: storetest.New
 
 func (m *machine) boot(filters ...string) *machine {
 	m.t.Helper()
-	l := plugintest.Loader(m.t, Spec())
-	l.Host.DataDir, l.Host.Budget = "/data", m.budget
-	l.LoadAll([]*graph.Vertex{{ID: "in", Component: "input-" + m.input}}, new(plugin.Problems))
+	l := plugintest.NewLoader(m.t, Spec())
+	l.Host.DataDir, loadtest.Of(l).Host.Budget = "/data", m.budget
+	loadtest.Of(l).LoadAll([]*graph.Vertex{{ID: "in", Component: "input-" + m.input}}, new(plugin.Problems))
 	c, problems := loadWith(m.t, l, filters...)
 	if c == nil {
 		m.t.Fatal(problems)
@@ -150,7 +151,7 @@ func storeScenarios(t *testing.T, suffix string) {
 		<-acked
 		m.crash()
 		m.boot(both...).acknowledge(1, `{"id":1}`)
-		if m.workers[1].Tally.Matched != 1 {
+		if m.workers[1].Matched != 1 {
 			t.Error("the repeated event found no map")
 		}
 		m.sync()
@@ -317,7 +318,7 @@ func TestMapsFiles(t *testing.T) {
 func TestSettingMapsPathTakesTheMapsAlong(t *testing.T) {
 	data := t.TempDir()
 	for i, more := range []string{"", `,"aggregate_maps_path":` + strconv.Quote(filepath.Join(t.TempDir(), "maps"))} {
-		l := plugintest.Loader(t, Spec())
+		l := plugintest.NewLoader(t, Spec())
 		l.Host.DataDir = data
 		c, _ := loadWith(t, l, options(count, more))
 		if err := c.first.Start(t.Context()); err != nil {

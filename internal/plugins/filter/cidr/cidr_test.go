@@ -32,7 +32,7 @@ func TestFileIsRefreshedUnlessEmpty(t *testing.T) {
 			time.Sleep(601 * time.Second)
 		}
 		write("\uFEFF10.0.0.0/8\r\n\r\nnonsense\r\n")
-		l, options := plugintest.Loader(t, Spec()), fmt.Sprintf(`{"address":"%%{a}","network_path":%q,"remove_field":"a"}`, path)
+		l, options := plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"address":"%%{a}","network_path":%q,"remove_field":"a"}`, path)
 		plugintest.WantProblem(t, plugintest.Problems(t, l, options), plugin.CodeSuspicious, "nonsense")
 		w := plugintest.NewWorker(t, plugintest.Start(t, l, options))
 		const ten, eleven = `{"a":"10.0.0.1"}`, `{"a":"11.0.0.1"}`

@@ -45,7 +45,7 @@ func TestRows(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	load := func(options string) plugin.Problems {
-		return plugintest.Problems(t, plugintest.Loader(t, Spec()), options)
+		return plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options)
 	}
 	plugintest.WantProblem(t, load(`{"convert":{"a":"int"}}`), plugin.CodeInvalidOption, `no type "int"`)
 	plugintest.WantProblem(t, load(`{"columns":"size[kb]"}`), plugin.CodeSuspicious, "size[kb]")
@@ -53,7 +53,7 @@ func TestProblems(t *testing.T) {
 }
 
 func TestWideRow(t *testing.T) {
-	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), `{}`))
+	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{}`))
 	e := w.Run(plugintest.Events(t, message(strings.Repeat("x,", 99_999)+"end")+`}`))[0]
 	if last, _ := e.Root().Get("column100000"); last.Text() != "end" || e.Root().Len() != 100_003 {
 		t.Errorf("%d fields, the last being %s", e.Root().Len(), last)
@@ -71,7 +71,7 @@ func TestADoubtfulHeaderIsLogged(t *testing.T) {
 		"# exported today": "comment", "Report,,": "title", "user, bytes": "white space", "USER,BYTES": "which convert names",
 	} {
 		var log strings.Builder
-		l := plugintest.Loader(t, Spec())
+		l := plugintest.NewLoader(t, Spec())
 		l.Host.Log = slog.New(slog.NewTextHandler(&log, nil))
 		w := plugintest.NewWorker(t, plugintest.Start(t, l, `{"autodetect_column_names":true,"convert":{"bytes":"integer"}}`))
 		w.Run(plugintest.Events(t, message(row)+"}"))

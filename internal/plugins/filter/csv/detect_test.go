@@ -3,16 +3,17 @@ package csv
 import (
 	"testing"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestTheHeaderOfAFileOutlivesARestart(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	const file = `,"@metadata":{"path":"/a.csv"}}`
 	run := func(rows []string, want ...string) {
 		t.Helper()
-		in := plugintest.Start(t, &load.Loader{Catalog: l.Catalog, Host: l.Host}, `{"autodetect_column_names":true,"remove_field":"message"}`)
+		next := plugintest.NewLoader(t, Spec())
+		*next.Host = *l.Host
+		in := plugintest.Start(t, next, `{"autodetect_column_names":true,"remove_field":"message"}`)
 		plugintest.WantEvents(t, plugintest.NewWorker(t, in).Run(plugintest.Events(t, rows...)), want...)
 	}
 	run([]string{`{"message":"item,count"` + file, `{"message":"bolt,4"` + file}, `{"item":"bolt","count":"4"`+file)

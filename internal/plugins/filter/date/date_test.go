@@ -73,15 +73,15 @@ func TestProblems(t *testing.T) {
 		`{"match":["t","ISO8601"],"timezone":"Mars/A"}`: `unknown time zone "Mars/A"`,
 		`{"match":["t","ISO8601"],"target":""}`:         "target is empty",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), options), plugin.CodeInvalidOption, want)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options), plugin.CodeInvalidOption, want)
 	}
 }
 
 func TestDoesNotAllocate(t *testing.T) {
 	options := `{"match":["t","UNIX","ISO8601","dd/MMM/yyyy:HH:mm:ss Z"]}`
-	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), options))
+	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), options))
 	events := plugintest.Events(t, slices.Repeat([]string{`{"t":"17/May/2015:10:05:03 +0000"}`}, 100)...)
-	if n := testing.AllocsPerRun(10, func() { w.Run(events) }); n >= 10 || w.Tally.Matched != 100 {
-		t.Errorf("%v allocations for a batch in which %d of 100 matched", n, w.Tally.Matched)
+	if n := testing.AllocsPerRun(10, func() { w.Run(events) }); n >= 10 || w.Matched != 100 {
+		t.Errorf("%v allocations for a batch in which %d of 100 matched", n, w.Matched)
 	}
 }

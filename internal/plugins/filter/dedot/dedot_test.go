@@ -20,7 +20,7 @@ func TestDeDot(t *testing.T) {
 		one("below a string", `{"nested":true,"add_tag":"ok"}`, `{"a":"s","a.b":1}`, `{"a":"s","a.b":1,"tags":["_de_dot_error"]}`),
 		one("empty level", `{"nested":true,"tag_on_failure":"bad"}`, `{".a":1}`, `{".a":1,"tags":["bad"]}`),
 	)
-	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"separator":"_._"}`), plugin.CodeInvalidOption, "a dot")
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"separator":"_._"}`), plugin.CodeInvalidOption, "a dot")
 }
 
 func TestWideEvent(t *testing.T) {
@@ -28,7 +28,7 @@ func TestWideEvent(t *testing.T) {
 	for i := range 100_000 {
 		events[0].Root().Set(nil, "k."+strconv.Itoa(i), event.Null())
 	}
-	root := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), `{"nested":true}`)).Run(events)[0].Root()
+	root := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"nested":true}`)).Run(events)[0].Root()
 	if k, _ := root.Get("k"); root.Len() != 3 || k.Object().Len() != 100_000 {
 		t.Errorf("%d top-level fields, and %d nested", root.Len(), k.Object().Len())
 	}

@@ -47,7 +47,7 @@ func TestEvents(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	load := func(options string) plugin.Problems {
-		return plugintest.Problems(t, plugintest.Loader(t, Spec()), options)
+		return plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options)
 	}
 	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{+&a}"}}`), plugin.CodeInvalidOption, "%{+&a} cannot both")
 	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{+/2}"}}`), plugin.CodeInvalidOption, "needs a name")

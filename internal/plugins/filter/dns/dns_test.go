@@ -101,7 +101,7 @@ func TestEachNameIsAskedOnceAndCached(t *testing.T) {
 	for caches, want := range map[string]int64{``: 4, `"hit_cache_size":9,`: 3, `"hit_cache_size":9,"failed_cache_size":9,`: 2} {
 		var asked atomic.Int64
 		options := fmt.Sprintf(`{%s"nameserver":%q,"timeout":5,"resolve":"h","action":"replace"}`, caches, serve(t, zone(t, &asked)))
-		w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), options))
+		w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), options))
 		for range 2 {
 			out := w.Run(plugintest.Events(t, `{"h":"a.test"}`, `{"h":"no.test"}`, `{"h":"a.test"}`))
 			plugintest.WantEvents(t, out, `{"h":"192.0.2.1"}`, `{"h":"no.test"}`, `{"h":"192.0.2.1"}`)
@@ -132,7 +132,7 @@ func TestALostPacketIsSentAgain(t *testing.T) {
 
 func TestBadNameservers(t *testing.T) {
 	for option, text := range map[string]string{`{"search":"a"}`: "needs an address", `{"address":"a","ndots":0}`: "at least 1", `{"address":"a","port":1}`: "not port"} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"nameserver":`+option+`}`), plugin.CodeInvalidOption, text)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"nameserver":`+option+`}`), plugin.CodeInvalidOption, text)
 	}
 }
 
@@ -159,7 +159,7 @@ func TestAStopEndsTheWaitAndLeavesTheEventAsItWas(t *testing.T) {
 			answer(w, question)
 		}
 	})
-	in := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"resolve":"name","reverse":"ip","timeout":3600,"nameserver":"`+server+`"}`)
+	in := plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"resolve":"name","reverse":"ip","timeout":3600,"nameserver":"`+server+`"}`)
 	const before = `{"name":"a.test","ip":"192.0.2.1"}`
 	b := load.NewRunner(new(event.Arena), false, 0)
 	done, _ := b.Run(ctx, in.Plugin.(plugin.Filter), nil, plugintest.Events(t, before))

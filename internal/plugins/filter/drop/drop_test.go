@@ -15,9 +15,9 @@ func TestDrop(t *testing.T) {
 }
 
 func TestPercentage(t *testing.T) {
-	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), `{"percentage":30}`))
+	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"percentage":30}`))
 	kept := len(w.Run(plugintest.Events(t, slices.Repeat([]string{`{}`}, 10000)...)))
-	if kept < 6500 || kept > 7500 || w.Tally.Dropped != 10000-kept { // eleven standard deviations
-		t.Errorf("kept %d and counted %d dropped of 10000", kept, w.Tally.Dropped)
+	if kept < 6500 || kept > 7500 || w.Dropped != 10000-kept { // eleven standard deviations
+		t.Errorf("kept %d and counted %d dropped of 10000", kept, w.Dropped)
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 func worker(t *testing.T, hosts, options string) *plugintest.Worker {
 	t.Helper()
-	return plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"hosts":%q,%s}`, hosts, options)))
+	return plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"hosts":%q,%s}`, hosts, options)))
 }
 
 func queryTemplate(t *testing.T, text string) string {
@@ -108,6 +108,6 @@ func TestLoadProblems(t *testing.T) {
 		`"query":"q","query_params":{"a":1}`: "does not apply",
 		`"query":"?a","query_type":"esql"`:   "no value for ?a",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), "{"+options+"}"), plugin.CodeInvalidOption, text)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), "{"+options+"}"), plugin.CodeInvalidOption, text)
 	}
 }

@@ -25,5 +25,5 @@ func TestFingerprint(t *testing.T) {
 		one(`"concatenate_all_fields":true`, `1`, sum("|@timestamp|"+plugintest.Stamp+"|@version|1|m|1|")),
 		plugintest.One("ECS", `{"ecs_compatibility":"v8"}`, `{"message":"x"}`, `{"message":"x","event":{"hash":`+sum("x")+`}}`),
 	)
-	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"method":"IPV4_NETWORK"}`), plugin.CodeMissingOption, "key")
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"method":"IPV4_NETWORK"}`), plugin.CodeMissingOption, "key")
 }

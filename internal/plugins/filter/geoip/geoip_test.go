@@ -16,7 +16,7 @@ import (
 	"github.com/maxmind/mmdbwriter/mmdbtype"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -173,8 +173,8 @@ func TestDefaultDatabase(t *testing.T) {
 		{t.TempDir(), dirWith("2"), `"geoip":{"asn":2}`},
 		{"", t.TempDir(), `"tags":["_geoip_lookup_failure"]`},
 	} {
-		l := plugintest.Loader(t, specSearching([]string{c.system}))
-		l.Host.GeoIPDir = c.setting
+		l := plugintest.NewLoader(t, specSearching([]string{c.system}))
+		loadtest.Of(l).Host.GeoIPDir = c.setting
 		if c.setting == "" {
 			plugintest.WantProblem(t, plugintest.Problems(t, l, options), plugin.CodeMissingFile, "no GeoLite2-ASN.mmdb in "+c.system)
 		}
@@ -198,7 +198,7 @@ func TestProblems(t *testing.T) {
 		{city, `,"ecs_compatibility":"v8"`, plugin.CodeMissingOption, "needs a target"},
 	} {
 		options := fmt.Sprintf(`{"source":"ip","database":%q%s}`, c.database, c.options)
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), options), c.code, c.want)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options), c.code, c.want)
 	}
 }
 
@@ -211,8 +211,8 @@ func manyTowns(t testing.TB, n int) string {
 	return writeDatabase(t, "GeoLite2-City", records)
 }
 
-func start(t testing.TB, database string, cacheSize int) *load.Instance {
-	return plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"source":"ip","database":%q,"cache_size":%d}`, database, cacheSize))
+func start(t testing.TB, database string, cacheSize int) *plugintest.Instance {
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"source":"ip","database":%q,"cache_size":%d}`, database, cacheSize))
 }
 
 func TestWorkersShareASmallCache(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -75,12 +76,12 @@ func TestGivingUp(t *testing.T) {
 		{"time for the event", `"timeout_millis":200,"timeout_scope":"event"`, "_groktimeout", 1 << 60},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			l := plugintest.Loader(t, Spec())
+			l := plugintest.NewLoader(t, Spec())
 			l.Host.Limits.RegexSteps = c.steps
 			w := plugintest.NewWorker(t, plugintest.Start(t, l, `{`+runaway+`,`+c.options+`}`))
 			plugintest.WantEvents(t, w.Run(plugintest.Events(t, `{`+m+`}`, `{"m":"aa1"}`)),
 				`{`+m+`,"seen":"a","tags":["`+c.tag+`"]}`, `{"m":"aa1","seen":"a","x":"a","tags":["ok"]}`)
-			if err := w.Tally.Err; err == nil || !strings.Contains(err.Error(), "limits.regex_steps") {
+			if err := w.Err; err == nil || !strings.Contains(err.Error(), "limits.regex_steps") {
 				t.Errorf("the cause is %v, which does not name the setting", err)
 			}
 		})
@@ -114,7 +115,7 @@ func TestPatternFiles(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	load := func(options string) plugin.Problems {
-		return plugintest.Problems(t, plugintest.Loader(t, Spec()), options)
+		return plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options)
 	}
 	for _, c := range []struct {
 		options string
@@ -148,7 +149,7 @@ func TestProblems(t *testing.T) {
 }
 
 func TestDeclaredFields(t *testing.T) {
-	use := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"match":{"m":"%{WORD:a}"},"target":"t"}`).Fields
+	use := loadtest.Of(plugintest.NewLoader(t, Spec())).Load(loadtest.Vertex(t, Spec(), `{"match":{"m":"%{WORD:a}"},"target":"t"}`), new(plugin.Problems)).Fields
 	if use.Open || len(use.Reads) != 1 || use.Reads[0].Field.String() != "m" || len(use.Sets) != 1 || !use.Sets[0].Equal(event.PathOf("t", "a")) {
 		t.Errorf("declared %+v", use)
 	}
@@ -160,7 +161,7 @@ const batchSize = 500
 
 // accessBatch returns a function that makes and parses one batch of access log lines.
 func accessBatch(t testing.TB, ecs string) func() {
-	in := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"match":{"message":"%{COMBINEDAPACHELOG}"},"ecs_compatibility":"`+ecs+`"}`)
+	in := plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"match":{"message":"%{COMBINEDAPACHELOG}"},"ecs_compatibility":"`+ecs+`"}`)
 	f, message := in.Plugin.(plugin.Forker).Fork(), event.MustPath("message")
 	b, events := load.NewRunner(new(event.Arena), false, 0), make([]*event.Event, batchSize)
 	return func() {

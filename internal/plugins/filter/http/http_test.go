@@ -21,7 +21,7 @@ func run(t *testing.T, handle http.HandlerFunc, options string, in ...string) []
 	s := httptest.NewServer(handle)
 	defer s.Close()
 	options = "{" + strings.Replace(options, "URL", s.URL, 1) + "}"
-	return plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), options)).Run(plugintest.Events(t, in...))
+	return plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), options)).Run(plugintest.Events(t, in...))
 }
 
 func TestFieldsStayTextInRequests(t *testing.T) {
@@ -118,6 +118,6 @@ func TestASilentServiceIsLeftAlone(t *testing.T) {
 }
 
 func TestECSNeedsATarget(t *testing.T) {
-	problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"url":"http://a.test","ecs_compatibility":"v8"}`)
+	problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"url":"http://a.test","ecs_compatibility":"v8"}`)
 	plugintest.WantProblem(t, problems, plugin.CodeMissingOption, "target_body")
 }

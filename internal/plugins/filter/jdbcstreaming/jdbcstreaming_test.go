@@ -22,7 +22,7 @@ func TestASilentDatabaseTagsEvents(t *testing.T) {
 }
 
 func TestBindValuesAreChecked(t *testing.T) {
-	problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"jdbc_connection_string":"jdbc:mysql://a.test/db","target":"t",
+	problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"jdbc_connection_string":"jdbc:mysql://a.test/db","target":"t",
 		"statement":"SELECT ?, '?'","use_prepared_statements":true,"prepared_statement_bind_values":["name",1]}`)
 	plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, "1 placeholders, and there are 2")
 	plugintest.WantProblem(t, problems, plugin.CodeSuspicious, "[name]")

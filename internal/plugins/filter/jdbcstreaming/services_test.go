@@ -60,7 +60,7 @@ func TestRealMariaDBBooleans(t *testing.T) {
 func TestRealCache(t *testing.T) {
 	for cached, want := range map[bool]int{true: 2, false: 4} {
 		options := on(postgres, fmt.Sprintf(`"statement":"SELECT :k k, random()","parameters":{"k":"k"},"use_cache":%t,"cache_expiration":600`, cached))
-		w, answers := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), options)), map[string]bool{}
+		w, answers := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), options)), map[string]bool{}
 		for range 2 {
 			for _, e := range w.Run(plugintest.Events(t, `{"k":1}`, `{"k":"1"}`, `{"k":1}`)) {
 				rows, _ := e.Get(event.MustPath("t"))
@@ -74,10 +74,10 @@ func TestRealCache(t *testing.T) {
 }
 
 func TestRealResultsAreBounded(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	l.Host.Limits.EventBytes = 10_000
 	w := plugintest.NewWorker(t, plugintest.Start(t, l, on(postgres, `"statement":"SELECT generate_series(1, 5000)"`)))
-	if w.Run(plugintest.Events(t, `{}`)); !strings.Contains(fmt.Sprint(w.Tally.Err), "limits.event_bytes") {
-		t.Error(w.Tally)
+	if w.Run(plugintest.Events(t, `{}`)); !strings.Contains(fmt.Sprint(w.Err), "limits.event_bytes") {
+		t.Error(w)
 	}
 }

@@ -43,7 +43,7 @@ func TestStoring(t *testing.T) {
 		plugintest.One("malformed key", drop, `{"message":"a=1 ids[0]=1"}`, `{"message":"a=1 ids[0]=1","a":"1"`+failed),
 		plugintest.One("too deep", `{"recursive":true}`, deep+`}`, deep+failed),
 	)
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	l.Host.Limits.RegexSteps = 100
 	w := plugintest.NewWorker(t, plugintest.Start(t, l, `{"field_split_pattern":";+"}`))
 	plugintest.WantEvents(t, w.Run(plugintest.Events(t, slow+`}`)), slow+`,"tags":["_kv_filter_timeout"]}`)
@@ -54,7 +54,7 @@ func TestProblems(t *testing.T) {
 		`{"value_split":""}`: "value_split is empty", `{"field_split_pattern":""}`: "field_split_pattern is empty",
 		`{"value_split_pattern":"("}`: "value_split_pattern makes", `{"trim_key":"z-a"}`: "trim_key makes",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), options), plugin.CodeInvalidOption, want)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options), plugin.CodeInvalidOption, want)
 	}
 }
 
@@ -64,7 +64,7 @@ func TestWideEvents(t *testing.T) {
 	for i := range n {
 		fmt.Fprintf(&text, "k%d=(v same=%06d same=000000 ", i, i)
 	}
-	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), `{"allow_duplicate_values":false}`))
+	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"allow_duplicate_values":false}`))
 	e := w.Run(plugintest.Events(t, `{"message":"`+text.String()+`"}`))[0]
 	if same, _ := e.Root().Get("same"); e.Root().Len() != n+4 || len(same.Items()) != n {
 		t.Errorf("%d fields, and %d values of the repeated key", e.Root().Len(), len(same.Items()))
@@ -80,7 +80,7 @@ func agreement(t testing.TB) func(testing.TB, string) {
 	} {
 		var both [2]*filter
 		for i := range both {
-			in := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"target":"t","allow_empty_values":true`+options+`}`)
+			in := plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"target":"t","allow_empty_values":true`+options+`}`)
 			f := in.Plugin.(*filter)
 			if f.grammar.classes == nil {
 				t.Fatalf("%s does not use the scanner", options)

@@ -15,7 +15,7 @@ import (
 
 // The expected places and keys are those that Dalli 3.2.8 gives. Nothing connects.
 func TestKeysAgreeWithLogstash(t *testing.T) {
-	f := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"hosts":["a.test","b.test:11212,c.test:11211:2"]}`).Plugin.(*filter)
+	f := plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"hosts":["a.test","b.test:11212,c.test:11211:2"]}`).Plugin.(*filter)
 	var places []byte
 	for i := range 40 {
 		places = append(places, f.serverFor(fmt.Sprint("key", i)).name[0])
@@ -58,7 +58,7 @@ func TestABrokenServerTagsEvents(t *testing.T) {
 }
 
 func TestBadHosts(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"hosts":[]}`), plugin.CodeInvalidOption, "no host")
 	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"hosts":"a:b"}`), plugin.CodeInvalidOption, "host:port")
 	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"hosts":"memcached://u:p@a"}`), plugin.CodeUnsupported, "password")

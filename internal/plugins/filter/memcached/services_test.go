@@ -13,15 +13,14 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 const realServer = "127.0.0.1:21211"
 
-func start(t *testing.T, namespace, options string) *load.Instance {
-	return plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"hosts":%q,"namespace":%q,"timeout":20,%s}`, realServer, namespace, options))
+func start(t *testing.T, namespace, options string) *plugintest.Instance {
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"hosts":%q,"namespace":%q,"timeout":20,%s}`, realServer, namespace, options))
 }
 
 // say sends a command of the text protocol, and returns the first line of the answer.
@@ -67,7 +66,7 @@ func TestRealLargeBatches(t *testing.T) {
 	}
 	for i, e := range w.Run(events) {
 		if got, _ := e.Text(event.MustPath("got")); e.HasTag("_memcached_failure") != (i == 50) || i != 50 && len(got) != 100<<10+i {
-			t.Errorf("event %d got %d bytes: %v", i, len(got), w.Tally.Err)
+			t.Errorf("event %d got %d bytes: %v", i, len(got), w.Err)
 		}
 	}
 }

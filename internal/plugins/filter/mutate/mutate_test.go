@@ -65,7 +65,7 @@ func TestConvert(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	load := func(options string) plugin.Problems {
-		return plugintest.Problems(t, plugintest.Loader(t, Spec()), options)
+		return plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options)
 	}
 	plugintest.WantProblem(t, load(`{"convert":{"a":"interger"}}`), plugin.CodeInvalidOption, "integer")
 	plugintest.WantProblem(t, load(`{"gsub":["a","b"]}`), plugin.CodeInvalidOption, "leaves 2 over")
@@ -113,7 +113,7 @@ func FuzzConvert(f *testing.F) {
 }
 
 func TestGrowthStopsAtTheLimitOfAnEvent(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	l.Host.Limits.EventBytes = 1000
 	in := `{"m":"` + strings.Repeat("a", 900) + `"}`
 	for options, want := range map[string]string{

@@ -23,7 +23,7 @@ func TestPrune(t *testing.T) {
 			Want: []string{`{"p":"x","y_":2}`, `{"p":"y","x_":1}`, `{"p":"[","tags":["_filterfailure"]}`},
 		},
 	)
-	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"whitelist_names":["a","*b"]}`), plugin.CodeInvalidOption, `"*b"`)
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"whitelist_names":["a","*b"]}`), plugin.CodeInvalidOption, `"*b"`)
 }
 
 func TestWideEvent(t *testing.T) {
@@ -31,6 +31,6 @@ func TestWideEvent(t *testing.T) {
 	for i := range 100_000 {
 		events[0].Root().Set(nil, "k"+strconv.Itoa(i), event.Null())
 	}
-	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), `{"whitelist_names":["^@","^k7$"]}`))
+	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"whitelist_names":["^@","^k7$"]}`))
 	plugintest.WantEvents(t, w.Run(events), `{"k7":null}`)
 }

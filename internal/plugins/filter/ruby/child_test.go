@@ -18,6 +18,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -86,7 +87,7 @@ func TestChild(t *testing.T) {
 }
 
 func worker(t *testing.T, options string) *plugintest.Worker {
-	return plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), options))
+	return plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), options))
 }
 
 func TestValuesKeepTheirTypes(t *testing.T) {
@@ -106,14 +107,14 @@ func TestOnlyTheEventAtFaultIsTagged(t *testing.T) {
 		`,"init":"@ok = true","code_timeout":"1s"`))
 	plugintest.WantEvents(t, w.Run(plugintest.Events(t, `{}`, `{"do":"crash"}`, `{}`, `{"do":"hang"}`, `{}`)),
 		`{"ok":true}`, `{"do":"crash","tags":["_rubyexception"]}`, `{"ok":true}`, `{"do":"hang","tags":["_rubyexception"]}`, `{"ok":true}`)
-	if w.Tally.Failed != 2 || !strings.Contains(w.Tally.Err.Error(), "code_timeout") {
-		t.Errorf("%+v", w.Tally)
+	if w.Failed != 2 || !strings.Contains(w.Err.Error(), "code_timeout") {
+		t.Errorf("%+v", w)
 	}
 }
 
 func TestWorkersShareState(t *testing.T) {
 	for init, code := range map[string]string{"@n = 0": "@n += 1", "n = 0": "n += 1", "N = []": "N.push(1).size", "$n = 0": "$n += 1", "@@n = 0": "@@n += 1"} {
-		in := plugintest.Start(t, plugintest.Loader(t, Spec()), options("sleep 0.005; event.set('n', "+code+")", `,"init":"`+init+`"`))
+		in := plugintest.Start(t, plugintest.NewLoader(t, Spec()), options("sleep 0.005; event.set('n', "+code+")", `,"init":"`+init+`"`))
 		seen := make([]string, 8)
 		var workers sync.WaitGroup
 		for i := range seen {
@@ -128,20 +129,19 @@ func TestWorkersShareState(t *testing.T) {
 
 func TestFiltersShareClassVariablesAndMethods(t *testing.T) {
 	var logged bytes.Buffer
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	l.Host.Log = slog.New(slog.NewTextHandler(&logged, nil))
-	first := plugintest.Vertex(t, Spec(), options("@@last = event.get('n')", `,"init":"def last = @@last"`))
-	second := plugintest.Vertex(t, Spec(), options("@calls = 1; event.set('n', last); logger.warn('seen', n: last); logger.debug('hidden')", ""))
-	var problems plugin.Problems
-	instances := l.LoadAll([]*graph.Vertex{first, second}, &problems)
+	instances, problems := plugintest.Load(t, l,
+		options("@@last = event.get('n')", `,"init":"def last = @@last"`),
+		options("@calls = 1; event.set('n', last); logger.warn('seen', n: last); logger.debug('hidden')", ""))
 	plugintest.WantProblem(t, problems, graph.CodeRubyRuntime, "one child process, since `last`")
-	f := instances[second].Plugin.(*childFilter)
+	f := instances[1].Plugin.(*childFilter)
 	if err := f.Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	defer f.Close()
-	plugintest.NewWorker(t, instances[first]).Run(plugintest.Events(t, `{"n":5}`))
-	plugintest.WantEvents(t, plugintest.NewWorker(t, instances[second]).Run(plugintest.Events(t, `{}`)), `{"n":5}`)
+	plugintest.NewWorker(t, instances[0]).Run(plugintest.Events(t, `{"n":5}`))
+	plugintest.WantEvents(t, plugintest.NewWorker(t, instances[1]).Run(plugintest.Events(t, `{}`)), `{"n":5}`)
 	if text := logged.String(); !strings.Contains(text, "level=WARN msg=seen") || strings.Contains(text, "hidden") {
 		t.Errorf("log: %s", text)
 	}
@@ -176,7 +176,7 @@ func TestFailuresAtStart(t *testing.T) {
 		script(t, "X = 1", ""):                                      "does not define a filter",
 		script(t, strings.Replace(splitter, "== 2", "== 3", 1), ""): "script.rb:10: the test 'splits' failed: two events",
 	} {
-		in := plugintest.Loader(t, Spec()).Load(plugintest.Vertex(t, Spec(), options), new(plugin.Problems))
+		in := loadtest.Of(plugintest.NewLoader(t, Spec())).Load(loadtest.Vertex(t, Spec(), options), new(plugin.Problems))
 		if err := in.Plugin.(plugin.Starter).Start(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", options, err)
 		}
@@ -185,7 +185,7 @@ func TestFailuresAtStart(t *testing.T) {
 
 func TestAStopEndsTheWaitAndLeavesTheEventsAsTheyWere(t *testing.T) {
 	reached := filepath.Join(t.TempDir(), "reached")
-	in := plugintest.Start(t, plugintest.Loader(t, Spec()),
+	in := plugintest.Start(t, plugintest.NewLoader(t, Spec()),
 		`{"code_timeout":3600,"code":"event.tag('seen'); if event.get('hang') then sleep 0.5; File.write('`+reached+`', ''); sleep end"}`)
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {

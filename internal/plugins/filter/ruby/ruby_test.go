@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/plugins/filter/mutate"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -30,16 +31,16 @@ func shortCases(more string) []plugintest.Case {
 func TestBuiltIn(t *testing.T) {
 	t.Setenv("PATH", "")
 	plugintest.Filter(t, Spec(), shortCases("")...)
-	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), options("1", "")), graph.CodeRubyRuntime, "in-process")
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options("1", "")), graph.CodeRubyRuntime, "in-process")
 }
 
 // problemsAt loads options whose values all start at line 10, column 20 of a config.
 func problemsAt(t *testing.T, options string) (problems plugin.Problems) {
-	v := plugintest.Vertex(t, Spec(), options)
+	v := loadtest.Vertex(t, Spec(), options)
 	for i := range v.Options {
 		v.Options[i].Value.Pos = plugin.Pos{File: "a.conf", Line: 10, Column: 20}
 	}
-	plugintest.Loader(t, Spec()).Load(v, &problems)
+	loadtest.Of(plugintest.NewLoader(t, Spec())).Load(v, &problems)
 	return problems
 }
 
@@ -62,7 +63,7 @@ const (
 
 // benchmark times the filter alone, for each event of batches of 125.
 func benchmark(b *testing.B, spec plugin.Spec, options string) {
-	w := plugintest.NewWorker(b, plugintest.Start(b, plugintest.Loader(b, spec), options))
+	w := plugintest.NewWorker(b, plugintest.Start(b, plugintest.NewLoader(b, spec), options))
 	model, events := plugintest.Events(b, logEvent)[0], make([]*event.Event, 125)
 	b.ReportAllocs()
 	b.ResetTimer()
@@ -72,8 +73,8 @@ func benchmark(b *testing.B, spec plugin.Spec, options string) {
 			events[i] = model.Clone(nil)
 		}
 		b.StartTimer()
-		if w.Run(events); w.Tally.Failed > 0 || !events[0].Has(event.MustPath("[http][method]")) {
-			b.Fatal(plugintest.JSON(events[0]), w.Tally.Err)
+		if w.Run(events); w.Failed > 0 || !events[0].Has(event.MustPath("[http][method]")) {
+			b.Fatal(plugintest.JSON(events[0]), w.Err)
 		}
 	}
 }

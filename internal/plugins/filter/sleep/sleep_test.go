@@ -16,7 +16,7 @@ func TestTimeSlept(t *testing.T) {
 		`{"time":"%{s}"}`: 3500 * time.Millisecond, `{"time":2,"every":"2"}`: 2 * time.Second, `{"replay":true,"time":2}`: 5 * time.Second,
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			w, start := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), options)), time.Now()
+			w, start := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), options)), time.Now()
 			w.Run(plugintest.Events(t, `{"s":1,"@timestamp":"2020-01-01T00:00:00Z"}`, `{"s":"2.5","@timestamp":"2020-01-01T00:00:10Z"}`,
 				`{"@timestamp":"2020-01-01T00:00:05Z"}`))
 			if got := time.Since(start); got != want {
@@ -28,7 +28,7 @@ func TestTimeSlept(t *testing.T) {
 
 func TestEndsWithTheContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f, start := plugintest.Start(t, plugintest.Loader(t, Spec()), `{"time":60}`).Plugin.(plugin.Filter), time.Now()
+		f, start := plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"time":60}`).Plugin.(plugin.Filter), time.Now()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		b := load.NewRunner(nil, false, 0)

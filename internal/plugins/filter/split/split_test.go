@@ -32,7 +32,7 @@ func TestSplit(t *testing.T) {
 }
 
 func TestCopiesShareALongArray(t *testing.T) {
-	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), `{"field":"l","target":"t"}`))
+	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"field":"l","target":"t"}`))
 	out := w.Run(plugintest.Events(t, `{"l":[`+strings.Repeat("1,", 999)+`2]}`))
 	first, _ := out[0].Root().Get("l")
 	last, _ := out[len(out)-1].Root().Get("l")

@@ -7,16 +7,17 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // matches runs events written as key@second, or a flush, and returns a 1 for each that matched.
 func matches(t *testing.T, options, script string) (got string) {
-	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), `{"key":"%{k}",`+options+`}`))
+	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"key":"%{k}",`+options+`}`))
 	for step := range strings.FieldsSeq(script) {
 		if key, second, ok := strings.Cut(step, "@"); ok {
 			w.Run(plugintest.Events(t, `{"k":"`+key+`","@timestamp":"2020-01-01T00:00:`+second+`Z"}`))
-			got += strconv.Itoa(w.Tally.Matched)
+			got += strconv.Itoa(w.Matched)
 		} else {
 			w.Flush(false)
 		}
@@ -39,17 +40,17 @@ func TestThrottle(t *testing.T) {
 }
 
 func TestTheQuietestKeysMakeRoom(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
-	l.Host.Budget = budget.New(1 << 20)
+	l := plugintest.NewLoader(t, Spec())
+	loadtest.Of(l).Host.Budget = budget.New(1 << 20)
 	in := plugintest.Start(t, l, `{"key":"%{k}","after_count":1}`)
 	w, f := plugintest.NewWorker(t, in), in.Plugin.(*filter)
 	for i := range 1000 {
 		out := w.Run(plugintest.Events(t, fmt.Sprintf(`{"k":"%01000d"}`, i), `{"k":"busy"}`))
-		if held := l.Host.Budget.Report().Held; held > 256<<10 || held == 0 || len(out) != 2 || w.Tally.Matched != min(i, 1) {
-			t.Fatalf("batch %d: %d bytes held, %+v", i, held, w.Tally)
+		if held := loadtest.Of(l).Host.Budget.Report().Held; held > 256<<10 || held == 0 || len(out) != 2 || w.Matched != min(i, 1) {
+			t.Fatalf("batch %d: %d bytes held, %+v", i, held, w)
 		}
 	}
-	if err := f.Close(); err != nil || f.Drops()["expired_early"] != int64(1001-len(f.keys)) || l.Host.Budget.Report().Held != 0 {
+	if err := f.Close(); err != nil || f.Drops()["expired_early"] != int64(1001-len(f.keys)) || loadtest.Of(l).Host.Budget.Report().Held != 0 {
 		t.Error(err, f.Drops(), len(f.keys))
 	}
 }

@@ -71,7 +71,7 @@ func TestBadFilesNameThePlace(t *testing.T) {
 		{"d.yml", "a: &x [*x, *x]\n", ":1:8", "limits.nesting"},
 	} {
 		path, options := withFile(t, c.name, c.content, `,"regex":true`)
-		problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), options)
+		problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options)
 		if len(problems) != 1 || problems[0].Pos.String() != path+c.place || !strings.Contains(problems[0].Message+problems[0].Hint, c.text) {
 			t.Errorf("%q: got %+v, want %q at %s", c.content, problems, c.text, c.place)
 		}
@@ -84,7 +84,7 @@ func TestRegexKeysObeyTheStepLimit(t *testing.T) {
 	slow := strings.Repeat("a", 14) + "b"
 	for _, options := range []string{`{"source":"k","regex":true,"dictionary":{"^(a|aa)+\\1$":"x"}}`, fromFile} {
 		for steps, tags := range map[int]string{0: "", 100: `,"tags":["_filterfailure"]`} {
-			l := plugintest.Loader(t, Spec())
+			l := plugintest.NewLoader(t, Spec())
 			l.Host.Limits.RegexSteps = steps
 			w := plugintest.NewWorker(t, plugintest.Start(t, l, options))
 			plugintest.WantEvents(t, w.Run(plugintest.Events(t, `{"k":"`+slow+`"}`)), `{"k":"`+slow+`"`+tags+`}`)
@@ -96,7 +96,7 @@ func TestRefresh(t *testing.T) {
 	for behaviour, want := range map[string]string{"merge": `{"v":["1","22"]}`, "replace": `{"v":[null,"22"]}`} {
 		synctest.Test(t, func(t *testing.T) {
 			path, options := withFile(t, "d.csv", "a,1\nb,2\n", `,"refresh_behaviour":"`+behaviour+`"`)
-			w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), options))
+			w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), options))
 			for _, content := range []string{"b,22\n", "a,3\nb,\"broken\n"} {
 				if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 					t.Fatal(err)
@@ -137,7 +137,7 @@ func BenchmarkLoadAMillionKeys(b *testing.B) {
 		_, options := withFile(b, name, string(content), `,"refresh_interval":0`)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				plugintest.Problems(b, plugintest.Loader(b, Spec()), options)
+				plugintest.Problems(b, plugintest.NewLoader(b, Spec()), options)
 			}
 		})
 	}

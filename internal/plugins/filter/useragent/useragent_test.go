@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/lookup"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -72,7 +73,7 @@ device_parsers:
 			"version":"1.2.3.4","os":"PosOS","os_name":"PosOS","os_major":"Blue","os_minor":"2","os_version":"Blue 2","os_full":"PosOS Blue 2"}}`),
 		plugintest.One("anchors are not by line", options, `{"a":"PosOS Blue\nTill/1.2.3"}`, `{"a":{"name":"Other","device":"Other","os":"Other","os_name":"Other","os_full":"Other"}}`),
 	)
-	problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), withRegexes(t, "user_agent_parsers:\n - regex: '('\n - family_replacement: x\nos_parsers: []\n"))
+	problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec()), withRegexes(t, "user_agent_parsers:\n - regex: '('\n - family_replacement: x\nos_parsers: []\n"))
 	for _, want := range []string{"regexes.yaml:2: ", "regexes.yaml:3: the entry has no regex", "no list called device_parsers"} {
 		plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, want)
 	}
@@ -140,8 +141,8 @@ func TestNoRuleHasTheReplacementsOfAnother(t *testing.T) {
 }
 
 func TestCacheKeepsToItsAllowance(t *testing.T) {
-	l := plugintest.Loader(t, Spec())
-	l.Host.Budget = budget.New(16 << 20)
+	l := plugintest.NewLoader(t, Spec())
+	loadtest.Of(l).Host.Budget = budget.New(16 << 20)
 	in := plugintest.Start(t, l, `{"source":"a"}`)
 	c := in.Plugin.(*filter).caches().byAgent
 	for i := range 10_000 {
@@ -151,7 +152,7 @@ func TestCacheKeepsToItsAllowance(t *testing.T) {
 	for i := range c.slots {
 		bytes += c.slots[i].Load().size()
 	}
-	if held := int(l.Host.Budget.Report().Held); held > c.allowance.Limit() || bytes > held || bytes < held/2 {
+	if held := int(loadtest.Of(l).Host.Budget.Report().Held); held > c.allowance.Limit() || bytes > held || bytes < held/2 {
 		t.Errorf("%d bytes are cached, and %d charged", bytes, held)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 func TestUUID(t *testing.T) {
 	plugintest.Filter(t, Spec(), plugintest.One("kept", `{"target":"id"}`, `{"id":1}`, `{"id":1}`))
-	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.Loader(t, Spec()), `{"target":"id","overwrite":true}`))
+	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"target":"id","overwrite":true}`))
 	seen := map[string]bool{}
 	for _, e := range w.Run(plugintest.Events(t, `{}`, `{"id":1}`)) {
 		id, _ := e.Text(event.MustPath("id"))

@@ -28,7 +28,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/load"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
@@ -36,15 +35,15 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t testing.TB) *load.Loader {
-	return plugintest.Loader(t, Spec(), plain.Spec(), jsoncodec.Spec(), multiline.Spec())
+func loader(t testing.TB) *plugintest.Loader {
+	return plugintest.NewLoader(t, Spec(), plain.Spec(), jsoncodec.Spec(), multiline.Spec())
 }
 
-func start(t testing.TB, l *load.Loader, options string) *load.Instance {
+func start(t testing.TB, l *plugintest.Loader, options string) *plugintest.Instance {
 	return plugintest.Start(t, l, `{"host":"127.0.0.1","port":0`+options+`}`)
 }
 
-func listening(t *testing.T, l *load.Loader, options string) (address string, sink *plugintest.Sink) {
+func listening(t *testing.T, l *plugintest.Loader, options string) (address string, sink *plugintest.Sink) {
 	in := start(t, l, options)
 	sink, stop := plugintest.RunUntilStopped(t, in)
 	t.Cleanup(func() { stop() })
@@ -179,7 +178,7 @@ func packed(frames string) string {
 }
 
 // piped serves one connection in memory, whose clock is that of synctest.
-func piped(t *testing.T, in *load.Instance) (client net.Conn, sink *plugintest.Sink, wantAck func(string)) {
+func piped(t *testing.T, in *plugintest.Instance) (client net.Conn, sink *plugintest.Sink, wantAck func(string)) {
 	client, server := net.Pipe()
 	sink = plugintest.NewSink(in)
 	go func() {

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
@@ -28,7 +29,7 @@ func (c counting) Push(events []*event.Event) error {
 
 func TestAnOutageBlocksNoWriteAndAnAbandonedConnectionAddsNothing(t *testing.T) {
 	l := loader(t)
-	l.Host.Budget = budget.New(4 << 20)
+	loadtest.Of(l).Host.Budget = budget.New(4 << 20)
 	one := window(1) + object(1, `{"message":"`+strings.Repeat("x", 100_000)+`"}`)
 	for abandoned, want := range map[bool]int64{false: 4, true: 1} {
 		synctest.Test(t, func(t *testing.T) {
@@ -48,7 +49,7 @@ func TestAnOutageBlocksNoWriteAndAnAbandonedConnectionAddsNothing(t *testing.T) 
 			time.Sleep(time.Second)
 			client.Close()
 			synctest.Wait()
-			if got, held := sink.events.Load(), l.Host.Budget.Report().Held; got != want || held != 0 {
+			if got, held := sink.events.Load(), loadtest.Of(l).Host.Budget.Report().Held; got != want || held != 0 {
 				t.Errorf("abandoned %v: %d events, and %d bytes are held", abandoned, got, held)
 			}
 		})

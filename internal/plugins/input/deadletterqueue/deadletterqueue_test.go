@@ -11,7 +11,6 @@ import (
 
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -27,7 +26,7 @@ func bury(t *testing.T, root string, events ...string) {
 }
 
 // readAll runs the input until it is idle, acknowledges its events or not, and closes it.
-func readAll(t *testing.T, l *load.Loader, options string, acknowledge bool) (numbers []string) {
+func readAll(t *testing.T, l *plugintest.Loader, options string, acknowledge bool) (numbers []string) {
 	synctest.Test(t, func(t *testing.T) {
 		_, stop := plugintest.RunUntilStopped(t, plugintest.Start(t, l, options))
 		synctest.Wait()
@@ -55,7 +54,7 @@ func want(t *testing.T, got []string, want ...string) {
 }
 
 func TestTheCheckpointFollowsAcknowledgements(t *testing.T) {
-	root, l := t.TempDir(), plugintest.Loader(t, Spec())
+	root, l := t.TempDir(), plugintest.NewLoader(t, Spec())
 	options := fmt.Sprintf(`{"path":%q,"clean_consumed":true}`, root)
 	bury(t, root, `{"n":1}`, `{"n":2}`)
 	want(t, readAll(t, l, options, false), "1", "2")
@@ -76,11 +75,11 @@ func TestVersion1CheckpointStillOpens(t *testing.T) {
 	}
 	bury(t, root, `{"n":1}`, `{"n":2}`, `{"n":3}`)
 	options := fmt.Sprintf(`{"path":%q,"sincedb_path":%q}`, root, filepath.Join(root, "checkpoint-v1"))
-	want(t, readAll(t, plugintest.Loader(t, Spec()), options, true), "3")
+	want(t, readAll(t, plugintest.NewLoader(t, Spec()), options, true), "3")
 }
 
 func TestStartTimestamp(t *testing.T) {
-	root, l := t.TempDir(), plugintest.Loader(t, Spec())
+	root, l := t.TempDir(), plugintest.NewLoader(t, Spec())
 	bury(t, root, `{"n":1}`)
 	const options = `{"path":%q,"commit_offsets":false,"start_timestamp":%q}`
 	want(t, readAll(t, l, fmt.Sprintf(options, root, "2200-01-01T00:00:00Z"), true))

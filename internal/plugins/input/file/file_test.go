@@ -18,7 +18,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/csv"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
@@ -38,7 +37,7 @@ const (
 type rig struct {
 	*testing.T
 	dir, glob, options string
-	loader             *load.Loader
+	loader             *plugintest.Loader
 	in                 *input
 	sink               *plugintest.Sink
 	seen               int
@@ -46,7 +45,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, glob, options string) *rig {
-	l := plugintest.Loader(t, Spec(), plain.Spec(), jsoncodec.Spec(), jsonlines.Spec(), multiline.Spec(), csv.Spec())
+	l := newLoader(t)
 	r := &rig{T: t, dir: resolve(t.TempDir()), glob: glob, options: options, loader: l}
 	if strings.Contains(options, reading) { // so that its files count as written
 		r.skew = time.Minute
@@ -87,8 +86,14 @@ func (r *rig) content(name string) string {
 
 func (r *rig) config() string { return fmt.Sprintf(`{"path":%q%s}`, r.path(r.glob), r.options) }
 
+func newLoader(t testing.TB) *plugintest.Loader {
+	return plugintest.NewLoader(t, Spec(), plain.Spec(), jsoncodec.Spec(), jsonlines.Spec(), multiline.Spec(), csv.Spec())
+}
+
 func (r *rig) start() {
-	instance := plugintest.Start(r, &load.Loader{Catalog: r.loader.Catalog, Host: r.loader.Host}, r.config())
+	next := newLoader(r)
+	*next.Host = *r.loader.Host
+	instance := plugintest.Start(r, next, r.config())
 	r.in, r.sink, r.seen = instance.Plugin.(*input), plugintest.NewSink(instance), 0
 	r.in.watcher.sink = r.sink
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load/loadtest"
 )
 
 func TestHeldLinesAreBoundedAndNotLost(t *testing.T) {
@@ -34,7 +35,7 @@ func TestHeldLinesAreBoundedAndNotLost(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "*.log", beginning+c.options)
 			memory := budget.New(limit)
-			r.loader.Host.Budget, r.skew = memory, -time.Hour // no wait ends yet
+			loadtest.Of(r.loader).Host.Budget, r.skew = memory, -time.Hour // no wait ends yet
 			for i := range files {
 				r.add(fmt.Sprint(i, ".log"), c.text)
 			}
@@ -73,7 +74,7 @@ func TestHoleIsPassedOver(t *testing.T) {
 	for _, size := range sizes {
 		r := newRig(t, "a", beginning+joined)
 		memory := budget.New(1 << 30)
-		r.loader.Host.Budget = memory
+		loadtest.Of(r.loader).Host.Budget = memory
 		writer, err := os.Create(r.path("a"))
 		r.must(err)
 		_, err = writer.WriteAt([]byte("one\n two\x00\n\x00\x00three\n"), size)

@@ -20,7 +20,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/link/linktest"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	out "github.com/sluice/sluice/internal/plugins/output/forward"
@@ -29,8 +28,8 @@ import (
 )
 
 // start returns an input with small limits.
-func start(t testing.TB, options string) (*load.Instance, *input) {
-	l := plugintest.Loader(t, Spec())
+func start(t testing.TB, options string) (*plugintest.Instance, *input) {
+	l := plugintest.NewLoader(t, Spec())
 	l.Host.Limits = plugin.Limits{EventBytes: 1000, DecompressedBytes: 100_000, Nesting: 10}
 	in := plugintest.Start(t, l, `{"host": "127.0.0.1", "port": 0`+options+"}")
 	return in, in.Plugin.(*input)
@@ -186,8 +185,8 @@ func TestFromOurOutputWithTLSAndAKey(t *testing.T) {
 	cert := ca.Issue("server")
 	instance, in := start(t, fmt.Sprintf(`, "tag_field": "", "shared_key": "k", "users": {"ann": "pw"}, "ssl_enabled": true, "ssl_certificate": %q, "ssl_key": %q`, cert.File, cert.KeyFile))
 	sink, stop := plugintest.RunUntilStopped(t, instance)
-	sender := func(options string) *load.Instance {
-		return plugintest.Start(t, plugintest.Loader(t, out.Spec()), fmt.Sprintf(`{"host": "%s", "compress": "gzip", "ssl_enabled": true, "ssl_certificate_authorities": %q%s}`, in.Addr(), ca.File, options))
+	sender := func(options string) *plugintest.Instance {
+		return plugintest.Start(t, plugintest.NewLoader(t, out.Spec()), fmt.Sprintf(`{"host": "%s", "compress": "gzip", "ssl_enabled": true, "ssl_certificate_authorities": %q%s}`, in.Addr(), ca.File, options))
 	}
 	linktest.WantRetry(t, sender(""), "asks for a shared_key")
 	linktest.WantRetry(t, sender(`, "shared_key": "k", "username": "ann", "password": "no"`), "password mismatch")

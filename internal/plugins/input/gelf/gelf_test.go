@@ -13,15 +13,14 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/link/linktest"
 	"github.com/sluice/sluice/internal/net/listen"
 	out "github.com/sluice/sluice/internal/plugins/output/gelf"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t testing.TB, options string) (*load.Instance, *input) {
-	l := plugintest.Loader(t, Spec())
+func start(t testing.TB, options string) (*plugintest.Instance, *input) {
+	l := plugintest.NewLoader(t, Spec())
 	l.Host.Limits.DecompressedBytes = 100_000
 	in := plugintest.Start(t, l, `{"host": "127.0.0.1", "port": 0`+options+"}")
 	return in, in.Plugin.(*input)
@@ -95,7 +94,7 @@ func TestFromOurOutput(t *testing.T) {
 	instance, in := start(t, `, "use_tcp": true`)
 	sink, stop := plugintest.RunUntilStopped(t, instance)
 	for n, addr := range []net.Addr{in.UDPAddr(), in.TCP.Addr()} {
-		sender := plugintest.Start(t, plugintest.Loader(t, out.Spec()), fmt.Sprintf(`{"host": "%s", "protocol": %q, "chunksize": 20}`, addr, strings.ToUpper(addr.Network())))
+		sender := plugintest.Start(t, plugintest.NewLoader(t, out.Spec()), fmt.Sprintf(`{"host": "%s", "protocol": %q, "chunksize": 20}`, addr, strings.ToUpper(addr.Network())))
 		plugintest.Deliver(t, sender, `{"message": "a\u0000\nb", "host": "h", "n": 1}`)
 		linktest.Await(t, sink, n+1)
 	}

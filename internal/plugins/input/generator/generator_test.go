@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
@@ -13,8 +12,8 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t *testing.T) *load.Loader {
-	return plugintest.Loader(t, Spec(), plain.Spec(), json.Spec(), line.Spec())
+func loader(t *testing.T) *plugintest.Loader {
+	return plugintest.NewLoader(t, Spec(), plain.Spec(), json.Spec(), line.Spec())
 }
 
 func TestEvents(t *testing.T) {

@@ -16,7 +16,7 @@ func TestHeartbeat(t *testing.T) {
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			plugintest.WantEvents(t, plugintest.RunInput(t, plugintest.Loader(t, Spec()), `{"count":2,`+options+`}`), want...)
+			plugintest.WantEvents(t, plugintest.RunInput(t, plugintest.NewLoader(t, Spec()), `{"count":2,`+options+`}`), want...)
 		})
 	}
 }

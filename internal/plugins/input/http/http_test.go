@@ -19,7 +19,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
@@ -36,8 +35,8 @@ type fixture struct {
 	stop func() []*event.Event
 }
 
-func loaded(t *testing.T, options string) *load.Instance {
-	l := plugintest.Loader(t, Spec(), plain.Spec(), json.Spec(), line.Spec())
+func loaded(t *testing.T, options string) *plugintest.Instance {
+	l := plugintest.NewLoader(t, Spec(), plain.Spec(), json.Spec(), line.Spec())
 	l.Host.Limits.DecompressedBytes = 1 << 20
 	return plugintest.Start(t, l, `{"host":"127.0.0.1","port":0`+options+`}`)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -34,12 +35,12 @@ func (g gated) Push(events []*event.Event) error {
 func (g gated) Offer(_ context.Context, events []*event.Event) error { return g.Push(events) }
 
 func startWithBudget(t *testing.T, options string) (*fixture, gated, *budget.Budget) {
-	l := plugintest.Loader(t, Spec(), plain.Spec(), json.Spec())
-	l.Host.Budget = budget.New(256 << 10)
+	l := plugintest.NewLoader(t, Spec(), plain.Spec(), json.Spec())
+	loadtest.Of(l).Host.Budget = budget.New(256 << 10)
 	f := &fixture{input: plugintest.Start(t, l, `{"host":"127.0.0.1","port":0`+options+`}`).Plugin.(*input), t: t}
 	sink := gated{make(chan []*event.Event, 1), make(chan struct{})}
 	go func() { _ = f.Run(t.Context(), sink) }()
-	return f, sink, l.Host.Budget
+	return f, sink, loadtest.Of(l).Host.Budget
 }
 
 func TestALargeBodyGoesInPartsAndOthersAreRefusedWhole(t *testing.T) {

@@ -50,7 +50,7 @@ func TestPoll(t *testing.T) {
 		{`"URL/drop"`, `"ecs_compatibility":"v8"`, map[string]string{"[url][full]": base + "/drop", "[host][hostname]": "test-host"}},
 	} {
 		options := `{"schedule":{"every":"1h"},"urls":{"one":` + strings.Replace(c.request, "URL", base, 1) + `},` + c.options + `}`
-		sink, stop := plugintest.RunUntilStopped(t, plugintest.Start(t, plugintest.Loader(t, Spec(), json.Spec()), options))
+		sink, stop := plugintest.RunUntilStopped(t, plugintest.Start(t, plugintest.NewLoader(t, Spec(), json.Spec()), options))
 		sink.Wait(1)
 		e := stop()[0]
 		for field, want := range c.want {
@@ -63,7 +63,7 @@ func TestPoll(t *testing.T) {
 
 func TestEachKindOfScheduleIsAcceptedAndNamed(t *testing.T) {
 	problems := func(kind, text string) plugin.Problems {
-		return plugintest.Problems(t, plugintest.Loader(t, Spec(), json.Spec()), `{"schedule":{"`+kind+`":"`+text+`"},"urls":{"a":"http://localhost"}}`)
+		return plugintest.Problems(t, plugintest.NewLoader(t, Spec(), json.Spec()), `{"schedule":{"`+kind+`":"`+text+`"},"urls":{"a":"http://localhost"}}`)
 	}
 	for kind, text := range map[string]string{"cron": "* * * * *", "every": "1m", "interval": "1m", "in": "1m", "at": "2030-01-31"} {
 		if got := problems(kind, text); len(got) > 0 {
@@ -74,7 +74,7 @@ func TestEachKindOfScheduleIsAcceptedAndNamed(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	problems := plugintest.Problems(t, plugintest.Loader(t, Spec(), json.Spec()),
+	problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec(), json.Spec()),
 		`{"schedule":{"every":"1h","in":"1s"},"urls":{"a":"localhost","b":{"url":"http://localhost","user":"u"},"c":{"uri":"x"},
 		"d":{"url":"http://localhost","headers":{"Accept:":"x"}}}}`)
 	for _, text := range []string{"exactly one", "http://", "go together", `"uri"`, "name of a header"} {

@@ -42,7 +42,7 @@ func TestCheckpointFormats(t *testing.T) {
 
 func TestValueFollowsAcknowledgements(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := plugintest.Loader(t, Spec())
+		l := plugintest.NewLoader(t, Spec())
 		theirs := checkpoint{path: filepath.Join(l.Host.DataDir, "plugins", "inputs", "jdbc", "logstash_jdbc_last_run")}
 		if err := theirs.save(event.Int(5)); err != nil {
 			t.Fatal(err)
@@ -78,7 +78,7 @@ func TestValueFollowsAcknowledgements(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	problems := plugintest.Problems(t, plugintest.Loader(t, Spec()), offline(`"use_prepared_statements":true,"schedule":"* * * * *","period":"1m",
+	problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec()), offline(`"use_prepared_statements":true,"schedule":"* * * * *","period":"1m",
 		"charset":"latin-9000","jdbc_default_timezone":"Mars","jdbc_driver_library":"/missing.jar","last_run_metadata_path":"testdata"`))
 	for _, text := range []string{"1 placeholders", "exclude each other", "latin-9000", "Mars", "not a folder"} {
 		plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, text)

@@ -37,7 +37,7 @@ func eachDatabase(t *testing.T, test func(t *testing.T, options func(statement, 
 // once runs the input as a process would, and ends its events with the outcome.
 func once(t *testing.T, options string, outcome error) []*event.Event {
 	t.Helper()
-	instance := plugintest.Start(t, plugintest.Loader(t, Spec()), options)
+	instance := plugintest.Start(t, plugintest.NewLoader(t, Spec()), options)
 	in, sink, since := instance.Plugin.(*input), plugintest.NewSink(instance), event.Now()
 	err := in.Run(t.Context(), sink)
 	eventops.Release(sink.Wait(0), outcome)
@@ -67,7 +67,7 @@ func TestResumesAfterWhatWasAcknowledged(t *testing.T) {
 
 func TestScheduleAndParameters(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, options func(string, string) string) {
-		sink, stop := plugintest.RunUntilStopped(t, plugintest.Start(t, plugintest.Loader(t, Spec()),
+		sink, stop := plugintest.RunUntilStopped(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()),
 			options(`SELECT :sql_last_value + 1 AS "Count", :who AS who`,
 				`"interval":"10ms","use_column_value":true,"tracking_column":"count","parameters":{"who":"O'Hara"},"target":"row","clean_run":true`)))
 		sink.Wait(2)
@@ -77,7 +77,7 @@ func TestScheduleAndParameters(t *testing.T) {
 
 func TestFailedRunIsTrouble(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, options func(string, string) string) {
-		instance := plugintest.Start(t, plugintest.Loader(t, Spec()),
+		instance := plugintest.Start(t, plugintest.NewLoader(t, Spec()),
 			options("SELECT * FROM no_such_table", `"statement_retry_attempts":2,"statement_retry_attempts_wait_time":0,"record_last_run":false`))
 		in := instance.Plugin.(*input)
 		if err := in.Run(t.Context(), plugintest.NewSink(instance)); err != nil || !strings.Contains(fmt.Sprint(in.Trouble()), "no_such_table") {

@@ -12,9 +12,10 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/wire/kafkaclient"
 	"github.com/sluice/sluice/internal/wire/kafkaclient/kafkatest"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // withBomb returns a topic whose partition 0 has five records, one beyond smallLimit, and "after".
@@ -26,7 +27,7 @@ func withBomb(t *testing.T) *kafkatest.Topic {
 	return topic
 }
 
-func smallLimit(l *load.Loader) { l.Host.Limits.DecompressedBytes = 100_000 }
+func smallLimit(l *plugintest.Loader) { l.Host.Limits.DecompressedBytes = 100_000 }
 
 func TestAnOversizedBatchHaltsOnlyItsPartitionUntilTheLimitIsRaised(t *testing.T) {
 	t.Parallel()
@@ -142,7 +143,7 @@ func TestARecordThatIsTooLongOrTooDeepIsTaggedAndCommitted(t *testing.T) {
 	t.Parallel()
 	topic := kafkatest.Fake(t, 1)
 	topic.Write(0, strings.Repeat("x", 50_000), strings.Repeat("[", 1000)+strings.Repeat("]", 1000), `{"message":"after"}`)
-	events := join(t, topic, `"codec": "json"`, func(l *load.Loader) { l.Host.Limits.EventBytes = 10_000 }).events(3)
+	events := join(t, topic, `"codec": "json"`, func(l *plugintest.Loader) { l.Host.Limits.EventBytes = 10_000 }).events(3)
 	if !events[0].HasTag("_toolong") || !events[1].HasTag("_jsonparsefailure") || outline(events[2:]) != "after" {
 		t.Error(outline(events))
 	}
@@ -158,7 +159,7 @@ func TestWhatIsFetchedStaysWithinTheBudget(t *testing.T) {
 		topic.WriteBatch(i%4, slices.Repeat([]string{strings.Repeat("x", 100_000)}, 5), packedBy("zstd"))
 	}
 	b := budget.New(16 << 20)
-	m := join(t, topic, ``, func(l *load.Loader) { l.Host.Budget = b })
+	m := join(t, topic, ``, func(l *plugintest.Loader) { loadtest.Of(l).Host.Budget = b })
 	eventops.Release(m.events(400), nil)
 	for partition := range int32(4) {
 		wantCommit(t, topic, partition, 100)

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
@@ -19,8 +18,8 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t testing.TB) *load.Loader {
-	return plugintest.Loader(t, Spec(), plain.Spec(), json.Spec(), jsonlines.Spec(), multiline.Spec())
+func loader(t testing.TB) *plugintest.Loader {
+	return plugintest.NewLoader(t, Spec(), plain.Spec(), json.Spec(), jsonlines.Spec(), multiline.Spec())
 }
 
 // member is a running input whose group has the topic's name. The test acknowledges its events.
@@ -33,7 +32,7 @@ type member struct {
 	stop func()
 }
 
-func join(t *testing.T, topic *kafkatest.Topic, options string, adjust ...func(*load.Loader)) *member {
+func join(t *testing.T, topic *kafkatest.Topic, options string, adjust ...func(*plugintest.Loader)) *member {
 	t.Helper()
 	m, l := &member{t: t}, loader(t)
 	l.Host.Log = slog.New(slog.NewTextHandler(&m.log, nil))

@@ -6,14 +6,13 @@ import (
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/link/linktest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, options string) *load.Instance {
-	return plugintest.Start(t, plugintest.Loader(t, Spec(), jsoncodec.Spec()), "{"+options+"}")
+func start(t *testing.T, options string) *plugintest.Instance {
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec(), jsoncodec.Spec()), "{"+options+"}")
 }
 
 func TestTrouble(t *testing.T) {

@@ -12,7 +12,6 @@ import (
 	"testing/iotest"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/dots"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
@@ -20,8 +19,8 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t testing.TB, from io.Reader) *load.Loader {
-	l := plugintest.Loader(t, Spec(), line.Spec(), jsonlines.Spec(), dots.Spec())
+func loader(t testing.TB, from io.Reader) *plugintest.Loader {
+	l := plugintest.NewLoader(t, Spec(), line.Spec(), jsonlines.Spec(), dots.Spec())
 	l.Host.Stdin = from
 	return l
 }

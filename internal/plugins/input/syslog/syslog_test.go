@@ -11,7 +11,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/net/link/linktest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
@@ -19,11 +19,11 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t testing.TB) *load.Loader {
-	return plugintest.Loader(t, Spec(), plain.Spec(), jsoncodec.Spec())
+func loader(t testing.TB) *plugintest.Loader {
+	return plugintest.NewLoader(t, Spec(), plain.Spec(), jsoncodec.Spec())
 }
 
-func start(t testing.TB, options string) (*load.Instance, *input) {
+func start(t testing.TB, options string) (*plugintest.Instance, *input) {
 	in := plugintest.Start(t, loader(t), `{"host": "127.0.0.1", "port": 0`+options+"}")
 	return in, in.Plugin.(*input)
 }
@@ -112,7 +112,7 @@ func TestRFC5424WithoutText(t *testing.T) {
 
 func TestVariablesAreExpandedOnce(t *testing.T) {
 	l := loader(t)
-	l.Host.Variables = func(name string) (string, bool) { return `cost \${AMOUNT} %{WORD:rest}`, name == "PATTERN" }
+	loadtest.Of(l).Host.Variables = func(name string) (string, bool) { return `cost \${AMOUNT} %{WORD:rest}`, name == "PATTERN" }
 	in := plugintest.Start(t, l, `{"host": "127.0.0.1", "port": 0, "grok_pattern": "${PATTERN}"}`).Plugin.(*input)
 	var b event.Batch
 	in.codec.NewDecoder().Decode(&b, "cost ${AMOUNT} high")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
 	"github.com/sluice/sluice/internal/text/framing"
@@ -20,8 +21,8 @@ func TestLinesBeyondTheBudgetArriveAndOnlyAStalledOneIsCut(t *testing.T) {
 	for _, codec := range []string{`"line"`, `{"multiline":{"pattern":"^ ","what":"previous"}}`} {
 		t.Run(codec, func(t *testing.T) {
 			t.Parallel()
-			l := plugintest.Loader(t, Spec(), line.Spec(), multiline.Spec())
-			l.Host.Budget = budget.New(1 << 20)
+			l := plugintest.NewLoader(t, Spec(), line.Spec(), multiline.Spec())
+			loadtest.Of(l).Host.Budget = budget.New(1 << 20)
 			in := plugintest.Start(t, l, `{"host":"127.0.0.1","port":0,"dns_reverse_lookup_enabled":false,"codec":`+codec+`}`)
 			sink, stop := plugintest.RunUntilStopped(t, in)
 			connect := func() net.Conn {
@@ -34,7 +35,7 @@ func TestLinesBeyondTheBudgetArriveAndOnlyAStalledOneIsCut(t *testing.T) {
 			stalled, long := "x"+strings.Repeat("é", 300_000), strings.Repeat("y", 600_000)
 			hoarder := connect()
 			_, _ = io.WriteString(hoarder, stalled[:len(stalled)-1]) // inside a character
-			for l.Host.Budget.Report().Held < int64(len(stalled)) {
+			for loadtest.Of(l).Host.Budget.Report().Held < int64(len(stalled)) {
 				runtime.Gosched()
 			}
 			var senders sync.WaitGroup
@@ -59,7 +60,7 @@ func TestLinesBeyondTheBudgetArriveAndOnlyAStalledOneIsCut(t *testing.T) {
 					whole += text
 				}
 			}
-			if held := l.Host.Budget.Report().Held; pieces != stalled || whole != long+long+long+"next" || held != 0 {
+			if held := loadtest.Of(l).Host.Budget.Report().Held; pieces != stalled || whole != long+long+long+"next" || held != 0 {
 				t.Errorf("%d bytes came in pieces and %d whole; %d are still held", len(pieces), len(whole), held)
 			}
 		})

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
@@ -22,11 +21,11 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loaded(t testing.TB, options string) *load.Instance {
-	return plugintest.Start(t, plugintest.Loader(t, Spec(), line.Spec(), jsonlines.Spec()), `{"host":"127.0.0.1","dns_reverse_lookup_enabled":false,`+options+`}`)
+func loaded(t testing.TB, options string) *plugintest.Instance {
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec(), line.Spec(), jsonlines.Spec()), `{"host":"127.0.0.1","dns_reverse_lookup_enabled":false,`+options+`}`)
 }
 
-func send(t testing.TB, in *load.Instance, text string) net.Conn {
+func send(t testing.TB, in *plugintest.Instance, text string) net.Conn {
 	c, err := net.Dial("tcp", in.Plugin.(*server).Addr().String())
 	if err == nil {
 		t.Cleanup(func() { c.Close() })
@@ -203,7 +202,7 @@ func (c *counter) wait(n int) {
 	}
 }
 
-func run(t testing.TB, in *load.Instance) (*counter, func()) {
+func run(t testing.TB, in *plugintest.Instance) (*counter, func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	sink, done := new(counter), make(chan error)
 	go func() { done <- in.Plugin.(plugin.Input).Run(ctx, sink) }()

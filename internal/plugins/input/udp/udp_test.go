@@ -9,15 +9,14 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loaded(t *testing.T, options string) (*load.Instance, net.Conn) {
-	in := plugintest.Start(t, plugintest.Loader(t, Spec(), plain.Spec(), line.Spec(), json.Spec()), `{"host":"127.0.0.1","port":0,`+options+`}`)
+func loaded(t *testing.T, options string) (*plugintest.Instance, net.Conn) {
+	in := plugintest.Start(t, plugintest.NewLoader(t, Spec(), plain.Spec(), line.Spec(), json.Spec()), `{"host":"127.0.0.1","port":0,`+options+`}`)
 	c, err := net.Dial("udp", in.Plugin.(*input).Addr().String())
 	if err != nil {
 		t.Fatal(err)

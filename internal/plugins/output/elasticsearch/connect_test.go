@@ -27,7 +27,7 @@ func TestRequests(t *testing.T) {
 		`"hosts":"https://HOST?a=1","parameters":{"b":"x y"},"bulk_path":"in?c=3","custom_headers":{"authorization":"Own"}`: "/in?a=1&b=x+y&c=3&" + filter + " Own gzip",
 	} {
 		options = "{" + bare + `"ssl_verification_mode":"none",` + strings.Replace(options, "HOST", f.Listener.Addr().String(), 1) + "}"
-		plugintest.Deliver(t, plugintest.Start(t, plugintest.Loader(t, Spec()), options), `{}`)
+		plugintest.Deliver(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), options), `{}`)
 		if c := f.Last(); c.RequestURI+" "+c.Header.Get("Authorization")+" "+c.Header.Get("Content-Encoding") != want {
 			t.Errorf("%s: %s %v", options, c.RequestURI, c.Header)
 		}

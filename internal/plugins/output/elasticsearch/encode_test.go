@@ -7,16 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // start loads an output for the fake. options are further members of a JSON object.
-func start(t testing.TB, f *elastictest.Fake, options string) *load.Instance {
+func start(t testing.TB, f *elastictest.Fake, options string) *plugintest.Instance {
 	t.Helper()
-	return plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"hosts":%q%s}`, f.URL, strings.TrimSuffix(","+options, ",")))
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"hosts":%q%s}`, f.URL, strings.TrimSuffix(","+options, ",")))
 }
 
 func rejected(err error) bool {

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -120,7 +119,7 @@ func TestForbiddenEventsAreHeldUnlessTheyChoseABadName(t *testing.T) {
 	}
 }
 
-func fates(t *testing.T, out *load.Instance, events ...string) string {
+func fates(t *testing.T, out *plugintest.Instance, events ...string) string {
 	var all []string
 	for _, err := range plugintest.Send(t.Context(), out, plugintest.Events(t, events...)) {
 		all = append(all, fate(err))
@@ -163,7 +162,7 @@ func TestWholeRequestOutcomes(t *testing.T) {
 
 func TestHostsTakeTurnsAndOneMayDie(t *testing.T) {
 	a, b := elastictest.NewFake(t, nil), elastictest.NewFake(t, nil)
-	out := plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"hosts":"%s %s","index":"i"}`, a.URL, b.URL))
+	out := plugintest.Start(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"hosts":"%s %s","index":"i"}`, a.URL, b.URL))
 	for i := range 20 {
 		if i == 10 {
 			a.Close()

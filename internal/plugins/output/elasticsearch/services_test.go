@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -18,9 +17,9 @@ const (
 	asWriter = `"user":"sluice","password":"sluice-secret",`
 )
 
-func startReal(t *testing.T, options string, args ...any) *load.Instance {
+func startReal(t *testing.T, options string, args ...any) *plugintest.Instance {
 	t.Helper()
-	return plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"hosts":%q,%s}`, elastictest.Proxy(t), fmt.Sprintf(options, args...)))
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"hosts":%q,%s}`, elastictest.Proxy(t), fmt.Sprintf(options, args...)))
 }
 
 func wantCount(t *testing.T, index, query string, want int) {

@@ -170,9 +170,9 @@ func TestLoadProblems(t *testing.T) {
 		`"protocol":"transport"`:                       "HTTP ports",
 		templateFile(t, "{\n\"a\":,}"):                 "line 2",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), "{"+options+"}"), plugin.CodeInvalidOption, text)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), "{"+options+"}"), plugin.CodeInvalidOption, text)
 	}
-	old := plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"host":"a","cluster":"c","protocol":"http","index_type":"t","sniffing":true,"workers":2,
+	old := plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"host":"a","cluster":"c","protocol":"http","index_type":"t","sniffing":true,"workers":2,
 		"ssl":true,"ssl_certificate_verification":false,"failure_type_logging_whitelist":["x"],"codec":"json"}`)
 	if old.Errors() > 0 || len(old) != 10 {
 		t.Errorf("want a warning for each old option: %+v", old)

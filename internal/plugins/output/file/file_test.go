@@ -16,7 +16,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/plugin"
@@ -61,11 +60,11 @@ func (f faultyFile) Close() error { f.open--; return f.File.Close() }
 // text is the option that writes each message as a line.
 const text = `,"codec":{"line":{"format":"%{message}"}}`
 
-func loader(t testing.TB) *load.Loader {
-	return plugintest.Loader(t, Spec(), jsonlines.Spec(), line.Spec())
+func loader(t testing.TB) *plugintest.Loader {
+	return plugintest.NewLoader(t, Spec(), jsonlines.Spec(), line.Spec())
 }
 
-func start(t testing.TB, path, options string) (*load.Instance, *faults) {
+func start(t testing.TB, path, options string) (*plugintest.Instance, *faults) {
 	in, f := plugintest.Start(t, loader(t), fmt.Sprintf(`{"path":%q%s}`, path, options)), new(faults)
 	in.Plugin.(*output).files.openFile = func(path string, flag int, mode fs.FileMode) (osFile, error) {
 		file, err := os.OpenFile(path, flag, mode)
@@ -104,7 +103,7 @@ func wantFile(t testing.TB, path, want string) {
 	}
 }
 
-func sendOne(t testing.TB, in *load.Instance, message string) error {
+func sendOne(t testing.TB, in *plugintest.Instance, message string) error {
 	return plugintest.Send(t.Context(), in, plugintest.Events(t, fmt.Sprintf(`{"message":%q}`, message)))[0]
 }
 

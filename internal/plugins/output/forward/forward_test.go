@@ -13,13 +13,12 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/tinylib/msgp/msgp"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/link/linktest"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, options string) *load.Instance {
-	return plugintest.Start(t, plugintest.Loader(t, Spec()), "{"+options+"}")
+func start(t *testing.T, options string) *plugintest.Instance {
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec()), "{"+options+"}")
 }
 
 // server reads with the MessagePack library's own decoder.

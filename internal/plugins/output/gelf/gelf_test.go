@@ -11,13 +11,12 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/link/linktest"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, options string) *load.Instance {
-	return plugintest.Start(t, plugintest.Loader(t, Spec()), "{"+options+"}")
+func start(t *testing.T, options string) *plugintest.Instance {
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec()), "{"+options+"}")
 }
 
 func TestContract(t *testing.T) {

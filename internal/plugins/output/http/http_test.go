@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -57,10 +56,10 @@ func (s *server) received() []string {
 	return slices.Clone(s.bodies)
 }
 
-func start(t *testing.T, path, options string) (*server, *load.Instance) {
+func start(t *testing.T, path, options string) (*server, *plugintest.Instance) {
 	s := newServer(t)
 	s.Start()
-	return s, plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"url":%q,"http_method":"post",%s}`, s.URL+path, options))
+	return s, plugintest.Start(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"url":%q,"http_method":"post",%s}`, s.URL+path, options))
 }
 
 func TestContract(t *testing.T) {
@@ -175,7 +174,7 @@ func TestMutualTLSToAURLFromTheEvent(t *testing.T) {
 	ca, s := tlstest.NewCA(t), newServer(t)
 	s.TLS = ca.Server(true)
 	s.StartTLS()
-	out := plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(
+	out := plugintest.Start(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(
 		`{"url":"%%{to}","http_method":"put","keystore":%q,"keystore_password":"secret","cacert":%q}`, ca.Issue("c").JKS("secret"), ca.File))
 	if got := kinds(plugintest.Send(t.Context(), out, plugintest.Events(t, `{"to":"`+s.URL+`/a?b"}`, `{"to":"nonsense"}`))); got != "ok dead" || len(s.received()) != 1 {
 		t.Error(got)
@@ -187,6 +186,6 @@ func TestProblems(t *testing.T) {
 		`"url":"a.test/x"`: "http://host/path", `"url":"http://a.test/%{a}","format":"json_batch"`: "cannot be a template",
 		`"url":"http://a.test","headers":{"a b":"c"}`: "name of a header", `"url":"http://a.test","proxy":{"hots":"x"}`: "no hots",
 	} {
-		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec()), `{"http_method":"post",`+options+`}`), plugin.CodeInvalidOption, want)
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"http_method":"post",`+options+`}`), plugin.CodeInvalidOption, want)
 	}
 }

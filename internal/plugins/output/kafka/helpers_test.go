@@ -12,7 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
 	"github.com/sluice/sluice/internal/plugins/output/kafka"
@@ -20,12 +19,12 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t *testing.T) *load.Loader {
-	return plugintest.Loader(t, kafka.Spec(), plain.Spec(), json.Spec())
+func loader(t *testing.T) *plugintest.Loader {
+	return plugintest.NewLoader(t, kafka.Spec(), plain.Spec(), json.Spec())
 }
 
 // start returns an output that writes each event's message. more is further options, each after a comma.
-func start(t *testing.T, brokers, topic, more string) *load.Instance {
+func start(t *testing.T, brokers, topic, more string) *plugintest.Instance {
 	t.Helper()
 	return plugintest.Start(t, loader(t),
 		fmt.Sprintf(`{"bootstrap_servers":%q,"topic_id":%q,"codec":{"plain":{"format":"%%{message}"}}%s}`, brokers, topic, more))

@@ -8,6 +8,6 @@ import (
 
 func TestContract(t *testing.T) {
 	plugintest.Output(t, func(t *testing.T) plugintest.Destination {
-		return plugintest.Destination{Output: plugintest.Start(t, plugintest.Loader(t, Spec()), "{}")}
+		return plugintest.Destination{Output: plugintest.Start(t, plugintest.NewLoader(t, Spec()), "{}")}
 	})
 }

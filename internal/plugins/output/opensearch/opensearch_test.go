@@ -8,16 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, url, options string) *load.Instance {
+func start(t *testing.T, url, options string) *plugintest.Instance {
 	t.Helper()
-	return plugintest.Start(t, plugintest.Loader(t, Spec()), fmt.Sprintf(`{"hosts":%q,%s}`, url, options))
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"hosts":%q,%s}`, url, options))
 }
 
 func TestContractInSmallRequests(t *testing.T) {
@@ -85,7 +84,7 @@ func TestAuthType(t *testing.T) {
 		}
 	}
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
-	l := plugintest.Loader(t, Spec())
+	l := plugintest.NewLoader(t, Spec())
 	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"aws_iam"}}`), plugin.CodeMissingOption, "no credentials")
 	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"aws_iam","profile":"p"}}`), plugin.CodeUnsupported, "profile")
 	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"oauth"}}`), plugin.CodeInvalidOption, "basic or aws_iam")

@@ -9,14 +9,13 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/output/elasticsearch"
 	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func into(t *testing.T, index, options string) *load.Instance {
+func into(t *testing.T, index, options string) *plugintest.Instance {
 	t.Helper()
 	return start(t, string(elastictest.OpenSearch), fmt.Sprintf(`"index":%q,"manage_template":false,%s`, index, options))
 }
@@ -127,7 +126,7 @@ func TestRealDataStreamFromTheElasticsearchOutput(t *testing.T) {
 		elastictest.OpenSearch.Do(t, "DELETE", "/_index_template/"+stream, "", "acknowledged")
 	})
 	options := fmt.Sprintf(`{"hosts":%q,"ecs_compatibility":"v8","data_stream_namespace":%q}`, elastictest.OpenSearch, namespace)
-	plugintest.Deliver(t, plugintest.Start(t, plugintest.Loader(t, elasticsearch.Spec()), options), `{"data_stream":{"dataset":"web"}}`)
+	plugintest.Deliver(t, plugintest.Start(t, plugintest.NewLoader(t, elasticsearch.Spec()), options), `{"data_stream":{"dataset":"web"}}`)
 	wantCount(t, stream, "data_stream.type:logs", 1)
 	if got := elastictest.OpenSearch.Do(t, "GET", "/_data_stream/"+stream, "", "[data_streams][0][name]"); !event.Equal(got, event.String(stream)) {
 		t.Error(got)

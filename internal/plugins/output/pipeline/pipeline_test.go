@@ -9,7 +9,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/bus"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -22,15 +21,15 @@ func listen(t *testing.T, b *bus.Bus, sink plugin.Sink) (stop func()) {
 	return stop
 }
 
-func start(t *testing.T, b *bus.Bus) *load.Instance {
-	in := plugintest.Start(t, plugintest.Loader(t, Spec(b)), `{"send_to":"a"}`)
+func start(t *testing.T, b *bus.Bus) *plugintest.Instance {
+	in := plugintest.Start(t, plugintest.NewLoader(t, Spec(b)), `{"send_to":"a"}`)
 	in.Plugin.(*output).started = time.Now().Add(-startGrace)
 	return in
 }
 
 func TestContract(t *testing.T) {
 	plugintest.Output(t, func(t *testing.T) plugintest.Destination {
-		b, sink := new(bus.Bus), plugintest.NewSink(new(load.Instance))
+		b, sink := new(bus.Bus), plugintest.NewSink(new(plugintest.Instance))
 		stop := listen(t, b, sink)
 		return plugintest.Destination{
 			Output: start(t, b),
@@ -62,7 +61,7 @@ func (f full) Push(events []*event.Event) error {
 
 func TestAFullPipelineDoesNotHoldAShardPastItsDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b, below := new(bus.Bus), full{plugintest.NewSink(new(load.Instance)), make(chan struct{})}
+		b, below := new(bus.Bus), full{plugintest.NewSink(new(plugintest.Instance)), make(chan struct{})}
 		listen(t, b, below)
 		in, began := start(t, b), time.Now()
 		time.AfterFunc(time.Minute, func() { close(below.room) })

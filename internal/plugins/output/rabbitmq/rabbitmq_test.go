@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/link/linktest"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
@@ -19,9 +18,11 @@ import (
 
 const direct = `, "exchange": "x", "exchange_type": "direct"`
 
-func loader(t *testing.T) *load.Loader { return plugintest.Loader(t, Spec(), jsoncodec.Spec()) }
+func loader(t *testing.T) *plugintest.Loader {
+	return plugintest.NewLoader(t, Spec(), jsoncodec.Spec())
+}
 
-func start(t *testing.T, options string) *load.Instance {
+func start(t *testing.T, options string) *plugintest.Instance {
 	return plugintest.Start(t, loader(t), "{"+options+"}")
 }
 

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/link/linktest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/wire/resp"
@@ -19,8 +18,8 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, options string) *load.Instance {
-	return plugintest.Start(t, plugintest.Loader(t, Spec(), jsoncodec.Spec()), "{"+options+"}")
+func start(t *testing.T, options string) *plugintest.Instance {
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec(), jsoncodec.Spec()), "{"+options+"}")
 }
 
 // serve answers each command with what reply returns.
@@ -74,6 +73,6 @@ func TestFaults(t *testing.T) {
 }
 
 func TestMalformedHost(t *testing.T) {
-	problems := plugintest.Problems(t, plugintest.Loader(t, Spec(), jsoncodec.Spec()), `{"host": "redis://a", "key": "k", "data_type": "list"}`)
+	problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec(), jsoncodec.Spec()), `{"host": "redis://a", "key": "k", "data_type": "list"}`)
 	plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, "name or address")
 }

@@ -21,7 +21,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/net/link/linktest"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
@@ -100,8 +100,8 @@ func (b *bucket) all() map[string]string {
 
 func (b *bucket) texts() []string { return slices.Sorted(maps.Values(b.all())) }
 
-func loader(t *testing.T, disk store.FS) *load.Loader {
-	l := plugintest.Loader(t, spec(disk), line.Spec(), jsonlines.Spec())
+func loader(t *testing.T, disk store.FS) *plugintest.Loader {
+	l := plugintest.NewLoader(t, spec(disk), line.Spec(), jsonlines.Spec())
 	if _, fake := disk.(*storetest.FS); fake {
 		l.Host.DataDir = "/data"
 	}
@@ -113,7 +113,7 @@ const (
 	unchecked = `, "validate_credentials_on_root_bucket": false`
 )
 
-func start(t *testing.T, disk store.FS, options string) (*load.Instance, *output) {
+func start(t *testing.T, disk store.FS, options string) (*plugintest.Instance, *output) {
 	in := plugintest.Start(t, loader(t, disk), "{"+options+keys+"}")
 	o := in.Plugin.(*output)
 	uploads := delivery.NewUploads(o, o.log, nil)
@@ -133,7 +133,7 @@ func finish(t *testing.T, o *output) delivery.Health {
 	return uploads.Health()
 }
 
-func deliver(t *testing.T, in *load.Instance, texts ...string) {
+func deliver(t *testing.T, in *plugintest.Instance, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
 		plugintest.Deliver(t, in, fmt.Sprintf(`{"message": %q}`, text))
@@ -297,9 +297,8 @@ func TestWhoIsAtFaultForARefusal(t *testing.T) {
 // crashed returns the disk after a run that delivered "a" and "b" and lost power while writing "c".
 func crashed(t *testing.T, b *bucket, seed uint64) (next *storetest.FS) {
 	disk := storetest.New()
-	var problems plugin.Problems
-	l := loader(t, disk)
-	in := l.Load(plugintest.Vertex(t, l.Catalog[0], "{"+b.options+messages+unchecked+keys+`, "encoding": "gzip"}`), &problems)
+	loaded, _ := plugintest.Load(t, loader(t, disk), "{"+b.options+messages+unchecked+keys+`, "encoding": "gzip"}`)
+	in := loaded[0]
 	o := in.Plugin.(*output)
 	if err := o.spool.open(true, nil, o.log); err != nil {
 		t.Fatal(err)
@@ -335,9 +334,9 @@ func TestWhoRestores(t *testing.T) {
 	}{{"renamed", "b", "", 1}, {"s3", "b", `, "restore": false`, 0}, {"s3", "other", "", 0}} {
 		b := newBucket(t)
 		l := loader(t, crashed(t, b, 0))
-		v := plugintest.Vertex(t, l.Catalog[0], "{"+strings.Replace(b.options, `"b"`, strconv.Quote(c.bucket), 1)+keys+c.options+"}")
+		v := loadtest.Vertex(t, loadtest.Of(l).Catalog[0], "{"+strings.Replace(b.options, `"b"`, strconv.Quote(c.bucket), 1)+keys+c.options+"}")
 		v.ID = c.id
-		o := l.Load(v, new(plugin.Problems)).Plugin.(*output)
+		o := loadtest.Of(l).Load(v, new(plugin.Problems)).Plugin.(*output)
 		err := o.Start(t.Context())
 		if finish(t, o); err != nil || len(b.all()) != c.objects {
 			t.Errorf("%+v: %q, %v", c, b.all(), err)
@@ -401,7 +400,7 @@ func TestURLs(t *testing.T) {
 		`"bucket": "b", "endpoint": "http://s3.example:9000/", "additional_settings": {"force_path_style": true}`: "http://s3.example:9000/b/a%20b/c%2B",
 	} {
 		l := loader(t, store.OS{})
-		o := l.Load(plugintest.Vertex(t, l.Catalog[0], "{"+options+keys+"}"), new(plugin.Problems)).Plugin.(*output) // never started
+		o := loadtest.Of(l).Load(loadtest.Vertex(t, loadtest.Of(l).Catalog[0], "{"+options+keys+"}"), new(plugin.Problems)).Plugin.(*output) // never started
 		if got := o.client.url(o.Region, "a b/c+"); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

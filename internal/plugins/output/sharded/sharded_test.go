@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/plugins/output/null"
 	"github.com/sluice/sluice/internal/plugins/output/sharded"
@@ -14,21 +15,21 @@ import (
 )
 
 func loaded(t *testing.T, node, options string, shards ...string) (*load.Instance, plugin.Problems) {
-	v := plugintest.Vertex(t, sharded.Spec(), options)
+	v := loadtest.Vertex(t, sharded.Spec(), options)
 	for _, id := range shards {
 		v.Shards = append(v.Shards, &graph.Vertex{ID: id, Component: "output-null"})
 	}
 	var problems plugin.Problems
-	l := plugintest.Loader(t, sharded.Spec(), null.Spec())
+	l := plugintest.NewLoader(t, sharded.Spec(), null.Spec())
 	l.Host.NodeName = node
-	return l.Load(v, &problems), problems
+	return loadtest.Of(l).Load(v, &problems), problems
 }
 
 func TestContract(t *testing.T) {
 	for _, options := range []string{`{}`, `{"strategy":"hash","key":"%{message}"}`} {
 		plugintest.Output(t, func(t *testing.T) plugintest.Destination {
 			in, _ := loaded(t, "node", options, "a", "b")
-			return plugintest.Destination{Output: in}
+			return plugintest.Destination{Output: &plugintest.Instance{Plugin: in.Plugin}}
 		})
 	}
 }

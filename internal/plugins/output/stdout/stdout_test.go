@@ -10,7 +10,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/plugin"
@@ -34,8 +33,8 @@ func (d *disk) Write(p []byte) (int, error) {
 	return n, nil
 }
 
-func start(t *testing.T, to io.Writer, options string) *load.Instance {
-	l := plugintest.Loader(t, Spec(), jsonlines.Spec(), line.Spec())
+func start(t *testing.T, to io.Writer, options string) *plugintest.Instance {
+	l := plugintest.NewLoader(t, Spec(), jsonlines.Spec(), line.Spec())
 	l.Host.Stdout = to
 	return plugintest.Start(t, l, options)
 }

@@ -18,7 +18,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/link/linktest"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
@@ -26,11 +25,11 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func loader(t *testing.T) *load.Loader {
-	return plugintest.Loader(t, Spec(), plain.Spec(), jsoncodec.Spec())
+func loader(t *testing.T) *plugintest.Loader {
+	return plugintest.NewLoader(t, Spec(), plain.Spec(), jsoncodec.Spec())
 }
 
-func start(t *testing.T, options string) *load.Instance {
+func start(t *testing.T, options string) *plugintest.Instance {
 	return plugintest.Start(t, loader(t), "{"+options+"}")
 }
 

@@ -11,21 +11,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func start(t *testing.T, options string) *load.Instance {
-	return plugintest.Start(t, plugintest.Loader(t, Spec(), json.Spec(), jsonlines.Spec()), `{"host":"127.0.0.1","codec":"json_lines",`+options+`}`)
+func start(t *testing.T, options string) *plugintest.Instance {
+	return plugintest.Start(t, plugintest.NewLoader(t, Spec(), json.Spec(), jsonlines.Spec()), `{"host":"127.0.0.1","codec":"json_lines",`+options+`}`)
 }
 
 // peer is the other end of the output's connections.
 type peer struct {
 	t      *testing.T
-	out    *load.Instance
+	out    *plugintest.Instance
 	synced chan struct{}
 	mu     sync.Mutex
 	conn   net.Conn

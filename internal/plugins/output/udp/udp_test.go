@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -46,14 +45,14 @@ func (p *paced) Send(ctx context.Context, events []*event.Event, r *plugin.Resul
 	return nil
 }
 
-func start(t *testing.T, port string) (*load.Instance, *paced, string) {
+func start(t *testing.T, port string) (*plugintest.Instance, *paced, string) {
 	socket, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { socket.Close() })
 	own := fmt.Sprint(socket.LocalAddr().(*net.UDPAddr).Port)
-	in := plugintest.Start(t, plugintest.Loader(t, Spec(), json.Spec()), `{"host":"127.0.0.1","port":`+strings.ReplaceAll(port, "OWN", own)+`}`)
+	in := plugintest.Start(t, plugintest.NewLoader(t, Spec(), json.Spec()), `{"host":"127.0.0.1","port":`+strings.ReplaceAll(port, "OWN", own)+`}`)
 	p := &paced{Output: in.Plugin.(plugin.Output), socket: socket}
 	in.Plugin = p
 	return in, p, own
@@ -78,5 +77,5 @@ func TestAnEventThatCannotBeSentIsRejectedAlone(t *testing.T) {
 	if got := plugintest.Messages(t, p.lines.String()); !slices.Equal(got, []string{"fits"}) {
 		t.Errorf("got %.40q", got)
 	}
-	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.Loader(t, Spec(), json.Spec()), `{"host":"127.0.0.1","port":70000}`), plugin.CodeInvalidOption, "not a port")
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec(), json.Spec()), `{"host":"127.0.0.1","port":70000}`), plugin.CodeInvalidOption, "not a port")
 }

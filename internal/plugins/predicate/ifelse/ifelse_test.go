@@ -5,13 +5,14 @@ import (
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func loaded(t *testing.T, arms ...graph.Arm) (*load.Instance, plugin.Problems) {
 	var problems plugin.Problems
-	return plugintest.Loader(t, Spec()).Load(&graph.Vertex{ID: "route", Component: "predicate-ifelse", Arms: arms}, &problems), problems
+	return loadtest.Of(plugintest.NewLoader(t, Spec())).Load(&graph.Vertex{ID: "route", Component: "predicate-ifelse", Arms: arms}, &problems), problems
 }
 
 func TestArms(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -13,9 +14,9 @@ const quirk = "value = event['[response]'] && value ? value > 399 : false"
 
 func loaded(t *testing.T, condition string) (load.Predicate, plugin.Problems) {
 	var problems plugin.Problems
-	v := plugintest.Vertex(t, Spec(), `{}`)
+	v := loadtest.Vertex(t, Spec(), `{}`)
 	v.Arms = []graph.Arm{{Condition: condition, Pos: plugin.Pos{File: "g.yaml", Line: 4, Column: 10}}, {Condition: graph.Else}}
-	if in := plugintest.Loader(t, Spec()).Load(v, &problems); in != nil {
+	if in := loadtest.Of(plugintest.NewLoader(t, Spec())).Load(v, &problems); in != nil {
 		return in.Plugin.(load.Predicate), problems
 	}
 	return nil, problems
