@@ -47,9 +47,11 @@ func (a *app) traceCommand() *cobra.Command {
 			return err
 		}
 		defer func() { err = errors.Join(err, t.Close()) }()
-		if ids := t.Inputs(); *input != "" && !slices.Contains(ids, *input) {
+		ids := t.Inputs()
+		if *input != "" && !slices.Contains(ids, *input) {
 			return fmt.Errorf("there is no input %q; %s", *input, spelling.Hint(*input, ids, "there are "+strings.Join(ids, ", ")))
-		} else if *input == "" && len(ids) > 1 {
+		}
+		if *input == "" && len(ids) > 1 {
 			fmt.Fprintf(a.stderr, "sluice: lines enter at %s; --input picks another of %s\n", screen.Safe(ids[0]), screen.Safe(strings.Join(ids[1:], ", ")))
 		}
 		if err := t.Start(); err != nil {
@@ -61,8 +63,11 @@ func (a *app) traceCommand() *cobra.Command {
 }
 
 func (a *app) trace(t *trial.Trial, input string, asJSON bool) error {
-	if isTerminal(a.stdin) {
+	source := a.stdin
+	if isTerminal(source) {
 		fmt.Fprintln(a.stderr, "sluice: type or paste lines; Ctrl-D ends")
+	} else {
+		source = trace.Unmarked(source)
 	}
 	var cutShort error
 	show := func(title string, r trial.Result) error {
@@ -76,8 +81,9 @@ func (a *app) trace(t *trial.Trial, input string, asJSON bool) error {
 		return err
 	}
 	number := 0
-	for line, err := range trace.Lines(a.stdin) {
-		if number++; err != nil {
+	for line, err := range trace.Lines(source) {
+		number++
+		if err != nil {
 			return fmt.Errorf("reading line %d: %w", number, err)
 		}
 		if err := show(fmt.Sprintf("line %d:", number), t.Feed(input, line)); err != nil {

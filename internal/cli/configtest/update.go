@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/yamltext"
 )
 
@@ -100,20 +100,11 @@ func blockEnd(lines []string, keyLine, indent int) int {
 
 // save replaces a file in one step, in the encoding and with the line endings that it had.
 func save(path string, old []byte, text string) (err error) {
-	if bytes.Contains(old, []byte("\r\n")) || bytes.Contains(old, []byte("\r\x00\n")) {
+	saved, mark := charset.Charset{}.OfFile(string(old))
+	if bytes.Contains(old, []byte(saved.Encode("\r\n"))) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	switch {
-	case bytes.HasPrefix(old, []byte("\uFEFF")):
-		text = "\uFEFF" + text
-	case bytes.HasPrefix(old, []byte{0xFF, 0xFE}):
-		text, err = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-	case bytes.HasPrefix(old, []byte{0xFE, 0xFF}):
-		text, err = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
-	}
-	if err != nil {
-		return err
-	}
+	text = string(old[:mark]) + saved.Encode(text)
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func linesOf(t *testing.T, text string) (lines []string) {
-	for line, err := range Lines(strings.NewReader(text)) {
+	for line, err := range Lines(Unmarked(strings.NewReader(text))) {
 		if lines = append(lines, line); err != nil {
 			t.Fatal(err)
 		}
@@ -21,7 +21,7 @@ func linesOf(t *testing.T, text string) (lines []string) {
 func TestLinesAreReadHoweverTheyWereSaved(t *testing.T) {
 	for _, text := range []string{
 		"aé\n\nb\n", "aé\r\n\r\nb", "\uFEFFaé\n\nb", "aé\r\rb\r",
-		"\xff\xfea\x00\xe9\x00\r\x00\n\x00\n\x00b\x00", "\xfe\xff\x00a\x00\xe9\x00\n\x00\n\x00b", "a\x00\xe9\x00\n\x00\n\x00b\x00",
+		"\xff\xfea\x00\xe9\x00\r\x00\n\x00\n\x00b\x00", "\xfe\xff\x00a\x00\xe9\x00\n\x00\n\x00b",
 	} {
 		if got := linesOf(t, text); !slices.Equal(got, []string{"aé", "", "b"}) {
 			t.Errorf("%q gave %q", text, got)

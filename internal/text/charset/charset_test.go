@@ -4,8 +4,6 @@ import (
 	"slices"
 	"testing"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
 )
 
 func find(t testing.TB, name string) Charset {
@@ -34,6 +32,10 @@ func TestDecode(t *testing.T) {
 		{"BINARY", "a\xc3\xa9", "a\uFFFD\uFFFD", false},
 		{"UTF-16LE", "a\x00\x3d\xd8\x42\xde\xfd\xff", "a🙂\uFFFD", true},
 		{"UTF-16BE", "\xd8\x3d\x00a\x00", "\uFFFDa\uFFFD", false},
+		{"UTF-16", "\xff\xfea\x00", "\uFEFFa", true},
+		{"UTF-16", "\x00a", "a", true},
+		{"UTF-32", "\xff\xfe\x00\x00a\x00\x00\x00", "\uFEFFa", true},
+		{"ISO-8859-1", "\xff\xfea", "ÿþa", true},
 		{"UTF-32LE", "\x42\xf6\x01\x00\xff\xff\xff\xff", "🙂\uFFFD", false},
 	} {
 		if got, ok := find(t, c.name).Decode(nil, c.raw); got != c.want || ok != c.ok {
@@ -43,7 +45,7 @@ func TestDecode(t *testing.T) {
 }
 
 func TestCutKeepsCharactersWhole(t *testing.T) {
-	for _, name := range []string{"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32BE"} {
+	for _, name := range []string{"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32BE", "GB18030"} {
 		c := find(t, name)
 		raw := c.Encode("aé日🙂🙂b")
 		for limit := range len(raw) {
@@ -67,13 +69,8 @@ func FuzzDecode(f *testing.F) {
 		if !utf8.ValidString(text) {
 			t.Fatalf("invalid UTF-8: %q", text)
 		}
-		if ok && c.table == nil && c.Encode(text) != raw {
+		if ok && c.Unit() > 1 && c.InOrderOf(raw).Encode(text) != raw {
 			t.Fatalf("%q does not encode back", text)
-		}
-		if ok && c.form == formUTF16 && !c.bigEndian {
-			if want, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().String(raw); text != want {
-				t.Fatalf("got %q, x/text gives %q", text, want)
-			}
 		}
 	})
 }

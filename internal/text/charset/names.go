@@ -5,10 +5,21 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+)
+
+var (
+	utf16LE = Charset{encoding: unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unit: 2}
+	utf16BE = Charset{encoding: unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), unit: 2}
+	utf16   = Charset{encoding: utf16BE.encoding, unit: 2, littleEndian: &utf16LE}
+	utf32LE = Charset{encoding: utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM), unit: 4}
+	utf32BE = Charset{encoding: utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM), unit: 4}
 )
 
 type named struct {
@@ -17,16 +28,18 @@ type named struct {
 }
 
 func known() []named {
-	table := func(e encoding.Encoding) Charset { return Charset{form: formTable, table: e} }
-	nonASCII := func(e encoding.Encoding) Charset { return Charset{form: formNonASCII, table: e} }
+	table := func(e encoding.Encoding) Charset { return Charset{encoding: e, keepsASCII: true} }
+	ascii, _ := ianaindex.IANA.Encoding("US-ASCII") // the index has it
 	return []named{
 		{"UTF-8 CP65001 locale external filesystem", Charset{}},
-		{"UTF-16 UTF-16BE UCS-2BE", Charset{form: formUTF16, bigEndian: true}},
-		{"UTF-16LE", Charset{form: formUTF16}},
-		{"UTF-32 UTF-32BE UCS-4BE", Charset{form: formUTF32, bigEndian: true}},
-		{"UTF-32LE UCS-4LE", Charset{form: formUTF32}},
-		{"US-ASCII ASCII ANSI_X3.4-1968 646", Charset{form: formASCII}},
-		{"ASCII-8BIT BINARY", Charset{form: formBinary}},
+		{"UTF-16", utf16},
+		{"UTF-16BE UCS-2BE", utf16BE},
+		{"UTF-16LE", utf16LE},
+		{"UTF-32", Charset{encoding: utf32BE.encoding, unit: 4, littleEndian: &utf32LE}},
+		{"UTF-32BE UCS-4BE", utf32BE},
+		{"UTF-32LE UCS-4LE", utf32LE},
+		{"US-ASCII ASCII ANSI_X3.4-1968 646", table(ascii)},
+		{"ASCII-8BIT BINARY", Charset{encoding: ascii, keepsASCII: true, binary: true}},
 		{"ISO-8859-1 ISO8859-1", table(charmap.ISO8859_1)},
 		{"ISO-8859-2 ISO8859-2", table(charmap.ISO8859_2)},
 		{"ISO-8859-3 ISO8859-3", table(charmap.ISO8859_3)},
@@ -60,14 +73,14 @@ func known() []named {
 		{"IBM863 CP863", table(charmap.CodePage863)},
 		{"IBM865 CP865", table(charmap.CodePage865)},
 		{"IBM866 CP866", table(charmap.CodePage866)},
-		{"IBM037 ebcdic-cp-us", nonASCII(charmap.CodePage037)},
+		{"IBM037 ebcdic-cp-us", Charset{encoding: charmap.CodePage037}},
 		{"KOI8-R CP878", table(charmap.KOI8R)},
 		{"KOI8-U", table(charmap.KOI8U)},
 		{"macRoman", table(charmap.Macintosh)},
 		{"macCyrillic macUkraine", table(charmap.MacintoshCyrillic)},
 		{"Shift_JIS Windows-31J CP932 csWindows31J SJIS PCK", table(japanese.ShiftJIS)},
 		{"EUC-JP eucJP eucJP-ms euc-jp-ms CP51932", table(japanese.EUCJP)},
-		{"ISO-2022-JP ISO2022-JP CP50220 CP50221", nonASCII(japanese.ISO2022JP)},
+		{"ISO-2022-JP ISO2022-JP CP50220 CP50221", Charset{encoding: japanese.ISO2022JP}},
 		{"EUC-KR eucKR CP949", table(korean.EUCKR)},
 		{"GBK CP936 GB2312 EUC-CN eucCN", table(simplifiedchinese.GBK)},
 		{"GB18030", table(simplifiedchinese.GB18030)},

@@ -3,8 +3,10 @@
 package framing
 
 import (
+	"cmp"
 	"log/slog"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/load"
@@ -36,7 +38,7 @@ type Handler func(b *event.Batch, f Frame)
 
 // Options are the options of every codec that reads text.
 type Options struct {
-	Charset string `opt:"charset" default:"UTF-8" help:"The encoding of what is read, by Ruby's name, such as Windows-1252 or Shift_JIS. A byte order mark overrides it. Output is always UTF-8."`
+	Charset string `opt:"charset" help:"The encoding of what is read, by Ruby's name, such as Windows-1252 or Shift_JIS. Without it, text is UTF-8, or UTF-16 if its byte order mark says so. Output is always UTF-8."`
 }
 
 // LineOptions are the options of every codec that reads and writes lines.
@@ -50,6 +52,7 @@ type Format struct {
 	raw                     bool
 	charset                 charset.Charset
 	charsetName             string
+	undeclared              bool // the config names no charset, so a byte order mark may
 	delimiter               string
 	limit                   int
 	limitName               string
@@ -59,12 +62,16 @@ type Format struct {
 
 // Format returns the format of whole messages, and reports a wrong option to env.
 func (o Options) Format(env *plugin.Env) *Format {
-	found, ok := charset.Find(o.Charset)
+	name := cmp.Or(o.Charset, "UTF-8")
+	found, ok := charset.Find(name)
 	if !ok {
 		env.Errorf(plugin.CodeInvalidOption, env.At("charset"), "Sluice has no charset named %q", o.Charset).
 			Hintf("%s", spelling.Hint(o.Charset, charset.Names(), "use Ruby's name, such as UTF-8, ISO-8859-1, Windows-1252 or Shift_JIS"))
 	}
-	return &Format{charset: found, charsetName: o.Charset, limit: env.Limits.EventBytes, limitName: "limits.event_bytes", log: env.Log}
+	return &Format{
+		charset: found, charsetName: name, undeclared: o.Charset == "",
+		limit: env.Limits.EventBytes, limitName: "limits.event_bytes", log: env.Log,
+	}
 }
 
 // Format returns the format of lines, and reports a wrong option to env.
@@ -102,7 +109,7 @@ func (f *Format) deliver(b *event.Batch, handle Handler, c *charset.Charset, raw
 		text, ok := c.Decode(&b.Arena, frame.Text)
 		frame.Text, frame.Invalid = text, !ok
 	}
-	frame.Text = strings.TrimPrefix(frame.Text, "\uFEFF") // where saved files were joined
+	frame.Text = strings.TrimPrefix(frame.Text, charset.Mark) // also where saved files were joined
 	before := b.Mark()
 	handle(b, frame)
 	if frame.Cut || frame.Invalid {
@@ -128,38 +135,24 @@ func (f *Format) report(events []*event.Event, frame Frame) {
 }
 
 // Messages returns a decoder for which each call of Decode is one frame.
-func (f *Format) Messages(handle Handler) plugin.Decoder { return &messages{f, handle} }
+func (f *Format) Messages(handle Handler) plugin.Decoder {
+	return &messages{source: source{format: f}, handle: handle}
+}
 
 type messages struct {
-	format *Format
+	source
 	handle Handler
 }
 
 func (m *messages) Decode(b *event.Batch, data string) {
-	c, mark := m.format.charset.Detect(data)
+	if m.readsUTF8() && utf8.ValidString(data) {
+		m.format.deliver(b, m.handle, &charset.Charset{}, data, true)
+		return
+	}
+	c, mark := m.charsetOf(data)
 	m.format.deliver(b, m.handle, &c, data[mark:], false)
 }
 
 func (*messages) Flush(*event.Batch) {}
 
 func (*messages) Held() int { return 0 }
-
-func (m *messages) textFormat() *Format { return m.format }
-
-func (l *lines) textFormat() *Format { return l.format }
-
-// ReadsASCII reports whether a decoder reads text in a charset that extends ASCII, rather than
-// UTF-16, UTF-32, bytes as they are or a binary format.
-func ReadsASCII(d plugin.Decoder) bool {
-	switch d := d.(type) {
-	case interface{ textFormat() *Format }:
-		c := d.textFormat().charset
-		_, mark := c.Detect("\uFEFF") // only bytes as they are have no byte order mark
-		return c.Unit() == 1 && mark > 0
-	case interface{ Unwrap() plugin.Decoder }:
-		return ReadsASCII(d.Unwrap())
-	case plugin.BinaryReader:
-		return false
-	}
-	return true
-}

@@ -14,14 +14,14 @@ import (
 // stream is split across calls, the frames are the same.
 //
 // Held counts source bytes back to the start of the unfinished line, also while the rest of a cut
-// line is skipped, so a checkpoint is always the start of a line. To resume there, give a new
-// decoder the stream's byte order mark first, if it has one.
-func (f *Format) Lines(handle Handler) plugin.Decoder { return &lines{format: f, handle: handle} }
+// line is skipped, so a checkpoint is always the start of a line. To resume there, call StartFile
+// on a new decoder.
+func (f *Format) Lines(handle Handler) plugin.Decoder { return f.PlacedLines(handle) }
 
 // lines splits before it converts, at the delimiter as the charset writes it, which is what keeps
 // Held exact.
 type lines struct {
-	format *Format
+	source
 	handle Handler
 
 	started       bool // the place of a byte order mark is past, and the next three are set
@@ -40,7 +40,8 @@ func (l *lines) Held() int { return l.held }
 
 func (l *lines) Decode(b *event.Batch, data string) {
 	if !l.started {
-		if data = string(l.pending) + data; l.format.charset.Undecided(data) {
+		data = string(l.pending) + data
+		if l.awaitsMark(data) {
 			l.pending, l.held = []byte(data), len(data)
 			return
 		}
@@ -78,13 +79,20 @@ func (l *lines) Flush(b *event.Batch) {
 	if l.held > 0 && !l.skipping {
 		l.deliverUnended(b)
 	}
-	*l = lines{format: l.format, handle: l.handle}
+	*l = lines{source: l.source, handle: l.handle}
+}
+
+// awaitsMark reports whether the start of a stream is too short to show a byte order mark. A whole
+// line never waits.
+func (l *lines) awaitsMark(head string) bool {
+	return l.file == nil && len(head) < charset.MaxMark && !strings.Contains(head, l.format.charset.Encode(l.format.delimiter))
 }
 
 // start settles the charset, and returns what follows the byte order mark.
 func (l *lines) start(head string) string {
-	c, mark := l.format.charset.Detect(head)
-	l.started, l.charset, l.unit, l.pending, l.held = true, c, c.Unit(), nil, 0
+	c, mark := l.charsetOf(head)
+	l.started, l.charset, l.unit = true, c, c.Unit()
+	l.pending, l.held = nil, 0
 	l.delimiter = c.Encode(l.format.delimiter)
 	if l.format.delimiter == "\n" {
 		l.cr = c.Encode("\r")
@@ -102,7 +110,8 @@ func (l *lines) index(data string, offset int) int {
 		if i < 0 {
 			return -1
 		}
-		if from += i; (offset+from)%l.unit == 0 {
+		from += i
+		if (offset+from)%l.unit == 0 {
 			return from
 		}
 	}
@@ -151,7 +160,8 @@ func (l *lines) finish(b *event.Batch, rest string) {
 func (l *lines) hold(b *event.Batch, data string) {
 	l.held += len(data)
 	if !l.skipping {
-		if data = l.keep(data); len(l.pending) < l.room() {
+		data = l.keep(data)
+		if len(l.pending) < l.room() {
 			return
 		}
 		l.deliverUnended(b)
@@ -204,7 +214,8 @@ func (l *lines) Cut(b *event.Batch) {
 func last(s string, n int) string { return s[max(len(s)-n, 0):] }
 
 func (l *lines) deliver(b *event.Batch, raw string, checked bool) {
-	if n := len(raw) - len(l.cr); n >= 0 && n < len(raw) && raw[n] == l.cr[0] && raw[n:] == l.cr && n%l.unit == 0 {
+	n := len(raw) - len(l.cr)
+	if n >= 0 && n < len(raw) && raw[n] == l.cr[0] && raw[n:] == l.cr && n%l.unit == 0 {
 		raw = raw[:n]
 	}
 	l.format.deliver(b, l.handle, &l.charset, raw, checked)

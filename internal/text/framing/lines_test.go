@@ -13,12 +13,15 @@ import (
 
 func format(name, delimiter string, limit int) *Format {
 	c, _ := charset.Find(name)
-	return &Format{charset: c, delimiter: delimiter, limit: limit, limitName: "limits.event_bytes", log: slog.New(slog.DiscardHandler)}
+	return &Format{charset: c, undeclared: name == "", delimiter: delimiter, limit: limit, limitName: "limits.event_bytes", log: slog.New(slog.DiscardHandler)}
 }
 
 // model frames a whole stream in the plainest way. starts are the offsets at which lines begin.
 func model(f *Format, stream string) (frames []Frame, starts []int) {
-	c, start := f.charset.Detect(stream)
+	c, start := f.charset, 0
+	if f.undeclared {
+		c, start = c.OfFile(stream)
+	}
 	delimiter := c.Encode(f.delimiter)
 	add := func(raw string) {
 		if f.delimiter == "\n" && len(raw)%c.Unit() == 0 {
@@ -59,7 +62,7 @@ func FuzzLines(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, stream string, which, limit uint8, sizes []byte) {
-		name := []string{"UTF-8", "UTF-16LE", "SJIS", "BINARY"}[which%4]
+		name := []string{"", "UTF-16LE", "SJIS", "BINARY"}[which%4]
 		format := format(name, []string{"\n", "||", "<é>", "\r\n"}[which/4%4], int(limit)+1)
 		want, starts := model(format, stream)
 		var got []Frame
@@ -72,7 +75,7 @@ func FuzzLines(f *testing.F) {
 				d.Decode(new(event.Batch), stream[given:given+n])
 				given += n
 				next, _ := slices.BinarySearch(starts, given+1)
-				if !format.charset.Undecided(stream[:given]) && given-d.Held() != starts[next-1] {
+				if given >= charset.MaxMark && given-d.Held() != starts[next-1] {
 					t.Fatalf("holds %d of %d bytes, but lines start at %v", d.Held(), given, starts)
 				}
 			}

@@ -21,6 +21,8 @@ type Placed interface {
 }
 
 // PlacedLines is Lines for a handler that holds frames back.
-func (f *Format) PlacedLines(handle Handler) Placed { return &lines{format: f, handle: handle} }
+func (f *Format) PlacedLines(handle Handler) Placed {
+	return &lines{source: source{format: f}, handle: handle}
+}
 
 func (l *lines) Behind() int { return l.behind }

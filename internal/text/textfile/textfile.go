@@ -3,14 +3,13 @@
 package textfile
 
 import (
-	"bytes"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Read returns the text of a file, as Decode does.
@@ -40,25 +39,12 @@ func (e *EncodingError) Error() string {
 // reads UTF-8, and UTF-16 with a byte-order mark. With an *EncodingError it still returns the
 // text, so that the line can be shown.
 func Decode(data []byte) (string, error) {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
-		order = binary.BigEndian
+	// Without a mark the bytes pass unchanged, so that validate can name the first wrong one.
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err != nil {
+		return "", err
 	}
-	text := string(data)
-	if order != nil {
-		if len(data)%2 != 0 {
-			return "", errors.New("the file starts as UTF-16 but has an odd number of bytes")
-		}
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		text = string(utf16.Decode(units))
-	}
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
@@ -73,7 +59,7 @@ func validate(text string) error {
 	for i, r := range text {
 		switch {
 		case r == 0:
-			return &EncodingError{line, column, "the file holds a NUL byte: it is binary, or UTF-16 without a byte-order mark; save it as UTF-8"}
+			return &EncodingError{line, column, "the file holds a NUL byte: it is binary, UTF-32, or UTF-16 without a byte-order mark; save it as UTF-8"}
 		case r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD"):
 			return &EncodingError{line, column, fmt.Sprintf("the byte 0x%02X is not UTF-8, so the file may be Latin-1 or Windows-1252; save it as UTF-8", text[i])}
 		case r == '\n':

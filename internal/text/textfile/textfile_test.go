@@ -12,7 +12,7 @@ func TestDecode(t *testing.T) {
 			t.Errorf("%q gives %q, %v", saved, got, err)
 		}
 	}
-	for saved, want := range map[string]string{"a\nbé\xe9": "line 2, column 3: the byte 0xE9", "a\x00b\x00": "UTF-16", "\xff\xfea": "odd number"} {
+	for saved, want := range map[string]string{"a\nbé\xe9": "line 2, column 3: the byte 0xE9", "a\x00b\x00": "UTF-16", "\xff\xfe\x00\x00a\x00\x00\x00": "UTF-32"} {
 		if _, err := Decode([]byte(saved)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v", saved, err)
 		}

@@ -53,7 +53,7 @@ type codec struct {
 func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 	o.Delimiter = strings.NewReplacer(`\r`, "\r", `\n`, "\n").Replace(o.Delimiter)
 	c := &codec{Options: o, names: newNames(&o, env), clock: newClock(&o, env), log: env.Log}
-	c.frames = framing.LineOptions{Options: framing.Options{Charset: "UTF-8"}, Delimiter: cmp.Or(o.Delimiter, "\n")}.Format(env)
+	c.frames = framing.LineOptions{Delimiter: cmp.Or(o.Delimiter, "\n")}.Format(env)
 	for _, field := range o.Fields {
 		c.keys = append(c.keys, strings.Map(func(r rune) rune {
 			if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {

@@ -71,6 +71,12 @@ func (d *decoder) Header() (row string, awaited bool) {
 	return d.header, d.Autodetect && len(d.names) == 0
 }
 
+// StartFile implements framing.FileReader.
+func (d *decoder) StartFile(head string) {
+	framing.StartFile(d.lines, head)
+	framing.StartFile(d.messages, head)
+}
+
 func (d *decoder) Follow(header string) { d.earlier = header }
 
 func (d *decoder) streamLine(b *event.Batch, line framing.Frame) {

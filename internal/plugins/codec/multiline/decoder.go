@@ -70,6 +70,12 @@ func (d *decoder) Held() int {
 // Unwrap lets framing.ReadsASCII see the charset.
 func (d *decoder) Unwrap() plugin.Decoder { return d.lines }
 
+// StartFile implements framing.FileReader.
+func (d *decoder) StartFile(head string) {
+	framing.StartFile(d.lines, head)
+	framing.StartFile(d.messages, head)
+}
+
 // Buffered implements plugin.Cutter.
 func (d *decoder) Buffered() int { return len(d.joined) + d.lines.Buffered() }
 

@@ -30,9 +30,10 @@ type lines struct {
 	// joiner and table are the decoder, if it is one. Only these hold whole lines back.
 	joiner plugin.Joiner
 	table  plugin.Table
-	// bom is the file's byte order mark, which the codec needs before each line, and nul is the
-	// character NUL in the file's charset.
-	bom, nul string
+	// start is the offset after the file's byte order mark, and nul is the character NUL in the
+	// file's charset.
+	start int64
+	nul   string
 	// end is the offset after the bytes given, and held that of the first line that the decoder holds.
 	end, held int64
 	// peak is the most that the decoder has held.
@@ -48,25 +49,31 @@ func (f *format) lines(open func() (io.Reader, error), offset int64, header stri
 	if err != nil {
 		return nil, err
 	}
-	head := make([]byte, charset.MaxMark)
-	n, _ := io.ReadFull(r, head) // reading on reports the error
-	found, size := f.charset.Detect(string(head[:n]))
-	l := &lines{format: f, decoder: f.codec.NewDecoder(), bom: string(head[:size]), nul: strings.Repeat("\x00", found.Unit())}
-	l.joiner, l.split = plugin.AsJoiner(l.decoder), f.frames.PlacedLines(l.line)
+	buf := make([]byte, charset.MaxMark)
+	n, _ := io.ReadFull(r, buf) // reading on reports the error
+	head := string(buf[:n])
+	found, mark := f.charset.OfFile(head)
+	l := &lines{format: f, decoder: f.codec.NewDecoder(), start: int64(mark), nul: found.Encode("\x00")}
+	framing.StartFile(l.decoder, head)
+	l.joiner = plugin.AsJoiner(l.decoder)
+	l.splitFrom(0, head)
 	if l.table, _ = l.decoder.(plugin.Table); l.table != nil {
 		l.table.Follow(header)
 	}
 	if l.awaitsHeader() {
-		err := l.seekHeader(io.LimitReader(io.MultiReader(strings.NewReader(string(head[:n])), r), offset))
+		err := l.seekHeader(io.LimitReader(io.MultiReader(strings.NewReader(head), r), offset))
 		if err != nil || l.awaitsHeader() { // then all before offset has been given, and reading goes on
 			return l, err
 		}
 	}
-	l.end, l.split = offset, f.frames.PlacedLines(l.line)
-	if offset >= int64(size) {
-		l.split.Decode(nil, l.bom)
-	}
+	l.splitFrom(offset, head)
 	return l, nil
+}
+
+// splitFrom starts to cut lines at an offset of the file that begins with head.
+func (l *lines) splitFrom(offset int64, head string) {
+	l.end, l.split = offset, l.frames.PlacedLines(l.line)
+	framing.StartFile(l.split, head)
 }
 
 func (l *lines) awaitsHeader() bool {
@@ -95,7 +102,7 @@ func (l *lines) seekHeader(r io.Reader) error {
 }
 
 func (l *lines) line(b *event.Batch, frame framing.Frame) {
-	text := l.bom + frame.Text
+	text := frame.Text
 	switch {
 	case l.seeking && !l.awaitsHeader():
 		return
@@ -120,6 +127,10 @@ func (l *lines) line(b *event.Batch, frame framing.Frame) {
 // decode passes over the NULs with which a line starts. They are a hole, such as a writer leaves
 // that goes on at its old offset after a truncation.
 func (l *lines) decode(b *event.Batch, data string) {
+	if l.end < l.start {
+		mark := min(l.start-l.end, int64(len(data)))
+		l.end, data = l.end+mark, data[mark:]
+	}
 	unit := len(l.nul)
 	for data != "" {
 		run := len(data) - len(strings.TrimLeft(data, "\x00"))

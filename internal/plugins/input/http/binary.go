@@ -28,7 +28,7 @@ func isBinaryType(mediaType string) bool {
 // the sender calls the body text, which only stronger signs overrule.
 func isBinary(body []byte, labelled bool) bool {
 	sample := body[:min(len(body), sampleBytes)]
-	if _, mark := (charset.Charset{}).Detect(string(sample[:min(len(sample), charset.MaxMark)])); mark > 0 {
+	if _, mark := (charset.Charset{}).OfFile(string(sample[:min(len(sample), charset.MaxMark)])); mark > 0 {
 		return false
 	}
 	var seen uint32

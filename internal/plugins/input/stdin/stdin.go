@@ -11,6 +11,8 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/text/charset"
+	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
@@ -96,6 +98,9 @@ type counter struct {
 func (c counter) Unwrap() plugin.Decoder { return c.Decoder }
 
 func (c counter) Decode(b *event.Batch, data string) {
+	if c.bytes.Load() == 0 && len(data) >= charset.MaxMark {
+		framing.StartFile(c.Decoder, data)
+	}
 	c.bytes.Add(int64(len(data)))
 	c.Decoder.Decode(b, data)
 	if c.lines != nil {
