@@ -29,6 +29,7 @@ type decoder struct {
 	// width is the number of cells in the last row.
 	width int
 	open  openRow
+	cut   cutRow
 	// given counts all bytes, and lineAt those before the latest Line, which delimiter ended.
 	given, lineAt int
 	delimiter     string
@@ -58,7 +59,11 @@ func (d *decoder) Line(b *event.Batch, line, delimiter string) {
 func (d *decoder) Flush(b *event.Batch) {
 	d.lines.Flush(b)
 	d.giveUp(b)
+	d.cut = cutRow{}
 }
+
+// Unwrap lets framing.ReadsASCII see the charset.
+func (d *decoder) Unwrap() plugin.Decoder { return d.lines }
 
 func (d *decoder) Held() int {
 	if d.open.text != nil {
@@ -80,6 +85,10 @@ func (d *decoder) StartFile(head string) {
 func (d *decoder) Follow(header string) { d.earlier = header }
 
 func (d *decoder) streamLine(b *event.Batch, line framing.Frame) {
+	if d.cut.now || d.cut.lines > 0 {
+		d.piece(b, line.Text)
+		return
+	}
 	d.line(b, line, "\n", d.given-d.lines.Behind())
 }
 

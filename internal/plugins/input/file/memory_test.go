@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/load/loadtest"
@@ -96,4 +98,28 @@ func TestHoleInWideText(t *testing.T) {
 	r.add("a", "\x00\x00\x00\x00\x00a\x01\x00\x00\n\x00\x00\x00b\x00\n")
 	r.start()
 	r.want("aĀ|b")
+}
+
+func TestALargeArrayEntersInPartsThatHoldTheOffsetBack(t *testing.T) {
+	const items = 5000
+	r := newRig(t, "a", beginning+`,"codec":"json"`)
+	r.add("a", "["+strings.Repeat(`{"message":"x"},`, items-1)+`{"message":"x"}]`+"\n")
+	for _, unsafe := range []int{items - 1, 0} {
+		r.start()
+		events := r.look()
+		if len(events) != items || !events[items-1].Has(event.MustPath("[@metadata][path]")) {
+			t.Fatalf("got %d events", len(events))
+		}
+		for f := range r.in.watcher.files {
+			if parts := len(f.ledger.spans); parts < items/1024 {
+				t.Errorf("the line came in %d parts", parts)
+			}
+		}
+		eventops.Release(slices.Delete(events, unsafe, unsafe+1), nil)
+		r.stop()
+	}
+	r.start()
+	eventops.Release(r.look()[:items], nil)
+	r.restart()
+	r.want("")
 }

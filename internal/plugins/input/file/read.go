@@ -9,7 +9,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/text/charset"
-	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/internal/textview"
 )
 
@@ -122,7 +121,7 @@ func (w *watcher) decode(f *file, data string) error {
 		f.stirred = time.Now()
 	}
 	w.troubles.clear(f.at)
-	f.lines.decode(&w.batch, data)
+	f.lines.decode(w.batchOf(f), data)
 	if data[len(data)-1] == 0 && f.lines.split.Held() == 0 && !f.is(packed) {
 		f.next = endOfHole(f.handle, f.next)
 		f.lines.end = f.next
@@ -244,14 +243,23 @@ func skipInto(f *file, n int64) (io.Reader, error) {
 	return r, nil
 }
 
-// push sends on the events in the batch, which are of f, and lets its offset follow them.
-func (w *watcher) push(f *file) error {
-	done := w.book.expect(f.record, f.ledger, f.lines.offset())
-	if len(w.batch.Events) == 0 {
-		done(nil)
-		return nil
+// batchOf returns the batch, to take events of f. A part that it sends on may end inside a line,
+// so parts hold the offset back and only push moves it.
+func (w *watcher) batchOf(f *file) *event.Batch {
+	w.batch.Drain = func(events []*event.Event) error {
+		w.format.annotate(events, f.path)
+		replayable := f.at != "" && (w.book.journal != nil || !w.tails())
+		event.Bind(events, replayable, w.book.expect(f.record, f.ledger, 0))
+		return w.sink.Push(events)
 	}
-	w.format.annotate(w.batch.Events, f.path)
-	event.Bind(w.batch.Events, f.at != "" && (w.book.journal != nil || !w.tails()), done)
-	return stream.Push(&w.batch, w.sink.Push)
+	return &w.batch
+}
+
+// push sends on the rest of the batch, which is of f, and lets its offset follow all its parts.
+func (w *watcher) push(f *file) error {
+	if err := w.batch.Finish(); err != nil {
+		return err
+	}
+	w.book.expect(f.record, f.ledger, f.lines.offset())(nil)
+	return nil
 }

@@ -11,7 +11,7 @@ func (w *watcher) flush(f *file) (done bool, err error) {
 		}
 	}
 	if f.lines != nil {
-		f.lines.flush(&w.batch)
+		f.lines.flush(w.batchOf(f))
 		err = w.push(f)
 	}
 	w.rewind(f, f.next)
@@ -28,7 +28,7 @@ func (w *watcher) release(f *file) error {
 	if f.shed != nil || f.lines == nil || !f.lines.releasable() {
 		return nil
 	}
-	f.lines.release(&w.batch)
+	f.lines.release(w.batchOf(f))
 	w.charge(f)
 	return w.push(f)
 }

@@ -173,3 +173,21 @@ func TestWhatIsFetchedStaysWithinTheBudget(t *testing.T) {
 		t.Errorf("%+v", report)
 	}
 }
+
+func TestALargeArrayEntersInPartsThatHoldTheOffsetBack(t *testing.T) {
+	t.Parallel()
+	const items = 5000
+	topic := kafkatest.Fake(t, 1)
+	topic.Write(0, `{"message":"before"}`, "["+strings.Repeat(`{"message":"x"},`, items-1)+`{"message":"x"}]`)
+	m := join(t, topic, `"codec": "json", "decorate_events": "basic"`)
+	events := m.events(1 + items)
+	for i, e := range events {
+		if offset, _ := e.Get(event.MustPath("[@metadata][kafka][offset]")); offset.Text() != fmt.Sprint(min(i, 1)) {
+			t.Fatalf("event %d has the offset %q", i, offset.Text())
+		}
+	}
+	eventops.Release(events[:items], nil)
+	wantCommit(t, topic, 0, 1) // only a part that ends inside the array can move it here
+	eventops.Release(events[items:], nil)
+	wantCommit(t, topic, 0, 2)
+}

@@ -27,6 +27,13 @@ type reader struct {
 	faults   notice.Limiter
 	// streams is nil unless the codec joins records into events.
 	streams map[*consumer.Partition]*stream
+
+	// partition and record are those being decoded.
+	partition *consumer.Partition
+	record    *kgo.Record
+	// decorated and bound count the batch's events that have their metadata, and their acknowledgement.
+	decorated, bound int
+	abandoned        bool // a push has failed
 }
 
 // stream is a partition whose records are joined.
@@ -57,21 +64,50 @@ func (in *input) newReader(c *consumer.Consumer) *reader {
 
 // run leaves what the codec holds at the end unflushed: it is not committed, and so is read again.
 func (r *reader) run(ctx context.Context, sink plugin.Sink) {
+	r.batch.Drain = func(events []*event.Event) error { return r.push(sink, events) }
 	for ctx.Err() == nil {
 		began := time.Now()
 		for _, run := range r.poll(ctx) {
-			first := len(r.batch.Events)
+			r.partition = run.Partition
+			var upTo kgo.EpochOffset
 			if r.streams == nil {
-				r.bind(run.Partition, first, r.decode(run))
+				upTo = r.decode(run)
 			} else {
-				r.bind(run.Partition, first, r.join(run))
+				upTo = r.join(run)
 			}
+			if r.abandoned { // the batch discards events, so no offset may follow them
+				return
+			}
+			r.bind(run.Partition, upTo)
 		}
 		r.releaseOverdue(began)
-		if len(r.batch.Events) > 0 && sink.Push(r.batch.Take()) != nil {
+		if r.batch.Finish() != nil {
 			return
 		}
 	}
+}
+
+// push sends on a part of the batch. If that ends inside a record, the offset stays before it.
+func (r *reader) push(sink plugin.Sink, events []*event.Event) error {
+	if r.bound < len(events) {
+		r.decorate()
+		upTo := kgo.EpochOffset{Epoch: -1, Offset: r.record.Offset}
+		if s := r.streams[r.partition]; s != nil && len(s.held) > 0 {
+			upTo = s.held[0].at
+		}
+		if end := r.partition.Begin(upTo); end != nil {
+			event.Bind(events[r.bound:], true, end)
+		} else {
+			events = events[:r.bound]
+		}
+	}
+	r.decorated, r.bound = 0, 0
+	if len(events) == 0 {
+		return nil
+	}
+	err := sink.Push(events)
+	r.abandoned = err != nil
+	return err
 }
 
 // poll returns early when lines that a codec holds are due.
@@ -90,16 +126,17 @@ func (r *reader) poll(ctx context.Context) []consumer.Run {
 	return r.consumer.Poll(ctx, r.MaxPollRecords)
 }
 
-// bind lets the partition's offset reach upTo once the batch's events from first on have ended.
-func (r *reader) bind(p *consumer.Partition, first int, upTo kgo.EpochOffset) {
+// bind lets the partition's offset reach upTo once the events that are not bound yet have ended.
+func (r *reader) bind(p *consumer.Partition, upTo kgo.EpochOffset) {
 	switch end := p.Begin(upTo); {
 	case end == nil:
-		r.batch.Events = r.batch.Events[:first]
-	case first == len(r.batch.Events):
+		r.batch.Events = r.batch.Events[:r.bound]
+	case r.bound == len(r.batch.Events):
 		end(nil)
 	default:
-		event.Bind(r.batch.Events[first:], true, end)
+		event.Bind(r.batch.Events[r.bound:], true, end)
 	}
+	r.decorated, r.bound = len(r.batch.Events), len(r.batch.Events)
 }
 
 func (r *reader) decode(run consumer.Run) kgo.EpochOffset {
@@ -107,10 +144,10 @@ func (r *reader) decode(run consumer.Run) kgo.EpochOffset {
 		if consumer.Fault(record) != nil {
 			r.decodeFaulty(record)
 		} else if !record.Attrs.IsControl() {
-			first := len(r.batch.Events)
+			r.record = record
 			r.decoder.Decode(&r.batch, r.value(record))
 			r.decoder.Flush(&r.batch)
-			r.decorate(first, record)
+			r.decorate()
 		}
 	}
 	return consumer.After(run.Records[len(run.Records)-1])
@@ -121,11 +158,12 @@ const unreadableTag = "_kafkaunreadable"
 
 // decodeFaulty makes tagged events of a record that is not whole.
 func (r *reader) decodeFaulty(record *kgo.Record) {
-	first, fault := len(r.batch.Events), consumer.Fault(record)
+	r.record = record
+	fault := consumer.Fault(record)
 	if errors.Is(fault, consumer.ErrCut) {
 		r.decoder.Decode(&r.batch, r.value(record))
 		r.decoder.Flush(&r.batch)
-		if len(r.batch.Events) == first {
+		if len(r.batch.Events) == r.decorated {
 			r.batch.New()
 		}
 		r.batch.Events[len(r.batch.Events)-1].Tag(framing.TagTooLong)
@@ -135,7 +173,7 @@ func (r *reader) decodeFaulty(record *kgo.Record) {
 		e.Root().Set(nil, "kafka", consumer.Describe(record))
 		e.Tag(unreadableTag)
 	}
-	r.decorate(first, record)
+	r.decorate()
 	r.faults.Warn(r.config.Log, "a record is not whole, and its event is tagged",
 		"topic", record.Topic, "partition", record.Partition, "offset", record.Offset, "reason", fault)
 }
@@ -151,9 +189,10 @@ func (r *reader) join(run consumer.Run) kgo.EpochOffset {
 			r.release(s) // the lines before it stay before it
 			r.decodeFaulty(record)
 		} else if !record.Attrs.IsControl() {
-			first, value := len(r.batch.Events), r.value(record)
+			r.record = record
+			value := r.value(record)
 			s.Join(&r.batch, value)
-			r.decorate(first, record)
+			r.decorate()
 			if s.last = record; value != "" {
 				s.held, s.heldBytes = append(s.held, heldRecord{kgo.EpochOffset{Epoch: -1, Offset: record.Offset}, len(value)}), s.heldBytes+len(value)
 			}
@@ -190,9 +229,8 @@ func (r *reader) releaseOverdue(pollBegan time.Time) {
 		if p.Revoked() {
 			delete(r.streams, p)
 		} else if !s.due().IsZero() && s.waited >= s.Patience() {
-			first := len(r.batch.Events)
 			r.release(s)
-			r.bind(p, first, s.released())
+			r.bind(p, s.released())
 		}
 	}
 }
@@ -200,9 +238,9 @@ func (r *reader) releaseOverdue(pollBegan time.Time) {
 // release makes an event of the lines that the stream holds, if there are any.
 func (r *reader) release(s *stream) {
 	if len(s.held) > 0 {
-		first := len(r.batch.Events)
+		r.record = s.last
 		s.Release(&r.batch)
-		r.decorate(first, s.last)
+		r.decorate()
 	}
 }
 
@@ -230,8 +268,10 @@ func javaString(b []byte) string {
 	return textview.Of(text)
 }
 
-// decorate gives the batch's events from first on the record's properties.
-func (r *reader) decorate(first int, record *kgo.Record) {
+// decorate gives the record's properties to the batch's events that have none yet.
+func (r *reader) decorate() {
+	events, record := r.batch.Events[r.decorated:], r.record
+	r.decorated = len(r.batch.Events)
 	if r.metadata.IsZero() {
 		return
 	}
@@ -239,7 +279,7 @@ func (r *reader) decorate(first int, record *kgo.Record) {
 	if record.Key != nil {
 		key = event.String(javaString(record.Key))
 	}
-	for _, e := range r.batch.Events[first:] {
+	for _, e := range events {
 		o := a.Object(7)
 		if old, _ := e.Get(r.metadata); old.Kind() == event.KindObject { // from the record's own JSON
 			o = old.Detach().Object()

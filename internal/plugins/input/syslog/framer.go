@@ -5,14 +5,19 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/textview"
 	"github.com/sluice/sluice/plugin"
 )
 
 // maxDigits is the longest octet count. A longer number starts an ordinary line.
 const maxDigits = 12
+
+// maxProxyHeader is longer than any PROXY header of version 1.
+const maxProxyHeader = 200
 
 // framer cuts a stream into messages, and has the codec decode each. As in RFC 6587, a message
 // either ends with a newline, which it keeps, or is announced by its length and a space. It is a
@@ -30,6 +35,8 @@ type framer struct {
 	missing int    // of a counted message
 	// afterCounted says that the previous message was counted.
 	afterCounted bool
+	// pieces says that Cut has delivered the start of the message.
+	pieces bool
 }
 
 type state uint8
@@ -98,13 +105,50 @@ func (f *framer) emit(b *event.Batch, text string) {
 	case f.proxied:
 		f.proxied, f.err = false, f.readProxy(text)
 	case !skip:
-		f.codec.Decode(b, text)
-		f.codec.Flush(b)
+		f.decode(b, text)
+	}
+	f.pieces = false
+}
+
+func (f *framer) decode(b *event.Batch, text string) {
+	before := b.Mark()
+	f.codec.Decode(b, text)
+	f.codec.Flush(b)
+	if f.pieces {
+		for _, e := range b.Since(before) {
+			e.Tag(framing.TagPiece)
+		}
 	}
 }
 
+// Buffered returns the bytes that Cut can free.
+func (f *framer) Buffered() int { return len(f.held) }
+
+// Cut delivers the start of a message, but for a character that is unfinished. The message still
+// ends where its count or newline says.
+func (f *framer) Cut(b *event.Batch) {
+	if f.proxied {
+		if len(f.held) > maxProxyHeader {
+			f.Flush(b)
+		}
+		return
+	}
+	end := len(f.held)
+	for i := max(end-utf8.UTFMax+1, 0); i < end; i++ {
+		if !utf8.FullRune(f.held[i:]) {
+			end = i
+		}
+	}
+	if f.state == between || end == 0 {
+		return
+	}
+	piece := textview.Of(f.held[:end])
+	f.held, f.pieces = append([]byte(nil), f.held[end:]...), true
+	f.decode(b, piece)
+}
+
 func (f *framer) readProxy(header string) (err error) {
-	words := strings.Fields(header[:min(len(header), 200)])
+	words := strings.Fields(header[:min(len(header), maxProxyHeader)])
 	if len(words) >= 2 && words[0] == "PROXY" && words[1] == "UNKNOWN" {
 		return nil
 	}

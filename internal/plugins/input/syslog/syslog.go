@@ -11,7 +11,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/net/listen"
-	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -86,19 +85,30 @@ func (in *input) datagramReader(sink plugin.Sink) func([]listen.Datagram) error 
 		last    netip.Addr
 		sender  event.Value
 	)
+	// note gives the events that have no sender yet that of the current datagram.
+	note := func() {
+		for len(senders) < len(b.Events) {
+			senders = append(senders, sender)
+		}
+	}
+	b.Drain = func(events []*event.Event) error {
+		note()
+		err := in.push(sink, events, senders)
+		senders = senders[:0]
+		return err
+	}
 	d := in.codec.NewDecoder()
 	return func(datagrams []listen.Datagram) error {
-		senders = senders[:0]
 		for _, g := range datagrams {
 			if g.From != last {
 				last, sender = g.From, event.String(g.From.String())
 			}
 			d.Decode(&b, g.Text)
-			for d.Flush(&b); len(senders) < len(b.Events); {
-				senders = append(senders, sender)
-			}
+			d.Flush(&b)
+			note()
+			b.Decoded(0)
 		}
-		return stream.Push(&b, func(events []*event.Event) error { return in.push(sink, events, senders) })
+		return b.Finish()
 	}
 }
 

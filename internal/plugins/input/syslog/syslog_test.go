@@ -142,9 +142,9 @@ func (*texts) Held() int                            { return 0 }
 func frames(wire string, step int) (got texts, err error) {
 	f := &framer{codec: &got, limit: 20}
 	for part := range slices.Chunk([]byte(wire), step) {
-		f.Decode(nil, string(part))
+		f.Decode(new(event.Batch), string(part))
 	}
-	f.Flush(nil)
+	f.Flush(new(event.Batch))
 	return got, f.err
 }
 
