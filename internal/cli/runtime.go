@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/pprof"
+	"time"
 
 	"github.com/sluice/sluice/internal/monitor"
 )
@@ -23,11 +24,28 @@ func tuneMemory() []byte {
 		return nil
 	}
 	floor := int64(heapFloorBytes)
-	if limit := monitor.MemoryLimit(os.DirFS("/")); limit > 0 {
+	root := os.DirFS("/")
+	if limit := monitor.MemoryLimit(root); limit > 0 {
 		floor = min(floor, limit/8)
-		debug.SetMemoryLimit(limit*3/4 + floor) // the rest is for the binary, the kernel and Ruby
+		kernel := monitor.KernelMemory(root)
+		follow := func() { debug.SetMemoryLimit(heapLimit(limit, kernel()) + floor) }
+		follow()
+		go func() {
+			for range time.Tick(kernelInterval) {
+				follow()
+			}
+		}()
 	}
 	return make([]byte, floor)
+}
+
+// kernelInterval is how often the heap's limit is fitted to what the kernel holds.
+const kernelInterval = 250 * time.Millisecond
+
+// heapLimit returns what Go may use of a container's limit. A quarter is left for the binary and
+// Ruby, and what the kernel holds comes off too, down to a heap that is still workable.
+func heapLimit(container, kernel int64) int64 {
+	return max(container*3/4-kernel, container/4)
 }
 
 // defaultBudget returns limits.memory for a process that does not set it. What it leaves of a
