@@ -21,7 +21,7 @@ type Options struct {
 	Target             string        `opt:"target" default:"netflow" help:"The name of the top-level field that takes each flow."`
 	Versions           []int         `opt:"versions" default:"5,9,10" help:"The versions to accept; 10 is IPFIX."`
 	CacheTTL           time.Duration `opt:"cache_ttl" default:"4000" min:"1" help:"How long a template is used after it was last received."`
-	CacheSavePath      plugin.File   `opt:"cache_save_path,state" help:"A folder in which templates are kept across restarts. Give each codec its own."`
+	CacheSavePath      plugin.File   `opt:"cache_save_path,state" help:"The folder in which templates are kept across restarts, in place of one under path.data. Give each codec its own."`
 	IncludeFlowsetID   bool          `opt:"include_flowset_id" default:"false" help:"Add flowset_id to IPFIX events."`
 	NetflowDefinitions plugin.File   `opt:"netflow_definitions" help:"A YAML file that adds or replaces NetFlow v9 fields."`
 	IPFIXDefinitions   plugin.File   `opt:"ipfix_definitions" help:"A YAML file that adds or replaces IPFIX fields, by enterprise number."`
@@ -46,7 +46,7 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 	c.elements.define(env, "netflow_definitions", o.NetflowDefinitions, 9)
 	c.elements.define(env, "ipfix_definitions", o.IPFIXDefinitions, 10)
 	var err error
-	c.templates, err = newTemplates(c)
+	c.templates, err = newTemplates(c, env)
 	return c, err
 }
 

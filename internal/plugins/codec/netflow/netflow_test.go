@@ -127,7 +127,7 @@ func TestTemplatesAreBounded(t *testing.T) {
 	for id := range uint16(40) {
 		ts.put(templateKey{ID: id}, wide)
 	}
-	if ts.known.Len() != 32 || ts.get(templateKey{ID: 7}) != nil || ts.get(templateKey{ID: 8}) == nil {
+	if ts.known.Len() != 32 || ts.known.Contains(templateKey{ID: 7}) || !ts.known.Contains(templateKey{ID: 8}) {
 		t.Errorf("%d templates are kept", ts.known.Len())
 	}
 }

@@ -134,7 +134,7 @@ func (d *decoder) sets(b *event.Batch, h *header, w *wire) error {
 		case id >= firstDataSet:
 			err = d.dataSet(b, h, uint16(id), body)
 		case h.version == 9 && id <= 1 || h.version == 10 && (id == 2 || id == 3):
-			err = d.templateSet(h, id%2 == 1, &wire{rest: body})
+			err = d.templateSet(b, h, id%2 == 1, &wire{rest: body})
 		default:
 			err = fmt.Errorf("the set ID %d is reserved", id)
 		}
@@ -152,7 +152,7 @@ func (d *decoder) key(h *header, id uint16) templateKey {
 	return templateKey{Exporter: d.sender, Version: uint8(h.version), Domain: h.domain, ID: id}
 }
 
-func (d *decoder) templateSet(h *header, options bool, w *wire) error {
+func (d *decoder) templateSet(b *event.Batch, h *header, options bool, w *wire) error {
 	for len(w.rest) >= 4 {
 		id, count, scopes := w.number(2), w.number(2), int64(0)
 		if count == 0 && (h.version == 10 || !options) {
@@ -178,21 +178,25 @@ func (d *decoder) templateSet(h *header, options bool, w *wire) error {
 		if w.short {
 			return fmt.Errorf("template %d: %w", id, errShort)
 		}
-		d.templates.put(d.key(h, uint16(id)), specs)
+		t, early := d.templates.put(d.key(h, uint16(id)), specs)
+		for _, set := range early {
+			if err := d.records(b, &set.header, t, set.body); err != nil {
+				d.fail(b, set.body, err)
+			}
+			b.Decoded(len(set.body))
+		}
 	}
 	return nil
 }
 
 func (d *decoder) dataSet(b *event.Batch, h *header, id uint16, body string) error {
-	t := d.templates.get(d.key(h, id))
-	if t == nil {
-		d.untemplated.Warn(d.log, "dropping flows whose template has not arrived yet; cache_save_path keeps templates across restarts",
-			"sender", d.sender, "domain", h.domain, "template", id)
-		return nil
-	}
 	own := *h
 	if h.version == 9 || d.IncludeFlowsetID {
 		own.add("flowset_id", int64(id))
+	}
+	t := d.templates.getOrHold(d.key(h, id), &own, body)
+	if t == nil {
+		return nil
 	}
 	return d.records(b, &own, t, body)
 }

@@ -6,7 +6,9 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"io"
 	"log/slog"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/framing"
@@ -104,11 +107,20 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	helpers.Wait()
 	waiting.Discard()
 	stopCounting()
+	if codec, ok := in.opts.Codec.(io.Closer); ok {
+		err = errors.Join(err, codec.Close())
+	}
 	return errors.Join(err, in.Close())
 }
 
 // Drops implements monitor.Dropping.
-func (in *input) Drops() map[string]int64 { return map[string]int64{"overflow": in.overflow.Count()} }
+func (in *input) Drops() map[string]int64 {
+	drops := map[string]int64{"overflow": in.overflow.Count()}
+	if codec, ok := in.opts.Codec.(monitor.Dropping); ok {
+		maps.Copy(drops, codec.Drops())
+	}
+	return drops
+}
 
 // receive does nothing but empty the system's buffer. While the backlog is full it leaves that
 // buffer to fill too, so nothing is dropped while there is room in either.
