@@ -64,7 +64,8 @@ func (c *conn) Read(p []byte) (int, error) {
 	_ = c.Conn.SetReadDeadline(since.Add(drainQuiet)) // fails only once closed
 	c.mu.Unlock()
 	n, err := c.Conn.Read(p)
-	if c.drained.add(since, n); errors.Is(err, os.ErrDeadlineExceeded) {
+	c.drained.add(since, n)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = ErrStopped
 	}
 	return n, err
@@ -82,6 +83,9 @@ func (c *conn) SetReadDeadline(t time.Time) error {
 func (c *conn) SetDeadline(t time.Time) error {
 	return errors.Join(c.SetReadDeadline(t), c.SetWriteDeadline(t))
 }
+
+// NetConn returns the socket beneath.
+func (c *conn) NetConn() net.Conn { return c.Conn }
 
 // CloseWrite lets an HTTP server's refusal arrive although the request was not read to its end.
 func (c *conn) CloseWrite() error {

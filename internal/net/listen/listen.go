@@ -1,5 +1,5 @@
-// Package listen is the network side of the plugins that listen, and of those that write to a
-// stream. A plugin makes a Server in its constructor, and embeds it to get Start and Close.
+// Package listen is the network side of the plugins that listen. A plugin makes a Server in its
+// constructor, and embeds it to get Start and Close.
 package listen
 
 import (

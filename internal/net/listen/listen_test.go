@@ -2,7 +2,6 @@ package listen_test
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"log/slog"
@@ -82,47 +81,5 @@ func TestASilentHandshakeAndAPanicEndOnlyTheirConnection(t *testing.T) {
 				t.Error(err)
 			}
 		}
-	}
-}
-
-func TestClientNoticesAPeerThatClosed(t *testing.T) {
-	ca := tlstest.NewCA(t)
-	for _, ends := range [][2]*tls.Config{{}, {ca.Server(true), ca.Client(ca.Issue("c"))}} {
-		got := make(chan string, 1)
-		client := listen.NewClient(listen.Dialer{TLS: ends[1], Address: serve(t, listen.Config{TLS: ends[0]}, func(c net.Conn) error {
-			_, _ = io.WriteString(c, "banner")
-			text, err := io.ReadAll(io.LimitReader(c, 3))
-			c.Close()
-			got <- string(text)
-			return err
-		})})
-		for _, text := range []string{"one", "two", "six"} {
-			if err := client.Write(t.Context(), []byte(text)); err != nil || <-got != text {
-				t.Fatal(text, err)
-			}
-		}
-		client.Close()
-	}
-}
-
-func TestClientNoticesThatItsCertificateIsRefused(t *testing.T) {
-	ca := tlstest.NewCA(t)
-	client := listen.NewClient(listen.Dialer{TLS: ca.Client(nil), Address: serve(t, listen.Config{TLS: ca.Server(true)}, greet)})
-	defer client.Close()
-	if err := client.Write(t.Context(), []byte("lost")); err == nil || !strings.Contains(err.Error(), "certificate required") {
-		t.Error(err)
-	}
-}
-
-func TestClientWriteEndsWithItsContext(t *testing.T) {
-	client := listen.NewClient(listen.Dialer{Address: serve(t, listen.Config{}, func(net.Conn) error {
-		<-t.Context().Done()
-		return nil
-	})})
-	defer client.Close()
-	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-	defer cancel()
-	if err := client.Write(ctx, make([]byte, 64<<20)); err == nil {
-		t.Error("a peer that reads nothing took 64 MiB")
 	}
 }

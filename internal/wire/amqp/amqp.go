@@ -12,7 +12,7 @@ import (
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/plugin"
 )
@@ -40,8 +40,8 @@ type Connection struct {
 }
 
 // Dialer returns the way to the brokers, and reports wrong options to env.
-func (o Connection) Dialer(env *plugin.Env) *link.Dialer {
-	return &link.Dialer{Network: "tcp", Addresses: link.Addresses(env, "host", o.Port, o.Host...), TLS: o.tls(env), Timeout: o.ConnectionTimeout}
+func (o Connection) Dialer(env *plugin.Env) *dial.Dialer {
+	return &dial.Dialer{Network: "tcp", Addresses: dial.Addresses(env, "host", o.Port, o.Host...), TLS: o.tls(env), Timeout: o.ConnectionTimeout}
 }
 
 func (o Connection) tls(env *plugin.Env) *tls.Config {

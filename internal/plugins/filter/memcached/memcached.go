@@ -7,7 +7,6 @@ import (
 	_ "embed"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -154,7 +153,7 @@ func (f *filter) run(ctx context.Context, s *server, operations []*operation) {
 	})
 	for _, op := range operations {
 		if err != nil {
-			op.err = fmt.Errorf("%s: %w", s.address, err)
+			op.err = err
 		} else if op.found {
 			op.value, op.err = op.item.unpack(f.limits)
 		}

@@ -43,9 +43,9 @@ func newRing(hosts []string, env *plugin.Env) *ring {
 			continue
 		}
 		name, port, weight := strings.Trim(parts[1], "[]"), cmp.Or(parts[2], "11211"), parts[3]
-		s := &server{network: "tcp", address: net.JoinHostPort(name, port), name: name + ":" + port}
+		s := newServer("tcp", net.JoinHostPort(name, port), name+":"+port)
 		if strings.HasPrefix(name, "/") {
-			s.network, s.address, s.name, weight = "unix", name, name, parts[2]
+			s, weight = newServer("unix", name, name), parts[2]
 		}
 		s.weight, _ = strconv.Atoi(weight)
 		s.weight = max(s.weight, 1)
@@ -79,7 +79,7 @@ func (r *ring) serverFor(key string) *server {
 
 func (r *ring) Close() error {
 	for _, s := range r.servers {
-		s.dropIdle()
+		_ = s.pool.Close() // never fails
 	}
 	return nil
 }

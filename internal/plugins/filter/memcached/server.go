@@ -8,26 +8,34 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"sync"
 
 	"github.com/sluice/sluice/internal/lookup"
+	"github.com/sluice/sluice/internal/net/dial"
 )
 
 // server speaks the binary protocol, as Logstash does. Unlike the text protocol of the Go
 // libraries, it takes any bytes as a key, and many writes in one round trip.
 type server struct {
-	network, address string
-	name             string // on the ring
-	weight           int
-	breaker          lookup.Breaker
-
-	mu   sync.Mutex
-	idle []*connection
+	name    string // on the ring
+	weight  int
+	pool    *dial.Pool[*connection]
+	breaker lookup.Breaker
 }
 
 type connection struct {
 	net.Conn
 	reader *bufio.Reader
+	used   bool
+}
+
+// maxConnections is more than there are workers, each of which needs one.
+const maxConnections = 1024
+
+func newServer(network, address, name string) *server {
+	dialer := &dial.Dialer{Network: network, Addresses: []string{address}}
+	return &server{name: name, pool: dial.NewPool(dialer, maxConnections, func(c net.Conn) (*connection, error) {
+		return &connection{Conn: c, reader: bufio.NewReaderSize(c, 16<<10)}, nil
+	})}
 }
 
 const (
@@ -42,21 +50,22 @@ var errProtocol = errors.New("the server does not speak memcached's binary proto
 // exchange runs the operations in order, in one round trip. After an error none of them counts.
 func (s *server) exchange(ctx context.Context, operations []*operation, expiry uint32, limit int) error {
 	request := appendRequest(nil, operations, expiry)
-	if c := s.take(); c != nil {
-		if err := s.use(ctx, c, request, operations, limit); err == nil || ctx.Err() != nil {
-			return err
-		}
-		s.dropIdle() // the server has probably restarted; both reads and writes can be repeated
+	reused := false
+	attempt := func(c *connection) error {
+		reused, c.used = c.used, true
+		return c.roundTrip(request, operations, limit)
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, s.network, s.address)
-	if err != nil {
-		return err
+	err := s.pool.Do(ctx, attempt)
+	if err != nil && reused && ctx.Err() == nil {
+		err = s.pool.Do(ctx, attempt) // the server has probably restarted; both reads and writes can be repeated
 	}
-	return s.use(ctx, &connection{conn, bufio.NewReaderSize(conn, 16<<10)}, request, operations, limit)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("no answer in time: %w", err)
+	}
+	return err
 }
 
-func (s *server) use(ctx context.Context, c *connection, request []byte, operations []*operation, limit int) error {
-	stop := context.AfterFunc(ctx, func() { c.Close() })
+func (c *connection) roundTrip(request []byte, operations []*operation, limit int) error {
 	// The server stops reading while its replies go unread, so write and read together.
 	written := make(chan struct{})
 	go func() {
@@ -70,30 +79,7 @@ func (s *server) use(ctx context.Context, c *connection, request []byte, operati
 		c.Close()
 	}
 	<-written
-	if !stop() {
-		return fmt.Errorf("no answer in time: %w", ctx.Err())
-	}
-	if err == nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.idle = append(s.idle, c)
-	}
 	return err
-}
-
-func (s *server) take() (c *connection) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if last := len(s.idle) - 1; last >= 0 {
-		c, s.idle = s.idle[last], s.idle[:last]
-	}
-	return c
-}
-
-func (s *server) dropIdle() {
-	for c := s.take(); c != nil; c = s.take() {
-		c.Close()
-	}
 }
 
 func appendRequest(dst []byte, operations []*operation, expiry uint32) []byte {
@@ -132,7 +118,8 @@ func readReplies(r io.Reader, operations []*operation, limit int) error {
 			return errors.New("a value is larger than limits.event_bytes")
 		}
 		body, err := io.ReadAll(io.LimitReader(r, size))
-		switch op := operations[id]; {
+		op := operations[id]
+		switch {
 		case err != nil:
 			return err
 		case int64(len(body)) < size:

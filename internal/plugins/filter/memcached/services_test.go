@@ -48,7 +48,8 @@ func TestRealReadsFollowWrites(t *testing.T) {
 		t.Errorf("the time to live and the flags are %s", left)
 	}
 
-	in.Plugin.(*filter).servers[0].idle[0].Close() // as if the server had restarted
+	// As if the server had restarted.
+	_ = in.Plugin.(*filter).servers[0].pool.Do(t.Context(), func(c *connection) error { return c.Close() })
 	plugintest.WantEvents(t, w.Run(plugintest.Events(t, `{"k":"a"}`)), ok(sample))
 }
 

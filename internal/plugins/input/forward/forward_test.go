@@ -20,7 +20,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/linktest"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	out "github.com/sluice/sluice/internal/plugins/output/forward"
 	"github.com/sluice/sluice/plugin"

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/linktest"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/plugin/plugintest"
 )

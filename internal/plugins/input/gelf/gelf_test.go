@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/linktest"
 	"github.com/sluice/sluice/internal/net/listen"
 	out "github.com/sluice/sluice/internal/plugins/output/gelf"
 	"github.com/sluice/sluice/plugin/plugintest"

@@ -16,7 +16,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/delivery/acks"
-	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/textview"
 	"github.com/sluice/sluice/internal/wire/amqp"
 	"github.com/sluice/sluice/plugin"
@@ -52,7 +52,7 @@ const maxBatch = 1024
 
 type input struct {
 	Options
-	*link.Keeper
+	*dial.Keeper
 	metadata metadata
 	memory   *budget.Account
 	// madeUp holds the names that the broker gave to the queues of lost connections.
@@ -65,7 +65,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	amqp.CheckName(env, "key", o.Key)
 	o.PrefetchCount = cmp.Or(o.PrefetchCount, math.MaxUint16)
 	return &input{
-		Options: o, Keeper: &link.Keeper{Dialer: o.Dialer(env), Log: env.Log, MaxWait: o.ConnectRetryInterval},
+		Options: o, Keeper: &dial.Keeper{Dialer: o.Dialer(env), Log: env.Log, MaxWait: o.ConnectRetryInterval},
 		metadata: newMetadata(o.Metadata, env), madeUp: make(chan string, o.Threads), memory: env.Memory(plugin.Reading),
 	}, nil
 }

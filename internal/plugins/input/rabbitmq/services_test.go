@@ -13,7 +13,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/linktest"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 

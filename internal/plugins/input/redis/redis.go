@@ -13,7 +13,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/wire/resp"
 	"github.com/sluice/sluice/plugin"
@@ -64,21 +64,21 @@ return items`
 
 type input struct {
 	Options
-	*link.Keeper
+	*dial.Keeper
 	login   resp.Login
 	channel event.Path
 	memory  *budget.Account
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
-	dialer := &link.Dialer{Network: "unix", Addresses: []string{o.Path}, TLS: o.Config(env, false), Timeout: o.Timeout}
+	dialer := &dial.Dialer{Network: "unix", Addresses: []string{o.Path}, TLS: o.Config(env, false), Timeout: o.Timeout}
 	if o.Path == "" {
-		dialer.Network, dialer.Addresses = "tcp", link.Addresses(env, "host", o.Port, o.Host)
+		dialer.Network, dialer.Addresses = "tcp", dial.Addresses(env, "host", o.Port, o.Host)
 	} else if dialer.TLS != nil {
 		env.Errorf(plugin.CodeUnsupported, env.At("path"), "TLS over a Unix socket is not supported").Hintf("leave ssl out")
 	}
 	in := &input{
-		Options: o, Keeper: &link.Keeper{Dialer: dialer, Log: env.Log, MaxWait: time.Second}, channel: event.MustPath("[@metadata][redis_channel]"),
+		Options: o, Keeper: &dial.Keeper{Dialer: dialer, Log: env.Log, MaxWait: time.Second}, channel: event.MustPath("[@metadata][redis_channel]"),
 		memory: env.Memory(plugin.Reading),
 		login: resp.Login{
 			Username: o.Username, Password: string(o.Password), DB: o.DB, Timeout: dialer.Patience(), Renamed: map[string]string{},

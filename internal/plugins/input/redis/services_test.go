@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/linktest"
 	"github.com/sluice/sluice/internal/wire/resp"
 	"github.com/sluice/sluice/plugin/plugintest"
 )

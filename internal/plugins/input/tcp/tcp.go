@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/notice"
@@ -45,7 +46,8 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		if o.Port == 0 {
 			env.Errorf(plugin.CodeInvalidOption, env.At("port"), "there is no port 0 to connect to")
 		}
-		dialer := listen.Dialer{Address: address, TLS: o.ClientConfig(env), NoKeepAlive: !o.KeepAlive}
+		dialer := dial.TCP(address, o.ClientConfig(env))
+		dialer.NoKeepAlive = !o.KeepAlive
 		return &client{reader: r, dialer: dialer, claims: budget.NewClaims(env.Memory(plugin.Reading)), log: env.Log}, nil
 	}
 	config := listen.Config{
@@ -122,7 +124,7 @@ type client struct {
 	reader
 	plugin.LastTrouble // of the latest attempt to connect
 
-	dialer   listen.Dialer
+	dialer   *dial.Dialer
 	claims   *budget.Claims
 	log      *slog.Logger
 	failures notice.Limiter
@@ -132,7 +134,7 @@ func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
 	ctx = listen.Charged(ctx, c.claims, c.log)
 	retry := backoff.Retry{First: 50 * time.Millisecond, Most: 5 * time.Second}
 	for {
-		link, err := c.dialer.DialReading(ctx)
+		link, err := c.dialer.DialReading(ctx, func(socket net.Conn) net.Conn { return listen.Stoppable(ctx, socket) })
 		c.SetTrouble(err)
 		if err == nil {
 			retry.Reset()
@@ -143,7 +145,7 @@ func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
 			return refused.error
 		}
 		if !listen.Ended(err) && ctx.Err() == nil {
-			c.failures.Warn(c.log, "cannot read from the server; connecting again", "address", c.dialer.Address, "error", err)
+			c.failures.Warn(c.log, "cannot read from the server; connecting again", "address", c.dialer.Addresses[0], "error", err)
 		}
 		if !retry.Wait(ctx.Done()) {
 			return nil

@@ -16,8 +16,7 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/net/link"
-	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/wire/fluent"
 	"github.com/sluice/sluice/plugin"
@@ -55,7 +54,7 @@ const (
 
 type output struct {
 	Options
-	*link.Pool[*session]
+	*dial.Pool[*session]
 }
 
 type session struct {
@@ -70,19 +69,18 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 		env.Errorf(plugin.CodeMissingOption, env.At("username"), "username needs shared_key, since it is sent in that handshake")
 	}
 	peer := fluent.Peer{Hostname: cmp.Or(o.SelfHostname, env.Hostname), SharedKey: string(o.SharedKey)}
-	dialer := &link.Dialer{Network: "tcp", Addresses: link.Addresses(env, "host", o.Port, o.Host...), TLS: o.Config(env, false)}
-	return &output{o, link.NewPool(dialer, maxConnections, func(c net.Conn) (*session, error) {
+	dialer := &dial.Dialer{Network: "tcp", Addresses: dial.Addresses(env, "host", o.Port, o.Host...), TLS: o.Config(env, false)}
+	pool := dial.NewPool(dialer, maxConnections, func(c net.Conn) (*session, error) {
 		s := &session{Conn: c, replies: bufio.NewReader(c)}
 		if o.SharedKey != "" {
 			if err := peer.Greet(s.replies, c, o.Username, string(o.Password)); err != nil {
 				return nil, err
 			}
 		}
-		if !o.RequireAck {
-			link.OneWay(c)
-		}
 		return s, nil
-	})}, nil
+	})
+	pool.OneWay = !o.RequireAck
+	return &output{o, pool}, nil
 }
 
 func (o *output) Policy() plugin.Policy { return plugin.Policy{Timeout: o.Timeout} }
@@ -103,7 +101,7 @@ func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Resu
 		if o.RequireAck {
 			return o.exchange(s, chunks, r)
 		}
-		return listen.Confirmed(ctx, s.Conn, func() error { return o.exchange(s, chunks, r) })
+		return dial.Confirmed(ctx, s.Conn, func() error { return o.exchange(s, chunks, r) })
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/zlib"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -44,14 +44,14 @@ const maxChunks = 128
 
 type output struct {
 	Options
-	*link.Feed
+	*dial.Feed
 	zlib *zlib.Writer // belongs to the attempt that holds the one connection
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
-	dialer := &link.Dialer{Network: strings.ToLower(o.Protocol), Addresses: link.Addresses(env, "host", o.Port, o.Host)}
-	return &output{Options: o, Feed: link.NewFeed(dialer)}, nil
+	dialer := &dial.Dialer{Network: strings.ToLower(o.Protocol), Addresses: dial.Addresses(env, "host", o.Port, o.Host)}
+	return &output{Options: o, Feed: dial.NewFeed(dialer)}, nil
 }
 
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {

@@ -12,7 +12,7 @@ import (
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/wire/amqp"
 	"github.com/sluice/sluice/plugin"
 )
@@ -42,7 +42,7 @@ const maxConnections = 4
 
 type output struct {
 	Options
-	*link.Pool[*publisher]
+	*dial.Pool[*publisher]
 	properties properties
 	pace       *pace
 }
@@ -52,7 +52,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	amqp.CheckName(env, "exchange", o.Exchange)
 	amqp.CheckName(env, "key", o.Key.Prefix())
 	out := &output{Options: o, properties: newProperties(o, env), pace: newPace()}
-	out.Pool = link.NewPool(o.Dialer(env), maxConnections, out.open)
+	out.Pool = dial.NewPool(o.Dialer(env), maxConnections, out.open)
 	out.Goodbye = (*publisher).Goodbye
 	return out, nil
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/wire/resp"
 	"github.com/sluice/sluice/plugin"
@@ -52,18 +52,18 @@ const (
 
 type output struct {
 	Options
-	*link.Pool[*resp.Session]
+	*dial.Pool[*resp.Session]
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
-	hosts := link.Addresses(env, "host", o.Port, o.Host...)
+	hosts := dial.Addresses(env, "host", o.Port, o.Host...)
 	if o.ShuffleHosts {
 		rand.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
 	}
-	dialer := &link.Dialer{Network: "tcp", Addresses: hosts, TLS: o.Config(env, false), Timeout: o.Timeout}
+	dialer := &dial.Dialer{Network: "tcp", Addresses: hosts, TLS: o.Config(env, false), Timeout: o.Timeout}
 	login := resp.Login{Username: o.Username, Password: string(o.Password), DB: o.DB, Timeout: o.Timeout}
-	return &output{o, link.NewPool(dialer, maxConnections, login.Open)}, nil
+	return &output{o, dial.NewPool(dialer, maxConnections, login.Open)}, nil
 }
 
 func (o *output) Policy() plugin.Policy { return plugin.Policy{MaxBackoff: o.ReconnectInterval} }

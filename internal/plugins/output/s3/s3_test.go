@@ -22,7 +22,7 @@ import (
 
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/load/loadtest"
-	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/linktest"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/store"

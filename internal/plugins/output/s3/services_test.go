@@ -17,7 +17,7 @@ import (
 
 	sigv4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
-	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/linktest"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/plugin/plugintest"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/internal/net/link"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -43,8 +43,8 @@ func Spec() plugin.Spec { return plugin.DefineOutput("syslog", doc, newOutput) }
 
 type output struct {
 	Options
-	*link.Feed
-	text link.Encoder
+	*dial.Feed
+	text dial.Encoder
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
@@ -56,11 +56,11 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 		env.Warnf(plugin.CodeSuspicious, env.At("facility"), "as in Logstash, %s is sent as facility %d, though servers know it as %d", o.Facility, n, standardFacility(n)).
 			Hintf("for the standard number, set use_labels to false and priority to %d plus the severity", standardFacility(n)<<3)
 	}
-	dialer := &link.Dialer{Network: "tcp", Addresses: link.Addresses(env, "host", o.Port, o.Host), TLS: o.config(env, o.Protocol)}
+	dialer := &dial.Dialer{Network: "tcp", Addresses: dial.Addresses(env, "host", o.Port, o.Host), TLS: o.config(env, o.Protocol)}
 	if o.Protocol == "udp" {
 		dialer.Network = "udp"
 	}
-	out := &output{Options: o, Feed: link.NewFeed(dialer), text: o.Codec.Encode}
+	out := &output{Options: o, Feed: dial.NewFeed(dialer), text: o.Codec.Encode}
 	if isBarePlain(graph.Find(load.SiteOf(env).Vertex.Options, "codec")) {
 		out.text = o.Message.Append
 	}

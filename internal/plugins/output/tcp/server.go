@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/plugin"
 )
@@ -123,8 +124,8 @@ func (s *server) broadcast(ctx context.Context, data []byte) error {
 }
 
 func (s *server) write(ctx context.Context, c net.Conn, data []byte) error {
-	err := listen.Confirmed(ctx, c, func() error {
-		return listen.Within(ctx, writeSide{c}, func(c net.Conn) error {
+	err := dial.Confirmed(ctx, c, func() error {
+		return dial.Within(ctx, writeSide{c}, func(c net.Conn) error {
 			_, err := c.Write(data)
 			return err
 		})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/text/stream"
@@ -40,11 +41,11 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	if o.Port == 0 {
 		env.Errorf(plugin.CodeInvalidOption, env.At("port"), "there is no port 0 to connect to")
 	}
-	return &client{listen.NewClient(listen.Dialer{Address: address, TLS: o.ClientConfig(env)}), o.Codec, o.ReconnectInterval}, nil
+	return &client{dial.NewClient(dial.TCP(address, o.ClientConfig(env))), o.Codec, o.ReconnectInterval}, nil
 }
 
 type client struct {
-	*listen.Client
+	*dial.Client
 	codec    plugin.Codec
 	interval time.Duration
 }

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -81,7 +81,7 @@ func (out *output) Send(ctx context.Context, events []*event.Event, r *plugin.Re
 	if err := out.prepare(ctx); err != nil {
 		return err
 	}
-	return listen.Within(ctx, out.socket, func(net.Conn) error {
+	return dial.Within(ctx, out.socket, func(net.Conn) error {
 		for i, e := range events {
 			if err := out.send(e); err != nil {
 				r.Set(i, err)

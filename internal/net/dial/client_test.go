@@ -1,4 +1,4 @@
-package listen
+package dial
 
 import (
 	"bufio"
@@ -39,7 +39,7 @@ func TestBatchesOverlapAndKeepTheirOrderThroughResets(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer l.Close()
-	out := paddedLines{NewClient(Dialer{Address: l.Addr().String()}), map[*event.Event]int{}}
+	out := paddedLines{NewClient(TCP(l.Addr().String(), nil)), map[*event.Event]int{}}
 	defer out.Close()
 	events := make([]*event.Event, total)
 	for n := range events {
@@ -82,8 +82,8 @@ func TestBatchesOverlapAndKeepTheirOrderThroughResets(t *testing.T) {
 
 func TestAWriteGivesUpOnlyOnceThePeerHasStalled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := NewClient(Dialer{Address: "peer:1"})
-		c.turn <- struct{}{} // other batches are being written
+		c := NewClient(TCP("peer:1", nil))
+		c.pool.slots <- struct{}{} // other batches are being written
 		done := make(chan error, 1)
 		go func() { done <- c.Write(t.Context(), []byte("x")) }()
 		for range 10 {

@@ -1,4 +1,4 @@
-package listen
+package dial
 
 import (
 	"context"
@@ -16,18 +16,32 @@ import (
 // ledger follows how many of the bytes written to a connection the peer's host has acknowledged.
 // It is safe for concurrent use.
 type ledger struct {
-	raw syscall.RawConn
-
 	mu             sync.Mutex
+	raw            syscall.RawConn // nil before the first write
 	written, acked int64
 }
 
-// add records a write that has returned, and returns the place where it ends.
-func (l *ledger) add(n int) int64 {
+// write writes data to c, and returns the place where it ends. Writes must not overlap.
+func (l *ledger) write(c net.Conn, data []byte) (int64, error) {
+	if err := l.watch(c); err != nil {
+		return 0, err
+	}
+	if _, err := c.Write(data); err != nil {
+		return 0, err
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.written += int64(n)
-	return l.written
+	l.written += int64(len(data))
+	return l.written, nil
+}
+
+func (l *ledger) watch(c net.Conn) (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.raw == nil {
+		l.raw, err = watchSocket(c)
+	}
+	return err
 }
 
 // taken returns how many bytes the peer's host has at least, with an error if it will take no
@@ -35,6 +49,9 @@ func (l *ledger) add(n int) int64 {
 func (l *ledger) taken() (int64, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.raw == nil {
+		return 0, nil
+	}
 	var lost error
 	err := l.raw.Control(func(fd uintptr) {
 		var waiting int
@@ -77,8 +94,8 @@ func Confirmed(ctx context.Context, c net.Conn, write func() error) error {
 	if err := write(); err != nil {
 		return err
 	}
-	l := ledger{raw: raw}
-	return l.await(ctx, l.add(1), nap) // the last byte stands for all those before it
+	l := ledger{raw: raw, written: 1}
+	return l.await(ctx, 1, nap) // the last byte stands for all those before it
 }
 
 // watchSocket finds the socket beneath a connection, and prepares it for unacknowledged.
@@ -89,10 +106,6 @@ func watchSocket(c net.Conn) (syscall.RawConn, error) {
 			return nil, err
 		}
 		return c.SyscallConn()
-	case *Link:
-		return watchSocket(c.socket)
-	case *conn:
-		return watchSocket(c.Conn)
 	case interface{ NetConn() net.Conn }:
 		return watchSocket(c.NetConn())
 	}

@@ -1,4 +1,4 @@
-package link
+package dial
 
 import (
 	"context"
@@ -79,7 +79,7 @@ func (k *Keeper) connect(ctx context.Context, consume Consumer, push func([]*eve
 	defer c.Close()
 	greeting, cancel := context.WithTimeout(ctx, k.Dialer.Patience())
 	defer cancel()
-	spare := context.AfterFunc(greeting, func() { c.raw.Close() })
+	spare := context.AfterFunc(greeting, c.abort)
 	return c.Do(context.WithoutCancel(ctx), func() error {
 		err := consume(ctx, c.Conn, func() {
 			spare()

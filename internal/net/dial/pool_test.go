@@ -1,4 +1,4 @@
-package link_test
+package dial_test
 
 import (
 	"errors"
@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sluice/sluice/internal/net/link"
-	"github.com/sluice/sluice/internal/net/link/linktest"
+	"github.com/sluice/sluice/internal/net/dial"
+	"github.com/sluice/sluice/internal/net/linktest"
 )
 
 func TestPool(t *testing.T) {
@@ -22,7 +22,7 @@ func TestPool(t *testing.T) {
 		})
 	}
 	a, b, opened := greeter("a"), greeter("b"), 0
-	p := link.NewPool(&link.Dialer{Network: "tcp", Addresses: []string{a.Address, b.Address}}, 1, func(c net.Conn) (net.Conn, error) {
+	p := dial.NewPool(&dial.Dialer{Network: "tcp", Addresses: []string{a.Address, b.Address}}, 1, func(c net.Conn) (net.Conn, error) {
 		opened++
 		return c, nil
 	})

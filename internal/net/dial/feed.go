@@ -1,4 +1,4 @@
-package link
+package dial
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"net"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 )
@@ -24,15 +23,15 @@ func (f Encoder) Encode(dst []byte, e *event.Event) ([]byte, error) { return f(d
 // Feed is the one connection of an output whose server never replies, over UDP or TCP.
 type Feed struct {
 	datagrams *Pool[net.Conn] // nil over TCP
-	stream    *listen.Client  // nil over UDP
+	stream    *Client         // nil over UDP
 }
 
-// NewFeed returns a feed to the dialer's first address.
+// NewFeed returns a feed of a dialer that has one address.
 func NewFeed(d *Dialer) *Feed {
 	if d.Network == "udp" {
-		return &Feed{datagrams: NewPool(d, 1, func(c net.Conn) (net.Conn, error) { return c, nil })}
+		return &Feed{datagrams: NewPool(d, 1, plain)}
 	}
-	return &Feed{stream: listen.NewClient(listen.Dialer{Address: d.Addresses[0], TLS: d.TLS, Timeout: d.Timeout})}
+	return &Feed{stream: NewClient(d)}
 }
 
 // Policy implements plugin.Policied.

@@ -1,6 +1,6 @@
 //go:build !linux && !darwin
 
-package listen
+package dial
 
 import (
 	"net"
