@@ -26,31 +26,3 @@ type Decoder interface {
 	// checkpoint stays that far behind.
 	Held() int
 }
-
-// Cutter is a Decoder that can give up the memory of an unfinished line and go on with the stream.
-type Cutter interface {
-	Decoder
-	// Buffered returns the bytes that are in memory, which Held overstates while a line is skipped.
-	Buffered() int
-	// Cut adds what is held as a tagged event. The rest of its line will be a tagged event too.
-	Cut(b *event.Batch)
-}
-
-// AsCutter returns the Cutter that d is or wraps, or nil.
-func AsCutter(d Decoder) Cutter { return unwrap[Cutter](d) }
-
-// unwrap returns the T that d is or wraps. A decoder that wraps another has the method Unwrap.
-func unwrap[T Decoder](d Decoder) (found T) {
-	switch d := d.(type) {
-	case T:
-		return d
-	case interface{ Unwrap() Decoder }:
-		return unwrap[T](d.Unwrap())
-	}
-	return found
-}
-
-// BinaryReader is a Decoder of a format that is not text.
-type BinaryReader interface {
-	ReadsBinary()
-}

@@ -11,7 +11,8 @@
 // and the form in the editor:
 //
 //	opt:"name,required,advanced,stream"  stream: a codec option that reads plain as line, json as json_lines
-//	opt:"name,refreshed,state"           for a File; see NamedFiles
+//	opt:"name,refreshed,state"           for a File, whose change otherwise reloads the pipeline: the
+//	                                     plugin reads it again by itself, or writes there
 //	help:"One or two sentences."
 //	default:"text"        decoded as if written; commas separate the items of a list
 //	enum:"a,b"            the allowed strings

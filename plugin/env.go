@@ -80,9 +80,8 @@ type Site interface {
 	// Sets declares fields that the plugin can write. Calling it, even with none, promises that there
 	// are no others. The zero Path stands for the top level, and so for any field.
 	Sets(fields ...event.Path)
-	// NeedsOrder declares that the filter's results depend on the order of events. The queues above it
-	// then have one worker, unless the config asks for more.
-	NeedsOrder()
+	// Declare adds traits that depend on an option.
+	Declare(Traits)
 	// Skip leaves the plugin out of a trial, and says why. A constructor calls it in a Sandbox, in
 	// place of what it may not do there.
 	Skip(reason string)

@@ -23,18 +23,12 @@ type Forker interface {
 	Fork() Filter
 }
 
-// Flusher is a filter that makes or releases events as time passes. It must not be a Forker.
+// Flusher is a filter that makes or releases events as time passes. It has the trait Holds.
 type Flusher interface {
 	// FlushEvery returns the time between calls of Flush.
 	FlushEvery() time.Duration
 	// Flush may Emit into b, which is empty. After the final call, nothing may still be held.
 	Flush(ctx context.Context, b *Batch, final bool)
-}
-
-// Sharer is a filter whose state other vertices may use too. In an ordered pipeline with more than
-// one of them, events go through the filters one at a time, so that the state sees input order.
-type Sharer interface {
-	SharesState() bool
 }
 
 // FilterFailureTag marks an event on which a filter failed in a way that it has no tag for.

@@ -2,10 +2,10 @@ package plugin
 
 import "sync/atomic"
 
-// Troubled is an input that keeps trying when it cannot listen or read. While it says so, the node
+// Troubled is an input or filter that keeps trying when it cannot do its work. While it says so, the node
 // is red and not ready.
 type Troubled interface {
-	// Trouble returns why the input gets no events just now, or nil. It may be called from any
+	// Trouble returns why it cannot just now, or nil. It may be called from any
 	// goroutine, from Start on, and does not wait.
 	Trouble() error
 }
@@ -25,17 +25,9 @@ func (t *LastTrouble) Trouble() error {
 	return nil
 }
 
-// Profiler is a filter that never waits, and can say which of its parts takes the CPU.
-type Profiler interface {
-	// Parts returns the same parts in the same order on every call, from any goroutine.
-	Parts() []Part
-}
-
-// Part is a piece of a filter's work, such as one pattern.
-type Part struct {
-	// Name completes the sentence "Its costliest part is".
-	Name string
-	// Cost is the work so far, in a unit of the filter's own choice; it may be a sample. Wasted is
-	// how much of it led to no result.
-	Cost, Wasted int64
+// Dropping is a plugin that can lose something other than events, such as datagrams.
+type Dropping interface {
+	// Drops counts them since it started, by reason. It names the same reasons on every call,
+	// may be called from any goroutine, and does not wait.
+	Drops() map[string]int64
 }

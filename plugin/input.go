@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/budget"
 )
 
 // Input is a source of events.
@@ -33,26 +32,4 @@ const InputFailureTag = "_inputfailure"
 // some of Logstash's do with host. The Sink calls it on each slice that is pushed.
 type Annotator interface {
 	Annotate(events []*event.Event)
-}
-
-// Claimer is an input whose connections share its memory. It gets its claims when it is loaded.
-type Claimer interface {
-	SetClaims(claims *budget.Claims)
-}
-
-// Awaiter is an input whose senders wait until their events are safe.
-type Awaiter interface {
-	SendersWait() bool
-}
-
-// Linked is an input or output that joins the pipelines of one process, by the addresses that it
-// listens on or sends to.
-type Linked interface {
-	Addresses() []string
-}
-
-// Progresser is an input that can tell how much of a source of known size it has read.
-type Progresser interface {
-	// Progress may be called from any goroutine. total is 0 if the size is unknown.
-	Progress() (read, total int64)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/private"
 )
 
 // Output is a destination. It has no retry loop and no hidden queue: the engine owns retry,
@@ -26,8 +27,9 @@ type Policy struct {
 	MaxAttempts int
 	// FirstBackoff doubles up to MaxBackoff between attempts (default 100 ms and 30 s).
 	FirstBackoff, MaxBackoff time.Duration
-	// Room multiplies the batches that may be in flight (default 1), for a sharded output.
-	Room int
+	// InFlight multiplies the batches that may be under way at once (default 1), which is otherwise
+	// the number of workers. Where order is kept, each still waits for the one before it.
+	InFlight int
 	// Local marks an output that is bound by CPU rather than by a peer, such as a file. Its first
 	// attempt runs on the worker, while the events are still in that core's cache.
 	Local bool
@@ -38,16 +40,22 @@ type Policied interface {
 	Policy() Policy
 }
 
-// Drainer is an output that passes acknowledgements on, so that events end after Send has returned.
-type Drainer interface {
-	// Drain returns once they all have, or when ctx ends. No Send follows it.
-	Drain(ctx context.Context)
+// Prober is an output that can check its destination without sending an event. A spare shard gets no
+// events, so this is all that is known of it until it is needed.
+type Prober interface {
+	// Probe returns, within ctx, why events could not be delivered just now, or nil if it sees no
+	// reason. It may run beside Send. It returns errors.ErrUnsupported itself if it can never tell.
+	Probe(ctx context.Context) error
 }
 
 // Results holds the outcomes that differ from event to event in one attempt. An outcome is nil
 // (delivered), Rejected, Throttled, ErrTooLarge, or any other error, which means "retry". It is
 // not safe for concurrent use.
 type Results struct {
+	// Ordered tells the output that the events must arrive in their order.
+	Ordered bool
+
+	passage  any
 	outcomes []outcome
 }
 
@@ -55,6 +63,9 @@ type outcome struct {
 	err error
 	set bool
 }
+
+// Private is for Sluice's own engine, which alone can make a Key.
+func (r *Results) Private(private.Key) *any { return &r.passage }
 
 // Set records the outcome of the event at index i.
 func (r *Results) Set(i int, err error) {

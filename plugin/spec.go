@@ -12,7 +12,8 @@ type Spec struct {
 	Kind Kind
 	Name string
 	// Doc is Markdown prose for the reference page. Its first sentence is the summary.
-	Doc string
+	Doc    string
+	Traits Traits
 
 	options reflect.Type
 	build   func(options any, env *Env) (any, error)
@@ -46,6 +47,12 @@ func DefineFilter[O any](name, doc string, build func(O, *Env) (Filter, error)) 
 // DefineOutput describes an output.
 func DefineOutput[O any](name, doc string, build func(O, *Env) (Output, error)) Spec {
 	return Define(KindOutput, name, doc, build)
+}
+
+// With returns the spec with further traits.
+func (s Spec) With(t Traits) Spec {
+	s.Traits |= t
+	return s
 }
 
 // Private is for Sluice's own loader, which alone can make a Key.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/supervisor"
-	"github.com/sluice/sluice/plugin"
 )
 
 const (
@@ -40,8 +39,8 @@ func (a *app) showProgress(ctx context.Context, s *supervisor.Supervisor, out *c
 				if n.Vertex.Component == "output-stdout" && isTerminal(a.stdout) {
 					return
 				}
-				if source, ok := n.Plugin.(plugin.Progresser); ok {
-					if read, total := source.Progress(); total >= progressMinBytes {
+				if n.Progress != nil {
+					if read, total := n.Progress(); total >= progressMinBytes {
 						line = progressLine(read, total, p.Totals.In, time.Since(start))
 					}
 				}

@@ -9,7 +9,6 @@ import (
 	"syscall"
 
 	"github.com/sluice/sluice/internal/engine"
-	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/supervisor"
 	"github.com/sluice/sluice/plugin"
 )
@@ -49,7 +48,6 @@ func (s *pipedStdout) Write(data []byte) (int, error) {
 // servesOthers reports whether a pipeline has events from elsewhere than stdin or this process.
 func servesOthers(p supervisor.Status) bool {
 	return slices.ContainsFunc(p.Pipeline.Nodes, func(n *engine.Node) bool {
-		_, remote := n.Plugin.(queue.Remote)
-		return remote || n.Kind() == plugin.KindInput && !slices.Contains([]string{"stdin", "generator", "heartbeat", "pipeline"}, n.Vertex.Name())
+		return n.Remote() || n.Kind() == plugin.KindInput && !n.Traits.Has(plugin.Finite) && n.Addresses == nil && n.Spec.Name != "heartbeat"
 	})
 }

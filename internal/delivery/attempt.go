@@ -72,10 +72,10 @@ func (f *Flight) send(events []*event.Event) (v verdict) {
 		ctx, cancel = context.WithTimeout(ctx, s.policy.Timeout)
 		defer cancel()
 	}
-	if s.policy.Room > 0 {
-		ctx = f.passage.Context(ctx)
+	results := plugin.Results{Ordered: s.Ordered}
+	if s.policy.InFlight > 0 {
+		f.passage.Attach(&results)
 	}
-	var results plugin.Results
 	s.Sending.Start(monitor.Clock())
 	panicked, rest := private.Guard(func() error { return s.Output.Send(ctx, events, &results) })
 	s.Sending.Stop()

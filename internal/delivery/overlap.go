@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"github.com/sluice/sluice/plugin"
 )
 
 // Overlap lets an output write a batch to its connection while those before it still await their
 // confirmation, and keeps their order all the same: after a failure, none is written to the next
-// connection ahead of an earlier one. The output's Policy must set Room. The zero Overlap is ready,
+// connection ahead of an earlier one. The output's Policy must set InFlight. The zero Overlap is ready,
 // and safe for concurrent use.
 type Overlap struct {
 	mu      sync.Mutex
@@ -31,9 +33,9 @@ type movableKey struct{}
 // MarkMovable says that a batch which fails may go to another output, so none must wait for it.
 func (p Passage) MarkMovable() { p.Notes.Store(movableKey{}, nil) }
 
-// Join returns the place of the batch whose attempt ctx belongs to. End must follow.
-func (o *Overlap) Join(ctx context.Context) *Place {
-	passage := PassageOf(ctx)
+// Join returns the place of the batch whose results r takes. End must follow.
+func (o *Overlap) Join(r *plugin.Results) *Place {
+	passage := PassageOf(r)
 	if passage.Turn == nil {
 		return new(Place)
 	}

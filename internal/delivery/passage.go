@@ -7,11 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
 )
 
 // Passage is what an output that drives other outputs needs to know about the batch in hand. It
-// comes in the context of each attempt of an output whose Policy sets Room.
+// comes with the Results of each attempt of an output whose Policy sets InFlight.
 type Passage struct {
 	// Room is how many batches one plain output may have in flight. It is 1 where order is kept.
 	Room int
@@ -29,20 +30,16 @@ type Passage struct {
 // the background instead, and counts no failure.
 var ErrWouldBlock = errors.New("the attempt would hold up a worker")
 
-type passageKey struct{}
-
-// Context returns ctx with the passage in it.
-func (p Passage) Context(ctx context.Context) context.Context {
-	return context.WithValue(ctx, passageKey{}, p)
-}
+// Attach gives the passage to the attempt whose results r takes.
+func (p *Passage) Attach(r *plugin.Results) { *r.Private(private.Key{}) = p }
 
 // unmanagedRoom is the room of an output that no Sender drives.
 const unmanagedRoom = 64
 
-// PassageOf returns the passage in ctx, or else one for a lone attempt.
-func PassageOf(ctx context.Context) Passage {
-	if p, ok := ctx.Value(passageKey{}).(Passage); ok {
-		return p
+// PassageOf returns the passage of the attempt whose results r takes, or else one for a lone attempt.
+func PassageOf(r *plugin.Results) Passage {
+	if p, ok := (*r.Private(private.Key{})).(*Passage); ok {
+		return *p
 	}
 	return Passage{Room: unmanagedRoom, Notes: new(sync.Map)}
 }

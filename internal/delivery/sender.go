@@ -1,5 +1,14 @@
-// Package delivery gets events to an output: room in flight, retry with backoff, dead letters,
-// and the output's health. The output itself only ever makes one attempt.
+// Package delivery gets events to an output: it bounds the batches that are under way, retries
+// with backoff, stores dead letters, and keeps the output's health. The output itself only ever
+// makes one attempt.
+//
+// These words are used here and in package shard:
+//
+//   - A flight is one batch on its way to an output, over all its attempts.
+//   - Room is the number of flights that an output may have at once.
+//   - A passage is what an output that drives connections or other outputs is told of a flight.
+//   - A line keeps flights in order although each has a goroutine. A turn is one flight's place in
+//     it, which the flight passes on when the next may start.
 //
 // Invariant: each event given to a Sender has its share released exactly once, by the Sender
 // after it is delivered or dead-lettered, or by whoever Abandon hands it to.
@@ -26,7 +35,7 @@ type Config struct {
 	// Room is how many batches may be in flight, before the output's Policy multiplies it. With
 	// 1, batches reach the output in the order that they were reserved.
 	Room int
-	// Ordered tells the output, through plugin.KeepsOrder, that a batch's events must arrive in order.
+	// Ordered tells the output that a batch's events must arrive in order.
 	Ordered  bool
 	Counters *monitor.Vertex
 	// Memory is charged for the batches in flight.
@@ -68,14 +77,14 @@ type Flight struct {
 	attempts   int
 	limit      int // the most events in one attempt
 	troubled   bool
-	passage    Passage // set only if the output's Policy has Room
+	passage    Passage // set only if the output's Policy has InFlight
 }
 
 // NewSender returns a sender that is ready for batches.
 func NewSender(c Config) *Sender {
 	s := &Sender{Config: c, policy: PolicyOf(c.Output), spool: NewUploads(c.Output, c.Log, nil)}
-	s.room = make(chan struct{}, c.Room*max(s.policy.Room, 1))
-	s.ctx, s.cancel = context.WithCancel(plugin.WithOrder(context.Background(), c.Ordered))
+	s.room = make(chan struct{}, c.Room*max(s.policy.InFlight, 1))
+	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
 }
 
@@ -109,8 +118,9 @@ func (s *Sender) ReserveBytes(events []*event.Event, bytes int) *Flight {
 		s.Memory.Release(bytes)
 		return nil
 	}
-	if s.policy.Room > 0 {
-		if f.passage = (Passage{Room: s.Room, Notes: new(sync.Map)}); s.Room == 1 {
+	if s.policy.InFlight > 0 {
+		f.passage = Passage{Room: s.Room, Notes: new(sync.Map)}
+		if s.Room == 1 {
 			f.passage.Turn = s.line.Join()
 		}
 	}
@@ -160,7 +170,8 @@ func (f *Flight) Run() {
 	}
 	f.passage.OnWorker = true
 	wait, again := f.attempt()
-	switch f.passage.OnWorker = false; {
+	f.passage.OnWorker = false
+	switch {
 	case !again:
 		f.land()
 	case wait == 0:

@@ -13,9 +13,9 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
-// Uploads drives the uploads of one plugin.Spooler. While they fail, it makes one attempt at a time.
+// Uploads drives the uploads of one Spooler. While they fail, it makes one attempt at a time.
 type Uploads struct {
-	spooler plugin.Spooler
+	spooler Spooler
 	policy  plugin.Policy
 	log     *slog.Logger
 	judge   func(outcome error)
@@ -40,7 +40,7 @@ type Uploading interface {
 // NewUploads returns the output's uploads, or nil if it does not spool. If judge is not nil, it
 // hears the outcome of each attempt.
 func NewUploads(o plugin.Output, log *slog.Logger, judge func(outcome error)) *Uploads {
-	spooler, ok := o.(plugin.Spooler)
+	spooler, ok := o.(Spooler)
 	if !ok {
 		return nil
 	}
@@ -151,7 +151,7 @@ func (u *Uploads) backoff() (time.Duration, error) {
 	return wait, u.last
 }
 
-func (u *Uploads) attempt(ctx context.Context, upload plugin.Upload) {
+func (u *Uploads) attempt(ctx context.Context, upload Upload) {
 	_, err := private.Guard(func() error { return upload.Attempt(ctx) })
 	u.mu.Lock()
 	defer u.mu.Unlock()

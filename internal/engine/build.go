@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
@@ -76,6 +77,7 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*load.Instance) {
 		if n.kind == plugin.KindInput {
 			n.source = newSource(n.Instance)
 		}
+		n.Sharded, _ = n.Output.(monitor.Sharded)
 		n.Counters.Edges = make([]atomic.Int64, len(v.Edges()))
 		p.Nodes, byID[v.ID] = append(p.Nodes, n), n
 	}
@@ -86,7 +88,7 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*load.Instance) {
 		}
 		n.readOnly = n.kind == plugin.KindPredicate || n.kind == plugin.KindOutput
 		n.selector = newSelector(n)
-		if n.NeedsOrder {
+		if n.Traits.Has(plugin.NeedsOrder) {
 			n.inOrder = n
 		}
 		edge := 0
@@ -104,6 +106,8 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*load.Instance) {
 
 func (p *Pipeline) newStage(n *Node, problems *plugin.Problems) *Stage {
 	st := &Stage{Node: n, Queue: n.Plugin.(queue.Queue), sealed: make(chan struct{}), unfed: !p.fed(n)}
+	st.Durable, _ = n.Plugin.(queue.Durable)
+	st.Remote, _ = n.Plugin.(queue.Remote)
 	n.Stage = st
 	p.settle(st, problems)
 	p.allot(st)
@@ -113,7 +117,7 @@ func (p *Pipeline) newStage(n *Node, problems *plugin.Problems) *Stage {
 	for _, m := range p.Nodes[n.index:] {
 		if reached[m.index] {
 			st.Nodes, m.above = append(st.Nodes, m), append(m.above, st)
-			if s, ok := m.Plugin.(plugin.Sharer); ok && s.SharesState() {
+			if m.Traits.Has(plugin.SharesState) {
 				sharers++
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -67,7 +66,7 @@ func (w *worker) give(n *Node, events []*event.Event, bytes int) *delivery.Fligh
 // them aside, and says so.
 func (p *Pipeline) enqueue(n *Node, events []*event.Event) error {
 	ctx := context.Background() // the workers empty a volatile queue even then
-	if _, ok := n.Stage.Queue.(queue.Durable); ok {
+	if n.Stage.Durable != nil {
 		ctx = p.working
 	}
 	err := n.push(ctx, events)

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/plugin"
 )
 
 // flushTimer flushes one filter until the last stage that runs it ends.
@@ -14,11 +13,11 @@ type flushTimer struct {
 	stop, done chan struct{}
 }
 
-func (p *Pipeline) startFlushing(n *Node, f plugin.Flusher) {
+func (p *Pipeline) startFlushing(n *Node) {
 	n.flush = &flushTimer{stop: make(chan struct{}), done: make(chan struct{})}
 	n.flush.stages.Store(int32(len(n.above)))
 	p.employ(n.above[0], func(w *worker) bool {
-		ticker := time.NewTicker(f.FlushEvery())
+		ticker := time.NewTicker(n.Flusher.FlushEvery())
 		defer ticker.Stop()
 		for {
 			select {
@@ -51,7 +50,7 @@ func (w *worker) flush(n *Node, final bool) bool {
 	}
 	w.arena.Reset()
 	n.Counters.Busy.Start(monitor.Clock())
-	out, tally := w.batch.RunFlush(w.pipeline.filtering, n.Plugin.(plugin.Flusher), n.Decorate, final)
+	out, tally := w.batch.RunFlush(w.pipeline.filtering, n.Flusher, n.Decorate, final)
 	w.count(n, out, tally)
 	w.forward(n, 0, out)
 	now, employed := w.walk(n.Counters.Busy.Stop())

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -69,7 +68,7 @@ func (p *Pipeline) Inherit(estate Estate) {
 	}
 	for _, old := range estate.nodes {
 		n := p.sameInput(estate.from, old)
-		n.Plugin, n.source, n.inherited = old.Plugin, old.source, true
+		n.Plugin, n.Abilities, n.source, n.inherited = old.Plugin, old.Abilities, old.source, true
 	}
 }
 
@@ -97,7 +96,7 @@ func (p *Pipeline) stuckDetector() func() bool {
 	ended, since := make([]int64, len(p.Nodes)), make([]time.Time, len(p.Nodes))
 	return func() bool {
 		for i, n := range p.Nodes {
-			if _, remote := n.Plugin.(queue.Remote); remote && n.Stage.Queue.Stats().Err != nil {
+			if n.Remote() && n.Stage.Queue.Stats().Err != nil {
 				return true
 			}
 			if n.Sender == nil {
@@ -115,15 +114,10 @@ func (p *Pipeline) stuckDetector() func() bool {
 	}
 }
 
-// relay is a plugin.Drainer that counts the events it has passed on, and those that have ended.
-type relay interface {
-	Relayed() (passed, ended int64)
-}
-
 // relayed adds up the counts of an output and its shards.
 func relayed(in *load.Instance) (passed, ended int64) {
-	if r, ok := in.Plugin.(relay); ok {
-		passed, ended = r.Relayed()
+	if in.Relayed != nil {
+		passed, ended = in.Relayed()
 	}
 	for _, shard := range in.Shards {
 		p, e := relayed(shard)

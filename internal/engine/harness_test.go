@@ -111,11 +111,8 @@ func (o recorder) Send(ctx context.Context, events []*event.Event, r *plugin.Res
 
 type hookFilter struct {
 	*rig
-	id     string
-	shares bool
+	id string
 }
-
-func (f hookFilter) SharesState() bool { return f.shares }
 
 func (f hookFilter) Process(_ context.Context, b *plugin.Batch) error {
 	for e := range b.All() {
@@ -171,9 +168,14 @@ func (r *rig) catalog() load.Catalog {
 			return inputFunc(func(context.Context, plugin.Sink) error { return errors.New("the source vanished") }), nil
 		}),
 		plugin.DefineOutput("record", "", func(o flag, env *plugin.Env) (plugin.Output, error) { return recorder{r, env.ID, o.On}, nil }),
-		plugin.DefineFilter("hook", "", func(o flag, env *plugin.Env) (plugin.Filter, error) { return hookFilter{r, env.ID, o.On}, nil }),
+		plugin.DefineFilter("hook", "", func(o flag, env *plugin.Env) (plugin.Filter, error) {
+			if o.On {
+				env.Declare(plugin.SharesState)
+			}
+			return hookFilter{r, env.ID}, nil
+		}),
 		plugin.DefineFilter("batch", "", func(flag, *plugin.Env) (plugin.Filter, error) { return batchFilter{r}, nil }),
-		plugin.DefineFilter("hold", "", func(flag, *plugin.Env) (plugin.Filter, error) { return new(holdFilter), nil }),
+		plugin.DefineFilter("hold", "", func(flag, *plugin.Env) (plugin.Filter, error) { return new(holdFilter), nil }).With(plugin.Holds),
 	)
 }
 

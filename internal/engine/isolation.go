@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"github.com/sluice/sluice/internal/queue"
-	"github.com/sluice/sluice/plugin"
-)
+import "github.com/sluice/sluice/plugin"
 
 // checkIsolation warns about a volatile queue that seems meant to shield other outputs from its
 // own, below an input whose senders wait: they would wait for its events all the same.
@@ -11,7 +8,7 @@ func (p *Pipeline) checkIsolation(problems *plugin.Problems) {
 	waiting := map[*Stage]*Node{} // the input whose senders wait for each volatile stage
 	for _, n := range p.Nodes {
 		input := waiting[n.Stage]
-		if a, ok := n.Plugin.(plugin.Awaiter); ok && a.SendersWait() {
+		if n.Traits.Has(plugin.AwaitsAcks) {
 			input = n
 		}
 		if input == nil {
@@ -24,10 +21,11 @@ func (p *Pipeline) checkIsolation(problems *plugin.Problems) {
 			}
 		}
 		for _, st := range n.feeds() {
-			if _, durable := st.Queue.(queue.Durable); durable {
+			if st.Durable != nil {
 				continue
 			}
-			if waiting[st] = input; ends > 1 && !st.Node.Vertex.Generated {
+			waiting[st] = input
+			if ends > 1 && !st.Node.Vertex.Generated {
 				problems.Warnf(plugin.CodeSuspicious, st.Node.Vertex.Pos, "%s cannot isolate its outputs: the senders of %s still wait for them", st.Node.ID, input.ID).
 					Hintf("make it a queue-persisted, which acknowledges events once it has stored them")
 			}

@@ -69,8 +69,8 @@ func (p *Pipeline) HoldsStoredEvents() bool {
 func (p *Pipeline) diskQueues() map[string][]string {
 	byRoot := map[string][]string{}
 	for _, st := range p.Stages {
-		if q, ok := st.Queue.(interface{ Root() string }); ok {
-			root := filepath.Clean(q.Root())
+		if root := st.Queue.Base().Root; root != "" {
+			root = filepath.Clean(root)
 			byRoot[root] = append(byRoot[root], st.Node.ID)
 		}
 	}

@@ -72,6 +72,8 @@ type Node struct {
 	Counters monitor.Vertex
 	// Sender is set for an output, from the start of the pipeline.
 	Sender *delivery.Sender
+	// Sharded is set for an output that spreads its events over others.
+	Sharded monitor.Sharded
 	// Stage is set for a queue.
 	Stage *Stage
 
@@ -108,6 +110,9 @@ type route struct {
 type Stage struct {
 	Node  *Node
 	Queue queue.Queue
+	// Durable and Remote are the queue, if it is such a one.
+	Durable queue.Durable
+	Remote  queue.Remote
 	// Nodes are those below the queue, up to and including the next queues and the outputs.
 	Nodes              []*Node
 	Workers, BatchSize int
@@ -139,6 +144,9 @@ type Stage struct {
 
 // Kind returns the kind of the node's component.
 func (n *Node) Kind() plugin.Kind { return n.kind }
+
+// Remote reports whether the node is a queue that other processes share.
+func (n *Node) Remote() bool { return n.Stage != nil && n.Stage.Remote != nil }
 
 // Totals counts the events of a whole pipeline.
 type Totals struct {

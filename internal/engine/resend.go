@@ -10,7 +10,6 @@ import (
 	"github.com/sluice/sluice/internal/delivery/spill"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/plugin"
 )
@@ -111,8 +110,7 @@ func (p *Pipeline) gatherLegacies() map[entry]*legacy {
 		at := p.entryOf(k.target)
 		if at.node != nil && at.node.Stage != nil {
 			// They are still charged to a volatile queue, so pushing them could wait for their own end.
-			_, durable := at.node.Plugin.(queue.Durable)
-			at.past = !durable
+			at.past = at.node.Stage.Durable == nil
 		}
 		if l := legacyOf(at); l != nil {
 			l.kept = append(l.kept, k.events...)

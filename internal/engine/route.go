@@ -119,7 +119,7 @@ func (w *worker) split(n *Node, events []*event.Event) bool {
 // choose sorts events into w.arms, whose entry past the last arm is for "none". If the predicate
 // panics, that event takes the __ELSE__ arm or none, and choose returns the events after it.
 func (w *worker) choose(n *Node, events []*event.Event) (rest []*event.Event) {
-	predicate, arms := n.Plugin.(load.Predicate), n.Vertex.Arms
+	predicate, arms := n.Predicate, n.Vertex.Arms
 	conditions, arm := len(arms), 0
 	if arms[conditions-1].Condition == graph.Else {
 		conditions--

@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"time"
 
-	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -47,8 +48,8 @@ func (p *Pipeline) launch(drained chan<- error) {
 	failures := make([]error, len(p.Nodes))
 	p.resendLeftovers()
 	for _, n := range p.Nodes {
-		if f, ok := n.Plugin.(plugin.Flusher); ok && n.kind == plugin.KindFilter {
-			p.startFlushing(n, f)
+		if n.Flusher != nil {
+			p.startFlushing(n)
 		}
 		if n.Sender != nil {
 			n.Sender.StartUploads()
@@ -81,13 +82,25 @@ func (p *Pipeline) launch(drained chan<- error) {
 			}
 		}
 		running.Wait()
-		for _, in := range p.startOrder(func(*Node) bool { return false }) {
-			if d, ok := in.Plugin.(plugin.Drainer); ok {
-				d.Drain(p.working)
-			}
+		for _, n := range slices.Backward(p.Nodes) {
+			p.awaitPassedOn(n)
 		}
 		drained <- errors.Join(failures...)
 	}()
+}
+
+// awaitPassedOn waits for the events that a remote queue is still storing, or that an output has
+// passed to another pipeline. Until they have ended, their inputs and queues must stay open.
+func (p *Pipeline) awaitPassedOn(n *Node) {
+	if n.Remote() {
+		n.Stage.Remote.Drain(p.working)
+	}
+	for p.working.Err() == nil {
+		if passed, ended := relayed(n.Instance); passed == ended {
+			return
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 // feeds returns the stages that an input, or the workers of a queue, push to.
@@ -123,14 +136,14 @@ func (st *Stage) release() {
 // tend sees a stage to its end. A remote queue that nothing in this process feeds is a source of its own,
 // and runs until the pipeline stops.
 func (p *Pipeline) tend(st *Stage) {
-	if _, remote := st.Queue.(queue.Remote); remote && st.unfed {
+	if st.Remote != nil && st.unfed {
 		<-p.stopping.Done()
 	}
 	p.leftovers.resending.Wait()
 	st.release()
 	<-st.sealed
-	if d, ok := st.Queue.(queue.Durable); ok {
-		defer context.AfterFunc(p.stopping, func() { d.Suspend(p.retiring.Load()) })()
+	if st.Durable != nil {
+		defer context.AfterFunc(p.stopping, func() { st.Durable.Suspend(p.retiring.Load()) })()
 	}
 	st.running.Wait()
 	st.finishFlushing()

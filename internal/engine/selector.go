@@ -5,7 +5,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/load"
 )
 
 // A large config is mostly a run of tests such as `if [type] == "x"`, of which a batch passes few.
@@ -19,8 +18,7 @@ type selector struct {
 }
 
 func newSelector(n *Node) *selector {
-	predicate, ok := n.Plugin.(load.Selector)
-	if !ok {
+	if n.Predicate == nil {
 		return nil
 	}
 	s := &selector{texts: map[string]bool{}}
@@ -28,7 +26,7 @@ func newSelector(n *Node) *selector {
 		if arm.Condition == graph.Else {
 			continue
 		}
-		field, texts := predicate.Selects(i)
+		field, texts := n.Predicate.Selects(i)
 		if field.IsZero() || i > 0 && !field.Equal(s.field) {
 			return nil
 		}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"sync"
 	"time"
-
-	"github.com/sluice/sluice/internal/queue"
 )
 
 // enforceDeadline abandons a pipeline that has been stopping for too long. One that is retiring
@@ -64,8 +62,8 @@ func (p *Pipeline) withinGrace(result <-chan error, meanwhile func()) (bool, err
 func (p *Pipeline) giveUp(drained <-chan error) error {
 	p.abandon()
 	for _, n := range p.Nodes {
-		if d, ok := n.Plugin.(queue.Durable); ok {
-			d.Suspend(true)
+		if n.Stage != nil && n.Stage.Durable != nil {
+			n.Stage.Durable.Suspend(true)
 		}
 		if n.Sender != nil {
 			n.givingUp.Lock()
@@ -94,7 +92,7 @@ const filterPatience = 500 * time.Millisecond
 // stranded counts the events that are still in the volatile queues that the inputs feed.
 func (p *Pipeline) stranded() (events int64) {
 	for _, st := range p.Stages {
-		if _, durable := st.Queue.(queue.Durable); !durable && len(st.Node.above) == 0 {
+		if st.Durable == nil && len(st.Node.above) == 0 {
 			events += st.Queue.Stats().Backlog
 		}
 	}

@@ -85,8 +85,7 @@ var arenas = sync.Pool{New: func() any { return new(event.Arena) }}
 
 func (s sink) decorate(events []*event.Event) {
 	n := s.node
-	annotator, annotates := n.Plugin.(plugin.Annotator)
-	if n.Decorations == nil && !annotates {
+	if n.Decorations == nil && n.Annotator == nil {
 		return
 	}
 	arena := arenas.Get().(*event.Arena)
@@ -104,8 +103,8 @@ func (s sink) decorate(events []*event.Event) {
 			}
 		}
 	}
-	if annotates {
-		annotator.Annotate(events)
+	if n.Annotator != nil {
+		n.Annotator.Annotate(events)
 	}
 }
 

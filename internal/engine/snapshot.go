@@ -15,7 +15,6 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -98,14 +97,14 @@ func (w *Watch) Snapshot() *Snapshot {
 		for edge := range c.Edges {
 			d.Edges = append(d.Edges, c.Edges[edge].Load())
 		}
-		if t, ok := n.Plugin.(plugin.Troubled); ok {
-			d.Trouble = w.errorText(t.Trouble())
+		if n.Troubled != nil {
+			d.Trouble = w.errorText(n.Troubled.Trouble())
 		}
-		if dropping, ok := n.Plugin.(monitor.Dropping); ok {
-			d.Drops = dropping.Drops()
+		if n.Dropping != nil {
+			d.Drops = n.Dropping.Drops()
 		}
-		if sharded, ok := n.Plugin.(monitor.Sharded); ok {
-			for _, shard := range sharded.Shards() {
+		if n.Sharded != nil {
+			for _, shard := range n.Sharded.Shards() {
 				shard.LastError = w.secrets().clean(shard.LastError)
 				d.Shards = append(d.Shards, shard)
 			}
@@ -121,8 +120,8 @@ func clusterUUID(in *load.Instance) (id string) {
 	if in == nil {
 		return ""
 	}
-	if output, ok := in.Plugin.(interface{ ClusterUUID() string }); ok {
-		return output.ClusterUUID()
+	if in.Cluster != nil {
+		return in.Cluster.ClusterUUID()
 	}
 	for _, shard := range in.Shards {
 		id = cmp.Or(id, clusterUUID(shard))
@@ -138,17 +137,14 @@ func (w *Watch) describe() *monitor.Layout {
 	for i, n := range p.Nodes {
 		l := &layout.Vertices[i]
 		l.ID, l.Name, l.Kind = n.ID, n.Vertex.Name(), n.kind
-		_, l.Holds = n.Plugin.(plugin.Flusher)
-		if profiler, ok := n.Plugin.(plugin.Profiler); ok {
-			l.Parts = profiler.Parts
-		}
+		l.Holds, l.Parts = n.Flusher != nil, n.Parts
 		if n.kind == plugin.KindOutput {
 			l.Remote, l.Destination, l.Slot = !n.Sender.Local(), destination(n.Instance, p.variables), outputs
 			outputs++
 		}
 		for _, st := range n.feeds() {
 			others, fed := greedy[st]
-			greedy[st] = (others || !fed) && (greedy[n.Stage] || n.kind == plugin.KindInput && (l.Name == "stdin" || l.Name == "generator"))
+			greedy[st] = (others || !fed) && (greedy[n.Stage] || n.Traits.Has(plugin.Finite))
 		}
 	}
 	for i, st := range p.Stages {
@@ -156,8 +152,7 @@ func (w *Watch) describe() *monitor.Layout {
 			Vertex: st.Node.index, Workers: st.Workers, BatchSize: st.BatchSize, Ordered: st.Ordered, Greedy: greedy[st],
 			OwnWorkers: graph.Find(st.Node.Vertex.Options, "workers") != nil,
 		}
-		_, q.Durable = st.Queue.(queue.Durable)
-		_, q.Remote = st.Queue.(queue.Remote)
+		q.Durable, q.Remote = st.Durable != nil, st.Remote != nil
 		q.Greedy = q.Greedy && !q.Remote // the group's backlog does not come from this node's pace
 		for _, n := range st.Nodes {
 			q.Below = append(q.Below, n.index)

@@ -9,7 +9,6 @@ import (
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/internal/queue"
-	"github.com/sluice/sluice/plugin"
 )
 
 // source is a running input, and its plugin.Sink. It can outlive its pipeline: a reload holds its
@@ -51,7 +50,7 @@ func (p *Pipeline) runInput(n *Node) error {
 	s.start.Do(func() {
 		go func() {
 			defer close(s.done)
-			_, s.err = private.Guard(func() error { return s.instance.Plugin.(plugin.Input).Run(s.ctx, s) })
+			_, s.err = private.Guard(func() error { return s.instance.Input.Run(s.ctx, s) })
 		}()
 	})
 	for _, st := range n.feeds() {

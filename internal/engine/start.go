@@ -3,14 +3,12 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/private"
-	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -21,14 +19,14 @@ func (p *Pipeline) Start() error {
 		if n.kind == plugin.KindOutput {
 			n.Sender = p.newSender(n)
 		}
-		if q, ok := n.Plugin.(queue.Remote); ok {
-			q.Attach(p.exits(n))
+		if n.Remote() {
+			n.Stage.Remote.Attach(p.exits(n))
 		}
 	}
 	var started []*load.Instance
 	for _, in := range p.startOrder(func(n *Node) bool { return n.inherited }) {
-		if s, ok := in.Plugin.(plugin.Starter); ok {
-			if err := s.Start(p.stopping); err != nil {
+		if in.Starter != nil {
+			if err := in.Starter.Start(p.stopping); err != nil {
 				p.abandon() // so that Retire leaves none of its closed inputs to a successor
 				return errors.Join(describe(in, err), closeAll(started))
 			}
@@ -61,8 +59,8 @@ func (p *Pipeline) startOrder(skip func(*Node) bool) []*load.Instance {
 // closeAll closes components in the reverse of the order that they started in.
 func closeAll(started []*load.Instance) (err error) {
 	for _, in := range slices.Backward(started) {
-		if c, ok := in.Plugin.(io.Closer); ok {
-			_, failure := private.Guard(c.Close)
+		if in.Closer != nil {
+			_, failure := private.Guard(in.Closer.Close)
 			err = errors.Join(err, describe(in, failure))
 		}
 	}
@@ -82,7 +80,7 @@ func describe(in *load.Instance, err error) error {
 
 func (p *Pipeline) newSender(n *Node) *delivery.Sender {
 	c := delivery.Config{
-		Output: n.Plugin.(plugin.Output), Counters: &n.Counters, Log: p.log.With("vertex", n.ID),
+		Output: n.Output, Counters: &n.Counters, Log: p.log.With("vertex", n.ID),
 		DeadLetter: p.deadLetter(n), Memory: p.account(n, budget.Working),
 	}
 	for _, st := range n.above {

@@ -13,7 +13,6 @@ import (
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/private"
-	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -105,7 +104,6 @@ const sweepSize = 1 << 14
 func (w *worker) run() bool {
 	st := w.stage
 	st.behind.Wait()
-	_, durable := st.Queue.(queue.Durable)
 	var events []*event.Event
 	for {
 		clear(events)
@@ -131,7 +129,7 @@ func (w *worker) run() bool {
 			w.pipeline.setAside(st.Node, events)
 			continue
 		}
-		if durable { // a volatile queue's own charge lasts until the events end
+		if st.Durable != nil { // a volatile queue's own charge lasts until the events end
 			w.charge(eventops.Size(events))
 		}
 		st.Node.Counters.Out.Add(int64(len(events)))
@@ -245,11 +243,7 @@ func (w *worker) empty(i int) {
 
 func (w *worker) filter(n *Node) plugin.Filter {
 	if w.forks[n.index] == nil {
-		if f, ok := n.Plugin.(plugin.Forker); ok {
-			w.forks[n.index] = f.Fork()
-		} else {
-			w.forks[n.index] = n.Plugin.(plugin.Filter)
-		}
+		w.forks[n.index] = n.NewFilter()
 	}
 	return w.forks[n.index]
 }

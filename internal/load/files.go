@@ -44,7 +44,7 @@ type NamedFile struct {
 }
 
 // NamedFiles lists the files of a graph without building it: the values of the options of type
-// File, and of patterns_dir. An option with the flag state names what the plugin writes, and is left out.
+// File, or shown as paths. An option with the flag state names what the plugin writes, and is left out.
 func NamedFiles(g *graph.Graph, catalog Catalog, vars graph.Variables) []NamedFile {
 	finder := fileFinder{catalog: catalog, vars: vars}
 	for _, v := range g.Vertices {
@@ -91,7 +91,7 @@ func (f *fileFinder) component(kind plugin.Kind, name string, written []graph.En
 		case o.Type == "codec" && len(entry.Value.Entries) == 1:
 			codec := entry.Value.Entries[0]
 			f.component(plugin.KindCodec, codec.Key, codec.Value.Entries)
-		case o.Type == "path" || o.Type == "list of path" || o.Name == "patterns_dir":
+		case o.Type == "path" || o.Type == "list of path":
 			for _, path := range f.texts(o, entry.Value) {
 				f.files = append(f.files, NamedFile{f.id, path, cmp.Or(text("patterns_files_glob"), "*"), useOf(o, listens)})
 			}

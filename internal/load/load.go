@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ type Loader struct {
 	Host    Host
 	// Skip, if set, returns why a trial leaves a component out, or "". The options of one that is
 	// left out are checked, but for its files and variables, and its constructor is not called.
-	Skip func(*graph.Vertex) string
+	Skip func(plugin.Spec, []graph.Entry) string
 	// Expanded says that the options have had their variables expanded, as those have that a plugin
 	// hands to another inside itself. A ${ in them is then plain text.
 	Expanded bool
@@ -30,16 +31,15 @@ type Instance struct {
 	ID     string
 	Spec   plugin.Spec
 	Vertex *graph.Vertex
-	// Plugin is what the constructor returned: an Input, Filter, Output and so on.
+	// Plugin is what the constructor returned: the fields of Abilities are its typed forms.
 	Plugin any
+	Abilities
 	// Decorations is nil if the vertex has none of the common options that change events.
 	Decorations *Decorations
 	// Decorate applies them, and is nil if they are.
 	Decorate func(*event.Event) error
 	Fields   FieldUse
-	// NeedsOrder says that the filter gives wrong results unless it sees events in input order.
-	NeedsOrder bool
-	Shards     []*Instance
+	Shards   []*Instance
 	// Codec is that of an input or output that has one.
 	Codec plugin.Codec
 	// Skipped is why a trial leaves the component out. Unless it is empty, do not use Plugin.
@@ -57,10 +57,7 @@ func (l *Loader) Load(v *graph.Vertex, problems *plugin.Problems) *Instance {
 
 func (l *Loader) load(id string, v *graph.Vertex, problems *plugin.Problems) *Instance {
 	in := &Instance{ID: id, Vertex: v}
-	env := &Site{Env: plugin.Env{Host: l.Host.Host, Problems: problems, ID: id}, Process: l.Host.Process, Vertex: v, pos: v.Pos, fields: &in.Fields, needsOrder: &in.NeedsOrder, skipped: &in.Skipped, codec: &in.Codec}
-	if l.Skip != nil {
-		in.Skipped = l.Skip(v)
-	}
+	env := &Site{Env: plugin.Env{Host: l.Host.Host, Problems: problems, ID: id}, Process: l.Host.Process, Vertex: v, pos: v.Pos, fields: &in.Fields, abilities: &in.Abilities, Hooks: &in.Hooks, skipped: &in.Skipped, codec: &in.Codec}
 	env.Log = env.Log.With("vertex", id)
 	start := len(*problems)
 	for _, shard := range v.Shards {
@@ -71,7 +68,8 @@ func (l *Loader) load(id string, v *graph.Vertex, problems *plugin.Problems) *In
 	if in.Spec, found = l.find(v, problems); !found {
 		return nil
 	}
-	if in.Plugin, in.Decorations = l.build(in.Spec, env, v.Options, start); in.Plugin == nil {
+	in.Plugin, in.Decorations = l.build(in.Spec, env, v.Options, start)
+	if in.Plugin == nil {
 		return nil
 	}
 	if in.Decorations != nil {
@@ -117,6 +115,14 @@ func (l *Loader) unknown(kind plugin.Kind, name string, at plugin.Pos, problems 
 // the problems from index start on.
 func (l *Loader) build(spec plugin.Spec, env *Site, written []graph.Entry, start int) (any, *Decorations) {
 	failed := func() bool { return (*env.Problems)[start:].Errors() > 0 }
+	if l.Skip != nil {
+		all := slices.Clone(written) // a condition may need a variable, as an option may
+		for _, arm := range env.Vertex.Arms {
+			all = append(all, graph.Entry{Value: graph.Value{Text: arm.Condition}})
+		}
+		*env.skipped = l.Skip(spec, all)
+	}
+	env.abilities.Traits = spec.Traits
 	options, construct := spec.Private(private.Key{})
 	own, shared := reflect.New(options).Elem(), reflect.New(commonType(spec.Kind)).Elem()
 	ownOptions, sharedOptions := describe(own.Type()), describe(shared.Type())
@@ -146,21 +152,36 @@ func (l *Loader) build(spec plugin.Spec, env *Site, written []graph.Entry, start
 		built = struct{}{}
 	} else if !failed() {
 		var err error
-		if built, err = construct(own.Interface(), env.public()); err != nil {
+		built, err = construct(own.Interface(), env.public())
+		if err != nil {
 			env.Errorf(plugin.CodeInvalidOption, env.pos, "%s: %v", spec.Name, err)
+		} else if !failed() && *env.skipped == "" {
+			env.adopt(spec, built)
 		}
 	}
-	if *env.Problems = append(*env.Problems, unknown...); failed() {
+	*env.Problems = append(*env.Problems, unknown...)
+	if failed() {
 		return nil, nil
 	}
 	if !env.declared && spec.Kind != plugin.KindQueue && spec.Kind != plugin.KindPredicate {
 		env.fields.Open = true
 	}
-	if claimer, ok := built.(plugin.Claimer); ok && spec.Kind == plugin.KindInput {
-		claimer.SetClaims(budget.NewClaims(env.Memory(budget.Reading)))
-	}
 	decorations.declare(env)
 	return built, decorations
+}
+
+// adopt finds the abilities of what a constructor returned.
+func (env *Site) adopt(spec plugin.Spec, built any) {
+	err := errors.New("its constructor returned nil")
+	if built != nil {
+		err = env.abilities.resolve(spec.Kind, built)
+	}
+	if err != nil {
+		env.Errorf(plugin.CodeUnsupported, env.pos, "the %s %s cannot be used: %v", spec.Name, spec.Kind, err).Hintf("this is a fault in the plugin's code")
+	}
+	if c, ok := built.(claimer); ok && spec.Kind == plugin.KindInput {
+		c.SetClaims(budget.NewClaims(env.Memory(budget.Reading)))
+	}
 }
 
 func unknownOption(spec plugin.Spec, entry graph.Entry, options []Option, problems *plugin.Problems) {
@@ -204,6 +225,7 @@ func asksForNothing(v graph.Value, vars graph.Variables) bool {
 // fill sets one option from what was written, or from its default.
 func (l *Loader) fill(spec plugin.Spec, env *Site, o *Option, options reflect.Value) {
 	switch entry := graph.Find(env.written, o.Name); {
+	case entry != nil && l.Skip != nil && !o.Required && slices.Contains(o.flags, "state"): // a trial stores nothing
 	case entry != nil:
 		l.decodeOption(env, o, options, entry.Value)
 	case o.Required:
@@ -217,53 +239,5 @@ func (l *Loader) fill(spec plugin.Spec, env *Site, o *Option, options reflect.Va
 			}
 		}
 		l.decodeOption(env, o, options, v)
-	}
-}
-
-// codec builds the codec that v names: `name`, or a hash of the name and its options.
-func (d *decoder) codec(dst reflect.Value, v graph.Value) {
-	name, at := v.Text, v.Pos
-	var options graph.Value
-	if v.Kind == graph.Map && len(v.Entries) == 1 {
-		name, at, options = v.Entries[0].Key, v.Entries[0].Pos, v.Entries[0].Value
-	} else if v.Kind != graph.String {
-		options.Kind = graph.List
-	}
-	if options.Kind != graph.Map && options.Kind != graph.Null {
-		d.want(v, "one codec").Hintf("write its name, or its name and then a block of its options")
-		return
-	}
-	start, written := len(*d.env.Problems), name
-	if name = d.expand(graph.Value{Kind: graph.String, Text: name, Pos: at}).Text; len(*d.env.Problems) > start || d.unknown {
-		return
-	}
-	if slices.Contains(d.option.flags, "stream") {
-		switch name {
-		case "plain":
-			name = "line"
-		case "json":
-			name = "json_lines"
-		}
-	}
-	spec, found := d.loader.Catalog.Find(plugin.KindCodec, name)
-	if !found {
-		d.loader.unknown(plugin.KindCodec, written, at, d.env.Problems)
-		return
-	}
-	env := *d.env
-	env.written, env.pos, env.declared = nil, at, false
-	env.ECSMode = d.loader.Host.ECSMode // as in Logstash, a codec does not inherit its plugin's mode
-	if env.skipped = new(string); d.loader.Skip != nil {
-		*env.skipped = d.loader.Skip(&graph.Vertex{Component: spec.Component(), Options: options.Entries})
-	}
-	built, _ := d.loader.build(spec, &env, options.Entries, start)
-	if built == nil || *env.skipped != "" {
-		return
-	}
-	if d.env.Vertex.Kind() == plugin.KindInput && built.(plugin.Codec).NewDecoder() == nil {
-		d.env.Errorf(plugin.CodeInvalidOption, at, "the %s codec only writes events", name).Hintf("use it on an output")
-	}
-	if dst.Set(reflect.ValueOf(built)); d.option.Name == "codec" {
-		*d.env.codec = built.(plugin.Codec)
 	}
 }

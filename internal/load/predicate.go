@@ -10,12 +10,7 @@ type Predicate interface {
 	// Test reports whether the condition of the given arm holds. It is not called for __ELSE__.
 	// After an error the condition is false, and the engine tags the event and logs the line.
 	Test(arm int, e *event.Event) (bool, error)
-}
-
-// Selector is a predicate that can say which events cannot take an arm, so that the engine need not
-// test them one by one.
-type Selector interface {
-	// Selects returns a field, or the zero Path. While that field is missing, or is a string that is
+	// Selects lets the engine pass over events that cannot take an arm. It returns a field, or the zero Path. While that field is missing, or is a string that is
 	// not among the texts, the arm's condition is false and does not fail.
 	Selects(arm int) (field event.Path, texts []string)
 }
@@ -25,5 +20,5 @@ const ConditionalFailureTag = "_conditionalfailure"
 
 // DefinePredicate describes a predicate. Its constructor finds the conditions in the Arms of its Site's Vertex.
 func DefinePredicate[O any](name, doc string, build func(O, *plugin.Env) (Predicate, error)) plugin.Spec {
-	return plugin.Define(plugin.KindPredicate, name, doc, build)
+	return plugin.Define(plugin.KindPredicate, name, doc, build).With(plugin.Pure)
 }

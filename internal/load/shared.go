@@ -9,7 +9,7 @@ import (
 type sharedState struct {
 	values   map[any]any
 	later    []func(*plugin.Problems)
-	inputs   []string
+	lasting  bool // some input is not Finite
 	confined bool
 }
 
@@ -21,8 +21,8 @@ func (env *Site) Shared(key any, create func() any) any {
 	return env.shared.values[key]
 }
 
-// Inputs returns the names of the pipeline's input plugins. Call it only from a constructor.
-func (env *Site) Inputs() []string { return env.shared.inputs }
+// OneOff reports whether every input of the pipeline is Finite. Call it only from a constructor.
+func (env *Site) OneOff() bool { return !env.shared.lasting }
 
 // Later has check called once the vertices that are being loaded together are all built, for what
 // depends on the others or is cheaper in bulk. Checks run in order, and may add further ones.
@@ -37,8 +37,8 @@ func (l *Loader) LoadAll(vertices []*graph.Vertex, problems *plugin.Problems) ma
 		l.Host.shared = &sharedState{values: map[any]any{}}
 	}
 	for _, v := range vertices {
-		if v.Kind() == plugin.KindInput {
-			l.Host.shared.inputs = append(l.Host.shared.inputs, v.Name())
+		if spec, _ := l.Catalog.Find(v.Kind(), v.Name()); v.Kind() == plugin.KindInput && !spec.Traits.Has(plugin.Finite) {
+			l.Host.shared.lasting = true
 		}
 	}
 	instances := make(map[*graph.Vertex]*Instance, len(vertices))

@@ -38,14 +38,16 @@ type Site struct {
 	Vertex *graph.Vertex
 	// Shards are the loaded outputs below a sharded output, in the order of Vertex.Shards.
 	Shards []*Instance
+	// Hooks is for the constructor to fill in.
+	Hooks *Hooks
 
-	written    []graph.Entry
-	fields     *FieldUse
-	needsOrder *bool
-	declared   bool
-	skipped    *string       // why a trial leaves the component out
-	codec      *plugin.Codec // takes the option of that name
-	pos        plugin.Pos
+	written   []graph.Entry
+	fields    *FieldUse
+	abilities *Abilities
+	declared  bool
+	skipped   *string       // why a trial leaves the component out
+	codec     *plugin.Codec // takes the option of that name
+	pos       plugin.Pos
 }
 
 // SiteOf returns the site of the component that was given env.
@@ -105,6 +107,5 @@ func locate(v graph.Value, match func(string) bool) (plugin.Pos, bool) {
 	return v.Pos, v.Kind < graph.List && match(v.Text)
 }
 
-// NeedsOrder declares that the filter's results depend on the order of events. The queues above it
-// then have one worker, unless the config asks for more.
-func (env *Site) NeedsOrder() { *env.needsOrder = true }
+// Declare adds traits to those of the Spec.
+func (env *Site) Declare(t plugin.Traits) { env.abilities.Traits |= t }

@@ -1,7 +1,5 @@
 package load
 
-import "github.com/sluice/sluice/event"
-
 // Skip says that the component is left out of a trial, and why. A constructor calls it, when
 // it is Confined, in place of what it may not do there.
 func (env *Site) Skip(reason string) { *env.skipped = reason }
@@ -15,12 +13,6 @@ func (l *Loader) Confine() {
 // Confined reports whether the component must Skip what needs a child process. Call it only from
 // a constructor.
 func (env *Site) Confined() bool { return env.Sandbox || env.shared.confined }
-
-// Explainer is a filter that can say why it failed on an event.
-type Explainer interface {
-	// Explain is given the event as it was before the filter. It may be slow.
-	Explain(e *event.Event) []Miss
-}
 
 // Miss is how far one pattern got on a text. Skipped, Matched and Rest together are the text.
 type Miss struct {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -139,7 +140,7 @@ func (v *view) slow(q *QueueLayout, top int, parts *profile) Cause {
 type profile struct {
 	vertex     int
 	at         time.Time
-	old, newer []plugin.Part
+	old, newer []load.Part
 }
 
 // costliest returns a sentence on the part of a filter that has cost the most of late, if it knows.
@@ -153,7 +154,7 @@ func (p *profile) costliest(v *view, vertex int) string {
 	} else if age > v.window {
 		p.at, p.old, p.newer = v.now.At, p.newer, parts
 	}
-	var top plugin.Part
+	var top load.Part
 	for i, part := range parts {
 		if p.old != nil {
 			part.Cost, part.Wasted = part.Cost-p.old[i].Cost, part.Wasted-p.old[i].Wasted

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -35,9 +36,9 @@ func newSim(t *testing.T, workers, cores int) *sim {
 	m.layout = &Layout{
 		Vertices: []VertexLayout{
 			{ID: "first", Name: "memory", Kind: plugin.KindQueue},
-			{ID: "parse", Name: "grok", Kind: plugin.KindFilter, Parts: func() []plugin.Part {
+			{ID: "parse", Name: "grok", Kind: plugin.KindFilter, Parts: func() []load.Part {
 				n := int64(m.s.Vertices[parse].Busy)
-				return []plugin.Part{{Name: "the cheap pattern", Cost: n / 10}, {Name: "the dear pattern", Cost: n, Wasted: n}}
+				return []load.Part{{Name: "the cheap pattern", Cost: n / 10}, {Name: "the dear pattern", Cost: n, Wasted: n}}
 			}},
 			{ID: "lookup", Name: "ruby", Kind: plugin.KindFilter},
 			{ID: "second", Name: "persisted", Kind: plugin.KindQueue, Slot: 1},

@@ -3,6 +3,7 @@ package monitor
 import (
 	"time"
 
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -23,7 +24,7 @@ type VertexLayout struct {
 	// Holds marks a filter that may keep events from one batch to a later one.
 	Holds bool
 	// Parts is set for a filter that only computes, and can say on what.
-	Parts func() []plugin.Part
+	Parts func() []load.Part
 	// Slot is a queue's index among the queues, or an output's among the outputs.
 	Slot int
 }

@@ -84,6 +84,8 @@ type Base struct {
 	// Options are as written, until the engine fills in the pipeline's settings before the start.
 	Options  Options
 	Pressure monitor.Pressure
+	// Root is the folder that holds the queues of all pipelines, for a queue on disk.
+	Root string
 
 	// The engine sets the rest before the start.
 

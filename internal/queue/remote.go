@@ -8,12 +8,13 @@ import (
 
 // Remote is a Durable queue whose store is a service that other processes share. Its backlog is
 // theirs too, so no config can orphan it. The service can be down or refuse an event, so the queue
-// has the pipeline's ways of ending events. It is also a plugin.Drainer, which waits until what was
-// pushed is stored or set aside.
+// has the pipeline's ways of ending events.
 type Remote interface {
 	Durable
 	// Attach is called once, before the start.
 	Attach(Exits)
+	// Drain returns once all that was pushed is stored or set aside. It comes after Seal.
+	Drain(context.Context)
 }
 
 // Exits are a pipeline's ways of ending events that a queue cannot store or hand on.

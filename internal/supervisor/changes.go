@@ -52,9 +52,9 @@ func (r *round) refresh(sl *slot) {
 	}
 	sl.files.update(changed)
 	for _, n := range sl.run.pipeline.Nodes {
-		if refresher, ok := n.Plugin.(load.Refresher); ok && slices.Contains(changed.vertices(), n.ID) {
+		if n.Refresher != nil && slices.Contains(changed.vertices(), n.ID) {
 			r.Host.Log.Info("reading a changed file again", "pipeline", sl.id(), "vertex", n.ID)
-			refresher.Refresh()
+			n.Refresher.Refresh()
 		}
 	}
 }

@@ -15,10 +15,8 @@ import (
 func eachAddress(p *engine.Pipeline, kind plugin.Kind, visit func(address string, in *load.Instance)) {
 	var walk func(in *load.Instance)
 	walk = func(in *load.Instance) {
-		if linked, ok := in.Plugin.(plugin.Linked); ok {
-			for _, address := range linked.Addresses() {
-				visit(address, in)
-			}
+		for _, address := range in.Addresses {
+			visit(address, in)
 		}
 		for _, shard := range in.Shards {
 			walk(shard)
@@ -111,8 +109,8 @@ func (s *Supervisor) endUnfedInputs() {
 	}
 	for _, sl := range s.slots {
 		for _, n := range sl.run.pipeline.Nodes {
-			if linked, ok := n.Plugin.(plugin.Linked); ok && n.Kind() == plugin.KindInput {
-				senders := s.senders(linked.Addresses()[0])
+			if n.Addresses != nil && n.Kind() == plugin.KindInput {
+				senders := s.senders(n.Addresses[0])
 				if senders != nil && !slices.ContainsFunc(senders, func(sender *slot) bool { return !sender.run.over() }) {
 					n.EndInput()
 				}

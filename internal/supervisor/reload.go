@@ -10,7 +10,6 @@ import (
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -270,8 +269,7 @@ func (s *Supervisor) replace(signals Signals, sl *slot, d *setup.Pipeline) error
 }
 
 func isSource(n *engine.Node) bool {
-	_, remote := n.Plugin.(queue.Remote)
-	return remote || n.Kind() == plugin.KindInput
+	return n.Remote() || n.Kind() == plugin.KindInput
 }
 
 func (s *Supervisor) record(sl *slot, err error) {

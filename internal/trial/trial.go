@@ -88,7 +88,7 @@ func New(g *graph.Graph, c Config) (*Trial, plugin.Problems) {
 		loader.Confine()
 	}
 	loader.Host.Limits.EventBytes = min(loader.Host.Limits.EventBytes, t.limits.eventBytes)
-	instances := loader.LoadAll(withoutStoredTemplates(g.Vertices), &problems)
+	instances := loader.LoadAll(g.Vertices, &problems)
 	for v, in := range instances {
 		t.byID[v.ID] = &node{Instance: in}
 	}

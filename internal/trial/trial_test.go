@@ -98,15 +98,15 @@ func TestASandboxGetsNothingOfTheMachine(t *testing.T) {
 	}
 }
 
-// A new option that names a file must be added to fileOptions, or have the type plugin.File.
+// A new option that names a file must be shown as a path, as one of type plugin.File is.
 func TestPureComponentsHaveNoOtherFileOption(t *testing.T) {
 	for _, spec := range all.Catalog() {
-		if skipUnsafe(&graph.Vertex{Component: spec.Component()}) != "" {
+		if skipUnsafe(spec, nil) != "" {
 			continue
 		}
 		for _, o := range load.OptionsOf(spec) {
 			namesFile := strings.HasSuffix(o.Name, "_path") || strings.HasSuffix(o.Name, "_dir") || strings.HasSuffix(o.Name, "_file")
-			if namesFile && o.Type != "path" && !slices.Contains(fileOptions, o.Name) && o.Name != "aggregate_maps_path" {
+			if namesFile && !strings.HasSuffix(o.Type, "path") && o.Name != "aggregate_maps_path" {
 				t.Errorf("%s: %s", spec.Component(), o.Name)
 			}
 		}

@@ -130,8 +130,8 @@ func (t *Trial) filter(n *node, e *event.Event, step *Step) bool {
 		step.Error = ""
 		return false
 	}
-	if explainer, ok := n.filter.(load.Explainer); ok && step.Failed && tally.Err == nil {
-		step.Misses = explainer.Explain(before)
+	if n.Explain != nil && step.Failed && tally.Err == nil {
+		step.Misses = n.Explain(before)
 	}
 	if slices.Contains(out, e) {
 		step.Emitted--

@@ -40,7 +40,7 @@ func (a *attempt) send(p part) {
 		}
 		return
 	}
-	var results plugin.Results
+	results := plugin.Results{Ordered: a.results.Ordered}
 	panicked, rest := a.call(p.events, &results)
 	if rest == nil && results.Empty() {
 		a.delivered += len(p.events)
@@ -87,8 +87,9 @@ func (a *attempt) call(events []*event.Event, r *plugin.Results) (panicked bool,
 	if a.turn != nil {
 		a.passage.MarkMovable()
 	}
-	if m.policy.Room > 0 {
-		ctx = delivery.Passage{Room: a.passage.Room, Turn: a.turn, Notes: a.passage.Notes}.Context(ctx)
+	if m.policy.InFlight > 0 {
+		passage := delivery.Passage{Room: a.passage.Room, Turn: a.turn, Notes: a.passage.Notes}
+		passage.Attach(r)
 	}
 	return private.Guard(func() error { return m.Output.Send(ctx, events, r) })
 }

@@ -146,7 +146,7 @@ func (g *Group) grant(m *member, now time.Time) lease {
 		m.progress = now
 	}
 	l := lease{member: m, epoch: m.epoch, start: now}
-	if g.room == 1 && m.policy.Room > 0 {
+	if g.room == 1 && m.policy.InFlight > 0 {
 		l.turn = m.line.Join()
 	}
 	return l

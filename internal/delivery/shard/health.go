@@ -101,7 +101,7 @@ func (m *member) share(now time.Time) float64 {
 	return max(rampStart, float64(now.Sub(m.rampFrom))/float64(rampTime))
 }
 
-func (g *Group) fullRoom(m *member) int { return g.room * max(m.policy.Room, 1) }
+func (g *Group) fullRoom(m *member) int { return g.room * max(m.policy.InFlight, 1) }
 
 func (g *Group) hasRoom(m *member) bool {
 	return m.state == ejected || m.inFlight < g.fullRoom(m) && (m.limit == 0 || m.inFlight < m.limit)

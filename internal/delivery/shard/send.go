@@ -20,7 +20,7 @@ func (g *Group) Send(ctx context.Context, events []*event.Event, r *plugin.Resul
 	if len(events) == 0 {
 		return nil
 	}
-	j := &job{group: g, ctx: ctx, passage: delivery.PassageOf(ctx), results: r}
+	j := &job{group: g, ctx: ctx, passage: delivery.PassageOf(r), results: r}
 	switch all := (part{events: events}); {
 	case g.options.Strategy == Hash:
 		j.byKey(all, j.avoided())

@@ -72,7 +72,7 @@ type Options struct {
 const defaultTimeout = 30 * time.Second
 
 // Group is a plugin.Output, plugin.Policied and monitor.Sharded. An output that wraps one passes
-// on Policy and Shards, and the context of Send.
+// on Policy and Shards, and the Results of Send.
 type Group struct {
 	options Options
 	members []*member // in written order
@@ -136,8 +136,8 @@ func (m *member) name() string { return m.ID[strings.IndexByte(m.ID, '/')+1:] }
 func (g *Group) Policy() plugin.Policy {
 	p := plugin.Policy{Timeout: -1, Local: g.options.Strategy != Hash}
 	for _, m := range g.members {
-		p.Room += max(m.policy.Room, 1)
-		p.Local = p.Local && m.policy.Local && m.policy.Room == 0
+		p.InFlight += max(m.policy.InFlight, 1)
+		p.Local = p.Local && m.policy.Local && m.policy.InFlight == 0
 	}
 	return p
 }

@@ -7,15 +7,8 @@ import (
 
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/plugin"
 )
-
-// Prober is an output that can check its destination without sending an event. A spare gets no
-// events, so this is all that is known of it until it is needed.
-type Prober interface {
-	// Probe returns, within ctx, why events could not be delivered just now, or nil if it sees no
-	// reason. It may run beside Send. It returns errors.ErrUnsupported itself if it can never tell.
-	Probe(ctx context.Context) error
-}
 
 // spareInterval is how often a spare that answers is probed.
 const spareInterval = 10 * time.Second
@@ -76,7 +69,7 @@ func (g *Group) idle(m *member) (epoch int, idle bool) {
 }
 
 func (m *member) probe(ctx context.Context) error {
-	prober, ok := m.Output.(Prober)
+	prober, ok := m.Output.(plugin.Prober)
 	if !ok {
 		return errors.ErrUnsupported
 	}

@@ -37,7 +37,7 @@ func (s *spooler) Seal()          { close(s.sealed) }
 func (s *spooler) Requeue(error)  { s.due <- struct{}{} }
 func (s *spooler) fail(err error) { s.do(func() { s.outcome, s.attempts = err, 0 }) }
 
-func (s *spooler) NextUpload(context.Context) plugin.Upload {
+func (s *spooler) NextUpload(context.Context) delivery.Upload {
 	select {
 	case <-s.due:
 	case <-s.sealed:

@@ -25,7 +25,7 @@ type Client struct {
 // Policy implements plugin.Policied. A batch stays in flight for a round trip, so it takes more
 // batches than there are workers to keep a distant peer busy. There is no deadline, since a batch
 // may stand behind many others at a peer that is only slow: Write gives up on one that has stalled.
-func (c *Client) Policy() plugin.Policy { return plugin.Policy{Room: 8, Timeout: -1} }
+func (c *Client) Policy() plugin.Policy { return plugin.Policy{InFlight: 8, Timeout: -1} }
 
 // NewClient returns a client of a dialer that has one TCP address. It has not connected.
 func NewClient(d *Dialer) *Client {
@@ -38,11 +38,11 @@ func (c *Client) address() string { return c.pool.dialer.Addresses[0] }
 
 // Write returns once the peer's host has taken all of data. After an error, any part of it may
 // have arrived, and the connection is closed. Whatever the peer sends is discarded.
-func (c *Client) Write(ctx context.Context, data []byte) error {
+func (c *Client) Write(ctx context.Context, r *plugin.Results, data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
-	place := c.order.Join(ctx)
+	place := c.order.Join(r)
 	watched, stop := c.untilStalled(ctx)
 	defer stop()
 	err := c.deliver(watched, data, place)
@@ -118,7 +118,7 @@ func (c *Client) awaitTurn(ctx context.Context, place *delivery.Place) (lent[net
 	}
 }
 
-// Probe implements shard.Prober. It connects, and hangs up without a word.
+// Probe implements plugin.Prober. It connects, and hangs up without a word.
 func (c *Client) Probe(ctx context.Context) error { return c.pool.Probe(ctx) }
 
 // Close waits for a write that is under way, and closes the connection.

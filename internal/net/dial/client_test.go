@@ -25,11 +25,11 @@ type paddedLines struct {
 }
 
 func (paddedLines) Policy() plugin.Policy {
-	return plugin.Policy{Room: 8, FirstBackoff: 20 * time.Millisecond, MaxBackoff: 20 * time.Millisecond}
+	return plugin.Policy{InFlight: 8, FirstBackoff: 20 * time.Millisecond, MaxBackoff: 20 * time.Millisecond}
 }
 
-func (o paddedLines) Send(ctx context.Context, events []*event.Event, _ *plugin.Results) error {
-	return o.Write(ctx, fmt.Appendf(nil, "%d %s\n", o.numbers[events[0]], strings.Repeat("x", 50_000)))
+func (o paddedLines) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
+	return o.Write(ctx, r, fmt.Appendf(nil, "%d %s\n", o.numbers[events[0]], strings.Repeat("x", 50_000)))
 }
 
 func TestBatchesOverlapAndKeepTheirOrderThroughResets(t *testing.T) {
@@ -85,7 +85,7 @@ func TestAWriteGivesUpOnlyOnceThePeerHasStalled(t *testing.T) {
 		c := NewClient(TCP("peer:1", nil))
 		c.pool.slots <- struct{}{} // other batches are being written
 		done := make(chan error, 1)
-		go func() { done <- c.Write(t.Context(), []byte("x")) }()
+		go func() { done <- c.Write(t.Context(), new(plugin.Results), []byte("x")) }()
 		for range 10 {
 			c.progress.Store(int64(monitor.Clock()))
 			time.Sleep(50 * time.Second)

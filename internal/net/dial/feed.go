@@ -42,7 +42,7 @@ func (f *Feed) Policy() plugin.Policy {
 	return f.stream.Policy()
 }
 
-// Probe implements shard.Prober. Over UDP it cannot tell.
+// Probe implements plugin.Prober. Over UDP it cannot tell.
 func (f *Feed) Probe(ctx context.Context) error {
 	if f.stream == nil {
 		return errors.ErrUnsupported
@@ -66,7 +66,7 @@ func (f *Feed) SendStream(ctx context.Context, encode Encoder, events []*event.E
 	for i, e := range events {
 		b.Add(encode, e, i, r)
 	}
-	return f.stream.Write(ctx, b.Bytes)
+	return f.stream.Write(ctx, r, b.Bytes)
 }
 
 // SendDatagrams is Output.Send for UDP. pack returns the datagrams of an event, which need last

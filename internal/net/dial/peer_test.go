@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
+	"github.com/sluice/sluice/plugin"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -51,7 +52,7 @@ func TestClientNoticesAPeerThatClosed(t *testing.T) {
 			return err
 		}), ends[1]))
 		for _, text := range []string{"one", "two", "six"} {
-			if err := client.Write(t.Context(), []byte(text)); err != nil || <-got != text {
+			if err := client.Write(t.Context(), new(plugin.Results), []byte(text)); err != nil || <-got != text {
 				t.Fatal(text, err)
 			}
 		}
@@ -63,7 +64,7 @@ func TestClientNoticesThatItsCertificateIsRefused(t *testing.T) {
 	ca := tlstest.NewCA(t)
 	client := dial.NewClient(dial.TCP(serve(t, listen.Config{TLS: ca.Server(true)}, greet), ca.Client(nil)))
 	defer client.Close()
-	if err := client.Write(t.Context(), []byte("lost")); err == nil || !strings.Contains(err.Error(), "certificate required") {
+	if err := client.Write(t.Context(), new(plugin.Results), []byte("lost")); err == nil || !strings.Contains(err.Error(), "certificate required") {
 		t.Error(err)
 	}
 }
@@ -76,7 +77,7 @@ func TestClientWriteEndsWithItsContext(t *testing.T) {
 	defer client.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if err := client.Write(ctx, make([]byte, 64<<20)); err == nil {
+	if err := client.Write(ctx, new(plugin.Results), make([]byte, 64<<20)); err == nil {
 		t.Error("a peer that reads nothing took 64 MiB")
 	}
 }

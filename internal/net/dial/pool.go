@@ -130,7 +130,7 @@ func (p *Pool[S]) emptyIdle(end func(lent[S])) {
 	}
 }
 
-// Probe implements shard.Prober. It connects, greets the server and leaves.
+// Probe implements plugin.Prober. It connects, greets the server and leaves.
 func (p *Pool[S]) Probe(ctx context.Context) error {
 	l, err := p.connect(ctx)
 	if err == nil {

@@ -67,7 +67,7 @@ func (d *Dual) Start(ctx context.Context) (err error) {
 // UDPAddr returns the UDP address that Start opened.
 func (d *Dual) UDPAddr() net.Addr { return d.socket.LocalAddr() }
 
-// Drops implements monitor.Dropping.
+// Drops implements plugin.Dropping.
 func (d *Dual) Drops() map[string]int64 { return map[string]int64{"overflow": d.overflow.Count()} }
 
 // Close closes the ports.

@@ -93,15 +93,12 @@ func newQueue(o Options, fs store.FS, root, pipelineID, id string, log *slog.Log
 		closing: make(chan struct{}), swept: make(chan struct{}), committed: make(chan struct{}),
 		packer: newPacker(o.Compression),
 	}
-	q.base.Options = o.Options
+	q.base.Options, q.base.Root = o.Options, root
 	q.room.L, q.writable.L, q.ready.L = &q.mu, &q.mu, &q.mu
 	return q
 }
 
 func (q *diskQueue) Base() *queue.Base { return &q.base }
-
-// Root returns the folder to look for Orphans in. It is known before the start.
-func (q *diskQueue) Root() string { return q.root }
 
 // Start locks the queue's folder, and recovers what it holds.
 func (q *diskQueue) Start(context.Context) error {

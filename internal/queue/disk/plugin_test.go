@@ -82,7 +82,7 @@ func TestOrphans(t *testing.T) {
 			r.stop()
 		}
 	}
-	got, err := Orphans(loaded(t, l, "kept/one", `{}`).Root(), "main", []string{"kept/one"})
+	got, err := Orphans(loaded(t, l, "kept/one", `{}`).Base().Root, "main", []string{"kept/one"})
 	if err != nil || !slices.Equal(got, []string{filepath.Join(root, "main", "renamed")}) {
 		t.Errorf("got %v, %v", got, err)
 	}

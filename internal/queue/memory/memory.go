@@ -31,7 +31,7 @@ type Options struct {
 func Spec() plugin.Spec {
 	const doc = "Holds a bounded backlog in memory. A Logstash config gets one by default, and so does an input that points at anything but a queue. " +
 		"An input acknowledges its events only once they have ended below, so a crash loses nothing that was acknowledged.\n"
-	return queue.Define("memory", doc, func(o Options, _ *plugin.Env) (queue.Queue, error) { return newQueue(o, false), nil })
+	return queue.Define("memory", doc, func(o Options, _ *plugin.Env) (queue.Queue, error) { return newQueue(o, false), nil }).With(plugin.Pure)
 }
 
 // SynchronousSpec describes queue-synchronous.
@@ -39,7 +39,7 @@ func SynchronousSpec() plugin.Spec {
 	const doc = "Hands events over with no backlog: a push waits until workers have taken it.\n"
 	return queue.Define("synchronous", doc, func(o queue.Options, _ *plugin.Env) (queue.Queue, error) {
 		return newQueue(Options{Options: o, MaxEvents: 1}, true), nil
-	})
+	}).With(plugin.Pure)
 }
 
 const batchesPerWorker = 4

@@ -193,10 +193,10 @@ func (l *lines) deliverHeld(b *event.Batch, raw string) {
 	}
 }
 
-// Buffered implements plugin.Cutter.
+// Buffered implements Cutter.
 func (l *lines) Buffered() int { return len(l.pending) }
 
-// Cut implements plugin.Cutter. It keeps the last bytes if they may begin a character or a delimiter.
+// Cut implements Cutter. It keeps the last bytes if they may begin a character or a delimiter.
 func (l *lines) Cut(b *event.Batch) {
 	piece := textview.Of(l.pending)
 	if !l.started || l.skipping || len(piece) <= len(l.delimiter) {

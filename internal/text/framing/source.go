@@ -67,7 +67,7 @@ func ReadsASCII(d plugin.Decoder) bool {
 		return c.Unit() == 1 && !c.IsBinary()
 	case interface{ Unwrap() plugin.Decoder }:
 		return ReadsASCII(d.Unwrap())
-	case plugin.BinaryReader:
+	case SenderAware:
 		return false
 	}
 	return true

@@ -10,11 +10,11 @@ import (
 )
 
 // Feeder decodes one stream and pushes its events. While the stream is silent it releases what a
-// plugin.Joiner holds, on a timer; push is never called twice at once, or after End.
+// framing.Joiner holds, on a timer; push is never called twice at once, or after End.
 type Feeder struct {
 	decoder plugin.Decoder
-	joiner  plugin.Joiner
-	cutter  plugin.Cutter
+	joiner  framing.Joiner
+	cutter  framing.Cutter
 	push    func([]*event.Event) error
 
 	mu    sync.Mutex
@@ -28,7 +28,7 @@ type Feeder struct {
 
 // NewFeeder returns a Feeder, whose owner must call End.
 func NewFeeder(d plugin.Decoder, push func([]*event.Event) error) *Feeder {
-	f := &Feeder{decoder: d, joiner: plugin.AsJoiner(d), cutter: plugin.AsCutter(d), push: push}
+	f := &Feeder{decoder: d, joiner: framing.AsJoiner(d), cutter: framing.AsCutter(d), push: push}
 	f.batch.Drain = f.drain
 	return f
 }

@@ -38,7 +38,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("cef", doc, newCodec) }
+func Spec() plugin.Spec { return plugin.DefineCodec("cef", doc, newCodec).With(plugin.Pure) }
 
 type codec struct {
 	Options

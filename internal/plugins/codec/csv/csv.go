@@ -34,7 +34,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("csv", doc, newCodec) }
+func Spec() plugin.Spec { return plugin.DefineCodec("csv", doc, newCodec).With(plugin.Pure) }
 
 type codec struct {
 	Options

@@ -17,7 +17,7 @@ const failureTag = "_csvparsefailure"
 
 var errAfterRow = errors.New("a carriage return ends the row before its line ends")
 
-// decoder is the plugin.Table of one stream.
+// decoder is the framing.Table of one stream.
 type decoder struct {
 	*codec
 	lines    framing.Placed

@@ -16,7 +16,7 @@ func Spec() plugin.Spec {
 	return plugin.DefineCodec("dots", doc, func(_ struct{}, env *plugin.Env) (plugin.Codec, error) {
 		env.Sets()
 		return codec{}, nil
-	})
+	}).With(plugin.Pure)
 }
 
 type codec struct{}

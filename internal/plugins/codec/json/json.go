@@ -20,7 +20,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("json", doc, newCodec) }
+func Spec() plugin.Spec { return plugin.DefineCodec("json", doc, newCodec).With(plugin.Pure) }
 
 type codec struct {
 	json   *jsonevent.Format

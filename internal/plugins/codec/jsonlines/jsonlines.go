@@ -21,7 +21,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("json_lines", doc, newCodec) }
+func Spec() plugin.Spec { return plugin.DefineCodec("json_lines", doc, newCodec).With(plugin.Pure) }
 
 type codec struct {
 	json      *jsonevent.Format
@@ -45,7 +45,7 @@ func (c *codec) NewDecoder() plugin.Decoder {
 	return &decoder{c.frames.Lines(parser.Parse), parser}
 }
 
-// Unwrap lets plugin.AsCutter see the lines.
+// Unwrap lets framing.AsCutter see the lines.
 func (d *decoder) Unwrap() plugin.Decoder { return d.Decoder }
 
 // KeepOriginal implements message.OriginalKeeper.

@@ -21,7 +21,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("line", doc, newCodec) }
+func Spec() plugin.Spec { return plugin.DefineCodec("line", doc, newCodec).With(plugin.Pure) }
 
 type codec struct {
 	text      message.Text

@@ -20,7 +20,7 @@ const (
 	keptBuffer = 64 << 10
 )
 
-// decoder is the plugin.Joiner of one stream.
+// decoder is the framing.Joiner of one stream.
 type decoder struct {
 	*codec
 	lines    framing.Placed
@@ -76,10 +76,10 @@ func (d *decoder) StartFile(head string) {
 	framing.StartFile(d.messages, head)
 }
 
-// Buffered implements plugin.Cutter.
+// Buffered implements framing.Cutter.
 func (d *decoder) Buffered() int { return len(d.joined) + d.lines.Buffered() }
 
-// Cut implements plugin.Cutter.
+// Cut implements framing.Cutter.
 func (d *decoder) Cut(b *event.Batch) {
 	d.out = b
 	d.lines.Cut(&d.scratch)

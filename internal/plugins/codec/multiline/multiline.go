@@ -19,7 +19,7 @@ type Options struct {
 	Pattern     string        `opt:"pattern,required" help:"The grok pattern or regular expression of a line that belongs with another."`
 	What        string        `opt:"what,required" enum:"previous,next" help:"Whether such a line belongs with the line before it or the line after it."`
 	Negate      bool          `opt:"negate" default:"false" help:"Join the lines that do not match instead."`
-	PatternsDir []string      `opt:"patterns_dir" help:"Folders, files or globs with more grok patterns."`
+	PatternsDir []string      `opt:"patterns_dir" type:"list of path" help:"Folders, files or globs with more grok patterns."`
 	Tag         string        `opt:"multiline_tag" default:"multiline" help:"The tag of an event of more than one line, or empty for none."`
 	MaxLines    int           `opt:"max_lines" default:"500" min:"0" help:"An event ends once it has more lines than this, and is tagged multiline_codec_max_lines_reached."`
 	MaxBytes    plugin.Size   `opt:"max_bytes" default:"10 MiB" help:"An event ends once its lines have this many bytes, and is tagged multiline_codec_max_bytes_reached."`
@@ -31,7 +31,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("multiline", doc, newCodec) }
+func Spec() plugin.Spec { return plugin.DefineCodec("multiline", doc, newCodec).With(plugin.Pure) }
 
 type codec struct {
 	Options

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/plugins/filter/grok"
+	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -84,7 +85,7 @@ func TestMistakesHaveTheCodesThatGrokGivesThem(t *testing.T) {
 
 func TestEventSpansMessages(t *testing.T) {
 	var b event.Batch
-	j, since := plugin.AsJoiner(load(t, indented+`}`).NewDecoder()), event.Now()
+	j, since := framing.AsJoiner(load(t, indented+`}`).NewDecoder()), event.Now()
 	for _, message := range []string{"a", "", " b\n c\n", "next"} {
 		j.Join(&b, message)
 	}

@@ -86,7 +86,7 @@ func (s *earlySets) take(key templateKey, ttl time.Duration) (sets []earlySet) {
 	return sets
 }
 
-// Drops implements monitor.Dropping, for the input to report.
+// Drops implements plugin.Dropping, for the input to report.
 func (c *codec) Drops() map[string]int64 {
 	return map[string]int64{"untemplated": c.templates.early.dropped.Load()}
 }

@@ -65,11 +65,8 @@ type decoder struct {
 
 func (c *codec) NewDecoder() plugin.Decoder { return &decoder{codec: c} }
 
-// SetSender implements plugin.SenderAware.
+// SetSender implements framing.SenderAware.
 func (d *decoder) SetSender(addr netip.Addr) { d.sender = addr }
-
-// ReadsBinary implements plugin.BinaryReader.
-func (*decoder) ReadsBinary() {}
 
 func (d *decoder) Held() int { return len(d.held) }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -77,7 +78,7 @@ func TestVersions(t *testing.T) {
 func from(c plugin.Codec, sender string, packets ...string) []*event.Event {
 	var b event.Batch
 	d := c.NewDecoder()
-	d.(plugin.SenderAware).SetSender(netip.MustParseAddr(sender))
+	d.(framing.SenderAware).SetSender(netip.MustParseAddr(sender))
 	for _, packet := range packets {
 		d.Decode(&b, packet)
 	}

@@ -27,7 +27,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("rubydebug", doc, newCodec) }
+func Spec() plugin.Spec { return plugin.DefineCodec("rubydebug", doc, newCodec).With(plugin.Pure) }
 
 type codec struct {
 	metadata, color bool

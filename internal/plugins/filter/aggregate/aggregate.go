@@ -47,7 +47,9 @@ const (
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("aggregate", doc, newFilter) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("aggregate", doc, newFilter).With(plugin.Pure | plugin.Holds | plugin.NeedsOrder | plugin.SharesState)
+}
 
 // filter is one vertex. Whatever in it changes is guarded by its group's lock.
 type filter struct {
@@ -73,7 +75,6 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if err := o.TaskID.Err(); err != nil || o.TaskID.IsStatic() {
 		invalid("task_id", "task_id must refer to a field, as %%{request_id} does")
 	}
-	env.NeedsOrder()
 	if o.Inactivity == nil {
 		o.Inactivity = &o.Timeout
 	} else if *o.Inactivity > o.Timeout {
@@ -131,9 +132,6 @@ func (f *filter) compile(env *plugin.Env) {
 		f.group.scripts.Add(env, f.script, *need, code, timeoutCode)
 	})
 }
-
-// SharesState is true: other filters may have the same task_id.
-func (f *filter) SharesState() bool { return true }
 
 func (f *filter) Start(ctx context.Context) error { return f.store.open(ctx) }
 

@@ -38,7 +38,7 @@ type home struct {
 // mark adds what tells a filter's config from others: its file, and its code. Either may change,
 // but not both at once. A run that only reads stdin is never the heir of a server, or the reverse.
 func (h *home) mark(env *plugin.Env, o Options) {
-	oneOff := !slices.ContainsFunc(load.SiteOf(env).Inputs(), func(name string) bool { return name != "stdin" && name != "generator" })
+	oneOff := load.SiteOf(env).OneOff()
 	add := func(text string) {
 		h.marks = append(h.marks, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, oneOff, " ", text))))
 	}

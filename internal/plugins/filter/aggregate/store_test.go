@@ -20,6 +20,7 @@ import (
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load/loadtest"
+	"github.com/sluice/sluice/internal/plugins/input/stdin"
 	"github.com/sluice/sluice/internal/store/storetest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -41,6 +42,7 @@ func (m *machine) boot(filters ...string) *machine {
 	m.t.Helper()
 	l := plugintest.NewLoader(m.t, Spec())
 	l.Host.DataDir, loadtest.Of(l).Host.Budget = "/data", m.budget
+	loadtest.Of(l).Catalog = append(loadtest.Of(l).Catalog, stdin.Spec())
 	loadtest.Of(l).LoadAll([]*graph.Vertex{{ID: "in", Component: "input-" + m.input}}, new(plugin.Problems))
 	c, problems := loadWith(m.t, l, filters...)
 	if c == nil {

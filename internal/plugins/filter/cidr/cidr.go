@@ -31,7 +31,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("cidr", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("cidr", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	Options

@@ -45,7 +45,7 @@ var errEmptyRow = errors.New("the row is empty; see the option skip_empty_rows")
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("csv", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("csv", doc, newFilter).With(plugin.Pure) }
 
 // config is what the workers share.
 type config struct {
@@ -102,7 +102,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	}
 	env.Reads("source", o.Source)
 	if len(o.Columns) == 0 && o.Autodetect {
-		env.NeedsOrder()
+		env.Declare(plugin.NeedsOrder)
 	}
 	if len(o.Columns) > 0 || !o.Autodetect {
 		h := c.newHeader(event.Strings(o.Columns...).Items())

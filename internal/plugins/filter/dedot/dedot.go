@@ -26,7 +26,7 @@ const nesting = "]["
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("de_dot", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("de_dot", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	Options

@@ -25,7 +25,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("dissect", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("dissect", doc, newFilter).With(plugin.Pure) }
 
 type mapping struct {
 	source event.Path

@@ -36,7 +36,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("dns", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("dns", doc, newFilter).With(plugin.ReadOnly) }
 
 // concurrency is the most questions that one worker has open.
 const concurrency = 128

@@ -18,7 +18,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("drop", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("drop", doc, newFilter).With(plugin.Pure) }
 
 type filter struct{ percentage float64 }
 

@@ -30,7 +30,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("fingerprint", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("fingerprint", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	Options

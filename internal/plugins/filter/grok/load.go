@@ -51,6 +51,8 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		f.sources = append(f.sources, s)
 	}
 	l.checkOrder(f.sources)
+	hooks := load.SiteOf(env).Hooks
+	hooks.Explain, hooks.Parts = f.Explain, f.Parts
 	return f, nil
 }
 

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/internal/load"
 )
 
 // cost is the nanoseconds of a pattern's timed matches, and of those among them that failed.
@@ -33,11 +33,11 @@ func (s *source) timedFind(i int, text string) (bool, error) {
 }
 
 // Parts gives each pattern's share of a sample of the matches.
-func (f *filter) Parts() []plugin.Part {
-	var parts []plugin.Part
+func (f *filter) Parts() []load.Part {
+	var parts []load.Part
 	for i := range f.sources {
 		for _, p := range f.sources[i].patterns {
-			parts = append(parts, plugin.Part{Name: fmt.Sprintf("the pattern `%.200s`", p.text), Cost: p.cost.spent.Load(), Wasted: p.cost.wasted.Load()})
+			parts = append(parts, load.Part{Name: fmt.Sprintf("the pattern `%.200s`", p.text), Cost: p.cost.spent.Load(), Wasted: p.cost.wasted.Load()})
 		}
 	}
 	return parts

@@ -24,7 +24,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("json", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("json", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	Options

@@ -19,7 +19,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("json_encode", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("json_encode", doc, newFilter).With(plugin.Pure) }
 
 type filter struct{ Options }
 

@@ -46,7 +46,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("kv", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("kv", doc, newFilter).With(plugin.Pure) }
 
 // config is what the workers share.
 type config struct {

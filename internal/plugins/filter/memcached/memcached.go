@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
 )
@@ -31,7 +32,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("memcached", doc, newFilter) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("memcached", doc, newFilter).With(plugin.ReadOnly)
+}
 
 type filter struct {
 	Options
@@ -40,6 +43,9 @@ type filter struct {
 }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
+	if len(o.Set) > 0 && load.SiteOf(env).Confined() {
+		env.Skip("it calls another system, which the call may change")
+	}
 	env.Sets()
 	for _, get := range o.Get {
 		env.Sets(get.Value)

@@ -37,7 +37,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("mutate", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("mutate", doc, newFilter).With(plugin.Pure) }
 
 // step is one entry of one option.
 type step struct {

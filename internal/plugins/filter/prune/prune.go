@@ -23,7 +23,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("prune", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("prune", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	names, values []rule

@@ -21,15 +21,21 @@ func newChildFilter(o Options, env *plugin.Env, kind child.Kind) *childFilter {
 	return &childFilter{rubycode.Of(env), &child.Script{Kind: kind, Timeout: o.CodeTimeout}, o.TagOnException, o.TagWithMessage}
 }
 
+// declareSharing follows Scripts.Add, whose check finds out what state the code has.
+func (f *childFilter) declareSharing(env *plugin.Env) {
+	env.Later(func(*plugin.Problems) {
+		if f.script.State == child.Global {
+			env.Declare(plugin.SharesState)
+		}
+	})
+}
+
 func (f *childFilter) Start(ctx context.Context) error { return f.scripts.Open(ctx) }
 
 func (f *childFilter) Close() error {
 	f.scripts.Close()
 	return nil
 }
-
-// SharesState reports whether other filters may see what the code keeps.
-func (f *childFilter) SharesState() bool { return f.script.State == child.Global }
 
 func (f *childFilter) Process(ctx context.Context, b *plugin.Batch) error {
 	jobs := make([]child.Job, len(b.Peek()))

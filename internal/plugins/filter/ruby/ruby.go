@@ -31,7 +31,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("ruby", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("ruby", doc, newFilter).With(plugin.Pure) }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if env.IsSet("code") == env.IsSet("path") {
@@ -62,6 +62,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	}
 	f := newChildFilter(o, env, child.Inline)
 	f.scripts.Add(env, f.script, *need, code, rubycode.Option(env, "init", o.Init))
+	f.declareSharing(env)
 	return f, nil
 }
 
@@ -81,6 +82,7 @@ func newScriptFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	f.script.Path, f.script.Params = path, params.Value()
 	f.scripts.Add(env, f.script, rubycode.Need{What: "a script file", At: env.At("path")},
 		rubycode.Text{Code: source, Start: plugin.Pos{File: path}}, rubycode.Text{})
+	f.declareSharing(env)
 	return f, nil
 }
 

@@ -23,7 +23,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("sleep", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("sleep", doc, newFilter).With(plugin.ReadOnly) }
 
 type filter struct {
 	Options

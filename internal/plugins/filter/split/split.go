@@ -27,7 +27,7 @@ const failureTag = "_split_type_failure"
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("split", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("split", doc, newFilter).With(plugin.Pure) }
 
 type filter struct{ Options }
 

@@ -28,7 +28,7 @@ const (
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("syslog_pri", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("syslog_pri", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	Options

@@ -34,7 +34,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("throttle", doc, newFilter) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("throttle", doc, newFilter).With(plugin.Pure | plugin.Holds)
+}
 
 type filter struct {
 	Options

@@ -26,7 +26,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("tld", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("tld", doc, newFilter).With(plugin.Pure) }
 
 type filter struct{ Options }
 

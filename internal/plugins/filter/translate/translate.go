@@ -35,7 +35,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("translate", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("translate", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	Options

@@ -26,7 +26,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("urldecode", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("urldecode", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	Options

@@ -27,7 +27,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("useragent", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("useragent", doc, newFilter).With(plugin.Pure) }
 
 const (
 	// maxCachedAgent keeps freak headers from filling the cache's memory.

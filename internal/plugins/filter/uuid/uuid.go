@@ -21,7 +21,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("uuid", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("uuid", doc, newFilter).With(plugin.Pure) }
 
 type filter struct{ Options }
 

@@ -34,7 +34,7 @@ const failureTag = "_xmlparsefailure"
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("xml", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("xml", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	Options

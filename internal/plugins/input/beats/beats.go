@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -38,7 +39,7 @@ func (o Options) enriches(what string) bool {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineInput("beats", doc, newInput) }
+func Spec() plugin.Spec { return plugin.DefineInput("beats", doc, newInput).With(plugin.AwaitsAcks) }
 
 type input struct {
 	*listen.Server
@@ -56,7 +57,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 			env.Errorf(plugin.CodeInvalidOption, env.At(older), "%s and enrich are both set", older).Hintf("keep only enrich")
 		}
 	}
-	if o.Codec != nil && plugin.AsJoiner(o.Codec.NewDecoder()) != nil {
+	if o.Codec != nil && framing.AsJoiner(o.Codec.NewDecoder()) != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.At("codec"), "the beats input cannot join lines: one connection carries those of many files").
 			Hintf("use Filebeat's own multiline settings")
 	}
@@ -69,9 +70,6 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	})
 	return &input{Server: server, format: newFormat(o, env), limits: env.Limits, inactivity: o.Inactivity}, nil
 }
-
-// SendersWait implements plugin.Awaiter: a Beat sends only a few windows ahead of its acknowledgements.
-func (*input) SendersWait() bool { return true }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	in.Serve(ctx, func(_ context.Context, c net.Conn) error { return in.serve(c, sink) })

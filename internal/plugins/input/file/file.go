@@ -129,7 +129,7 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error { return in.wa
 
 func (in *input) Trouble() error { return in.troubles.first() }
 
-// Drops implements monitor.Dropping.
+// Drops implements plugin.Dropping.
 func (in *input) Drops() map[string]int64 { return map[string]int64{"vanished": in.vanished.Load()} }
 
 // Close completes the files whose last events ended after Run, and saves the last checkpoint.

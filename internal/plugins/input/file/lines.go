@@ -28,8 +28,8 @@ type lines struct {
 	split   framing.Placed
 	decoder plugin.Decoder
 	// joiner and table are the decoder, if it is one. Only these hold whole lines back.
-	joiner plugin.Joiner
-	table  plugin.Table
+	joiner framing.Joiner
+	table  framing.Table
 	// start is the offset after the file's byte order mark, and nul is the character NUL in the
 	// file's charset.
 	start int64
@@ -55,9 +55,9 @@ func (f *format) lines(open func() (io.Reader, error), offset int64, header stri
 	found, mark := f.charset.OfFile(head)
 	l := &lines{format: f, decoder: f.codec.NewDecoder(), start: int64(mark), nul: found.Encode("\x00")}
 	framing.StartFile(l.decoder, head)
-	l.joiner = plugin.AsJoiner(l.decoder)
+	l.joiner = framing.AsJoiner(l.decoder)
 	l.splitFrom(0, head)
-	if l.table, _ = l.decoder.(plugin.Table); l.table != nil {
+	if l.table, _ = l.decoder.(framing.Table); l.table != nil {
 		l.table.Follow(header)
 	}
 	if l.awaitsHeader() {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -63,7 +64,7 @@ type watcher struct {
 	book  *book
 	sink  plugin.Sink
 	batch event.Batch
-	// tables says that the codec is a plugin.Table.
+	// tables says that the codec is a framing.Table.
 	tables bool
 
 	files   map[*file]struct{}
@@ -104,7 +105,7 @@ func newWatcher(in *input, b *book) *watcher {
 		releases: map[*file]time.Time{}, completing: map[*file]struct{}{}, searches: map[string]*search{}, awaited: map[string]bool{},
 		writing: map[*file]time.Time{}, holders: map[*file]int{}, headers: map[string]string{},
 	}
-	_, w.tables = in.Codec.NewDecoder().(plugin.Table)
+	_, w.tables = in.Codec.NewDecoder().(framing.Table)
 	var records []*record
 	for r := range b.records {
 		records = append(records, r)

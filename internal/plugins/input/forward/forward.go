@@ -34,7 +34,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineInput("forward", doc, newInput) }
+func Spec() plugin.Spec { return plugin.DefineInput("forward", doc, newInput).With(plugin.AwaitsAcks) }
 
 // patience bounds the handshake, and the writing of each acknowledgement.
 const patience = 30 * time.Second
@@ -73,9 +73,6 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	}
 	return in, nil
 }
-
-// SendersWait implements plugin.Awaiter: any sender may ask for acknowledgements.
-func (*input) SendersWait() bool { return true }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	in.Serve(ctx, func(ctx context.Context, c net.Conn) (err error) {

@@ -78,7 +78,7 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	}, in.datagramReader(chunks, sink.Push))
 }
 
-// Drops implements monitor.Dropping.
+// Drops implements plugin.Dropping.
 func (in *input) Drops() map[string]int64 {
 	drops := in.Dual.Drops()
 	drops["incomplete"], drops["malformed"] = in.incomplete.Load(), in.malformed.Load()

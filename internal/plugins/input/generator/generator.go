@@ -28,7 +28,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineInput("generator", doc, newInput) }
+func Spec() plugin.Spec { return plugin.DefineInput("generator", doc, newInput).With(plugin.Finite) }
 
 // A push holds about this much.
 const (

@@ -83,7 +83,7 @@ func probe(c plugin.Codec) codec {
 	d := c.NewDecoder()
 	var b event.Batch
 	d.Decode(&b, "{}")
-	_, joins := d.(plugin.Joiner) // which holds whole messages too
+	_, joins := d.(framing.Joiner) // which holds whole messages too
 	frames := !joins && d.Held() > 0 && len(b.Events) == 0
 	return codec{Codec: c, frames: frames, textOnly: framing.ReadsASCII(d)}
 }
@@ -97,6 +97,9 @@ func (in *input) SetClaims(claims *budget.Claims) {
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if !slices.Contains([]int{200, 201, 202, 204}, o.ResponseCode) {
 		env.Errorf(plugin.CodeInvalidOption, env.At("response_code"), "response_code takes 200, 201, 202 or 204, not %d", o.ResponseCode)
+	}
+	if o.AnswerWhen == "safe" {
+		env.Declare(plugin.AwaitsAcks)
 	}
 	in := &input{
 		Server: listen.New(listen.Config{

@@ -86,7 +86,7 @@ func (in *input) Close() error {
 	return nil
 }
 
-// Drops implements monitor.Dropping.
+// Drops implements plugin.Dropping.
 func (in *input) Drops() map[string]int64 {
 	var expired, oversized int64
 	for _, c := range *in.members.Load() {

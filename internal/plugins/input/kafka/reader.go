@@ -38,7 +38,7 @@ type reader struct {
 
 // stream is a partition whose records are joined.
 type stream struct {
-	plugin.Joiner
+	framing.Joiner
 	held      []heldRecord // oldest first
 	heldBytes int
 	last      *kgo.Record
@@ -56,7 +56,7 @@ type heldRecord struct {
 
 func (in *input) newReader(c *consumer.Consumer) *reader {
 	r := &reader{input: in, consumer: c, decoder: in.Codec.NewDecoder(), raw: strings.HasSuffix(in.ValueDeserializer, "ByteArrayDeserializer")}
-	if plugin.AsJoiner(r.decoder) != nil {
+	if framing.AsJoiner(r.decoder) != nil {
 		r.streams = map[*consumer.Partition]*stream{}
 	}
 	return r
@@ -181,7 +181,7 @@ func (r *reader) decodeFaulty(record *kgo.Record) {
 func (r *reader) join(run consumer.Run) kgo.EpochOffset {
 	s := r.streams[run.Partition]
 	if s == nil {
-		s = &stream{Joiner: plugin.AsJoiner(r.Codec.NewDecoder())}
+		s = &stream{Joiner: framing.AsJoiner(r.Codec.NewDecoder())}
 		r.streams[run.Partition] = s
 	}
 	for _, record := range run.Records {

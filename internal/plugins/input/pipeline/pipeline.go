@@ -6,6 +6,7 @@ import (
 	_ "embed"
 
 	"github.com/sluice/sluice/internal/bus"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -19,15 +20,16 @@ var doc string
 
 // Spec describes the plugin, which listens on the given bus.
 func Spec(b *bus.Bus) plugin.Spec {
-	return plugin.DefineInput("pipeline", doc, func(o Options, _ *plugin.Env) (plugin.Input, error) { return input{b, o.Address}, nil })
+	return plugin.DefineInput("pipeline", doc, func(o Options, env *plugin.Env) (plugin.Input, error) {
+		load.SiteOf(env).Hooks.Addresses = []string{o.Address}
+		return input{b, o.Address}, nil
+	})
 }
 
 type input struct {
 	bus     *bus.Bus
 	address string
 }
-
-func (in input) Addresses() []string { return []string{in.address} }
 
 func (in input) Run(ctx context.Context, sink plugin.Sink) error {
 	stop, err := in.bus.Listen(in.address, sink)

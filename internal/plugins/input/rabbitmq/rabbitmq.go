@@ -63,15 +63,15 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	amqp.CheckName(env, "queue", o.Queue)
 	amqp.CheckName(env, "exchange", o.Exchange)
 	amqp.CheckName(env, "key", o.Key)
+	if o.Ack {
+		env.Declare(plugin.AwaitsAcks)
+	}
 	o.PrefetchCount = cmp.Or(o.PrefetchCount, math.MaxUint16)
 	return &input{
 		Options: o, Keeper: &dial.Keeper{Dialer: o.Dialer(env), Log: env.Log, MaxWait: o.ConnectRetryInterval},
 		metadata: newMetadata(o.Metadata, env), madeUp: make(chan string, o.Threads), memory: env.Memory(plugin.Reading),
 	}, nil
 }
-
-// SendersWait implements plugin.Awaiter: the broker sends only prefetch_count ahead of the acknowledgements.
-func (in *input) SendersWait() bool { return in.Ack }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	return in.Keep(ctx, sink, in.Threads, in.consume)

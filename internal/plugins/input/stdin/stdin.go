@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/text/message"
@@ -27,7 +28,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineInput("stdin", doc, newInput) }
+func Spec() plugin.Spec { return plugin.DefineInput("stdin", doc, newInput).With(plugin.Finite) }
 
 type input struct {
 	*message.Host
@@ -43,10 +44,12 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if env.ECS() {
 		env.Sets(message.Original())
 	}
-	return &input{
+	in := &input{
 		Host: message.NewHost(env, "hostname"), codec: o.Codec, from: env.Stdin, ecs: env.ECS(), total: remaining(env.Stdin),
 		memory: env.Memory(plugin.Reading),
-	}, nil
+	}
+	load.SiteOf(env).Hooks.Progress = in.Progress
+	return in, nil
 }
 
 // remaining returns how much of a regular file is left to read, and 0 for anything else.
@@ -80,7 +83,7 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	}
 	claim := budget.NewClaims(in.memory).New()
 	defer claim.Shrink(0)
-	if err := stream.Read(ctx, in.from, counter{d, plugin.AsCutter(d), &in.read, claim}, sink.Push); err != nil {
+	if err := stream.Read(ctx, in.from, counter{d, framing.AsCutter(d), &in.read, claim}, sink.Push); err != nil {
 		return fmt.Errorf("reading standard input: %w", err)
 	}
 	return nil
@@ -89,12 +92,12 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 // counter counts the bytes that a decoder is given, and charges those that it keeps.
 type counter struct {
 	plugin.Decoder
-	lines plugin.Cutter // may be nil
+	lines framing.Cutter // may be nil
 	bytes *atomic.Int64
 	claim *budget.Claim
 }
 
-// Unwrap lets plugin.AsJoiner see the decoder.
+// Unwrap lets framing.AsJoiner see the decoder.
 func (c counter) Unwrap() plugin.Decoder { return c.Decoder }
 
 func (c counter) Decode(b *event.Batch, data string) {

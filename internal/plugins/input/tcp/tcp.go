@@ -16,6 +16,7 @@ import (
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -79,7 +80,7 @@ func (r *reader) read(ctx context.Context, c net.Conn, sink plugin.Sink) error {
 		}
 	}
 	d := r.codec.NewDecoder()
-	if aware, ok := d.(plugin.SenderAware); ok {
+	if aware, ok := d.(framing.SenderAware); ok {
 		if peer, ok := c.RemoteAddr().(*net.TCPAddr); ok {
 			aware.SetSender(peer.AddrPort().Addr().Unmap())
 		}

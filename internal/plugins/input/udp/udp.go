@@ -17,7 +17,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/framing"
@@ -113,10 +112,10 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	return errors.Join(err, in.Close())
 }
 
-// Drops implements monitor.Dropping.
+// Drops implements plugin.Dropping.
 func (in *input) Drops() map[string]int64 {
 	drops := map[string]int64{"overflow": in.overflow.Count()}
-	if codec, ok := in.opts.Codec.(monitor.Dropping); ok {
+	if codec, ok := in.opts.Codec.(plugin.Dropping); ok {
 		maps.Copy(drops, codec.Drops())
 	}
 	return drops
@@ -190,7 +189,7 @@ func (in *input) decode(waiting *listen.Backlog, sink plugin.Sink) error {
 		for _, g := range taken {
 			if g.From != last {
 				last, source = g.From, event.String(g.From.String())
-				if aware, ok := d.(plugin.SenderAware); ok {
+				if aware, ok := d.(framing.SenderAware); ok {
 					aware.SetSender(g.From)
 				}
 			}

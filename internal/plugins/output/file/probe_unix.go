@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Probe implements shard.Prober. It checks that the file may be written, or if that does not exist,
+// Probe implements plugin.Prober. It checks that the file may be written, or if that does not exist,
 // the nearest folder above it that does. It creates nothing.
 func (o *output) Probe(context.Context) error {
 	path := cmp.Or(o.paths.fixed, o.paths.root)

@@ -83,7 +83,7 @@ func (out *output) Policy() plugin.Policy {
 	return p
 }
 
-// Probe implements shard.Prober.
+// Probe implements plugin.Prober.
 func (out *output) Probe(ctx context.Context) error {
 	if out.url.EventChoosesHost() {
 		return errors.ErrUnsupported
@@ -102,7 +102,7 @@ func (out *output) Send(ctx context.Context, events []*event.Event, r *plugin.Re
 		return out.sendBatch(ctx, events, r)
 	}
 	outcomes := make([]error, len(events))
-	lanes := out.plan(events, outcomes, plugin.KeepsOrder(ctx))
+	lanes := out.plan(events, outcomes, r.Ordered)
 	var next atomic.Int64
 	var senders sync.WaitGroup
 	work := func() {

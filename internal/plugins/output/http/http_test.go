@@ -164,7 +164,11 @@ func TestAnOrderedBatchIsSentInOrderUpToItsFirstFailure(t *testing.T) {
 	for _, body := range append(want, "unsent") {
 		objects = append(objects, fmt.Sprintf(`{"s":%q}`, body))
 	}
-	outcomes := plugintest.Send(plugin.WithOrder(t.Context(), true), out, plugintest.Events(t, objects...))
+	results, outcomes := plugin.Results{Ordered: true}, make([]error, len(objects))
+	rest := out.Plugin.(plugin.Output).Send(t.Context(), plugintest.Events(t, objects...), &results)
+	for i := range outcomes {
+		outcomes[i] = results.Outcome(i, rest)
+	}
 	if !slices.Equal(s.received(), want) || kinds(outcomes[49:]) != "ok dead retry retry" {
 		t.Errorf("got %q and %s", s.received(), kinds(outcomes))
 	}

@@ -86,7 +86,7 @@ func (a *attempt) noteDoubt(at place, b *batch) {
 // resumeDoubts puts the batches that earlier attempts left in doubt first in their lanes. It
 // returns which events those cover, or nil if none.
 func (a *attempt) resumeDoubts() (covered []bool) {
-	a.notes = delivery.PassageOf(a.ctx).Notes
+	a.notes = delivery.PassageOf(a.results).Notes
 	var index map[*event.Event]int
 	for key, note := range a.notes.Range {
 		if k, ok := key.(doubtKey); !ok || k.output != a.output {

@@ -155,9 +155,9 @@ func (o *output) Close() error {
 	return nil
 }
 
-// Policy sets Room in order to get a delivery.Passage, where batches in doubt are noted.
+// Policy sets InFlight in order to get a delivery.Passage, where batches in doubt are noted.
 func (o *output) Policy() plugin.Policy {
-	p := plugin.Policy{Timeout: o.RequestTimeout, FirstBackoff: max(o.RetryBackoff, time.Millisecond), Room: 1}
+	p := plugin.Policy{Timeout: o.RequestTimeout, FirstBackoff: max(o.RetryBackoff, time.Millisecond), InFlight: 1}
 	if p.MaxBackoff = max(o.ReconnectBackoffMax, p.FirstBackoff); o.Retries != nil {
 		p.MaxAttempts = *o.Retries + 1
 	}

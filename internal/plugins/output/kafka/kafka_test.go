@@ -200,15 +200,21 @@ func TestALostAnswerDuplicatesOnlyWithoutIdempotence(t *testing.T) {
 		brokers, mute := mutable(t)
 		out, events := start(t, brokers, "logs", `,"acks":"`+acks+`"`), plugintest.Events(t, messages("a", "b")...)
 		plugintest.Deliver(t, out, messages("first")...)
-		passage := delivery.Passage{Room: 1, Notes: new(sync.Map)}.Context(t.Context())
-		ctx, cancel := context.WithTimeout(passage, 300*time.Millisecond)
+		passage := delivery.Passage{Room: 1, Notes: new(sync.Map)}
+		send := func(ctx context.Context) []error {
+			var results plugin.Results
+			passage.Attach(&results)
+			rest := out.Plugin.(plugin.Output).Send(ctx, events, &results)
+			return []error{results.Outcome(0, rest), results.Outcome(1, rest)}
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 		mute.Store(true)
-		wantOutcomes(t, plugintest.Send(ctx, out, events), "retry retry")
+		wantOutcomes(t, send(ctx), "retry retry")
 		cancel()
 		mute.Store(false)
 		// The first try may find the connection that the deadline broke, and lose its answer too.
-		if errors.Join(plugintest.Send(passage, out, events)...) != nil {
-			wantOutcomes(t, plugintest.Send(passage, out, events), "ok ok")
+		if errors.Join(send(t.Context())...) != nil {
+			wantOutcomes(t, send(t.Context()), "ok ok")
 		}
 		plugintest.Deliver(t, out, messages("last")...)
 		if got := strings.Join(values(records(t, brokers, "logs")), " "); !regexp.MustCompile(want).MatchString(got) {

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/bus"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -30,7 +31,10 @@ func Spec(b *bus.Bus) plugin.Spec {
 		if len(o.SendTo) == 0 {
 			env.Errorf(plugin.CodeInvalidOption, env.At("send_to"), "send_to names no address")
 		}
-		return &output{Options: o, bus: b}, nil
+		out, hooks := &output{Options: o, bus: b}, load.SiteOf(env).Hooks
+		hooks.Addresses = o.SendTo
+		hooks.Relayed = func() (passed, ended int64) { return out.passed.Load(), out.ended.Load() }
+		return out, nil
 	})
 }
 
@@ -50,8 +54,6 @@ type output struct {
 	// overdue counts the pushes that still wait for room after their attempt has ended.
 	overdue atomic.Int64
 }
-
-func (o *output) Addresses() []string { return o.SendTo }
 
 // Policy has no deadline, since waiting for the next pipeline's room is back-pressure.
 func (*output) Policy() plugin.Policy {
@@ -121,14 +123,6 @@ func (o *output) copies(events []*event.Event) []*event.Event {
 	eventops.Watch(copies, func(n int, _ error) { o.ended.Add(int64(n)) })
 	return copies
 }
-
-// Drain keeps this pipeline's inputs and queues open until they have heard of their events.
-func (o *output) Drain(ctx context.Context) {
-	waitFor(ctx, func() bool { return o.ended.Load() == o.passed.Load() })
-}
-
-// Relayed lets a reload see that the pipelines below are stuck.
-func (o *output) Relayed() (passed, ended int64) { return o.passed.Load(), o.ended.Load() }
 
 func waitFor(ctx context.Context, done func() bool) {
 	for !done() && ctx.Err() == nil {

@@ -6,7 +6,7 @@ import (
 	"net/http"
 )
 
-// Probe implements shard.Prober. It asks for the bucket without credentials, so a denial is a good
+// Probe implements plugin.Prober. It asks for the bucket without credentials, so a denial is a good
 // answer: it shows that the service is up and has the bucket.
 func (o *output) Probe(ctx context.Context) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodHead, o.client.url(*o.client.region.Load(), ""), nil)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -22,21 +23,21 @@ func (o *output) Policy() plugin.Policy {
 	return plugin.Policy{FirstBackoff: max(o.RetryDelay, 10*time.Millisecond)}
 }
 
-// Uploaders implements plugin.Spooler.
+// Uploaders implements delivery.Spooler.
 func (o *output) Uploaders() int { return o.UploadWorkers }
 
-// NextUpload implements plugin.Spooler.
-func (o *output) NextUpload(ctx context.Context) plugin.Upload {
+// NextUpload implements delivery.Spooler.
+func (o *output) NextUpload(ctx context.Context) delivery.Upload {
 	if next := o.spool.next(ctx); next != nil {
 		return &upload{o, next}
 	}
 	return nil
 }
 
-// Seal implements plugin.Spooler.
+// Seal implements delivery.Spooler.
 func (o *output) Seal() { o.spool.finish() }
 
-// Hurry implements plugin.Spooler.
+// Hurry implements delivery.Spooler.
 func (o *output) Hurry() { o.hurry() }
 
 // upload is an object on its way out of the spool.

@@ -32,8 +32,8 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Reads("key", o.Key.Fields()...)
 	var shards []shard.Shard
 	for _, in := range load.SiteOf(env).Shards {
-		if output, ok := in.Plugin.(plugin.Output); ok {
-			shards = append(shards, shard.Shard{ID: in.ID, Output: output, Weight: in.Vertex.Weight})
+		if in.Output != nil {
+			shards = append(shards, shard.Shard{ID: in.ID, Output: in.Output, Weight: in.Vertex.Weight})
 		}
 	}
 	// The graph's own check reports an empty list, and a shard that is no output.

@@ -60,7 +60,7 @@ func (c *client) Policy() plugin.Policy {
 func (c *client) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	b := encode(c.codec, events, r)
 	defer b.Release()
-	return c.Write(ctx, b.Bytes)
+	return c.Write(ctx, r, b.Bytes)
 }
 
 func encode(c plugin.Codec, events []*event.Event, r *plugin.Results) *stream.Buffer {
