@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) graphCommand() *cobra.Command {
-	formats := []string{"yaml", "json", "conf", "dot", "mermaid", "svg"}
+	formats := config.Formats()
 	cmd := &cobra.Command{
 		Use:   "graph -f PATH",
 		Short: "Convert a config to another syntax, or draw it",

@@ -1,10 +1,9 @@
-// Package config turns the text of a pipeline into a graph, in either syntax, and a graph back
+// Package config turns the text of a pipeline into a graph, in any syntax, and a graph back
 // into text. It also shows problems beside the lines that caused them.
 package config
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,44 +40,36 @@ func (o Options) limits() yaml.Limits {
 // Parse reads the sources as one pipeline. The graph is never nil: it holds all that could be
 // read, so that its shape (Graph.Check) and its plugins can be checked in the same pass.
 func Parse(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
-	var graphs []Source
-	var configs []logstash.File
+	var written []Source
 	var problems plugin.Problems
 	for _, s := range sources {
-		switch blank := cond.SpaceLen(s.Text); {
-		case strings.HasPrefix(s.Text[blank:], "```"):
-			problems.Errorf(plugin.CodeSyntax, plugin.Pos{File: s.Name, Line: 1, Column: 1}.Advance(s.Text[:blank]), "this is a Markdown code fence, not part of a config").
+		blank := cond.SpaceLen(s.Text)
+		if strings.HasPrefix(s.Text[blank:], "```") {
+			problems.Errorf(plugin.CodeSyntax, startOf(s).Advance(s.Text[:blank]), "this is a Markdown code fence, not part of a config").
 				Hintf("remove this line, and the closing ``` too")
 			return &graph.Graph{Incomplete: true}, problems
-		case blank == len(s.Text) && len(sources) > 1: // only comments, which suit either syntax
-		case isGraph(s):
-			graphs = append(graphs, s)
-		default:
-			configs = append(configs, logstash.File(s))
+		}
+		// A file with only comments suits any syntax, so it is left out unless it is the only one.
+		if blank < len(s.Text) || len(sources) == 1 {
+			written = append(written, s)
 		}
 	}
-	switch {
-	case len(graphs) == 0:
-		return logstash.Parse(configs, o.logstash())
-	case len(configs) == 0:
-		return parseGraphs(graphs, o)
+	var first Source
+	if len(written) > 0 {
+		first = written[0]
 	}
-	problems.Errorf(plugin.CodeSyntax, plugin.Pos{File: graphs[0].Name, Line: 1, Column: 1}, "this file is a graph, but %s is a Logstash config", configs[0].Name).
-		Hintf("a pipeline has one syntax: choose its files with a pattern such as '*.conf', or convert with `sluice graph`")
-	return &graph.Graph{Incomplete: true}, problems
+	syntax := syntaxOf(first)
+	for _, s := range written {
+		if other := syntaxOf(s); other.language != syntax.language {
+			problems.Errorf(plugin.CodeSyntax, startOf(s), "this file is %s, but %s is %s", other.language, first.Name, syntax.language).
+				Hintf("a pipeline has one syntax: choose its files with a pattern such as '*.conf', or convert with `sluice graph`")
+			return &graph.Graph{Incomplete: true}, problems
+		}
+	}
+	return syntax.parse(written, o)
 }
 
-func isGraph(s Source) bool {
-	switch strings.ToLower(filepath.Ext(s.Name)) {
-	case ".yaml", ".yml", ".json":
-		return true
-	}
-	text := s.Text[cond.SpaceLen(s.Text):]
-	if strings.HasPrefix(text, "{") {
-		return !strings.HasSuffix(s.Name, ".conf") || strings.Contains(text, `"graph"`) // a section's { may open a file
-	}
-	return strings.HasPrefix(text, "graph:") || strings.HasPrefix(text, "---")
-}
+func startOf(s Source) plugin.Pos { return plugin.Pos{File: s.Name, Line: 1, Column: 1} }
 
 func parseGraphs(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
 	g := new(graph.Graph)
@@ -86,7 +77,8 @@ func parseGraphs(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
 	unread, failed := map[string]bool{}, false
 	for _, s := range sources {
 		file := yaml.Parse(s.Name, s.Text, o.limits())
-		g.Vertices, problems = append(g.Vertices, file.Vertices...), append(problems, file.Problems...)
+		g.Vertices = append(g.Vertices, file.Vertices...)
+		problems = append(problems, file.Problems...)
 		for _, id := range file.Unread {
 			unread[id] = true
 		}

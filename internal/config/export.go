@@ -2,31 +2,57 @@ package config
 
 import (
 	"fmt"
+	"strings"
 
-	"github.com/sluice/sluice/internal/config/logstash"
-	"github.com/sluice/sluice/internal/config/yaml"
+	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/spelling"
 )
 
-// Export writes the graph as yaml, json or conf, which Parse reads back under the same Options,
-// or as a dot, mermaid or svg diagram, which shows no options. Variables stay unexpanded. For conf, the
-// error names the vertex that the Logstash language cannot express.
-func Export(g *graph.Graph, format string, o Options) ([]byte, error) {
-	switch format {
-	case "yaml":
-		return yaml.Write(g)
-	case "json":
-		return yaml.WriteJSON(g), nil
-	case "conf":
-		return logstash.Write(g, o.logstash())
-	case "dot":
-		return newDiagram(g).dot(), nil
-	case "mermaid":
-		return newDiagram(g).mermaid(), nil
-	case "svg":
-		return newDiagram(g).svg(), nil
+var drawings = []struct {
+	name string
+	draw func(*diagram) []byte
+}{{"dot", (*diagram).dot}, {"mermaid", (*diagram).mermaid}, {"svg", (*diagram).svg}}
+
+// Formats returns the names that Export takes: the writable syntaxes, and then the diagrams.
+func Formats() []string {
+	var names []string
+	for _, s := range Syntaxes() {
+		if s.Writable() {
+			names = append(names, s.Name)
+		}
 	}
-	return nil, fmt.Errorf("there is no format %q; %s", format,
-		spelling.Hint(format, []string{"yaml", "json", "conf", "dot", "mermaid", "svg"}, "choose yaml, json, conf, dot, mermaid or svg"))
+	for _, d := range drawings {
+		names = append(names, d.name)
+	}
+	return names
+}
+
+// Export writes the graph in a syntax, which Parse reads back under the same Options, or as a
+// diagram, which shows no options. Variables stay unexpanded. An error names the vertex that the
+// syntax cannot express.
+func Export(g *graph.Graph, format string, o Options) ([]byte, error) {
+	for _, s := range Syntaxes() {
+		if s.Name == format && s.Writable() {
+			return s.write(g, o)
+		}
+	}
+	for _, d := range drawings {
+		if d.name == format {
+			return d.draw(newDiagram(g)), nil
+		}
+	}
+	hint := spelling.Hint(format, Formats(), "choose one of "+strings.Join(Formats(), ", "))
+	return nil, fmt.Errorf("there is no format %q; %s", format, hint)
+}
+
+// Convert is Export for a pipeline that runs under the settings, and keeps its disk queue.
+func Convert(g *graph.Graph, format string, o Options, under *settings.Settings) ([]byte, error) {
+	g = WithQueueSettings(g, under)
+	for _, s := range Syntaxes() {
+		if s.Name == format && s.writeUnder != nil {
+			return s.writeUnder(g, o, under)
+		}
+	}
+	return Export(g, format, o)
 }

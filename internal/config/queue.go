@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/internal/config/logstash"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
@@ -27,7 +26,7 @@ var queueSettings = []struct{ option, setting string }{
 // main-queue on disk, also in a graph, since that was converted from a config whose queue it was.
 // The other queue settings are the defaults of every disk queue.
 func WithQueueSettings(g *graph.Graph, s *settings.Settings) *graph.Graph {
-	g = &graph.Graph{Vertices: slices.Clone(g.Vertices), Incomplete: g.Incomplete}
+	g = g.WithVertices(slices.Clone(g.Vertices))
 	for i, written := range g.Vertices {
 		if !isOnDisk(written, s) {
 			continue
@@ -46,7 +45,7 @@ func WithQueueSettings(g *graph.Graph, s *settings.Settings) *graph.Graph {
 }
 
 func isOnDisk(v *graph.Vertex, s *settings.Settings) bool {
-	isMain := v.Component == memoryQueue && v.ID == logstash.MainQueue && !v.Generated
+	isMain := v.Component == memoryQueue && v.ID == graph.MainQueue && !v.Generated
 	return v.Component == diskQueue || isMain && s.QueueType == "persisted"
 }
 
@@ -58,7 +57,7 @@ func CheckQueueType(g *graph.Graph, s *settings.Settings, problems *plugin.Probl
 	}
 	index := g.Index()
 	for _, v := range g.Vertices {
-		if v.Component == memoryQueue && isOnDisk(v, s) && v.Pos.Line > 0 {
+		if v.Component == memoryQueue && isOnDisk(v, s) && !v.Implicit {
 			problems.Infof(plugin.CodeSuspicious, v.Pos, "%s is on disk, since queue.type is persisted", v.ID).Hintf("write component: %s", diskQueue)
 		}
 		if v.Kind() != plugin.KindInput {
@@ -67,7 +66,7 @@ func CheckQueueType(g *graph.Graph, s *settings.Settings, problems *plugin.Probl
 		for _, edge := range v.To {
 			if q := index[edge.ID]; q != nil && q.Name() != "kafka" && !isOnDisk(q, s) {
 				problems.Warnf(plugin.CodeIgnored, q.Pos, "queue.type is persisted, but does not apply to %s, whose events are only in memory", q.ID).
-					Hintf("send the input to a vertex with component: %s; the setting only changes a %s named %s", diskQueue, memoryQueue, logstash.MainQueue)
+					Hintf("send the input to a vertex with component: %s; the setting only changes a %s named %s", diskQueue, memoryQueue, graph.MainQueue)
 			}
 		}
 	}
@@ -97,26 +96,25 @@ func IdleQueueSettings(g *graph.Graph, s *settings.Settings) (idle []graph.Entry
 
 func sameText(a, b *graph.Entry) bool { return a != nil && b != nil && a.Value.Text == b.Value.Text }
 
-// Convert is Export for a pipeline that runs under the settings, and keeps its disk queue. A graph
-// gets that queue written out. A config can only get it from the settings, so they must give it.
-func Convert(g *graph.Graph, format string, o Options, s *settings.Settings) ([]byte, error) {
-	g = WithQueueSettings(g, s)
+// writeLogstashUnder writes a config that runs under the settings. A config can only get a disk
+// queue from them, so they must give the one that g has. It changes g's list of vertices.
+func writeLogstashUnder(g *graph.Graph, o Options, s *settings.Settings) ([]byte, error) {
 	i := slices.IndexFunc(g.Vertices, func(v *graph.Vertex) bool { return v.Component == diskQueue })
-	if format != "conf" || i < 0 {
-		return Export(g, format, o)
+	if i < 0 {
+		return writeLogstash(g, o)
 	}
 	queue := g.Vertices[i]
 	needed, missing, others := settingsOf(queue, s)
 	plain := *queue
 	plain.Component, plain.Options = memoryQueue, others
 	g.Vertices[i] = &plain
-	text, err := Export(g, format, o)
+	text, err := writeLogstash(g, o)
 	switch {
 	case err != nil:
 		return nil, err
-	case queue.ID != logstash.MainQueue:
+	case queue.ID != graph.MainQueue:
 		return nil, fmt.Errorf("the Logstash language cannot express the vertex %q: a config's disk queue is stored as %s, so the events under this id would be left behind; "+
-			"drain it, or rename its folder while Sluice is stopped, and then give the vertex that id", queue.ID, logstash.MainQueue)
+			"drain it, or rename its folder while Sluice is stopped, and then give the vertex that id", queue.ID, graph.MainQueue)
 	case missing != nil:
 		return nil, fmt.Errorf("the Logstash language cannot express the vertex %q: a config has a disk queue only through its settings; "+
 			"convert it, and then run it, with %s", queue.ID, strings.Join(missing, " "))

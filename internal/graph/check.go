@@ -179,16 +179,14 @@ func (c *checker) ends() {
 	hasInput := slices.ContainsFunc(vertices, mayStart)
 	if !hasInput {
 		var at plugin.Pos
-		if i := slices.IndexFunc(vertices, func(v *Vertex) bool { return v.Pos.Line > 0 }); i >= 0 {
+		report := c.Errorf
+		if i := slices.IndexFunc(vertices, func(v *Vertex) bool { return !v.Implicit }); i >= 0 {
 			at = vertices[i].Pos
+			if c.graph.InputOptional {
+				report = c.Warnf
+			}
 		} else if len(vertices) > 0 {
 			at = vertices[0].Pos
-		}
-		// Logstash accepts a config without one, so that the files of a folder can be checked singly.
-		// Only its queue has no line.
-		report := c.Errorf
-		if at.Line > 0 && slices.ContainsFunc(vertices, func(v *Vertex) bool { return v.Kind() == plugin.KindQueue && v.Pos.Line == 0 }) {
-			report = c.Warnf
 		}
 		report(CodeUnreachable, at, "the pipeline has no input").Hintf("add one, such as stdin")
 	}

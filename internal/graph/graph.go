@@ -1,5 +1,5 @@
-// Package graph is a pipeline as plain data, and the checks on its shape. Both config syntaxes
-// lower to it, and everything else reads only the graph. ${VAR} references stay unexpanded in it.
+// Package graph is a pipeline as plain data, and the checks on its shape. Every config syntax
+// lowers to it, and everything else reads only the graph. ${VAR} references stay unexpanded in it.
 package graph
 
 import (
@@ -14,6 +14,20 @@ type Graph struct {
 	// Incomplete says that part of the text could not be read, so that what is missing from the
 	// graph may not be missing from the config.
 	Incomplete bool
+	// InputOptional makes the lack of an input a warning. Logstash accepts a config without one, so
+	// that the files of a folder can be checked singly.
+	InputOptional bool
+}
+
+// MainQueue is the id of the queue that the setting queue.type applies to. A front end whose syntax
+// has no queues puts it after the inputs, and a graph that was converted from one keeps it.
+const MainQueue = "main-queue"
+
+// WithVertices returns a graph like g that has other vertices.
+func (g *Graph) WithVertices(vertices []*Vertex) *Graph {
+	other := *g
+	other.Vertices = vertices
+	return &other
 }
 
 // Vertex is one component of a pipeline.
@@ -21,6 +35,8 @@ type Vertex struct {
 	ID string
 	// Generated says that nobody wrote the id, so no stored state may depend on it.
 	Generated bool
+	// Implicit says that nobody wrote the vertex: Sluice supplied it.
+	Implicit bool
 	// Component is a kind and a name, such as "filter-grok".
 	Component string
 	// Options are in written order, with each name once.
@@ -107,7 +123,8 @@ func (g *Graph) Sorted() []*Vertex {
 	for i := 0; i < len(sorted); i++ {
 		for _, edge := range sorted[i].Edges() {
 			next := index[edge.ID]
-			if waiting[next]--; next != nil && waiting[next] == 0 {
+			waiting[next]--
+			if next != nil && waiting[next] == 0 {
 				sorted = append(sorted, next)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 func (g *Graph) WithQueues() *Graph {
 	index := g.Index()
 	implicit := map[string]*Vertex{}
-	out := &Graph{Incomplete: g.Incomplete}
+	out := g.WithVertices(nil)
 	for _, original := range g.Vertices {
 		v := *original
 		out.Vertices = append(out.Vertices, &v)
@@ -37,7 +37,7 @@ func (g *Graph) WithQueues() *Graph {
 		key := strings.Join(ids, "\x00")
 		queue := implicit[key]
 		if queue == nil {
-			queue = &Vertex{ID: ids[0] + "-queue", Generated: true, Component: "queue-memory", To: behind, Pos: v.Pos}
+			queue = &Vertex{ID: ids[0] + "-queue", Generated: true, Implicit: true, Component: "queue-memory", To: behind, Pos: v.Pos}
 			for n := 2; index[queue.ID] != nil; n++ {
 				queue.ID = ids[0] + "-queue-" + strconv.Itoa(n)
 			}

@@ -21,10 +21,13 @@ type Value struct {
 	Kind ValueKind
 	// Text is a String's content, a Number in decimal (with a point or exponent if and only if it
 	// is a float), or "true" or "false".
-	Text    string
-	Items   []Value
-	Entries []Entry
-	Pos     plugin.Pos
+	Text string
+	// Verbatim says that the source holds Text unchanged, after one opening quote at Pos. So a
+	// place in Text can be found in the source.
+	Verbatim bool
+	Items    []Value
+	Entries  []Entry
+	Pos      plugin.Pos
 }
 
 // Entry is an option, or one pair of a Map.

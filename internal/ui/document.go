@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/plugin"
 )
 
 // vertex is a graph.Vertex as the pages hold it. assets/types.js has the same types.
@@ -97,7 +96,7 @@ func toValue(v value) graph.Value {
 // excerpt returns a vertex's first line, those indented below it, and the brace that closes them.
 func excerpt(v *graph.Vertex, lines []string) *source {
 	const mostLines, longestLine = 30, 400
-	if v.Pos.Line < 1 || v.Pos.Line > len(lines) || v.Generated && v.Kind() == plugin.KindQueue {
+	if v.Implicit || v.Pos.Line < 1 || v.Pos.Line > len(lines) {
 		return nil
 	}
 	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }

@@ -43,6 +43,17 @@ func (u *UI) plugins(request) (any, error) {
 	}), nil
 }
 
+// syntaxes answers with those that the editor can export a draft in.
+func syntaxes(request) (any, error) {
+	var writable []object
+	for _, s := range config.Syntaxes() {
+		if s.Writable() {
+			writable = append(writable, object{"name": s.Name, "title": s.Title, "ending": s.Endings[0]})
+		}
+	}
+	return writable, nil
+}
+
 // reading returns the settings under which a draft is read: those of the pipeline on show.
 func (u *UI) reading(q request) (settings.Settings, config.Options) {
 	all := u.Pipelines()

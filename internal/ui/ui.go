@@ -107,14 +107,15 @@ func (u *UI) call(name string, q request) (any, error) {
 		answer  func(request) (any, error)
 		private bool
 	}{
-		"GET live":    {u.live, false},
-		"GET graph":   {u.graph, false},
-		"GET plugins": {u.plugins, false},
-		"POST layout": {posted(u.drawing, arrange), false},
-		"POST trace":  {posted(u.working, u.trace), true},
-		"POST parse":  {posted(u.working, u.parse), true},
-		"POST try":    {posted(u.working, u.try), true},
-		"POST export": {posted(u.working, u.export), true},
+		"GET live":     {u.live, false},
+		"GET graph":    {u.graph, false},
+		"GET plugins":  {u.plugins, false},
+		"GET syntaxes": {syntaxes, false},
+		"POST layout":  {posted(u.drawing, arrange), false},
+		"POST trace":   {posted(u.working, u.trace), true},
+		"POST parse":   {posted(u.working, u.parse), true},
+		"POST try":     {posted(u.working, u.try), true},
+		"POST export":  {posted(u.working, u.export), true},
 	}[q.Method+" "+name]
 	switch {
 	case !found:

@@ -7,29 +7,26 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
-// MainQueue is the id of the queue between a config's inputs and the rest. It has no line.
-const MainQueue = "main-queue"
-
 const ifElse = "predicate-ifelse"
 
 // lower joins the sections into a graph. What nobody wrote is placed at start.
 func (p *parser) lower(start plugin.Pos) *graph.Graph {
 	p.supplyDefaults(start)
 	inputs, filters, outputs := p.sections[plugin.KindInput], p.sections[plugin.KindFilter], p.sections[plugin.KindOutput]
-	queue := &graph.Vertex{ID: MainQueue, Component: "queue-memory", Pos: start}
+	queue := &graph.Vertex{ID: graph.MainQueue, Implicit: true, Component: "queue-memory", Pos: start}
 	vertices := append(flatten(nil, inputs), queue)
 	vertices = flatten(flatten(vertices, filters), outputs)
 	p.nameVertices(vertices)
 	for _, in := range inputs {
-		in.vertex.To = []graph.Ref{{ID: MainQueue, Pos: in.vertex.Pos}}
+		in.vertex.To = []graph.Ref{{ID: graph.MainQueue, Pos: in.vertex.Pos}}
 	}
 	queue.To = inSequence(filters, inParallel(outputs))
-	return &graph.Graph{Vertices: vertices, Incomplete: p.skipped}
+	return &graph.Graph{Vertices: vertices, Incomplete: p.skipped, InputOptional: true}
 }
 
 func (p *parser) supplyDefaults(at plugin.Pos) {
 	supply := func(kind plugin.Kind, name string, options ...graph.Entry) {
-		v := &graph.Vertex{Component: string(kind) + "-" + name, Options: options, Pos: at}
+		v := &graph.Vertex{Component: string(kind) + "-" + name, Implicit: true, Options: options, Pos: at}
 		p.sections[kind] = append(p.sections[kind], statement{vertex: v})
 	}
 	if _, written := p.sections[plugin.KindInput]; !written && p.DefaultStdio {
@@ -74,8 +71,8 @@ func (p *parser) nameVertices(vertices []*graph.Vertex) {
 		switch other := taken[id.Text]; {
 		case id.Text == "":
 			p.problems.Errorf(plugin.CodeInvalidOption, id.Pos, "id takes one name").Hintf(`write id => "name"`)
-		case id.Text == MainQueue:
-			p.problems.Errorf(graph.CodeDuplicateID, id.Pos, "the id %q belongs to the pipeline's queue", MainQueue).Hintf("choose another")
+		case id.Text == graph.MainQueue:
+			p.problems.Errorf(graph.CodeDuplicateID, id.Pos, "the id %q belongs to the pipeline's queue", graph.MainQueue).Hintf("choose another")
 		case other != nil:
 			p.problems.Errorf(graph.CodeDuplicateID, id.Pos, "the id %q is used twice", id.Text).Hintf("rename this one or the one at %s", other.Pos)
 		default:

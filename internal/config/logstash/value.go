@@ -120,10 +120,12 @@ func (p *parser) scalar(isKey bool) (graph.Value, bool) {
 	v := graph.Value{Kind: graph.String, Pos: p.pos(start)}
 	ends := func() bool { return endsToken(p.rest()) || isKey && p.peek(":") }
 	if p.atQuote() {
-		var ok bool
-		if v.Text, ok = p.quoted(); p.SupportEscapes {
-			v.Text = cond.Unescape(v.Text)
+		written, ok := p.quoted()
+		v.Text = written
+		if p.SupportEscapes {
+			v.Text = cond.Unescape(written)
 		}
+		v.Verbatim = v.Text == written
 		// Logstash needs no space between a hash's value and its next key.
 		if ok && !ends() && !p.atKey() {
 			p.fail(start, "this string ends in the middle of other text", "a quote is missing, or one inside the string needs the other kind round it")

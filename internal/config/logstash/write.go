@@ -113,7 +113,7 @@ func (w *writer) plugin(v *graph.Vertex, newline string) {
 	base := baseID(v)
 	if v.ID == twinID(base, w.twins[base]+1) {
 		w.twins[base]++ // Parse will generate this id again
-	} else if v.ID == MainQueue {
+	} else if v.ID == graph.MainQueue {
 		w.refuse("in a config that id belongs to the queue")
 	} else {
 		options = append([]graph.Entry{{Key: "id", Value: graph.Value{Kind: graph.String, Text: v.ID}}}, options...)

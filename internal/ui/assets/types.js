@@ -41,6 +41,7 @@
  * @typedef {{name: string, type: string, help: string, default: string, values: string[] | null, required: boolean,
  *   advanced: boolean, secret: boolean, common: boolean}} Option
  * @typedef {{component: string, summary: string, options: Option[]}} Plugin
+ * @typedef {{name: string, title: string, ending: string}} Syntax
  * @typedef {{severity: "error" | "warning" | "info", code: string, message: string, hint?: string, vertex?: string, option?: string}} Problem
  */
 

@@ -39,6 +39,7 @@ func problemsAt(t *testing.T, options string) (problems plugin.Problems) {
 	v := loadtest.Vertex(t, Spec(), options)
 	for i := range v.Options {
 		v.Options[i].Value.Pos = plugin.Pos{File: "a.conf", Line: 10, Column: 20}
+		v.Options[i].Value.Verbatim = true
 	}
 	loadtest.Of(plugintest.NewLoader(t, Spec())).Load(v, &problems)
 	return problems

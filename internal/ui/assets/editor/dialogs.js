@@ -1,4 +1,4 @@
-/** @import { Vertex } from "../types.js" */
+/** @import { Syntax, Vertex } from "../types.js" */
 import { post } from "../api.js";
 import { button, errorBox, fill, h, iconButton, set, write } from "../dom.js";
 import { count } from "../format.js";
@@ -28,8 +28,11 @@ export function pasteDialog(pipeline, take) {
     h("div", { class: "row" }, h("small", { class: "spacer" }, "Comments are not kept."), button("Open", load, { class: "primary" })));
 }
 
-/** Shows a draft as text, to copy or save. @param {string} pipeline @param {Vertex[]} vertices @param {number} errors */
-export function exportDialog(pipeline, vertices, errors) {
+/**
+ * Shows a draft as text, to copy or save.
+ * @param {Syntax[]} syntaxes @param {string} pipeline @param {Vertex[]} vertices @param {number} errors
+ */
+export function exportDialog(syntaxes, pipeline, vertices, errors) {
   const body = h("div", { class: "exported" });
   const save = h("a", { class: "button primary" }, "Download");
   const copy = button("Copy", async () => {
@@ -37,7 +40,7 @@ export function exportDialog(pipeline, vertices, errors) {
     await navigator.clipboard?.writeText(body.textContent ?? "").then(() => write(copy, "Copied"), () => write(copy, "Press Ctrl+C"));
   });
   let wanted = "";
-  const show = async (/** @type {string} */ format) => {
+  const show = async (/** @type {Syntax} */ { name: format, ending }) => {
     wanted = format;
     for (const tab of tabs) set(tab, "aria-pressed", String(tab.value === format));
     write(copy, "Copy");
@@ -47,15 +50,15 @@ export function exportDialog(pipeline, vertices, errors) {
       if (wanted !== format) return;
       fill(body, h("pre", { tabindex: 0 }, text));
       URL.revokeObjectURL(save.href);
-      Object.assign(save, { href: URL.createObjectURL(new Blob([text])), download: `pipeline.${format}`, hidden: (copy.hidden = false) });
+      Object.assign(save, { href: URL.createObjectURL(new Blob([text])), download: `pipeline${ending}`, hidden: (copy.hidden = false) });
     } catch (error) {
       if (wanted === format) fill(body, errorBox(error));
     }
   };
-  const tabs = [["yaml", "Graph YAML"], ["conf", "Logstash .conf"]].map(([value, label]) => button(label, () => show(value), { value }));
+  const tabs = syntaxes.map((syntax) => button(syntax.title, () => show(syntax), { value: syntax.name }));
   open("Export", h("div", { class: "joined" }, tabs),
     errors > 0 && h("p", { class: "notice bad" }, `The draft has ${count(errors, "error")}, so it will not run as it is.`), body,
     h("div", { class: "row" }, h("small", { class: "spacer" }, "Run it with sluice run -f FILE. The running process is not changed."), copy, save))
     .addEventListener("close", () => URL.revokeObjectURL(save.href));
-  show("yaml");
+  show(syntaxes[0]);
 }

@@ -1,7 +1,7 @@
 /** @import { Member } from "../graph/model.js" */
 /** @import { BoxLook } from "../graph/shapes.js" */
 /** @import { Feed } from "../live/feed.js" */
-/** @import { Plugin, Problem, Vertex } from "../types.js" */
+/** @import { Plugin, Problem, Syntax, Vertex } from "../types.js" */
 import { get, post } from "../api.js";
 import { button, errorBox, fill, h, iconButton, pill, set, typing } from "../dom.js";
 import { count } from "../format.js";
@@ -23,6 +23,8 @@ const toneOf = (problem) => (problem.severity === "error" ? "bad" : "warn");
 export class Editor {
   /** @type {Plugin[]} */
   plugins = [];
+  /** @type {Syntax[]} */
+  syntaxes = [];
   /** @type {Problem[]} */
   problems = [];
   /** @type {Map<string | undefined, Problem[]>} */
@@ -75,7 +77,7 @@ export class Editor {
         h("div", { class: "row bar" }, h("small", {}, "Start from"),
           h("div", { class: "joined" }, button("Running graph", running), button("Pasted config", paste), button("Nothing", () => this.start([]))),
           h("div", { class: "joined" }, this.undo, this.redo), h("span", { class: "spacer" }),
-          button("Export", () => exportDialog(this.pipeline(), this.draft.vertices, this.problems.filter((p) => p.severity === "error").length), { class: "primary" })),
+          button("Export", () => exportDialog(this.syntaxes, this.pipeline(), this.draft.vertices, this.problems.filter((p) => p.severity === "error").length), { class: "primary" })),
         this.canvas.root, this.verdict),
       h("aside", { "aria-label": "Details" }, h("div", { class: "tabs" }, this.tabs), this.form, this.trial.root));
   }
@@ -93,7 +95,7 @@ export class Editor {
     if (this.started) return;
     this.started = true;
     try {
-      this.plugins = await get("plugins");
+      [this.plugins, this.syntaxes] = await Promise.all([get("plugins"), get("syntaxes")]);
     } catch (error) {
       this.started = false;
       return fill(this.verdict, errorBox(error));

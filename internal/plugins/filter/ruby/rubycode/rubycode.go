@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,18 +25,23 @@ type Text struct {
 	// is empty, and Start names the file.
 	Option string
 	Start  plugin.Pos
+	// verbatim is false where folding or escapes hide the place of a character in the option.
+	verbatim bool
 }
 
 // Option returns the code of an option.
-func Option(env *plugin.Env, name, code string) Text { return Text{code, name, env.At(name)} }
+func Option(env *plugin.Env, name, code string) Text {
+	written := graph.Find(load.SiteOf(env).Vertex.Options, name)
+	return Text{Code: code, Option: name, Start: env.At(name), verbatim: written != nil && written.Value.Verbatim}
+}
 
 // place returns the place of a line and column of the code, and words for what it leaves out.
 func (t Text) place(line, column int) (plugin.Pos, string) {
 	at := t.Start
-	switch ext := filepath.Ext(at.File); {
+	switch {
 	case t.Option == "":
 		at.Line, at.Column = line, max(column, 1)
-	case ext == ".yaml" || ext == ".yml" || ext == ".json": // folding and escapes hide the exact place
+	case !t.verbatim:
 		return at, fmt.Sprintf(" (line %d of %s)", line, t.Option)
 	case line == 1:
 		at.Column += max(column, 1)

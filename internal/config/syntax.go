@@ -1,0 +1,101 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/config/logstash"
+	"github.com/sluice/sluice/internal/config/settings"
+	"github.com/sluice/sluice/internal/config/yaml"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/cond"
+	"github.com/sluice/sluice/plugin"
+)
+
+// Syntax is a front end: one way to write a pipeline as text.
+type Syntax struct {
+	// Name is what --format takes, and Title what people call it.
+	Name, Title string
+	// Endings are those of its file names. A file that is written gets the first.
+	Endings []string
+	// Looks tells users which text is recognised as this syntax.
+	Looks string
+
+	// language names a file of this syntax in messages. Syntaxes of one language share parse, and
+	// their files can make one pipeline.
+	language string
+	// recognise reports whether a source is in this syntax. Its text starts after any blanks and
+	// comments. It may be nil.
+	recognise func(Source) bool
+	parse     func([]Source, Options) (*graph.Graph, plugin.Problems)
+	// write is nil for a syntax that is only read.
+	write func(*graph.Graph, Options) ([]byte, error)
+	// writeUnder replaces write in Convert, for a syntax that leaves part of a pipeline to the settings.
+	writeUnder func(*graph.Graph, Options, *settings.Settings) ([]byte, error)
+}
+
+// Syntaxes returns every front end. A source is in the first that recognises its text, or else in
+// the first with its file ending, or else in the last.
+func Syntaxes() []Syntax {
+	return []Syntax{
+		{
+			Name: "yaml", Title: "Graph YAML", Endings: []string{".yaml", ".yml"}, language: "a graph",
+			Looks: "It starts with `graph:` or `---`.", recognise: looksLikeYAML, parse: parseGraphs,
+			write: func(g *graph.Graph, _ Options) ([]byte, error) { return yaml.Write(g) },
+		},
+		{
+			Name: "json", Title: "Graph JSON", Endings: []string{".json"}, language: "a graph",
+			Looks: "It starts with `{`. In a `.conf` file it must also hold `\"graph\"`.", recognise: looksLikeJSON, parse: parseGraphs,
+			write: func(g *graph.Graph, _ Options) ([]byte, error) { return yaml.WriteJSON(g), nil },
+		},
+		{
+			Name: "conf", Title: "Logstash .conf", Endings: []string{".conf"}, language: "a Logstash config",
+			Looks: "Anything else.", parse: parseLogstash,
+			write: writeLogstash, writeUnder: writeLogstashUnder,
+		},
+	}
+}
+
+// Writable reports whether a graph can be written in the syntax.
+func (s Syntax) Writable() bool { return s.write != nil }
+
+func syntaxOf(source Source) Syntax {
+	syntaxes := Syntaxes()
+	source.Text = source.Text[cond.SpaceLen(source.Text):]
+	for _, s := range syntaxes {
+		if s.recognise != nil && s.recognise(source) {
+			return s
+		}
+	}
+	ending := strings.ToLower(filepath.Ext(source.Name))
+	for _, s := range syntaxes {
+		if slices.Contains(s.Endings, ending) {
+			return s
+		}
+	}
+	return syntaxes[len(syntaxes)-1]
+}
+
+func looksLikeYAML(s Source) bool {
+	return strings.HasPrefix(s.Text, "graph:") || strings.HasPrefix(s.Text, "---")
+}
+
+// looksLikeJSON allows for a Logstash config that is split over files, one of which starts with the
+// brace of a section.
+func looksLikeJSON(s Source) bool {
+	if !strings.HasPrefix(s.Text, "{") {
+		return false
+	}
+	return !strings.HasSuffix(s.Name, ".conf") || strings.Contains(s.Text, `"graph"`)
+}
+
+func parseLogstash(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
+	var files []logstash.File
+	for _, s := range sources {
+		files = append(files, logstash.File(s))
+	}
+	return logstash.Parse(files, o.logstash())
+}
+
+func writeLogstash(g *graph.Graph, o Options) ([]byte, error) { return logstash.Write(g, o.logstash()) }
