@@ -2,18 +2,16 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
-	"math/rand/v2"
-	"strings"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/net/dial"
-	"github.com/sluice/sluice/internal/net/tlsconfig"
-	"github.com/sluice/sluice/internal/wire/resp"
+	"github.com/sluice/sluice/internal/wire/redisconn"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -21,21 +19,15 @@ import (
 type Options struct {
 	Key                 event.Template `opt:"key,required" help:"The name of the list or channel."`
 	DataType            string         `opt:"data_type,required" enum:"list,channel" help:"Whether events are appended to a list or published to a channel."`
-	Host                []string       `opt:"host" default:"127.0.0.1" help:"The servers, each with or without a port. One is used until it fails."`
-	Port                int            `opt:"port" default:"6379" min:"1" max:"65535" help:"The port of hosts that name none."`
 	ShuffleHosts        bool           `opt:"shuffle_hosts" default:"true" help:"Try the hosts in a random order."`
-	DB                  int            `opt:"db" default:"0" min:"0" help:"The number of the database."`
-	Username            string         `opt:"username" help:"The user, on a server with access control lists."`
-	Password            plugin.Secret  `opt:"password" help:"The password."`
 	Codec               plugin.Codec   `opt:"codec" default:"json" help:"How each event is written."`
-	Timeout             time.Duration  `opt:"timeout" default:"5" min:"0" help:"How long connecting, or a read or write, may take."`
 	ReconnectInterval   time.Duration  `opt:"reconnect_interval" default:"1" min:"0" help:"The longest wait between attempts."`
 	CongestionThreshold int64          `opt:"congestion_threshold" default:"0" min:"0" help:"Events wait while their list is longer than this; 0 means no limit."`
 	CongestionInterval  time.Duration  `opt:"congestion_interval" default:"1" min:"0" help:"How long they wait before the list is measured again."`
 	Batch               struct{}       `opt:"batch" ignored:"each of the pipeline's batches is always sent at once"`
 	BatchEvents         struct{}       `opt:"batch_events" ignored:"use pipeline.batch.size"`
 	BatchTimeout        struct{}       `opt:"batch_timeout" ignored:"events are never held back"`
-	tlsconfig.Client
+	redisconn.Options
 }
 
 //go:embed doc.md
@@ -52,26 +44,39 @@ const (
 
 type output struct {
 	Options
-	*dial.Pool[*resp.Session]
+	client *redisconn.Client
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
-	hosts := dial.Addresses(env, "host", o.Port, o.Host...)
+	client := o.NewClient(env, "")
+	client.Connections = maxConnections
 	if o.ShuffleHosts {
-		rand.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
+		client.Shuffle()
 	}
-	dialer := &dial.Dialer{Network: "tcp", Addresses: hosts, TLS: o.Config(env, false), Timeout: o.Timeout}
-	login := resp.Login{Username: o.Username, Password: string(o.Password), DB: o.DB, Timeout: o.Timeout}
-	return &output{o, dial.NewPool(dialer, maxConnections, login.Open)}, nil
+	return &output{o, client}, nil
 }
 
 func (o *output) Policy() plugin.Policy { return plugin.Policy{MaxBackoff: o.ReconnectInterval} }
 
+// Probe logs in and pings. A user who may only write is refused the ping, which shows as much.
+func (o *output) Probe(ctx context.Context) error {
+	return o.client.Do(ctx, func(c redis.UniversalClient) error {
+		err := c.Ping(ctx).Err()
+		if redis.HasErrorPrefix(err, "NOPERM") {
+			return nil
+		}
+		return err
+	})
+}
+
+func (o *output) Close() error { return o.client.Close() }
+
 // command is one RPUSH or PUBLISH.
 type command struct {
 	key    string
-	values []byte
+	words  []any
+	bytes  int
 	events []int
 }
 
@@ -81,30 +86,36 @@ func (c *command) settle(r *plugin.Results, outcome error) {
 	}
 }
 
+// once is a command that the cluster client may redirect, but does not send again after a failure.
+type once struct{ *redis.Cmd }
+
+func (once) NoRetry() bool { return true }
+
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	commands := o.encode(events, r)
 	if len(commands) == 0 {
 		return nil
 	}
-	return o.Do(ctx, func(s *resp.Session) (err error) {
-		if o.DataType == "channel" {
-			return o.run(s, "PUBLISH", commands, r)
+	return o.client.Do(ctx, func(c redis.UniversalClient) error {
+		if o.DataType == "channel" || o.CongestionThreshold == 0 {
+			return o.run(ctx, c, commands, r)
 		}
-		if o.CongestionThreshold > 0 {
-			if commands, err = o.uncongested(s, commands, r); err != nil {
-				return err
-			}
-		}
-		return o.run(s, "RPUSH", commands, r)
+		ready, unmeasured := o.uncongested(ctx, c, commands, r)
+		return cmp.Or(o.run(ctx, c, ready, r), unmeasured)
 	})
 }
 
 func (o *output) encode(events []*event.Event, r *plugin.Results) (commands []*command) {
+	verb := "rpush"
+	if o.DataType == "channel" {
+		verb = "publish"
+	}
 	var key, value []byte
 	lists := map[string]*command{}
 	for i, e := range events {
 		var err error
-		if key, err = o.Key.Append(key[:0], e); err == nil {
+		key, err = o.Key.Append(key[:0], e)
+		if err == nil {
 			value, err = o.Codec.Encode(value[:0], e)
 		}
 		if err != nil {
@@ -112,74 +123,69 @@ func (o *output) encode(events []*event.Event, r *plugin.Results) (commands []*c
 			continue
 		}
 		c := lists[string(key)]
-		if c == nil || len(c.values) > maxCommand {
-			c = &command{key: string(key)}
-			if commands = append(commands, c); o.DataType == "list" {
+		if c == nil || c.bytes > maxCommand {
+			c = &command{key: string(key), words: []any{verb, string(key)}}
+			commands = append(commands, c)
+			if o.DataType == "list" {
 				lists[c.key] = c
 			}
-			if o.DataType == "list" && o.Key.IsStatic() {
-				c.values = make([]byte, 0, min((len(value)+32)*(len(events)-i), maxCommand))
-			}
 		}
-		c.values, c.events = resp.AppendWord(c.values, value), append(c.events, i)
+		c.words = append(c.words, string(value))
+		c.bytes += len(value)
+		c.events = append(c.events, i)
 	}
 	return commands
 }
 
-// uncongested throttles the commands whose list is too long, and returns the others.
-func (o *output) uncongested(s *resp.Session, commands []*command, r *plugin.Results) (rest []*command, err error) {
-	var request []byte
-	for _, c := range commands {
-		request = resp.AppendCommand(request, "LLEN", c.key)
-	}
-	if err := s.Send(request); err != nil {
-		return nil, err
-	}
-	for _, c := range commands {
-		reply, err := s.Receive()
-		if err != nil && !isWrongType(err) {
-			return nil, err
-		}
-		if n, _ := reply.Int(); n > o.CongestionThreshold {
-			c.settle(r, plugin.Throttled(fmt.Errorf("the list %.100q has %d items, above congestion_threshold", c.key, n), o.CongestionInterval))
-		} else {
-			rest = append(rest, c)
+// uncongested throttles the commands whose list is too long, and returns those that can be sent. The
+// error is for those whose list could not be measured.
+func (o *output) uncongested(ctx context.Context, client redis.UniversalClient, commands []*command, r *plugin.Results) (ready []*command, failure error) {
+	replies := exchange(ctx, client, commands, func(c *command) []any { return []any{"llen", c.key} })
+	for i, c := range commands {
+		length, err := replies[i].Int64()
+		switch {
+		case err != nil && !isWrongType(err):
+			failure = err
+		case length > o.CongestionThreshold:
+			c.settle(r, plugin.Throttled(fmt.Errorf("the list %.100q has %d items, above congestion_threshold", c.key, length), o.CongestionInterval))
+		default:
+			ready = append(ready, c)
 		}
 	}
-	return rest, nil
+	return ready, failure
 }
 
-// run sends the commands in one write. It returns the last refusal that was the server's fault,
-// such as READONLY or OOM, so that the next attempt tries the next host.
-func (o *output) run(s *resp.Session, verb string, commands []*command, r *plugin.Results) (refusal error) {
-	var request []byte
-	for _, c := range commands {
-		request = resp.AppendArray(request, 2+len(c.events))
-		request = append(resp.AppendWord(resp.AppendWord(request, verb), c.key), c.values...)
-	}
-	if err := s.Send(request); err != nil {
-		return err
-	}
-	for _, c := range commands {
-		reply, err := s.Receive()
-		_, refused := errors.AsType[resp.Error](err)
+// run sends the commands. It returns the last failure that was no event's fault, such as READONLY or
+// OOM, so that the next attempt tries the next host.
+func (o *output) run(ctx context.Context, client redis.UniversalClient, commands []*command, r *plugin.Results) (failure error) {
+	replies := exchange(ctx, client, commands, func(c *command) []any { return c.words })
+	for i, c := range commands {
+		reply, err := replies[i].Result()
+		_, counted := reply.(int64)
 		switch {
 		case isWrongType(err) && !o.Key.IsStatic():
 			c.settle(r, plugin.Rejected(fmt.Errorf("key %.100q: %w", c.key, err)))
-		case refused:
-			refusal = fmt.Errorf("%s %.100q: %w", verb, c.key, err)
 		case err != nil:
-			return err
-		case reply.Kind() != event.KindInt:
-			return fmt.Errorf("%s got the unexpected reply %.40s", verb, reply)
+			failure = fmt.Errorf("%s %.100q: %w", c.words[0], c.key, err)
+		case !counted:
+			failure = fmt.Errorf("%s got the unexpected reply %.40v", c.words[0], reply)
 		default:
 			c.settle(r, nil)
 		}
 	}
-	return refusal
+	return failure
 }
 
-func isWrongType(err error) bool {
-	refusal, _ := errors.AsType[resp.Error](err)
-	return strings.HasPrefix(string(refusal), "WRONGTYPE")
+// exchange sends words for each command, without waiting between them, and returns the replies.
+func exchange(ctx context.Context, client redis.UniversalClient, commands []*command, words func(*command) []any) []*redis.Cmd {
+	pipeline := client.Pipeline()
+	replies := make([]*redis.Cmd, len(commands))
+	for i, c := range commands {
+		replies[i] = redis.NewCmd(ctx, words(c)...)
+		_ = pipeline.Process(ctx, once{replies[i]}) // only queues it
+	}
+	_, _ = pipeline.Exec(ctx) // each reply has its own error
+	return replies
 }
+
+func isWrongType(err error) bool { return redis.HasErrorPrefix(err, "WRONGTYPE") }
