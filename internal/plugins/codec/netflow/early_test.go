@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 func TestTemplatesSurviveACrashWithNoOptionSet(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, data := plugintest.Loader(t, Spec()), ipfix(set(257, "0005"))
+		l, data := plugintest.NewLoader(t, Spec()), ipfix(set(257, "0005"))
 		c := plugintest.Codec(t, l, `{}`)
 		from(c, "192.0.2.1", ipfix(set(2, "0100 0001 0001 0002")), ipfix(set(2, "0101 0001 0002 0002")))
 		time.Sleep(saveGap) // no packet follows the second template
@@ -33,8 +34,8 @@ func TestTemplatesSurviveACrashWithNoOptionSet(t *testing.T) {
 }
 
 func TestFlowsWaitForTheirTemplateWithinABound(t *testing.T) {
-	l, memory := plugintest.Loader(t, Spec()), budget.New(1<<20)
-	l.Host.Budget = memory
+	l, memory := plugintest.NewLoader(t, Spec()), budget.New(1<<20)
+	loadtest.Of(l).Host.Budget = memory
 	c := plugintest.Codec(t, l, `{}`).(*codec)
 	const sent = 1000
 	from(c, "192.0.2.2", ipfix(set(256, "0009")))

@@ -65,7 +65,7 @@ func TestVersions(t *testing.T) {
 		"ipv4_src_addr":"192.0.2.1","ipv4_dst_addr":"192.0.2.2","ipv4_next_hop":"0.0.0.0","input_snmp":1,"output_snmp":2,"in_pkts":5,"in_bytes":230,
 		"first_switched":"2020-09-13T12:26:38.000Z","last_switched":"2020-09-13T12:26:39.000Z","l4_src_port":54435,"l4_dst_port":22,
 		"tcp_flags":16,"protocol":6,"src_tos":0,"src_as":0,"dst_as":0,"src_mask":24,"dst_mask":25`),
-		flow(`"version":9,"flow_seq_num":3,"flowset_id":256,"first_switched":"2020-09-13T12:26:40.500Z","in_src_mac":"02:00:00:aa:bb:01",
+		flow(`"version":9,"flow_seq_num":3,"flowset_id":256,"first_switched":"2020-09-13T12:26:39.500Z","in_src_mac":"02:00:00:aa:bb:01",
 		"forwarding_status":{"status":1,"reason":2},"application_id":"13..80","unknown_0_28672":"beef"`),
 		flow(`"version":9,"flow_seq_num":3,"flowset_id":257,"scope_system":9,"sampling_interval":100`))
 	want := flow(`"version":10,"sourceIPv6Address":"2001:db8::1","interfaceName":"et","flowStartMilliseconds":"2020-09-13T12:26:40.123Z",
@@ -73,6 +73,11 @@ func TestVersions(t *testing.T) {
 	plugintest.WantStream(t, c, ipfixPacket+ipfixPacket, want, want)
 	plugintest.WantEvents(t, plugintest.Decode(t, load(t, `{"versions":[9]}`), v5Packet))
 	plugintest.WantEvents(t, plugintest.Decode(t, c, "\x00\x09ab"), `{"message":"AAlhYg==","tags":["_netflowparsefailure"]}`)
+}
+
+func TestAFlowThatBeganBeforeTheUptimeWrapped(t *testing.T) {
+	plugintest.WantEvents(t, plugintest.Decode(t, load(t, `{}`), v9(set(0, "0100 0001 0016 0004"), set(256, "fffffc18"))),
+		flow(`"version":9,"flow_seq_num":3,"flowset_id":256,"first_switched":"2020-09-13T12:26:29.000Z"`))
 }
 
 func from(c plugin.Codec, sender string, packets ...string) []*event.Event {

@@ -87,13 +87,11 @@ func (h *header) instant(f format, n uint64) time.Time {
 		const from1900 = 2_208_988_800
 		return time.Unix(int64(n>>32)-from1900, int64(n&math.MaxUint32*1e9>>32))
 	}
-	// Logstash forgets to borrow a second: always in version 9, and in version 5 when it needs one.
 	ago := h.uptime - int64(n)
-	t := h.sent.Add(-time.Duration(ago) * time.Millisecond)
-	if h.version == 9 || (ago%1000+1000)%1000*1e6 > int64(h.sent.Nanosecond()) {
-		t = t.Add(time.Second)
+	if ago < math.MinInt32 { // the uptime has wrapped, as it does every 49 days
+		ago += 1 << 32
 	}
-	return t
+	return h.sent.Add(-time.Duration(ago) * time.Millisecond)
 }
 
 type bitField struct {
