@@ -38,6 +38,11 @@ func checksum(start uint32, data []byte) uint32 {
 // users' bytes should have a random salt, kept in its name: a reader that searches past damage
 // then cannot mistake part of an event for a frame. Any other file can use 0.
 func AppendFrame(dst []byte, salt uint32, f Frame) []byte {
+	return append(AppendHeader(dst, salt, f), f.Payload...)
+}
+
+// AppendHeader is AppendFrame for a caller that writes the payload itself.
+func AppendHeader(dst []byte, salt uint32, f Frame) []byte {
 	start := len(dst)
 	dst = append(append(dst, magic...), f.Version, f.Kind)
 	dst = binary.LittleEndian.AppendUint32(dst, f.Count)
@@ -45,8 +50,7 @@ func AppendFrame(dst []byte, salt uint32, f Frame) []byte {
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(f.Time))
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(len(f.Payload)))
 	dst = binary.LittleEndian.AppendUint32(dst, checksum(0, f.Payload))
-	dst = binary.LittleEndian.AppendUint32(dst, checksum(salt, dst[start:]))
-	return append(dst, f.Payload...)
+	return binary.LittleEndian.AppendUint32(dst, checksum(salt, dst[start:]))
 }
 
 // ParseFrame returns the frame that data starts with, and whether a whole, intact one is there.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/sluice/sluice/internal/headroom"
 )
 
 // Damage is the error for a stretch of a file that holds no intact frame.
@@ -112,6 +114,7 @@ func (r *Reader) peek(at int64, n int) ([]byte, error) {
 	if n > readAhead/4 {
 		size = n + HeaderSize
 	}
+	headroom.Make(size)
 	window := make([]byte, min(int64(size), left))
 	got, err := r.File.ReadAt(window, at)
 	if got < len(window) {

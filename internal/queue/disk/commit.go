@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/store"
@@ -126,10 +127,22 @@ func (c *committer) write(seq uint64) (size int64, err error) {
 					return 0, err
 				}
 			}
-			buffer = store.AppendFrame(buffer, c.segment.salt, store.Frame{
-				Version: formatVersion, Kind: f.kind, Seq: seq, Count: uint32(f.events), Time: p.at.UnixNano(), Payload: p.payloads[start:f.end],
+			payload := p.payloads[start:f.end]
+			buffer = store.AppendHeader(buffer, c.segment.salt, store.Frame{
+				Version: formatVersion, Kind: f.kind, Seq: seq, Count: uint32(f.events), Time: p.at.UnixNano(), Payload: payload,
 			})
 			seq, start = seq+uint64(f.events), f.end
+			if len(payload) < headroom.Large {
+				buffer = append(buffer, payload...)
+				continue
+			}
+			if err := flush(); err != nil {
+				return 0, err
+			}
+			if _, err := c.file.WriteAt(payload, size); err != nil { // not copied
+				return 0, err
+			}
+			size += int64(len(payload))
 		}
 	}
 	if cap(buffer) <= maxKeptBytes {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -82,6 +83,7 @@ func (k *packer) pack(events []*event.Event) *push {
 		p.awaited = events[i].Awaited()
 	}
 	for len(events) > 0 {
+		headroom.Make(events[0].Size())
 		start, frame := len(p.payloads), packed{kind: kindEvents}
 		p.payloads, frame.events = eventops.AppendBinaryUpTo(p.payloads, events, frameBytes)
 		p.rawSize += len(p.payloads) - start

@@ -15,6 +15,9 @@ var ErrOpenQuote = errors.New("no closing quote")
 // Dialect reads rows as Ruby's CSV does. encoding/csv cannot stand in: it has no other quote, no
 // longer separator, and does not tell an empty value from a quoted one.
 type Dialect struct {
+	// MaxCells bounds the values of a row. Zero is no bound.
+	MaxCells int
+
 	separator, quote string
 	// stops are the bytes at which an unquoted value may end.
 	stops [256]bool
@@ -54,6 +57,8 @@ func (d *Dialect) AppendRow(cells []event.Value, s string, a *event.Arena) (row 
 			v, s = event.String(s[:n]), s[n:]
 		}
 		switch cells = append(cells, v); {
+		case d.MaxCells > 0 && len(cells) > d.MaxCells:
+			return cells, s, fmt.Errorf("more than %d columns would not fit in memory (the setting limits.memory)", d.MaxCells)
 		case starts(s, d.separator):
 			s = s[len(d.separator):]
 		case atRowEnd(s):

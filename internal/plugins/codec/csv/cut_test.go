@@ -9,7 +9,7 @@ import (
 )
 
 func TestThePiecesOfARowStayTextAndTheHeaderHolds(t *testing.T) {
-	c := plugintest.Codec(t, plugintest.Loader(t, Spec()), `{"autodetect_column_names":true}`)
+	c := plugintest.Codec(t, plugintest.NewLoader(t, Spec()), `{"autodetect_column_names":true}`)
 	d := c.NewDecoder().(*decoder)
 	var b event.Batch
 	for _, data := range []string{"a,b\n11,2", "2\n3,\"x\nyy", "y\nv,w\nz\"\n4,5\n"} {
@@ -29,7 +29,7 @@ func TestThePiecesOfARowStayTextAndTheHeaderHolds(t *testing.T) {
 }
 
 func TestInputsCanSeeTheCharset(t *testing.T) {
-	if framing.ReadsASCII(plugintest.Codec(t, plugintest.Loader(t, Spec()), `{"charset":"UTF-16LE"}`).NewDecoder()) {
+	if framing.ReadsASCII(plugintest.Codec(t, plugintest.NewLoader(t, Spec()), `{"charset":"UTF-16LE"}`).NewDecoder()) {
 		t.Error("UTF-16 counts as ASCII")
 	}
 }

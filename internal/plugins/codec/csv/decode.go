@@ -15,6 +15,9 @@ import (
 
 const failureTag = "_csvparsefailure"
 
+// keptCells is the widest row whose scratch memory is kept for the next.
+const keptCells = 4096
+
 var errAfterRow = errors.New("a carriage return ends the row before its line ends")
 
 // decoder is the framing.Table of one stream.
@@ -119,7 +122,9 @@ func (d *decoder) row(b *event.Batch, text string) error {
 	a := &b.Arena
 	cells, rest, err := d.dialect.AppendRow(d.cells[:0], text, a)
 	defer clear(cells)
-	d.cells = cells
+	if cap(cells) <= keptCells {
+		d.cells = cells
+	}
 	switch {
 	case err != nil:
 		return err

@@ -84,7 +84,7 @@ type filter struct {
 	event              *event.Event
 	prefix             string
 	included, excluded []string // what the templates among the keys gave
-	searches           int
+	searches, values   int
 	growth             load.Growth
 	deadline           time.Time
 }
@@ -114,7 +114,7 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 }
 
 func (f *filter) parseEvent(e *event.Event) (found *pairs, err error) {
-	f.event, f.searches, f.deadline = e, 0, time.Time{}
+	f.event, f.searches, f.values, f.deadline = e, 0, 0, time.Time{}
 	f.growth = load.Growth{Limit: f.limits.EventBytes}
 	if f.prefix, err = f.Prefix.Text(e); err != nil {
 		return nil, err

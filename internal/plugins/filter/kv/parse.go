@@ -100,6 +100,10 @@ func (f *filter) add(found *pairs, key, text string, depth int) (err error) {
 	if len(f.IncludeKeys) > 0 && !f.include.has(key, f.included) || len(f.ExcludeKeys) > 0 && f.exclude.has(key, f.excluded) {
 		return nil
 	}
+	f.values++
+	if most := f.limits.JSONValues / 2; most > 0 && f.values > most { // a pair is gathered before it is stored
+		return fmt.Errorf("more than %d pairs would not fit in memory (the setting limits.memory)", most)
+	}
 	if f.prefix != "" {
 		if err := f.growth.Add(len(f.prefix)); err != nil {
 			return err

@@ -53,6 +53,18 @@ func (p *parser) newNode(kind nodeKind) *node {
 	return &p.nodes[p.count-1]
 }
 
+// hasRoom ends the reading of a document that has too many nodes. The tree comes on top of the
+// fields that are made of it, so it gets half of what JSON does.
+func (p *parser) hasRoom() bool {
+	most := p.limits.JSONValues / 2
+	if most == 0 || p.count <= most {
+		return true
+	}
+	p.note(&p.overLimit, "more than %d nodes would not fit in memory (the setting limits.memory)", most)
+	p.rest = ""
+	return false
+}
+
 // note keeps the first fault of its sort.
 func (p *parser) note(sort *error, format string, args ...any) {
 	if *sort == nil {
@@ -123,7 +135,7 @@ func (p *parser) name() string {
 
 // content reads the children of parent, and its end tag.
 func (p *parser) content(parent *node, depth int) {
-	for p.rest != "" {
+	for p.rest != "" && p.hasRoom() {
 		switch {
 		case p.rest[0] != '<':
 			p.text(parent)
@@ -204,7 +216,7 @@ func (p *parser) element(parent *node, depth int) {
 
 func (p *parser) attributes(n *node) {
 	names := make([]string, 0, 16)
-	for link := &n.attributes; p.rest != "" && p.rest[0] != '>' && p.rest[0] != '/'; p.skipSpace() {
+	for link := &n.attributes; p.rest != "" && p.rest[0] != '>' && p.rest[0] != '/' && p.hasRoom(); p.skipSpace() {
 		a := p.named(attributeNode)
 		equals := p.skip("=")
 		if p.skipSpace(); !equals || !p.atQuote() {
