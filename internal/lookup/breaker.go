@@ -37,7 +37,10 @@ func (b *Breaker) Do(call func() error) error {
 	defer b.mu.Unlock()
 	if err == nil || took < slowFailure {
 		b.failures, b.until = 0, time.Time{}
-	} else if b.failures++; b.failures >= slowFailures {
+		return err
+	}
+	b.failures++
+	if b.failures >= slowFailures {
 		b.until, b.cause = time.Now().Add(min(took, longestRest)), fmt.Errorf("not tried, because the service has stopped answering: %w", err)
 	}
 	return err

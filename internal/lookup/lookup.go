@@ -1,5 +1,5 @@
 // Package lookup lets a filter ask a service about a whole batch at once: it gathers the distinct
-// questions, runs them as one bounded set, caches answers, and stops waiting on a silent service.
+// questions, runs them as one bounded set, and stops waiting on a silent service.
 package lookup
 
 import (
@@ -27,13 +27,16 @@ func Gather[A, Q, E any](events []E, ask func(E) (key string, question Q, err er
 	seen := make(map[string]*Call[Q, A], len(events))
 	for i, e := range events {
 		key, question, err := ask(e)
-		if each[i] = seen[key]; each[i] != nil && err == nil {
+		if earlier := seen[key]; earlier != nil && err == nil {
+			each[i] = earlier
 			continue
 		}
-		if each[i] = (&Call[Q, A]{Key: key, Question: question, Err: err}); err != nil {
+		each[i] = &Call[Q, A]{Key: key, Question: question, Err: err}
+		if err != nil {
 			continue
 		}
-		if distinct = append(distinct, each[i]); key != "" {
+		distinct = append(distinct, each[i])
+		if key != "" {
 			seen[key] = each[i]
 		}
 	}
@@ -67,7 +70,8 @@ func Apply[Q, A any](b *plugin.Batch, each []*Call[Q, A], tags []string, store f
 		if err == nil {
 			err = store(e, each[0].Answer)
 		}
-		if each = each[1:]; err != nil {
+		each = each[1:]
+		if err != nil {
 			b.Fail(e, err, tags...)
 		}
 	}

@@ -3,15 +3,11 @@ package lookup
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
@@ -41,19 +37,6 @@ func TestEqualKeysShareACallWithinTheLimit(t *testing.T) {
 	})
 }
 
-func TestCacheForgetsTheOldAndTheUnused(t *testing.T) {
-	c, now := NewCache[int](2, time.Minute), time.Now()
-	c.Put("a", 1, now)
-	c.Put("b", 2, now)
-	c.Get("a", now)
-	c.Put("c", 3, now.Add(time.Minute))
-	a, _ := c.Get("a", now.Add(time.Second))
-	_, unused := c.Get("b", now)
-	if _, old := c.Get("a", now.Add(time.Minute)); a != 1 || unused || old {
-		t.Error(a, unused, old)
-	}
-}
-
 func TestBreakerRestsOnlyAfterSlowFailures(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var b Breaker
@@ -74,31 +57,4 @@ func TestBreakerRestsOnlyAfterSlowFailures(t *testing.T) {
 			t.Error(got)
 		}
 	})
-}
-
-func TestCachesKeepToTheirAllowanceAndLeaveRoomForOtherState(t *testing.T) {
-	b, now := budget.New(32<<20), time.Now()
-	var allowances []*Allowance
-	for vertex := range 12 {
-		site := &load.Site{Env: plugin.Env{ID: strconv.Itoa(vertex)}, Process: load.Process{Budget: b}}
-		a := NewAllowance(&plugin.Env{Site: site})
-		c := NewCache[int](1e6, time.Minute).Within(a, func(bytes int) int { return bytes })
-		for i := range 500 {
-			c.Put(strconv.Itoa(i), 10_000, now)
-		}
-		c.Put("huge", 1<<20, now)
-		if _, newest := c.Get("499", now); !newest || c.entries.Len() > 160 {
-			t.Fatal(vertex, newest, c.entries.Len())
-		}
-		allowances = append(allowances, a)
-	}
-	if held, share := int(b.Report().Held), allowances[0].account.Share(); held < share/2 || held > share/4*3 {
-		t.Error(held)
-	}
-	for _, a := range allowances {
-		_ = a.Close()
-	}
-	if held := b.Report().Held; held != 0 {
-		t.Error(held)
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/lookup"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/plugin"
@@ -45,8 +46,8 @@ type filter struct {
 	Options
 	env          *plugin.Env
 	resolver     *resolver
-	hits, misses *lookup.Cache[string]
-	allowance    *lookup.Allowance
+	hits, misses *cache.Cache[string, string]
+	allowance    *cache.Allowance
 	skipped      notice.Limiter
 }
 
@@ -54,11 +55,11 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	env.Reads("resolve", o.Resolve...)
 	env.Reads("reverse", o.Reverse...)
 	env.Sets()
-	allowance, bytesOf := lookup.NewAllowance(env), func(answer string) int { return len(answer) }
+	allowance := cache.NewAllowance(env)
 	return &filter{
 		Options: o, env: env, resolver: newResolver(o, env), allowance: allowance,
-		hits:   lookup.NewCache[string](o.HitCacheSize, o.HitCacheTTL).Within(allowance, bytesOf),
-		misses: lookup.NewCache[string](o.FailedCacheSize, o.FailedCacheTTL).Within(allowance, bytesOf),
+		hits:   cache.NewExpiring[string, string](o.HitCacheSize, o.HitCacheTTL, allowance),
+		misses: cache.NewExpiring[string, string](o.FailedCacheSize, o.FailedCacheTTL, allowance),
 	}, nil
 }
 
@@ -186,20 +187,20 @@ func (f *filter) answer(ctx context.Context, calls []*lookup.Call[string, string
 	if reverse {
 		kind, ask = "PTR ", f.resolver.name
 	}
-	now := time.Now()
 	calls = slices.DeleteFunc(calls, func(c *lookup.Call[string, string]) (known bool) {
-		if _, known = f.misses.Get(kind+c.Key, now); !known {
-			c.Answer, known = f.hits.Get(kind+c.Key, now)
+		if _, failed := f.misses.Get(kind + c.Key); failed {
+			return true
 		}
+		c.Answer, known = f.hits.Get(kind + c.Key)
 		return known
 	})
 	lookup.Run(calls, concurrency, func(text string) (string, error) { return ask(ctx, text) })
-	now = time.Now()
 	for _, c := range calls {
+		key := kind + c.Key
 		if c.Answer == "" {
-			f.misses.Put(kind+c.Key, "", now)
+			f.misses.Put(key, "", len(key))
 		} else {
-			f.hits.Put(kind+c.Key, c.Answer, now)
+			f.hits.Put(key, c.Answer, len(key)+len(c.Answer))
 		}
 	}
 }

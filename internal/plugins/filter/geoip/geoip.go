@@ -68,7 +68,7 @@ func (f *filter) Close() error {
 	if f.db == nil {
 		return nil
 	}
-	return errors.Join(f.db.addresses.allowance.Close(), f.db.reader.Close())
+	return errors.Join(f.db.allowance.Close(), f.db.reader.Close())
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {

@@ -272,8 +272,7 @@ func BenchmarkLookup(b *testing.B) {
 		cache, towns, of int
 	}{{"address-cached", 10000, 1000, 1}, {"record-cached", 10000, 1000, 256}, {"thrashing", 10000, towns, 256}, {"uncached", 0, towns, 256}} {
 		b.Run(c.name, func(b *testing.B) {
-			db := loadDatabase(Options{Database: plugin.File(path), CacheSize: c.cache}, &plugin.Env{Host: plugin.Host{ECSMode: "disabled"}}, nil)
-			defer db.reader.Close()
+			db := start(b, path, c.cache).Plugin.(*filter).db
 			random, texts := rand.New(rand.NewPCG(1, 2)), make([]string, 1<<18)
 			for i := range texts {
 				town := random.IntN(c.towns)

@@ -2,7 +2,6 @@ package geoip
 
 import (
 	"errors"
-	"hash/maphash"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,8 +11,8 @@ import (
 
 	"github.com/oschwald/maxminddb-golang/v2"
 
+	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/internal/lookup"
 	"github.com/sluice/sluice/internal/spelling"
 	"github.com/sluice/sluice/plugin"
 )
@@ -59,10 +58,10 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 			"%s is never added from a %s database", fieldNames[f].option, reader.Metadata.DatabaseType)
 	}
 	wanted &= k.known
-	allowance := lookup.NewAllowance(env)
+	allowance := cache.NewAllowance(env)
 	return &database{
 		path: path, reader: reader, schema: newSchema(k, wanted), layout: newLayout(k, wanted, env.ECS()),
-		seed: maphash.MakeSeed(), addresses: newCache[string](o.CacheSize, allowance), records: newCache[uintptr](o.CacheSize, allowance),
+		allowance: allowance, addresses: newGated[string](o.CacheSize, allowance), records: newGated[uintptr](o.CacheSize, allowance),
 	}
 }
 

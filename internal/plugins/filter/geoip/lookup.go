@@ -2,7 +2,6 @@ package geoip
 
 import (
 	"fmt"
-	"hash/maphash"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/oschwald/maxminddb-golang/v2"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/cache"
 )
 
 // A database answers lookups for all the workers of one filter.
@@ -19,15 +19,14 @@ type database struct {
 	schema *node
 	layout layout
 
-	seed      maphash.Seed
-	addresses cache[string]  // whole results, by the text of the address
-	records   cache[uintptr] // results without the address's own fields, by the offset of the record
+	allowance *cache.Allowance
+	addresses gated[string]  // whole results, by the text of the address
+	records   gated[uintptr] // results without the address's own fields, by the offset of the record
 }
 
 // lookup returns the object for an address, frozen or from a, or null if there is none.
 func (db *database) lookup(a *event.Arena, d *decoder, text string) (event.Value, error) {
-	hash := maphash.String(db.seed, text)
-	if result, ok := db.addresses.get(hash, text); ok {
+	if result, ok := db.addresses.Get(text); ok {
 		return result, nil
 	}
 	addr, ok := parseAddress(text)
@@ -38,9 +37,8 @@ func (db *database) lookup(a *event.Arena, d *decoder, text string) (event.Value
 	if err != nil {
 		return event.Null(), fmt.Errorf("cannot read the record for %s in %s: %w", addr, db.path, err)
 	}
-	if len(text) <= longestAddress && db.addresses.admits(hash) {
-		result = result.Freeze()
-		db.addresses.put(hash, strings.Clone(text), result)
+	if len(text) <= longestAddress && db.addresses.admits(text) {
+		result = db.addresses.keep(strings.Clone(text), result)
 	}
 	return result, nil
 }
@@ -71,8 +69,7 @@ func (db *database) search(a *event.Arena, d *decoder, addr netip.Addr) (event.V
 }
 
 func (db *database) record(a *event.Arena, d *decoder, found maxminddb.Result) (event.Value, error) {
-	hash := maphash.Comparable(db.seed, found.Offset())
-	if result, ok := db.records.get(hash, found.Offset()); ok {
+	if result, ok := db.records.Get(found.Offset()); ok {
 		return result, nil
 	}
 	d.schema = db.schema
@@ -80,9 +77,8 @@ func (db *database) record(a *event.Arena, d *decoder, found maxminddb.Result) (
 		return event.Null(), err
 	}
 	result := db.layout.build(a, &d.facts)
-	if db.records.admits(hash) {
-		result = result.Freeze()
-		db.records.put(hash, found.Offset(), result)
+	if db.records.admits(found.Offset()) {
+		result = db.records.keep(found.Offset(), result)
 	}
 	return result, nil
 }

@@ -4,16 +4,17 @@ package http
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"maps"
 	"mime"
 	"net/http"
 	"slices"
 	"strings"
-
-	lru "github.com/hashicorp/golang-lru/v2"
+	"sync"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/lang/rubystr"
 	"github.com/sluice/sluice/internal/lookup"
 	"github.com/sluice/sluice/internal/net/httpclient"
@@ -50,13 +51,16 @@ type filter struct {
 	Options
 	*httpclient.Client
 	requests
-	limits   plugin.Limits
-	breakers *lru.Cache[string, *lookup.Breaker] // by host, which events may choose
+	limits    plugin.Limits
+	allowance *cache.Allowance
+	breakers  *cache.Cache[string, *lookup.Breaker] // by host, which events may choose
+	mu        sync.Mutex                            // makes finding and adding a breaker one step
 }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if o.TargetBody.IsZero() {
-		if o.TargetBody = event.MustPath("body"); env.ECS() {
+		o.TargetBody = event.MustPath("body")
+		if env.ECS() {
 			env.Errorf(plugin.CodeMissingOption, env.At("target_body"), "with ECS, the http filter needs the option target_body").Hintf("name the field that takes the response")
 		}
 	}
@@ -65,9 +69,13 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	}
 	env.Sets(o.TargetBody, o.TargetHeaders)
 	o.Options.PoolMax, o.Options.PoolMaxPerRoute = o.PoolMax, o.PoolMaxPerRoute
-	breakers, err := lru.New[string, *lookup.Breaker](256)
-	return &filter{o, o.New(env), newRequests(&o, env), env.Limits, breakers}, err
+	allowance := cache.NewAllowance(env)
+	breakers := cache.New[string, *lookup.Breaker](256, allowance)
+	return &filter{Options: o, Client: o.New(env), requests: newRequests(&o, env), limits: env.Limits, allowance: allowance, breakers: breakers}, nil
 }
+
+// Close closes the idle connections, and gives the breakers' memory back to the budget.
+func (f *filter) Close() error { return errors.Join(f.Client.Close(), f.allowance.Close()) }
 
 // reply is a response of status 2xx.
 type reply struct {
@@ -100,13 +108,7 @@ func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
 
 func (f *filter) fetch(ctx context.Context, request httpclient.Request) (r reply, err error) {
 	host := httpclient.Redact(request.URL)
-	breaker, known := f.breakers.Get(host)
-	if !known {
-		breaker = new(lookup.Breaker)
-		if earlier, raced, _ := f.breakers.PeekOrAdd(host, breaker); raced {
-			breaker = earlier
-		}
-	}
+	breaker := f.breakerOf(host)
 	var response *httpclient.Response
 	if err := breaker.Do(func() (err error) {
 		response, err = f.Do(ctx, request)
@@ -155,3 +157,18 @@ func (f *filter) bodyValue(response *httpclient.Response) (event.Value, error) {
 	}
 	return v, nil
 }
+
+// breakerOf returns the one breaker that all requests to a host share.
+func (f *filter) breakerOf(host string) *lookup.Breaker {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	breaker, known := f.breakers.Get(host)
+	if !known {
+		breaker = new(lookup.Breaker)
+		f.breakers.Put(host, breaker, len(host)+breakerBytes)
+	}
+	return breaker
+}
+
+// breakerBytes is about what a breaker takes, with the error that it remembers.
+const breakerBytes = 256

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/lookup"
 	"github.com/sluice/sluice/internal/textview"
@@ -49,8 +50,8 @@ type filter struct {
 	statement  *sqldb.Statement
 	parameters []parameter
 	defaults   event.Value
-	cache      *lookup.Cache[result]
-	allowance  *lookup.Allowance
+	cache      *cache.Cache[string, result]
+	allowance  *cache.Allowance
 	breaker    lookup.Breaker
 	maxBytes   int
 }
@@ -71,7 +72,7 @@ type result struct {
 type call = lookup.Call[[]event.Value, event.Value]
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
-	f := &filter{Options: o, DB: o.New(env, time.Local), maxBytes: env.Limits.EventBytes, allowance: lookup.NewAllowance(env)}
+	f := &filter{Options: o, DB: o.New(env, time.Local), maxBytes: env.Limits.EventBytes, allowance: cache.NewAllowance(env)}
 	if f.DB == nil {
 		return f, nil
 	}
@@ -89,9 +90,10 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		row.Set(nil, column.Key, column.Value)
 	}
 	f.defaults = event.Array(row.Value()).Freeze()
-	if o.UseCache {
-		f.cache = lookup.NewCache[result](o.CacheSize, o.CacheExpiration).Within(f.allowance, func(r result) int { return load.ValueBytes(r.rows) })
+	if !o.UseCache {
+		o.CacheSize = 0
 	}
+	f.cache = cache.NewExpiring[string, result](o.CacheSize, o.CacheExpiration, f.allowance)
 	env.Sets(o.Target)
 	return f, nil
 }
@@ -100,17 +102,22 @@ func (f *filter) Close() error { return errors.Join(f.DB.Close(), f.allowance.Cl
 
 func (f *filter) compilePositional(env *plugin.Env) {
 	const option = "prepared_statement_bind_values"
-	if f.statement = f.Positional(f.Statement); f.statement.Placeholders() != len(f.BindValues) {
+	f.statement = f.Positional(f.Statement)
+	if f.statement.Placeholders() != len(f.BindValues) {
 		env.Errorf(plugin.CodeInvalidOption, env.At(option), "the statement has %d placeholders, and there are %d bind values", f.statement.Placeholders(), len(f.BindValues))
 	}
 	for _, v := range f.BindValues {
 		text, isText := v.Str()
-		if text = strings.TrimSpace(text); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+		text = strings.TrimSpace(text)
+		if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 			f.parameters = append(f.parameters, compileParameter(env, option, text))
 		} else if t := event.ParseTemplate(v.Text()); isText && !t.IsStatic() {
 			f.parameters = append(f.parameters, parameter{template: t})
-		} else if f.parameters = append(f.parameters, parameter{constant: v}); isText && f.WarnOnConstant {
-			env.Warnf(plugin.CodeSuspicious, env.Within(option, text), "the bind value %q is a constant", text).Hintf("write a field as [%s]", text)
+		} else {
+			f.parameters = append(f.parameters, parameter{constant: v})
+			if isText && f.WarnOnConstant {
+				env.Warnf(plugin.CodeSuspicious, env.Within(option, text), "the bind value %q is a constant", text).Hintf("write a field as [%s]", text)
+			}
 		}
 	}
 }
@@ -130,16 +137,14 @@ func compileParameter(env *plugin.Env, option, text string) parameter {
 
 func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
 	each, distinct := lookup.Gather[event.Value](b.Peek(), f.values)
-	now := time.Now()
 	distinct = slices.DeleteFunc(distinct, func(c *call) bool {
-		r, known := f.cache.Get(c.Key, now)
+		r, known := f.cache.Get(c.Key)
 		c.Answer, c.Err = r.rows, r.err
 		return known
 	})
 	lookup.Run(distinct, f.Connections, func(values []event.Value) (event.Value, error) { return f.query(ctx, values) })
-	now = time.Now()
 	for _, c := range distinct {
-		f.cache.Put(c.Key, result{c.Answer, c.Err}, now)
+		f.cache.Put(strings.Clone(c.Key), result{c.Answer, c.Err}, len(c.Key)+load.ValueBytes(c.Answer))
 	}
 	for e := range b.All() {
 		rows := each[0].Answer

@@ -6,13 +6,18 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/lang/rubystr"
 	"github.com/sluice/sluice/plugin"
 )
 
-// maxCachedPatterns bounds the expressions that a worker keeps for one templated gsub.
-const maxCachedPatterns = 64
+const (
+	// maxCachedPatterns bounds the expressions that a worker keeps for one templated gsub.
+	maxCachedPatterns = 64
+	// A pattern takes about patternBytes, and bytesPerSourceByte for each byte of its source.
+	patternBytes, bytesPerSourceByte = 2 << 10, 64
+)
 
 // substitution is one triple of gsub.
 type substitution struct {
@@ -20,6 +25,7 @@ type substitution struct {
 	needle, replacement event.Template
 	compiled            *regex.Regexp // nil if needle is a template
 	stepLimit           int
+	allowance           *cache.Allowance // nil unless needle is a template
 }
 
 // pattern is an expression as one worker uses it, with the replacement that it used last.
@@ -32,7 +38,7 @@ type pattern struct {
 
 type patternCache struct {
 	fixed     *pattern
-	templated map[string]*pattern
+	templated *cache.Cache[string, *pattern]
 }
 
 func (p *planner) gsub(written []string) {
@@ -46,7 +52,8 @@ func (p *planner) gsub(written []string) {
 		sub := &substitution{number: i, needle: p.template("gsub", needle), replacement: p.template("gsub", replacement), stepLimit: p.env.Limits.RegexSteps}
 		if sub.needle.IsStatic() {
 			var err error
-			if sub.compiled, err = regex.Compile(needle, regex.Options{}); err != nil {
+			sub.compiled, err = regex.Compile(needle, regex.Options{})
+			if err != nil {
 				p.env.Errorf(plugin.CodeInvalidOption, p.env.Within("gsub", needle), "in gsub, %q: %v", needle, err).
 					Hintf("put a backslash before a character that should stand for itself")
 				continue
@@ -54,6 +61,11 @@ func (p *planner) gsub(written []string) {
 			if sub.replacement.IsStatic() {
 				p.warn("gsub", replacement, regex.ParseReplacement(sub.compiled, replacement).Err())
 			}
+		} else {
+			if p.allowance == nil {
+				p.allowance = cache.NewAllowance(p.env)
+			}
+			sub.allowance = p.allowance
 		}
 		if field, ok := p.path("gsub", ref); ok {
 			reads := slices.Concat(sub.needle.Fields(), sub.replacement.Fields())
@@ -94,18 +106,21 @@ func (sub *substitution) apply(s *scratch, e *event.Event, v event.Value) (event
 	return event.String(e.Arena().Text(s.bytes)), p.replacement.Err()
 }
 
-func (sub *substitution) pattern(cache *patternCache, e *event.Event) (*pattern, error) {
+func (sub *substitution) pattern(known *patternCache, e *event.Event) (*pattern, error) {
 	if sub.compiled != nil {
-		if cache.fixed == nil {
-			cache.fixed = sub.newPattern(sub.compiled)
+		if known.fixed == nil {
+			known.fixed = sub.newPattern(sub.compiled)
 		}
-		return cache.fixed, nil
+		return known.fixed, nil
 	}
 	source, err := sub.needle.Text(e)
 	if err != nil {
 		return nil, err
 	}
-	if p := cache.templated[source]; p != nil {
+	if known.templated == nil {
+		known.templated = cache.New[string, *pattern](maxCachedPatterns, sub.allowance)
+	}
+	if p, ok := known.templated.Get(source); ok {
 		return p, nil
 	}
 	source = strings.Clone(source)
@@ -113,11 +128,9 @@ func (sub *substitution) pattern(cache *patternCache, e *event.Event) (*pattern,
 	if err != nil {
 		return nil, err
 	}
-	if cache.templated == nil || len(cache.templated) == maxCachedPatterns {
-		cache.templated = map[string]*pattern{}
-	}
-	cache.templated[source] = sub.newPattern(re)
-	return cache.templated[source], nil
+	p := sub.newPattern(re)
+	known.templated.Put(source, p, patternBytes+bytesPerSourceByte*len(source))
+	return p, nil
 }
 
 func (sub *substitution) newPattern(re *regex.Regexp) *pattern {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/lang/rubystr"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
@@ -63,8 +64,9 @@ func newScratch(patterns, limit int) scratch {
 }
 
 type filter struct {
-	steps []step
-	tag   string
+	steps     []step
+	tag       string
+	allowance *cache.Allowance // nil unless a gsub has a templated expression
 	scratch
 }
 
@@ -85,12 +87,20 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	p.join(o.Join)
 	p.merge(o.Merge)
 	p.copy(o.Copy)
-	return &filter{steps: p.steps, tag: o.TagOnFailure, scratch: newScratch(len(o.Gsub)/3, env.Limits.EventBytes)}, nil
+	return &filter{steps: p.steps, tag: o.TagOnFailure, allowance: p.allowance, scratch: newScratch(len(o.Gsub)/3, env.Limits.EventBytes)}, nil
 }
 
 // Fork gives each worker scratch memory of its own.
 func (f *filter) Fork() plugin.Filter {
 	return &filter{steps: f.steps, tag: f.tag, scratch: newScratch(len(f.patterns), f.growth.Limit)}
+}
+
+// Close gives the memory of the cached expressions back to the budget.
+func (f *filter) Close() error {
+	if f.allowance == nil {
+		return nil
+	}
+	return f.allowance.Close()
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
@@ -12,8 +13,9 @@ import (
 
 // planner turns the options into steps, and tells `check` what each touches.
 type planner struct {
-	env   *plugin.Env
-	steps []step
+	allowance *cache.Allowance // made by the first gsub that needs one
+	env       *plugin.Env
+	steps     []step
 	// created is what earlier steps can have set; the zero Path is any field.
 	created []event.Path
 	// earlier are the entries of the current option.

@@ -6,11 +6,10 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/internal/lookup"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -34,23 +33,17 @@ const (
 	maxCachedAgent = 1024
 	// maxSharedResults bounds the results that are kept for agents yet to be seen.
 	maxSharedResults = 8192
-	// entryBytes is what an entry of a cache takes besides its text and its result.
-	entryBytes = 64
 )
-
-// caches are shared by the workers. Many agents name the same client, and share its result.
-type caches struct {
-	byAgent  *cache[string, *result]
-	byClient *cache[client, *result]
-}
 
 type filter struct {
 	source    event.Path
 	overwrite bool // the target is the source
 	layout    *layout
 	rules     func() (*ruleSet, error)
-	caches    func() caches
-	allowance *lookup.Allowance
+	// The workers share the caches. Many agents name the same client, and share its result.
+	byAgent   *cache.Cache[string, *result]
+	byClient  *cache.Cache[client, *result]
+	allowance *cache.Allowance
 	stepLimit int
 	parser    *parser // this worker's, made on its first miss
 }
@@ -73,13 +66,9 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		f.rules = func() (*ruleSet, error) { return rules, nil }
 	}
 	f.layout = newLayout(o.Target, o.Prefix, env.ECS())
-	f.allowance = lookup.NewAllowance(env)
-	f.caches = sync.OnceValue(func() caches {
-		return caches{
-			newCache[string, *result](o.CacheSize, f.allowance),
-			newCache[client, *result](min(o.CacheSize, maxSharedResults), f.allowance),
-		}
-	})
+	f.allowance = cache.NewAllowance(env)
+	f.byAgent = cache.New[string, *result](o.CacheSize, f.allowance)
+	f.byClient = cache.New[client, *result](min(o.CacheSize, maxSharedResults), f.allowance)
 	env.Reads("source", o.Source)
 	env.Sets(f.layout.fields...)
 	return f, nil
@@ -95,7 +84,6 @@ func (f *filter) Fork() plugin.Filter {
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
-	caches := f.caches()
 	for e := range b.All() {
 		source, _ := e.Get(f.source)
 		if source.Kind() == event.KindArray {
@@ -111,7 +99,7 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 		if agent == "" {
 			continue
 		}
-		r, err := f.lookUp(caches, agent)
+		r, err := f.lookUp(agent)
 		if err == nil {
 			if f.overwrite {
 				e.Remove(f.source)
@@ -137,8 +125,8 @@ func (f *filter) refuse(b *plugin.Batch, e *event.Event, source event.Value) {
 	}
 }
 
-func (f *filter) lookUp(c caches, agent string) (*result, error) {
-	if r, ok := c.byAgent.get(agent); ok {
+func (f *filter) lookUp(agent string) (*result, error) {
+	if r, ok := f.byAgent.Get(agent); ok {
 		return r, nil
 	}
 	if f.parser == nil {
@@ -156,17 +144,17 @@ func (f *filter) lookUp(c caches, agent string) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, known := c.byClient.get(found)
+	r, known := f.byClient.Get(found)
 	if !known {
 		r = f.layout.result(found)
 	}
 	if cacheable {
-		bytes := entryBytes + len(agent)
+		bytes := len(agent)
 		if !known {
 			bytes += 2 * (load.ValueBytes(r[0]) + load.ValueBytes(r[1])) // with their JSON
-			c.byClient.put(found, r, bytes)
+			f.byClient.Put(found, r, bytes)
 		}
-		c.byAgent.put(agent, r, bytes)
+		f.byAgent.Put(agent, r, bytes)
 	}
 	return r, nil
 }

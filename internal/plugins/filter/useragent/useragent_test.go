@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/ua-parser/uap-go/uaparser"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/load/loadtest"
-	"github.com/sluice/sluice/internal/lookup"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -144,15 +142,20 @@ func TestCacheKeepsToItsAllowance(t *testing.T) {
 	l := plugintest.NewLoader(t, Spec())
 	loadtest.Of(l).Host.Budget = budget.New(16 << 20)
 	in := plugintest.Start(t, l, `{"source":"a"}`)
-	c := in.Plugin.(*filter).caches().byAgent
-	for i := range 10_000 {
-		c.put(strconv.Itoa(i), nil, 1000)
+	f := in.Plugin.(*filter)
+	agent := func(i int) string { return strings.Repeat("x", 900) + strconv.Itoa(i) }
+	for i := range 2000 {
+		if _, err := f.lookUp(agent(i)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	bytes := 0
-	for i := range c.slots {
-		bytes += c.slots[i].Load().size()
+	for i := range 2000 {
+		if _, ok := f.byAgent.Get(agent(i)); ok {
+			bytes += len(agent(i))
+		}
 	}
-	if held := int(loadtest.Of(l).Host.Budget.Report().Held); held > c.allowance.Limit() || bytes > held || bytes < held/2 {
+	if held := int(loadtest.Of(l).Host.Budget.Report().Held); held > 1<<20 || bytes > held || bytes < held/2 {
 		t.Errorf("%d bytes are cached, and %d charged", bytes, held)
 	}
 }
@@ -192,30 +195,6 @@ func FuzzPrefilter(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestCacheIsBounded(t *testing.T) {
-	c := newCache[string, int](50, lookup.NewAllowance(new(plugin.Env)))
-	var workers sync.WaitGroup
-	for range 2 {
-		workers.Go(func() {
-			for i := range 1000 {
-				c.put(strconv.Itoa(i), i, 10)
-			}
-		})
-	}
-	workers.Wait()
-	kept := 0
-	for i := range 1000 {
-		if v, ok := c.get(strconv.Itoa(i)); ok && v != i {
-			t.Errorf("%d maps to %d", i, v)
-		} else if ok {
-			kept++
-		}
-	}
-	if kept == 0 || kept > 50 {
-		t.Errorf("%d entries are kept", kept)
-	}
 }
 
 func BenchmarkFilter(b *testing.B) {

@@ -1,8 +1,7 @@
-package lookup
+package cache
 
 import (
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/budget"
@@ -19,7 +18,7 @@ const (
 
 // Allowance is the memory of one vertex's caches. A cache is the state that is cheapest to do
 // without, so it gets at most an eighth of the budget's share for state, and grows only while
-// half of that share is free. It is safe for concurrent use, and a nil Allowance admits everything.
+// half of that share is free. It is safe for concurrent use.
 type Allowance struct {
 	budget  *budget.Budget
 	account *budget.Account
@@ -28,7 +27,6 @@ type Allowance struct {
 	mu            sync.Mutex
 	used, charged int
 	refused       time.Time
-	full          atomic.Bool
 }
 
 // NewAllowance returns an allowance that charges the vertex's account. The vertex must Close it.
@@ -37,29 +35,16 @@ func NewAllowance(env *plugin.Env) *Allowance {
 	return &Allowance{budget: load.SiteOf(env).Budget, account: account, limit: max(account.Share()/8, allowanceStep)}
 }
 
-// Limit returns the most that the allowance can come to.
-func (a *Allowance) Limit() int { return a.limit }
-
-// Take counts bytes, and reports whether there was room for them. A negative amount gives room back.
-func (a *Allowance) Take(bytes int) bool {
-	if a == nil {
-		return true
-	}
+// take counts bytes, and reports whether there was room for them. A negative amount gives room back.
+func (a *Allowance) take(bytes int) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if lack := a.used + bytes - a.charged; lack > 0 && bytes > 0 && !a.grow(lack) {
-		a.full.Store(true)
 		return false
-	}
-	if bytes > 0 && a.full.Load() {
-		a.full.Store(false)
 	}
 	a.used += bytes
 	return true
 }
-
-// HasRoom reports whether the latest request for room was granted. It takes no lock.
-func (a *Allowance) HasRoom() bool { return !a.full.Load() }
 
 func (a *Allowance) grow(lack int) bool {
 	more := (lack + allowanceStep - 1) / allowanceStep * allowanceStep
