@@ -12,7 +12,7 @@ import (
 
 const (
 	evictionOdds = 8
-	mostMissed   = 1 << 15
+	mostMissed   = 1 << 16
 )
 
 // gated is a cache of frozen values. Freezing costs several times what building does, so a key is
@@ -26,7 +26,7 @@ type gated[K comparable] struct {
 }
 
 func newGated[K comparable](size int, a *cache.Allowance) gated[K] {
-	return gated[K]{cache.New[K, event.Value](size, a), maphash.MakeSeed(), make([]atomic.Uint32, 2*min(size, mostMissed))}
+	return gated[K]{cache.New[K, event.Value](size, a), maphash.MakeSeed(), make([]atomic.Uint32, min(size, mostMissed))}
 }
 
 // admits notes a miss, and reports whether the key has earned a place.
