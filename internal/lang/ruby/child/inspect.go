@@ -39,22 +39,22 @@ type Report struct {
 
 // Inspect has one short-lived ruby parse the sources. None of their code runs.
 func Inspect(ruby string, sources []Source) ([]Report, error) {
-	var e encoder
-	e.reset("")
-	e.open('[', len(sources))
+	e := newWire()
+	e.Reset("")
+	e.Array(len(sources))
 	for _, s := range sources {
-		e.value(event.Array(event.String(s.Code), event.Bool(s.InBlock)))
+		e.Value(event.Array(event.String(s.Code), event.Bool(s.InBlock)))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, ruby, "--disable=gems,rubyopt", "-EUTF-8", "-e", shimFile("inspect"))
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(e.b), &stderr
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(e.Bytes), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w: %.300s", ruby, err, stderr.String())
 	}
-	v, err := new(decoder).decode(nil, string(out))
+	v, err := e.decode(nil, string(out))
 	if err != nil {
 		return nil, err
 	}

@@ -204,7 +204,7 @@ func (s *slot) load(ctx context.Context, script *Script) (failure error) {
 	spec.Set(nil, "keeps_strings", event.Bool(script.KeepsStrings))
 	spec.Set(nil, "params", script.Params)
 	s.process.loaded[script.number] = script
-	s.process.begin().value(event.Array(event.String("load"), spec.Value()))
+	s.process.begin().Value(event.Array(event.String("load"), spec.Value()))
 	err := s.process.exchange(ctx, nil, max(script.Timeout, loadTimeout), func(results []event.Value, _ bool) bool {
 		failure = exception(item(item(results, 0).Items(), 0))
 		return false

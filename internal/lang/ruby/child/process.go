@@ -54,14 +54,13 @@ type process struct {
 	in       io.WriteCloser
 	pipe     io.ReadCloser
 	out      *bufio.Reader
-	encoder  encoder
-	decoder  decoder
+	wire     *wire
 	loaded   map[int]*Script
 	timedOut atomic.Bool
 }
 
 func spawn(path string) (p *process, err error) {
-	p = &process{loaded: map[int]*Script{}}
+	p = &process{wire: newWire(), loaded: map[int]*Script{}}
 	// The two gems that are turned off would add their hints to the message of an exception.
 	p.cmd = exec.Command(path, "-W0", "-EUTF-8", "--disable=did_you_mean,error_highlight", "-e", bootstrap)
 	p.cmd.Stderr = os.Stderr
@@ -84,7 +83,6 @@ func spawn(path string) (p *process, err error) {
 	if err := p.send(event.Array(files...)); err != nil {
 		return nil, p.bury(err)
 	}
-	p.decoder.decimals = p.encoder.decimals
 	return p, nil
 }
 
@@ -115,19 +113,19 @@ func (p *process) stop() error {
 	return p.cmd.Wait()
 }
 
-func (p *process) begin() *encoder {
-	p.encoder.reset("size")
-	return &p.encoder
+func (p *process) begin() *wire {
+	p.wire.Reset("size")
+	return p.wire
 }
 
 func (p *process) flush() error {
-	binary.BigEndian.PutUint32(p.encoder.b, uint32(len(p.encoder.b)-4))
-	_, err := p.in.Write(p.encoder.b)
+	binary.BigEndian.PutUint32(p.wire.Bytes, uint32(len(p.wire.Bytes)-4))
+	_, err := p.in.Write(p.wire.Bytes)
 	return err
 }
 
 func (p *process) send(v event.Value) error {
-	p.begin().value(v)
+	p.begin().Value(v)
 	return p.flush()
 }
 
@@ -144,7 +142,7 @@ func (p *process) receive(a *event.Arena) ([]event.Value, error) {
 	if _, err := io.ReadFull(p.out, message); err != nil {
 		return nil, err
 	}
-	v, err := p.decoder.decode(a, textview.Of(message))
+	v, err := p.wire.decode(a, textview.Of(message))
 	return v.Items(), err
 }
 
@@ -155,7 +153,7 @@ func item(items []event.Value, i int) event.Value {
 	return event.Value{}
 }
 
-// exchange sends the request that is in the encoder, and passes take each batch of results until
+// exchange sends the request that was begun, and passes take each batch of results until
 // it returns false or the child is done. The timeout starts again with each batch.
 func (p *process) exchange(ctx context.Context, a *event.Arena, timeout time.Duration, take func(results []event.Value, careful bool) bool) error {
 	over := make(chan struct{})
@@ -167,7 +165,7 @@ func (p *process) exchange(ctx context.Context, a *event.Arena, timeout time.Dur
 			p.kill()
 		}
 	})()
-	defer clear(p.encoder.decimals)
+	defer clear(p.wire.Decimals)
 	timer := time.AfterFunc(timeout+slowAfter, func() {
 		p.timedOut.Store(true)
 		p.kill()

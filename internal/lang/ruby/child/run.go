@@ -91,19 +91,19 @@ func (p *Pool) Run(ctx context.Context, a *event.Arena, jobs []Job) {
 
 func (p *process) request(jobs []Job, careful bool) {
 	e := p.begin()
-	e.open('[', 3)
-	e.string("run")
-	e.value(event.Bool(careful))
-	e.open('[', len(jobs))
+	e.Array(3)
+	e.Value(event.String("run"))
+	e.Value(event.Bool(careful))
+	e.Array(len(jobs))
 	for i := range jobs {
-		e.open('[', 3)
-		e.long('i', jobs[i].Script.number)
+		e.Array(3)
+		e.Value(event.Int(int64(jobs[i].Script.number)))
 		if jobs[i].Event == nil {
-			e.value(event.Null())
+			e.Value(event.Null())
 		} else {
 			e.event(jobs[i].Event, jobs[i].Script.Fields)
 		}
-		e.value(jobs[i].Argument)
+		e.Value(jobs[i].Argument)
 	}
 }
 

@@ -1,5 +1,4 @@
-// Package marshal reads and writes the numbers of Ruby's Marshal format 4.8. What is built of
-// them, and how far it is trusted, is up to the caller.
+// Package marshal reads and writes event values in Ruby's Marshal format 4.8.
 package marshal
 
 import (
@@ -11,12 +10,12 @@ import (
 	"github.com/sluice/sluice/event"
 )
 
-// Version starts every message.
-const Version = "\x04\x08"
+// version starts every message.
+const version = "\x04\x08"
 
-// AppendLong appends a length, an index or a small integer: in one byte if it is near 0, and
+// appendLong appends a length, an index or a small integer: in one byte if it is near 0, and
 // otherwise as a signed count of bytes and then those bytes, lowest first.
-func AppendLong(dst []byte, n int) []byte {
+func appendLong(dst []byte, n int) []byte {
 	switch {
 	case n == 0:
 		return append(dst, 0)
@@ -33,8 +32,8 @@ func AppendLong(dst []byte, n int) []byte {
 	return dst
 }
 
-// CutLong reads what AppendLong wrote from the start of s. It reports false if s ends early.
-func CutLong(s string) (n int, rest string, ok bool) {
+// cutLong reads what appendLong wrote from the start of s. It reports false if s ends early.
+func cutLong(s string) (n int, rest string, ok bool) {
 	if s == "" {
 		return 0, "", false
 	}
@@ -57,20 +56,20 @@ func CutLong(s string) (n int, rest string, ok bool) {
 	return n, s[size:], true
 }
 
-// AppendInteger appends an integer of any size with its tag, and reports whether it became a
+// appendInteger appends an integer of any size with its tag, and reports whether it became a
 // Bignum, which counts as an object that links can refer to.
-func AppendInteger(dst []byte, v event.Value) (_ []byte, bignum bool) {
+func appendInteger(dst []byte, v event.Value) (_ []byte, isBignum bool) {
 	if n, ok := v.Int(); ok && -1<<30 <= n && n < 1<<30 {
-		return AppendLong(append(dst, 'i'), int(n)), false
+		return appendLong(append(dst, 'i'), int(n)), false
 	}
 	n := v.BigInt()
 	digits := n.FillBytes(make([]byte, (n.BitLen()+15)/16*2))
 	slices.Reverse(digits)
-	return append(AppendLong(append(dst, 'l', "-++"[n.Sign()+1]), len(digits)/2), digits...), true
+	return append(appendLong(append(dst, 'l', "-++"[n.Sign()+1]), len(digits)/2), digits...), true
 }
 
-// Bignum returns the integer that has this sign and these bytes, lowest first.
-func Bignum(sign byte, digits string) event.Value {
+// bignum returns the integer that has this sign and these bytes, lowest first.
+func bignum(sign byte, digits string) event.Value {
 	highFirst := []byte(digits)
 	slices.Reverse(highFirst)
 	n := new(big.Int).SetBytes(highFirst)
@@ -80,8 +79,8 @@ func Bignum(sign byte, digits string) event.Value {
 	return event.BigInt(n)
 }
 
-// AppendFloat appends a float with its tag.
-func AppendFloat(dst []byte, f float64) []byte {
+// appendFloat appends a float with its tag.
+func appendFloat(dst []byte, f float64) []byte {
 	text := strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(f, 'g', -1, 64), "+")) // inf, -inf and nan
-	return append(AppendLong(append(dst, 'f'), len(text)), text...)
+	return append(appendLong(append(dst, 'f'), len(text)), text...)
 }

@@ -2,13 +2,13 @@ package memcached
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/zlib"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/ruby/marshal"
 	"github.com/sluice/sluice/internal/textview"
 	"github.com/sluice/sluice/plugin"
 )
@@ -27,7 +27,7 @@ const (
 )
 
 func pack(v event.Value) item {
-	it := item{marshalled, dump(v)}
+	it := item{marshalled, marshal.Dump(v)}
 	if len(it.data) < deflateFrom {
 		return it
 	}
@@ -48,7 +48,7 @@ func (it item) unpack(limits plugin.Limits) (v event.Value, err error) {
 		if err != nil {
 			return v, fmt.Errorf("the value is flagged as compressed: %w", err)
 		} else if len(it.data) > limits.EventBytes {
-			return v, errTooLarge
+			return v, marshal.ErrTooLarge
 		}
 	}
 	if it.flags&marshalled != 0 {
@@ -57,4 +57,7 @@ func (it item) unpack(limits plugin.Limits) (v event.Value, err error) {
 	return event.String(textview.Of(it.data)), nil
 }
 
-var errTooLarge = errors.New("the value unpacks to more than limits.event_bytes")
+func unmarshal(data string, limits plugin.Limits) (event.Value, error) {
+	d := marshal.Decoder{MaxBytes: limits.EventBytes, MaxDepth: limits.Nesting, Decimal: event.Decimal}
+	return d.Decode(nil, data)
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/ruby/marshal"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -92,14 +93,14 @@ func TestBadValuesAreRefused(t *testing.T) {
 }
 
 func FuzzUnmarshal(f *testing.F) {
-	f.Add(dump(plugintest.Value(f, sample)))
+	f.Add(marshal.Dump(plugintest.Value(f, sample)))
 	f.Add([]byte("\x04\x08[\x08I\"\x06a\x06:\x06ET@\x06;\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		v, err := unmarshal(string(data), plugin.Limits{EventBytes: 1 << 16, Nesting: 20})
 		if err != nil {
 			return
 		}
-		if again, err := unmarshal(string(dump(v)), plugin.DefaultLimits()); err != nil || !bytes.Equal(dump(again), dump(v)) {
+		if again, err := unmarshal(string(marshal.Dump(v)), plugin.DefaultLimits()); err != nil || !bytes.Equal(marshal.Dump(again), marshal.Dump(v)) {
 			t.Errorf("%s became %s, %v", v, again, err)
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/ruby/marshal"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -77,7 +78,7 @@ func TestRubyAgreesOnMarshal(t *testing.T) {
 	ruby := exec.Command("ruby", "-Eutf-8", "-rjson", "-rbigdecimal", "-e", `
 		v = Marshal.load(STDIN.binmode.read)
 		STDOUT.binmode.write Marshal.dump([v == JSON.parse(ARGV[0]), v, v["n"], :sym, :sym, BigDecimal("1.5")])`, sample)
-	ruby.Stdin = bytes.NewReader(dump(v))
+	ruby.Stdin = bytes.NewReader(marshal.Dump(v))
 	dumped, err := ruby.Output()
 	if err != nil {
 		t.Fatal(err)
