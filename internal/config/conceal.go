@@ -65,7 +65,8 @@ func (c *concealer) options(kind plugin.Kind, name string, options []graph.Entry
 		// In these the keys are the names of fields, and the values say how to treat them.
 		patterns := kind == plugin.KindFilter && slices.Contains([]string{"match", "pattern_definitions", "mapping", "rename", "copy", "convert", "gsub"}, o.Key)
 		secret, known := declared[o.Key]
-		if secret = secret || graph.SecretName(o.Key) && (!known || !strings.HasSuffix(o.Key, "key")); secret || !patterns {
+		secret = secret || graph.SecretName(o.Key) && (!known || !strings.HasSuffix(o.Key, "key"))
+		if secret || !patterns {
 			o.Value = c.value(o.Value, secret)
 		}
 	}
@@ -107,7 +108,8 @@ func (c *concealer) value(v graph.Value, secret bool) graph.Value {
 		return v
 	}
 	c.hidden = append(c.hidden, hiddenValue{v, text})
-	if v.Kind, v.Text = graph.String, collapse(text); secret {
+	v.Kind, v.Text = graph.String, collapse(text)
+	if secret {
 		v.Text = Hidden
 	}
 	return v
@@ -122,12 +124,14 @@ func maskAll(text string) string {
 	}, text)
 }
 
-// maskPaths hides the user, password, path and query of each URL in text: any may be a token.
+// maskPaths hides the user, password, path and query of each URL in text, since any of them may
+// hold a token.
 func maskPaths(text string) string {
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "://")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		end := until(rest, 0, " \t\n\"")
@@ -138,7 +142,7 @@ func maskPaths(text string) string {
 	}
 }
 
-// collapse replaces each run of masked characters with Hidden, which does not tell its length.
+// collapse replaces each run of masked characters with Hidden, so that a secret's length is not shown.
 func collapse(text string) string {
 	var out strings.Builder
 	last := rune(0)
@@ -179,7 +183,8 @@ func (c *concealer) source(s Source) string {
 		}
 		next, _ := slices.BinarySearch(ends, start+1)
 		text := string(written[start:ends[next]])
-		// With escapes, folds or an alias the text is not there as it is, so all up to what comes next goes.
+		// With escapes, folds or an alias, the source spells the value differently. Then everything up to
+		// the next vertex, option or edge is masked.
 		cover := maskAll(text)
 		if strings.IndexAny(text, `"'`) == 0 && strings.HasPrefix(text[1:], v.Text) {
 			cover = text[:1] + v.masked

@@ -18,7 +18,8 @@ func mask(text string) string {
 	for at := 0; at < len(text); {
 		var start, end int
 		n := nameLen(text[at:])
-		switch after := text[at+n:]; {
+		after := text[at+n:]
+		switch {
 		case n == 0:
 			n = 1
 		case strings.HasPrefix(after, "://"):
@@ -26,7 +27,8 @@ func mask(text string) string {
 		case graph.SecretName(text[at : at+n]):
 			start, end = secretValue(after, text[:at])
 		}
-		if at += n; start == end || isVariable(text[at+start:at+end]) {
+		at += n
+		if start == end || isVariable(text[at+start:at+end]) {
 			continue
 		}
 		out.WriteString(text[shown : at+start])
@@ -91,7 +93,7 @@ func secretValue(text, before string) (start, end int) {
 	case value == "" || strings.HasPrefix(value, "{") || strings.HasPrefix(value, "component:"): // a block, or a vertex with such an id
 		return 0, 0
 	case value[0] == '"' || value[0] == '\'':
-		// After a stray quote the secret goes on, and without a closing one it fills the line.
+		// A stray quote does not end the secret. Without a closing quote, the rest of the line is secret.
 		n := cond.QuotedLen(value)
 		if n == 0 || n < len(value) && strings.IndexByte(" \t\n,]}", value[n]) < 0 {
 			return start + 1, until(text, start, "\n")

@@ -73,7 +73,7 @@ func CheckQueueType(g *graph.Graph, s *settings.Settings, problems *plugin.Probl
 }
 
 // IdleQueueSettings returns the written settings of disk queues that change no queue of g, which
-// has been through WithQueueSettings. One that has its default value asks for nothing.
+// has been through WithQueueSettings. A setting that has its default value is left out.
 func IdleQueueSettings(g *graph.Graph, s *settings.Settings) (idle []graph.Entry) {
 	defaults := map[string]string{}
 	for _, o := range load.Describe[settings.Queue]() {

@@ -75,7 +75,8 @@ func excerpt(line string, column int) (text, lead string) {
 		} else if last != masked {
 			shown = append(shown, '*', '*', '*')
 		}
-		if n, last = n+1, r; n == column {
+		n, last = n+1, r
+		if n == column {
 			caret = len(shown) - 1
 		} else if caret >= 0 && len(shown) > caret+window {
 			break
@@ -100,7 +101,8 @@ func excerpt(line string, column int) (text, lead string) {
 func blanks(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
+		kind := width.LookupRune(r).Kind()
+		switch {
 		case r == '\t':
 			out.WriteByte('\t')
 		case unicode.Is(unicode.Mn, r):

@@ -106,7 +106,8 @@ func (c *checker) edges(v *Vertex) {
 	}
 	for _, edge := range edges {
 		c.entered[edge.ID] = true
-		switch target := c.index[edge.ID]; {
+		target := c.index[edge.ID]
+		switch {
 		case target == nil:
 			c.unknown(v, edge)
 		case target.Kind() == plugin.KindInput:
@@ -124,7 +125,8 @@ func (c *checker) unknown(from *Vertex, edge Ref) {
 		return
 	}
 	p := c.Errorf(CodeUnknownID, edge.Pos, "there is no vertex %q", edge.ID)
-	if c.suggestions++; c.suggestions > maxSuggestions {
+	c.suggestions++
+	if c.suggestions > maxSuggestions {
 		return
 	}
 	var ids []string
@@ -152,7 +154,8 @@ func (c *checker) cycles() {
 		path = append(path, v.ID)
 		depth[v] = len(path)
 		for _, edge := range v.Edges() {
-			switch next := c.index[edge.ID]; {
+			next := c.index[edge.ID]
+			switch {
 			case next == nil || isSink(v) || isSource(next) || depth[next] == done:
 			case depth[next] == 0:
 				visit(next)

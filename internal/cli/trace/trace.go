@@ -35,7 +35,8 @@ func Describe(title string, r trial.Result, columns int, colour screen.Colour) s
 	}
 	outputs := r.Outputs
 	for _, step := range r.Steps {
-		if p.step(step); len(outputs) > 0 && outputs[0].Vertex == step.Vertex {
+		p.step(step)
+		if len(outputs) > 0 && outputs[0].Vertex == step.Vertex {
 			p.line(6, screen.SafeJSON(outputs[0].JSON))
 			outputs = outputs[1:]
 		}
@@ -70,7 +71,8 @@ func (p *page) step(s trial.Step) {
 	if s.Error != "" {
 		p.line(6, p.Paint(screen.Red, screen.Safe(s.Error)))
 	}
-	switch to := cmp.Or(screen.Safe(strings.Join(s.To, ", ")), "nowhere"); {
+	to := cmp.Or(screen.Safe(strings.Join(s.To, ", ")), "nowhere")
+	switch {
 	case s.Arm != nil && s.Condition == graph.Else:
 		p.line(6, "no condition holds, so to "+to)
 	case s.Arm != nil:
@@ -82,7 +84,8 @@ func (p *page) step(s trial.Step) {
 		p.miss(miss)
 	}
 	for _, c := range s.Changes {
-		switch field, before, after := screen.Safe(c.Field), screen.SafeJSON(c.Before), screen.SafeJSON(c.After); {
+		field, before, after := screen.Safe(c.Field), screen.SafeJSON(c.Before), screen.SafeJSON(c.After)
+		switch {
 		case c.Before == nil:
 			p.line(6, p.Paint(screen.Green, "+ "+field)+" "+after)
 		case c.After == nil:

@@ -39,7 +39,8 @@ func appendEntries(dst []byte, entries []graph.Entry) []byte {
 	entries = slices.Clone(entries)
 	slices.SortFunc(entries, func(a, b graph.Entry) int { return strings.Compare(a.Key, b.Key) })
 	for _, e := range entries {
-		if dst = append(append(dst, 1), e.Key...); !graph.SecretName(e.Key) {
+		dst = append(append(dst, 1), e.Key...)
+		if !graph.SecretName(e.Key) {
 			dst = appendValue(dst, e.Value)
 		}
 	}

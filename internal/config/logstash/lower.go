@@ -68,7 +68,8 @@ func (p *parser) nameVertices(vertices []*graph.Vertex) {
 			id = id.Items[0]
 		}
 		v.Options = slices.DeleteFunc(v.Options, func(e graph.Entry) bool { return e.Key == "id" })
-		switch other := taken[id.Text]; {
+		other := taken[id.Text]
+		switch {
 		case id.Text == "":
 			p.problems.Errorf(plugin.CodeInvalidOption, id.Pos, "id takes one name").Hintf(`write id => "name"`)
 		case id.Text == graph.MainQueue:

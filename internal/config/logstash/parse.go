@@ -53,7 +53,8 @@ type parser struct {
 	depth    int
 	// unwinding says that a missing } was reported, and the blocks around it need not say so too.
 	unwinding bool
-	// suspect is the first { whose } is indented less than it, or 0.
+	// suspect is the offset of the first { whose } is indented less than it, or 0. If a } turns out to
+	// be missing, it is probably this one's.
 	suspect int
 }
 
@@ -76,7 +77,8 @@ func (p *parser) config() {
 			if !stray {
 				p.outside(name)
 			}
-			if stray = true; !p.accept("}") {
+			stray = true
+			if !p.accept("}") {
 				p.skipFrom(start)
 			}
 			continue
@@ -86,7 +88,8 @@ func (p *parser) config() {
 		}
 		p.at += len(name)
 		p.kind, p.unwinding, p.suspect, stray = plugin.Kind(kind), false, 0, false
-		if p.space(); !p.peek("{") {
+		p.space()
+		if !p.peek("{") {
 			p.unexpected("{ after "+kind, "")
 			p.skipFrom(start)
 			stray = true
@@ -111,14 +114,15 @@ func (p *parser) outside(name string) {
 func (p *parser) enter() (open int) {
 	open = p.at
 	p.at++
-	if p.depth++; p.depth > p.MaxNesting {
+	p.depth++
+	if p.depth > p.MaxNesting {
 		p.report(plugin.CodeLimit, open, fmt.Sprintf("the config is nested more than %d deep", p.MaxNesting), "simplify it, or raise limits.nesting")
 		p.at, p.skipped, p.unwinding = len(p.text), true, true
 	}
 	return open
 }
 
-// closed reports whether the braces that start at open end here, by their } or for want of it.
+// closed reports whether the braces that start at open end here, with their } or because it is missing.
 func (p *parser) closed(open int) bool {
 	p.space()
 	switch {
@@ -149,9 +153,11 @@ func (p *parser) block() []statement {
 	var body []statement
 	for open := p.enter(); !p.closed(open); {
 		start := p.at
-		switch name := p.word(); {
+		name := p.word()
+		switch {
 		case name == "if" && !p.opens(len(name)):
-			if branch := p.branch(); p.kind == plugin.KindInput {
+			branch := p.branch()
+			if p.kind == plugin.KindInput {
 				p.fail(start, "an input section cannot hold conditions", "there is no event to test yet; move the condition to a filter section")
 				p.skipped = true
 			} else {
@@ -242,8 +248,10 @@ func (p *parser) plugin() *graph.Vertex {
 	start := p.at
 	at := p.pos(start)
 	name, ok := p.name("a plugin, if or }")
-	if p.space(); ok && !p.peek("{") {
-		if ok = false; p.peek("=>") {
+	p.space()
+	if ok && !p.peek("{") {
+		ok = false
+		if p.peek("=>") {
 			p.fail(start, "this option is outside any plugin", "an extra } above may have closed the plugin too soon")
 		} else {
 			p.unexpected("{ after the plugin's name", "a plugin is written name { option => value }")
@@ -271,7 +279,8 @@ func (p *parser) name(want string) (string, bool) {
 		return p.quoted()
 	}
 	name := p.word()
-	if p.at += len(name); name == "" {
+	p.at += len(name)
+	if name == "" {
 		p.unexpected(want, "")
 	}
 	return name, name != ""

@@ -19,7 +19,7 @@ type scanner struct {
 	at   int
 	// lines holds the start of every line, in order.
 	lines []line
-	// The last place asked for, so that columns on a long line cost no more than the line.
+	// The last place asked for is kept, so that a long line is not counted from its start each time.
 	lastOffset, lastLine, lastColumn int
 
 	problems plugin.Problems
@@ -106,7 +106,8 @@ func (s *scanner) report(code plugin.Code, offset int, message, hint string) {
 			return
 		}
 	}
-	switch s.errors++; {
+	s.errors++
+	switch {
 	case s.errors <= maxErrors:
 		s.problems.Errorf(code, at, "%s", message).Hint = hint
 	case s.errors == maxErrors+1:
@@ -117,7 +118,8 @@ func (s *scanner) report(code plugin.Code, offset int, message, hint string) {
 
 // unexpected reports that the next character is not what is wanted.
 func (s *scanner) unexpected(want, hint string) {
-	switch r := s.next(); {
+	r := s.next()
+	switch {
 	case s.done():
 		s.fail(s.at, "expected "+want+", but the config ends", hint)
 	case s.peek("//") || s.peek("/*"):
@@ -127,7 +129,8 @@ func (s *scanner) unexpected(want, hint string) {
 	}
 }
 
-// space skips white space and comments, and with an error what only looks like white space.
+// space skips white space and comments. It also skips characters that only look like white space,
+// and reports them.
 func (s *scanner) space() {
 	for {
 		s.at += cond.SpaceLen(s.rest())
@@ -223,9 +226,9 @@ func (s *scanner) quoted() (text string, ok bool) {
 	return inside[:end], true
 }
 
-// skipFrom gives up on the option or statement that begins at start, and in which s.at is the
-// trouble. It moves to the first line after that which is outside its brackets or shows that a ]
-// is missing, or to the } that closes the block around it.
+// skipFrom gives up on the option or statement that begins at start, and has an error at s.at. It
+// moves to the next line that is outside the statement's brackets, or that shows a ] to be missing.
+// It stops sooner at the } that closes the enclosing block.
 func (s *scanner) skipFrom(start int) {
 	s.skipped = true
 	trouble := s.at
@@ -259,7 +262,8 @@ func (s *scanner) skipFrom(start int) {
 			}
 			open = open[:len(open)-1]
 		case '\n':
-			if s.at += cond.SpaceLen(s.rest()); s.at >= trouble && (len(open) == 0 || string(open) == "[" && (s.atKey() || s.atStatement())) {
+			s.at += cond.SpaceLen(s.rest())
+			if s.at >= trouble && (len(open) == 0 || string(open) == "[" && (s.atKey() || s.atStatement())) {
 				return
 			}
 			s.at--

@@ -76,7 +76,8 @@ func sectionsOf(g *graph.Graph) (inputs, filters, outputs []statement, err error
 
 // vet refuses the components that have no spelling in a config.
 func (s *structure) vet(v *graph.Vertex) {
-	switch kind := v.Kind(); {
+	kind := v.Kind()
+	switch {
 	case v.Component == graph.Sharded:
 		s.refuse(v, "it has no sharded outputs")
 	case kind == plugin.KindQueue && (v.Component != "queue-memory" || len(v.Options) > 0):

@@ -52,7 +52,8 @@ func (p *parser) option() (graph.Entry, bool) {
 	if entry.Key, ok = p.name("an option or }"); !ok {
 		return entry, false
 	}
-	if p.space(); entry.Key == "if" && !p.peek("=>") {
+	p.space()
+	if entry.Key == "if" && !p.peek("=>") {
 		p.fail(start, "a condition cannot be inside a plugin", "put the if round the plugin")
 		return entry, false
 	}
@@ -170,12 +171,16 @@ func (p *parser) list() (graph.Value, bool) {
 			}
 			return v, false
 		}
-		if comma := p.at; len(v.Items) > 0 {
+		comma := p.at
+		if len(v.Items) > 0 {
 			if !p.accept(",") {
 				p.unexpected("a comma or ]", "the items of a list are separated by commas")
-			} else if p.space(); p.peek("]") {
-				p.fail(comma, "a list cannot end with a comma", "remove it")
-				continue
+			} else {
+				p.space()
+				if p.peek("]") {
+					p.fail(comma, "a list cannot end with a comma", "remove it")
+					continue
+				}
 			}
 		}
 		item, ok := p.value()

@@ -70,7 +70,8 @@ func (w *writer) section(name string, body []statement) {
 
 func (w *writer) statements(body []statement, newline string) {
 	for _, s := range body {
-		if w.vertex = s.vertex; len(s.bodies) == 0 {
+		w.vertex = s.vertex
+		if len(s.bodies) == 0 {
 			w.plugin(s.vertex, newline)
 		} else {
 			w.branch(s, newline)
@@ -80,12 +81,13 @@ func (w *writer) statements(body []statement, newline string) {
 
 func (w *writer) branch(s statement, newline string) {
 	for i, arm := range s.vertex.Arms {
-		switch w.vertex = s.vertex; {
+		w.vertex = s.vertex
+		switch {
 		case arm.Condition == graph.Else && i == 0:
 			w.statements(s.bodies[0], newline)
 			return
 		case arm.Condition == graph.Else && len(s.bodies[i]) == 0 && len(arm.To) > 0:
-			return // among filters, this is what no else means
+			return // among filters, leaving the else out means the same
 		case arm.Condition == graph.Else:
 			w.write(" else {")
 		case i == 0:
@@ -98,7 +100,7 @@ func (w *writer) branch(s statement, newline string) {
 	}
 }
 
-// condition returns the text without a final comment, once sure that it is one whole condition.
+// condition checks that the text is one whole condition, and returns it without a final comment.
 func (w *writer) condition(text string) string {
 	length, brace, err := cond.Scan(text+"\n{", w.MaxNesting)
 	if err != nil || brace != len(text)+1 {
@@ -163,7 +165,8 @@ func (w *writer) value(option string, v graph.Value, newline string) {
 		w.text(option, v.Text)
 	case graph.Number:
 		if strings.ContainsAny(v.Text, "eE") {
-			if v.Text = strconv.FormatFloat(event.ToFloat(v.Text), 'f', -1, 64); !strings.Contains(v.Text, ".") {
+			v.Text = strconv.FormatFloat(event.ToFloat(v.Text), 'f', -1, 64)
+			if !strings.Contains(v.Text, ".") {
 				v.Text += ".0"
 			}
 		}
@@ -219,7 +222,8 @@ func (w *writer) text(option, text string) {
 	}
 }
 
-// verbatim writes text between quotes that it does not itself close, if there are any.
+// verbatim writes text unchanged between double or single quotes. It reports false if the text
+// would end both kinds early.
 func (w *writer) verbatim(text string) bool {
 	for _, quote := range []string{`"`, "'"} {
 		if quoted := quote + text + quote; cond.QuotedLen(quoted) == len(quoted) {

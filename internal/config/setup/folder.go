@@ -34,7 +34,8 @@ func (r *Report) readYAML(s *settings.Settings, name string) (graph.Value, bool)
 		r.Problems.Errorf(plugin.CodeMissingFile, plugin.Pos{File: path}, "%v", err)
 	} else {
 		root, problems := yaml.ParseSettings(path, text, yaml.Limits{Nesting: max(s.Nesting, 1), AliasNodes: max(s.YAMLAliasNodes, 1)})
-		if r.Problems = append(r.Problems, problems...); problems.Errors() == 0 {
+		r.Problems = append(r.Problems, problems...)
+		if problems.Errors() == 0 {
 			return root, true
 		}
 	}
@@ -46,7 +47,8 @@ func Flatten(entries []graph.Entry) []graph.Entry { return flatten("", entries) 
 
 func flatten(prefix string, entries []graph.Entry) (flat []graph.Entry) {
 	for _, e := range entries {
-		switch e.Key = prefix + e.Key; e.Value.Kind {
+		e.Key = prefix + e.Key
+		switch e.Value.Kind {
 		case graph.Map:
 			flat = append(flat, flatten(e.Key+".", e.Value.Entries)...)
 		case graph.Null:
@@ -99,8 +101,8 @@ func (p *Process) readPipelinesFile() (pipelines []*Pipeline, r Report) {
 	return pipelines, r
 }
 
-// readEntry reads one item of pipelines.yml. Its errors are the pipeline's, unless they leave in
-// doubt which pipeline that is: then they go to the listing's problems, and the result is nil.
+// readEntry reads one item of pipelines.yml. Its errors belong to that pipeline. If it is unclear
+// which pipeline the item means, they are added to the listing's problems, and the result is nil.
 func (p *Process) readEntry(item graph.Value, file string, listing *plugin.Problems) *Pipeline {
 	own := Flatten(item.Entries)
 	s, problems := p.pipelineSettings(own)

@@ -37,7 +37,8 @@ func (r *reader) explainJSON(bad *json.SyntaxError) {
 	before := strings.TrimRight(r.text[:offset], " \t\r\n")
 	start := plugin.Pos{File: r.name, Line: 1, Column: 1}
 	at := start.Advance(r.text[:offset])
-	switch c, _ := utf8.DecodeRuneInString(r.text[offset:]); {
+	c, _ := utf8.DecodeRuneInString(r.text[offset:])
+	switch {
 	case strings.Contains(bad.Error(), "max depth"):
 		r.tooDeep(at)
 	case strings.Contains(bad.Error(), "unexpected end"):

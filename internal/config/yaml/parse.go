@@ -2,6 +2,7 @@
 package yaml
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,7 +32,8 @@ type File struct {
 func Parse(name, text string, limits Limits) File {
 	r := reader{name: name, text: text, limits: limits}
 	for _, document := range r.documents() {
-		if root := r.value(document); !r.Failed {
+		root := r.value(document)
+		if !r.Failed {
 			r.root(root)
 		}
 	}
@@ -114,12 +116,15 @@ func (r *reader) vertex(from graph.Entry, isShard bool) *graph.Vertex {
 	}
 	for _, e := range from.Value.Entries {
 		key := e.Key
-		if keys := []string{"component", "options", "to", "shards", "weight"}; key == "id" {
+		keys := []string{"component", "options", "to", "shards", "weight"}
+		if key == "id" {
 			r.misplacedID(e)
-		} else if key = spelling.Nearest(key, keys); key != e.Key {
+		} else if !slices.Contains(keys, key) {
+			key = spelling.Nearest(key, keys)
 			r.syntax(e.Pos, "a vertex has no key %q", e.Key).
 				Hintf("%s", spelling.Hint(e.Key, keys, "it has component, options and to; a plugin's own settings go under options"))
-			if r.Incomplete = true; graph.Find(from.Value.Entries, key) != nil {
+			r.Incomplete = true
+			if graph.Find(from.Value.Entries, key) != nil {
 				continue
 			}
 		}
@@ -222,7 +227,8 @@ func (r *reader) arm(condition graph.Value) graph.Arm {
 		start = strings.IndexAny(written, `"'`) + 1
 	}
 	arm := graph.Arm{Condition: strings.TrimSpace(condition.Text), Pos: condition.Pos.Advance(written[:start])}
-	if written = written[start:]; !strings.HasPrefix(written, arm.Condition) {
+	written = written[start:]
+	if !strings.HasPrefix(written, arm.Condition) {
 		arm.Written = written[:min(len(written), 4*len(arm.Condition)+256)]
 	}
 	return arm

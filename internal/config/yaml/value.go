@@ -21,7 +21,8 @@ func (r *reader) pos(n *yaml.Node) plugin.Pos {
 func (r *reader) value(n *yaml.Node) graph.Value {
 	v := graph.Value{Pos: r.pos(n)}
 	if r.alias != nil {
-		if r.aliasNodes++; r.aliasNodes > r.limits.AliasNodes && !r.Failed {
+		r.aliasNodes++
+		if r.aliasNodes > r.limits.AliasNodes && !r.Failed {
 			r.Problems.Errorf(plugin.CodeLimit, r.pos(r.alias), "aliases expand to more than %d nodes", r.limits.AliasNodes).
 				Hintf("use fewer, or raise limits.yaml_alias_nodes")
 			r.Failed = true
@@ -44,7 +45,8 @@ func (r *reader) value(n *yaml.Node) graph.Value {
 		return r.scalar(n)
 	}
 	defer func() { r.depth-- }()
-	if r.depth++; r.depth > r.limits.Nesting {
+	r.depth++
+	if r.depth > r.limits.Nesting {
 		r.tooDeep(v.Pos)
 	} else if n.Kind == yaml.MappingNode {
 		v.Kind, v.Entries = graph.Map, r.entries(n)
@@ -91,7 +93,8 @@ func (r *reader) entries(n *yaml.Node) []graph.Entry {
 			continue
 		}
 		e := graph.Entry{Key: keyNode.Value, Pos: r.pos(keyNode)}
-		switch key := r.value(keyNode); {
+		key := r.value(keyNode)
+		switch {
 		case key.Kind >= graph.List:
 			r.syntax(e.Pos, "YAML reads this key as a list or mapping").Hintf(`put it in quotes: "[field]"`)
 			continue
@@ -99,7 +102,8 @@ func (r *reader) entries(n *yaml.Node) []graph.Entry {
 			e.Key = keyNode.Alias.Value
 		}
 		e.Value = r.value(valueNode)
-		switch old, has := slots[e.Key]; {
+		old, has := slots[e.Key]
+		switch {
 		case !has:
 			slots[e.Key], entries = slot{index: len(entries)}, append(entries, e)
 		case old.merged:
@@ -135,7 +139,8 @@ func (r *reader) merged(n *yaml.Node) []graph.Entry {
 func (r *reader) scalar(n *yaml.Node) graph.Value {
 	v := graph.Value{Kind: graph.String, Text: n.Value, Pos: r.pos(n)}
 	tagged := n.Style&yaml.TaggedStyle != 0
-	switch first, _ := utf8.DecodeRuneInString(n.Value); {
+	first, _ := utf8.DecodeRuneInString(n.Value)
+	switch {
 	case tagged && (n.Tag == "!!int" || n.Tag == "!!float"):
 		v.Kind, v.Text = r.number(n)
 	case n.Style != 0 && (!tagged || n.Tag != "!!bool" && n.Tag != "!!null"):

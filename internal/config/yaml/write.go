@@ -83,7 +83,8 @@ func fitsLine(list graph.Value) bool {
 	}
 	size := 0
 	for _, item := range list.Items {
-		if size += len(item.Text) + 2; item.Kind >= graph.List || size > width {
+		size += len(item.Text) + 2
+		if item.Kind >= graph.List || size > width {
 			return false
 		}
 	}
@@ -98,7 +99,8 @@ func node(v graph.Value) *yaml.Node {
 	case graph.String:
 		n.Style = styleOf(v.Text)
 	case graph.List:
-		if n.Kind = yaml.SequenceNode; fitsLine(v) {
+		n.Kind = yaml.SequenceNode
+		if fitsLine(v) {
 			n.Style = yaml.FlowStyle
 		}
 		for _, item := range v.Items {

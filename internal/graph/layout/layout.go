@@ -118,7 +118,8 @@ func (g *layered) extend(at, target int, trunks map[[2]int]int) {
 		}
 		bend := g.add(node{layer: layer, long: true, bend: true})
 		g.link(at, bend)
-		if at = bend; trunks != nil {
+		at = bend
+		if trunks != nil {
 			trunks[[2]int{target, layer}] = bend
 		}
 	}
@@ -193,7 +194,8 @@ func (g *layered) draw(boxes int, edges []Edge) *Drawing {
 	middles, heights, total := g.bands()
 	d := &Drawing{Size: Size{W: 2 * margin, H: total}, Boxes: make([]Point, boxes), Routes: make([]Route, len(edges))}
 	for i, n := range g.nodes {
-		if d.W = max(d.W, n.x+n.W/2+margin); n.box {
+		d.W = max(d.W, n.x+n.W/2+margin)
+		if n.box {
 			d.Boxes[i] = Point{n.x, middles[n.layer]}
 		}
 	}

@@ -76,7 +76,7 @@ func (g *layered) inTurn(downwards bool) [][]int {
 }
 
 // sweep sorts each layer by the mean place of its neighbours. A node with none follows the one
-// before it. Turning ties round lets the search leave a dead end.
+// before it. Reversing ties lets the search get out of a local minimum.
 func (g *layered) sweep(downwards, turnTies bool) {
 	centre := make([]float64, len(g.nodes))
 	for _, layer := range g.inTurn(downwards)[1:] {
@@ -97,7 +97,7 @@ func (g *layered) sweep(downwards, turnTies bool) {
 		slices.SortStableFunc(layer, func(a, b int) int { return cmp.Compare(centre[a], centre[b]) })
 		g.number(layer)
 	}
-	// What is in an odd layer has one link each way, so it is best in the order of its two ends.
+	// A node in an odd layer has one link up and one down, so it is sorted by the places of those two ends.
 	end := func(links []int) int {
 		if links == nil {
 			return 0

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// place sets each node's x to the balance of four placements, which lean to the four corners.
+// place makes four placements, each aligned towards one corner, and sets each node's x between them.
 func (g *layered) place() {
 	if len(g.nodes) == 0 {
 		return
@@ -24,7 +24,8 @@ func (g *layered) place() {
 	for v := range g.nodes {
 		var xs [4]float64
 		for i := range xs {
-			if xs[i] = placements[i][v] + low[narrowest] - low[i]; i%2 == 1 {
+			xs[i] = placements[i][v] + low[narrowest] - low[i]
+			if i%2 == 1 {
 				xs[i] = placements[i][v] + high[narrowest] - high[i]
 			}
 		}
@@ -68,7 +69,8 @@ func (g *layered) lean(downwards, leftwards bool) []float64 {
 	}
 	packed, xs := g.pack(layers, column), make([]float64, len(g.nodes))
 	for v := range xs {
-		if xs[v] = packed[column[v]]; !leftwards {
+		xs[v] = packed[column[v]]
+		if !leftwards {
 			xs[v] = -xs[v]
 		}
 	}
@@ -108,7 +110,8 @@ func (g *layered) pack(layers [][]int, column []int) []float64 {
 	for i := 0; i < len(sorted); i++ {
 		for _, next := range after[sorted[i]] {
 			xs[next.column] = max(xs[next.column], xs[sorted[i]]+next.gap)
-			if waiting[next.column]--; waiting[next.column] == 0 {
+			waiting[next.column]--
+			if waiting[next.column] == 0 {
 				sorted = append(sorted, next.column)
 			}
 		}

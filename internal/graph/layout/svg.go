@@ -39,7 +39,8 @@ func SVG(boxes []Box, arrows []Arrow) []byte {
 		sizes[i] = Size{float64(int(max(titleChar*length(b.Title), smallChar*length(b.Subtitle), 120)/2)*2 + 28), 48}
 	}
 	for i, a := range arrows {
-		if edges[i] = (Edge{From: a.From, To: a.To}); a.Label != "" {
+		edges[i] = Edge{From: a.From, To: a.To}
+		if a.Label != "" {
 			edges[i].Size = Size{float64(int(smallChar*length(a.Label)) + 12), 18}
 		}
 	}
@@ -86,7 +87,8 @@ func short(text string) string {
 // length returns how many columns a text takes once it is cut short.
 func length(text string) (columns float64) {
 	for _, r := range short(text) {
-		if columns++; unicode.In(r, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana) {
+		columns++
+		if unicode.In(r, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana) {
 			columns++
 		}
 	}

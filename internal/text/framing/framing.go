@@ -52,7 +52,7 @@ type Format struct {
 	raw                     bool
 	charset                 charset.Charset
 	charsetName             string
-	undeclared              bool // the config names no charset, so a byte order mark may
+	undeclared              bool // the config names no charset, so a byte order mark may choose one
 	delimiter               string
 	limit                   int
 	limitName               string

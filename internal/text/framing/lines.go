@@ -24,7 +24,7 @@ type lines struct {
 	source
 	handle Handler
 
-	started       bool // the place of a byte order mark is past, and the next three are set
+	started       bool // any byte order mark has been read, and the fields below are set
 	charset       charset.Charset
 	delimiter, cr string
 	unit          int
@@ -130,7 +130,7 @@ func (l *lines) lineEnd(data string) int {
 	return -1
 }
 
-// room is the length at which a line is surely too long, even if it ends there in CR and delimiter.
+// room is the length at which a line is too long, even if its last bytes are a CR and the delimiter.
 func (l *lines) room() int { return l.format.limit + len(l.cr) + len(l.delimiter) + 1 }
 
 // keep adds to pending as much of data as there is room for, and returns the rest.

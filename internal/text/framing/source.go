@@ -16,6 +16,7 @@ type source struct {
 
 // FileReader is a decoder of text that can be told that it reads a file.
 type FileReader interface {
+	plugin.Decoder
 	// StartFile settles the charset of all that follows, from the first charset.MaxMark bytes of the
 	// file. Decoding may then start at any line.
 	StartFile(head string)
@@ -23,11 +24,8 @@ type FileReader interface {
 
 // StartFile calls the FileReader that d is or wraps, if there is one.
 func StartFile(d plugin.Decoder, head string) {
-	switch d := d.(type) {
-	case FileReader:
-		d.StartFile(head)
-	case interface{ Unwrap() plugin.Decoder }:
-		StartFile(d.Unwrap(), head)
+	if reader := unwrap[FileReader](d); reader != nil {
+		reader.StartFile(head)
 	}
 }
 

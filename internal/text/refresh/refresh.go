@@ -72,7 +72,8 @@ func (f *File[T]) read() (problems plugin.Problems, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if value := f.parse(text, f.Value(), &problems); problems.Errors() == 0 {
+	value := f.parse(text, f.Value(), &problems)
+	if problems.Errors() == 0 {
 		f.value.Store(value)
 		f.seen = info
 	}

@@ -44,7 +44,7 @@ func Zlib(data []byte, to Bounds) (_ []byte, err error) {
 }
 
 // maxWindow is the most history that a zstd frame may ask for. It is what the highest of the
-// ordinary levels uses, and the decoder allocates it on the frame's word.
+// ordinary levels uses, and the decoder allocates as much as the frame's header asks for.
 const maxWindow = 8 << 20
 
 // Zstd is Gzip for the frames of the zstd format.

@@ -26,8 +26,8 @@ type decoder struct {
 	lines    framing.Placed
 	messages plugin.Decoder
 	matcher  *regex.Matcher
-	// The framing tags whatever a bad line adds to its batch, which here would be the event before
-	// it. So it gets scratch, and events go to out.
+	// The framing tags the events that a bad line adds to its batch. Here a line ends the event before
+	// it, which must not be tagged. So the framing is given scratch, and the real events go to out.
 	scratch event.Batch
 	out     *event.Batch
 
@@ -121,7 +121,8 @@ func (d *decoder) add(line framing.Frame, start int64) {
 	if previous && (!belongs || d.full()) {
 		d.Release(d.out)
 	}
-	if d.count++; d.count == 1 {
+	d.count++
+	if d.count == 1 {
 		d.start = start
 	} else {
 		d.joined = append(d.joined, '\n')
@@ -159,7 +160,8 @@ func (d *decoder) Release(b *event.Batch) {
 	tagIf(d.timedOut, tagTimeout)
 	tagIf(d.piece, framing.TagPiece)
 	d.piece = false
-	if d.joined, d.pending = d.joined[:0], (pending{}); cap(d.joined) > keptBuffer {
+	d.joined, d.pending = d.joined[:0], pending{}
+	if cap(d.joined) > keptBuffer {
 		d.joined = nil
 	}
 }

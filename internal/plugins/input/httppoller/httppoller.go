@@ -13,9 +13,9 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/lang/schedule"
 	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/schedule"
 	"github.com/sluice/sluice/internal/textview"
 	"github.com/sluice/sluice/plugin"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/joda"
-	"github.com/sluice/sluice/internal/lang/schedule"
+	"github.com/sluice/sluice/internal/schedule"
 	"github.com/sluice/sluice/internal/spelling"
 	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/textfile"
