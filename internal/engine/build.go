@@ -21,28 +21,14 @@ import (
 // from host what the settings do not give: variables, standard streams and the log. The pipeline
 // is nil if the graph is incomplete or any of the problems is an error.
 func Build(g *graph.Graph, s settings.Settings, catalog load.Catalog, host load.Host) (*Pipeline, plugin.Problems) {
-	problems := g.Check()
-	sound := problems.Errors() == 0 && !g.Incomplete
-	if sound {
-		g = g.WithQueues()
-	}
-	g = withQueueSettings(g, &s, &problems)
-	host = HostFor(&s, host)
-
-	loader := load.Loader{Catalog: catalog, Host: host}
-	instances := loader.LoadAll(g.Vertices, &problems)
-	if sound {
-		CheckFields(g, instances, &problems)
-	}
-	if !sound || problems.Errors() > 0 {
+	var problems plugin.Problems
+	loader := &load.Loader{Catalog: catalog, Host: HostFor(&s, host)}
+	p := assemble(g, loader, &problems, func(g *graph.Graph) *graph.Graph { return withQueueSettings(g, &s, &problems) })
+	if p == nil {
 		return nil, problems
 	}
-	p := &Pipeline{Graph: g, Settings: s, log: host.Log, variables: host.Variables, memory: host.Budget}
-	p.working, p.abandon = context.WithCancel(context.Background())
-	p.stopping, p.stop = context.WithCancel(p.working)
-	p.filtering, p.cutOff = context.WithCancel(context.Background())
+	p.Settings = s
 	p.deadLetters = p.newDeadLetterWriter()
-	p.link(instances)
 	for _, n := range p.Nodes {
 		if n.kind == plugin.KindQueue {
 			p.Stages = append(p.Stages, p.newStage(n, &problems))
@@ -53,6 +39,33 @@ func Build(g *graph.Graph, s settings.Settings, catalog load.Catalog, host load.
 	}
 	p.checkIsolation(&problems)
 	return p, problems
+}
+
+// assemble checks the graph, loads its components and links them. adjust, unless it is nil, may
+// change the graph once that has its implicit queues. The result is nil after an error.
+func assemble(g *graph.Graph, loader *load.Loader, problems *plugin.Problems, adjust func(*graph.Graph) *graph.Graph) *Pipeline {
+	*problems = g.Check()
+	sound := problems.Errors() == 0 && !g.Incomplete
+	if sound {
+		g = g.WithQueues()
+	}
+	if adjust != nil {
+		g = adjust(g)
+	}
+	instances := loader.LoadAll(g.Vertices, problems)
+	if sound {
+		checkFields(g, instances, problems)
+	}
+	if !sound || problems.Errors() > 0 {
+		return nil
+	}
+	host := &loader.Host
+	p := &Pipeline{Graph: g, log: host.Log, variables: host.Variables, memory: host.Budget}
+	p.working, p.abandon = context.WithCancel(context.Background())
+	p.stopping, p.stop = context.WithCancel(p.working)
+	p.filtering, p.cutOff = context.WithCancel(context.Background())
+	p.link(instances)
+	return p
 }
 
 // bytesPerJSONValue is the budget that one element of parsed JSON needs: about half of that while it

@@ -18,9 +18,9 @@ type fieldFlow struct {
 	byTop map[string][]int
 }
 
-// CheckFields warns about each field that is read where no vertex above can have set it. A vertex
+// checkFields warns about each field that is read where no vertex above can have set it. A vertex
 // that did not load is taken to set anything, and so is a queue that nothing feeds.
-func CheckFields(g *graph.Graph, instances map[*graph.Vertex]*load.Instance, problems *plugin.Problems) {
+func checkFields(g *graph.Graph, instances map[*graph.Vertex]*load.Instance, problems *plugin.Problems) {
 	flow := fieldFlow{known: make([]event.Path, 1), byTop: map[string][]int{}}
 	arriving := make(map[string]*big.Int, len(g.Vertices))
 	for _, v := range g.Vertices {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
@@ -15,6 +17,9 @@ func (w *worker) forward(n *Node, arm int, events []*event.Event) {
 		return
 	}
 	r := &n.routes[arm]
+	if w.outcome != nil {
+		w.outcome.Out, w.outcome.Arm, w.outcome.To = slices.Clone(events), arm, r.targets
+	}
 	if len(r.targets) == 0 {
 		w.drop(n, events)
 		return
@@ -55,7 +60,7 @@ func (w *worker) drop(n *Node, events []*event.Event) {
 // post adds events to a node's inbox. In an ordered stage, branches that join are merged back
 // into input order.
 func (w *worker) post(n *Node, events []*event.Event) {
-	if n.kind == plugin.KindQueue || n.kind == plugin.KindOutput {
+	if w.observer == nil && (n.kind == plugin.KindQueue || n.kind == plugin.KindOutput) {
 		w.exits.add(n.index)
 	} else {
 		w.pending.add(n.index)
@@ -150,6 +155,7 @@ func (w *worker) undecided(n *Node, arm int, e *event.Event, err error) *event.E
 		return e
 	}
 	n.Counters.Failed.Add(1)
+	w.noteFailure(err)
 	if count := n.failures.Allow(1); count > 0 {
 		w.pipeline.log.Warn("a condition cannot be decided, so it is false and the event is tagged "+load.ConditionalFailureTag,
 			"vertex", n.ID, "at", n.Vertex.Arms[arm].Pos.String(), "events", count, "error", err)

@@ -84,22 +84,28 @@ func (s sink) push(events []*event.Event, first func(*Node, []*event.Event) erro
 var arenas = sync.Pool{New: func() any { return new(event.Arena) }}
 
 func (s sink) decorate(events []*event.Event) {
-	n := s.node
-	if n.Decorations == nil && n.Annotator == nil {
+	if s.node.Decorations == nil && s.node.Annotator == nil {
 		return
 	}
 	arena := arenas.Get().(*event.Arena)
 	defer arenas.Put(arena)
 	defer arena.Reset()
 	eventops.Adopt(arena, events)
+	decorate(s.node, events, func(err error) {
+		if count := s.node.failures.Allow(1); count > 0 {
+			s.pipeline.log.Warn("cannot apply add_field or tags; the events are tagged "+plugin.InputFailureTag, "vertex", s.node.ID, "events", count, "error", err)
+		}
+	})
+}
+
+// decorate applies an input's type, tags and add_field, and then its own annotations.
+func decorate(n *Node, events []*event.Event, failed func(error)) {
 	if n.Decorations != nil {
 		for _, e := range events {
 			if err := n.Decorations.Apply(e); err != nil {
 				e.Tag(plugin.InputFailureTag)
 				n.Counters.Failed.Add(1)
-				if count := n.failures.Allow(1); count > 0 {
-					s.pipeline.log.Warn("cannot apply add_field or tags; the events are tagged "+plugin.InputFailureTag, "vertex", n.ID, "events", count, "error", err)
-				}
+				failed(err)
 			}
 		}
 	}

@@ -38,6 +38,10 @@ type worker struct {
 	from    *Node
 	waiting []*event.Event
 
+	// observer and outcome are set only for a Stepper.
+	observer Observer
+	outcome  *Outcome
+
 	// inside is the vertex whose plugin the worker is in. A stop that clears it has relieved the
 	// worker, which must then touch nothing more; replace starts the next one.
 	inside  atomic.Pointer[Node]
@@ -57,7 +61,8 @@ func (s nodeSet) drain(yield func(int) bool) {
 	for word := range s {
 		for s[word] != 0 {
 			bit := bits.TrailingZeros64(s[word])
-			if s[word] &^= 1 << bit; !yield(word*64 + bit) {
+			s[word] &^= 1 << bit
+			if !yield(word*64 + bit) {
 				return
 			}
 		}
@@ -194,8 +199,13 @@ func (w *worker) walk(now time.Duration) (_ time.Duration, employed bool) {
 		for i := range w.pending.drain {
 			n := w.pipeline.Nodes[i]
 			n.Counters.Busy.Start(now)
-			employed = w.visit(n)
-			if now = n.Counters.Busy.Stop(); !employed {
+			if w.observer == nil {
+				employed = w.visit(n)
+			} else {
+				employed = w.observe(n)
+			}
+			now = n.Counters.Busy.Stop()
+			if !employed {
 				return now, false
 			}
 		}
@@ -211,7 +221,8 @@ func (w *worker) walk(now time.Duration) (_ time.Duration, employed bool) {
 		w.inside.Store(n)
 		out, tally := w.batch.Resume()
 		employed = w.filtered(n, out, tally)
-		if now = n.Counters.Busy.Stop(); !employed {
+		now = n.Counters.Busy.Stop()
+		if !employed {
 			return now, false
 		}
 	}
@@ -273,6 +284,7 @@ func (w *worker) count(n *Node, out []*event.Event, t private.Tally) {
 		c.Dropped.Add(int64(t.Dropped))
 	}
 	if t.Err != nil {
+		w.noteFailure(t.Err)
 		if count := n.failures.Allow(max(t.Failed, 1)); count > 0 {
 			w.pipeline.log.Warn("a filter failed on events, which go on with its failure tag",
 				"vertex", n.ID, "at", n.Vertex.Pos.String(), "events", count, "error", t.Err)

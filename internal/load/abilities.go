@@ -41,6 +41,8 @@ type Abilities struct {
 type Hooks struct {
 	// Progress tells how much of a source of known size an input has read.
 	Progress func() (read, total int64)
+	// Decoder returns an input's decoder, where that is more than its codec makes.
+	Decoder func() plugin.Decoder
 	// Explain says why a filter failed on an event, given as it was before the filter. It may be slow.
 	Explain func(*event.Event) []Miss
 	// Parts tells which parts of a filter that never waits take the CPU, always in the same order.
@@ -78,6 +80,14 @@ func (a *Abilities) NewFilter() plugin.Filter {
 		return a.Forker.Fork()
 	}
 	return a.Filter
+}
+
+// NewDecoder returns the decoder for one stream of an input that has a codec.
+func (in *Instance) NewDecoder() plugin.Decoder {
+	if in.Decoder != nil {
+		return in.Decoder()
+	}
+	return in.Codec.NewDecoder()
 }
 
 var traitsOf = map[plugin.Kind]plugin.Traits{

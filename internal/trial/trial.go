@@ -1,11 +1,10 @@
-// Package trial runs single events through a graph and records what each vertex does. It builds
+// Package trial runs single events through a graph and records what each vertex does. The walk is the
+// engine's own, on an engine.Stepper. It builds
 // the graph anew, so it shares no state with a running pipeline, and touches no real input, queue
 // or output. Unless it is Live, it changes nothing outside the process.
 package trial
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -18,7 +17,6 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/spelling"
-	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -43,38 +41,21 @@ type Trial struct {
 	// Graph is the graph with its implicit queues.
 	Graph *graph.Graph
 
-	nodes     []*node // in topological order
-	byID      map[string]*node
-	started   []io.Closer
+	stepper   *engine.Stepper
+	decoders  map[*engine.Node]plugin.Decoder
 	limits    limits
 	held      int  // bytes, against limits.heldBytes
 	withholds bool // the skipped filters would run if it were Live
-	ecs       bool
-	batch     load.Runner
-	ctx       context.Context
-	cancel    context.CancelFunc
-}
-
-type node struct {
-	*load.Instance
-	filter  plugin.Filter
-	decoder plugin.Decoder
-	inbox   []*event.Event
 }
 
 // New checks and builds the graph, and opens nothing. It returns nil if there is an error. The
 // files and variables of inputs and outputs need not exist.
 func New(g *graph.Graph, c Config) (*Trial, plugin.Problems) {
-	problems := g.Check()
-	sound := problems.Errors() == 0 && !g.Incomplete
-	if sound {
-		g = g.WithQueues()
-	}
 	host := load.Host{Host: plugin.Host{Stdin: strings.NewReader(""), Stdout: io.Discard, Log: c.Host.Log, Sandbox: c.Sandbox}, Process: load.Process{Variables: c.Host.Variables}}
 	if host.Log == nil || c.Sandbox {
 		host.Log = slog.New(slog.DiscardHandler)
 	}
-	t := &Trial{Graph: g, byID: map[string]*node{}, limits: trusted, ecs: c.Settings.ECS != "disabled"}
+	t := &Trial{decoders: map[*engine.Node]plugin.Decoder{}, limits: trusted}
 	loader := load.Loader{Catalog: c.Catalog, Host: engine.HostFor(&c.Settings, host), Skip: skipEdges}
 	loader.Host.DataDir = "" // no filter stores anything without it
 	if c.Hosted {
@@ -88,56 +69,19 @@ func New(g *graph.Graph, c Config) (*Trial, plugin.Problems) {
 		loader.Confine()
 	}
 	loader.Host.Limits.EventBytes = min(loader.Host.Limits.EventBytes, t.limits.eventBytes)
-	instances := loader.LoadAll(g.Vertices, &problems)
-	for v, in := range instances {
-		t.byID[v.ID] = &node{Instance: in}
-	}
-	if sound {
-		byVertex := map[*graph.Vertex]*load.Instance{}
-		for _, v := range g.Sorted() {
-			t.nodes, byVertex[v] = append(t.nodes, t.byID[v.ID]), t.byID[v.ID].Instance
-		}
-		engine.CheckFields(g, byVertex, &problems)
-	}
-	if !sound || problems.Errors() > 0 {
+	stepper, problems := engine.NewStepper(g, &loader, t.limits.heldBytes)
+	if stepper == nil {
 		return nil, problems
 	}
-	t.batch = load.NewRunner(new(event.Arena), true, t.limits.heldBytes)
-	t.ctx, t.cancel = context.WithCancel(context.Background())
+	t.stepper, t.Graph = stepper, stepper.Graph
 	return t, problems
 }
 
 // Start starts the filters. After it, even if it fails, the caller must call Close.
-func (t *Trial) Start() error {
-	for _, n := range t.nodes {
-		if n.Spec.Kind != plugin.KindFilter || n.Skipped != "" {
-			continue
-		}
-		if s, ok := n.Plugin.(plugin.Starter); ok {
-			if err := s.Start(t.ctx); err != nil {
-				return fmt.Errorf("%s: %w", n.ID, err)
-			}
-		}
-		if c, ok := n.Plugin.(io.Closer); ok {
-			t.started = append(t.started, c)
-		}
-		n.filter = n.Plugin.(plugin.Filter)
-		if f, ok := n.Plugin.(plugin.Forker); ok {
-			n.filter = f.Fork()
-		}
-	}
-	return nil
-}
+func (t *Trial) Start() error { return t.stepper.Start() }
 
 // Close closes the filters.
-func (t *Trial) Close() (err error) {
-	t.cancel()
-	for _, c := range slices.Backward(t.started) {
-		err = errors.Join(err, c.Close())
-	}
-	t.started = nil
-	return err
-}
+func (t *Trial) Close() error { return t.stepper.Close() }
 
 // Inputs returns the ids of the vertices where events can enter, in written order.
 func (t *Trial) Inputs() (ids []string) {
@@ -155,7 +99,7 @@ func (t *Trial) Inputs() (ids []string) {
 	return ids
 }
 
-func (t *Trial) entry(input string) (*node, error) {
+func (t *Trial) entry(input string) (*engine.Node, error) {
 	ids := t.Inputs()
 	if input == "" {
 		input = ids[0]
@@ -163,7 +107,8 @@ func (t *Trial) entry(input string) (*node, error) {
 	if !slices.Contains(ids, input) {
 		return nil, fmt.Errorf("there is no input %q; %s", input, spelling.Hint(input, ids, "there are "+strings.Join(ids, ", ")))
 	}
-	return t.byID[input], nil
+	nodes := t.stepper.Nodes
+	return nodes[slices.IndexFunc(nodes, func(n *engine.Node) bool { return n.ID == input })], nil
 }
 
 // Feed sends one line of a stream through the input with the given id, or the first if that is
@@ -181,16 +126,15 @@ func (t *Trial) Feed(input, text string) Result {
 		b.New().Root().Set(&b.Arena, "message", event.String(text))
 		return t.walk(text, n, b.Take())
 	}
-	if n.decoder == nil {
-		n.decoder = n.Codec.NewDecoder()
-		if keeper, ok := n.decoder.(message.OriginalKeeper); ok && t.ecs && n.Spec.Name == "stdin" {
-			keeper.KeepOriginal()
-		}
+	if t.decoders[n] == nil {
+		t.decoders[n] = n.NewDecoder()
 	}
-	held := n.decoder.Held()
-	n.decoder.Decode(&b, text)
-	if blank := text == "" && len(b.Events) == 0; blank || n.decoder.Held() > held && !strings.HasSuffix(text, "\n") {
-		n.decoder.Decode(&b, "\n") // the codec finds its own lines
+	decoder := t.decoders[n]
+	held := decoder.Held()
+	decoder.Decode(&b, text)
+	blank := text == "" && len(b.Events) == 0
+	if blank || decoder.Held() > held && !strings.HasSuffix(text, "\n") {
+		decoder.Decode(&b, "\n") // the codec finds its own lines
 	}
 	return t.walk(text, n, b.Take())
 }
@@ -206,15 +150,14 @@ func (t *Trial) Event(input string, e *event.Event) Result {
 
 // Finish returns the ways of what codecs and filters still hold, as at the end of the input.
 func (t *Trial) Finish() (results []Result) {
-	for _, n := range t.nodes {
+	for _, n := range t.stepper.Nodes {
 		var events []*event.Event
-		if n.decoder != nil {
+		if decoder := t.decoders[n]; decoder != nil {
 			var b event.Batch
-			n.decoder.Flush(&b)
+			decoder.Flush(&b)
 			events = b.Take()
-		} else if f, ok := n.filter.(plugin.Flusher); ok {
-			flushed, _ := t.batch.RunFlush(t.ctx, f, n.Decorate, true)
-			events = slices.Clone(flushed)
+		} else if n.Flusher != nil {
+			events = t.stepper.Flush(n)
 		}
 		if len(events) > 0 {
 			results = append(results, t.walk("", n, events))

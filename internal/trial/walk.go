@@ -7,59 +7,31 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/plugin"
 )
 
-// walk takes events that were made at a vertex through the graph, in the engine's order.
-func (t *Trial) walk(line string, from *node, events []*event.Event) Result {
+// walk takes events that were made at a vertex through the graph, and records their way.
+func (t *Trial) walk(line string, from *engine.Node, events []*event.Event) Result {
 	r := Result{Line: line, Path: []string{}, Steps: []Step{}, Outputs: []Delivered{}}
-	t.batch.Memory().Reset()
-	eventops.Adopt(t.batch.Memory(), events)
-	from.inbox = events
-	start := time.Now()
 	if !t.limits.keeps {
 		t.held = 0
 	}
-	for _, n := range t.nodes {
-		events, n.inbox = n.inbox, nil
-		if len(events) == 0 || r.Error != "" {
-			continue
+	start := time.Now()
+	t.stepper.Walk(from, events, func(n *engine.Node, e *event.Event, work func() engine.Outcome) bool {
+		if len(r.Path) == 0 || r.Path[len(r.Path)-1] != n.ID {
+			r.Path = append(r.Path, n.ID)
 		}
-		slices.SortStableFunc(events, eventops.CompareOrder)
-		r.Path = append(r.Path, n.ID)
-		for _, e := range events {
-			if len(r.Steps) >= t.limits.steps || !t.admits(e) || time.Since(start) > t.limits.time {
-				r.Error = t.limitError(n)
-				break
-			}
-			step := Step{Vertex: n.ID, Component: n.Vertex.Component}
-			switch kind := n.Spec.Kind; {
-			case n == from:
-				t.originate(n, e, &step)
-			case kind == plugin.KindFilter:
-				if !t.filter(n, e, &step) {
-					r.Error = t.limitError(n)
-				}
-			case kind == plugin.KindPredicate:
-				t.choose(n, e, &step)
-			case kind == plugin.KindOutput || len(n.Vertex.To) == 0:
-				r.Outputs = append(r.Outputs, Delivered{n.ID, e.AppendJSONWithMetadata(nil), e})
-				t.held += 2 * e.Size()
-			default:
-				t.forward(n.Vertex.To, e, &step)
-			}
-			for _, c := range step.Changes {
-				t.held += changeBytes + len(c.Field) + len(c.Before) + len(c.After)
-			}
-			if r.Steps = append(r.Steps, step); r.Error != "" {
-				break
-			}
+		t.held += max(len(n.Vertex.Edges())-max(len(n.Vertex.Arms), 1), 0) * e.Size() // the copies of a fork
+		within := len(r.Steps) < t.limits.steps && t.admits(e) && time.Since(start) <= t.limits.time
+		if within {
+			within = t.record(&r, n, e, n == from, work)
 		}
-	}
+		if !within {
+			r.Error = t.limitError(n)
+		}
+		return within
+	})
 	return r
 }
 
@@ -71,101 +43,88 @@ func (t *Trial) admits(e *event.Event) bool {
 	return t.held <= t.limits.heldBytes && e.Size() <= 4*t.limits.eventBytes
 }
 
-func (t *Trial) limitError(n *node) string {
+func (t *Trial) limitError(n *engine.Node) string {
 	return fmt.Sprintf("the trial ends at %s: it is limited to %s", n.ID, t.limits)
 }
 
-func (t *Trial) forward(to []graph.Ref, e *event.Event, step *Step) {
-	step.To, step.Dropped = nil, len(to) == 0
-	for i, edge := range to {
-		next, own := t.byID[edge.ID], e
-		if i < len(to)-1 {
-			if t.held += e.Size(); t.held > t.limits.heldBytes {
-				continue // the walk ends at its next step
-			}
-			own = e.Clone(t.batch.Memory())
-		}
-		next.inbox, step.To = append(next.inbox, own), append(step.To, edge.ID)
-	}
-}
-
-func (t *Trial) originate(n *node, e *event.Event, step *Step) {
-	if n.Spec.Kind == plugin.KindInput && n.Decorations != nil {
-		step.fail(e, n.Decorations.Apply(e), plugin.InputFailureTag)
-	}
-	if a, ok := n.Plugin.(plugin.Annotator); ok && n.Skipped == "" {
-		a.Annotate([]*event.Event{e})
-	}
-	step.Changes = Diff(nil, e)
-	t.forward(n.Vertex.To, e, step)
-}
-
-func (s *Step) fail(e *event.Event, err error, tag string) {
-	if err != nil {
-		s.Failed, s.Error = true, err.Error()
-		e.Tag(tag)
-	}
-}
-
-// filter reports false if the filter ran into the trial's limits.
-func (t *Trial) filter(n *node, e *event.Event, step *Step) bool {
-	if n.Skipped != "" {
-		step.Skipped, step.Withheld = n.Skipped, t.withholds
-		t.forward(n.Vertex.To, e, step)
+// record has a vertex work on one event, and adds that step to r. It reports false if the step ran
+// into the trial's limits.
+func (t *Trial) record(r *Result, n *engine.Node, e *event.Event, origin bool, work func() engine.Outcome) bool {
+	step := Step{Vertex: n.ID, Component: n.Vertex.Component}
+	defer func() { r.Steps = append(r.Steps, step) }()
+	decides := !origin && (n.Kind() == plugin.KindFilter || n.Kind() == plugin.KindPredicate)
+	if !origin && !decides && len(n.Vertex.To) == 0 {
+		r.Outputs = append(r.Outputs, Delivered{n.ID, e.AppendJSONWithMetadata(nil), e})
+		t.held += 2 * e.Size()
 		return true
 	}
-	before, start := e.Clone(nil), time.Now()
-	out, tally := t.batch.Run(t.ctx, n.filter, n.Decorate, []*event.Event{e})
-	step.Time, step.Failed, step.Emitted = time.Since(start), tally.Failed > 0, len(out)
-	if tally.Err != nil {
-		step.Error = tally.Err.Error()
+	var before *event.Event
+	if decides {
+		before = e.Clone(nil)
 	}
-	for _, made := range out {
-		if made != e {
-			t.held += made.Size()
-		}
+	start := time.Now()
+	o := work()
+	if decides {
+		step.Skipped, step.Withheld = n.Skipped, n.Skipped != "" && t.withholds
 	}
-	_, tooLarge := errors.AsType[event.TooLarge](tally.Err)
-	if t.batch.Paused() || tooLarge && t.limits.keeps || slices.ContainsFunc(out, func(e *event.Event) bool { return !t.admits(e) }) {
-		step.Error = ""
+	if decides && n.Skipped == "" {
+		step.Time = time.Since(start)
+	}
+	step.Failed = o.Failed
+	if t.exceeds(e, o) {
 		return false
 	}
-	if n.Explain != nil && step.Failed && tally.Err == nil {
+	step.describe(n, e, o)
+	if step.Failed && o.Err == nil && n.Explain != nil {
 		step.Misses = n.Explain(before)
 	}
-	if slices.Contains(out, e) {
-		step.Emitted--
-		step.Changes = Diff(before, e)
-	} else if len(out) > 0 {
-		step.Changes = Diff(before, out[0])
+	if after := successor(e, o); origin || decides && after != nil {
+		step.Changes = Diff(before, after)
 	}
-	step.Dropped = len(out) == 0
-	for _, e := range out {
-		t.forward(n.Vertex.To, e, step)
+	for _, c := range step.Changes {
+		t.held += changeBytes + len(c.Field) + len(c.Before) + len(c.After)
 	}
 	return true
 }
 
-func (t *Trial) choose(n *node, e *event.Event, step *Step) {
-	step.Skipped, step.Dropped = n.Skipped, true
-	before, start := e.Clone(nil), time.Now()
-	for i, arm := range n.Vertex.Arms {
-		holds := arm.Condition == graph.Else
-		if !holds && n.Skipped == "" {
-			_, err := private.Guard(func() (err error) {
-				holds, err = n.Plugin.(load.Predicate).Test(i, e)
-				return err
-			})
-			step.fail(e, err, load.ConditionalFailureTag)
-			holds = holds && err == nil
-		}
-		if holds {
-			step.Arm, step.Condition = &i, arm.Condition
-			break
+// exceeds counts the events that were made of e, and reports whether they are too much.
+func (t *Trial) exceeds(e *event.Event, o engine.Outcome) bool {
+	for _, made := range o.Out {
+		if made != e {
+			t.held += made.Size()
 		}
 	}
-	step.Time, step.Changes = time.Since(start), Diff(before, e)
-	if step.Arm != nil {
-		t.forward(n.Vertex.Arms[*step.Arm].To, e, step)
+	_, tooLarge := errors.AsType[event.TooLarge](o.Err)
+	return o.Paused || tooLarge && t.limits.keeps || slices.ContainsFunc(o.Out, func(e *event.Event) bool { return !t.admits(e) })
+}
+
+// successor returns the event to compare with e as it was: itself, or else the first in its place.
+func successor(e *event.Event, o engine.Outcome) *event.Event {
+	switch {
+	case slices.Contains(o.Out, e):
+		return e
+	case len(o.Out) > 0:
+		return o.Out[0]
+	}
+	return nil
+}
+
+// describe fills in where the event went.
+func (s *Step) describe(n *engine.Node, e *event.Event, o engine.Outcome) {
+	if o.Err != nil {
+		s.Error = o.Err.Error()
+	}
+	for _, next := range o.To {
+		s.To = append(s.To, next.ID)
+	}
+	s.Dropped = len(s.To) == 0
+	if n.Kind() == plugin.KindPredicate && o.Arm >= 0 {
+		s.Arm, s.Condition = &o.Arm, n.Vertex.Arms[o.Arm].Condition
+	}
+	if n.Kind() == plugin.KindFilter {
+		s.Emitted = len(o.Out)
+		if slices.Contains(o.Out, e) {
+			s.Emitted--
+		}
 	}
 }

@@ -48,7 +48,8 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		Host: message.NewHost(env, "hostname"), codec: o.Codec, from: env.Stdin, ecs: env.ECS(), total: remaining(env.Stdin),
 		memory: env.Memory(plugin.Reading),
 	}
-	load.SiteOf(env).Hooks.Progress = in.Progress
+	hooks := load.SiteOf(env).Hooks
+	hooks.Progress, hooks.Decoder = in.Progress, in.newDecoder
 	return in, nil
 }
 
@@ -76,11 +77,16 @@ func (in *input) Progress() (read, total int64) {
 	return read, total
 }
 
-func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
+func (in *input) newDecoder() plugin.Decoder {
 	d := in.codec.NewDecoder()
 	if keeper, ok := d.(message.OriginalKeeper); ok && in.ecs {
 		keeper.KeepOriginal()
 	}
+	return d
+}
+
+func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
+	d := in.newDecoder()
 	claim := budget.NewClaims(in.memory).New()
 	defer claim.Shrink(0)
 	if err := stream.Read(ctx, in.from, counter{d, framing.AsCutter(d), &in.read, claim}, sink.Push); err != nil {
