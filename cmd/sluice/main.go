@@ -1,10 +1,6 @@
 // Sluice is a log and event pipeline engine that runs Logstash configs and graphs.
 package main
 
-import (
-	"os"
+import "github.com/sluice/sluice"
 
-	"github.com/sluice/sluice/internal/cli"
-)
-
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() { sluice.Main() }

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/internal/plugins/all"
 )
 
 // app is what every command works with.
@@ -28,9 +27,9 @@ type app struct {
 // errReported ends a command whose problems have been printed already.
 var errReported = errors.New("reported")
 
-// Main runs the command line and returns the exit status.
-func Main(args []string) int {
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: withoutSIGPIPE(os.Stderr), catalog: all.Catalog()}
+// Main runs the command line with the plugins of the catalog, and returns the exit status.
+func Main(args []string, catalog load.Catalog) int {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: withoutSIGPIPE(os.Stderr), catalog: catalog}
 	root := a.rootCommand()
 	root.SetArgs(a.normalize(args))
 	err := root.Execute()

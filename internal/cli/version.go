@@ -20,6 +20,8 @@ func (a *app) printVersion() error {
 	return err
 }
 
+const module = "github.com/sluice/sluice"
+
 // release is set by the linker in a packaged build.
 var release string
 
@@ -28,8 +30,14 @@ func version() string {
 	if release != "" {
 		return release
 	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "devel"
+	}
+	for _, m := range append(info.Deps, &info.Main) { // in a custom binary, Sluice is a dependency
+		if m.Path == module && m.Replace == nil && m.Version != "" && m.Version != "(devel)" {
+			return m.Version
+		}
 	}
 	return "devel"
 }
