@@ -97,15 +97,22 @@ func anchorsOf(page string) (anchors []string) {
 	return anchors
 }
 
-// The plugin in examples/shout is compiled and tested like any other package.
-func TestTheGoInContributingIsTheExamplePlugin(t *testing.T) {
-	source, shown := readFile(t, "../examples/shout/shout.go")+readFile(t, "../examples/shout/shout_test.go"), 0
-	for _, b := range blocksOf(readFile(t, "../CONTRIBUTING.md")) {
+// The Go that the guide shows is compiled and run elsewhere. Indentation does not count.
+func TestTheGoInTheDocsIsTestedCode(t *testing.T) {
+	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	paths, _ := filepath.Glob("../examples/custom/*.go")
+	var source string
+	for _, path := range append(paths, "../example_test.go") {
+		source += readFile(t, path)
+	}
+	shown := 0
+	for _, b := range blocksOf(readFile(t, "../docs/extending.md")) {
 		if b.lang != "go" {
 			continue
 		}
-		if shown++; !strings.Contains(source, b.text) {
-			t.Errorf("examples/shout lacks\n%s", b.text)
+		shown++
+		if !strings.Contains(words(source), words(b.text)) {
+			t.Errorf("neither examples/custom nor example_test.go has\n%s", b.text)
 		}
 	}
 	if shown == 0 {
