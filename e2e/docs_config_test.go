@@ -11,15 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-// An example runs only if it has no other inputs and outputs than these, so that none reaches
-// another host. The rest are checked, which opens nothing.
-var (
-	finite    = strings.Fields("input-stdin input-generator")
-	endless   = strings.Fields("input-beats input-dead_letter_queue input-file input-forward input-gelf input-heartbeat input-http input-pipeline input-syslog input-tcp input-udp")
-	local     = strings.Fields("output-stdout output-file output-null queue-memory queue-persisted")
-	lookingUp = strings.Fields("filter-dns filter-elasticsearch filter-geoip filter-http filter-jdbc_streaming filter-memcached")
+	"github.com/sluice/sluice/plugin"
 )
 
 func TestConfigsInTheDocs(t *testing.T) {
@@ -48,21 +41,21 @@ func TestConfigsInTheDocs(t *testing.T) {
 func tryConfig(t *testing.T, page string, b block, sample string) {
 	config := b.text
 	if b.lang == "logstash" {
-		for section, plugin := range map[string]string{"input": "stdin", "output": "stdout"} {
+		for section, name := range map[string]string{"input": "stdin", "output": "stdout"} {
 			if !strings.Contains("\n"+config, "\n"+section+" {") {
-				config += section + " { " + plugin + " { codec => json_lines } }\n"
+				config += section + " { " + name + " { codec => json_lines } }\n"
 			}
 		}
 	}
 	checkConfig(t, config)
-	components := componentsOf(t, config)
-	ends := !slices.ContainsFunc(components, func(c string) bool { return slices.Contains(endless, c) })
+	parts, ok := partsOf(config)
+	ends := every(parts, func(p part) bool { return p.Kind() != plugin.KindInput || p.spec.Traits.Has(plugin.Finite) })
 	switch {
-	case slices.ContainsFunc(components, reachesOut):
+	case !ok || !every(parts, part.isLocal):
 		if sample != "" {
 			t.Errorf("this config cannot run here, so nothing tests its sample:\n%s", config)
 		}
-		t.Log("only checked:", components)
+		t.Log("only checked:", parts)
 		return
 	case ends && sample == "" && (strings.HasPrefix(page, "filter-") || strings.HasPrefix(page, "codec-")):
 		t.Errorf("this config needs a sample:\n%s", config)
@@ -72,18 +65,11 @@ func tryConfig(t *testing.T, page string, b block, sample string) {
 	if ends {
 		got = runToEnd(t, config, in)
 	} else {
-		got = runAndStop(t, config, in, strings.Count(shown, "\n"))
+		got = runAndStop(t, config, parts, in, strings.Count(shown, "\n"))
 	}
 	if got, shown = normalised(t, got, shown); sample != "" && !isAsShown(got, shown) {
 		t.Errorf("%s\ngave\n%s\nbut the page shows\n%s", config, got, shown)
 	}
-}
-
-func reachesOut(component string) bool {
-	if strings.HasPrefix(component, "filter-") || strings.HasPrefix(component, "predicate-") {
-		return slices.Contains(lookingUp, component)
-	}
-	return !slices.Contains(slices.Concat(finite, endless, local), component)
 }
 
 // checkConfig lets an example name files and variables of the reader's own, and nothing else be wrong.
@@ -98,19 +84,6 @@ func checkConfig(t *testing.T, config string) {
 			t.Errorf("%s\n%s", p.Message, config)
 		}
 	}
-}
-
-func componentsOf(t *testing.T, config string) (components []string) {
-	var written struct {
-		Graph map[string]struct{ Component string }
-	}
-	if err := json.Unmarshal([]byte(output(t, "", "graph", "--format", "json", "-e", config)), &written); err != nil || len(written.Graph) == 0 {
-		t.Fatalf("there is no graph of %s: %v", config, err)
-	}
-	for _, v := range written.Graph {
-		components = append(components, v.Component)
-	}
-	return components
 }
 
 // readSample returns the lines that follow "in:  ", and those that follow "out: ".
@@ -151,24 +124,21 @@ func runToEnd(t *testing.T, config, in string) string {
 	return d.events()
 }
 
-var listens = regexp.MustCompile(`^input-(beats|forward|gelf|http|syslog|tcp|udp)$`)
-
 // runAndStop moves the config's port to loopback, sends the lines there, and waits for the events.
-func runAndStop(t *testing.T, config, in string, events int) string {
+func runAndStop(t *testing.T, config string, parts []part, in string, events int) string {
 	port := sparePort(t)
 	written := regexp.MustCompile(`\bport => \d+`)
-	listeners := slices.DeleteFunc(componentsOf(t, config), func(c string) bool { return !listens.MatchString(c) })
+	listeners := slices.DeleteFunc(parts, func(p part) bool { return !p.listens() })
 	if len(listeners) != len(written.FindAllString(config, -1)) {
 		t.Fatalf("write port => N once for each of %v, so that it can be moved to loopback:\n%s", listeners, config)
 	}
 	d := startExample(t, written.ReplaceAllString(config, `host => "127.0.0.1" port => `+port))
 	d.ready()
 	if in != "" {
-		network := "tcp"
-		if strings.Contains(config, "udp {") || strings.Contains(config, "gelf {") {
-			network = "udp"
+		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
+		if err != nil {
+			conn, err = net.Dial("udp", "127.0.0.1:"+port)
 		}
-		conn, err := net.Dial(network, "127.0.0.1:"+port)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -222,6 +192,9 @@ func normalised(t *testing.T, got, shown string) (string, string) {
 
 // tryPipelinesFile puts a config at each path that a pipelines.yml names, and runs them all.
 func tryPipelinesFile(t *testing.T, text string) {
+	if strings.Count(text, "path.config:") != strings.Count(text, "pipeline.id:") {
+		t.Fatalf("give each pipeline a path.config, so that the test can put a config of its own there:\n%s", text)
+	}
 	dir := t.TempDir()
 	text = strings.ReplaceAll(text, "/etc/sluice", dir)
 	putFile(t, dir+"/pipelines.yml", text)

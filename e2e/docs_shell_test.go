@@ -20,8 +20,6 @@ import (
 )
 
 var (
-	// Of a block that installs something, or needs a server that the test lacks, only Sluice's flags are checked.
-	cannotRun = regexp.MustCompile(`sudo |git clone|go install|npm |\./bench|kafka-topics|example\.com`)
 	neverEnds = regexp.MustCompile(`(?m)^(while|yes) |sluice demo|port =>`)
 	watches   = regexp.MustCompile(`sluice (top|tap)|curl `)
 	duration  = regexp.MustCompile(`[\d.]+[nµm]?s\b`)
@@ -65,11 +63,13 @@ func newDesk(t *testing.T, blocks []block) *desk {
 	return d
 }
 
+// onDesk moves the addresses of a script to loopback, and has it use the binary under test.
+var onDesk = strings.NewReplacer("go run ./cmd/sluice", "sluice", "go test ", ": ", "localhost:9600", "$API",
+	"0.0.0.0", "127.0.0.1", "port => 8099", "port => 0").Replace
+
 // start runs a script in a process group of its own.
 func (d *desk) start(script string) *daemon {
-	script = strings.NewReplacer("go run ./cmd/sluice", "sluice", "go test ", ": ", "localhost:9600", "$API",
-		"0.0.0.0", "127.0.0.1", "port => 8099", "port => 0").Replace(script)
-	cmd := command(d.t, "-c", prelude+script)
+	cmd := command(d.t, "-c", prelude+onDesk(script))
 	cmd.Path, cmd.Err = exec.LookPath("bash")
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = d.dir, append(cmd.Env, d.env...), &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -95,11 +95,25 @@ func TestCommandsInTheDocs(t *testing.T) {
 	})
 }
 
+// commandsOf returns a block without the output that it shows.
+func commandsOf(b block) (script string) {
+	if b.lang == "sh" {
+		return b.text
+	}
+	for line := range strings.Lines(b.text) {
+		if call, ok := strings.CutPrefix(line, "$ "); ok {
+			script += call
+		}
+	}
+	return script
+}
+
+// try runs a block. Of one that is not known to stay on this machine, it checks only Sluice's flags.
 func (d *desk) try(b block) {
 	switch {
-	case cannotRun.MatchString(b.text):
+	case !scriptIsLocal(onDesk(commandsOf(b)), d.dir):
 		d.t.Log("only checked:", b.text)
-		for _, call := range regexp.MustCompile(`(?m)^sluice [^|&<>#\n]*`).FindAllString(b.text, -1) {
+		for _, call := range regexp.MustCompile(`(?m)^sluice [^|&<>#\n]*`).FindAllString(commandsOf(b), -1) {
 			output(d.t, "", append(strings.Fields(call)[1:], "--help")...)
 		}
 		return

@@ -18,6 +18,9 @@ import (
 // binary is the sluice that TestMain built.
 var binary string
 
+// noMetadata keeps AWS's credential chain from asking the instance metadata service.
+const noMetadata = "AWS_EC2_METADATA_DISABLED"
+
 func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
 func buildAndRun(m *testing.M) int {
@@ -27,6 +30,10 @@ func buildAndRun(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(dir)
+	if err := os.Setenv(noMetadata, "true"); err != nil {
+		fmt.Println(err)
+		return 1
+	}
 	binary = filepath.Join(dir, "sluice")
 	if out, err := exec.Command("go", "build", "-o", binary, "../cmd/sluice").CombinedOutput(); err != nil {
 		fmt.Printf("%v\n%s", err, out)
@@ -76,6 +83,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata/script", Setup: func(env *testscript.Env) error {
 		env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
 		env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, "state"))
+		env.Setenv(noMetadata, "true")
 		env.Setenv("TZ", "UTC")
 		env.Setenv("ROOT", root)
 		return nil
