@@ -22,6 +22,7 @@ import (
 type Options struct {
 	elastic.Connection
 	elastic.Cloud
+	elastic.Auth
 	Index             event.Template                 `opt:"index" help:"The indices to search, with commas between; by default all."`
 	Query             event.Template                 `opt:"query" help:"A query string, in which the text of fields is escaped; or an ES|QL query."`
 	QueryTemplate     plugin.File                    `opt:"query_template" help:"A file with the template of a whole search request, in place of query."`
@@ -60,6 +61,7 @@ type cluster struct {
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	c := &cluster{Options: o, nodes: o.Nodes(env, o.Cloud), limits: env.Limits}
+	o.Authenticate(env, c.nodes)
 	c.breakers = make([]lookup.Breaker, len(c.nodes))
 	foreign := []string{"query_params"}
 	if o.QueryType == "esql" {

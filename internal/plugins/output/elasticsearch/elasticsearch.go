@@ -17,6 +17,7 @@ import (
 type Options struct {
 	elastic.Connection
 	elastic.Cloud
+	elastic.Auth
 	bulk.Options
 	TemplateAPI string `opt:"template_api,advanced" default:"auto" enum:"auto,legacy,composable" help:"The kind of template. auto is legacy for Elasticsearch 7, and composable from 8 on."`
 
@@ -51,6 +52,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 		Controls: true, RejectUnfilled: o.DLQOnUnfilled, DeadStatuses: o.DLQCustomCodes, DropTypes: o.DropErrorTypes,
 		TemplateAPI: o.TemplateAPI, Priority: 200, Monitored: true, Stream: o.stream(env),
 	}
+	c.FullReplies = o.Authenticate(env, c.Nodes)
 	if env.IsSet("http_compression") && env.IsSet("compression_level") {
 		env.Errorf(plugin.CodeInvalidOption, env.At("http_compression"), "http_compression and compression_level are both set").Hintf("keep only compression_level")
 	} else if !o.HTTPCompression {

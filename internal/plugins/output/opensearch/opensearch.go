@@ -14,13 +14,13 @@ import (
 type Options struct {
 	elastic.Connection
 	bulk.Options
-	AuthType        plugin.Map[string, string] `opt:"auth_type" help:"type basic, with user and password; or type aws_iam, with region, service_name, aws_access_key_id, aws_secret_access_key and session_token."`
-	TLSCertificate  plugin.File                `opt:"tls_certificate" help:"The same as ssl_certificate."`
-	TLSKey          plugin.File                `opt:"tls_key" help:"The same as ssl_key."`
-	LegacyTemplate  bool                       `opt:"legacy_template" default:"true" help:"Install the template as a legacy one, not a composable one."`
-	HTTPCompression bool                       `opt:"http_compression" default:"false" help:"Compress requests with gzip."`
-	TargetBulkBytes plugin.Size                `opt:"target_bulk_bytes,advanced" default:"9437184" min:"1" help:"The size, before compression, past which a batch takes a further request."`
-	DefaultMajor    int                        `opt:"default_server_major_version,advanced" min:"1" help:"The server's major version, for one that does not tell."`
+	elastic.Auth
+	TLSCertificate  plugin.File `opt:"tls_certificate" help:"The same as ssl_certificate."`
+	TLSKey          plugin.File `opt:"tls_key" help:"The same as ssl_key."`
+	LegacyTemplate  bool        `opt:"legacy_template" default:"true" help:"Install the template as a legacy one, not a composable one."`
+	HTTPCompression bool        `opt:"http_compression" default:"false" help:"Compress requests with gzip."`
+	TargetBulkBytes plugin.Size `opt:"target_bulk_bytes,advanced" default:"9437184" min:"1" help:"The size, before compression, past which a batch takes a further request."`
+	DefaultMajor    int         `opt:"default_server_major_version,advanced" min:"1" help:"The server's major version, for one that does not tell."`
 }
 
 //go:embed doc.md
@@ -41,8 +41,6 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	if o.DefaultMajor > 0 {
 		c.Assumed = &bulk.Server{OpenSearch: o.DefaultMajor != 7, Major: o.DefaultMajor}
 	}
-	if env.IsSet("auth_type") {
-		authenticate(&c, o.AuthType, env)
-	}
+	c.FullReplies = o.Authenticate(env, c.Nodes)
 	return bulk.New(c, env), nil
 }

@@ -3,12 +3,18 @@ package opensearch
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/sluice/sluice/internal/net/aws/awstest"
+	"github.com/sluice/sluice/internal/net/linktest"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
+	"github.com/sluice/sluice/internal/plugins/output/elasticsearch"
 	"github.com/sluice/sluice/internal/wire/elastic/elastictest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -63,6 +69,33 @@ func TestClientCertificate(t *testing.T) {
 	plugintest.Deliver(t, start(t, f.URL, fmt.Sprintf(`"cacert":%q,"tls_certificate":%q,"tls_key":%q`, ca.File, cert.File, cert.KeyFile)), `{}`)
 }
 
+func TestMain(m *testing.M) {
+	awstest.Isolate()
+	m.Run()
+}
+
+func TestRolesAreRenewed(t *testing.T) {
+	for _, spec := range []plugin.Spec{Spec(), elasticsearch.Spec()} {
+		for lifetime, second := range map[time.Duration]string{time.Hour: "r-by-first", time.Minute: "r-by-second"} {
+			awstest.Issuer(t, lifetime)
+			f, token := elastictest.NewFake(t, nil), filepath.Join(t.TempDir(), "token")
+			t.Setenv("AWS_ROLE_ARN", "r")
+			t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", token)
+			out := plugintest.Start(t, plugintest.NewLoader(t, spec), fmt.Sprintf(`{"hosts":%q,"index":"i","auth_type":{"type":"aws_iam"}}`, f.URL))
+			linktest.WantRetry(t, out, "no credentials")
+			for _, step := range [][2]string{{"first", "r-by-first"}, {"second", second}} {
+				if err := os.WriteFile(token, []byte(step[0]), 0o600); err != nil {
+					t.Fatal(err)
+				}
+				plugintest.Deliver(t, out, `{}`)
+				if got := awstest.Signer(f.Last().Header); got != step[1] {
+					t.Errorf("%s, keys that last %v: signed by %q, want %q", spec.Name, lifetime, got, step[1])
+				}
+			}
+		}
+	}
+}
+
 func TestAuthType(t *testing.T) {
 	t.Setenv("AWS_ACCESS_KEY_ID", "FROMENV")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
@@ -83,9 +116,7 @@ func TestAuthType(t *testing.T) {
 			t.Errorf("%s: the body is not signed: %v", auth, c.Header)
 		}
 	}
-	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	l := plugintest.NewLoader(t, Spec())
-	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"aws_iam"}}`), plugin.CodeMissingOption, "no credentials")
-	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"aws_iam","profile":"p"}}`), plugin.CodeUnsupported, "profile")
+	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"aws_iam","aws_access_key_id":"a"}}`), plugin.CodeMissingOption, "need each other")
 	plugintest.WantProblem(t, plugintest.Problems(t, l, `{"auth_type":{"type":"oauth"}}`), plugin.CodeInvalidOption, "basic or aws_iam")
 }

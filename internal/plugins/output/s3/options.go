@@ -1,12 +1,12 @@
 package s3
 
 import (
-	"net/http"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/aws"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -36,7 +36,7 @@ type Options struct {
 	ProxyURI           plugin.Secret              `opt:"proxy_uri" help:"The URL of an HTTP proxy."`
 	AdditionalSettings plugin.Map[string, string] `opt:"additional_settings" help:"Any of force_path_style, use_dualstack_endpoint, use_accelerate_endpoint, use_fips_endpoint, request_checksum_calculation, ssl_verify_peer, ssl_ca_bundle and profile."`
 	SignatureVersion   string                     `opt:"signature_version,advanced" enum:"v4" help:"How requests are signed."`
-	Identity
+	aws.Identity
 
 	TemporaryDirectory struct{} `opt:"temporary_directory" ignored:"the spool is under path.data"`
 	UploadQueueSize    struct{} `opt:"upload_queue_size" ignored:"spool_max_bytes bounds what waits"`
@@ -62,18 +62,6 @@ func (o Options) limits(env *plugin.Env) limits {
 		}
 	}
 	return l
-}
-
-// header returns the headers of every upload.
-func (o Options) header() http.Header {
-	h := http.Header{"X-Amz-Acl": {o.CannedACL}, "X-Amz-Storage-Class": {o.StorageClass}}
-	if o.Encrypt {
-		h.Set("X-Amz-Server-Side-Encryption", o.EncryptAlgorithm)
-	}
-	if o.EncryptAlgorithm == "aws:kms" && o.KMSKey != "" {
-		h.Set("X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id", o.KMSKey)
-	}
-	return h
 }
 
 // settings are the additional_settings.

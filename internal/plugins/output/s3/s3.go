@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/aws"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
@@ -43,7 +45,8 @@ const (
 type output struct {
 	Options
 	log       *slog.Logger
-	client    *client
+	bucket    *aws.Bucket
+	transport *http.Transport
 	spool     *spool
 	hurried   context.Context // ends at Hurry
 	hurry     context.CancelFunc
@@ -60,10 +63,11 @@ func newOutput(o Options, env *plugin.Env, fs store.FS) (plugin.Output, error) {
 		env.Errorf(plugin.CodeInvalidOption, env.At("prefix"), "prefix may not hold any of %s", forbidden)
 	}
 	out := &output{
-		Options: o, log: env.Log, client: newClient(o, env),
+		Options: o, log: env.Log,
 		dir:      filepath.Join(env.DataDir, "s3", store.Name(env.PipelineID), store.Name(o.Bucket), store.Name(env.ID)),
 		siblings: plugin.Share(env, siblingsKey{}, func() map[string]bool { return map[string]bool{} }),
 	}
+	out.bucket, out.transport = o.connect(env)
 	out.siblings[out.dir] = true
 	out.validated.Store(!o.Validate)
 	out.spool = newSpool(fs, out.dir, o.limits(env), out.key)
@@ -82,7 +86,7 @@ func (o *output) Start(context.Context) error {
 func (o *output) Close() error {
 	o.Seal()
 	o.Hurry()
-	o.client.http.CloseIdleConnections()
+	o.transport.CloseIdleConnections()
 	if left := o.spool.waiting(); left > 0 {
 		o.log.Error("objects could not be uploaded; the next start will upload them", "bytes", left, "spool", o.dir, "error", o.spool.trouble())
 	}
@@ -116,11 +120,11 @@ func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Resu
 
 func (o *output) validate(ctx context.Context) error {
 	key := "logstash-programmatic-access-test-object-" + strconv.FormatInt(time.Now().UnixNano(), 10)
-	if err := o.client.put(ctx, textBody(key, "Logstash permission check"), func() {}); err != nil {
+	if err := o.store(ctx, textBody(key, "Logstash permission check"), func() {}); err != nil {
 		return fmt.Errorf("writing the test object of validate_credentials_on_root_bucket: %w", err)
 	}
 	o.validated.Store(true)
-	if err := o.client.remove(ctx, key); err != nil {
+	if err := o.bucket.Delete(ctx, key); err != nil {
 		o.log.Debug("the test object stays", "key", key, "error", err) // the right to delete is not needed
 	}
 	return nil

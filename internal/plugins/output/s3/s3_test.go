@@ -22,6 +22,7 @@ import (
 
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/load/loadtest"
+	"github.com/sluice/sluice/internal/net/aws/awstest"
 	"github.com/sluice/sluice/internal/net/linktest"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
@@ -35,14 +36,7 @@ const keys = `, "access_key_id": "sluice", "secret_access_key": "sluice-secret"`
 
 // TestMain keeps the machine's own credentials and services out of every test.
 func TestMain(m *testing.M) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			os.Unsetenv(name)
-		}
-	}
-	os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	os.Setenv("AWS_CONFIG_FILE", os.DevNull)
-	os.Setenv("AWS_SHARED_CREDENTIALS_FILE", os.DevNull)
+	awstest.Isolate()
 	os.Exit(m.Run())
 }
 
@@ -390,21 +384,6 @@ func FuzzSpoolFile(f *testing.F) {
 			t.Fatalf("got %q", got)
 		}
 	})
-}
-
-func TestURLs(t *testing.T) {
-	for options, want := range map[string]string{
-		`"bucket": "b", "region": "eu-west-1"`:    "https://b.s3.eu-west-1.amazonaws.com/a%20b/c%2B",
-		`"bucket": "b.c", "region": "cn-north-1"`: "https://s3.cn-north-1.amazonaws.com.cn/b.c/a%20b/c%2B",
-		`"bucket": "b", "additional_settings": {"use_fips_endpoint": true, "use_dualstack_endpoint": true}`:       "https://b.s3-fips.dualstack.us-east-1.amazonaws.com/a%20b/c%2B",
-		`"bucket": "b", "endpoint": "http://s3.example:9000/", "additional_settings": {"force_path_style": true}`: "http://s3.example:9000/b/a%20b/c%2B",
-	} {
-		l := loader(t, store.OS{})
-		o := loadtest.Of(l).Load(loadtest.Vertex(t, loadtest.Of(l).Catalog[0], "{"+options+keys+"}"), new(plugin.Problems)).Plugin.(*output) // never started
-		if got := o.client.url(o.Region, "a b/c+"); got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
 }
 
 func TestWrongOptions(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	sigv4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
 	"github.com/sluice/sluice/internal/net/linktest"
@@ -34,7 +35,7 @@ func request(ctx context.Context, method, path, query string) ([]byte, error) {
 	empty := fmt.Sprintf("%x", sha256.Sum256(nil))
 	r.Header.Set("X-Amz-Content-Sha256", empty)
 	r.Header.Set("Accept-Encoding", "gzip")
-	credentials, _ := fixed("sluice", "sluice-secret", "")(ctx)
+	credentials := aws.Credentials{AccessKeyID: "sluice", SecretAccessKey: "sluice-secret"}
 	if err := sigv4.NewSigner(func(o *sigv4.SignerOptions) { o.DisableURIPathEscaping = true }).SignHTTP(ctx, credentials, r, empty, "s3", "us-east-1", time.Now()); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/net/aws"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -92,11 +93,11 @@ func (u *upload) move(ctx context.Context, o *object) error {
 // objectAtFault reports whether the bucket refused an upload and would take others. A status such as
 // 403 can mean either, so the test object decides, if the operator allows one.
 func (u *upload) objectAtFault(ctx context.Context, err error) bool {
-	r, answered := errors.AsType[*refusal](err)
+	r, answered := errors.AsType[*aws.Refusal](err)
 	switch {
-	case !answered || r.status/100 != 4 || r.status == http.StatusRequestTimeout || r.status == http.StatusTooManyRequests || r.Code == "RequestTimeout":
+	case !answered || r.Status/100 != 4 || r.Status == http.StatusRequestTimeout || r.Status == http.StatusTooManyRequests || r.Code == "RequestTimeout":
 		return false
-	case r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusRequestURITooLong || slices.Contains(objectFaults, r.Code):
+	case r.Status == http.StatusRequestEntityTooLarge || r.Status == http.StatusRequestURITooLong || slices.Contains(objectFaults, r.Code):
 		return true
 	case !u.Validate || !u.object.refused: // one refusal may have been of a token that is renewed by now
 		u.object.refused = true
@@ -123,7 +124,7 @@ func (u *upload) put(ctx context.Context, b *body) error {
 		}
 	}
 	defer context.AfterFunc(u.hurried, progress)()
-	err := u.client.put(ctx, b, progress)
+	err := u.store(ctx, b, progress)
 	if err != nil && errors.Is(context.Cause(ctx), errStalled) {
 		err = errStalled
 	}

@@ -1,4 +1,4 @@
-package opensearch
+package aws
 
 import (
 	"crypto/sha256"
@@ -6,14 +6,17 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 )
 
-// signer returns a function that signs requests with AWS Signature Version 4.
-func signer(credentials aws.Credentials, service, region string) func(*http.Request, []byte) error {
-	s := v4.NewSigner()
+// Signer returns a function that signs requests with Signature Version 4.
+func (c *Credentials) Signer(service, region string) func(r *http.Request, body []byte) error {
+	signer := v4.NewSigner()
 	return func(r *http.Request, body []byte) error {
+		keys, err := c.cache.Retrieve(r.Context())
+		if err != nil {
+			return err
+		}
 		sum := sha256.Sum256(body)
 		payload := hex.EncodeToString(sum[:])
 		r.Header.Set("X-Amz-Content-Sha256", payload)
@@ -21,6 +24,6 @@ func signer(credentials aws.Credentials, service, region string) func(*http.Requ
 		length := r.ContentLength
 		r.ContentLength = 0
 		defer func() { r.ContentLength = length }()
-		return s.SignHTTP(r.Context(), credentials, r, payload, service, region, time.Now())
+		return signer.SignHTTP(r.Context(), keys, r, payload, service, region, time.Now())
 	}
 }
