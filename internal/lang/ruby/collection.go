@@ -231,7 +231,8 @@ func compact(m *Machine, c call) Value {
 func (m *Machine) appendJoined(dst []byte, l *array, separator string, depth int) []byte {
 	m.charge(len(l.items), len(separator))
 	for i, item := range l.items {
-		if m.descend(depth); i > 0 {
+		m.descend(depth)
+		if i > 0 {
 			dst = append(dst, separator...)
 		}
 		if inner, ok := item.o.(*array); ok {
@@ -264,7 +265,8 @@ func (m *Machine) arrayArithmetic(op byte, a, b Value) Value {
 		return m.text(m.appendJoined(m.scratch[:0], x, toString(b), 0))
 	case op == '*':
 		n := toInt(b)
-		if m.charge(n, len(x.items)*valueSize); n < 0 {
+		m.charge(n, len(x.items)*valueSize)
+		if n < 0 {
 			raise("ArgumentError", "argument must be non-negative")
 		}
 		return m.newArray(slices.Repeat(x.items, n))

@@ -67,7 +67,8 @@ func (c *compiler) control(n *node, branch func(*node) expr) expr {
 	}
 	return func(m *Machine) (v Value) {
 		for _, step := range steps {
-			if v = step(m); m.jump != jumpNone {
+			v = step(m)
+			if m.jump != jumpNone {
 				break
 			}
 		}
@@ -91,7 +92,8 @@ func (c *compiler) while(n *node) expr {
 	return func(m *Machine) Value {
 		for test(m).truthy() {
 			m.step(1)
-			switch v := body(m); m.jump {
+			v := body(m)
+			switch m.jump {
 			case jumpBreak:
 				m.jump = jumpNone
 				return v
@@ -130,7 +132,8 @@ func (c *compiler) choice(n *node, branch func(*node) expr) expr {
 
 // when compiles `n === value`.
 func (c *compiler) when(n *node) func(*Machine, Value) bool {
-	switch n = n.bare(); n.kind {
+	n = n.bare()
+	switch n.kind {
 	case nConstant:
 		return classTest(n)
 	case nRegexp:
@@ -283,7 +286,8 @@ func (c *compiler) assign(n *node) expr {
 
 func classTest(n *node) func(*Machine, Value) bool {
 	var kinds []kind
-	switch n = n.bare(); {
+	n = n.bare()
+	switch {
 	case n.kind != nConstant:
 		lacks(n.at, "a class that is not written out")
 	case n.name == "Numeric":

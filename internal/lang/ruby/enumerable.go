@@ -26,7 +26,8 @@ func (m *Machine) items(c call) iter.Seq[Value] {
 
 // elements returns a copy of what items visits, or the parts of a Time.
 func (m *Machine) elements(c call) []Value {
-	if t, _ := c.self.v.Time(); c.name == "to_a" && c.self.kind() == kindTime {
+	t, _ := c.self.v.Time()
+	if c.name == "to_a" && c.self.kind() == kindTime {
 		t = t.Local()
 		zone, _ := t.Zone()
 		var parts []Value
@@ -82,7 +83,8 @@ func enumerableMethod(name string) method {
 		}}
 	case "min", "max":
 		return method{run: func(m *Machine, c call) Value {
-			if t, _ := c.self.v.Time(); name == "min" && c.self.kind() == kindTime {
+			t, _ := c.self.v.Time()
+			if name == "min" && c.self.kind() == kindTime {
 				return intValue(t.Local().Minute())
 			}
 			return m.fold(c, func(best, v Value) Value {
@@ -126,7 +128,8 @@ func enumerableMethod(name string) method {
 
 func visit(m *Machine, c call) Value {
 	if c.name == "each_pair" || c.name == "each" && c.self.kind() == kindHash {
-		if h := hashOf(c); len(c.block.params) > 1 {
+		h := hashOf(c)
+		if len(c.block.params) > 1 {
 			for key, value := range h.all() {
 				c.block.call2(m, key, value)
 			}
@@ -241,7 +244,8 @@ func sum(m *Machine, c call) Value {
 		v := c.apply(m, item)
 		plain = plain || v.kind() != kindInteger && v.kind() != kindFloat
 		next := m.arithmetic('+', total, v)
-		if x, y, z := total.v.Float(), v.v.Float(), next.v.Float(); !plain && next.kind() == kindFloat && isFinite(next) {
+		x, y, z := total.v.Float(), v.v.Float(), next.v.Float()
+		if !plain && next.kind() == kindFloat && isFinite(next) {
 			if math.Abs(x) < math.Abs(y) {
 				x, y = y, x
 			}

@@ -173,7 +173,8 @@ func (m *Machine) load(v event.Value) Value {
 func (m *Machine) store(v Value, depth int) event.Value {
 	if v.o == nil {
 		text, _ := v.str()
-		if m.stored += len(text); m.stored > storeFactor*m.largest { // shared here, but an output writes each
+		m.stored += len(text)
+		if m.stored > storeFactor*m.largest { // shared here, but an output writes each
 			m.tooLarge()
 		}
 		return v.v

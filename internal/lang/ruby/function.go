@@ -71,7 +71,8 @@ func cutDirective(s string) directive {
 		}
 		return n
 	}
-	if d.width = number(); strings.HasPrefix(rest, ".") {
+	d.width = number()
+	if strings.HasPrefix(rest, ".") {
 		rest = rest[1:]
 		d.precision = number()
 	}
@@ -99,7 +100,8 @@ func (m *Machine) format(s string, args []Value) Value {
 	var out []byte
 	for i := strings.IndexByte(s, '%'); i >= 0; i = strings.IndexByte(s, '%') {
 		d := cutDirective(s[i:])
-		switch out = append(out, s[:i]...); {
+		out = append(out, s[:i]...)
+		switch {
 		case d.verb == 0:
 			raise("ArgumentError", "malformed format string")
 		case d.verb == '%':
@@ -136,7 +138,8 @@ func (m *Machine) appendFormatted(dst []byte, d directive, v Value) []byte {
 	var text string
 	switch d.verb {
 	case 's':
-		if text = m.toText(v); d.precision >= 0 {
+		text = m.toText(v)
+		if d.precision >= 0 {
 			text = text[:advance(text, d.precision)]
 		}
 	case 'f':
@@ -154,7 +157,8 @@ func (m *Machine) appendFormatted(dst []byte, d directive, v Value) []byte {
 		text = m.strictInteger(v).v.Text()
 	default:
 		n := toBig(m.strictInteger(v))
-		if text = n.Text(16); n.Sign() < 0 && !strings.ContainsAny(d.flags, "+ ") {
+		text = n.Text(16)
+		if n.Sign() < 0 && !strings.ContainsAny(d.flags, "+ ") {
 			// A negative number is written in two's complement, after dots that stand for endless f's.
 			one := toBig(intValue(1))
 			text = "f" + strings.TrimLeft(n.Add(n, one.Lsh(one, uint(4*len(text)+4))).Text(16), "f")

@@ -90,7 +90,8 @@ func (h *Hash) set(m *Machine, key, value Value) {
 	if h.visitors > 0 {
 		raise("RuntimeError", "can't add a new key into hash during iteration")
 	}
-	if m.charge(3, valueSize); len(h.pairs) > 2*h.size+wideHash {
+	m.charge(3, valueSize)
+	if len(h.pairs) > 2*h.size+wideHash {
 		h.pairs, h.index = slices.DeleteFunc(h.pairs, func(p pair) bool { return p.deleted }), nil
 	}
 	if h.index != nil {

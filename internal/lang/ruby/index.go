@@ -67,11 +67,13 @@ func (m *Machine) span(c call, inclusive bool) Value {
 	}
 	n := sequenceLength(c.self)
 	if from < 0 {
-		if from += n; from < 0 {
+		from += n
+		if from < 0 {
 			return Value{}
 		}
 	}
-	if to = min(to, n); to < 0 {
+	to = min(to, n)
+	if to < 0 {
 		to += n
 	}
 	if inclusive || endless {
@@ -91,7 +93,8 @@ func isPastAllBits(v, place Value) bool {
 func (m *Machine) bits(v Value, from, count int) Value {
 	m.step(10)
 	n := toBig(v)
-	if checkDigits(max(-(from / 4), count/4)); from < 0 {
+	checkDigits(max(-(from / 4), count/4))
+	if from < 0 {
 		n.Lsh(n, uint(-from))
 	} else {
 		n.Rsh(n, uint(from))
@@ -108,7 +111,8 @@ func (m *Machine) slice(v Value, from, count int) Value {
 		return m.bits(v, from, count)
 	}
 	n := sequenceLength(v)
-	if m.step(n / 256); from < 0 {
+	m.step(n / 256)
+	if from < 0 {
 		from += n
 	}
 	if from < 0 || from > n || count < 0 {
@@ -160,7 +164,8 @@ func (m *Machine) index(v, key Value) (found Value) {
 			return key
 		}
 	case isString:
-		if found = m.slice(v, toInt(key), 1); found.isNil() || toString(found) != "" {
+		found = m.slice(v, toInt(key), 1)
+		if found.isNil() || toString(found) != "" {
 			return found
 		}
 	case v.kind() != kindInteger:
@@ -183,7 +188,8 @@ func (m *Machine) setIndex(v, key, value Value) {
 	case *array:
 		i := toInt(key)
 		if i < 0 {
-			if i += len(o.items); i < 0 {
+			i += len(o.items)
+			if i < 0 {
 				raise("IndexError", "index too small for array")
 			}
 		}

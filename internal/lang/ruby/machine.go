@@ -108,7 +108,8 @@ func wrongType(v Value, wanted string) Value {
 }
 
 func (m *Machine) step(n int) {
-	if m.steps -= n; m.steps < 0 {
+	m.steps -= n
+	if m.steps < 0 {
 		raise("LimitError", "the code took more than %d steps on one event", maxSteps)
 	}
 }
@@ -135,7 +136,8 @@ func (m *Machine) tooLarge() {
 
 // descend accounts for visiting a value that is inside depth others.
 func (m *Machine) descend(depth int) {
-	if m.step(1); depth > maxValueDepth {
+	m.step(1)
+	if depth > maxValueDepth {
 		raise("LimitError", "a value is nested more than %d levels deep, or holds itself", maxValueDepth)
 	}
 }
@@ -181,7 +183,8 @@ func (b *block) run(m *Machine) Value {
 		m.slots[slot] = Value{}
 	}
 	v, how := b.body(m), m.jump
-	switch m.jump = jumpNone; how {
+	m.jump = jumpNone
+	switch how {
 	case jumpBreak:
 		panic(&unwind{b, v})
 	case jumpReturn:
@@ -210,7 +213,8 @@ func (m *Machine) spread(slots []int, v Value) {
 		items = l.items
 	}
 	for i, slot := range slots {
-		if m.slots[slot] = (Value{}); i < len(items) {
+		m.slots[slot] = (Value{})
+		if i < len(items) {
 			m.slots[slot] = items[i]
 		}
 	}

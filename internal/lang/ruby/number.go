@@ -230,7 +230,8 @@ func round(_ *Machine, c call) Value {
 		places = toInt(c.args[0])
 	}
 	scale := math.Pow10(places)
-	switch x := c.self.v.Float(); c.self.kind() {
+	x := c.self.v.Float()
+	switch c.self.kind() {
 	case kindInteger:
 		return c.self
 	case kindFloat:

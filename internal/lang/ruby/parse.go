@@ -35,7 +35,8 @@ func (p *parser) declare(at int, name string) *variable {
 		!isWord(name[len(name)-1]) || len(name) == 2 && name[0] == '_' && isDigit(name[1]) {
 		lacks(at, "setting `%s`", name)
 	}
-	if p.slots++; p.slots > 1000 {
+	p.slots++
+	if p.slots > 1000 {
 		lacks(at, "so many variables")
 	}
 	v := &variable{name: name, slot: p.slots - 1}
@@ -55,7 +56,8 @@ func (p *parser) target() *node {
 }
 
 func (p *parser) deeper() {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		lacks(p.i, "code nested this deeply")
 	}
 }
@@ -79,7 +81,8 @@ func (p *parser) statements() *node {
 		if p.atClose() {
 			return n
 		}
-		if n.kids = append(n.kids, p.statement()); !oneOf(p.peek(), "\n;") && !p.atClose() {
+		n.kids = append(n.kids, p.statement())
+		if !oneOf(p.peek(), "\n;") && !p.atClose() {
 			p.unexpected("the end of the statement")
 		}
 	}
@@ -167,7 +170,8 @@ func (p *parser) negation() *node {
 	word, at := p.word(), p.i
 	switch word {
 	case "not":
-		if p.accept(word); p.char(0) == '(' {
+		p.accept(word)
+		if p.char(0) == '(' {
 			lacks(at, "`not(...)`")
 		}
 		p.deeper()
@@ -283,7 +287,8 @@ func (p *parser) unary() *node {
 	switch {
 	case c == '!':
 		p.i++
-		if p.peek(); p.commandAt == at && p.char(0) != '!' {
+		p.peek()
+		if p.commandAt == at && p.char(0) != '!' {
 			p.commandAt = p.i
 		}
 		p.deeper()
@@ -327,7 +332,8 @@ func (s *scanner) assignment() string {
 func (p *parser) assign(at int, target *node, fresh bool) *node {
 	op := p.assignment()
 	p.accept(op)
-	if p.skipLines(); p.commandAt == at {
+	p.skipLines()
+	if p.commandAt == at {
 		p.commandAt = p.i
 	}
 	start := p.i
@@ -350,7 +356,8 @@ func (p *parser) bindEarly(assign *node, start int) *node {
 	v, value := assign.kids[0].local, assign.kids[1]
 	var and *node
 	for n := value; n.kind == nIf && n.name == "?" || n.kind == nAnd || n.kind == nOr; n = n.kids[0] {
-		if and = nil; n.kind == nAnd {
+		and = nil
+		if n.kind == nAnd {
 			and = n
 		}
 	}

@@ -8,7 +8,8 @@ func (p *parser) postfix() *node {
 	p.peek()
 	command := p.commandAt == p.i
 	for n := p.primary(command); ; p.deeper() {
-		if at := p.i; p.char(0) == '[' && !isBlank(p.src[at-1]) {
+		at := p.i
+		if p.char(0) == '[' && !isBlank(p.src[at-1]) {
 			p.i++
 			n = callNode(at, "[]", n)
 			p.arguments(n, "]")
@@ -72,7 +73,8 @@ func (p *parser) arguments(n *node, closer string) {
 	defer func(noDo bool) { p.noDo = noDo }(p.noDo)
 	p.noDo = false
 	for p.skipLines(); !p.sees(closer); p.skipLines() {
-		if at := p.i; closer == ")" && p.accept("&:") {
+		at := p.i
+		if closer == ")" && p.accept("&:") {
 			n.block = p.symbolBlock(at)
 			break
 		}
@@ -156,7 +158,8 @@ func (p *parser) primary(command bool) *node {
 		} else if oneOf(p.char(0), "+*") && p.char(1) == ')' {
 			name = p.src[p.i : p.i+1]
 		}
-		if p.i += len(name); name != "" {
+		p.i += len(name)
+		if name != "" {
 			return &node{kind: nSymbol, at: at, name: name}
 		}
 	case '$':
@@ -241,7 +244,8 @@ func (p *parser) loopBody() *node {
 
 func (p *parser) branch() *node {
 	separated := p.accept(";") || p.accept("\n")
-	if p.skipLines(); !p.keyword("then") && !separated {
+	p.skipLines()
+	if !p.keyword("then") && !separated {
 		p.unexpected("`then` or a new line")
 	}
 	return p.statements()
@@ -267,7 +271,8 @@ func (p *parser) conditional(keyword string) *node {
 }
 
 func (p *parser) choice(at int) *node {
-	if p.skipLines(); p.word() == "when" {
+	p.skipLines()
+	if p.word() == "when" {
 		lacks(at, "`case` without a value")
 	}
 	n := &node{kind: nCase, at: at, kids: []*node{p.logic()}}
@@ -291,7 +296,8 @@ func (p *parser) hash() *node {
 		key := p.expression()
 		p.expect("=>")
 		p.skipLines()
-		if n.kids = append(n.kids, key, p.expression()); !p.accept(",") {
+		n.kids = append(n.kids, key, p.expression())
+		if !p.accept(",") {
 			break
 		}
 	}
@@ -312,7 +318,8 @@ func (p *parser) doubleQuoted() *node {
 			p.i++
 			text = p.escape(text)
 		case p.seesInterpolation():
-			if p.i += 2; p.src[p.i-1] != '{' {
+			p.i += 2
+			if p.src[p.i-1] != '{' {
 				lacks(p.i-2, "interpolation without braces")
 			}
 			n.kids, text = append(n.kids, literal(p.i, stringValue(string(text))), p.statements()), nil

@@ -24,7 +24,8 @@ type match struct {
 
 func (c *compiler) pattern(n *node) *pattern {
 	source, isText := n.text()
-	if source = regex.Quote(source); !isText {
+	source = regex.Quote(source)
+	if !isText {
 		source = n.name
 	}
 	has := func(flag string) bool { return strings.Contains(n.flags, flag) }
@@ -47,7 +48,8 @@ func (p *pattern) matcher(m *Machine) *regex.Matcher {
 func (p *pattern) find(m *Machine, s string, from int) bool {
 	found, err := p.matcher(m).Find(s, from)
 	check(err)
-	if m.step(1); !found {
+	m.step(1)
+	if !found {
 		m.step((len(s) - from) / 256)
 	}
 	return found
@@ -64,7 +66,8 @@ func (p *pattern) capture(m *Machine, s string) *match {
 
 // search sets $~ and returns the offset of the first match, or -1.
 func (p *pattern) search(m *Machine, s string) int {
-	if m.last = nil; !p.find(m, s, 0) {
+	m.last = nil
+	if !p.find(m, s, 0) {
 		return -1
 	}
 	if m.program.groups {
@@ -82,7 +85,8 @@ func (p *pattern) each(m *Machine, s string, visit func(start, end int) bool) {
 		if m.program.groups {
 			last = p.capture(m, s)
 		}
-		if from = end; start == end {
+		from = end
+		if start == end {
 			from += max(advance(s[end:], 1), 1)
 		}
 		m.last = last
@@ -230,7 +234,8 @@ func (p *pattern) rewriter(n *node) method {
 	var fixed *rubystr.Substitution
 	arity, rule := 0, needsBlock
 	if len(n.kids) > 2 {
-		if arity, rule = 1, noBlock; n.kids[2].shape() != shapeString {
+		arity, rule = 1, noBlock
+		if n.kids[2].shape() != shapeString {
 			lacks(n.kids[2].at, "a replacement that could be other than a string")
 		}
 		if template, ok := n.kids[2].text(); ok {
@@ -252,7 +257,8 @@ func (p *pattern) rewriter(n *node) method {
 		m.scratch = nil // a block may build text of its own
 		p.each(m, s, func(start, end int) bool {
 			before := len(out)
-			if out = append(out, s[copied:max(start, copied)]...); template != nil {
+			out = append(out, s[copied:max(start, copied)]...)
+			if template != nil {
 				check(template.Err())
 				if len(out) > m.largest || !template.Fits(m.matchers[p.slot], s, m.largest) {
 					m.tooLarge()
@@ -273,7 +279,8 @@ func (p *pattern) scan(m *Machine, s string, _ []Value) Value {
 	var items []Value
 	p.each(m, s, func(start, end int) bool {
 		item := stringValue(s[min(start, end):end])
-		if m.charge(1, valueSize); p.NumGroups() > 0 {
+		m.charge(1, valueSize)
+		if p.NumGroups() > 0 {
 			item = m.newArray(p.capture(m, s).groups()[1:])
 		}
 		items = append(items, item)

@@ -216,7 +216,8 @@ func (s *scanner) regexp(at int, opener, closer byte) *node {
 		case s.i >= len(s.src):
 			malformed(at, "this regular expression is never closed")
 		case c == '\\':
-			if s.i++; oneOf(s.char(0), "\nx") && !oneOf(s.char(1), "01234567") {
+			s.i++
+			if oneOf(s.char(0), "\nx") && !oneOf(s.char(1), "01234567") {
 				lacks(s.i-1, "this escape in a regular expression")
 			}
 		case s.seesInterpolation():
@@ -229,7 +230,8 @@ func (s *scanner) regexp(at int, opener, closer byte) *node {
 	}
 	n := &node{kind: nRegexp, at: at, name: s.src[start:s.i]}
 	for s.i++; isWord(s.char(0)); s.i++ {
-		if n.flags += string(s.char(0)); !oneOf(s.char(0), "imx") {
+		n.flags += string(s.char(0))
+		if !oneOf(s.char(0), "imx") {
 			lacks(s.i, "this flag of a regular expression")
 		}
 	}

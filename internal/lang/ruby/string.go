@@ -17,7 +17,8 @@ func length(s string) int { return utf8.RuneCountInString(s) }
 // advance returns the offset after the first n characters of s, or its end.
 func advance(s string, n int) int {
 	for i := range s {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return i
 		}
 	}
@@ -97,7 +98,8 @@ func stringMethod(name string) method {
 		return onString(1, 2, func(m *Machine, s string, args []Value) Value {
 			missing, fill := max(toInt(args[0]), 0)-length(s), " "
 			if len(args) == 2 {
-				if fill = toString(args[1]); fill == "" {
+				fill = toString(args[1])
+				if fill == "" {
 					raise("ArgumentError", "zero width padding")
 				}
 			}
@@ -145,7 +147,8 @@ func split(m *Machine, c call) Value {
 	}
 	separator, limit := " ", 0
 	if len(c.args) == 2 {
-		if limit = toInt(c.args[1]); limit != int(int32(limit)) {
+		limit = toInt(c.args[1])
+		if limit != int(int32(limit)) {
 			raise("RangeError", "the limit is too big")
 		}
 	}
@@ -173,7 +176,8 @@ func split(m *Machine, c call) Value {
 		default:
 			at = strings.Index(s, separator)
 		}
-		if more = at >= 0 && s != "" && len(items)+1 != limit; more {
+		more = at >= 0 && s != "" && len(items)+1 != limit
+		if more {
 			add(s[:at])
 			s = s[at+len(separator):]
 		}
@@ -185,7 +189,8 @@ func split(m *Machine, c call) Value {
 }
 
 func (m *Machine) stringArithmetic(op byte, a, b Value) Value {
-	switch s := toString(a); op {
+	s := toString(a)
+	switch op {
 	case '+':
 		return m.text(append(append(m.scratch[:0], s...), toString(b)...))
 	case '*':
@@ -212,7 +217,8 @@ func characters(n *node) []rune {
 	}
 	var set []rune
 	for written := []rune(s); len(written) > 0; written = written[1:] {
-		if set = append(set, written[0]); len(written) > 2 && written[1] == '-' {
+		set = append(set, written[0])
+		if len(written) > 2 && written[1] == '-' {
 			if written[0] > written[2] || written[2] >= utf8.RuneSelf {
 				lacks(n.at, "this range of characters")
 			}
@@ -229,7 +235,8 @@ func characters(n *node) []rune {
 func translator(from, to []rune) func(*Machine, string, []Value) Value {
 	table := make(map[rune]rune, len(from))
 	for i, r := range from {
-		if table[r] = -1; len(to) > 0 {
+		table[r] = -1
+		if len(to) > 0 {
 			table[r] = to[min(i, len(to)-1)]
 		}
 	}

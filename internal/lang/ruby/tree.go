@@ -72,14 +72,16 @@ func (n *node) bare() *node {
 }
 
 func (n *node) text() (string, bool) {
-	if n = n.bare(); n.kind != nLiteral {
+	n = n.bare()
+	if n.kind != nLiteral {
 		return "", false
 	}
 	return n.value.str()
 }
 
 func (n *node) integer() (int64, bool) {
-	if n = n.bare(); n.kind != nLiteral {
+	n = n.bare()
+	if n.kind != nLiteral {
 		return 0, false
 	}
 	return n.value.int()
@@ -107,7 +109,8 @@ const (
 )
 
 func (n *node) shape() shape {
-	switch n = n.bare(); n.kind {
+	n = n.bare()
+	switch n.kind {
 	case nLiteral:
 		switch n.value.kind() {
 		case kindNil:

@@ -178,7 +178,8 @@ func (m *Machine) equal(a, b Value, depth int) bool {
 	switch x := a.o.(type) {
 	case *array:
 		y, ok := b.o.(*array)
-		if m.descend(depth); !ok || len(x.items) != len(y.items) {
+		m.descend(depth)
+		if !ok || len(x.items) != len(y.items) {
 			return false
 		}
 		m.step(len(x.items))
@@ -232,7 +233,8 @@ func (m *Machine) compare(a, b Value, depth int) (int, bool) {
 
 func (m *Machine) mustCompare(a, b Value) int {
 	order, ok := m.compare(a, b, 0)
-	if m.step(1); !ok {
+	m.step(1)
+	if !ok {
 		raise("ArgumentError", "comparison of %s with %s failed", a.className(), b.className())
 	}
 	return order

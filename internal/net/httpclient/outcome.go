@@ -36,7 +36,8 @@ func (r *Response) Err() error {
 			text = strings.ReplaceAll(text, secret, "<hidden>")
 		}
 	}
-	if text = strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " "); text != "" {
+	text = strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " ")
+	if text != "" {
 		message += ": " + notice.Excerpt(text)
 	}
 	return &StatusError{r.Status, message}

@@ -20,7 +20,8 @@ func (s *Server) RunHTTP(ctx context.Context, server *http.Server) {
 	server.ConnState = func(c net.Conn, state http.ConnState) {
 		switch state {
 		case http.StateNew, http.StateIdle:
-			if waiting.Store(c, nil); ctx.Err() != nil {
+			waiting.Store(c, nil)
+			if ctx.Err() != nil {
 				expire(c)
 			}
 		case http.StateActive:

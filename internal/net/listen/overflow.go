@@ -42,7 +42,8 @@ func (o *Overflow) Watch(socket *net.UDPConn, log *slog.Logger, advice string) (
 	}()
 	return func() {
 		cancel()
-		if <-done; o.Count() > 0 {
+		<-done
+		if o.Count() > 0 {
 			log.Warn("datagrams were dropped since the start", "dropped", o.Count())
 		}
 	}

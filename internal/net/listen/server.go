@@ -179,7 +179,8 @@ func (s *Server) greet(ctx context.Context, socket net.Conn, take func(*conn, ne
 	raw := &conn{Conn: socket, release: sync.OnceFunc(func() { <-s.slots })}
 	c, err := s.handshake(ctx, raw)
 	if err != nil {
-		if _ = raw.Close(); !Ended(err) {
+		_ = raw.Close()
+		if !Ended(err) {
 			s.refused.Warn(s.config.Log, "refused a connection", "peer", socket.RemoteAddr().String(), "error", err)
 		}
 		return
@@ -188,7 +189,8 @@ func (s *Server) greet(ctx context.Context, socket net.Conn, take func(*conn, ne
 }
 
 func (s *Server) handshake(ctx context.Context, raw *conn) (c net.Conn, err error) {
-	if c = raw; s.config.TLS == nil && s.config.Preamble == nil {
+	c = raw
+	if s.config.TLS == nil && s.config.Preamble == nil {
 		return c, nil
 	}
 	defer context.AfterFunc(ctx, raw.stop)()

@@ -91,7 +91,8 @@ func (p Peer) Challenge(r *bufio.Reader, w io.Writer, users map[string]string) e
 	}
 	salt, username := ping[2].Text(), ping[4].Text()
 	refusal, proof := "", ""
-	if password, known := users[username]; !proves(ping[3], salt, ping[1].Text(), nonce, p.SharedKey) {
+	password, known := users[username]
+	if !proves(ping[3], salt, ping[1].Text(), nonce, p.SharedKey) {
 		refusal = "shared_key mismatch"
 	} else if len(users) > 0 && (!proves(ping[5], auth, username, password) || !known) {
 		refusal = "username/password mismatch"

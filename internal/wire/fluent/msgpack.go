@@ -152,7 +152,8 @@ func Split(data []byte) (value, rest []byte, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if rest = after; s.per > 0 {
+		rest = after
+		if s.per > 0 {
 			pending += int64(n) * int64(s.per)
 		} else {
 			rest = rest[n+s.extra:]
@@ -230,7 +231,8 @@ func (d Decoder) Next(data []byte) (v event.Value, rest []byte, err error) {
 }
 
 func (d Decoder) collection(data []byte, n int, keyed bool) (v event.Value, rest []byte, err error) {
-	if d.Nesting--; d.Nesting < 0 {
+	d.Nesting--
+	if d.Nesting < 0 {
 		return v, nil, errors.New("the message is nested deeper than limits.nesting")
 	}
 	if !keyed {

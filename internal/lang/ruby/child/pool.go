@@ -115,7 +115,8 @@ func (p *Pool) place() {
 	p.slots = make([]slot, max(4, runtime.GOMAXPROCS(0)))
 	next := 0
 	for _, s := range p.scripts {
-		if s.home = &p.slots[0]; s.State == Own {
+		s.home = &p.slots[0]
+		if s.State == Own {
 			next++
 			s.home = &p.slots[next%len(p.slots)]
 		}
@@ -127,7 +128,8 @@ func (p *Pool) place() {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.users--; p.users == 0 {
+	p.users--
+	if p.users == 0 {
 		p.stop()
 	}
 }

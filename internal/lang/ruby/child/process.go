@@ -181,7 +181,8 @@ func (p *process) exchange(ctx context.Context, a *event.Arena, timeout time.Dur
 		case "done":
 			return nil
 		case "results":
-			if timer.Reset(timeout + slowAfter); !take(item(message, 1).Items(), item(message, 2).Bool()) {
+			timer.Reset(timeout + slowAfter)
+			if !take(item(message, 1).Items(), item(message, 2).Bool()) {
 				return nil
 			}
 		case "log":

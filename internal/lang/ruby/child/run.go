@@ -79,7 +79,8 @@ func (p *Pool) Run(ctx context.Context, a *event.Arena, jobs []Job) {
 		if err == nil {
 			return
 		}
-		if err = s.bury(err); ctx.Err() != nil {
+		err = s.bury(err)
+		if ctx.Err() != nil {
 			continue // which gives the rest of the jobs that error
 		}
 		script.Log.Warn("a ruby process is being replaced, and the state in it is lost", "error", err)
@@ -126,7 +127,10 @@ func (j *Job) Apply(a *event.Arena) {
 	for _, f := range j.changed.Fields() {
 		if f.Key != event.MetadataKey {
 			j.Event.Root().Set(a, f.Key, f.Value)
-		} else if err := j.Event.SetRef(f.Key, f.Value); j.Err == nil {
+			continue
+		}
+		err := j.Event.SetRef(f.Key, f.Value)
+		if j.Err == nil {
 			j.Err = err
 		}
 	}

@@ -79,7 +79,8 @@ func (r *resolver) configure(option event.Value, env *plugin.Env) {
 			r.search = texts(f.Value)
 		case "ndots":
 			n, _ := event.ToInt(f.Value.Text()).Int()
-			if r.ndots = int(n); n < 1 {
+			r.ndots = int(n)
+			if n < 1 {
 				fail(f.Key, "takes an ndots of at least 1")
 			}
 		default:

@@ -38,7 +38,8 @@ func newSearcher(c *cluster, env *plugin.Env) *searcher {
 	}
 	if c.QueryTemplate != "" {
 		text, err := textfile.Read(string(c.QueryTemplate))
-		if f.template = event.ParseTemplate(text); err == nil {
+		f.template = event.ParseTemplate(text)
+		if err == nil {
 			err = f.template.Err()
 		}
 		if err != nil {
@@ -113,7 +114,8 @@ func (f *searcher) Process(ctx context.Context, b *plugin.Batch) error {
 func (f *searcher) searchTogether(ctx context.Context, calls []*lookup.Call[search, event.Value]) bool {
 	var body []byte
 	for _, c := range calls {
-		if body = append(body, '{'); c.Question.index != "" {
+		body = append(body, '{')
+		if c.Question.index != "" {
 			body = event.AppendJSONString(append(body, `"index":`...), c.Question.index)
 		}
 		body = append(append(append(body, "}\n"...), c.Question.body...), '\n')
@@ -127,7 +129,8 @@ func (f *searcher) searchTogether(ctx context.Context, calls []*lookup.Call[sear
 		err = fmt.Errorf("the reply has %d results for %d searches", len(results), len(calls))
 	}
 	for i, c := range calls {
-		if c.Err = err; err == nil {
+		c.Err = err
+		if err == nil {
 			c.Answer = results[i]
 		}
 	}

@@ -45,7 +45,8 @@ type filter struct {
 
 func newFilter(o Options, env *plugin.Env, dirs []string) *filter {
 	env.Reads("source", o.Source)
-	if keys := o.Source.Keys(); o.Target.IsZero() {
+	keys := o.Source.Keys()
+	if o.Target.IsZero() {
 		switch {
 		case !env.ECS():
 			o.Target = event.MustPath("geoip")

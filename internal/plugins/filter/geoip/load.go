@@ -33,7 +33,8 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 	wanted := parseFields(o.Fields, env)
 	path := string(o.Database)
 	if path == "" {
-		if path = findDefault(o.DefaultType, env, dirs); path == "" {
+		path = findDefault(o.DefaultType, env, dirs)
+		if path == "" {
 			return nil
 		}
 	}

@@ -120,7 +120,8 @@ func (f *filter) fetch(ctx context.Context, request httpclient.Request) (r reply
 		return r, response.Err()
 	}
 	r.headers = headersValue(response.Header)
-	if r.hasBody = f.Verb != http.MethodHead && response.Status != http.StatusNoContent; r.hasBody {
+	r.hasBody = f.Verb != http.MethodHead && response.Status != http.StatusNoContent
+	if r.hasBody {
 		r.body, r.malformed = f.bodyValue(response)
 	}
 	return r, nil

@@ -26,7 +26,8 @@ type requests struct {
 func newRequests(o *Options, env *plugin.Env) requests {
 	r := requests{url: httpclient.NewURL(env, "url", o.URL), headers: httpclient.NewHeaders(env, "headers", o.Headers)}
 	text := o.Body.Text()
-	if r.structured = o.Body.Kind() == event.KindObject || o.Body.Kind() == event.KindArray; r.structured {
+	r.structured = o.Body.Kind() == event.KindObject || o.Body.Kind() == event.KindArray
+	if r.structured {
 		text = string(o.Body.AppendJSON(nil))
 	}
 	r.body = event.ParseTemplate(text)
@@ -43,7 +44,8 @@ func (f *filter) build(e *event.Event) (key string, r httpclient.Request, err er
 		return "", r, err
 	}
 	if r.Header["Content-Type"] == nil {
-		if r.Header.Set("Content-Type", "text/plain"); f.BodyFormat == "json" {
+		r.Header.Set("Content-Type", "text/plain")
+		if f.BodyFormat == "json" {
 			r.Header.Set("Content-Type", "application/json")
 		}
 	}
@@ -53,7 +55,8 @@ func (f *filter) build(e *event.Event) (key string, r httpclient.Request, err er
 	if f.Verb != http.MethodGet {
 		return "", r, nil
 	}
-	if key = r.URL; !f.headers.IsStatic() || !f.body.IsStatic() {
+	key = r.URL
+	if !f.headers.IsStatic() || !f.body.IsStatic() {
 		key = fmt.Sprintf("%q %q %q", r.URL, r.Header, r.Body)
 	}
 	return key, r, nil
@@ -83,7 +86,8 @@ func (f *filter) address(e *event.Event) (string, error) {
 // fillBody escapes each field's text as the body's type requires.
 func (f *filter) fillBody(e *event.Event, contentType string) ([]byte, error) {
 	media, _, _ := strings.Cut(strings.ToLower(contentType), ";")
-	switch media = strings.TrimSpace(media); {
+	media = strings.TrimSpace(media)
+	switch {
 	case f.body.IsStatic() || lookup.IsOneField(f.body):
 		return f.body.Append(nil, e)
 	case f.structured || media == "application/json" || strings.HasSuffix(media, "+json"):

@@ -151,7 +151,8 @@ func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
 		if err := each[0].Err; err != nil {
 			b.Fail(e, err, f.TagOnFailure...)
 		}
-		if each = each[1:]; rows.IsNull() {
+		each = each[1:]
+		if rows.IsNull() {
 			e.Tag(f.TagOnDefaultUse...)
 			rows = f.defaults
 		}
@@ -168,7 +169,8 @@ func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
 func (f *filter) values(e *event.Event) (string, []event.Value, error) {
 	values, key := make([]event.Value, len(f.parameters)), []byte{'.'}
 	for i, p := range f.parameters {
-		if values[i] = p.constant; !p.field.IsZero() {
+		values[i] = p.constant
+		if !p.field.IsZero() {
 			values[i], _ = e.Get(p.field)
 		} else if !p.template.IsStatic() {
 			text, err := p.template.Text(e)
@@ -191,7 +193,8 @@ func (f *filter) query(ctx context.Context, values []event.Value) (event.Value, 
 		ctx, cancel := context.WithTimeout(ctx, f.Timeout)
 		defer cancel()
 		return f.Query(ctx, f.statement, values, func(row *event.Object) error {
-			if size += event.Restore(nil, row, nil).Size(); size > f.maxBytes {
+			size += event.Restore(nil, row, nil).Size()
+			if size > f.maxBytes {
 				return errTooLarge
 			}
 			rows = append(rows, row.Value())

@@ -105,7 +105,8 @@ func (f *filter) planWrite(r round, e *event.Event, field event.Path, key event.
 		return nil
 	}
 	op := &operation{write: true, item: pack(v)}
-	if op.key, op.err = f.key(key, e); op.err == nil {
+	op.key, op.err = f.key(key, e)
+	if op.err == nil {
 		delete(r.reads, op.key)
 		s := f.serverFor(op.key)
 		r.byServer[s] = append(r.byServer[s], op)

@@ -70,7 +70,8 @@ func toInteger(_ *scratch, _ *event.Event, v event.Value) (event.Value, error) {
 	case event.KindString:
 		n, ok = parseInteger(v.Text())
 	case event.KindBool:
-		if n = event.Int(0); v.Bool() {
+		n = event.Int(0)
+		if v.Bool() {
 			n = event.Int(1)
 		}
 	case event.KindFloat:

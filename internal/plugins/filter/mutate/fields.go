@@ -112,7 +112,8 @@ func (p *planner) merge(entries plugin.Map[string, []string]) {
 		var malformed error
 		for _, ref := range entry.Value {
 			source, err := event.ParsePath(ref)
-			if malformed = err; err != nil {
+			malformed = err
+			if err != nil {
 				p.warn("merge", ref, err)
 				break
 			}

@@ -26,7 +26,8 @@ func newLiteralSet(literals []string) *literalSet {
 	}
 	for _, text := range literals {
 		for i, c := range []byte(text) {
-			if prefixes[text[:i+1]] = true; s.columns[c] == columnOther {
+			prefixes[text[:i+1]] = true
+			if s.columns[c] == columnOther {
 				s.columns[c], width = uint8(width), width+1
 			}
 		}
@@ -55,7 +56,8 @@ func (s *literalSet) link(width int32) {
 	for queue := []prefix{{}}; len(queue) > 0; queue = queue[1:] {
 		p := queue[0]
 		row, suffix := s.table[p.row:][:width], s.table[p.suffix:][:width]
-		if row[columnShorter] = suffix[columnLongest]; row[columnLongest] == 0 {
+		row[columnShorter] = suffix[columnLongest]
+		if row[columnLongest] == 0 {
 			row[columnLongest] = row[columnShorter]
 		}
 		for c := columnOther; c < len(row); c++ {

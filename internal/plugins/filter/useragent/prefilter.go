@@ -85,7 +85,8 @@ func (s *scan) next(rule int) int {
 		for _, met := range &s.met[rule/64] {
 			candidates &= met
 		}
-		if candidates >>= rule % 64; candidates != 0 {
+		candidates >>= rule % 64
+		if candidates != 0 {
 			return rule + bits.TrailingZeros64(candidates)
 		}
 	}

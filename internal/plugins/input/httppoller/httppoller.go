@@ -59,7 +59,8 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	}
 	err := errors.New("it takes exactly one of cron, every, interval, at and in")
 	if len(o.Schedule) == 1 && slices.Contains(schedule.Kinds(), o.Schedule[0].Key) {
-		if in.when, err = schedule.Parse(o.Schedule[0].Key, o.Schedule[0].Value); o.Schedule[0].Key == "every" {
+		in.when, err = schedule.Parse(o.Schedule[0].Key, o.Schedule[0].Value)
+		if o.Schedule[0].Key == "every" {
 			in.when = in.when.AtOnce()
 		}
 	}

@@ -72,7 +72,8 @@ const mask = "xxxxx"
 // maskSecrets hides the values whose names suggest a secret.
 func maskSecrets(o *event.Object) {
 	for _, f := range o.Fields() {
-		if maskSecrets(f.Value.Object()); graph.SecretName(f.Key) {
+		maskSecrets(f.Value.Object())
+		if graph.SecretName(f.Key) {
 			o.Set(nil, f.Key, event.String(mask))
 		}
 	}

@@ -19,7 +19,8 @@ import (
 type metadata struct{ headers, properties, payload event.Path }
 
 func newMetadata(level string, env *plugin.Env) (m metadata) {
-	if env.Sets(); level != "none" && level != "false" {
+	env.Sets()
+	if level != "none" && level != "false" {
 		m.headers, m.properties = event.MustPath("[@metadata][rabbitmq_headers]"), event.MustPath("[@metadata][rabbitmq_properties]")
 		env.Sets(m.headers, m.properties)
 	}

@@ -36,7 +36,8 @@ func newFields(o Options, env *plugin.Env) fields {
 		name: path("host", "[source][name]"), ip: path("[@metadata][ip_address]", "[source][ip]"), port: path("port", "[source][port]"),
 		proxyIP: path("proxy_host", "[proxy][ip]"), proxyPort: path("proxy_port", "[proxy][port]"), subject: path("sslsubject", "[tls][client][subject]"),
 	}
-	if env.Sets(f.name, f.ip, f.port); o.ProxyProtocol {
+	env.Sets(f.name, f.ip, f.port)
+	if o.ProxyProtocol {
 		env.Sets(f.proxyIP, f.proxyPort)
 	}
 	if env.IsSet("ssl_enabled") {

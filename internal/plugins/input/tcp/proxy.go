@@ -101,7 +101,8 @@ func readBinaryHeader(r io.Reader) (*proxyHeader, error) {
 	}
 	if size > 0 {
 		ends := make([]byte, 2*size+4)
-		if length -= len(ends); length < 0 {
+		length -= len(ends)
+		if length < 0 {
 			return nil, errProxyHeader
 		}
 		if _, err := io.ReadFull(r, ends); err != nil {

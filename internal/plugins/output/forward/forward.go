@@ -137,7 +137,8 @@ func (o *output) encode(events []*event.Event, r *plugin.Results) (chunks []*chu
 		c := open[string(tag)]
 		if c == nil || len(c.entries) > maxChunk {
 			c = &chunk{tag: string(tag)}
-			if open[c.tag], chunks = c, append(chunks, c); o.Tag.IsStatic() {
+			open[c.tag], chunks = c, append(chunks, c)
+			if o.Tag.IsStatic() {
 				c.entries = make([]byte, 0, min(e.Size()*(len(events)-i), maxChunk))
 			}
 		}
@@ -151,7 +152,8 @@ func (o *output) appendEntry(dst []byte, e *event.Event) []byte {
 	if !ok {
 		at = time.Now()
 	}
-	if dst = msgp.AppendArrayHeader(dst, 2); o.TimeAsInteger {
+	dst = msgp.AppendArrayHeader(dst, 2)
+	if o.TimeAsInteger {
 		dst = fluent.AppendValue(dst, event.Int(at.Unix()))
 	} else {
 		dst = fluent.AppendTime(dst, at)

@@ -31,7 +31,8 @@ func (c *corked) uncork() error {
 func (c *corked) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.held = append(c.held, p...); c.holding && len(c.held) < corkBytes {
+	c.held = append(c.held, p...)
+	if c.holding && len(c.held) < corkBytes {
 		return len(p), nil
 	}
 	return len(p), c.flush()

@@ -71,7 +71,8 @@ func (f *formatter) line(dst []byte, e *event.Event) ([]byte, error) {
 }
 
 func (f *formatter) keep(text []byte, err error) []byte {
-	if f.scratch = text; f.err == nil {
+	f.scratch = text
+	if f.err == nil {
 		f.err = err
 	}
 	return text
