@@ -20,12 +20,22 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-var spec = plugin.Define(plugin.KindOutput, "client", "", func(o httpclient.Options, env *plugin.Env) (*httpclient.Client, error) { return o.New(env), nil })
+// holder is a plugin that only carries the client out of the loader.
+type holder struct {
+	plugin.Output
+	client *httpclient.Client
+}
+
+var spec = plugin.DefineOutput("client", "", func(o httpclient.Options, env *plugin.Env) (plugin.Output, error) {
+	return holder{client: o.New(env)}, nil
+})
 
 func client(t *testing.T, options string) *httpclient.Client {
 	l := plugintest.NewLoader(t, spec)
 	l.Host.Limits.DecompressedBytes = 1 << 10
-	return plugintest.Start(t, l, options).Plugin.(*httpclient.Client)
+	c := plugintest.Start(t, l, options).Plugin.(holder).client
+	t.Cleanup(func() { c.Close() })
+	return c
 }
 
 func serve(t *testing.T, handle http.HandlerFunc) string {

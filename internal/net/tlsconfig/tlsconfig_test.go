@@ -19,14 +19,24 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
+// holder is a plugin that only carries the configuration out of the loader.
+type holder struct {
+	plugin.Output
+	config *tls.Config
+}
+
 var (
-	client = plugin.Define(plugin.KindOutput, "client", "", func(o tlsconfig.Client, env *plugin.Env) (*tls.Config, error) { return o.Config(env, true), nil })
-	server = plugin.Define(plugin.KindInput, "server", "", func(o tlsconfig.Server, env *plugin.Env) (*tls.Config, error) { return o.Config(env), nil })
+	client = plugin.DefineOutput("client", "", func(o tlsconfig.Client, env *plugin.Env) (plugin.Output, error) {
+		return holder{config: o.Config(env, true)}, nil
+	})
+	server = plugin.DefineOutput("server", "", func(o tlsconfig.Server, env *plugin.Env) (plugin.Output, error) {
+		return holder{config: o.Config(env)}, nil
+	})
 )
 
 func load(t *testing.T, spec plugin.Spec, options string) *tls.Config {
 	t.Helper()
-	return plugintest.Start(t, plugintest.NewLoader(t, spec), "{"+options+"}").Plugin.(*tls.Config)
+	return plugintest.Start(t, plugintest.NewLoader(t, spec), "{"+options+"}").Plugin.(holder).config
 }
 
 func handshake(t *testing.T, c, s *tls.Config) (tls.ConnectionState, error) {
