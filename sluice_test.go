@@ -7,8 +7,11 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -237,6 +240,32 @@ func TestAReceiverMaySendToAnotherPipeline(t *testing.T) {
 	send(t, feed, `{}`)
 }
 
+func TestBuiltInPluginsEndWithThePipeline(t *testing.T) {
+	var posts atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
+	defer server.Close()
+	before := goleak.IgnoreCurrent()
+	dir := t.TempDir()
+	c, feed := config(t, fmt.Sprintf(`
+		input {
+			app {} heartbeat { interval => 3600 } file { path => %[1]q }
+			tcp { host => "127.0.0.1" port => 0 } udp { host => "127.0.0.1" port => 0 } http { host => "127.0.0.1" port => 0 }
+		}
+		filter {
+			useragent { source => message target => ua } throttle { key => a after_count => 9 }
+			aggregate { task_id => "%%{n}" code => "map['n'] = 1" } http { url => %[3]q target_body => reply target_headers => head }
+		}
+		output { file { path => %[2]q gzip => true } http { url => %[3]q http_method => post } }`,
+		filepath.Join(dir, "*.log"), filepath.Join(dir, "out.gz"), server.URL), nil)
+	c.Settings = map[string]any{"queue": map[string]any{"type": "persisted", "compression": "speed", "drain": true}}
+	p := start(t, c)
+	send(t, feed, `{"n":1,"message":"curl/8"}`)
+	if err := p.Stop(t.Context()); err != nil || posts.Load() < 2 {
+		t.Errorf("%v after %d requests", err, posts.Load())
+	}
+	goleak.VerifyNone(t, before)
+}
+
 func TestAFailedStartLeavesNothingRunning(t *testing.T) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -349,5 +378,22 @@ func TestProblemsHaveTheirPlace(t *testing.T) {
 		if _, ok := errors.AsType[*sluice.ConfigError](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v\nwant %s", err, want)
 		}
+	}
+}
+
+func BenchmarkSend(b *testing.B) {
+	feed := sluice.NewFeed("app")
+	p, err := sluice.Start(sluice.Config{Text: "input { app {} } output { null {} }", Plugins: []plugin.Spec{feed.Spec()}, DataDir: b.TempDir()})
+	if err != nil {
+		b.Fatal(err)
+	}
+	events := slices.Repeat(plugintest.Events(b, `{"message":"hello","host":{"name":"a"}}`), 125)
+	for b.Loop() {
+		if err := feed.Send(b.Context(), events...); err != nil {
+			b.Fatal(err)
+		}
+	}
+	if err := p.Stop(b.Context()); err != nil {
+		b.Fatal(err)
 	}
 }
