@@ -44,8 +44,8 @@ type Encoder interface {
 
 // Add encodes e, the event at index i of its batch. If the codec refuses it, it is rejected in r.
 func (b *Buffer) Add(c Encoder, e *event.Event, i int, r *plugin.Results) {
-	if i == 0 && e.Size() >= headroom.Large { // the engine gives such an event a batch of its own
-		b.grow(jsonBytes(e.Root().Value()))
+	if i == 0 {
+		b.Bytes = headroom.Grow(b.Bytes, e)
 	}
 	out, err := c.Encode(b.Bytes, e)
 	if err != nil {
@@ -53,47 +53,6 @@ func (b *Buffer) Add(c Encoder, e *event.Event, i int, r *plugin.Results) {
 		return
 	}
 	b.Bytes, b.ends, b.index = out, append(b.ends, len(out)), append(b.index, i)
-}
-
-// grow makes room in one step. Growing by append would hold several copies at once.
-func (b *Buffer) grow(bytes int) {
-	const spare = 64 << 10 // what an encoder may ask for beyond what it writes
-	if size := len(b.Bytes) + bytes + spare; size > cap(b.Bytes) {
-		headroom.Make(size)
-		b.Bytes = append(make([]byte, 0, size), b.Bytes...)
-	}
-}
-
-// jsonBytes estimates the length of v as JSON.
-func jsonBytes(v event.Value) int {
-	switch v.Kind() {
-	case event.KindString:
-		text, _ := v.Str()
-		return textBytes(text)
-	case event.KindArray, event.KindObject:
-		bytes := 3
-		for _, item := range v.Items() {
-			bytes += jsonBytes(item)
-		}
-		for _, f := range v.Object().Fields() {
-			bytes += textBytes(f.Key) + jsonBytes(f.Value)
-		}
-		return bytes
-	}
-	return len(v.Text()) + 5
-}
-
-func textBytes(text string) int {
-	bytes := len(text) + 3
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '"' || c == '\\' || c == '\n' || c == '\r' || c == '\t':
-			bytes++
-		case c < ' ':
-			bytes += 5
-		}
-	}
-	return bytes
 }
 
 // Last returns the bytes of the last event.

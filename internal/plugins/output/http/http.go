@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
@@ -187,7 +188,7 @@ func (out *output) sendOne(ctx context.Context, url string, e *event.Event) erro
 	if err != nil {
 		return plugin.Rejected(err)
 	}
-	body, err := out.body.append(make([]byte, 0, 1024), e)
+	body, err := out.body.append(headroom.Grow(make([]byte, 0, 1024), e), e)
 	if err != nil {
 		return plugin.Rejected(err)
 	}
@@ -196,6 +197,9 @@ func (out *output) sendOne(ctx context.Context, url string, e *event.Event) erro
 
 func (out *output) sendBatch(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	body := append(make([]byte, 0, 512*len(events)+1), '[')
+	if len(events) == 1 {
+		body = headroom.Grow(body, events[0])
+	}
 	for i, e := range events {
 		if more, err := out.body.append(body, e); err != nil {
 			r.Set(i, plugin.Rejected(err))

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -78,6 +79,9 @@ func (a *attempt) encode(topics []*lookup) {
 	stints := map[*topic]*stint{}
 	murmur2 := kgo.StickyKeyPartitioner(nil).ForTopic("") // as in the Java client
 	r, keyed := record{key: []byte{}}, new(kgo.Record)
+	if len(a.events) == 1 {
+		r.value = headroom.Grow(nil, a.events[0])
+	}
 	for i, t := range topics {
 		if t == nil {
 			continue

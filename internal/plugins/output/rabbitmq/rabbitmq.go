@@ -12,6 +12,7 @@ import (
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/wire/amqp"
 	"github.com/sluice/sluice/plugin"
@@ -120,6 +121,9 @@ func (o *output) publish(p *publisher, events []*event.Event, first int, r *plug
 	defer func() { err = errors.Join(err, p.conn.uncork()) }()
 	sent = make([]message, 0, len(events)-first)
 	var key, body []byte
+	if len(events) == 1 {
+		body = headroom.Grow(nil, events[0])
+	}
 	for i := first; i < len(events); i++ {
 		e := events[i]
 		publishing, err := o.properties.of(e)

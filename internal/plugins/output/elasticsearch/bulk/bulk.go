@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/wire/elastic"
 	"github.com/sluice/sluice/plugin"
@@ -182,7 +183,7 @@ func (h *host) Send(ctx context.Context, events []*event.Event, r *plugin.Result
 
 // fill encodes events from index i on until the request is full, and returns where it stopped.
 func (q *request) fill(p *plan, events []*event.Event, i int, r *plugin.Results) int {
-	q.body, q.sent = q.body[:0], q.sent[:0]
+	q.body, q.sent = headroom.Grow(q.body[:0], events[i]), q.sent[:0]
 	for ; i < len(events); i++ {
 		start := len(q.body)
 		if err := q.encode(p, events[i]); err != nil {
