@@ -10,10 +10,10 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/notice"
 )
 
@@ -134,8 +134,6 @@ func statusError(response *http.Response, body []byte) *StatusError {
 		e.Cause = Cause{Reason: notice.Excerpt(strings.Join(strings.Fields(string(body)), " "))}
 	}
 	e.Status = response.StatusCode
-	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31); err == nil {
-		e.Wait = time.Duration(seconds) * time.Second
-	}
+	e.Wait = httpclient.RetryAfter(response.Header)
 	return e
 }
