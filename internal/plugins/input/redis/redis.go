@@ -54,6 +54,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	in.client.Names = redisconn.NewNames(o.CommandMap)
 	env.Sets()
 	if o.DataType == "list" {
+		env.Declare(plugin.AwaitsAcks) // a thread claims only so far ahead
 		in.list = newList(o, in.client, env)
 	} else {
 		env.Sets(in.channel)

@@ -136,9 +136,10 @@ func TestSentinelFailover(t *testing.T) {
 
 func TestCluster(t *testing.T) {
 	buses := []string{freePort(t), freePort(t)}
+	commands := strings.TrimPrefix(documentedRights(), "~logs ~logs:sluice:* ")
 	var nodes []*node
 	for i, bus := range buses {
-		nodes = append(nodes, launch(t, "cluster-enabled yes\ncluster-port "+bus))
+		nodes = append(nodes, launch(t, "cluster-enabled yes\ncluster-port "+bus+"\nuser u on >secret ~* +cluster|slots +asking "+commands))
 		nodes[i].ClusterAddSlotsRange(background, i*8192, i*8192+8191)
 	}
 	nodes[0].Do(background, "cluster", "meet", "127.0.0.1", nodes[1].port, buses[1])
@@ -146,7 +147,7 @@ func TestCluster(t *testing.T) {
 		linktest.Eventually(t, "the cluster", func() bool { return strings.Contains(n.ClusterInfo(background).Val(), "cluster_state:ok") })
 	}
 	for key, home := range map[string]int{"a": 1, "b": 0, "{a}.web": 1} {
-		options := listAt(nodes[0].address, key) + `, "cluster": true`
+		options := listAt(nodes[0].address, key) + `, "cluster": true, "username": "u", "password": "secret"`
 		r, send := read(t, start(t, options)), sender(t, options)
 		send(numbered(0, 10))
 		plugintest.Ack(r.want(numbered(0, 10)), errors.New("given up"))

@@ -221,6 +221,22 @@ func TestSeveralConsumersShareAList(t *testing.T) {
 	}
 }
 
+func TestClaimsOfVersion1(t *testing.T) {
+	c, key := connect(t, server), linktest.Fresh()
+	stem := key + ":sluice:{" + key + "}:"
+	fill(t, c, stem+"claim:gone-1:A", numbered(0, 5))
+	c.ZAdd(background, stem+"claims", redis.Z{Member: stem + "claim:gone-1:A", Score: 1700000000000000})
+	fill(t, c, key, numbered(5, 10))
+	read(t, start(t, listAt(server, key))).accept(numbered(0, 10))
+	wantNoKeys(t, c, key)
+}
+
+func documentedRights() string {
+	_, rights, _ := strings.Cut(doc, "```text\n")
+	rights, _, _ = strings.Cut(rights, "\n")
+	return rights
+}
+
 func TestRights(t *testing.T) {
 	c, key := connect(t, server), linktest.Fresh()
 	grant := func(rights string) {
@@ -237,9 +253,7 @@ func TestRights(t *testing.T) {
 	grant("on >secret ~logs +script +evalsha +lrange +ltrim +blpop")
 	r := read(t, start(t, listAt(server, key)+fmt.Sprintf(`, "username": %q, "password": "secret"`, key)))
 	linktest.WantTrouble(t, r.Instance, "needs the keys")
-	_, documented, _ := strings.Cut(doc, "```text\n")
-	documented, _, _ = strings.Cut(documented, "\n")
-	grant("-@all " + documented + " -blmove")
+	grant("-@all " + documentedRights() + " -blmove")
 	r.accept(numbered(0, 10))
 	wantNoKeys(t, c, key)
 	fill(t, c, key, numbered(10, 20))
