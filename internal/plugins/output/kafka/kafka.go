@@ -29,7 +29,7 @@ type Options struct {
 	Codec          plugin.Codec                       `opt:"codec" default:"plain" help:"How an event becomes a record's value. Use json to keep its fields."`
 	MessageKey     *event.Template                    `opt:"message_key" help:"The record's key. Records with the same key go to the same partition."`
 	MessageHeaders plugin.Map[string, event.Template] `opt:"message_headers" help:"The record's headers; each value is a template."`
-	Acks           string                             `opt:"acks" default:"1" enum:"0,1,all" help:"Who must have a record before it counts as delivered: nobody, the leader, or all replicas in sync. all also makes writes idempotent."`
+	Acks           string                             `opt:"acks" default:"all" enum:"0,1,all" help:"Who must have a record before it counts as delivered: nobody, the leader, or all replicas in sync. all also makes writes idempotent."`
 	Compression    string                             `opt:"compression_type" default:"none" enum:"none,gzip,snappy,lz4,zstd" help:"How batches of records are compressed."`
 	Partitioner    string                             `opt:"partitioner" help:"round_robin deals records out one by one, and uniform_sticky batch_size bytes at a time, whatever their keys. By default a key is hashed, and records without one are dealt as by uniform_sticky."`
 	BatchSize      int                                `opt:"batch_size,advanced" default:"16384" min:"0" help:"How many bytes of records without a key go to one partition before the next."`
@@ -107,7 +107,8 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 		env.Errorf(plugin.CodeInvalidOption, env.At("request_timeout_ms"), "request_timeout_ms must be more than 0")
 	}
 	acks := kgo.LeaderAck()
-	switch out.acks = 1; o.Acks {
+	out.acks = 1
+	switch o.Acks {
 	case "0":
 		acks, out.acks = kgo.NoAck(), 0
 	case "all":
