@@ -21,6 +21,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/store"
 )
 
@@ -54,6 +55,7 @@ type Recycler interface {
 
 // payload is the length of a JSON header, the header, and the event in binary.
 func (l *Letter) payload() []byte {
+	headroom.Make(l.Event.Size())
 	header, _ := json.Marshal(l) // strings always encode
 	return eventops.AppendBinary(append(binary.AppendUvarint(nil, uint64(len(header))), header...), l.Event)
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/plugin"
 )
@@ -96,7 +97,7 @@ func (out *output) send(e *event.Event) error {
 	if err != nil {
 		return plugin.Rejected(err)
 	}
-	data, err := out.opts.Codec.Encode(out.buffer[:0], e)
+	data, err := out.opts.Codec.Encode(headroom.Grow(out.buffer[:0], e), e)
 	if err != nil {
 		return plugin.Rejected(err)
 	}
