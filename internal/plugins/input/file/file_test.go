@@ -18,6 +18,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/plugins/codec/csv"
 	jsoncodec "github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
@@ -92,7 +93,7 @@ func newLoader(t testing.TB) *plugintest.Loader {
 
 func (r *rig) start() {
 	next := newLoader(r)
-	*next.Host = *r.loader.Host
+	loadtest.Of(next).Host = loadtest.Of(r.loader).Host
 	instance := plugintest.Start(r, next, r.config())
 	r.in, r.sink, r.seen = instance.Plugin.(*input), plugintest.NewSink(instance), 0
 	r.in.watcher.sink = r.sink
