@@ -78,7 +78,7 @@ func TestAnOutsidePluginGetsEverything(t *testing.T) {
 	t.Parallel()
 	dir, goTool := outsideModule(t)
 	goTool("build", "-buildvcs=false", "-o", "custom")
-	goTool("test")
+	goTool("test", "-vet=off") // vet would analyse every dependency first
 	for name, check := range map[string]func(custom){
 		"check": custom.checks, "reference and schema": custom.describes, "editor": custom.edits,
 		"retry and dead letters": custom.retries, "sharding, metrics and tap": custom.shards,
