@@ -70,7 +70,7 @@ func assemble(g *graph.Graph, loader *load.Loader, problems *plugin.Problems, ad
 
 // bytesPerJSONValue is the budget that one element of parsed JSON needs: about half of that while it
 // is read, and room for a second worker to do the same.
-const bytesPerJSONValue = 192
+const bytesPerJSONValue = 384
 
 // HostFor returns host with what the settings give filled in.
 func HostFor(s *settings.Settings, host load.Host) load.Host {

@@ -62,7 +62,7 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 		Options: o, ecs: env.ECS(), limit: env.Limits.EventBytes, dialect: csvrow.NewDialect(o.Separator, o.QuoteChar),
 		frames: framing.LineOptions{Options: o.Options, Delimiter: "\n"}.Format(env), converters: csvrow.NewConverters(o.Convert, env),
 	}
-	c.dialect.MaxCells = env.Limits.JSONValues / 2 // each needs a name too
+	c.dialect.MaxCells = env.Limits.JSONValues
 	c.detected = &csvrow.HeaderCheck{Log: env.Log, Separator: o.Separator, Converters: c.converters}
 	for _, name := range o.Columns {
 		field, err := event.ParsePath(name)

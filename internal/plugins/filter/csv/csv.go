@@ -95,7 +95,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		c.unusable = warn(env.At("separator"), errors.New("separator is empty"))
 	default:
 		c.dialect = csvrow.NewDialect(o.Separator, o.QuoteChar)
-		c.dialect.MaxCells = env.Limits.JSONValues / 2 // each needs a name too
+		c.dialect.MaxCells = env.Limits.JSONValues
 	}
 	if o.Separator == `\t` {
 		env.Warnf(plugin.CodeSuspicious, env.At("separator"), "separator is a backslash and a t, not a tab").

@@ -11,7 +11,7 @@ import (
 
 func TestMorePairsThanFitInMemoryStayText(t *testing.T) {
 	l := plugintest.NewLoader(t, Spec())
-	l.Host.Limits.JSONValues = 100
+	l.Host.Limits.JSONValues = 50
 	fits := fmt.Sprintf(`{"message":%q}`, strings.Repeat("k=1 ", 50))
 	large := fmt.Sprintf(`{"message":%q`, strings.Repeat("k=1 ", 51))
 	events := plugintest.NewWorker(t, plugintest.Start(t, l, `{}`)).Run(plugintest.Events(t, large+"}", fits))

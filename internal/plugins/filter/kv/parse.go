@@ -101,7 +101,7 @@ func (f *filter) add(found *pairs, key, text string, depth int) (err error) {
 		return nil
 	}
 	f.values++
-	if most := f.limits.JSONValues / 2; most > 0 && f.values > most { // a pair is gathered before it is stored
+	if most := f.limits.JSONValues; most > 0 && f.values > most {
 		return fmt.Errorf("more than %d pairs would not fit in memory (the setting limits.memory)", most)
 	}
 	if f.prefix != "" {

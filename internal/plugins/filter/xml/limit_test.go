@@ -11,7 +11,7 @@ import (
 
 func TestMoreNodesThanFitInMemoryStayText(t *testing.T) {
 	l := plugintest.NewLoader(t, Spec())
-	l.Host.Limits.JSONValues = 100
+	l.Host.Limits.JSONValues = 50
 	fits := fmt.Sprintf(`{"message":%q}`, "<r>"+strings.Repeat("<a>1</a>", 20)+"</r>")
 	large := fmt.Sprintf(`{"message":%q`, "<r>"+strings.Repeat("<a>1</a>", 30)+"</r>")
 	events := plugintest.NewWorker(t, plugintest.Start(t, l, `{"source":"message","target":"x"}`)).Run(plugintest.Events(t, large+"}", fits))

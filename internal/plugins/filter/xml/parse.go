@@ -53,10 +53,9 @@ func (p *parser) newNode(kind nodeKind) *node {
 	return &p.nodes[p.count-1]
 }
 
-// hasRoom ends the reading of a document that has too many nodes. The tree comes on top of the
-// fields that are made of it, so it gets half of what JSON does.
+// hasRoom ends the reading of a document that has too many nodes.
 func (p *parser) hasRoom() bool {
-	most := p.limits.JSONValues / 2
+	most := p.limits.JSONValues
 	if most == 0 || p.count <= most {
 		return true
 	}
