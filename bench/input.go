@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -18,29 +19,36 @@ import (
 // writeInput writes exactly that many lines to path: those of the source again and again, or
 // generated ones if there is no source.
 func writeInput(path, source string, lines int) error {
+	return create(path, func(w io.Writer) error {
+		if source == "" {
+			generate(w, lines)
+			return nil
+		}
+		for lines > 0 {
+			before := lines
+			err := eachLine(source, func(line []byte) bool {
+				if len(bytes.TrimSpace(line)) > 0 {
+					fmt.Fprintf(w, "%s\n", line)
+					lines--
+				}
+				return lines > 0
+			})
+			if err != nil || lines == before {
+				return cmp.Or(err, fmt.Errorf("%s has no lines", source))
+			}
+		}
+		return nil
+	})
+}
+
+// create writes a file through a buffer. It reports a write that failed, so fill need not.
+func create(path string, fill func(w io.Writer) error) error {
 	f, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	w := bufio.NewWriter(f)
-	if source == "" {
-		generate(w, lines)
-		lines = 0
-	}
-	for lines > 0 && err == nil {
-		before := lines
-		err = eachLine(source, func(line []byte) bool {
-			if len(bytes.TrimSpace(line)) > 0 {
-				fmt.Fprintf(w, "%s\n", line)
-				lines--
-			}
-			return lines > 0
-		})
-		if err == nil && lines == before {
-			err = fmt.Errorf("%s has no lines", source)
-		}
-	}
-	return errors.Join(err, w.Flush(), f.Close())
+	return errors.Join(fill(w), w.Flush(), f.Close())
 }
 
 // eachLine visits the lines of a plain or gzip file until visit returns false.

@@ -36,7 +36,7 @@ func (b *bench) inputs() error {
 	file := fmt.Sprintf(`file { path => %q start_position => "beginning" }`, b.input)
 	names := []string{"stdin", "file", "tcp", "beats", "beats, zlib"}
 	measurements := []func() (sample, error){
-		func() (sample, error) { return b.runSluice(b.job("parse")) },
+		b.timed(b.job("parse")),
 		func() (sample, error) {
 			return b.serve(file, b.lines, func(func() (net.Conn, error)) error { return nil })
 		},
@@ -101,7 +101,7 @@ func (b *bench) serve(input string, events int, send func(dial func() (net.Conn,
 	}
 	config := b.path("served.conf")
 	address, err := freeAddress()
-	if err = errors.Join(err, os.RemoveAll(b.path("out.json")), os.RemoveAll(b.path("data")),
+	if err = errors.Join(err, b.clean(),
 		os.WriteFile(config, []byte(strings.Replace(string(parse), "stdin { }", input, 1)), 0o644)); err != nil {
 		return sample{}, err
 	}

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -81,12 +82,20 @@ func (b *bench) runSluice(j job) (sample, error) {
 	return b.runToEnd(b.command(j.config, j.flags...), j)
 }
 
+// timed returns a job as a measurement for medians.
+func (b *bench) timed(j job) func() (sample, error) {
+	return func() (sample, error) { return b.runSluice(j) }
+}
+
+// clean removes what the last run left.
+func (b *bench) clean() error {
+	return errors.Join(os.RemoveAll(b.path("out.json")), os.RemoveAll(b.path("data")))
+}
+
 // runToEnd runs a program that reads the job's input from stdin, writes ${OUT} and exits.
 func (b *bench) runToEnd(cmd *exec.Cmd, j job) (sample, error) {
-	for _, stale := range []string{"out.json", "data"} {
-		if err := os.RemoveAll(b.path(stale)); err != nil {
-			return sample{}, err
-		}
+	if err := b.clean(); err != nil {
+		return sample{}, err
 	}
 	in, err := os.Open(j.input)
 	if err != nil {

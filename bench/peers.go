@@ -40,7 +40,8 @@ func runUntilWritten(cmd *exec.Cmd, out string, j job) (_ sample, err error) {
 	for progress := start; got < j.want && err == nil && time.Since(progress) < peerStall; {
 		time.Sleep(50 * time.Millisecond)
 		before := got
-		if got, err = counter.count(); got > before {
+		got, err = counter.count()
+		if got > before {
 			progress = time.Now()
 		}
 	}

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"net"
@@ -17,13 +16,13 @@ import (
 // senders times parse from the inputs whose senders wrap each line, over TCP, beside stdin.
 func (b *bench) senders() error {
 	names := []string{"stdin", "forward", "gelf", "syslog"}
-	measurements := []func() (sample, error){func() (sample, error) { return b.runSluice(b.job("parse")) }}
+	measurements := []func() (sample, error){b.timed(b.job("parse"))}
 	for _, name := range names[1:] {
 		recording, options := b.path("sent-"+name), ""
 		if name == "gelf" {
 			options = "use_tcp => true use_udp => false"
 		}
-		if err := b.recordSender(recording, name); err != nil {
+		if err := create(recording, func(w io.Writer) error { return b.recordSender(w, name) }); err != nil {
 			return err
 		}
 		input := fmt.Sprintf(`%s { host => "127.0.0.1" port => "${PORT}" %s }`, name, options)
@@ -37,16 +36,9 @@ func (b *bench) senders() error {
 }
 
 // recordSender writes the input as the protocol carries it.
-func (b *bench) recordSender(path, protocol string) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	var wire []byte
-	var failure error
-	left := b.lines
-	err = eachLine(b.input, func(line []byte) bool {
+func (b *bench) recordSender(w io.Writer, protocol string) error {
+	return eachLine(b.input, func(line []byte) bool {
+		var wire []byte
 		switch protocol {
 		case "forward":
 			wire = msgp.AppendInt(msgp.AppendString(msgp.AppendArrayHeader(wire, 3), "web"), 1700000000)
@@ -57,13 +49,9 @@ func (b *bench) recordSender(path, protocol string) error {
 		case "syslog":
 			wire = fmt.Appendf(wire, "<134>Mar  1 10:00:00 web httpd[42]: %s\n", line)
 		}
-		if left--; left == 0 || len(wire) > 1<<20 {
-			_, failure = f.Write(wire)
-			wire = wire[:0]
-		}
-		return left > 0 && failure == nil
+		_, err := w.Write(wire)
+		return err == nil
 	})
-	return cmp.Or(err, failure)
 }
 
 func sendFile(path string) func(dial func() (net.Conn, error)) error {

@@ -72,7 +72,8 @@ func (b *bench) runToFiles(j job, paths []string) (sample, error) {
 		if err == nil {
 			err = os.Remove(path)
 		}
-		if total += lines; err != nil {
+		total += lines
+		if err != nil {
 			return s, err
 		}
 	}

@@ -3,9 +3,9 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -29,7 +29,7 @@ func (b *bench) custom(name, filters, input string, flags ...string) (variant, e
 func (b *bench) table(suite string, variants ...variant) ([]sample, error) {
 	var measurements []func() (sample, error)
 	for _, v := range variants {
-		measurements = append(measurements, func() (sample, error) { return b.runSluice(v.job) })
+		measurements = append(measurements, b.timed(v.job))
 	}
 	results, err := b.medians(measurements...)
 	for i, s := range results {
@@ -40,15 +40,13 @@ func (b *bench) table(suite string, variants ...variant) ([]sample, error) {
 
 // generated writes b.lines seeded lines to a scratch file.
 func (b *bench) generated(name string, line func(r *rand.Rand) string) (string, error) {
-	f, err := os.Create(b.path(name))
-	if err != nil {
-		return "", err
-	}
-	w, r := bufio.NewWriter(f), rand.New(rand.NewPCG(3, 4))
-	for range b.lines {
-		fmt.Fprintln(w, line(r))
-	}
-	return f.Name(), errors.Join(w.Flush(), f.Close())
+	r := rand.New(rand.NewPCG(3, 4))
+	return b.path(name), create(b.path(name), func(w io.Writer) error {
+		for range b.lines {
+			fmt.Fprintln(w, line(r))
+		}
+		return nil
+	})
 }
 
 func address(r *rand.Rand) string {

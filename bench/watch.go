@@ -26,15 +26,16 @@ func (b *bench) watch() error {
 	}
 	withAPI, samples := b.job("parse", "--api.http.port", strconv.Itoa(address.Port)), 0
 	results, err := b.medians(
-		func() (sample, error) { return b.runSluice(b.job("parse", "--api.enabled=false")) },
-		func() (sample, error) { return b.runSluice(withAPI) },
+		b.timed(b.job("parse", "--api.enabled=false")),
+		b.timed(withAPI),
 		func() (sample, error) {
 			ctx, cancel := context.WithCancel(context.Background())
 			tapped := make(chan int)
 			go func() { tapped <- tapGrok(ctx, "http://"+address.String()) }()
 			s, err := b.runSluice(withAPI)
 			cancel()
-			if samples = <-tapped; err == nil && samples == 0 {
+			samples = <-tapped
+			if err == nil && samples == 0 {
 				err = errors.New("the tap saw no event; give more -lines")
 			}
 			return s, err

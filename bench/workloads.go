@@ -33,7 +33,7 @@ func (b *bench) job(pipeline string, flags ...string) job {
 // three of them, and runs the one that is named.
 func (b *bench) compare(name, rsyslogWorkload string, j job) error {
 	labels := []string{"sluice"}
-	measurements := []func() (sample, error){func() (sample, error) { return b.runSluice(j) }}
+	measurements := []func() (sample, error){b.timed(j)}
 	add := func(wanted bool, label string, measure func() (sample, error)) {
 		if wanted {
 			labels, measurements = append(labels, label), append(measurements, measure)
@@ -75,7 +75,8 @@ func (b *bench) json() error {
 	var malformed error
 	err := eachLine(j.input, func(line []byte) bool {
 		var e struct{ Response int }
-		if malformed = json.Unmarshal(line, &e); e.Response == 304 {
+		malformed = json.Unmarshal(line, &e)
+		if e.Response == 304 {
 			j.want--
 		}
 		return malformed == nil

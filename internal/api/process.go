@@ -100,7 +100,8 @@ func (p *process) runtimeStats() object {
 // runtimeMetric returns 0 for a name that this version of Go does not have.
 func runtimeMetric(name string) int64 {
 	sample := []metrics.Sample{{Name: name}}
-	if metrics.Read(sample); sample[0].Value.Kind() != metrics.KindUint64 {
+	metrics.Read(sample)
+	if sample[0].Value.Kind() != metrics.KindUint64 {
 		return 0
 	}
 	return int64(sample[0].Value.Uint64())

@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -46,7 +44,8 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 		if len(v.dead) > 0 && s.DeadLetter(s.ctx, v.dead, v.reasons) != nil {
 			return 0, false
 		}
-		if events = events[len(part):]; len(v.again) > 0 {
+		events = events[len(part):]
+		if len(v.again) > 0 {
 			events = slices.Concat(v.again, events)
 		}
 		if !f.resolve(&v, events) {
@@ -56,7 +55,8 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 			f.limit = (len(part) + 1) / 2
 		}
 		if v.failure != nil && len(v.again) > 0 {
-			if f.attempts++; v.due > 0 {
+			f.attempts++
+			if v.due > 0 {
 				return v.due, true
 			}
 			return max(v.wait, backoff.Delay(s.policy.FirstBackoff, s.policy.MaxBackoff, f.attempts)), true
@@ -66,37 +66,28 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 }
 
 func (f *Flight) send(events []*event.Event) (v verdict) {
-	s, ctx := f.sender, f.sender.ctx
-	if s.policy.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.policy.Timeout)
-		defer cancel()
-	}
-	results := plugin.Results{Ordered: s.Ordered}
+	s := f.sender
+	call := Call{Events: events, Results: plugin.Results{Ordered: s.Ordered}}
 	if s.policy.InFlight > 0 {
-		f.passage.Attach(&results)
+		f.passage.Attach(&call.Results)
 	}
 	s.Sending.Start(monitor.Clock())
-	panicked, rest := private.Guard(func() error { return s.Output.Send(ctx, events, &results) })
+	call.Make(s.ctx, s.Output, s.policy.Timeout)
 	s.Sending.Stop()
-	if rest == nil && results.Empty() {
-		v.delivered = events
-		return v
+	if call.Clean() {
+		return verdict{delivered: events}
 	}
-	if f.passage.OnWorker && errors.Is(rest, ErrWouldBlock) {
+	if f.passage.OnWorker && errors.Is(call.Err, ErrWouldBlock) {
 		return verdict{declined: true}
 	}
 	for i, e := range events {
-		err := results.Outcome(i, rest)
-		_, rejected := errors.AsType[*plugin.RejectedError](err)
-		// Halving also finds the one event that makes an output panic.
-		divisible := errors.Is(err, plugin.ErrTooLarge) || panicked && errors.Is(err, rest)
+		fate, err := call.Fate(i)
 		switch {
-		case err == nil:
+		case fate == Delivered:
 			v.delivered = append(v.delivered, e)
-		case rejected || divisible && len(events) == 1:
+		case fate == Rejected:
 			v.dead, v.reasons = append(v.dead, e), append(v.reasons, err)
-		case divisible:
+		case fate == Divided:
 			v.again, v.split = append(v.again, e), true
 		case f.attempts+1 == s.policy.MaxAttempts:
 			v.failure = err

@@ -23,7 +23,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/plugin"
@@ -97,11 +96,6 @@ func (s *Sender) Health() Health {
 		return s.health.get()
 	}
 	return s.health.get().with(s.spool.Health())
-}
-
-// Reserve is ReserveBytes for a caller that has not measured the events.
-func (s *Sender) Reserve(events []*event.Event) *Flight {
-	return s.ReserveBytes(events, eventops.Size(events))
 }
 
 // ReserveBytes waits for room and for memory, and returns a flight that holds a copy of the slice;
@@ -213,7 +207,7 @@ func (f *Flight) land() {
 	<-s.room
 }
 
-// Wait returns once nothing is in flight. No Reserve may run beside it.
+// Wait returns once nothing is in flight. No ReserveBytes may run beside it.
 func (s *Sender) Wait() { s.running.Wait() }
 
 // Abandon cancels the attempts under way, and returns the events that are unresolved, oldest

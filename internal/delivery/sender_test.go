@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -60,7 +61,7 @@ func (o *scripted) deliver(t *testing.T, names string) (took time.Duration, heal
 				}
 				return nil
 			}})
-		s.Reserve(events).Run()
+		s.ReserveBytes(events, eventops.Size(events)).Run()
 		if s.Wait(); !acked {
 			t.Error("the events were not acknowledged")
 		}

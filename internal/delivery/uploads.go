@@ -31,7 +31,8 @@ type Uploads struct {
 	rejected error // of the latest upload that was rejected after the seal, and so stays in the spool
 }
 
-// Uploading is an output that drives other outputs, of which some may spool.
+// Uploading is an output that drives other outputs, of which some may spool. It is how this package
+// reaches a shard.Group, which imports it.
 type Uploading interface {
 	// Uploads returns those of all the spoolers below it, for its Sender to start and finish.
 	Uploads() []*Uploads
@@ -116,7 +117,8 @@ func (u *Uploads) run(ctx context.Context) {
 		if wait, cause := u.backoff(); wait == 0 {
 			chances = lastChances
 		} else if !u.pause(wait) {
-			if chances--; chances < 0 || errors.Is(cause, context.DeadlineExceeded) {
+			chances--
+			if chances < 0 || errors.Is(cause, context.DeadlineExceeded) {
 				return
 			}
 		}
@@ -155,21 +157,23 @@ func (u *Uploads) attempt(ctx context.Context, upload Upload) {
 	_, err := private.Guard(func() error { return upload.Attempt(ctx) })
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if _, rejected := errors.AsType[*plugin.RejectedError](err); rejected {
-		if u.last, u.failures = nil, 0; u.sealed {
-			u.rejected = err
-		}
-		u.health.succeeded(u.log)
-		u.health.note(err)
-		u.log.Error("an upload was rejected; it stays in the spool and is tried again later, and the others go on", "error", err)
-		upload.Requeue(err)
-	} else if u.last = err; err == nil {
-		u.failures = 0
+	_, rejected := errors.AsType[*plugin.RejectedError](err)
+	if err == nil || rejected {
+		u.last, u.failures = nil, 0
 		u.health.succeeded(u.log)
 	} else {
+		u.last = err
 		u.failures++
 		u.health.failed(err, u.log)
 		defer upload.Requeue(err) // only now, or it could be taken again before any backoff
+	}
+	if rejected {
+		if u.sealed {
+			u.rejected = err
+		}
+		u.health.note(err)
+		u.log.Error("an upload was rejected; it stays in the spool and is tried again later, and the others go on", "error", err)
+		upload.Requeue(err)
 	}
 	if u.judge != nil {
 		u.judge(err)

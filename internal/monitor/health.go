@@ -113,7 +113,8 @@ func (j *Judge) judge(v *view, i int) Health {
 	}
 	own := j.layout.Queues[i].Vertex
 	flowing := v.now.At.Sub(state.ackedAt) < j.window/6 || v.now.Vertices[own].Out > j.history.before(v.now.At, j.window/12).Vertices[own].Out
-	if h.Routine = j.layout.Queues[i].Greedy && deserved > Green && flowing && !h.Fault; h.Routine {
+	h.Routine = j.layout.Queues[i].Greedy && deserved > Green && flowing && !h.Fault
+	if h.Routine {
 		h.Advice = "The input is read as fast as the workers can go, which is normal for a file. " + h.Advice
 	}
 	return h

@@ -64,7 +64,8 @@ func (r *Reader) Next() (Frame, error) {
 	if len(data) < size {
 		return Frame{}, r.skip(r.Limit, true)
 	}
-	if h.Payload = data[HeaderSize:size:size]; checksum(0, h.Payload) != h.sum {
+	h.Payload = data[HeaderSize:size:size]
+	if checksum(0, h.Payload) != h.sum {
 		return Frame{}, r.skip(start+int64(size), false)
 	}
 	r.Offset += int64(size)

@@ -22,7 +22,8 @@ type version struct {
 // Load reads and builds every pipeline, and opens nothing. Run may follow only if CanRun says so.
 // It also returns how many vertices there are.
 func (s *Supervisor) Load() (report setup.Report, vertices int, err error) {
-	if report = s.Process.Report; report.Problems.Errors() > 0 {
+	report = s.Process.Report
+	if report.Problems.Errors() > 0 {
 		return report, 0, nil
 	}
 	definitions, listing, err := s.Process.Pipelines()

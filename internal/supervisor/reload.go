@@ -88,7 +88,8 @@ func (r *round) visit(sl *slot) {
 			sl.tried = version{} // so that its problems are shown again
 		}
 		err := r.replace(r.signals, sl, d)
-		if r.record(sl, err); err == nil {
+		r.record(sl, err)
+		if err == nil {
 			r.overtaken = len(r.failed)
 		} else if _, loaded := errors.AsType[startError](err); loaded {
 			r.failed = append(r.failed, sl)
@@ -105,10 +106,12 @@ type startError struct{ error }
 func (s *Supervisor) read(forced bool) ([]*setup.Pipeline, bool) {
 	definitions, report, _ := s.Process.Pipelines() // its error is about the flags, which Load passed
 	said := s.refused
-	if s.refused = ""; report.Problems.Errors() == 0 {
+	s.refused = ""
+	if report.Problems.Errors() == 0 {
 		return definitions, true
 	}
-	if s.refused = fmt.Sprint(report.Problems); forced || s.refused != said {
+	s.refused = fmt.Sprint(report.Problems)
+	if forced || s.refused != said {
 		s.Show(report)
 		s.Host.Log.Error("pipelines.yml has errors, so the pipelines run on as they are")
 	}

@@ -118,7 +118,8 @@ func (r *Reader) Each(visit func([]Letter) error) error {
 		if letters, err = r.Read(int(min(last-r.After, 500))); len(letters) == 0 {
 			break
 		}
-		if letters = slices.DeleteFunc(letters, func(l Letter) bool { return l.ID > last }); len(letters) > 0 {
+		letters = slices.DeleteFunc(letters, func(l Letter) bool { return l.ID > last })
+		if len(letters) > 0 {
 			err = errors.Join(visit(letters), err)
 		}
 	}
@@ -152,23 +153,36 @@ func (t *tail) catchUp(s Store, seg segment) error {
 	if t.size == seg.size {
 		return nil
 	}
+	err := s.walk(seg, t.size, func(frame store.Frame, damaged bool) {
+		if damaged {
+			t.damaged, t.next = true, t.next+1 // it may have been a letter that a reader has seen
+		} else {
+			t.next, t.latest = max(t.next, frame.Seq+1), frame.Time
+		}
+	})
+	if err == nil {
+		t.size = seg.size
+	}
+	return err
+}
+
+// walk visits each frame and each damaged stretch of a segment, from the offset on.
+func (s Store) walk(seg segment, offset int64, visit func(frame store.Frame, damaged bool)) error {
 	f, err := s.Disk.Open(s.path(seg))
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	frames := store.Reader{File: f, Salt: seg.salt, Offset: t.size, Limit: seg.size}
+	frames := store.Reader{File: f, Salt: seg.salt, Offset: offset, Limit: seg.size}
 	for {
 		frame, err := frames.Next()
-		if _, damaged := errors.AsType[*store.Damage](err); damaged {
-			t.damaged, t.next = true, t.next+1 // it may have been a letter that a reader has seen
-		} else if errors.Is(err, io.EOF) {
-			t.size = seg.size
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
-			return err
-		} else {
-			t.next, t.latest = max(t.next, frame.Seq+1), frame.Time
 		}
+		_, damaged := errors.AsType[*store.Damage](err)
+		if err != nil && !damaged {
+			return err
+		}
+		visit(frame, damaged)
 	}
 }

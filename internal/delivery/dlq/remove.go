@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"path/filepath"
 	"slices"
 
@@ -145,25 +143,14 @@ func (s Store) compact(seg segment, removed ranges) error {
 
 // sift returns the letters that a segment still holds, and the bytes of those that were removed.
 func (s Store) sift(seg segment, removed ranges) (kept []store.Frame, freed int64, err error) {
-	f, err := s.Disk.Open(s.path(seg))
-	if err != nil {
-		return nil, 0, err
-	}
-	defer f.Close()
-	frames := store.Reader{File: f, Salt: seg.salt, Limit: seg.size}
-	for {
-		frame, err := frames.Next()
-		_, damaged := errors.AsType[*store.Damage](err)
+	err = s.walk(seg, 0, func(frame store.Frame, damaged bool) {
 		switch {
 		case damaged:
-		case errors.Is(err, io.EOF):
-			return kept, freed, nil
-		case err != nil:
-			return nil, 0, err
 		case removed.has(frame.Seq):
 			freed += int64(store.HeaderSize + len(frame.Payload))
 		default:
 			kept = append(kept, frame)
 		}
-	}
+	})
+	return kept, freed, err
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -40,9 +39,8 @@ func (a *attempt) send(p part) {
 		}
 		return
 	}
-	results := plugin.Results{Ordered: a.results.Ordered}
-	panicked, rest := a.call(p.events, &results)
-	if rest == nil && results.Empty() {
+	call := a.call(p.events)
+	if call.Clean() {
 		a.delivered += len(p.events)
 		return
 	}
@@ -51,20 +49,16 @@ func (a *attempt) send(p part) {
 	a.group.mu.Unlock()
 	var large part
 	for i := range p.events {
-		err := results.Outcome(i, rest)
-		_, rejected := errors.AsType[*plugin.RejectedError](err)
-		divisible := errors.Is(err, plugin.ErrTooLarge) || panicked && errors.Is(err, rest)
+		fate, err := call.Fate(i)
 		switch {
-		case err == nil:
+		case fate == delivery.Delivered:
 			a.delivered++
-		case spentBelow(err):
+		case fate == delivery.Failed || spentBelow(err):
 			a.fail(&p, i, err, successes)
-		case rejected || divisible && len(p.events) == 1:
+		case fate == delivery.Rejected:
 			a.set(&p, i, plugin.Rejected(fmt.Errorf("%s: %w", a.member.ID, err)))
-		case divisible:
-			large.take(&p, i)
 		default:
-			a.fail(&p, i, err, successes)
+			large.take(&p, i)
 		}
 	}
 	for size := (len(p.events) + 1) / 2; len(large.events) > 0; {
@@ -74,24 +68,20 @@ func (a *attempt) send(p part) {
 	}
 }
 
-func (a *attempt) call(events []*event.Event, r *plugin.Results) (panicked bool, err error) {
-	m, ctx := a.member, a.ctx
-	if err := a.turn.Wait(ctx); err != nil {
-		return false, err
-	}
-	if m.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, m.timeout)
-		defer cancel()
+func (a *attempt) call(events []*event.Event) *delivery.Call {
+	call := &delivery.Call{Events: events, Results: plugin.Results{Ordered: a.results.Ordered}}
+	if call.Err = a.turn.Wait(a.ctx); call.Err != nil {
+		return call
 	}
 	if a.turn != nil {
 		a.passage.MarkMovable()
 	}
-	if m.policy.InFlight > 0 {
+	if a.member.policy.InFlight > 0 {
 		passage := delivery.Passage{Room: a.passage.Room, Turn: a.turn, Notes: a.passage.Notes}
-		passage.Attach(r)
+		passage.Attach(&call.Results)
 	}
-	return private.Guard(func() error { return m.Output.Send(ctx, events, r) })
+	call.Make(a.ctx, a.member.Output, a.member.timeout)
+	return call
 }
 
 // pairing is the key of a history in the batch's notes. One with no event marks a shard that some

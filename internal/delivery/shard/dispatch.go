@@ -35,7 +35,8 @@ type lease struct {
 func (g *Group) acquire(ctx context.Context, r *request, room int, turn *delivery.Turn) lease {
 	r.luck, r.answer = rand.Float64(), make(chan lease, 1)
 	g.mu.Lock()
-	if g.room = room; len(r.tried) > 0 {
+	g.room = room
+	if len(r.tried) > 0 {
 		g.waiting = slices.Insert(g.waiting, 0, r)
 	} else {
 		g.waiting = append(g.waiting, r)
@@ -63,7 +64,8 @@ func (g *Group) acquire(ctx context.Context, r *request, room int, turn *deliver
 func (g *Group) acquireNow(size, room int) lease {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.room = room; len(g.waiting) > 0 {
+	g.room = room
+	if len(g.waiting) > 0 {
 		return lease{}
 	}
 	now := time.Now()
@@ -142,7 +144,8 @@ func (g *Group) grant(m *member, now time.Time) lease {
 	if m.state == ejected {
 		m.state = probing
 	}
-	if m.inFlight++; m.inFlight == 1 {
+	m.inFlight++
+	if m.inFlight == 1 {
 		m.progress = now
 	}
 	l := lease{member: m, epoch: m.epoch, start: now}
@@ -165,7 +168,8 @@ func (g *Group) candidates(tried []*member, now time.Time) []candidate {
 	if g.options.Strategy == Failover {
 		for i, rest := 0, 1.0; i < len(g.members) && rest > 0; i++ {
 			if m := g.members[i]; open(m) {
-				if list = append(list, candidate{member: m, weight: rest * m.share(now)}); m.up() {
+				list = append(list, candidate{member: m, weight: rest * m.share(now)})
+				if m.up() {
 					rest *= 1 - m.share(now)
 				}
 			}
@@ -212,7 +216,8 @@ func (g *Group) choose(r *request, now time.Time) (*member, time.Duration) {
 	// Events that have failed already make the probe only if no shard is up.
 	if i := slices.IndexFunc(list, down); i >= 0 {
 		probe := list[i].member
-		if list = slices.DeleteFunc(list, down); r.onWorker {
+		list = slices.DeleteFunc(list, down)
+		if r.onWorker {
 			return nil, 0
 		} else if fresh || len(list) == 0 {
 			return probe, 0

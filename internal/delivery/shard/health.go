@@ -196,11 +196,13 @@ func (g *Group) judge(l lease, r report, now time.Time) {
 	switch {
 	case l.epoch != m.epoch:
 	case r.failure != nil && (!r.excused || m.state == probing):
-		if m.strikes++; m.strikes >= maxStrikes || m.state != healthy || refused(r.failure) {
+		m.strikes++
+		if m.strikes >= maxStrikes || m.state != healthy || refused(r.failure) {
 			g.eject(m, now)
 		}
 	case r.delivered > 0 || r.throttled != nil:
-		if m.strikes = 0; m.state == probing {
+		m.strikes = 0
+		if m.state == probing {
 			m.restore(now)
 		} else if m.state == healthy {
 			m.ejections = 0
@@ -220,8 +222,10 @@ func (g *Group) reward(m *member, took time.Duration) {
 	} else {
 		m.latency += (took - m.latency) / 8
 	}
-	if m.earned++; m.limit > 0 && m.earned >= m.limit {
-		if m.limit, m.earned = m.limit+1, 0; m.limit >= g.fullRoom(m) {
+	m.earned++
+	if m.limit > 0 && m.earned >= m.limit {
+		m.limit, m.earned = m.limit+1, 0
+		if m.limit >= g.fullRoom(m) {
 			m.limit = 0
 		}
 	}

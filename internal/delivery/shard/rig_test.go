@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/delivery/shard"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin"
 )
@@ -148,7 +149,7 @@ func (r *rig) push(batches int) {
 			r.sent++
 		}
 		r.mu.Unlock()
-		if f := r.sender.Reserve(events); r.sender.Local() {
+		if f := r.sender.ReserveBytes(events, eventops.Size(events)); r.sender.Local() {
 			f.Run()
 		} else {
 			f.Go()

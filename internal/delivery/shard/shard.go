@@ -100,7 +100,8 @@ type slot struct {
 func New(shards []Shard, o Options) *Group {
 	o.Strategy = cmp.Or(o.Strategy, RoundRobin)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	if o.Active = cmp.Or(o.Active, len(shards)); o.Strategy == Failover {
+	o.Active = cmp.Or(o.Active, len(shards))
+	if o.Strategy == Failover {
 		o.Active = 1
 	}
 	g := &Group{options: o, even: true}

@@ -41,8 +41,10 @@ func (g *Group) judgeUpload(m *member, outcome error) {
 	if _, throttled := errors.AsType[*plugin.ThrottledError](outcome); throttled {
 		return
 	}
-	if m.uploadStrikes++; m.uploadStrikes >= maxStrikes || m.state != healthy || refused(outcome) {
-		if m.cutOff = true; m.state != ejected {
+	m.uploadStrikes++
+	if m.uploadStrikes >= maxStrikes || m.state != healthy || refused(outcome) {
+		m.cutOff = true
+		if m.state != ejected {
 			g.eject(m, now)
 		}
 	}

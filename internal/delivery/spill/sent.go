@@ -1,12 +1,9 @@
 package spill
 
 import (
-	"bytes"
 	"encoding/binary"
-	"maps"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/sluice/sluice/internal/store"
 )
@@ -14,45 +11,27 @@ import (
 // sentName is a file of one frame: the offsets of the frames that were sent, 8 bytes each.
 const sentName = "sent"
 
-type sentFrames struct {
-	mu      sync.Mutex
-	offsets map[int64]bool
-}
-
-func (f *sentFrames) has(offset int64) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.offsets[offset]
-}
-
-func (f *sentFrames) add(offset int64) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.offsets == nil {
-		f.offsets = map[int64]bool{}
-	}
-	f.offsets[offset] = true
-}
-
 // readSent takes a list that it cannot read as empty, which only repeats events.
 func (s *Spill) readSent() {
 	data, _ := store.ReadFile(s.disk, filepath.Join(s.Dir, sentName))
-	frames := store.Reader{File: bytes.NewReader(data), Salt: s.frames.Salt, Limit: int64(len(data))}
-	if f, err := frames.Next(); err == nil && f.Version == version && f.Kind == kindSent {
+	if f, ok := store.ParseFrame(data, s.frames.Salt); ok && f.Version == version && f.Kind == kindSent {
 		for rest := f.Payload; len(rest) >= 8; rest = rest[8:] {
-			s.sent.add(int64(binary.LittleEndian.Uint64(rest)))
+			s.sent.Store(int64(binary.LittleEndian.Uint64(rest)), nil)
 		}
 	}
 }
 
 func (s *Spill) writeSent() error {
-	s.sent.mu.Lock()
-	defer s.sent.mu.Unlock()
-	if len(s.sent.offsets) == 0 {
+	var offsets []int64
+	for offset := range s.sent.Range {
+		offsets = append(offsets, offset.(int64))
+	}
+	if len(offsets) == 0 {
 		return nil
 	}
+	slices.Sort(offsets)
 	var payload []byte
-	for _, offset := range slices.Sorted(maps.Keys(s.sent.offsets)) {
+	for _, offset := range offsets {
 		payload = binary.LittleEndian.AppendUint64(payload, uint64(offset))
 	}
 	frame := store.Frame{Version: version, Kind: kindSent, Payload: payload}

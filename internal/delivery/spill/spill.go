@@ -15,6 +15,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/sluice/sluice/event"
@@ -56,7 +57,7 @@ type Spill struct {
 	file   store.File
 	frames store.Reader
 	disk   store.FS
-	sent   sentFrames
+	sent   sync.Map // the offsets of the frames that need not be sent again
 }
 
 // Create starts a spill below root.
@@ -170,11 +171,11 @@ func (s *Spill) Next() (events []*event.Event, sent func(), err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if !s.sent.has(offset) {
+		if _, done := s.sent.Load(offset); !done {
 			if events, err = eventops.DecodeBinary(new(event.Arena), nil, frame.Payload); err != nil {
 				return events, func() {}, err // the rest of the frame is still owed
 			}
-			return events, func() { s.sent.add(offset) }, nil
+			return events, func() { s.sent.Store(offset, nil) }, nil
 		}
 	}
 }

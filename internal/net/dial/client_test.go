@@ -49,7 +49,7 @@ func TestBatchesOverlapAndKeepTheirOrderThroughResets(t *testing.T) {
 	sender := delivery.NewSender(delivery.Config{Output: out, Room: 1, Ordered: true, Counters: new(monitor.Vertex), Log: slog.New(slog.DiscardHandler)})
 	go func() {
 		for n := range events {
-			sender.Reserve(events[n : n+1]).Go()
+			sender.ReserveBytes(events[n:n+1], events[n].Size()).Go()
 		}
 	}()
 

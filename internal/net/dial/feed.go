@@ -61,11 +61,8 @@ func (f *Feed) Close() error {
 // SendStream is Output.Send for TCP. The events count as delivered once the server's host has
 // taken them all.
 func (f *Feed) SendStream(ctx context.Context, encode Encoder, events []*event.Event, r *plugin.Results) error {
-	b := stream.NewBuffer()
+	b := stream.Encode(encode, events, r)
 	defer b.Release()
-	for i, e := range events {
-		b.Add(encode, e, i, r)
-	}
 	return f.stream.Write(ctx, r, b.Bytes)
 }
 

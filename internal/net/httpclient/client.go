@@ -33,7 +33,7 @@ type Settings struct {
 type Client struct {
 	settings  Settings
 	transport *http.Transport
-	client    http.Client
+	jar       http.CookieJar // nil without cookies
 	slots     chan struct{}
 }
 
@@ -70,23 +70,12 @@ const (
 	statusOnlyBytes = 64 << 10
 )
 
-type deliveryKey struct{}
-
 // New returns a client. It opens no connection.
 func New(s Settings) *Client {
 	s.MaxResponseBytes = cmp.Or(s.MaxResponseBytes, plugin.DefaultLimits().DecompressedBytes)
 	c := &Client{settings: s, transport: s.Transport.New()}
-	c.client.Transport = c.transport
-	c.client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
-		status := next.Response.StatusCode
-		dropsBody := (status == http.StatusMovedPermanently || status == http.StatusFound) && via[0].ContentLength > 0
-		if !s.FollowRedirects || len(via) > maxRedirects || dropsBody && next.Context().Value(deliveryKey{}) == true {
-			return http.ErrUseLastResponse
-		}
-		return nil
-	}
 	if s.Cookies {
-		c.client.Jar, _ = cookiejar.New(nil) // never fails
+		c.jar, _ = cookiejar.New(nil) // never fails
 	}
 	if s.PoolMax > 0 {
 		c.slots = make(chan struct{}, s.PoolMax)
@@ -96,7 +85,7 @@ func New(s Settings) *Client {
 
 // Close closes the idle connections.
 func (c *Client) Close() error {
-	c.client.CloseIdleConnections()
+	c.transport.CloseIdleConnections()
 	return nil
 }
 
@@ -116,14 +105,15 @@ func (c *Client) Do(ctx context.Context, r Request) (*Response, error) {
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
-	ctx, abort := context.WithCancelCause(context.WithValue(ctx, deliveryKey{}, r.Delivery))
+	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
+	client := http.Client{Transport: c.transport, Jar: c.jar, CheckRedirect: c.redirects(r.Delivery)}
 	for retries := 0; ; retries++ {
 		request, err := c.newRequest(ctx, r)
 		if err != nil {
 			return nil, plugin.Rejected(err)
 		}
-		answer, err := c.client.Do(request)
+		answer, err := client.Do(request)
 		if err != nil {
 			if retries < c.settings.AutomaticRetries && c.mayRepeat(r.Method, err) {
 				continue
@@ -139,6 +129,18 @@ func (c *Client) Do(ctx context.Context, r Request) (*Response, error) {
 			return nil, fmt.Errorf("%s: reading the response: %w", Redact(r.URL), err)
 		}
 		return &Response{Status: answer.StatusCode, Header: answer.Header, Body: body, Retries: retries, request: request}, nil
+	}
+}
+
+// redirects returns the check that decides which redirects a request follows.
+func (c *Client) redirects(delivery bool) func(*http.Request, []*http.Request) error {
+	return func(next *http.Request, via []*http.Request) error {
+		status := next.Response.StatusCode
+		dropsBody := (status == http.StatusMovedPermanently || status == http.StatusFound) && via[0].ContentLength > 0
+		if !c.settings.FollowRedirects || len(via) > maxRedirects || delivery && dropsBody {
+			return http.ErrUseLastResponse
+		}
+		return nil
 	}
 }
 

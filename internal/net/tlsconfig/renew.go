@@ -2,6 +2,7 @@ package tlsconfig
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
@@ -17,7 +18,7 @@ import (
 type renewing[T any] struct {
 	paths []string
 	load  func() (T, error)
-	log   *slog.Logger // may be nil
+	log   *slog.Logger
 
 	mu    sync.Mutex
 	value T
@@ -25,6 +26,7 @@ type renewing[T any] struct {
 }
 
 func newRenewing[T any](log *slog.Logger, load func() (T, error), paths ...string) (*renewing[T], error) {
+	log = cmp.Or(log, slog.New(slog.DiscardHandler))
 	r := &renewing[T]{paths: slices.DeleteFunc(paths, func(path string) bool { return path == "" }), load: load, log: log}
 	r.tried, _ = r.look() // load decides what will do at the start
 	var err error
@@ -64,14 +66,12 @@ func (r *renewing[T]) current() T {
 	if err == nil {
 		value, err = r.load()
 	}
-	if err == nil {
-		r.value = value
-	}
-	if r.log != nil && err != nil {
+	if err != nil {
 		r.log.Warn("the TLS files have changed and cannot be used, so the old ones stay in use", "error", err)
-	} else if r.log != nil {
-		r.log.Info("using the renewed TLS files", "files", r.paths)
+		return r.value
 	}
+	r.value = value
+	r.log.Info("using the renewed TLS files", "files", r.paths)
 	return r.value
 }
 

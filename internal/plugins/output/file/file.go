@@ -121,11 +121,7 @@ func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Resu
 
 func (o *output) encode(events []*event.Event, r *plugin.Results) []part {
 	if o.paths.fixed != "" {
-		b := stream.NewBuffer()
-		for i, e := range events {
-			b.Add(o.Codec, e, i, r)
-		}
-		return []part{{o.paths.fixed, b}}
+		return []part{{o.paths.fixed, stream.Encode(o.Codec, events, r)}}
 	}
 	var parts []part
 	var text []byte
@@ -142,7 +138,8 @@ func (o *output) encode(events []*event.Event, r *plugin.Results) []part {
 			if err != nil {
 				path = o.divert(string(text), err)
 			}
-			if b = byPath[path]; b == nil {
+			b = byPath[path]
+			if b == nil {
 				b = stream.NewBuffer()
 				byPath[path], parts = b, append(parts, part{path, b})
 			}

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/text/stream"
 )
 
@@ -86,7 +87,8 @@ func (f *files) write(ctx context.Context, path string, b *stream.Buffer, create
 	if err != nil {
 		return 0, err
 	}
-	if h.active = true; h.device == nil {
+	h.active = true
+	if h.device == nil {
 		return 0, h.write(ctx, b.Bytes)
 	}
 	n, err := h.device.Write(ctx, b)
@@ -145,12 +147,13 @@ func (f *files) open(path string, found fs.FileInfo) (*handle, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	h := &handle{settings: &f.settings, path: path, file: file}
-	if h.info, err = file.Stat(); err == nil && !h.info.Mode().IsRegular() {
-		h.device = stream.NewWriter(file)
-	}
+	info, err := file.Stat()
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
+	}
+	h := &handle{settings: &f.settings, path: path, file: file, info: info}
+	if !info.Mode().IsRegular() {
+		h.device = stream.NewWriter(file)
 	}
 	return h, nil
 }
@@ -175,7 +178,7 @@ func (f *files) makeFolder(dir string) error {
 		err = os.Chmod(dir, mode)
 	}
 	if err == nil && f.sync {
-		err = syncFolder(filepath.Dir(dir))
+		err = store.OS{}.SyncDir(filepath.Dir(dir))
 	}
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -72,8 +71,8 @@ func (h *handle) cutTornMember() error {
 		if end == 0 && head[0] != 0 && !bytes.HasPrefix(head, []byte(gzipMagic)) {
 			return fmt.Errorf("%s is not a gzip file; move it away, or choose another path", h.path)
 		}
-		aside := fmt.Sprintf("%s.torn-%d", h.path, time.Now().UnixNano())
-		if err := save(aside, io.NewSectionReader(h.file, end, size-end), info.Mode()); err != nil {
+		aside, err := h.saveTail(end, size, info.Mode())
+		if err != nil {
 			return err
 		}
 		details = append(details, "saved_as", aside)
@@ -123,16 +122,4 @@ func wholeMembers(r io.ReaderAt, start, size int64) (end int64, damage error) {
 		end = start + read - int64(buffered.Buffered())
 	}
 	return end, nil
-}
-
-func save(path string, r io.Reader, mode fs.FileMode) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(f, r)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
 }

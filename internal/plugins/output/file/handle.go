@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 
+	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/text/stream"
 )
 
@@ -82,7 +82,7 @@ func (h *handle) prepare(data []byte) (err error) {
 		err = h.endLine()
 	}
 	if err == nil && h.sync && !h.prepared {
-		err = syncFolder(filepath.Dir(h.path))
+		err = store.OS{}.SyncDir(filepath.Dir(h.path))
 	}
 	h.prepared = err == nil
 	return err
@@ -104,15 +104,4 @@ func (h *handle) endLine() error {
 	}
 	_, err = h.file.Write([]byte{'\n'})
 	return err
-}
-
-func syncFolder(dir string) error {
-	if !canSyncFolders {
-		return nil
-	}
-	d, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/sluice/sluice/internal/backoff"
 )
 
-const canSyncFolders = true
-
 // lockFile takes an advisory lock, so that two outputs with one file never take each other's
 // unfinished write for a torn one. On a file system without locks it does nothing.
 func lockFile(ctx context.Context, f osFile) (unlock func(), err error) {

@@ -2,8 +2,11 @@ package file
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"time"
 )
 
@@ -20,11 +23,25 @@ func (h *handle) moveTornLine(size int64) error {
 		}
 		found = bytes.LastIndexByte(page, '\n')
 	}
-	aside := fmt.Sprintf("%s.torn-%d", h.path, time.Now().UnixNano())
-	if save(aside, io.NewSectionReader(h.file, start, size-start), h.info.Mode()) != nil { // then the line has to stay
+	aside, err := h.saveTail(start, size, h.info.Mode())
+	if err != nil { // then the line has to stay
 		_, err := h.file.Write([]byte{'\n'})
 		return err
 	}
 	h.log.Warn("moved half a line from the end of a file", "file", h.path, "bytes", size-start, "saved_as", aside)
 	return h.file.Truncate(start)
+}
+
+// saveTail copies the bytes from start to end to a new file beside this one, and returns its path.
+func (h *handle) saveTail(start, end int64, mode fs.FileMode) (string, error) {
+	path := fmt.Sprintf("%s.torn-%d", h.path, time.Now().UnixNano())
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(f, io.NewSectionReader(h.file, start, end-start))
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(path))
+	}
+	return path, nil
 }

@@ -51,7 +51,8 @@ type output struct {
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
 	dialer := &dial.Dialer{Network: strings.ToLower(o.Protocol), Addresses: dial.Addresses(env, "host", o.Port, o.Host)}
-	return &output{Options: o, Feed: dial.NewFeed(dialer)}, nil
+	// Some receivers know only the header of zlib's default level.
+	return &output{Options: o, Feed: dial.NewFeed(dialer), zlib: zlib.NewWriter(nil)}, nil
 }
 
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
@@ -75,13 +76,7 @@ func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Resu
 	}, events, r)
 }
 
-func (o *output) compress(dst *bytes.Buffer, text []byte) (err error) {
-	if o.zlib == nil {
-		// Some receivers know only the header of the default level.
-		if o.zlib, err = zlib.NewWriterLevel(dst, zlib.DefaultCompression); err != nil {
-			return err
-		}
-	}
+func (o *output) compress(dst *bytes.Buffer, text []byte) error {
 	dst.Reset()
 	o.zlib.Reset(dst)
 	if _, err := o.zlib.Write(text); err != nil {

@@ -59,7 +59,8 @@ func (a *attempt) destinations(skip []bool) []*lookup {
 		}
 		if l == nil || !a.TopicID.IsStatic() {
 			name, _ = a.TopicID.Append(name[:0], e) // a malformed template does not load
-			if l = wanted[string(name)]; l == nil {
+			l = wanted[string(name)]
+			if l == nil {
 				l = new(lookup)
 				wanted[string(name)] = l
 			}

@@ -125,7 +125,8 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 
 func (o *output) checkTemplates(env *plugin.Env) {
 	check := func(option string, t event.Template) {
-		if env.Reads(option, t.Fields()...); t.Err() != nil {
+		env.Reads(option, t.Fields()...)
+		if t.Err() != nil {
 			env.Errorf(plugin.CodeInvalidOption, env.Within(option, t.String()), "%s: %v", option, t.Err())
 		}
 	}
@@ -159,7 +160,8 @@ func (o *output) Close() error {
 // Policy sets InFlight in order to get a delivery.Passage, where batches in doubt are noted.
 func (o *output) Policy() plugin.Policy {
 	p := plugin.Policy{Timeout: o.RequestTimeout, FirstBackoff: max(o.RetryBackoff, time.Millisecond), InFlight: 1}
-	if p.MaxBackoff = max(o.ReconnectBackoffMax, p.FirstBackoff); o.Retries != nil {
+	p.MaxBackoff = max(o.ReconnectBackoffMax, p.FirstBackoff)
+	if o.Retries != nil {
 		p.MaxAttempts = *o.Retries + 1
 	}
 	return p

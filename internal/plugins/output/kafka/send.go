@@ -157,7 +157,8 @@ func (a *attempt) produce(leader int32, lanes []*lane) {
 	}
 	response, err := await(a.ctx, func() (kmsg.Response, error) { return a.client.Broker(int(leader)).Request(a.ctx, request) })
 	for _, l := range lanes {
-		if l.answer, l.err = nil, err; err == nil && a.acks != 0 {
+		l.answer, l.err = nil, err
+		if err == nil && a.acks != 0 {
 			l.err = errNoAnswer
 		}
 	}

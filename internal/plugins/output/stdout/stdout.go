@@ -35,11 +35,8 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 func (*output) Policy() plugin.Policy { return plugin.Policy{Local: true, Timeout: -1} }
 
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
-	b := stream.NewBuffer()
+	b := stream.Encode(o.codec, events, r)
 	defer b.Release()
-	for i, e := range events {
-		b.Add(o.codec, e, i, r)
-	}
 	if n, err := o.writer.Write(ctx, b); err != nil {
 		b.Fail(r, n, err)
 	}

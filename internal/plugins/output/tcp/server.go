@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -82,7 +83,7 @@ func (s *server) Close() error {
 func (s *server) Policy() plugin.Policy { return plugin.Policy{MaxBackoff: time.Second} }
 
 func (s *server) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
-	b := encode(s.codec, events, r)
+	b := stream.Encode(s.codec, events, r)
 	defer b.Release()
 	select {
 	case s.turn <- struct{}{}:

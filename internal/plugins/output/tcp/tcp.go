@@ -58,15 +58,7 @@ func (c *client) Policy() plugin.Policy {
 
 // Send fails the whole batch unless the peer's host has taken all of it.
 func (c *client) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
-	b := encode(c.codec, events, r)
+	b := stream.Encode(c.codec, events, r)
 	defer b.Release()
 	return c.Write(ctx, r, b.Bytes)
-}
-
-func encode(c plugin.Codec, events []*event.Event, r *plugin.Results) *stream.Buffer {
-	b := stream.NewBuffer()
-	for i, e := range events {
-		b.Add(c, e, i, r)
-	}
-	return b
 }
