@@ -89,7 +89,7 @@ func (f *Flight) send(events []*event.Event) (v verdict) {
 			v.dead, v.reasons = append(v.dead, e), append(v.reasons, err)
 		case fate == Divided:
 			v.again, v.split = append(v.again, e), true
-		case f.attempts+1 == s.policy.MaxAttempts:
+		case s.policy.MaxAttempts > 0 && f.attempts+1 >= s.policy.MaxAttempts:
 			v.failure = err
 			v.dead, v.reasons = append(v.dead, e), append(v.reasons, fmt.Errorf("gave up after %d attempts: %w", f.attempts+1, err))
 		default:

@@ -114,3 +114,17 @@ func TestRunningOutOfAttemptsDeadLetters(t *testing.T) {
 	o.deliver(t, "a")
 	o.want(t, []string{"a", "a", "a"}, "a: gave up after 3 attempts: context deadline exceeded")
 }
+
+func TestEventsHalvedInTheLastAttemptStillRunOutOfAttempts(t *testing.T) {
+	o := &scripted{policy: plugin.Policy{MaxAttempts: 1}, outcome: func(_ context.Context, attempt int, _ string, name byte) error {
+		switch {
+		case attempt == 1 && name != 'a':
+			return plugin.ErrTooLarge
+		case attempt < 5:
+			return errors.New("down")
+		}
+		return nil
+	}}
+	o.deliver(t, "abc")
+	o.want(t, []string{"abc", "bc"}, "a: gave up after 1 attempts: down", "b: gave up after 2 attempts: down", "c: gave up after 2 attempts: down")
+}
