@@ -1,12 +1,8 @@
 package http
 
 import (
-	"bytes"
 	"net/url"
 	"strings"
-	"sync"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/textview"
@@ -125,17 +121,4 @@ func (m *mapping) fill(e *event.Event) (event.Value, error) {
 		o.Set(nil, key, values[i])
 	}
 	return o.Value(), nil
-}
-
-var packers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
-
-func pack(body []byte) []byte {
-	var packed bytes.Buffer
-	w := packers.Get().(*gzip.Writer)
-	defer packers.Put(w)
-	w.Reset(&packed)
-	// Writing to memory cannot fail.
-	_, _ = w.Write(body)
-	_ = w.Close()
-	return packed.Bytes()
 }

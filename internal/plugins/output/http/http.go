@@ -2,6 +2,7 @@
 package http
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
@@ -13,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/headroom"
@@ -219,7 +222,7 @@ func (out *output) sendBatch(ctx context.Context, events []*event.Event, r *plug
 
 func (out *output) request(ctx context.Context, url string, header http.Header, body []byte) error {
 	if out.opts.Compression {
-		body = pack(body)
+		body = httpclient.Gzip(new(bytes.Buffer), body, gzip.DefaultCompression)
 	}
 	response, err := out.Do(ctx, httpclient.Request{Method: out.opts.Method, URL: url, Header: header, Body: body, Delivery: true, StatusOnly: true})
 	if err == nil {

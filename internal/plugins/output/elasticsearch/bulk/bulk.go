@@ -12,10 +12,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/headroom"
+	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/wire/elastic"
 	"github.com/sluice/sluice/plugin"
@@ -60,7 +59,6 @@ type cluster struct {
 	target   string
 	header   http.Header
 	plan     atomic.Pointer[plan] // nil until a host has set the cluster up
-	zippers  sync.Pool
 	passed   notice.Limiter
 }
 
@@ -165,7 +163,8 @@ func (h *host) Send(ctx context.Context, events []*event.Event, r *plugin.Result
 	q := requests.Get().(*request)
 	for next := 0; next < len(events); {
 		first := next
-		if next = q.fill(p, events, first, r); len(q.sent) == 0 {
+		next = q.fill(p, events, first, r)
+		if len(q.sent) == 0 {
 			continue
 		}
 		if err := h.post(ctx, q, r); err != nil {
@@ -203,28 +202,10 @@ func (q *request) fill(p *plan, events []*event.Event, i int, r *plugin.Results)
 func (h *host) post(ctx context.Context, q *request, r *plugin.Results) (err error) {
 	call := elastic.Request{Method: http.MethodPost, Target: h.target, Header: h.header, Body: q.body}
 	if h.Compression > 0 {
-		if call.Body, err = h.compress(q); err != nil {
-			return err
-		}
+		call.Body = httpclient.Gzip(&q.zipped, q.body, h.Compression)
 	}
 	if q.reply, err = h.node.Do(ctx, call, q.reply[:0]); err != nil {
 		return q.refused(err, r)
 	}
 	return h.readReply(q, r)
-}
-
-func (c *cluster) compress(q *request) (_ []byte, err error) {
-	w, ok := c.zippers.Get().(*gzip.Writer)
-	if !ok {
-		if w, err = gzip.NewWriterLevel(nil, c.Compression); err != nil {
-			return nil, err
-		}
-	}
-	defer c.zippers.Put(w)
-	q.zipped.Reset()
-	w.Reset(&q.zipped)
-	if _, err = w.Write(q.body); err == nil {
-		err = w.Close()
-	}
-	return q.zipped.Bytes(), err
 }

@@ -134,7 +134,8 @@ func (c *encoder) actionLine(p *plan, e *event.Event, action string) {
 	}
 	pipeline, ok := c.choose(&p.Pipeline, e, controls, "pipeline")
 	if !ok && p.openPipeline {
-		if pipeline, _ = control(metadata, "target_ingest_pipeline"); strings.Contains(pipeline, "%{") {
+		pipeline, _ = control(metadata, "target_ingest_pipeline")
+		if strings.Contains(pipeline, "%{") {
 			t := event.ParseTemplate(pipeline)
 			pipeline = c.fill(&t, e)
 		}
@@ -233,8 +234,11 @@ func (c *encoder) update(p *plan, e *event.Event) {
 func (c *encoder) script(p *plan, e *event.Event) {
 	if p.ScriptType == "indexed" {
 		c.member(`{"script":{"id":`, c.fill(&p.Script, e))
-	} else if c.member(`{"script":{"source":`, c.fill(&p.Script, e)); p.ScriptLang != "" {
-		c.member(`,"lang":`, p.ScriptLang)
+	} else {
+		c.member(`{"script":{"source":`, c.fill(&p.Script, e))
+		if p.ScriptLang != "" {
+			c.member(`,"lang":`, p.ScriptLang)
+		}
 	}
 	c.member(`,"params":{`, p.ScriptVarName)
 	c.body = append(c.body, ':')

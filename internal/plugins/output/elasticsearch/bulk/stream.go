@@ -59,7 +59,8 @@ func (s *Stream) appendSynced(dst []byte, e *event.Event) []byte {
 	own, exists := e.Root().Get(streamKey)
 	if !exists {
 		dst = e.AppendJSON(dst)
-		if dst = dst[:len(dst)-1]; e.Root().Len() > 0 {
+		dst = dst[:len(dst)-1]
+		if e.Root().Len() > 0 {
 			dst = append(dst, ',')
 		}
 		return append(append(dst, s.member...), '}')
