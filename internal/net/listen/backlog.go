@@ -13,41 +13,39 @@ const (
 	backlogStep = 256 << 10
 )
 
-// Backlog passes datagrams from one goroutine to another. It is bounded in number, and by the
+// backlog passes datagrams from one goroutine to another. It is bounded in number, and by the
 // memory that it can borrow.
-type Backlog struct {
+type backlog struct {
 	memory *budget.Claims
 	limit  int
 
 	mu      sync.Mutex
 	changed sync.Cond
 	waiting []Datagram
-	// bytes covers those that wait and those of the latest Take, which are taken bytes of it.
+	// bytes covers those that wait and those of the latest take, which are taken bytes of it.
 	bytes, taken, borrowed int
 	closed                 bool
 }
 
-// NewBacklog returns a backlog of at most limit datagrams.
-func NewBacklog(limit int, memory *budget.Claims) *Backlog {
-	b := &Backlog{limit: limit, memory: memory}
+func newBacklog(limit int, memory *budget.Claims) *backlog {
+	b := &backlog{limit: limit, memory: memory}
 	b.changed.L = &b.mu
 	return b
 }
 
-// Add waits for room, and reports false once the backlog is closed.
-func (b *Backlog) Add(g Datagram) bool {
+// add waits for room.
+func (b *backlog) add(g Datagram) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for !b.closed && !b.makeRoom() {
+	for !b.makeRoom() {
 		b.changed.Wait()
 	}
 	b.waiting = append(b.waiting, g)
 	b.bytes += len(g.Text) + datagramCost
 	b.changed.Signal()
-	return !b.closed
 }
 
-func (b *Backlog) makeRoom() bool {
+func (b *backlog) makeRoom() bool {
 	switch {
 	case len(b.waiting) >= b.limit:
 		return false
@@ -60,9 +58,9 @@ func (b *Backlog) makeRoom() bool {
 	return false
 }
 
-// Take waits for datagrams, and appends up to limit, which stay charged until the next Take. It
-// appends none once the backlog is closed and empty.
-func (b *Backlog) Take(dst []Datagram, limit int) []Datagram {
+// take waits for datagrams, and appends up to limit, which stay charged until the next take. It
+// appends none once the backlog is closed and empty, and has then given back all its memory.
+func (b *backlog) take(dst []Datagram, limit int) []Datagram {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.bytes, b.taken = b.bytes-b.taken, 0
@@ -88,18 +86,10 @@ func (b *Backlog) Take(dst []Datagram, limit int) []Datagram {
 	return dst
 }
 
-// Close says that no more datagrams are to be added.
-func (b *Backlog) Close() {
+// close says that no more datagrams are to be added.
+func (b *backlog) close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.closed = true
 	b.changed.Broadcast()
-}
-
-// Discard gives back the memory of a closed backlog that will not be taken to its end.
-func (b *Backlog) Discard() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.memory.Return(b.borrowed)
-	b.waiting, b.borrowed = nil, 0
 }

@@ -5,56 +5,46 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"net/netip"
-	"os"
 	"sync"
-	"time"
 
 	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/notice"
 )
 
 // Dual serves a protocol that comes over TCP, UDP or both. Embedding it gives Start and Close.
 type Dual struct {
-	// TCP is nil, and UDPAddress empty, to leave that transport out.
-	TCP        *Server
-	UDPAddress string
-	Log        *slog.Logger
-
-	socket   *net.UDPConn
-	claims   *budget.Claims
-	overflow Overflow
-	failures notice.Limiter
+	// Either is nil if that transport is left out.
+	TCP *Server
+	UDP *UDP
 }
 
-// Datagram is one that has arrived.
-type Datagram struct {
-	Text string
-	From netip.Addr
+// NewDual returns a Dual that has not opened its ports. An empty address leaves its transport out.
+func NewDual(tcpAddress, udpAddress string, o Options, log *slog.Logger) *Dual {
+	d := new(Dual)
+	if tcpAddress != "" {
+		d.TCP = New(Config{Address: tcpAddress, MaxConnections: o.MaxConnections, Log: log})
+	}
+	if udpAddress != "" {
+		d.UDP = &UDP{Address: udpAddress, QueueSize: 512, Advice: "find the bottleneck, or send over TCP", Memory: budget.NewClaims(nil), Log: log}
+	}
+	return d
 }
 
-// waitingDatagrams of at most 64 KiB each wait in memory, besides the system's buffer.
-const waitingDatagrams, systemBuffer = 512, 4 << 20
-
-// SetClaims implements plugin.Claimer.
+// SetClaims gives both transports the input's memory.
 func (d *Dual) SetClaims(claims *budget.Claims) {
-	d.claims = claims
+	if d.UDP != nil {
+		d.UDP.Memory = claims
+	}
 	if d.TCP != nil {
 		d.TCP.SetClaims(claims)
 	}
 }
 
 // Start opens the ports.
-func (d *Dual) Start(ctx context.Context) (err error) {
-	if d.claims == nil {
-		d.SetClaims(budget.NewClaims(nil))
-	}
-	if d.UDPAddress != "" {
-		if d.socket, err = ListenUDP(ctx, d.UDPAddress); err != nil {
+func (d *Dual) Start(ctx context.Context) error {
+	if d.UDP != nil {
+		if err := d.UDP.Start(ctx); err != nil {
 			return err
 		}
-		_ = d.socket.SetReadBuffer(systemBuffer) // the system may allow less
-		d.Log.Info("listening", "address", d.UDPAddr().String(), "transport", "udp")
 	}
 	if d.TCP != nil {
 		if err := d.TCP.Start(ctx); err != nil {
@@ -64,16 +54,18 @@ func (d *Dual) Start(ctx context.Context) (err error) {
 	return nil
 }
 
-// UDPAddr returns the UDP address that Start opened.
-func (d *Dual) UDPAddr() net.Addr { return d.socket.LocalAddr() }
-
 // Drops implements plugin.Dropping.
-func (d *Dual) Drops() map[string]int64 { return map[string]int64{"overflow": d.overflow.Count()} }
+func (d *Dual) Drops() map[string]int64 {
+	if d.UDP == nil {
+		return map[string]int64{"overflow": 0}
+	}
+	return d.UDP.Drops()
+}
 
 // Close closes the ports.
 func (d *Dual) Close() error {
-	if d.socket != nil {
-		_ = d.socket.Close() // fails only if it is closed already
+	if d.UDP != nil {
+		_ = d.UDP.Close() // never fails
 	}
 	if d.TCP != nil {
 		return d.TCP.Close()
@@ -81,9 +73,8 @@ func (d *Dual) Close() error {
 	return nil
 }
 
-// Serve is Server.Serve that also hands datagrams to take, in order and in batches that it may not
-// keep. When ctx ends it reads those that have arrived. An error from take ends it too.
-func (d *Dual) Serve(ctx context.Context, handle func(context.Context, net.Conn) error, take func([]Datagram) error) (err error) {
+// Serve is Server.Serve and UDP.Serve at once. An error from take ends both.
+func (d *Dual) Serve(ctx context.Context, handle func(context.Context, net.Conn) error, take func([]Datagram) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var running sync.WaitGroup
@@ -91,53 +82,10 @@ func (d *Dual) Serve(ctx context.Context, handle func(context.Context, net.Conn)
 	if d.TCP != nil {
 		running.Go(func() { d.TCP.Serve(ctx, handle) })
 	}
-	if d.socket == nil {
+	if d.UDP == nil {
 		return nil
 	}
-	waiting := NewBacklog(waitingDatagrams, d.claims)
-	running.Go(func() { d.receive(ctx, waiting) })
-	var batch []Datagram
-	for {
-		batch = waiting.Take(batch[:0], waitingDatagrams)
-		if len(batch) == 0 {
-			return err
-		}
-		if err == nil {
-			if err = take(batch); err != nil {
-				stop()
-			}
-		}
-		clear(batch)
-	}
-}
-
-func (d *Dual) receive(ctx context.Context, waiting *Backlog) {
-	defer waiting.Close()
-	defer d.socket.Close()
-	defer d.overflow.Watch(d.socket, d.Log, "find the bottleneck, or send over TCP")()
-	// Setting a deadline fails only on a closed socket, which the read reports.
-	defer context.AfterFunc(ctx, func() { _ = d.socket.SetReadDeadline(time.Now()) })()
-	buffer := make([]byte, 64<<10)
-	var drained drain
-	for stopping := false; !drained.exceeds(1); {
-		since := time.Now()
-		if stopping {
-			_ = d.socket.SetReadDeadline(since.Add(drainQuiet))
-		}
-		n, from, err := d.socket.ReadFromUDPAddrPort(buffer)
-		if stopping {
-			drained.add(since, n)
-		}
-		switch late := errors.Is(err, os.ErrDeadlineExceeded); {
-		case late && stopping || errors.Is(err, net.ErrClosed):
-			return
-		case late:
-			stopping = true
-		case err != nil:
-			d.failures.Warn(d.Log, "cannot read a datagram", "error", err)
-			time.Sleep(drainQuiet)
-		case n > 0:
-			waiting.Add(Datagram{Text: string(buffer[:n]), From: from.Addr().Unmap()})
-		}
-	}
+	err := d.UDP.Serve(ctx, take)
+	stop()
+	return err
 }

@@ -34,6 +34,7 @@ type Inbound struct {
 	wanted  context.Context
 	abandon context.CancelFunc
 	left    atomic.Pointer[time.Time]
+	hasTurn bool
 
 	timer   *time.Timer
 	resumed atomic.Bool
@@ -52,11 +53,46 @@ func NewInbound(c net.Conn, claims *budget.Claims, patience time.Duration) *Inbo
 
 func (in *Inbound) interrupt() { _ = in.conn.SetReadDeadline(time.Now()) } // fails only once closed
 
-// Release gives back all its memory.
+// Release gives back all its memory, and its turn.
 func (in *Inbound) Release() {
+	in.EndTurn()
 	in.Claim.Shrink(0)
 	in.claims.Return(len(in.ahead) * aheadBytes)
 	in.ahead = nil
+}
+
+// HasTurn reports whether the connection has one of the input's turns; see budget.Claims.Turns.
+func (in *Inbound) HasTurn() bool { return in.hasTurn }
+
+// TryTurn takes a turn if it has none and one is free, and reports whether it has one now.
+func (in *Inbound) TryTurn() bool {
+	if !in.hasTurn {
+		select {
+		case in.claims.Turns() <- struct{}{}:
+			in.hasTurn = true
+		default:
+		}
+	}
+	return in.hasTurn
+}
+
+// AwaitTurn waits for a turn, after TryTurn has failed.
+func (in *Inbound) AwaitTurn(ctx context.Context) error {
+	select {
+	case in.claims.Turns() <- struct{}{}:
+		in.hasTurn = true
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// EndTurn gives back the turn, if it has one.
+func (in *Inbound) EndTurn() {
+	if in.hasTurn {
+		<-in.claims.Turns()
+		in.hasTurn = false
+	}
 }
 
 // Abandon says that no acknowledgement can reach the sender. It may be called from any goroutine.

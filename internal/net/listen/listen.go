@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"strconv"
@@ -21,33 +20,15 @@ func Address(host string, port int) string {
 
 // Listen opens a TCP port. Its error names the address and what to do.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
-	socket, err := open(ctx, "tcp", address)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return nil, err
+		return nil, explain("tcp", address, err)
 	}
-	return socket.(net.Listener), nil
+	return listener, nil
 }
 
-// ListenUDP is Listen for a UDP port.
-func ListenUDP(ctx context.Context, address string) (*net.UDPConn, error) {
-	socket, err := open(ctx, "udp", address)
-	if err != nil {
-		return nil, err
-	}
-	return socket.(*net.UDPConn), nil
-}
-
-// open is the one place where a port is opened. Whoever gets the socket ends its use with Close.
-func open(ctx context.Context, network, address string) (socket io.Closer, err error) {
-	var config net.ListenConfig
-	if network == "tcp" {
-		socket, err = config.Listen(ctx, network, address)
-	} else {
-		socket, err = config.ListenPacket(ctx, network, address)
-	}
-	if err == nil {
-		return socket, nil
-	}
+// explain says why a port could not be opened, and what to do.
+func explain(network, address string, err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err
 	}
@@ -63,5 +44,5 @@ func open(ctx context.Context, network, address string) (socket io.Closer, err e
 	case errors.Is(err, syscall.EADDRNOTAVAIL):
 		advice = "the host must be an address of this machine"
 	}
-	return nil, fmt.Errorf("cannot listen on %s %s: %w; %s", network, address, err, advice)
+	return fmt.Errorf("cannot listen on %s %s: %w; %s", network, address, err, advice)
 }

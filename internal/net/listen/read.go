@@ -28,18 +28,11 @@ const (
 	maxOverrun = 64 << 10
 )
 
-// charging is what the connections of one input share.
-type charging struct {
-	claims *budget.Claims
-	log    *slog.Logger
+// Streams reads the connections of one input, which share its memory.
+type Streams struct {
+	Claims *budget.Claims
+	Log    *slog.Logger
 	cuts   notice.Limiter
-}
-
-type chargingKey struct{}
-
-// Charged returns a context under which Read charges claims. Serve gives its handlers one.
-func Charged(ctx context.Context, claims *budget.Claims, log *slog.Logger) context.Context {
-	return context.WithValue(ctx, chargingKey{}, &charging{claims: claims, log: log})
 }
 
 // Read decodes a connection from Serve or Stoppable to its end, and pushes the events of each read
@@ -48,13 +41,9 @@ func Charged(ctx context.Context, claims *budget.Claims, log *slog.Logger) conte
 //
 // It reads on only when the input has memory for the unfinished line. If the sender stalls while
 // other connections wait for that memory, the line so far is pushed as a tagged piece.
-func Read(ctx context.Context, c net.Conn, d plugin.Decoder, push func([]*event.Event) error) error {
-	shared, ok := ctx.Value(chargingKey{}).(*charging)
-	if !ok {
-		shared = &charging{claims: budget.NewClaims(nil)}
-	}
-	r := &reader{charging: shared, conn: c, feeder: stream.NewFeeder(d, push), claim: shared.claims.New()}
-	r.chunks.Memory = shared.claims
+func (s *Streams) Read(ctx context.Context, c net.Conn, d plugin.Decoder, push func([]*event.Event) error) error {
+	r := &reader{Streams: s, conn: c, feeder: stream.NewFeeder(d, push), claim: s.Claims.New()}
+	r.chunks.Memory = s.Claims
 	defer r.claim.Shrink(0)
 	defer r.chunks.Release()
 	err := r.run(ctx)
@@ -66,7 +55,7 @@ func Read(ctx context.Context, c net.Conn, d plugin.Decoder, push func([]*event.
 
 // reader is one connection that Read reads.
 type reader struct {
-	*charging
+	*Streams
 	conn     net.Conn
 	chunks   stream.Chunks
 	feeder   *stream.Feeder
@@ -126,7 +115,7 @@ func (r *reader) feed(data string) error {
 	if data == "" {
 		return nil
 	}
-	turns := r.claims.Turns()
+	turns := r.Claims.Turns()
 	turns <- struct{}{}
 	defer func() { <-turns }()
 	return r.feeder.Feed(data)
@@ -173,7 +162,7 @@ func cost(buffered int) int {
 }
 
 func (r *reader) cut() error {
-	r.cuts.Warn(r.log, "a sender stalled inside a line while others needed the memory, so the line is delivered in pieces; raise limits.memory to wait longer",
+	r.cuts.Warn(r.Log, "a sender stalled inside a line while others needed the memory, so the line is delivered in pieces; raise limits.memory to wait longer",
 		"peer", r.conn.RemoteAddr().String(), "bytes", r.buffered, "tag", framing.TagPiece)
 	err := r.feeder.Cut()
 	r.buffered = r.feeder.Buffered()

@@ -47,25 +47,27 @@ type Config struct {
 
 // Server accepts the connections of one port.
 type Server struct {
+	// Streams is for a handler whose connection is a plain stream of text.
+	Streams Streams
+
 	config                Config
 	listener              net.Listener
 	slots                 chan struct{}
 	wideBuffer            int // the listener's own size while it is narrowed, and otherwise 0
-	claims                *budget.Claims
 	full, failed, refused notice.Limiter
 }
 
 // New returns a server that has not opened its port.
 func New(c Config) *Server {
 	c.HandshakeTimeout = cmp.Or(c.HandshakeTimeout, 10*time.Second)
-	return &Server{config: c, slots: make(chan struct{}, cmp.Or(c.MaxConnections, 10_000)), claims: budget.NewClaims(nil)}
+	return &Server{config: c, slots: make(chan struct{}, cmp.Or(c.MaxConnections, 10_000)), Streams: Streams{Claims: budget.NewClaims(nil), Log: c.Log}}
 }
 
-// SetClaims implements plugin.Claimer.
-func (s *Server) SetClaims(claims *budget.Claims) { s.claims = claims }
+// SetClaims gives the server the input's memory. The loader calls it.
+func (s *Server) SetClaims(claims *budget.Claims) { s.Streams.Claims = claims }
 
 // Claims returns the memory that the connections share.
-func (s *Server) Claims() *budget.Claims { return s.claims }
+func (s *Server) Claims() *budget.Claims { return s.Streams.Claims }
 
 // Start opens the port. Clients can connect from then on, and are served once Serve runs.
 func (s *Server) Start(ctx context.Context) (err error) {
@@ -97,7 +99,6 @@ func (s *Server) Close() error {
 // ErrStopped. Writes are not affected, so that handle can still acknowledge. Serve returns when
 // every handle has.
 func (s *Server) Serve(ctx context.Context, handle func(ctx context.Context, c net.Conn) error) {
-	ctx = Charged(ctx, s.claims, s.config.Log)
 	s.accept(ctx, func(raw *conn, c net.Conn) {
 		defer c.Close()
 		defer context.AfterFunc(ctx, raw.stop)()
@@ -148,7 +149,7 @@ const usualBuffer, narrowBuffer = 128 << 10, 8 << 10
 // fitBuffers lets new connections start with a small buffer while many are open. What the system
 // holds for those that are pushed back counts against a container's memory.
 func (s *Server) fitBuffers() {
-	crowded := len(s.slots) > s.claims.Share()/2/usualBuffer
+	crowded := len(s.slots) > s.Streams.Claims.Share()/2/usualBuffer
 	if crowded && s.wideBuffer == 0 {
 		s.wideBuffer = setFirstBuffer(s.listener, narrowBuffer)
 	} else if !crowded && s.wideBuffer > 0 {

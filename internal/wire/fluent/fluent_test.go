@@ -26,7 +26,7 @@ func TestDecode(t *testing.T) {
 	} {
 		data, _ := hex.DecodeString(wire)
 		var v event.Value
-		frame, err := ReadFrame(bufio.NewReader(bytes.NewReader(data)), 100)
+		frame, err := ReadFrame(bufio.NewReader(bytes.NewReader(data)), 100, uncharged)
 		if err == nil {
 			v, _, err = Decoder{Nesting: 4}.Next(frame)
 		}
@@ -44,7 +44,7 @@ func TestDecode(t *testing.T) {
 func FuzzFrame(f *testing.F) {
 	f.Add([]byte("\x93\xa1t\xd7\x00aaaa\x00bbb\x82\xa1a\xcb12345678\x01\x91\xc4\x01x"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		frame, err := ReadFrame(bufio.NewReader(bytes.NewReader(data)), 1<<20)
+		frame, err := ReadFrame(bufio.NewReader(bytes.NewReader(data)), 1<<20, uncharged)
 		_, rest, decodeErr := Decoder{Nesting: 256}.Next(data)
 		if decodeErr == nil && (err != nil || len(frame)+len(rest) != len(data)) {
 			t.Fatalf("decoded with %d left, but the frame has %d bytes: %v", len(rest), len(frame), err)

@@ -67,12 +67,8 @@ func (s shape) length(field []byte) int64 {
 
 // ReadFrame returns the bytes of the next whole value, in memory that grows only as they arrive.
 // The error is io.EOF only if the stream ends before the value begins.
-func ReadFrame(r *bufio.Reader, limit int) ([]byte, error) {
-	return ReadHeldFrame(r, limit, func(int) error { return nil })
-}
-
-// ReadHeldFrame is ReadFrame that asks hold before the frame takes size bytes of memory.
-func ReadHeldFrame(r *bufio.Reader, limit int, hold func(size int) error) (frame []byte, err error) {
+// It asks hold before the frame takes size bytes of memory.
+func ReadFrame(r *bufio.Reader, limit int, hold func(size int) error) (frame []byte, err error) {
 	if _, err := r.Peek(1); err != nil {
 		return nil, err
 	}
@@ -260,9 +256,11 @@ func (d Decoder) collection(data []byte, n int, keyed bool) (v event.Value, rest
 	return o.Value(), data, nil
 }
 
+func uncharged(int) error { return nil }
+
 // ReadValue reads one small value of the protocol itself, such as an acknowledgement.
 func ReadValue(r *bufio.Reader) (event.Value, error) {
-	frame, err := ReadFrame(r, 64<<10)
+	frame, err := ReadFrame(r, 64<<10, uncharged)
 	if err != nil {
 		return event.Null(), fmt.Errorf("reading a reply: %w", err)
 	}

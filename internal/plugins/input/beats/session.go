@@ -51,7 +51,6 @@ type session struct {
 	payloads          []payload // of the next part
 	bytes             int
 	held, packed      int // what the claim has to cover, and how much of that is the compressed frame
-	hasTurn           bool
 	version           byte
 	size, got, newest uint32 // of the window
 }
@@ -66,7 +65,6 @@ func (in *input) serve(c net.Conn, sink plugin.Sink) (err error) {
 	replied := make(chan error, 1)
 	go func() { replied <- s.reply() }()
 	defer func() { // the windows before a bad frame or a stop are still acknowledged
-		s.endTurn()
 		s.from.Release()
 		close(s.parts)
 		if failure := <-replied; failure != nil {
@@ -106,7 +104,8 @@ func (s *session) window(version byte, size uint32) error {
 			return err
 		}
 	}
-	if s.version, s.size = version, size; size == 0 {
+	s.version, s.size = version, size
+	if size == 0 {
 		return s.push(true)
 	}
 	return nil
@@ -150,11 +149,11 @@ func (s *session) keep(bytes int) {
 
 func (s *session) unpacking(size int) error {
 	s.packed = size
-	return s.takeTurn(true)
+	return s.takeTurn()
 }
 
 func (s *session) intact() error {
-	defer s.endTurn()
+	defer s.from.EndTurn()
 	err := s.endWindow()
 	if s.packed > 0 || len(s.payloads) == 0 {
 		s.packed = 0
@@ -164,44 +163,22 @@ func (s *session) intact() error {
 }
 
 // takeTurn waits until the connection may unpack and decode. Under back-pressure, those without a
-// turn wait with only the bytes that they received. silent says that no part is announced.
-func (s *session) takeTurn(silent bool) error {
-	wait := func(ctx context.Context) error {
-		select {
-		case s.Claims().Turns() <- struct{}{}:
-			s.hasTurn = true
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	select {
-	case s.Claims().Turns() <- struct{}{}:
-		s.hasTurn = true
+// turn wait with only the bytes that they received.
+func (s *session) takeTurn() error {
+	if s.from.TryTurn() {
 		return nil
-	default:
 	}
-	if silent {
-		return s.keptAlive(wait)
-	}
-	return s.from.While(wait)
-}
-
-func (s *session) endTurn() {
-	if s.hasTurn {
-		<-s.Claims().Turns()
-		s.hasTurn = false
-	}
+	return s.keptAlive(s.from.AwaitTurn)
 }
 
 // withoutTurn lets others have the connection's turn during a wait that may depend on them.
 func (s *session) withoutTurn(wait func() error) error {
-	had := s.hasTurn
-	s.endTurn()
+	had := s.from.HasTurn()
+	s.from.EndTurn()
 	if err := wait(); err != nil || !had {
 		return err
 	}
-	return s.takeTurn(true)
+	return s.takeTurn()
 }
 
 // keptAlive sends keep-alives and reads ahead while it waits. It is called without a turn.
@@ -222,7 +199,7 @@ func (s *session) newPart(last bool) part {
 
 // push makes events of the payloads, and pushes them as one part.
 func (s *session) push(last bool) error {
-	p, had := s.newPart(last), s.hasTurn
+	p, had := s.newPart(last), s.from.HasTurn()
 	s.bytes = 0
 	if last {
 		s.got, s.newest = 0, 0
@@ -230,20 +207,20 @@ func (s *session) push(last bool) error {
 	select {
 	case s.parts <- p:
 	default: // a sender that does not read its replies must not keep a turn from the others
-		s.endTurn()
+		s.from.EndTurn()
 		_ = s.from.While(func(context.Context) error { // cannot fail
 			s.parts <- p
 			return nil
 		})
 	}
-	if !s.hasTurn {
-		if err := s.takeTurn(false); err != nil {
+	if !s.from.TryTurn() { // p keeps the sender alive meanwhile
+		if err := s.from.While(s.from.AwaitTurn); err != nil {
 			p.safe <- err
 			return err
 		}
 	}
 	if !had {
-		defer s.endTurn()
+		defer s.from.EndTurn()
 	}
 	return s.deliver(p.safe)
 }

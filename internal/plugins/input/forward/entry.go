@@ -103,7 +103,8 @@ func (s *session) add(at event.Value, record *event.Object) *event.Event {
 		e = event.New(&s.batch.Arena, at)
 		s.set(e, s.target, record.Value())
 	}
-	if s.batch.Events = append(s.batch.Events, e); s.tagAsTag {
+	s.batch.Events = append(s.batch.Events, e)
+	if s.tagAsTag {
 		e.Tag(s.tag)
 	} else if !s.tagField.IsZero() {
 		s.set(e, s.tagField, event.String(s.tag))

@@ -39,9 +39,8 @@ type session struct {
 	replies *acks.Queue
 	ip      event.Value
 
-	batch   event.Batch
-	bytes   int
-	hasTurn bool // whenever the batch has events
+	batch event.Batch // has events only during a turn
+	bytes int
 	// awaited says that the batch's sender waits for it. owed holds the acknowledgements that follow
 	// it, and boarded their flights.
 	awaited bool
@@ -76,7 +75,7 @@ func (s *session) run(ctx context.Context) (err error) {
 		err = cmp.Or(flushed, s.replies.Close(), err)
 	}()
 	for {
-		frame, err := fluent.ReadHeldFrame(s.reader, s.limits.DecompressedBytes, s.hold)
+		frame, err := fluent.ReadFrame(s.reader, s.limits.DecompressedBytes, s.hold)
 		if errors.Is(err, fluent.ErrTooLong) {
 			return errTooLarge
 		} else if err != nil {
@@ -118,28 +117,9 @@ func (s *session) wait(blocking func() error) error {
 	return s.from.While(func(context.Context) error { return blocking() })
 }
 
-func (s *session) takeTurn() {
-	select {
-	case s.Claims().Turns() <- struct{}{}:
-	default:
-		_ = s.wait(func() error { // cannot fail
-			s.Claims().Turns() <- struct{}{}
-			return nil
-		})
-	}
-	s.hasTurn = true
-}
-
-func (s *session) endTurn() {
-	if s.hasTurn {
-		<-s.Claims().Turns()
-		s.hasTurn = false
-	}
-}
-
 // flush pushes the batch, and queues the acknowledgements that follow it.
 func (s *session) flush() error {
-	if !s.hasTurn && len(s.batch.Events) == 0 && s.owed == nil {
+	if !s.from.HasTurn() && len(s.batch.Events) == 0 && s.owed == nil {
 		return nil
 	}
 	owed, boarded, awaited := s.owed, s.boarded, s.awaited
@@ -152,7 +132,7 @@ func (s *session) flush() error {
 		}
 		err := stream.Push(&s.batch, s.push)
 		outcome.Close(err)
-		s.endTurn() // a sender that does not read its replies must not keep a turn from the others
+		s.from.EndTurn() // a sender that does not read its replies must not keep a turn from the others
 		if awaited {
 			s.replies.Then(func() error { return <-safe })
 			s.answer(owed, boarded)
@@ -256,8 +236,8 @@ func (s *session) take(m envelope, size int) (err error) {
 		s.about = about.Value().Freeze()
 	}
 	for len(entries) > 0 {
-		if !s.hasTurn {
-			s.takeTurn()
+		if !s.from.TryTurn() {
+			_ = s.wait(func() error { return s.from.AwaitTurn(context.Background()) }) // cannot fail
 		}
 		before := len(entries)
 		if entries, err = s.entry(entries, m.bare); err != nil {

@@ -71,6 +71,7 @@ func (a *assembler) add(g listen.Datagram, now time.Time) string {
 		a.drop(g.From, errBadChunk)
 		return ""
 	}
+	g.Text = strings.Clone(g.Text) // or it would keep its neighbours in memory, uncharged
 	id, number, count := messageID{g.From, g.Text[2:10]}, g.Text[10], g.Text[11]
 	if a.byID[id] == nil {
 		a.byID[id] = a.byAge.PushBack(&partial{messageID: id, since: now, count: count, chunks: map[byte]string{}})

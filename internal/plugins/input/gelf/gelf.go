@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"log/slog"
 	"net"
 	"net/netip"
 	"strings"
@@ -47,25 +48,26 @@ type input struct {
 	limits  plugin.Limits
 	frames  *framing.Format
 	memory  *budget.Account
+	log     *slog.Logger
 	dropped notice.Limiter
 	// incomplete and malformed count the messages that were dropped.
 	incomplete, malformed atomic.Int64
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
-	in := &input{
-		Dual: &listen.Dual{Log: env.Log}, opts: o, limits: env.Limits, memory: env.Memory(plugin.Reading),
-		frames: framing.LineOptions{Options: framing.Options{Charset: "UTF-8"}, Delimiter: "\x00"}.Format(env),
-	}
+	var tcpAddress, udpAddress string
 	if o.UseUDP {
-		in.UDPAddress = listen.Address(o.Host, cmp.Or(o.PortUDP, o.Port))
+		udpAddress = listen.Address(o.Host, cmp.Or(o.PortUDP, o.Port))
 	}
 	if o.UseTCP {
-		in.TCP = listen.New(listen.Config{Address: listen.Address(o.Host, cmp.Or(o.PortTCP, o.Port)), MaxConnections: o.MaxConnections, Log: env.Log})
+		tcpAddress = listen.Address(o.Host, cmp.Or(o.PortTCP, o.Port))
 	} else if !o.UseUDP {
 		env.Errorf(plugin.CodeInvalidOption, env.At("use_udp"), "with use_udp and use_tcp both off, nothing can arrive")
 	}
-	return in, nil
+	return &input{
+		Dual: listen.NewDual(tcpAddress, udpAddress, o.Options, env.Log), opts: o, limits: env.Limits, memory: env.Memory(plugin.Reading),
+		frames: framing.LineOptions{Options: framing.Options{Charset: "UTF-8"}, Delimiter: "\x00"}.Format(env), log: env.Log,
+	}, nil
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
@@ -74,7 +76,7 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	return in.Serve(ctx, func(ctx context.Context, c net.Conn) error {
 		p := in.newParser()
 		p.source = event.String(listen.Peer(c.RemoteAddr()).Addr().String())
-		return listen.Read(ctx, c, in.frames.Lines(p.parse), sink.Push)
+		return in.TCP.Streams.Read(ctx, c, in.frames.Lines(p.parse), sink.Push)
 	}, in.datagramReader(chunks, sink.Push))
 }
 
@@ -91,7 +93,7 @@ func (in *input) drop(from netip.Addr, why error) {
 	} else {
 		in.malformed.Add(1)
 	}
-	in.dropped.Warn(in.Log, "dropped a message", "peer", from, "reason", why)
+	in.dropped.Warn(in.log, "dropped a message", "peer", from, "reason", why)
 }
 
 func (in *input) datagramReader(chunks *assembler, push func([]*event.Event) error) func([]listen.Datagram) error {

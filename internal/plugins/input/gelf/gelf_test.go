@@ -93,7 +93,7 @@ func TestUnfinishedMessagesAreBounded(t *testing.T) {
 func TestFromOurOutput(t *testing.T) {
 	instance, in := start(t, `, "use_tcp": true`)
 	sink, stop := plugintest.RunUntilStopped(t, instance)
-	for n, addr := range []net.Addr{in.UDPAddr(), in.TCP.Addr()} {
+	for n, addr := range []net.Addr{in.UDP.Addr(), in.TCP.Addr()} {
 		sender := plugintest.Start(t, plugintest.NewLoader(t, out.Spec()), fmt.Sprintf(`{"host": "%s", "protocol": %q, "chunksize": 20}`, addr, strings.ToUpper(addr.Network())))
 		plugintest.Deliver(t, sender, `{"message": "a\u0000\nb", "host": "h", "n": 1}`)
 		linktest.Await(t, sink, n+1)

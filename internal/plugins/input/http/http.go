@@ -88,7 +88,7 @@ func probe(c plugin.Codec) codec {
 	return codec{Codec: c, frames: frames, textOnly: framing.ReadsASCII(d)}
 }
 
-// SetClaims implements plugin.Claimer.
+// SetClaims keeps the requests within max_pending_bytes.
 func (in *input) SetClaims(claims *budget.Claims) {
 	claims.Limit(int(in.opts.MaxPendingBytes))
 	in.Server.SetClaims(claims)

@@ -43,7 +43,7 @@ func TestLogger(t *testing.T) {
 	instance, in := start(t, "")
 	sink, stop := plugintest.RunUntilStopped(t, instance)
 	for _, rfc := range []string{"--rfc3164", "--rfc5424"} {
-		logger(t, rfc, "-n", "127.0.0.1", "-P", port(in.UDPAddr()), "--udp")
+		logger(t, rfc, "-n", "127.0.0.1", "-P", port(in.UDP.Addr()), "--udp")
 		logger(t, rfc, "-n", "127.0.0.1", "-P", port(in.TCP.Addr()), "--tcp")
 		logger(t, rfc, "-n", "127.0.0.1", "-P", port(in.TCP.Addr()), "--tcp", "--octet-count")
 	}
@@ -62,7 +62,7 @@ if $programname != "app" then stop
 `
 	for _, template := range []string{"RSYSLOG_TraditionalForwardFormat", "RSYSLOG_ForwardFormat", "RSYSLOG_SyslogProtocol23Format"} {
 		for _, way := range []string{
-			`port="` + port(in.UDPAddr()) + `"`,
+			`port="` + port(in.UDP.Addr()) + `"`,
 			`port="` + port(in.TCP.Addr()) + `" protocol="tcp"`,
 			`port="` + port(in.TCP.Addr()) + `" protocol="tcp" TCP_Framing="octet-counted"`,
 		} {

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"math"
 	"net"
-	"net/netip"
 	"sync"
 
 	"github.com/sluice/sluice/event"
@@ -50,7 +50,7 @@ type input struct {
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	address := listen.Address(o.Host, o.Port)
 	return &input{
-		Dual:  &listen.Dual{TCP: listen.New(listen.Config{Address: address, MaxConnections: o.MaxConnections, Log: env.Log}), UDPAddress: address, Log: env.Log},
+		Dual:  listen.NewDual(address, address, o.Options, env.Log),
 		codec: o.Codec, proxied: o.ProxyProtocol, limit: env.Limits.EventBytes, parser: newParser(o, env),
 	}, nil
 }
@@ -58,7 +58,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	return in.Serve(ctx, func(ctx context.Context, c net.Conn) error {
 		f := &framer{codec: in.codec.NewDecoder(), limit: in.limit, proxied: in.proxied, sender: listen.Peer(c.RemoteAddr()).Addr()}
-		err := listen.Read(ctx, framed{c, f}, f, func(events []*event.Event) error {
+		err := in.TCP.Streams.Read(ctx, framed{c, f}, f, func(events []*event.Event) error {
 			return in.push(sink, events, []event.Value{event.String(f.sender.String())})
 		})
 		return cmp.Or(f.err, err)
@@ -79,37 +79,9 @@ func (c framed) Read(p []byte) (int, error) {
 }
 
 func (in *input) datagramReader(sink plugin.Sink) func([]listen.Datagram) error {
-	var (
-		b       event.Batch
-		senders []event.Value
-		last    netip.Addr
-		sender  event.Value
-	)
-	// note gives the events that have no sender yet that of the current datagram.
-	note := func() {
-		for len(senders) < len(b.Events) {
-			senders = append(senders, sender)
-		}
-	}
-	b.Drain = func(events []*event.Event) error {
-		note()
-		err := in.push(sink, events, senders)
-		senders = senders[:0]
-		return err
-	}
-	d := in.codec.NewDecoder()
-	return func(datagrams []listen.Datagram) error {
-		for _, g := range datagrams {
-			if g.From != last {
-				last, sender = g.From, event.String(g.From.String())
-			}
-			d.Decode(&b, g.Text)
-			d.Flush(&b)
-			note()
-			b.Decoded(0)
-		}
-		return b.Finish()
-	}
+	return listen.DecodeDatagrams(in.codec.NewDecoder(), math.MaxInt, func(events []*event.Event, senders []event.Value) error {
+		return in.push(sink, events, senders)
+	})
 }
 
 // push pushes events that have one sender each, or one for them all.

@@ -55,7 +55,7 @@ func TestFields(t *testing.T) {
 	} {
 		instance, in := start(t, c[0])
 		sink, stop := plugintest.RunUntilStopped(t, instance)
-		fmt.Fprint(linktest.Connect(t, in.UDPAddr()), c[1])
+		fmt.Fprint(linktest.Connect(t, in.UDP.Addr()), c[1])
 		fmt.Fprint(linktest.Connect(t, in.TCP.Addr()), c[1])
 		linktest.Await(t, sink, 1)
 		plugintest.WantEvents(t, stop(), "{"+c[2]+"}", "{"+c[2]+"}")

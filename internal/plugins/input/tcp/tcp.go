@@ -5,7 +5,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"log/slog"
 	"net"
 	"time"
 
@@ -49,7 +48,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		}
 		dialer := dial.TCP(address, o.ClientConfig(env))
 		dialer.NoKeepAlive = !o.KeepAlive
-		return &client{reader: r, dialer: dialer, claims: budget.NewClaims(env.Memory(plugin.Reading)), log: env.Log}, nil
+		return &client{reader: r, dialer: dialer, streams: listen.Streams{Claims: budget.NewClaims(env.Memory(plugin.Reading)), Log: env.Log}}, nil
 	}
 	config := listen.Config{
 		Address: address, TLS: o.ServerConfig(env, "required"), HandshakeTimeout: o.SSLHandshakeTimeout,
@@ -71,7 +70,7 @@ type reader struct {
 // refusedError is the pipeline's refusal of events, as opposed to a connection's failure.
 type refusedError struct{ error }
 
-func (r *reader) read(ctx context.Context, c net.Conn, sink plugin.Sink) error {
+func (r *reader) read(ctx context.Context, streams *listen.Streams, c net.Conn, sink plugin.Sink) error {
 	var via *proxyHeader
 	if r.proxied {
 		var err error
@@ -81,12 +80,10 @@ func (r *reader) read(ctx context.Context, c net.Conn, sink plugin.Sink) error {
 	}
 	d := r.codec.NewDecoder()
 	if aware, ok := d.(framing.SenderAware); ok {
-		if peer, ok := c.RemoteAddr().(*net.TCPAddr); ok {
-			aware.SetSender(peer.AddrPort().Addr().Unmap())
-		}
+		aware.SetSender(listen.Peer(c.RemoteAddr()).Addr())
 	}
 	named := &namedConn{Conn: c, name: func() *sender { return r.fields.sender(ctx, c, via) }}
-	return listen.Read(ctx, named, d, func(events []*event.Event) error {
+	return streams.Read(ctx, named, d, func(events []*event.Event) error {
 		named.from.apply(events)
 		if err := sink.Push(events); err != nil {
 			return refusedError{err}
@@ -117,7 +114,7 @@ type server struct {
 }
 
 func (s *server) Run(ctx context.Context, sink plugin.Sink) error {
-	s.Serve(ctx, func(ctx context.Context, c net.Conn) error { return s.read(ctx, c, sink) })
+	s.Serve(ctx, func(ctx context.Context, c net.Conn) error { return s.read(ctx, &s.Streams, c, sink) })
 	return nil
 }
 
@@ -126,27 +123,25 @@ type client struct {
 	plugin.LastTrouble // of the latest attempt to connect
 
 	dialer   *dial.Dialer
-	claims   *budget.Claims
-	log      *slog.Logger
+	streams  listen.Streams
 	failures notice.Limiter
 }
 
 func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
-	ctx = listen.Charged(ctx, c.claims, c.log)
 	retry := backoff.Retry{First: 50 * time.Millisecond, Most: 5 * time.Second}
 	for {
 		link, err := c.dialer.DialReading(ctx, func(socket net.Conn) net.Conn { return listen.Stoppable(ctx, socket) })
 		c.SetTrouble(err)
 		if err == nil {
 			retry.Reset()
-			err = c.read(ctx, link, sink)
+			err = c.read(ctx, &c.streams, link, sink)
 			_ = link.Close() // it was only read
 		}
 		if refused, ok := errors.AsType[refusedError](err); ok {
 			return refused.error
 		}
 		if !listen.Ended(err) && ctx.Err() == nil {
-			c.failures.Warn(c.log, "cannot read from the server; connecting again", "address", c.dialer.Addresses[0], "error", err)
+			c.failures.Warn(c.streams.Log, "cannot read from the server; connecting again", "address", c.dialer.Addresses[0], "error", err)
 		}
 		if !retry.Wait(ctx.Done()) {
 			return nil

@@ -2,24 +2,15 @@
 package udp
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"io"
-	"log/slog"
 	"maps"
-	"net"
-	"net/netip"
-	"os"
-	"sync"
-	"time"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/net/listen"
-	"github.com/sluice/sluice/internal/notice"
-	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -41,21 +32,9 @@ var doc string
 // Spec describes the plugin.
 func Spec() plugin.Spec { return plugin.DefineInput("udp", doc, newInput) }
 
-const (
-	defaultReceiveBuffer = 4 << 20
-	longestDatagram      = 64 << 10
-	batchDatagrams       = 256
-	// After a stop, the port is read until it is quiet, or has been waited on for drainTime.
-	drainQuiet, drainTime = 20 * time.Millisecond, 500 * time.Millisecond
-)
-
 type input struct {
-	opts     Options
-	log      *slog.Logger
-	claims   *budget.Claims
-	socket   *net.UDPConn
-	overflow listen.Overflow
-	failures notice.Limiter
+	*listen.UDP
+	opts Options
 	// sources holds the sender of each event that is being pushed, for Annotate.
 	sources []event.Value
 }
@@ -65,144 +44,33 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		o.SourceField = event.MustPath(env.Pick("host", "[host][ip]"))
 	}
 	env.Sets(o.SourceField)
-	return &input{opts: o, log: env.Log, claims: budget.NewClaims(env.Memory(plugin.Reading))}, nil
-}
-
-func (in *input) Start(ctx context.Context) (err error) {
-	if in.socket, err = listen.ListenUDP(ctx, listen.Address(in.opts.Host, in.opts.Port)); err != nil {
-		return err
+	port := &listen.UDP{
+		Address: listen.Address(o.Host, o.Port), SystemBuffer: int(o.ReceiveBufferBytes), QueueSize: o.QueueSize,
+		KeptBytes: int(o.BufferSize) + 1, // one more shows that it is too long
+		Advice:    "raise queue_size or receive_buffer_bytes", Memory: budget.NewClaims(env.Memory(plugin.Reading)), Log: env.Log,
 	}
-	wanted := int(in.opts.ReceiveBufferBytes)
-	err = in.socket.SetReadBuffer(cmp.Or(wanted, defaultReceiveBuffer))
-	if got := listen.ReceiveBuffer(in.socket); wanted > 0 && (err != nil || 0 < got && got < wanted) {
-		in.log.Warn("the system allows less than receive_buffer_bytes; on Linux, raise net.core.rmem_max", "wanted", wanted, "got", got)
-	}
-	in.log.Info("listening", "address", in.Addr().String())
-	return nil
-}
-
-// Addr returns the address that Start opened.
-func (in *input) Addr() net.Addr { return in.socket.LocalAddr() }
-
-func (in *input) Close() error {
-	if in.socket == nil {
-		return nil
-	}
-	if err := in.socket.Close(); !errors.Is(err, net.ErrClosed) {
-		return err
-	}
-	return nil
+	return &input{UDP: port, opts: o}, nil
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
-	ctx, cancel := context.WithCancel(ctx)
-	waiting := listen.NewBacklog(in.opts.QueueSize, in.claims)
-	var helpers sync.WaitGroup
-	helpers.Go(func() { in.receive(ctx, waiting) })
-	stopCounting := in.overflow.Watch(in.socket, in.log, "raise queue_size or receive_buffer_bytes")
-	err := in.decode(waiting, sink)
-	cancel()
-	waiting.Close()
-	helpers.Wait()
-	waiting.Discard()
-	stopCounting()
+	push := func(events []*event.Event, senders []event.Value) error {
+		in.sources = senders
+		return sink.Push(events)
+	}
+	err := in.Serve(ctx, listen.DecodeDatagrams(in.opts.Codec.NewDecoder(), int(in.opts.BufferSize), push))
 	if codec, ok := in.opts.Codec.(io.Closer); ok {
 		err = errors.Join(err, codec.Close())
 	}
-	return errors.Join(err, in.Close())
+	return err
 }
 
 // Drops implements plugin.Dropping.
 func (in *input) Drops() map[string]int64 {
-	drops := map[string]int64{"overflow": in.overflow.Count()}
+	drops := in.UDP.Drops()
 	if codec, ok := in.opts.Codec.(plugin.Dropping); ok {
 		maps.Copy(drops, codec.Drops())
 	}
 	return drops
-}
-
-// receive does nothing but empty the system's buffer. While the backlog is full it leaves that
-// buffer to fill too, so nothing is dropped while there is room in either.
-func (in *input) receive(ctx context.Context, waiting *listen.Backlog) {
-	defer waiting.Close()
-	// Setting a deadline fails only on a closed socket, which the read reports.
-	woken := make(chan struct{})
-	context.AfterFunc(ctx, func() {
-		_ = in.socket.SetReadDeadline(time.Now())
-		close(woken)
-	})
-	kept := min(int(in.opts.BufferSize), longestDatagram) + 1 // one more shows that it is too long
-	buffer := make([]byte, longestDatagram+1)
-	var texts event.Arena
-	for drained := time.Duration(0); drained < drainTime; {
-		var since time.Time
-		if ctx.Err() != nil {
-			<-woken
-			since = time.Now()
-			_ = in.socket.SetReadDeadline(since.Add(drainQuiet))
-		}
-		n, from, err := in.socket.ReadFromUDPAddrPort(buffer)
-		stopping, late := !since.IsZero(), errors.Is(err, os.ErrDeadlineExceeded)
-		if stopping {
-			drained += max(time.Since(since), 5*time.Microsecond)
-		}
-		switch {
-		case late && stopping || errors.Is(err, net.ErrClosed):
-			return
-		case err != nil && !late:
-			in.failures.Warn(in.log, "cannot read a datagram", "error", err)
-			time.Sleep(drainQuiet)
-		case n > 0 && !waiting.Add(listen.Datagram{Text: texts.Text(buffer[:min(n, kept)]), From: from.Addr().Unmap()}):
-			return
-		}
-	}
-}
-
-func (in *input) decode(waiting *listen.Backlog, sink plugin.Sink) error {
-	var (
-		b      event.Batch
-		taken  []listen.Datagram
-		last   netip.Addr
-		source event.Value
-		cut    bool
-	)
-	// note gives the events that have no sender yet that of the current datagram.
-	note := func(events []*event.Event) {
-		for _, e := range events[len(in.sources):] {
-			in.sources = append(in.sources, source)
-			if cut {
-				e.Tag(framing.TagTooLong)
-			}
-		}
-	}
-	b.Drain = func(events []*event.Event) error {
-		note(events)
-		defer func() { in.sources = in.sources[:0] }()
-		return sink.Push(events)
-	}
-	d, limit := in.opts.Codec.NewDecoder(), int(in.opts.BufferSize)
-	for {
-		clear(taken)
-		if taken = waiting.Take(taken[:0], batchDatagrams); len(taken) == 0 {
-			return nil
-		}
-		for _, g := range taken {
-			if g.From != last {
-				last, source = g.From, event.String(g.From.String())
-				if aware, ok := d.(framing.SenderAware); ok {
-					aware.SetSender(g.From)
-				}
-			}
-			cut = len(g.Text) > limit
-			d.Decode(&b, g.Text[:min(len(g.Text), limit)])
-			d.Flush(&b)
-			note(b.Events)
-			b.Decoded(0)
-		}
-		if err := b.Finish(); err != nil {
-			return err
-		}
-	}
 }
 
 // Annotate sets the sender after add_field, as Logstash does. A scalar above its field stays.
