@@ -252,9 +252,7 @@ func (q *diskQueue) awaitEvents(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		q.base.Pressure.Idle(1)
-		queue.Wait(ctx, &q.ready)
-		q.base.Pressure.Idle(-1)
+		q.base.AwaitWork(ctx, &q.ready)
 	}
 	return io.EOF
 }

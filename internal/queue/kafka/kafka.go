@@ -163,15 +163,8 @@ func (q *kafkaQueue) AwaitRoom(ctx context.Context) error {
 
 func (q *kafkaQueue) awaitRoom(ctx context.Context) error {
 	full := func() bool { return q.open && q.pendingBytes >= int(q.opts.BufferBytes) }
-	if full() {
-		q.base.Pressure.Waiting(1)
-		defer q.base.Pressure.Waiting(-1)
-	}
-	for full() {
-		if ctx.Err() != nil {
-			return queue.ErrFull
-		}
-		queue.Wait(ctx, &q.room)
+	if !q.base.HoldBack(ctx, &q.room, full) {
+		return queue.ErrFull
 	}
 	if !q.open {
 		return errors.Join(queue.ErrFull, errClosed)

@@ -31,6 +31,7 @@ func (q *kafkaQueue) fetch() {
 // claim is records of one partition that one worker is to decode.
 type claim struct {
 	records []*kgo.Record
+	faults  map[*kgo.Record]error
 	end     func(error)
 }
 
@@ -81,9 +82,7 @@ func (q *kafkaQueue) await(ctx context.Context, dst []*event.Event, limit int) (
 		if err := ctx.Err(); err != nil {
 			return dst, nil, err
 		}
-		q.base.Pressure.Idle(1)
-		queue.Wait(ctx, &q.ready)
-		q.base.Pressure.Idle(-1)
+		q.base.AwaitWork(ctx, &q.ready)
 	}
 }
 
@@ -110,7 +109,8 @@ func (q *kafkaQueue) claim(limit int) (claims []claim) {
 			if events > room && room < limit {
 				break
 			}
-			if room -= max(events, 1); events > 0 {
+			room -= max(events, 1)
+			if events > 0 {
 				q.lag.sample(events)
 			}
 		}
@@ -119,7 +119,7 @@ func (q *kafkaQueue) claim(limit int) (claims []claim) {
 		}
 		last := run.Records[n-1]
 		if end := run.Begin(consumer.After(last)); end != nil {
-			claims, q.taken[last.Partition] = append(claims, claim{run.Records[:n], end}), last.Offset+1
+			claims, q.taken[last.Partition] = append(claims, claim{run.Records[:n], run.Faults, end}), last.Offset+1
 		} else {
 			room, n = before, len(run.Records) // its new owner reads them
 		}
@@ -137,7 +137,7 @@ func (q *kafkaQueue) decode(a *event.Arena, dst []*event.Event, c claim) []*even
 		if r.Attrs.IsControl() {
 			continue
 		}
-		err := consumer.Fault(r)
+		err := c.faults[r]
 		if err == nil {
 			dst, err = unpack(a, dst, r.Value)
 		}

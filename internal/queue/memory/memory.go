@@ -101,7 +101,7 @@ func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if !q.waitWhile(ctx, q.full) {
+	if !q.base.HoldBack(ctx, &q.room, q.full) {
 		q.base.Memory.Release(p.charged)
 		return queue.ErrFull
 	}
@@ -121,7 +121,7 @@ func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
 		for len(p.events) == len(events) && ctx.Err() == nil {
 			queue.Wait(ctx, &q.room)
 		}
-		q.waitWhile(ctx, func() bool { return len(p.events) > 0 })
+		q.base.HoldBack(ctx, &q.room, func() bool { return len(p.events) > 0 })
 	}
 	return nil
 }
@@ -132,26 +132,10 @@ func (q *memoryQueue) AwaitRoom(ctx context.Context) error {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if !q.waitWhile(ctx, q.full) {
+	if !q.base.HoldBack(ctx, &q.room, q.full) {
 		return queue.ErrFull
 	}
 	return nil
-}
-
-// waitWhile holds an input back. It reports false if ctx ended first.
-func (q *memoryQueue) waitWhile(ctx context.Context, blocked func() bool) bool {
-	if !blocked() {
-		return true
-	}
-	q.base.Pressure.Waiting(1)
-	defer q.base.Pressure.Waiting(-1)
-	for blocked() {
-		if ctx.Err() != nil {
-			return false
-		}
-		queue.Wait(ctx, &q.room)
-	}
-	return true
 }
 
 func (q *memoryQueue) Take(ctx context.Context, _ *event.Arena, dst []*event.Event, limit int) ([]*event.Event, error) {
@@ -165,10 +149,8 @@ func (q *memoryQueue) Take(ctx context.Context, _ *event.Arena, dst []*event.Eve
 			return dst, err
 		}
 		q.idle++
-		q.base.Pressure.Idle(1)
 		q.room.Broadcast()
-		queue.Wait(ctx, &q.work)
-		q.base.Pressure.Idle(-1)
+		q.base.AwaitWork(ctx, &q.work)
 		q.idle--
 	}
 	for taken := 0; q.next != nil && limit > 0 && taken < q.base.BatchLimit(); {

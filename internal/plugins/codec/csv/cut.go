@@ -35,8 +35,7 @@ func (d *decoder) Cut(b *event.Batch) {
 }
 
 func (d *decoder) piece(b *event.Batch, text string) {
-	failure(b, text)
-	b.Events[len(b.Events)-1].Tag(framing.TagPiece)
+	failure(b, text).Tag(framing.TagPiece)
 	if strings.Count(text, d.QuoteChar)%2 == 1 {
 		d.cut.quoted = !d.cut.quoted
 	}

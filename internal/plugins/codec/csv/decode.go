@@ -111,10 +111,11 @@ func (d *decoder) rowOrFailure(b *event.Batch, text string) {
 	}
 }
 
-func failure(b *event.Batch, text string) {
+func failure(b *event.Batch, text string) *event.Event {
 	e := b.New()
 	e.Root().Set(&b.Arena, "message", event.String(text))
 	e.Tag(failureTag)
+	return e
 }
 
 // row adds the event of a row, unless that is blank or the header.

@@ -38,10 +38,15 @@ func (w *watcher) same(f *file, id identity) bool {
 	return id == f.id
 }
 
-func (w *watcher) rekey(f *file, id identity) {
+// disown says that the identity of f no longer stands for it.
+func (w *watcher) disown(f *file) {
 	if w.byID[f.id] == f {
 		delete(w.byID, f.id)
 	}
+}
+
+func (w *watcher) rekey(f *file, id identity) {
+	w.disown(f)
 	w.byID[id] = f
 	w.book.update(f.record, func() { f.id = id })
 }
@@ -110,7 +115,8 @@ func (w *watcher) markInherited(f *file, size int64) error {
 	}
 	m, err := markOf(f.handle, f.next)
 	w.book.update(f.record, func() {
-		if f.mark = m; size == f.next && (f.is(packed) || !w.tails()) {
+		f.mark = m
+		if size == f.next && (f.is(packed) || !w.tails()) {
 			f.flags |= completed
 		} else if f.is(packed) {
 			f.offset, f.next = 0, 0
@@ -126,14 +132,16 @@ func (w *watcher) failed(f *file, err error) {
 		w.nextLook = time.Time{}
 		return
 	}
-	if f.size = -1; !errors.Is(err, errLater) && f.at != "" {
+	f.size = -1
+	if !errors.Is(err, errLater) && f.at != "" {
 		w.troubles.set(f.at, err)
 	}
 }
 
 // lose notes that f has left its name, where a new file may appear.
 func (w *watcher) lose(f *file) {
-	if w.troubles.clear(f.at); f.watched {
+	w.troubles.clear(f.at)
+	if f.watched {
 		w.awaited[f.at] = false
 	}
 	if f.watched && f.header != "" && !f.is(rotated) && w.tails() {
@@ -146,9 +154,7 @@ func (w *watcher) lose(f *file) {
 
 // replaced notes that the inode of f holds other content. What f held may live on in a copy.
 func (w *watcher) replaced(f *file) {
-	if w.byID[f.id] == f {
-		delete(w.byID, f.id)
-	}
+	w.disown(f)
 	w.close(f)
 	w.lose(f)
 }

@@ -52,6 +52,27 @@ func contents(handle *os.File, isPacked bool) (io.Reader, error) {
 	return gzip.NewReader(r)
 }
 
+// unpackFrom returns the contents of a packed file from an offset on.
+func unpackFrom(handle *os.File, offset int64) (io.Reader, error) {
+	r, err := contents(handle, true)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.CopyN(io.Discard, r, offset); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// checkArchive fails unless all of a packed file can be unpacked.
+func checkArchive(handle *os.File) error {
+	r, err := contents(handle, true)
+	if err == nil {
+		_, err = io.Copy(io.Discard, r)
+	}
+	return err
+}
+
 // onlyEntry opens the file in a zip archive, as logback and log4j make of a rotation.
 func onlyEntry(handle *os.File) (io.Reader, error) {
 	info, err := handle.Stat()

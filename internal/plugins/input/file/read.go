@@ -21,7 +21,8 @@ func (w *watcher) takeTurn(now time.Time) error {
 	if goesOn && (f.is(packed) || f.shed != nil || f.next < f.goal && f.chunks < w.ChunkCount) {
 		return err
 	}
-	if w.ready, f.queued = w.ready[1:], false; goesOn {
+	w.ready, f.queued = w.ready[1:], false
+	if goesOn {
 		f.goal, f.chunks, f.queued = f.size, 0, true
 		w.ready = append(w.ready, f)
 	}
@@ -179,7 +180,8 @@ func (w *watcher) readPlain(f *file) (string, error) {
 		w.suspect(f) // a copy and truncation of an empty file leaves no trace in it
 	}
 	w.book.update(f.record, func() {
-		if f.mark, f.flags = m, f.flags&^completed; w.searches[f.origin] == nil && !f.is(rotated) {
+		f.mark, f.flags = m, f.flags&^completed
+		if w.searches[f.origin] == nil && !f.is(rotated) {
 			f.since = max(f.since, f.modified.UnixNano())
 		}
 	})
@@ -218,29 +220,12 @@ func (w *watcher) unpack(f *file) error {
 	}
 	w.book.update(f.record, func() { f.mark, f.flags = m, f.flags&^completed })
 	if w.CheckArchive {
-		if _, err := skipInto(f, -1); err != nil {
+		if err := checkArchive(f.handle); err != nil {
 			return err
 		}
 	}
-	f.unpacked, err = skipInto(f, f.next)
+	f.unpacked, err = unpackFrom(f.handle, f.next)
 	return err
-}
-
-// skipInto returns the contents of a packed file after n bytes, or after all if n is negative.
-func skipInto(f *file, n int64) (io.Reader, error) {
-	r, err := contents(f.handle, true)
-	if err != nil {
-		return nil, err
-	}
-	if n < 0 {
-		_, err = io.Copy(io.Discard, r)
-	} else {
-		_, err = io.CopyN(io.Discard, r, n)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r, nil
 }
 
 // batchOf returns the batch, to take events of f. A part that it sends on may end inside a line,

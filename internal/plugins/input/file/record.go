@@ -146,10 +146,7 @@ func (m mark) fitsPacked(handle *os.File) bool {
 		return false
 	}
 	tail := make([]byte, min(m.end, markBytes))
-	r, err := contents(handle, true)
-	if err == nil {
-		_, err = io.CopyN(io.Discard, r, m.end-int64(len(tail)))
-	}
+	r, err := unpackFrom(handle, m.end-int64(len(tail)))
 	if err == nil {
 		_, err = io.ReadFull(r, tail)
 	}

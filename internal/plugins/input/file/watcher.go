@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -106,11 +107,7 @@ func newWatcher(in *input, b *book) *watcher {
 		writing: map[*file]time.Time{}, holders: map[*file]int{}, headers: map[string]string{},
 	}
 	_, w.tables = in.Codec.NewDecoder().(framing.Table)
-	var records []*record
-	for r := range b.records {
-		records = append(records, r)
-	}
-	slices.SortFunc(records, func(a, b *record) int { return cmp.Compare(a.serial, b.serial) })
+	records := slices.SortedFunc(maps.Keys(b.records), func(a, b *record) int { return cmp.Compare(a.serial, b.serial) })
 	for _, r := range records {
 		if r.is(retired) || !in.globs.match(r.path) {
 			w.retire(r)
@@ -135,7 +132,8 @@ func (w *watcher) name(f *file, at string, watched bool) {
 	if w.byName[f.at] == f {
 		delete(w.byName, f.at)
 	}
-	if f.at, f.watched = at, watched; at != "" {
+	f.at, f.watched = at, watched
+	if at != "" {
 		w.byName[at] = f
 	}
 }
@@ -195,7 +193,8 @@ func (w *watcher) work(now time.Time) error {
 	if err := w.endWritten(now); err != nil {
 		return err
 	}
-	if w.line(); len(w.ready) > 0 {
+	w.line()
+	if len(w.ready) > 0 {
 		if err := w.takeTurn(now); err != nil {
 			return err
 		}
@@ -302,9 +301,7 @@ func (w *watcher) drop(f *file) {
 }
 
 func (w *watcher) unfollow(f *file) {
-	if w.byID[f.id] == f {
-		delete(w.byID, f.id)
-	}
+	w.disown(f)
 	w.close(f)
 	w.troubles.clear(f.at)
 	w.name(f, "", false)
@@ -319,7 +316,8 @@ func (w *watcher) retire(r *record) {
 	if old := w.retired[r.id]; old != nil {
 		w.book.forget(old)
 	}
-	if w.retired[r.id] = r; !r.is(retired) {
+	w.retired[r.id] = r
+	if !r.is(retired) {
 		w.book.update(r, func() { r.flags, r.since = r.flags|retired, time.Now().UnixNano() })
 	}
 }

@@ -91,24 +91,27 @@ func (o origin) apply(events []*event.Event) {
 // headersOf describes the request as Logstash sees it: unpacked, in one piece, and without its credentials.
 func headersOf(r *http.Request, length int) *event.Object {
 	o := new(event.Object)
-	renamed := map[string]event.Value{}
+	var accept, host, userAgent event.Value
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		values := r.Header[name]
-		switch key, v := strings.ReplaceAll(strings.ToLower(name), "-", "_"), text(values[len(values)-1]); {
+		key, v := strings.ReplaceAll(strings.ToLower(name), "-", "_"), text(values[len(values)-1])
+		switch {
 		case key == "authorization" || key == "expect" || key == "content_encoding" && packed(contentEncoding(r)):
-		case key == "accept" || key == "user_agent":
-			renamed[key] = v
+		case key == "accept":
+			accept = v
+		case key == "user_agent":
+			userAgent = v
 		default:
 			o.Set(nil, key, v)
 		}
 	}
 	if r.Host != "" {
-		renamed["host"] = text(r.Host)
+		host = text(r.Host)
 	}
 	o.Set(nil, "content_length", event.String(strconv.Itoa(length)))
-	o.Set(nil, "http_accept", renamed["accept"])
-	o.Set(nil, "http_host", renamed["host"])
-	o.Set(nil, "http_user_agent", renamed["user_agent"])
+	o.Set(nil, "http_accept", accept)
+	o.Set(nil, "http_host", host)
+	o.Set(nil, "http_user_agent", userAgent)
 	o.Set(nil, "http_version", event.String(r.Proto))
 	o.Set(nil, "request_method", event.String(r.Method))
 	o.Set(nil, "request_path", text(r.RequestURI))

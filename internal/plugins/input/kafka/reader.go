@@ -141,8 +141,8 @@ func (r *reader) bind(p *consumer.Partition, upTo kgo.EpochOffset) {
 
 func (r *reader) decode(run consumer.Run) kgo.EpochOffset {
 	for _, record := range run.Records {
-		if consumer.Fault(record) != nil {
-			r.decodeFaulty(record)
+		if fault := run.Faults[record]; fault != nil {
+			r.decodeFaulty(record, fault)
 		} else if !record.Attrs.IsControl() {
 			r.record = record
 			r.decoder.Decode(&r.batch, r.value(record))
@@ -157,9 +157,8 @@ func (r *reader) decode(run consumer.Run) kgo.EpochOffset {
 const unreadableTag = "_kafkaunreadable"
 
 // decodeFaulty makes tagged events of a record that is not whole.
-func (r *reader) decodeFaulty(record *kgo.Record) {
+func (r *reader) decodeFaulty(record *kgo.Record, fault error) {
 	r.record = record
-	fault := consumer.Fault(record)
 	if errors.Is(fault, consumer.ErrCut) {
 		r.decoder.Decode(&r.batch, r.value(record))
 		r.decoder.Flush(&r.batch)
@@ -185,15 +184,16 @@ func (r *reader) join(run consumer.Run) kgo.EpochOffset {
 		r.streams[run.Partition] = s
 	}
 	for _, record := range run.Records {
-		if consumer.Fault(record) != nil {
+		if fault := run.Faults[record]; fault != nil {
 			r.release(s) // the lines before it stay before it
-			r.decodeFaulty(record)
+			r.decodeFaulty(record, fault)
 		} else if !record.Attrs.IsControl() {
 			r.record = record
 			value := r.value(record)
 			s.Join(&r.batch, value)
 			r.decorate()
-			if s.last = record; value != "" {
+			s.last = record
+			if value != "" {
 				s.held, s.heldBytes = append(s.held, heldRecord{kgo.EpochOffset{Epoch: -1, Offset: record.Offset}, len(value)}), s.heldBytes+len(value)
 			}
 		}
@@ -223,7 +223,8 @@ func (s *stream) due() time.Time {
 
 func (r *reader) releaseOverdue(pollBegan time.Time) {
 	for p, s := range r.streams {
-		if s.waited += time.Since(pollBegan); s.fresh {
+		s.waited += time.Since(pollBegan)
+		if s.fresh {
 			s.waited, s.fresh = 0, false
 		}
 		if p.Revoked() {

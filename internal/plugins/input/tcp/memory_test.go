@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
+	"github.com/sluice/sluice/internal/plugins/codec/netflow"
 	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -64,5 +65,21 @@ func TestLinesBeyondTheBudgetArriveAndOnlyAStalledOneIsCut(t *testing.T) {
 				t.Errorf("%d bytes came in pieces and %d whole; %d are still held", len(pieces), len(whole), held)
 			}
 		})
+	}
+}
+
+func TestAStopReleasesWhatTheCodecHolds(t *testing.T) {
+	l, memory := plugintest.NewLoader(t, Spec(), netflow.Spec()), budget.New(1<<20)
+	loadtest.Of(l).Host.Budget = memory
+	in := plugintest.Start(t, l, `{"host":"127.0.0.1","port":0,"dns_reverse_lookup_enabled":false,"codec":"netflow"}`)
+	_, stop := plugintest.RunUntilStopped(t, in)
+	const flowWithoutTemplate = "\x01\x00\x00\x06\x00\x05"
+	send(t, in, "\x00\x0a\x00\x16"+strings.Repeat("\x00", 12)+flowWithoutTemplate)
+	for memory.Report().Held == 0 {
+		runtime.Gosched()
+	}
+	stop()
+	if held := memory.Report().Held; held != 0 {
+		t.Errorf("%d bytes are still held", held)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"io"
 	"net"
 	"time"
 
@@ -67,6 +68,14 @@ type reader struct {
 	proxied bool
 }
 
+// closeCodec lets a codec that has state, such as netflow, store it and give back its memory.
+func (r *reader) closeCodec() error {
+	if codec, ok := r.codec.(io.Closer); ok {
+		return codec.Close()
+	}
+	return nil
+}
+
 // refusedError is the pipeline's refusal of events, as opposed to a connection's failure.
 type refusedError struct{ error }
 
@@ -115,7 +124,7 @@ type server struct {
 
 func (s *server) Run(ctx context.Context, sink plugin.Sink) error {
 	s.Serve(ctx, func(ctx context.Context, c net.Conn) error { return s.read(ctx, &s.Streams, c, sink) })
-	return nil
+	return s.closeCodec()
 }
 
 type client struct {
@@ -138,13 +147,13 @@ func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
 			_ = link.Close() // it was only read
 		}
 		if refused, ok := errors.AsType[refusedError](err); ok {
-			return refused.error
+			return errors.Join(refused.error, c.closeCodec())
 		}
 		if !listen.Ended(err) && ctx.Err() == nil {
 			c.failures.Warn(c.streams.Log, "cannot read from the server; connecting again", "address", c.dialer.Addresses[0], "error", err)
 		}
 		if !retry.Wait(ctx.Done()) {
-			return nil
+			return c.closeCodec()
 		}
 	}
 }

@@ -96,6 +96,8 @@ type place struct {
 type Run struct {
 	*Partition
 	Records []*kgo.Record
+	// Faults has an error that wraps ErrCut or ErrUnreadable for each record that is not whole.
+	Faults map[*kgo.Record]error
 }
 
 // Start joins the group in the background. The caller must call Close.
@@ -135,7 +137,7 @@ func Start(config Config) (*Consumer, error) {
 }
 
 // Poll waits for records, and returns at most limit; 0 is no limit. It returns none if ctx ends, or
-// if all that came was an error, which Trouble then reports. See Fault for records that are not whole.
+// if all that came was an error, which Trouble then reports.
 func (c *Consumer) Poll(ctx context.Context, limit int) (runs []Run) {
 	c.settleMemory()
 	if c.large != nil {
@@ -146,7 +148,7 @@ func (c *Consumer) Poll(ctx context.Context, limit int) (runs []Run) {
 	fetches.EachPartition(func(f kgo.FetchTopicPartition) {
 		at := place{f.Topic, f.Partition}
 		if len(f.Records) > 0 {
-			runs = append(runs, Run{c.received(at, &f.FetchPartition), f.Records})
+			runs = append(runs, Run{Partition: c.received(at, &f.FetchPartition), Records: f.Records})
 		}
 		stuck, isStuck := errors.AsType[*packedError](f.Err)
 		switch {

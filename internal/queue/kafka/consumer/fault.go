@@ -1,7 +1,6 @@
 package consumer
 
 import (
-	"context"
 	"encoding/base64"
 	"errors"
 
@@ -18,21 +17,6 @@ var (
 	// Kafka stores it, and its offset is the batch's last.
 	ErrUnreadable = errors.New("the batch cannot be unpacked")
 )
-
-type faultKey struct{}
-
-// Fault returns an error that wraps ErrCut or ErrUnreadable, or nil for a record that is whole.
-func Fault(r *kgo.Record) error {
-	if r.Context == nil {
-		return nil
-	}
-	err, _ := r.Context.Value(faultKey{}).(error)
-	return err
-}
-
-func withFault(err error) context.Context {
-	return context.WithValue(context.Background(), faultKey{}, err)
-}
 
 // Describe returns an object with the place and the bytes of a record that cannot be read.
 func Describe(r *kgo.Record) event.Value {

@@ -138,15 +138,15 @@ func (c *Consumer) pollLarge(limit int) []Run {
 		c.large = nil
 		return nil
 	}
-	records, size := b.read(limit)
+	run, size := b.read(limit)
 	c.memory.hold(c.unpolledBytes() + size)
 	if b.next >= b.end {
 		c.large = nil
 	}
-	if len(records) == 0 {
+	if len(run.Records) == 0 {
 		return nil
 	}
-	return []Run{{b.Partition, records}}
+	return []Run{run}
 }
 
 // Skipped counts the records that were lost to Skip.

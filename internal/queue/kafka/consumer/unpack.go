@@ -51,28 +51,33 @@ type largeBatch struct {
 }
 
 // read returns the next records, at most limit unless that is 0, and the memory that they take.
-func (b *largeBatch) read(limit int) (records []*kgo.Record, size int) {
-	for b.next < b.end && size < runBytes && (limit == 0 || len(records) < limit) {
+func (b *largeBatch) read(limit int) (run Run, size int) {
+	run = Run{Partition: b.Partition, Faults: map[*kgo.Record]error{}}
+	for b.next < b.end && size < runBytes && (limit == 0 || len(run.Records) < limit) {
 		if b.header.Magic == 2 && b.count >= b.header.NumRecords { // compaction may have removed the last ones
 			b.next = b.end
 			break
 		}
-		r, err := b.record()
-		if err != nil {
-			err = fmt.Errorf("%w, at offsets %d to %d: %w", ErrUnreadable, b.next, b.end-1, err)
-			r = &kgo.Record{Value: b.stored, Offset: b.end - 1, Timestamp: time.UnixMilli(b.header.MaxTimestamp), Context: withFault(err)}
+		r, fault := b.record()
+		if r == nil {
+			fault = fmt.Errorf("%w, at offsets %d to %d: %w", ErrUnreadable, b.next, b.end-1, fault)
+			r = &kgo.Record{Value: b.stored, Offset: b.end - 1, Timestamp: time.UnixMilli(b.header.MaxTimestamp)}
 		}
 		if r.Offset < b.next {
 			continue
 		}
 		r.Topic, r.Partition, r.LeaderEpoch = b.topic, b.partition, -1
-		records = append(records, r)
+		run.Records = append(run.Records, r)
+		if fault != nil {
+			run.Faults[r] = fault
+		}
 		size += len(r.Key) + len(r.Value) + recordOverhead
 		b.next = r.Offset + 1
 	}
-	return records, size
+	return run, size
 }
 
+// record returns the next record, with ErrCut if its end is missing. With any other error it is nil.
 func (b *largeBatch) record() (*kgo.Record, error) {
 	if b.unpacked == nil {
 		unpacked, err := b.open()
@@ -110,9 +115,10 @@ func (b *largeBatch) parse(body []byte, cut bool) (*kgo.Record, error) {
 	}
 	r.Offset = b.header.FirstOffset + int64(in.Varint())
 	r.Key = in.VarintBytes()
+	var fault error
 	if cut {
 		length := int(in.Varint())
-		r.Value, r.Context = in.Span(min(max(length, 0), len(in.Src))), withFault(ErrCut)
+		r.Value, fault = in.Span(min(max(length, 0), len(in.Src))), ErrCut
 	} else {
 		r.Value = in.VarintBytes()
 		for n := in.Varint(); n > 0 && in.Ok(); n-- {
@@ -122,7 +128,7 @@ func (b *largeBatch) parse(body []byte, cut bool) (*kgo.Record, error) {
 	if !in.Ok() || r.Offset < b.header.FirstOffset || r.Offset >= b.end {
 		return nil, errors.New("a record is malformed")
 	}
-	return r, nil
+	return r, fault
 }
 
 func (b *largeBatch) open() (io.Reader, error) {

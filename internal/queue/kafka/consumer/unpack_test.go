@@ -21,7 +21,7 @@ func FuzzLargeBatch(f *testing.F) {
 		b.Partition, b.next, b.recordBytes = new(Partition), 11, 64
 		for last := int64(10); b.next < b.end; {
 			read, _ := b.read(2)
-			for _, r := range read {
+			for _, r := range read.Records {
 				if r.Offset <= last || r.Offset > 14 {
 					t.Fatalf("offset %d follows %d", r.Offset, last)
 				}
