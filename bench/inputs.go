@@ -34,7 +34,7 @@ const (
 // inputs times parse from each input beside stdin, and then weighs open connections.
 func (b *bench) inputs() error {
 	file := fmt.Sprintf(`file { path => %q start_position => "beginning" }`, b.input)
-	names := []string{"stdin", "file", "tcp", "beats", "beats, zlib"}
+	names := []string{"stdin", "file", "tcp", "beats", "beats, zlib", "forward", "gelf", "syslog"}
 	measurements := []func() (sample, error){
 		b.timed(b.job("parse")),
 		func() (sample, error) {
@@ -49,6 +49,14 @@ func (b *bench) inputs() error {
 			return err
 		}
 		measurements = append(measurements, func() (sample, error) { return b.serve(beatsInput, b.lines, sendWindows(recording, sizes)) })
+	}
+	for _, c := range [][2]string{{"forward", ""}, {"gelf", "use_tcp => true use_udp => false"}, {"syslog", ""}} {
+		recording := b.path("sent-" + c[0])
+		if err := create(recording, func(w io.Writer) error { return b.recordSender(w, c[0]) }); err != nil {
+			return err
+		}
+		input := fmt.Sprintf(`%s { host => "127.0.0.1" port => "${PORT}" %s }`, c[0], c[1])
+		measurements = append(measurements, func() (sample, error) { return b.serve(input, b.lines, sendFile(recording)) })
 	}
 	results, err := b.medians(measurements...)
 	if err != nil {

@@ -37,7 +37,6 @@ func suites() []suite {
 		suite{"watch", (*bench).watch},
 		suite{"lookup", (*bench).lookup},
 		suite{"inputs", (*bench).inputs},
-		suite{"senders", (*bench).senders},
 		suite{"variants", (*bench).variants},
 		suite{"scale", (*bench).scale},
 		suite{"disk", (*bench).disk},

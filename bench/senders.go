@@ -13,28 +13,6 @@ import (
 	"github.com/sluice/sluice/event"
 )
 
-// senders times parse from the inputs whose senders wrap each line, over TCP, beside stdin.
-func (b *bench) senders() error {
-	names := []string{"stdin", "forward", "gelf", "syslog"}
-	measurements := []func() (sample, error){b.timed(b.job("parse"))}
-	for _, name := range names[1:] {
-		recording, options := b.path("sent-"+name), ""
-		if name == "gelf" {
-			options = "use_tcp => true use_udp => false"
-		}
-		if err := create(recording, func(w io.Writer) error { return b.recordSender(w, name) }); err != nil {
-			return err
-		}
-		input := fmt.Sprintf(`%s { host => "127.0.0.1" port => "${PORT}" %s }`, name, options)
-		measurements = append(measurements, func() (sample, error) { return b.serve(input, b.lines, sendFile(recording)) })
-	}
-	results, err := b.medians(measurements...)
-	for i, s := range results {
-		fmt.Printf("senders %-8s %s  (%.0f%% of stdin per CPU-second)\n", names[i], s, 100*s.perCPUSecond()/results[0].perCPUSecond())
-	}
-	return err
-}
-
 // recordSender writes the input as the protocol carries it.
 func (b *bench) recordSender(w io.Writer, protocol string) error {
 	return eachLine(b.input, func(line []byte) bool {
