@@ -53,8 +53,12 @@ func compileAddField(env *Site, written plugin.Map[event.PathTemplate, event.Val
 }
 
 // WarnOrder warns that the result depends on the order of two entries of a hash option, which
-// Logstash visits in Java's hash order and Sluice as written.
+// Logstash visits in Java's hash order and Sluice as written. An option that is written as a list
+// has its order in both, and gets no warning.
 func (env *Site) WarnOrder(option, key, other string) {
+	if entry := graph.Find(env.written, option); entry == nil || entry.Value.Kind != graph.Map {
+		return
+	}
 	env.Warnf(graph.CodeOrder, env.Within(option, key), "in %s, the result depends on the order of %q and %q", option, key, other).
 		Hintf("Sluice takes them as written and Logstash in hash order; two separate filters give the same result in both")
 }

@@ -141,7 +141,7 @@ func describe(m *Matcher, s string, from int) string {
 
 func bounds(m *Matcher) string {
 	var b strings.Builder
-	for i := range m.re.NumGroups() + 1 {
+	for i := range m.prog.groups {
 		start, end := m.Group(i)
 		fmt.Fprintf(&b, "(%d,%d)", start, end)
 	}

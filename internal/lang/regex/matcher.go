@@ -29,7 +29,6 @@ const (
 // Matcher searches for one Regexp and holds the groups of its latest match. It belongs to one
 // goroutine, and keeps no reference to the text it searched.
 type Matcher struct {
-	re        *Regexp
 	prog      *program
 	timeout   time.Duration
 	stepLimit int
@@ -54,7 +53,7 @@ type Matcher struct {
 // NewMatcher returns a Matcher with the default limits.
 func (re *Regexp) NewMatcher() *Matcher {
 	prog := re.prog()
-	return &Matcher{re: re, prog: prog, timeout: DefaultTimeout, regs: make([]int32, prog.registers+1)}
+	return &Matcher{prog: prog, timeout: DefaultTimeout, regs: make([]int32, prog.registers+1)}
 }
 
 // SetTimeout sets the wall-clock limit of one Find; 0 means none. The clock is only read once a

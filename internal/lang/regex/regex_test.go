@@ -99,7 +99,7 @@ func groupsText(m *Matcher, s string) string {
 		return "none"
 	}
 	var texts []string
-	for i := range m.re.NumGroups() + 1 {
+	for i := range m.prog.groups {
 		if start, end := m.Group(i); start >= 0 {
 			texts = append(texts, s[start:end])
 		} else {

@@ -5,14 +5,12 @@ import (
 	"strings"
 )
 
-func onArray(least, most int, run func(m *Machine, l *array, args []Value) Value) method {
-	return method{least, most, noBlock, func(m *Machine, c call) Value {
-		l, ok := c.self.o.(*array)
-		if !ok {
-			c.undefined()
-		}
-		return run(m, l, c.args)
-	}}
+func arrayOf(c call) *array {
+	l, ok := c.self.o.(*array)
+	if !ok {
+		c.undefined()
+	}
+	return l
 }
 
 func hashOf(c call) *Hash {
@@ -80,21 +78,22 @@ func collectionMethod(name string) method {
 	case "push":
 		return method{1, many, noBlock, push}
 	case "last", "pop":
-		return onArray(0, 0, func(_ *Machine, l *array, _ []Value) Value {
+		return method{run: func(_ *Machine, c call) Value {
+			l := arrayOf(c)
 			v, ok := at(l.items, -1)
 			if ok && name == "pop" {
 				l.items = l.items[:len(l.items)-1]
 			}
 			return v
-		})
+		}}
 	case "join":
-		return onArray(0, 1, func(m *Machine, l *array, args []Value) Value {
-			separator := ""
-			if len(args) == 1 && !args[0].isNil() && len(l.items) > 0 {
-				separator = toString(args[0])
+		return method{0, 1, noBlock, func(m *Machine, c call) Value {
+			l, separator := arrayOf(c), ""
+			if len(c.args) == 1 && !c.args[0].isNil() && len(l.items) > 0 {
+				separator = toString(c.args[0])
 			}
 			return m.text(m.appendJoined(m.scratch[:0], l, separator, 0))
-		})
+		}}
 	case "reverse":
 		return method{run: reverse}
 	case "compact":
@@ -190,10 +189,7 @@ func remove(m *Machine, c call) (last Value) {
 }
 
 func push(m *Machine, c call) Value {
-	l, ok := c.self.o.(*array)
-	if !ok {
-		c.undefined()
-	}
+	l := arrayOf(c)
 	m.charge(len(c.args), valueSize)
 	l.items = append(l.items, c.args...)
 	return c.self

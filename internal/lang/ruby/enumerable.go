@@ -58,10 +58,9 @@ func enumerableMethod(name string) method {
 		return method{0, 0, needsBlock, transform}
 	case "select", "reject":
 		return method{0, 0, needsBlock, choose}
-	case "find", "any?", "all?", "none?", "count":
-		if name == "find" {
-			return method{0, 0, needsBlock, search}
-		}
+	case "find":
+		return method{0, 0, needsBlock, search}
+	case "any?", "all?", "none?", "count":
 		return method{0, 0, mayBlock, search}
 	case "first":
 		return method{0, 1, noBlock, func(m *Machine, c call) Value {

@@ -213,9 +213,6 @@ func (m *Machine) spread(slots []int, v Value) {
 		items = l.items
 	}
 	for i, slot := range slots {
-		m.slots[slot] = (Value{})
-		if i < len(items) {
-			m.slots[slot] = items[i]
-		}
+		m.slots[slot], _ = at(items, i)
 	}
 }

@@ -85,20 +85,18 @@ func compareNumbers(a, b Value) (int, bool) {
 
 // truncate is to_i on a number.
 func truncate(v Value) Value {
-	switch f := v.v.Float(); {
-	case v.kind() == kindInteger:
+	switch v.kind() {
+	case kindInteger:
 		return v
-	case v.kind() == kindDecimal:
+	case kindDecimal:
 		r := toRat(v)
 		return bigValue(new(big.Int).Quo(r.Num(), r.Denom()))
-	case !isFinite(v):
-		return raise("FloatDomainError", "%s", v.v)
-	case math.Abs(f) < 1<<62:
-		return intValue(int(f))
-	default:
-		n, _ := big.NewFloat(f).Int(nil)
-		return bigValue(n)
 	}
+	n, finite := rubystr.TruncateFloat(v.v.Float())
+	if !finite {
+		raise("FloatDomainError", "%s", v.v)
+	}
+	return Value{v: n}
 }
 
 func numberMethod(name string) method {
@@ -178,7 +176,7 @@ func toInteger(_ *Machine, c call) Value {
 
 // parseInteger is String#to_i(base).
 func parseInteger(s string, base int) Value {
-	s = strings.TrimLeftFunc(s, isSpace)
+	s = strings.TrimLeftFunc(s, rubystr.IsSpace)
 	digits := []byte("0")
 	if s != "" && oneOf(s[0], "+-") {
 		digits, s = []byte{s[0], '0'}, s[1:]
@@ -261,10 +259,11 @@ func round(_ *Machine, c call) Value {
 
 // roundFloat rounds to the nearest multiple of 1/scale, as the decimal that x stands for would.
 func roundFloat(x float64, places int, scale float64) float64 {
-	if _, exponent := math.Frexp(x); x == 0 || math.IsInf(x, 0) || exponent > 0 && places >= 17-exponent/4 {
+	_, exponent := math.Frexp(x)
+	switch {
+	case x == 0 || math.IsInf(x, 0) || exponent > 0 && places >= 17-exponent/4:
 		return x
-	}
-	if _, exponent := math.Frexp(x); exponent <= 0 && places < -exponent/4 {
+	case exponent <= 0 && places < -exponent/4:
 		return 0
 	}
 	size := math.Abs(x)

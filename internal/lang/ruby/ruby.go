@@ -125,7 +125,7 @@ type Exception struct {
 	cause          error
 }
 
-// Unwrap returns a event.TooLarge if the code ran into that limit.
+// Unwrap returns an event.TooLarge if the code ran into that limit.
 func (e *Exception) Unwrap() error { return e.cause }
 
 func (e *Exception) Error() string { return e.Message + " (" + e.Class + ")" }

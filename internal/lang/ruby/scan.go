@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/rubystr"
 )
 
 // scanner reads tokens on demand, since what a character means in Ruby depends on what the
@@ -250,7 +251,7 @@ func (s *scanner) percent() *node {
 		if closed && !strings.ContainsAny(words, "\\([{\f\v") {
 			s.i += len(words) + 1
 			n := &node{kind: nArray, at: at}
-			for word := range strings.FieldsFuncSeq(words, isSpace) {
+			for word := range strings.FieldsFuncSeq(words, rubystr.IsSpace) {
 				n.kids = append(n.kids, literal(at, stringValue(word)))
 			}
 			return n

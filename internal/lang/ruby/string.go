@@ -8,9 +8,7 @@ import (
 	"github.com/sluice/sluice/internal/lang/rubystr"
 )
 
-func isSpace(r rune) bool { return r == ' ' || '\t' <= r && r <= '\r' }
-
-func isStripped(r rune) bool { return r == 0 || isSpace(r) }
+func isStripped(r rune) bool { return r == 0 || rubystr.IsSpace(r) }
 
 func length(s string) int { return utf8.RuneCountInString(s) }
 
@@ -165,12 +163,12 @@ func split(m *Machine, c call) Value {
 	}
 	for more := true; more; {
 		if separator == " " && limit != 1 {
-			s = strings.TrimLeftFunc(s, isSpace)
+			s = strings.TrimLeftFunc(s, rubystr.IsSpace)
 		}
 		var at int
 		switch separator {
 		case " ":
-			at = strings.IndexFunc(s, isSpace)
+			at = strings.IndexFunc(s, rubystr.IsSpace)
 		case "":
 			at = advance(s, 1)
 		default:

@@ -1,6 +1,7 @@
 package rubystr
 
 import (
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -11,7 +12,7 @@ import (
 // Float is Ruby's Float(): all of s, apart from white space round it, must be a decimal or
 // hexadecimal number. Single underscores may stand between digits.
 func Float(s string) (float64, bool) {
-	s = trimSpace(s)
+	s = TrimSpace(s)
 	_, rest := cutSign(s)
 	if rest == "" || rest[0] != '.' && rest[0]-'0' > 9 { // Go would also read inf and nan
 		return 0, false
@@ -28,7 +29,8 @@ func Float(s string) (float64, bool) {
 // Integer is Ruby's Integer(): all of s, apart from white space round it, must be an integer, in
 // the base that a prefix of 0x, 0b, 0d, 0o or 0 names.
 func Integer(s string) (event.Value, bool) {
-	if s = trimSpace(s); s != "" && s[0] != '0' && AllDigits(s) {
+	s = TrimSpace(s)
+	if s != "" && s[0] != '0' && AllDigits(s) {
 		return event.ToInt(s), true
 	}
 	sign, digits := cutSign(s)
@@ -62,7 +64,7 @@ const MaxDigits = 10_000
 // Truncate is Ruby's BigDecimal(s).to_i: the exact whole part of a decimal number, which may have
 // an exponent.
 func Truncate(s string) (event.Value, bool) {
-	s, ok := dropUnderscores(trimSpace(s), false)
+	s, ok := dropUnderscores(TrimSpace(s), false)
 	sign, s := cutSign(s)
 	exponent := 0
 	if at := strings.IndexAny(s, "eEdD"); at >= 0 {
@@ -81,6 +83,18 @@ func Truncate(s string) (event.Value, bool) {
 	return event.ToInt(sign + whole), true
 }
 
+// TruncateFloat is Ruby's Float#to_i. It reports false for NaN and the infinities.
+func TruncateFloat(f float64) (event.Value, bool) {
+	switch {
+	case math.Abs(f) < 1<<63:
+		return event.Int(int64(f)), true
+	case math.IsNaN(f) || math.IsInf(f, 0):
+		return event.Value{}, false
+	}
+	n, _ := big.NewFloat(f).Int(nil)
+	return event.BigInt(n), true
+}
+
 // AllDigits reports whether s holds nothing but ASCII digits.
 func AllDigits(s string) bool {
 	for i := range len(s) {
@@ -91,7 +105,8 @@ func AllDigits(s string) bool {
 	return true
 }
 
-func trimSpace(s string) string {
+// TrimSpace removes ASCII white space from both ends.
+func TrimSpace(s string) string {
 	for s != "" && IsSpace(s[0]) {
 		s = s[1:]
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // IsSpace reports whether c is ASCII white space.
-func IsSpace(c byte) bool { return c == ' ' || c-'\t' <= '\r'-'\t' }
+func IsSpace[C byte | rune](c C) bool { return c == ' ' || '\t' <= c && c <= '\r' }
 
 // Strip removes ASCII white space and NUL from both ends.
 func Strip(s string) string {
@@ -81,14 +81,15 @@ func flipASCII(a *event.Arena, s string, first, rest byte) (string, bool) {
 // the end. One space stands for any run of white space, and the empty text splits characters.
 func AppendSplit(dst []event.Value, s, sep string) []event.Value {
 	if sep == " " {
-		for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return r < utf8.RuneSelf && IsSpace(byte(r)) }) {
+		for word := range strings.FieldsFuncSeq(s, IsSpace) {
 			dst = append(dst, event.String(word))
 		}
 		return dst
 	}
 	kept := len(dst)
 	for piece := range strings.SplitSeq(s, sep) {
-		if dst = append(dst, event.String(piece)); piece != "" {
+		dst = append(dst, event.String(piece))
+		if piece != "" {
 			kept = len(dst)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/rubystr"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
@@ -84,7 +83,7 @@ func (f *filter) declare(env *plugin.Env, m mapping) {
 		feeds := overlaps(theirs, m.source)
 		fed = fed || feeds || slices.ContainsFunc(theirs, event.Path.IsZero)
 		clash := feeds || overlaps(sets, earlier.source) || slices.ContainsFunc(sets, func(p event.Path) bool { return overlaps(theirs, p) })
-		if clash && graph.Find(load.SiteOf(env).Vertex.Options, "mapping").Value.Kind == graph.Map {
+		if clash {
 			load.SiteOf(env).WarnOrder("mapping", m.source.String(), earlier.source.String())
 		}
 	}

@@ -113,7 +113,8 @@ func (l *loader) source(field event.Path, texts ...string) source {
 	var list []*regex.Regexp
 	for _, text := range texts {
 		p := l.compile(text)
-		if s.patterns = append(s.patterns, p); p.compiled != nil {
+		s.patterns = append(s.patterns, p)
+		if p.compiled != nil {
 			list = append(list, p.compiled.Regexp)
 		}
 	}
@@ -164,7 +165,8 @@ func (l *loader) report(p grok.Problem, text string) {
 	add, code := l.env.Errorf, plugin.CodeInvalidOption
 	switch p.Kind {
 	case grok.Unknown:
-		if code = graph.CodeUnknownPattern; l.incomplete {
+		code = graph.CodeUnknownPattern
+		if l.incomplete {
 			p.Hint = "it may be in what patterns_dir could not read; if not, " + p.Hint
 		}
 	case grok.TooLarge:
@@ -177,9 +179,6 @@ func (l *loader) report(p grok.Problem, text string) {
 
 // checkOrder warns if it matters which field of a match hash is tried first.
 func (l *loader) checkOrder(sources []source) {
-	if len(sources) < 2 || graph.Find(load.SiteOf(l.env).Vertex.Options, "match").Value.Kind != graph.Map {
-		return
-	}
 	for i, s := range sources {
 		for _, earlier := range sources[:i] {
 			if l.BreakOnMatch || s.affects(earlier) || earlier.affects(s) {

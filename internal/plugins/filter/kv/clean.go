@@ -23,18 +23,15 @@ type eraser struct {
 	set     *byteSet // nil unless the class is plain
 }
 
+var transforms = map[string]func(*event.Arena, string) string{
+	"lowercase": rubystr.Downcase, "uppercase": rubystr.Upcase, "capitalize": rubystr.Capitalize,
+}
+
 func newCleaner(env *plugin.Env, part, trim, remove, transform string) cleaner {
 	c := cleaner{
 		trim:   newEraser(env, "trim_"+part, trim, "^["+trim+"]+|["+trim+"]+$"),
 		remove: newEraser(env, "remove_char_"+part, remove, "["+remove+"]"),
-	}
-	switch transform {
-	case "lowercase":
-		c.recase = rubystr.Downcase
-	case "uppercase":
-		c.recase = rubystr.Upcase
-	case "capitalize":
-		c.recase = rubystr.Capitalize
+		recase: transforms[transform],
 	}
 	c.active = c.trim != nil || c.remove != nil || c.recase != nil
 	return c
@@ -91,7 +88,8 @@ func (f *filter) remove(x *eraser, text string) (string, error) {
 			kept = append(kept, text[i])
 		}
 	}
-	if f.bytes = kept; len(kept) == len(text) {
+	f.bytes = kept
+	if len(kept) == len(text) {
 		return text, nil
 	}
 	return f.event.Arena().Text(kept), nil

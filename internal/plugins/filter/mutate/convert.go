@@ -2,8 +2,6 @@ package mutate
 
 import (
 	"fmt"
-	"math"
-	"math/big"
 	"strings"
 	"unicode/utf8"
 
@@ -13,23 +11,15 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
+var conversions = map[string]change{
+	"integer": toInteger, "integer_eu": european(toInteger), "float": toFloat, "float_eu": european(toFloat),
+	"string": toString, "boolean": toBoolean,
+}
+
 func (p *planner) convert(entries plugin.Map[string, string]) {
 	for _, entry := range entries {
-		var to change
-		switch entry.Value {
-		case "integer":
-			to = toInteger
-		case "integer_eu":
-			to = european(toInteger)
-		case "float":
-			to = toFloat
-		case "float_eu":
-			to = european(toFloat)
-		case "string":
-			to = toString
-		case "boolean":
-			to = toBoolean
-		default:
+		to, known := conversions[entry.Value]
+		if !known {
 			types := []string{"integer", "integer_eu", "float", "float_eu", "string", "boolean"}
 			p.env.Errorf(plugin.CodeInvalidOption, p.env.Within("convert", entry.Value), "convert has no type %q", entry.Value).
 				Hintf("%s", spelling.Hint(entry.Value, types, "the types are "+strings.Join(types, ", ")))
@@ -75,7 +65,7 @@ func toInteger(_ *scratch, _ *event.Event, v event.Value) (event.Value, error) {
 			n = event.Int(1)
 		}
 	case event.KindFloat:
-		n, ok = truncate(v.Float())
+		n, ok = rubystr.TruncateFloat(v.Float())
 	case event.KindDecimal:
 		n, ok = rubystr.Truncate(string(v.AppendJavaText(nil)))
 	case event.KindTime:
@@ -103,20 +93,9 @@ func parseInteger(text string) (event.Value, bool) {
 	case !ok:
 		return event.Value{}, false
 	case strings.Contains(text, "."):
-		return truncate(f)
+		return rubystr.TruncateFloat(f)
 	}
 	return rubystr.Integer(text)
-}
-
-func truncate(f float64) (event.Value, bool) {
-	switch {
-	case math.Abs(f) < 1<<63:
-		return event.Int(int64(f)), true
-	case math.IsNaN(f) || math.IsInf(f, 0):
-		return event.Value{}, false
-	}
-	n, _ := big.NewFloat(f).Int(nil)
-	return event.BigInt(n), true
 }
 
 func toFloat(_ *scratch, _ *event.Event, v event.Value) (event.Value, error) {

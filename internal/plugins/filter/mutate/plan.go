@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/cache"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
@@ -41,9 +40,6 @@ func (p *planner) add(option string, u use, run operation) {
 	p.env.Sets(u.creates...)
 	p.created = append(p.created, u.creates...)
 
-	if written := graph.Find(load.SiteOf(p.env).Vertex.Options, option); written == nil || written.Value.Kind != graph.Map {
-		return
-	}
 	for _, other := range p.earlier {
 		if overlap(u.writes, other.writes) || overlap(u.writes, other.reads) || overlap(u.reads, other.writes) {
 			load.SiteOf(p.env).WarnOrder(option, u.key, other.key)

@@ -5,8 +5,10 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -29,7 +31,7 @@ type filter struct {
 	names, values []rule
 	stepLimit     int
 
-	matchers matchers
+	templated map[string]*regex.Matcher // by the expression that templates gave
 	// An event is judged as it arrived, and changed only if nothing failed.
 	removed  []string
 	narrowed []event.Field
@@ -56,7 +58,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 
 // Fork gives each worker matchers of its own.
 func (f *filter) Fork() plugin.Filter {
-	return &filter{names: f.names, values: f.values, stepLimit: f.stepLimit}
+	return &filter{names: slices.Clone(f.names), values: slices.Clone(f.values), stepLimit: f.stepLimit}
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
@@ -81,14 +83,15 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 
 func (f *filter) judge(e *event.Event) error {
 	for i := range f.names {
-		t, err := f.test(&f.names[i], e)
+		r := &f.names[i]
+		m, err := f.matcher(r, e)
 		if err != nil {
 			return err
 		}
 		for _, field := range e.Root().Fields() {
-			if keep, err := t.keeps(field.Key); err != nil {
+			if matched, err := m.Find(field.Key, 0); err != nil {
 				return err
-			} else if !keep {
+			} else if matched != r.whitelist {
 				f.removed = append(f.removed, field.Key)
 			}
 		}
@@ -110,7 +113,7 @@ func (f *filter) judgeValue(r *rule, e *event.Event) error {
 	if v.IsNull() || event.Equal(v, event.Bool(false)) {
 		return nil
 	}
-	t, err := f.test(r, e)
+	m, err := f.matcher(r, e)
 	if err != nil {
 		return err
 	}
@@ -124,9 +127,9 @@ func (f *filter) judgeValue(r *rule, e *event.Event) error {
 		if !ok {
 			return fmt.Errorf("%s holds a value of type %s, and only strings can be matched", key, item.Kind())
 		}
-		if keep, err := t.keeps(text); err != nil {
+		if matched, err := m.Find(text, 0); err != nil {
 			return err
-		} else if keep {
+		} else if matched == r.whitelist {
 			kept = append(kept, item)
 		}
 	}

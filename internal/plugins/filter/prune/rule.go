@@ -17,7 +17,8 @@ type rule struct {
 	field     text
 	patterns  []text
 	// union is the patterns as one expression, if none is a template.
-	union *regex.Regexp
+	union   *regex.Regexp
+	matcher *regex.Matcher // of union; a fork's own, made on first use
 }
 
 // text is an option's text, and its template if it is to be filled in.
@@ -89,49 +90,29 @@ func (r *rule) source(e *event.Event) (string, error) {
 	return "(?:" + strings.Join(choices, ")|(?:") + ")", nil
 }
 
-// matchers are one worker's.
-type matchers struct {
-	fixed     map[*regex.Regexp]*regex.Matcher
-	templated map[string]*regex.Matcher
-}
-
-// test is a rule made ready for one event.
-type test struct {
-	matcher   *regex.Matcher
-	whitelist bool
-}
-
-func (t test) keeps(s string) (bool, error) {
-	matched, err := t.matcher.Find(s, 0)
-	return matched == t.whitelist, err
-}
-
-func (f *filter) test(r *rule, e *event.Event) (test, error) {
-	m := &f.matchers
-	if m.fixed == nil {
-		m.fixed, m.templated = map[*regex.Regexp]*regex.Matcher{}, map[string]*regex.Matcher{}
-	}
+// matcher returns the worker's matcher of r for one event.
+func (f *filter) matcher(r *rule, e *event.Event) (*regex.Matcher, error) {
 	if r.union != nil {
-		if m.fixed[r.union] == nil {
-			m.fixed[r.union] = f.newMatcher(r.union)
+		if r.matcher == nil {
+			r.matcher = f.newMatcher(r.union)
 		}
-		return test{m.fixed[r.union], r.whitelist}, nil
+		return r.matcher, nil
 	}
 	source, err := r.source(e)
 	if err != nil {
-		return test{}, err
+		return nil, err
 	}
-	if m.templated[source] == nil {
+	if f.templated[source] == nil {
 		re, err := regex.Compile(source, regex.Options{})
 		if err != nil {
-			return test{}, err
+			return nil, err
 		}
-		if len(m.templated) == maxMatchers {
-			clear(m.templated)
+		if f.templated == nil || len(f.templated) == maxMatchers {
+			f.templated = map[string]*regex.Matcher{}
 		}
-		m.templated[source] = f.newMatcher(re)
+		f.templated[source] = f.newMatcher(re)
 	}
-	return test{m.templated[source], r.whitelist}, nil
+	return f.templated[source], nil
 }
 
 func (f *filter) newMatcher(re *regex.Regexp) *regex.Matcher {

@@ -46,7 +46,8 @@ func (f *childFilter) Process(ctx context.Context, b *plugin.Batch) error {
 	for e := range b.All() {
 		job := &jobs[0]
 		jobs = jobs[1:]
-		if job.Apply(b.Arena); job.Err == nil {
+		job.Apply(b.Arena)
+		if job.Err == nil {
 			job.Err = b.Decorate(e)
 		}
 		if job.Err != nil {
@@ -70,7 +71,7 @@ func (f *childFilter) tags(err error) []string {
 		return []string{f.tag}
 	}
 	message := err.Error()
-	if raised := new(child.Exception); errors.As(err, &raised) {
+	if raised, ok := errors.AsType[*child.Exception](err); ok {
 		message = raised.Message
 	}
 	return []string{f.tag + ": " + message, f.tag}

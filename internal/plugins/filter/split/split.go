@@ -65,12 +65,10 @@ type pieces func() (event.Value, bool)
 // divides reports whether Ruby's split(terminator, -1) makes anything but one piece of text.
 func (f *filter) divides(text string) bool {
 	if f.Terminator == " " {
-		return text == "" || strings.IndexFunc(strings.TrimLeftFunc(text, isSpace), isSpace) >= 0
+		return text == "" || strings.IndexFunc(strings.TrimLeftFunc(text, rubystr.IsSpace), rubystr.IsSpace) >= 0
 	}
 	return text == "" || strings.Contains(text, f.Terminator)
 }
-
-func isSpace(r rune) bool { return r < utf8.RuneSelf && rubystr.IsSpace(byte(r)) }
 
 // cut finds one piece at a time, since a list of them all can be many times the size of the text.
 func (f *filter) cut(text string) pieces {
@@ -81,7 +79,7 @@ func (f *filter) cut(text string) pieces {
 		end, gap := strings.Index(text, f.Terminator), len(f.Terminator)
 		switch f.Terminator {
 		case " ":
-			end = strings.IndexFunc(text, isSpace)
+			end = strings.IndexFunc(text, rubystr.IsSpace)
 		case "":
 			_, end = utf8.DecodeRuneInString(text)
 		}

@@ -9,14 +9,7 @@ import (
 
 const contentKey = "content"
 
-func blank(s string) bool {
-	for i := range len(s) {
-		if !rubystr.IsSpace(s[i]) {
-			return false
-		}
-	}
-	return true
-}
+func blank(s string) bool { return rubystr.TrimSpace(s) == "" }
 
 // collapse makes a value of an element, as Ruby's XmlSimple does.
 func (f *filter) collapse(a *event.Arena, n *node) event.Value {
@@ -53,7 +46,8 @@ func (f *filter) collapse(a *event.Arena, n *node) event.Value {
 		}
 		return o.Value()
 	}
-	if f.gather(a, o, n); hasText {
+	f.gather(a, o, n)
+	if hasText {
 		o.Set(a, contentKey, mixedContent(a, n))
 	}
 	if list, ok := anonymousArray(o); ok {

@@ -24,12 +24,13 @@ func Spec() plugin.Spec { return load.DefinePredicate("ifelse", doc, newPredicat
 type predicate []*cond.Condition
 
 func newPredicate(_ Options, env *plugin.Env) (load.Predicate, error) {
+	site := load.SiteOf(env)
 	options := cond.Options{
-		SupportEscapes: load.SiteOf(env).SupportEscapes, Expand: load.SiteOf(env).Variables.Expand,
+		SupportEscapes: site.SupportEscapes, Expand: site.Variables.Expand,
 		MaxNesting: env.Limits.Nesting, RegexSteps: env.Limits.RegexSteps,
 	}
-	p := make(predicate, len(load.SiteOf(env).Vertex.Arms))
-	for i, arm := range load.SiteOf(env).Vertex.Arms {
+	p := make(predicate, len(site.Vertex.Arms))
+	for i, arm := range site.Vertex.Arms {
 		if arm.Condition == graph.Else {
 			continue
 		}
@@ -42,7 +43,7 @@ func newPredicate(_ Options, env *plugin.Env) (load.Predicate, error) {
 			continue
 		}
 		for _, read := range p[i].Reads {
-			load.SiteOf(env).ReadsAt(arm.At(read.Offset), read.Field)
+			site.ReadsAt(arm.At(read.Offset), read.Field)
 		}
 	}
 	return p, nil
