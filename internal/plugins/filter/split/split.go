@@ -76,12 +76,15 @@ func (f *filter) cut(text string) pieces {
 		if text == "" {
 			return event.Null(), false
 		}
-		end, gap := strings.Index(text, f.Terminator), len(f.Terminator)
+		var end int
+		gap := len(f.Terminator)
 		switch f.Terminator {
 		case " ":
 			end = strings.IndexFunc(text, rubystr.IsSpace)
 		case "":
 			_, end = utf8.DecodeRuneInString(text)
+		default:
+			end = strings.Index(text, f.Terminator)
 		}
 		if end < 0 {
 			end, gap = len(text), 0

@@ -31,6 +31,18 @@ func TestSplit(t *testing.T) {
 	)
 }
 
+// BenchmarkTabs cuts at white space a text that has no space in it.
+func BenchmarkTabs(b *testing.B) {
+	text := strings.Repeat("a\t", 100_000)
+	f := filter{Options{Terminator: " "}}
+	for b.Loop() {
+		next := f.cut(text)
+		for more := true; more; {
+			_, more = next()
+		}
+	}
+}
+
 func TestCopiesShareALongArray(t *testing.T) {
 	w := plugintest.NewWorker(t, plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"field":"l","target":"t"}`))
 	out := w.Run(plugintest.Events(t, `{"l":[`+strings.Repeat("1,", 999)+`2]}`))
