@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -92,10 +93,18 @@ func (d *dictionary) prepare(o *Options, limits plugin.Limits, problems *plugin.
 	}
 }
 
-func (d *dictionary) find(a *event.Arena, key string) (event.Value, bool, error) {
+// session is one batch's use of a dictionary.
+type session struct {
+	*dictionary
+	growth load.Growth // what replacing has added to the current event
+}
+
+func (d *session) find(a *event.Arena, key string) (event.Value, bool, error) {
 	switch {
 	case d.lengths != nil:
-		if text := d.replace(a, key); text != key {
+		if text, err := d.replace(a, key); err != nil {
+			return event.Null(), false, err
+		} else if text != key {
 			return event.String(text), true, nil
 		}
 	case d.patterns != nil:
@@ -128,7 +137,7 @@ func (d *dictionary) match(key string) (event.Value, bool, error) {
 }
 
 // replace replaces the keys in s from left to right. Of several at one place, the first written wins.
-func (d *dictionary) replace(a *event.Arena, s string) string {
+func (d *session) replace(a *event.Arena, s string) (string, error) {
 	out := make([]byte, 0, 512)
 	for s != "" {
 		first := len(d.entries)
@@ -142,7 +151,12 @@ func (d *dictionary) replace(a *event.Arena, s string) string {
 		}
 		n := 0
 		if first < len(d.entries) {
-			out, n = append(out, d.entries[first].value.Text()...), len(d.entries[first].key)
+			value := d.entries[first].value.Text()
+			n = len(d.entries[first].key)
+			if err := d.growth.Add(len(value) - n); err != nil {
+				return "", err
+			}
+			out = append(out, value...)
 		}
 		if n == 0 {
 			_, n = utf8.DecodeRuneInString(s)
@@ -153,5 +167,5 @@ func (d *dictionary) replace(a *event.Arena, s string) string {
 	if i, ok := d.index[""]; ok {
 		out = append(out, d.entries[i].value.Text()...)
 	}
-	return a.Text(out)
+	return a.Text(out), nil
 }

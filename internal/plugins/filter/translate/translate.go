@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/text/refresh"
 	"github.com/sluice/sluice/plugin"
 )
@@ -41,15 +42,17 @@ type filter struct {
 	Options
 	*refresh.File[dictionary]
 	inPlace, override bool
-	update            func(*event.Event, *dictionary) (matched bool, err error)
+	eventBytes        int
+	update            func(*event.Event, *session) (matched bool, err error)
 }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if o.Target.IsZero() {
 		o.Target = event.MustPath(env.Pick("translation", o.Source.String()))
 	}
-	f := &filter{Options: o, inPlace: o.Source.String() == o.Target.String()}
-	if f.override = f.inPlace; o.Override != nil {
+	f := &filter{Options: o, inPlace: o.Source.String() == o.Target.String(), eventBytes: env.Limits.EventBytes}
+	f.override = f.inPlace
+	if o.Override != nil {
 		f.override = *o.Override
 	}
 	if f.inPlace && !f.override {
@@ -90,15 +93,18 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
-	d := f.Value()
+	d := &session{f.Value(), load.Growth{Limit: f.eventBytes}}
 	for e := range b.All() {
+		d.growth.Reset()
 		matched, err := f.update(e, d)
 		if matched && err == nil {
 			err = b.Decorate(e)
 		}
-		if errors.Is(err, regex.ErrTimeout) {
+		switch {
+		case err == nil:
+		case errors.Is(err, regex.ErrTimeout), errors.Is(err, event.TooLarge(f.eventBytes)):
 			b.Fail(e, err, plugin.FilterFailureTag)
-		} else if err != nil {
+		default:
 			b.Fail(e, err) // Logstash logs this, and has no tag for it
 		}
 	}
@@ -106,7 +112,7 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 }
 
 // translate returns the value for the key, or else the fallback if there is one.
-func (f *filter) translate(e *event.Event, d *dictionary, key event.Value) (event.Value, bool, error) {
+func (f *filter) translate(e *event.Event, d *session, key event.Value) (event.Value, bool, error) {
 	v, found, err := d.find(e.Arena(), key.Text())
 	if found || err != nil || f.Fallback == nil {
 		return v, found, err
@@ -120,14 +126,15 @@ func (f *filter) source(e *event.Event) (event.Value, bool) {
 	return v, ok && (f.override || !e.Has(f.Target))
 }
 
-func (f *filter) single(e *event.Event, d *dictionary) (bool, error) {
+func (f *filter) single(e *event.Event, d *session) (bool, error) {
 	key, ok := f.source(e)
 	if !ok {
 		return false, nil
 	}
 	if key.Kind() == event.KindArray {
 		items := key.Items()
-		if key = event.Null(); len(items) > 0 {
+		key = event.Null()
+		if len(items) > 0 {
 			key = items[0]
 		}
 	}
@@ -138,7 +145,7 @@ func (f *filter) single(e *event.Event, d *dictionary) (bool, error) {
 	return found || f.inPlace, err
 }
 
-func (f *filter) values(e *event.Event, d *dictionary) (bool, error) {
+func (f *filter) values(e *event.Event, d *session) (bool, error) {
 	source, ok := f.source(e)
 	if !ok {
 		return false, nil
@@ -165,7 +172,7 @@ func (f *filter) values(e *event.Event, d *dictionary) (bool, error) {
 	return matched, e.Set(f.Target, e.Arena().Array(results...))
 }
 
-func (f *filter) objects(e *event.Event, d *dictionary) (bool, error) {
+func (f *filter) objects(e *event.Event, d *session) (bool, error) {
 	list, ok := e.Get(f.IterateOn)
 	matched := ok && f.inPlace
 	for i := range list.Items() {

@@ -32,6 +32,15 @@ func TestInline(t *testing.T) {
 	)
 }
 
+func TestReplacingStopsAtTheEventLimit(t *testing.T) {
+	l := plugintest.NewLoader(t, Spec())
+	l.Host.Limits.EventBytes = 10
+	w := plugintest.NewWorker(t, plugintest.Start(t, l, `{"source":"v","target":"v","iterate_on":"v","exact":false,"dictionary":{"a":"123456"}}`))
+	out := w.Run(plugintest.Events(t, `{"v":["aaa"]}`, `{"v":["aa","a"]}`, `{"v":["aa"]}`))
+	plugintest.WantEvents(t, out,
+		`{"v":["aaa"],"tags":["_filterfailure"]}`, `{"v":["aa","a"],"tags":["_filterfailure"]}`, `{"v":["123456123456"]}`)
+}
+
 func withFile(t testing.TB, name, content, more string) (path, options string) {
 	path = filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {

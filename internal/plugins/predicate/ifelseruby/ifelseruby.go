@@ -36,7 +36,7 @@ func newPredicate(_ Options, env *plugin.Env) (load.Predicate, error) {
 }
 
 func compile(arm graph.Arm, env *plugin.Env) *ruby.Program {
-	program, err := ruby.Compile(arm.Condition, ruby.Options{Predicate: true, RegexSteps: env.Limits.RegexSteps})
+	program, err := ruby.Compile(arm.Condition, ruby.Options{Predicate: true, RegexSteps: env.Limits.RegexSteps, EventBytes: env.Limits.EventBytes})
 	if err != nil {
 		code := plugin.CodeSyntax
 		if err.Lacks != "" {

@@ -1,8 +1,10 @@
 package ifelseruby
 
 import (
+	"errors"
 	"testing"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/load/loadtest"
@@ -13,10 +15,14 @@ import (
 const quirk = "value = event['[response]'] && value ? value > 399 : false"
 
 func loaded(t *testing.T, condition string) (load.Predicate, plugin.Problems) {
+	return loadedBy(t, plugintest.NewLoader(t, Spec()), condition)
+}
+
+func loadedBy(t *testing.T, l *plugintest.Loader, condition string) (load.Predicate, plugin.Problems) {
 	var problems plugin.Problems
 	v := loadtest.Vertex(t, Spec(), `{}`)
 	v.Arms = []graph.Arm{{Condition: condition, Pos: plugin.Pos{File: "g.yaml", Line: 4, Column: 10}}, {Condition: graph.Else}}
-	if in := loadtest.Of(plugintest.NewLoader(t, Spec())).Load(v, &problems); in != nil {
+	if in := loadtest.Of(l).Load(v, &problems); in != nil {
 		return in.Plugin.(load.Predicate), problems
 	}
 	return nil, problems
@@ -44,6 +50,18 @@ func TestConditions(t *testing.T) {
 		if got, err := p.Test(0, e); got != c.want || (err != nil) != c.raises {
 			t.Errorf("%s on %s = %v, %v", c.condition, c.event, got, err)
 		}
+	}
+}
+
+func TestAConditionKeepsToTheEventLimit(t *testing.T) {
+	l := plugintest.NewLoader(t, Spec())
+	l.Host.Limits.EventBytes = 1000
+	p, _ := loadedBy(t, l, "('x' * event['n']).length > 0")
+	if got, err := p.Test(0, plugintest.Events(t, `{"n":1000}`)[0]); !got || err != nil {
+		t.Errorf("at the limit: %v, %v", got, err)
+	}
+	if got, err := p.Test(0, plugintest.Events(t, `{"n":1001}`)[0]); got || !errors.Is(err, event.TooLarge(1000)) {
+		t.Errorf("past the limit: %v, %v", got, err)
 	}
 }
 
