@@ -38,7 +38,7 @@ func TestJSONThatWouldNotFitInMemoryKeepsItsText(t *testing.T) {
 		"filter": `input { stdin {} } filter { json { source => message } }`,
 		"codec":  `input { stdin { codec => json_lines } }`,
 	} {
-		for limit, fits := range map[string]bool{"1mb": false, "2mb": true} {
+		for limit, fits := range map[string]bool{"2mb": false, "4mb": true} {
 			got := output(t, list+"\n", "run", "--limits.memory", limit, "-e", config+` output { stdout { codec => json_lines } }`)
 			if strings.Contains(got, "_jsonparsefailure") == fits || !strings.Contains(got, strings.Repeat("1,", 6000)) {
 				t.Errorf("%s within %s: %.100s", name, limit, got)

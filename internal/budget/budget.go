@@ -223,6 +223,17 @@ func (a *Account) Release(bytes int) {
 // Spent reports whether Reserve would wait.
 func (a *Account) Spent() bool { return !a.TryReserve(0) }
 
+// Overdrawn reports whether the holders together have more than the whole budget.
+func (a *Account) Overdrawn() bool {
+	if a == nil {
+		return false
+	}
+	b := a.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.held[Reading]+b.held[Events]+b.held[Working]+b.held[State] > b.limit
+}
+
 // Share returns the bytes that all the accounts of this one's use may hold together, for sizing a
 // buffer or a cache.
 func (a *Account) Share() int {

@@ -105,6 +105,10 @@ const takeRetry = time.Second
 // is little time left.
 const sweepSize = 1 << 14
 
+// overdrawnSize is the batch while the budget is overdrawn. Every stage may always have one batch,
+// so with very many pipelines those must be small.
+const overdrawnSize = 8
+
 // run works until the queue ends. It is a job.
 func (w *worker) run() bool {
 	st := w.stage
@@ -116,6 +120,8 @@ func (w *worker) run() bool {
 		limit := st.BatchSize
 		if w.pipeline.filtering.Err() != nil {
 			limit = max(limit, sweepSize)
+		} else if st.memory.Overdrawn() {
+			limit = min(limit, overdrawnSize)
 		}
 		_ = st.memory.Reserve(w.pipeline.working, 0) // an abandoned pipeline only sets events aside
 		var err error

@@ -23,7 +23,7 @@ func Make(bytes int) {
 // hold several copies at once. Calling it for the first event of a batch is enough, since the engine
 // gives the largest events a batch of their own.
 func Grow(dst []byte, e *event.Event) []byte {
-	if e.Size() < Large {
+	if bytes := e.Size(); bytes < Large || bytes <= cap(dst)-len(dst) {
 		return dst
 	}
 	const spare = 64 << 10 // for what goes around it, and what an encoder asks for beyond its need
