@@ -170,11 +170,7 @@ func copies(events []*event.Event) []*event.Event {
 	arena := new(event.Arena)
 	copied := make([]*event.Event, len(events))
 	for i, e := range events {
-		var metadata *event.Object
-		if e.Metadata() != nil {
-			metadata = e.Metadata().Value().Clone(arena).Object()
-		}
-		copied[i] = event.Restore(arena, e.Root().Value().Clone(arena).Object(), metadata)
+		copied[i] = e.Copy(arena)
 	}
 	return copied
 }

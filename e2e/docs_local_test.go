@@ -85,7 +85,7 @@ func (p part) takesNoAddress() bool {
 
 // isLocal reports whether the part is known to stay on this machine.
 func (p part) isLocal() bool {
-	return p.spec.Traits.Has(plugin.Pure|plugin.Finite) || p.listens() || p.takesNoAddress() || p.required() == "path"
+	return p.spec.Traits.Has(plugin.Pure|plugin.Finite|plugin.Local) || p.listens() || p.takesNoAddress() || p.required() == "path"
 }
 
 // usesCollector reports whether its address is that of the server which a desk sets up.

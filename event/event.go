@@ -129,15 +129,22 @@ func (ops) Cut(events []*Event, count, limit int) (n, bytes int) {
 	return n, bytes
 }
 
-// Clone returns an independent copy, from a, that takes a further share of e's acknowledgement.
+// Clone is Copy for an event that goes on in the pipeline: it takes a further share of e's
+// acknowledgement, which is withheld until the clone has ended too.
 func (e *Event) Clone(a *Arena) *Event {
+	c := e.Copy(a)
+	c.seq, c.sub, c.ack = e.seq, e.sub, e.ack
+	c.ack.retain(1)
+	return c
+}
+
+// Copy returns an independent copy, from a, which has no part in e's acknowledgement.
+func (e *Event) Copy(a *Arena) *Event {
 	c := a.newEvent()
 	c.root.cloneFrom(a, &e.root, 2)
 	if e.meta != nil {
 		c.meta = e.meta.Value().Clone(a).Object()
 	}
-	c.seq, c.sub, c.ack = e.seq, e.sub, e.ack
-	c.ack.retain(1)
 	return c
 }
 

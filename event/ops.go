@@ -8,7 +8,7 @@ type ops struct{}
 var engine ops
 
 // Private is for Sluice's own engine, which alone can make a Key.
-func Private(private.Key) ops { return engine } //nolint:revive // the type is unexported to keep its methods out of the API
+func Private(private.Key) ops { return engine }
 
 // MoveTo makes a the arena of an event that comes from another batch.
 func (ops) MoveTo(e *Event, a *Arena) { e.arena = a }

@@ -15,7 +15,7 @@ type runner struct{ Batch }
 var eventOps = event.Private(private.Key{})
 
 // Private is for Sluice's own engine, which alone can make a Key.
-func Private(_ private.Key, a *event.Arena, ordered bool, room int) *runner { //nolint:revive // the type is unexported to keep its methods out of the API
+func Private(_ private.Key, a *event.Arena, ordered bool, room int) *runner {
 	return &runner{Batch{Arena: a, ordered: ordered, room: room}}
 }
 

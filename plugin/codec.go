@@ -15,7 +15,7 @@ type Codec interface {
 // Decoder reads one stream, on one goroutine at a time. It never fails: what it cannot read
 // becomes an event with a failure tag.
 type Decoder interface {
-	// Decode adds to b the events that data completes. They may point into data (see textview.Of).
+	// Decode adds to b the events that data completes. They may point into data.
 	// For a codec with no framing of its own, data is one whole message. If b has a Drain, some of
 	// the events may have gone there when Decode returns.
 	Decode(b *event.Batch, data string)

@@ -27,11 +27,13 @@ const (
 	// Finite marks an input that can end by itself, and reads nothing but what the process was
 	// given. It counts only in the Spec.
 	Finite
+	// Local marks an input that takes nothing from other programs, such as a timer.
+	Local
 	// AwaitsAcks marks an input whose senders wait until their events are safe.
 	AwaitsAcks
 )
 
-var traitNames = [...]string{"Pure", "ReadOnly", "Holds", "NeedsOrder", "SharesState", "Finite", "AwaitsAcks"}
+var traitNames = [...]string{"Pure", "ReadOnly", "Holds", "NeedsOrder", "SharesState", "Finite", "Local", "AwaitsAcks"}
 
 // Has reports whether t has any of the given traits.
 func (t Traits) Has(some Traits) bool { return t&some != 0 }

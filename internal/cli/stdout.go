@@ -48,6 +48,6 @@ func (s *pipedStdout) Write(data []byte) (int, error) {
 // servesOthers reports whether a pipeline has events from elsewhere than stdin or this process.
 func servesOthers(p supervisor.Status) bool {
 	return slices.ContainsFunc(p.Pipeline.Nodes, func(n *engine.Node) bool {
-		return n.Remote() || n.Kind() == plugin.KindInput && !n.Traits.Has(plugin.Finite) && n.Addresses == nil && n.Spec.Name != "heartbeat"
+		return n.Remote() || n.Kind() == plugin.KindInput && !n.Traits.Has(plugin.Finite|plugin.Local)
 	})
 }

@@ -91,7 +91,7 @@ func (in *Instance) NewDecoder() plugin.Decoder {
 }
 
 var traitsOf = map[plugin.Kind]plugin.Traits{
-	plugin.KindInput:     plugin.Finite | plugin.AwaitsAcks,
+	plugin.KindInput:     plugin.Finite | plugin.Local | plugin.AwaitsAcks,
 	plugin.KindFilter:    plugin.Pure | plugin.ReadOnly | plugin.Holds | plugin.NeedsOrder | plugin.SharesState,
 	plugin.KindCodec:     plugin.Pure,
 	plugin.KindPredicate: plugin.Pure,

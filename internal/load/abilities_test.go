@@ -53,3 +53,13 @@ func TestImpossiblePluginsAreRefusedAtLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestAFaultInAPluginsOwnCodeIsAProblem(t *testing.T) {
+	type options struct {
+		Count uint8 `opt:"count"`
+	}
+	spec := plugin.DefineFilter("odd", "", func(options, *plugin.Env) (plugin.Filter, error) { panic("oops") })
+	for written, want := range map[string]string{`{}`: "oops", `{"count":1}`: "unsupported type uint8"} {
+		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, spec), written), plugin.CodeUnsupported, want)
+	}
+}

@@ -144,20 +144,25 @@ func (l *Loader) build(spec plugin.Spec, env *Site, written []graph.Entry, start
 		}
 	}
 	decorations := shared.Addr().Interface().(commonOptions).settle(env)
-	for i := range ownOptions {
-		l.fill(spec, env, &ownOptions[i], own)
-	}
 	var built any
-	if *env.skipped != "" {
-		built = struct{}{}
-	} else if !failed() {
-		var err error
-		built, err = construct(own.Interface(), env.public())
-		if err != nil {
-			env.Errorf(plugin.CodeInvalidOption, env.pos, "%s: %v", spec.Name, err)
-		} else if !failed() && *env.skipped == "" {
-			env.adopt(spec, built)
+	panicked, err := private.Guard(func() (err error) {
+		for i := range ownOptions {
+			l.fill(spec, env, &ownOptions[i], own)
 		}
+		if *env.skipped == "" && !failed() {
+			built, err = construct(own.Interface(), env.public())
+		}
+		return err
+	})
+	switch {
+	case panicked:
+		env.Errorf(plugin.CodeUnsupported, env.pos, "the %s %s cannot be used: %v", spec.Name, spec.Kind, err)
+	case err != nil:
+		env.Errorf(plugin.CodeInvalidOption, env.pos, "%s: %v", spec.Name, err)
+	case *env.skipped != "":
+		built = struct{}{}
+	case !failed():
+		env.adopt(spec, built)
 	}
 	*env.Problems = append(*env.Problems, unknown...)
 	if failed() {

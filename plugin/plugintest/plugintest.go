@@ -26,11 +26,11 @@ import (
 // the values of plugin.Share in common.
 type Loader struct {
 	// Host is what the plugin finds in its Env. A test may change its fields before it loads.
-	Host *plugin.Host
-	hidden
+	Host   *plugin.Host
+	hidden //nolint:unused // loadtest.Of calls its method
 }
 
-type hidden = loadtest.Hidden
+type hidden = loadtest.Hidden //nolint:unused // it keeps the embedded field unexported
 
 // NewLoader returns a loader for the spec, with ECS off and a data folder of its own. The others
 // are what its options may name, such as codecs; sluice.Builtins returns Sluice's own.

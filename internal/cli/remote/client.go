@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluice/sluice/internal/api"
 	"github.com/sluice/sluice/internal/cli/screen"
+	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/text/textfile"
 )
 
@@ -57,8 +58,7 @@ func New(o Options) (*Client, error) {
 	case o.CA != "" && base.Scheme != "https":
 		return nil, errors.New("--ca needs a --url that starts with https://")
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.ResponseHeaderTimeout = timeout
+	transport := httpclient.Transport{ConnectTimeout: timeout, SocketTimeout: timeout}.New()
 	if o.CA != "" {
 		pem, err := textfile.Read(o.CA)
 		if err != nil {

@@ -63,6 +63,9 @@ func TestEveryExampleFits(t *testing.T) {
 	}
 	files, _ := filepath.Glob("../../../examples/*/*")
 	for _, file := range files {
+		if strings.Contains(file, "custom") { // which has plugins of its own
+			continue
+		}
 		if data, _ := os.ReadFile(file); strings.HasSuffix(file, ".conf") || strings.Contains("\n"+string(data), "\ngraph:") {
 			check(file, string(data))
 		}

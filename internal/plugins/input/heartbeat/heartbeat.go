@@ -23,7 +23,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineInput("heartbeat", doc, newInput) }
+func Spec() plugin.Spec { return plugin.DefineInput("heartbeat", doc, newInput).With(plugin.Local) }
 
 type input struct {
 	Options

@@ -23,7 +23,7 @@ func Spec(b *bus.Bus) plugin.Spec {
 	return plugin.DefineInput("pipeline", doc, func(o Options, env *plugin.Env) (plugin.Input, error) {
 		load.SiteOf(env).Hooks.Addresses = []string{o.Address}
 		return input{b, o.Address}, nil
-	})
+	}).With(plugin.Local)
 }
 
 type input struct {
