@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -144,11 +145,20 @@ func (d *daemon) dial(port string) (conn net.Conn) {
 	return conn
 }
 
-// takenPort returns a loopback port that is in use until free is called.
+// portsTried counts the ports that takenPort has tried.
+var portsTried atomic.Int32
+
+// takenPort returns a loopback port that is in use until free is called. No other test gets it, and
+// it is below those that the system hands out, so nothing takes it by chance after that.
 func takenPort(t *testing.T) (port string, free func()) {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	const first, count = 20_000, 10_000
+	var l net.Listener
+	for err := error(nil); l == nil; {
+		tried := int(portsTried.Add(1))
+		if tried > count {
+			t.Fatal("no port is free: ", err)
+		}
+		l, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(first+(os.Getpid()+tried)%count))
 	}
 	free = func() { l.Close() }
 	t.Cleanup(free)

@@ -31,7 +31,6 @@ func (d *Decorations) orNil() *Decorations {
 
 func compileAddField(env *Site, written plugin.Map[event.PathTemplate, event.Value]) plugin.Map[event.PathTemplate, []event.Template] {
 	var fields plugin.Map[event.PathTemplate, []event.Template]
-	hashed := len(written) > 1 && graph.Find(env.written, "add_field").Value.Kind == graph.Map
 	for _, f := range written {
 		if f.Value.IsNull() {
 			env.Warnf(plugin.CodeSuspicious, env.Within("add_field", f.Key.String()), "add_field has no value for %q, so it adds nothing", f.Key.String()).
@@ -41,7 +40,7 @@ func compileAddField(env *Site, written plugin.Map[event.PathTemplate, event.Val
 		fields = append(fields, plugin.Pair[event.PathTemplate, []event.Template]{Key: f.Key, Value: values})
 		for _, t := range values {
 			for _, read := range t.Fields() {
-				if hashed && slices.ContainsFunc(written, func(other plugin.Pair[event.PathTemplate, event.Value]) bool {
+				if slices.ContainsFunc(written, func(other plugin.Pair[event.PathTemplate, event.Value]) bool {
 					return other.Key.Static().Equal(read) && !f.Key.Static().Equal(read)
 				}) {
 					env.WarnOrder("add_field", f.Key.String(), read.String())

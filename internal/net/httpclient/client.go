@@ -73,7 +73,7 @@ const (
 // New returns a client. It opens no connection.
 func New(s Settings) *Client {
 	s.MaxResponseBytes = cmp.Or(s.MaxResponseBytes, plugin.DefaultLimits().DecompressedBytes)
-	c := &Client{settings: s, transport: s.Transport.New()}
+	c := &Client{settings: s, transport: s.New()}
 	if s.Cookies {
 		c.jar, _ = cookiejar.New(nil) // never fails
 	}

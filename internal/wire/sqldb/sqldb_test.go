@@ -11,7 +11,8 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-var spec = plugin.Define(plugin.KindFilter, "db", "", func(o Options, env *plugin.Env) (*DB, error) { return o.New(env, time.FixedZone("", 3600)), nil })
+// spec is of the one kind for which the loader asks no methods.
+var spec = plugin.Define(plugin.KindQueue, "db", "", func(o Options, env *plugin.Env) (*DB, error) { return o.New(env, time.FixedZone("", 3600)), nil })
 
 func TestBinding(t *testing.T) {
 	values := plugintest.Value(t, `["'",[1,5000000000,1.5,true,null],[]]`).Items()

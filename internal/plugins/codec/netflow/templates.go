@@ -98,7 +98,7 @@ func newTemplates(c *codec, env *plugin.Env) (_ *templates, err error) {
 		}
 	case env.DataDir != "":
 		ts.path = filepath.Join(env.DataDir, "netflow", store.Name(env.PipelineID), store.Name(env.ID), cacheFile)
-		if info, err := os.Stat(ts.path); err != nil || time.Since(info.ModTime()) > c.CacheTTL {
+		if info, _ := os.Stat(ts.path); info == nil || time.Since(info.ModTime()) > c.CacheTTL {
 			break // an exporter may have given the ids to other templates since
 		}
 		if err := ts.load(); err != nil {

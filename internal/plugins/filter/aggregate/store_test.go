@@ -150,7 +150,9 @@ func storeScenarios(t *testing.T, suffix string) {
 		m := newMachine(t).boot(both...)
 		acked, _ := m.offer(0, `{"id":1}`)
 		m.send(1, `{"id":1}`, `{"id":1,"n":2}`)
-		<-acked
+		if err := <-acked; err != nil {
+			t.Error(err)
+		}
 		m.crash()
 		m.boot(both...).acknowledge(1, `{"id":1}`)
 		if m.workers[1].Matched != 1 {

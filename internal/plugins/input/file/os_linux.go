@@ -16,7 +16,7 @@ func writersOf(f *os.File) writers {
 	if unix.Fstatfs(int(fd), &system) != nil {
 		return unknownWriters
 	}
-	switch uint32(system.Type) { //nolint:unconvert // the type differs between processors
+	switch uint32(system.Type) {
 	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC, unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC:
 		return unknownWriters // they may be on another machine
 	}

@@ -85,7 +85,7 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 // poll fails only if the sink does. It waits for as much memory as the last response took.
 func (in *input) poll(ctx context.Context, r *request, sink plugin.Sink) error {
 	if in.memory.Reserve(ctx, r.lastBytes) != nil {
-		return nil //nolint:nilerr // stopping is no failure
+		return nil // stopping is no failure
 	}
 	defer in.memory.Release(r.lastBytes)
 	start := time.Now()
