@@ -165,7 +165,7 @@ linters:
           <<: *layer
           files: ["${base-path}/internal/cli/**"]
           allow: [&cli github.com/sluice/sluice/internal/cli, *budget, *spelling, *event, *store, *eventops, *plugin, *graph, *load,
-            *text, *config, *monitor, *delivery, *engine, *trial, *supervisor, *ui, *api]
+            *text, *net, *config, *monitor, *delivery, *engine, *trial, *supervisor, *ui, *api]
         sluice:
           <<: *layer
           files: ["${base-path}/*.go"]

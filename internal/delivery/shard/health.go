@@ -202,9 +202,10 @@ func (g *Group) judge(l lease, r report, now time.Time) {
 		}
 	case r.delivered > 0 || r.throttled != nil:
 		m.strikes = 0
-		if m.state == probing {
+		switch m.state {
+		case probing:
 			m.restore(now)
-		} else if m.state == healthy {
+		case healthy:
 			m.ejections = 0
 		}
 		if r.throttled == nil && r.failure == nil {
