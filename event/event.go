@@ -11,12 +11,13 @@ import (
 // Event is one record: its fields, its metadata (which outputs do not write), and its share of
 // an acknowledgement.
 type Event struct {
-	root  Object
-	meta  *Object
-	arena *Arena
-	ack   *ack
-	seq   int
-	sub   *string // orders the children of one event; see Follow
+	root   Object
+	meta   *Object
+	arena  *Arena
+	ack    *ack
+	seq    int32
+	weight int32   // its size when it was last weighed, or 0
+	sub    *string // orders the children of one event; see Follow
 }
 
 // newEventWidth leaves room for what inputs usually add: message, host and event.
@@ -108,32 +109,11 @@ func (e *Event) Size() int {
 	return n
 }
 
-// Size returns the sum of the events' sizes.
-func (ops) Size(events []*Event) (bytes int) {
-	for _, e := range events {
-		bytes += e.Size()
-	}
-	return bytes
-}
-
-// Cut returns how many of the events, which must not be none, make a part of at most count events
-// and limit bytes, and their size. An event that is larger is a part by itself.
-func (ops) Cut(events []*Event, count, limit int) (n, bytes int) {
-	for _, e := range events[:min(count, len(events))] {
-		size := e.Size()
-		if n > 0 && bytes+size > limit {
-			break
-		}
-		n, bytes = n+1, bytes+size
-	}
-	return n, bytes
-}
-
 // Clone is Copy for an event that goes on in the pipeline: it takes a further share of e's
 // acknowledgement, which is withheld until the clone has ended too.
 func (e *Event) Clone(a *Arena) *Event {
 	c := e.Copy(a)
-	c.seq, c.sub, c.ack = e.seq, e.sub, e.ack
+	c.seq, c.sub, c.ack, c.weight = e.seq, e.sub, e.ack, e.weight
 	c.ack.retain(1)
 	return c
 }
@@ -152,7 +132,7 @@ func (e *Event) Copy(a *Arena) *Event {
 // batch that it takes.
 func (ops) Adopt(a *Arena, events []*Event) {
 	for i, e := range events {
-		e.arena, e.seq, e.sub = a, i, nil
+		e.arena, e.seq, e.sub = a, int32(i), nil
 	}
 }
 
@@ -182,7 +162,7 @@ func (e *Event) subOrder() string {
 // CompareOrder compares two events of one batch by their place in the input.
 func (ops) CompareOrder(a, b *Event) int {
 	if a.seq != b.seq {
-		return a.seq - b.seq
+		return int(a.seq - b.seq)
 	}
 	return cmp.Compare(a.subOrder(), b.subOrder())
 }

@@ -61,7 +61,7 @@ func (o *scripted) deliver(t *testing.T, names string) (took time.Duration, heal
 				}
 				return nil
 			}})
-		s.ReserveBytes(events, eventops.Size(events)).Run()
+		s.ReserveBytes(events, eventops.Weigh(events)).Run()
 		if s.Wait(); !acked {
 			t.Error("the events were not acknowledged")
 		}

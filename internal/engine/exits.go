@@ -16,13 +16,14 @@ import (
 // is left to the caller, for when it holds nothing else.
 func (w *worker) handOver(now time.Duration) (last *Node, inline *delivery.Flight) {
 	st, final := w.stage, len(w.paused) == 0
-	w.charge(eventops.Allocated(&w.arena))
+	grown := eventops.Allocated(&w.arena)
+	w.charge(grown)
 	var waiting []int
 	for i := range w.exits.drain {
 		n, events := w.pipeline.Nodes[i], w.inbox[i]
 		n.Counters.Busy.Start(now)
 		for len(events) > 0 {
-			count, bytes := eventops.Cut(events, st.BatchSize, st.batchBytes)
+			count, bytes := eventops.Cut(events, st.BatchSize, st.batchBytes, grown)
 			if !final && count == len(events) && count < st.BatchSize {
 				waiting = append(waiting, i)
 				break

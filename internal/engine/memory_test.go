@@ -59,8 +59,8 @@ func TestAnEventThatMultipliesGoesOnInPartsAndInOrder(t *testing.T) {
 		r.memory, r.hook = budget.New(1<<20), withPieces(3000, c.pad, c.asText)
 		sends := 0
 		r.send = func(_ context.Context, _ string, events []*event.Event, _ *plugin.Results) error {
-			if sends++; len(events) > 125 || len(events) > 1 && eventops.Size(events) > minBatchBytes {
-				t.Errorf("%+v: an output got %d events of %d bytes", c, len(events), eventops.Size(events))
+			if sends++; len(events) > 125 || len(events) > 1 && eventops.Weigh(events) > minBatchBytes {
+				t.Errorf("%+v: an output got %d events of %d bytes", c, len(events), eventops.Weigh(events))
 			}
 			return nil
 		}

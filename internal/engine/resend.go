@@ -175,7 +175,7 @@ func (p *Pipeline) resend(at entry, l *legacy) {
 	}
 	inParts := func(events []*event.Event) {
 		for len(events) > 0 {
-			count, bytes := eventops.Cut(events, p.Settings.BatchSize, minBatchBytes)
+			count, bytes := eventops.Cut(events, p.Settings.BatchSize, minBatchBytes, 0)
 			send(events[:count:count], bytes)
 			events = events[count:]
 		}

@@ -141,7 +141,7 @@ func (w *worker) run() bool {
 			continue
 		}
 		if st.Durable != nil { // a volatile queue's own charge lasts until the events end
-			w.charge(eventops.Size(events))
+			w.charge(eventops.Weigh(events))
 		}
 		st.Node.Counters.Out.Add(int64(len(events)))
 		if !w.process(entry{node: st.Node, past: true}, events) {

@@ -20,7 +20,7 @@ var (
 	Retain           = ops.Retain
 	Watch            = ops.Watch
 	Cut              = ops.Cut
-	Size             = ops.Size
+	Weigh            = ops.Weigh
 	AppendBinary     = ops.AppendBinary
 	AppendBinaryUpTo = ops.AppendBinaryUpTo
 	DecodeBinary     = ops.DecodeBinary

@@ -149,7 +149,7 @@ func (r *rig) push(batches int) {
 			r.sent++
 		}
 		r.mu.Unlock()
-		if f := r.sender.ReserveBytes(events, eventops.Size(events)); r.sender.Local() {
+		if f := r.sender.ReserveBytes(events, eventops.Weigh(events)); r.sender.Local() {
 			f.Run()
 		} else {
 			f.Go()

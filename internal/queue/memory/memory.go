@@ -94,7 +94,7 @@ func (q *memoryQueue) full() bool {
 
 func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
 	p := &push{events: events, unacked: len(events), awaited: events[0].Awaited()}
-	p.bytes = eventops.Size(events)
+	p.bytes = eventops.Weigh(events)
 	p.charged = p.bytes
 	if err := q.base.Reserve(ctx, p.charged); err != nil {
 		return err
