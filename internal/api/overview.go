@@ -106,7 +106,7 @@ func (p Pipeline) overview() PipelineOverview {
 				func(s *monitor.Sample) float64 { return s.Events.Working.Seconds() })["current"])
 		}
 		for _, s := range d.Shards {
-			v.Shards = append(v.Shards, ShardOverview(s))
+			v.Shards = append(v.Shards, ShardOverview{s.ID, s.State, s.Out, s.Failures, s.LastError})
 		}
 		o.Vertices = append(o.Vertices, v)
 	}
