@@ -19,6 +19,9 @@ type Output interface {
 }
 
 // Policy tells the engine how to drive an output. Zero fields take the engine's defaults.
+//
+// Unless an output is Local, the engine tunes how many calls of Send run at once and how many events
+// each gets, from how long they take and how they end. It works best if a call is one request.
 type Policy struct {
 	// Timeout is the deadline of one attempt (default 60 s); negative means none.
 	Timeout time.Duration
@@ -27,8 +30,14 @@ type Policy struct {
 	MaxAttempts int
 	// FirstBackoff doubles up to MaxBackoff between attempts (default 100 ms and 30 s).
 	FirstBackoff, MaxBackoff time.Duration
-	// InFlight multiplies the batches that may be under way at once (default 1), which is otherwise
-	// the number of workers. Where order is kept, each still waits for the one before it.
+	// MaxEvents is the most events that one call of Send may get, where the destination has such a
+	// limit. For a limit in bytes, return ErrTooLarge: the engine then keeps later batches smaller.
+	MaxEvents int
+	// MaxInFlight is the most calls of Send that may run at once, such as the size of a pool.
+	MaxInFlight int
+	// InFlight is for an output that writes several batches to one connection before the first is
+	// confirmed. It multiplies the batches that may be under way at the start (default 1), which is
+	// otherwise the number of workers. Where order is kept, each still waits for the one before it.
 	InFlight int
 	// Local marks an output that is bound by CPU rather than by a peer, such as a file. Its first
 	// attempt runs on the worker, while the events are still in that core's cache.
@@ -118,5 +127,8 @@ type ThrottledError struct {
 func (e *ThrottledError) Error() string { return e.Err.Error() }
 func (e *ThrottledError) Unwrap() error { return e.Err }
 
-// Throttled wraps err in a ThrottledError.
+// Throttled wraps err in a ThrottledError. It is how an output says that the destination is well but
+// has pushed back, as with HTTP 429 or Retry-After. The engine then sends less at once, and does not
+// eject a shard. Any other error that is retried, such as a timeout or HTTP 503, makes it send less
+// too, but also counts against the destination's health.
 func Throttled(err error, wait time.Duration) error { return &ThrottledError{err, wait} }

@@ -72,7 +72,7 @@ func (f *Flight) send(events []*event.Event) (v verdict) {
 		f.passage.Attach(&call.Results)
 	}
 	s.Sending.Start(monitor.Clock())
-	call.Make(s.ctx, s.Output, s.policy.Timeout)
+	call.Make(s.ctx, s.Output, s.policy.Timeout, &s.meter)
 	s.Sending.Stop()
 	if call.Clean() {
 		return verdict{delivered: events}
@@ -121,6 +121,7 @@ func (f *Flight) resolve(v *verdict, unresolved []*event.Event) bool {
 	}
 	s.Counters.Out.Add(int64(len(v.delivered)))
 	if len(v.dead) > 0 {
+		s.health.rejected(v.reasons[0])
 		s.Counters.Failed.Add(int64(len(v.dead)))
 		if n := s.rejected.Allow(len(v.dead)); n > 0 {
 			s.Log.Warn("events cannot be delivered", "events", n, "reason", v.reasons[0])

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/delivery/tune"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
 )
@@ -31,13 +32,30 @@ const (
 )
 
 // Make calls Send, under a deadline if timeout is positive. A panic becomes Err.
-func (c *Call) Make(ctx context.Context, o plugin.Output, timeout time.Duration) {
+func (c *Call) Make(ctx context.Context, o plugin.Output, timeout time.Duration, meter *tune.Meter) {
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
+	meter.Begin()
 	c.panicked, c.Err = private.Guard(func() error { return o.Send(ctx, c.Events, &c.Results) })
+	meter.End(c.result())
+}
+
+func (c *Call) result() (r tune.Result) {
+	if c.Clean() {
+		return r
+	}
+	for i := range c.Events {
+		fate, err := c.Fate(i)
+		_, throttled := errors.AsType[*plugin.ThrottledError](err)
+		r.Throttled = r.Throttled || throttled
+		if fate == Rejected {
+			r.Rejected++
+		}
+	}
+	return r
 }
 
 // Clean reports whether the output had nothing to say, so that every event is delivered.

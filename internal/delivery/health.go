@@ -18,13 +18,16 @@ type Health struct {
 	Failures int64
 	// LastError is the cause of the latest failure, and stays after a recovery.
 	LastError error
+	// Throttled says that the current run of failures is only requests to slow down.
+	Throttled bool
+	// LastRejection is why events were last dead-lettered.
+	LastRejection error
 }
 
 type health struct {
 	mu sync.Mutex
 	Health
 	back   chan struct{} // closed when an outage ends
-	outage bool          // the run of failures is more than throttling
 	logged bool
 	logs   notice.Limiter
 }
@@ -56,7 +59,7 @@ func (h *health) failed(err error, log *slog.Logger) {
 		h.FailingSince = time.Now()
 	}
 	_, throttled := errors.AsType[*plugin.ThrottledError](err)
-	h.Failures, h.LastError, h.outage = h.Failures+1, err, !throttled
+	h.Failures, h.LastError, h.Throttled = h.Failures+1, err, throttled
 	if n := h.logs.Allow(1); n > 0 {
 		h.logged = true
 		log.Warn("the output failed; its events are held and will be retried", "attempts", n, "error", err)
@@ -70,6 +73,12 @@ func (h *health) note(err error) {
 	h.Failures, h.LastError = h.Failures+1, err
 }
 
+func (h *health) rejected(reason error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.LastRejection = reason
+}
+
 func (h *health) succeeded(log *slog.Logger) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -80,9 +89,9 @@ func (h *health) succeeded(log *slog.Logger) {
 	if h.logged {
 		log.Info("the output works again", "after", down.Round(time.Millisecond))
 	}
-	if h.back != nil && h.outage && down >= minOutage {
+	if h.back != nil && !h.Throttled && down >= minOutage {
 		close(h.back)
 		h.back = nil
 	}
-	h.FailingSince, h.logged = time.Time{}, false
+	h.FailingSince, h.Throttled, h.logged = time.Time{}, false, false
 }

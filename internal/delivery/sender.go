@@ -23,6 +23,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/delivery/tune"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/plugin"
@@ -59,6 +60,7 @@ type Sender struct {
 	room     chan struct{}
 	running  sync.WaitGroup
 	health   health
+	meter    tune.Meter
 	spool    *Uploads // nil unless the output itself spools
 	rejected notice.Limiter
 
@@ -97,6 +99,9 @@ func (s *Sender) Health() Health {
 	}
 	return s.health.get().with(s.spool.Health())
 }
+
+// Traffic returns how the output is being driven.
+func (s *Sender) Traffic() monitor.Traffic { return s.meter.Traffic() }
 
 // ReserveBytes waits for room and for memory, and returns a flight that holds a copy of the slice;
 // the caller must then call Go or Run on it. After Abandon it returns nil, and the events stay the

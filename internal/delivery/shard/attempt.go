@@ -80,7 +80,7 @@ func (a *attempt) call(events []*event.Event) *delivery.Call {
 		passage := delivery.Passage{Room: a.passage.Room, Turn: a.turn, Notes: a.passage.Notes}
 		passage.Attach(&call.Results)
 	}
-	call.Make(a.ctx, a.member.Output, a.member.timeout)
+	call.Make(a.ctx, a.member.Output, a.member.timeout, &a.member.meter)
 	return call
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/delivery/tune"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -51,6 +52,7 @@ type member struct {
 	uploadStrikes int
 	cutOff        bool // ejected until an upload succeeds
 
+	meter    tune.Meter
 	inFlight int
 	limit    int // a lowered room, or 0
 	earned   int // successes towards raising limit

@@ -150,7 +150,7 @@ func (g *Group) Shards() []monitor.Shard {
 	g.refresh(time.Now())
 	var shards []monitor.Shard
 	for _, m := range g.members {
-		s := monitor.Shard{ID: m.ID, State: m.describe(), Out: m.out, Failures: m.failures}
+		s := monitor.Shard{ID: m.ID, State: m.describe(), Out: m.out, Failures: m.failures, Keyed: g.options.Strategy == Hash, Traffic: m.meter.Traffic()}
 		if m.lastError != nil {
 			s.LastError = m.lastError.Error()
 		}
