@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/kafka"
 	"github.com/sluice/sluice/internal/plugins/input/rabbitmq"
 	"github.com/sluice/sluice/internal/plugins/input/redis"
+	"github.com/sluice/sluice/internal/plugins/input/relp"
 	"github.com/sluice/sluice/internal/plugins/input/stdin"
 	"github.com/sluice/sluice/internal/plugins/input/syslog"
 	"github.com/sluice/sluice/internal/plugins/input/tcp"
@@ -23,6 +24,7 @@ import (
 
 func inputs() load.Catalog {
 	return load.Catalog{
+		beats.AgentSpec(),
 		beats.Spec(),
 		deadletterqueue.Spec(),
 		file.Spec(),
@@ -36,6 +38,7 @@ func inputs() load.Catalog {
 		httppoller.Spec(),
 		rabbitmq.Spec(),
 		redis.Spec(),
+		relp.Spec(),
 		stdin.Spec(),
 		syslog.Spec(),
 		tcp.Spec(),

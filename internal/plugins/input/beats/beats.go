@@ -41,6 +41,14 @@ var doc string
 // Spec describes the plugin.
 func Spec() plugin.Spec { return plugin.DefineInput("beats", doc, newInput).With(plugin.AwaitsAcks) }
 
+//go:embed agent.md
+var agentDoc string
+
+// AgentSpec describes the same input under the name that Elastic Agent's documentation uses.
+func AgentSpec() plugin.Spec {
+	return plugin.DefineInput("elastic_agent", agentDoc, newInput).With(plugin.AwaitsAcks)
+}
+
 type input struct {
 	*listen.Server
 	*format
