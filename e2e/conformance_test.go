@@ -118,7 +118,7 @@ func TestRecordedLogstashResults(t *testing.T) {
 }
 
 func TestConversionKeepsEventsAndOrder(t *testing.T) {
-	for _, topic := range []string{"conditionals", "syntax"} {
+	for _, topic := range []string{"conditionals", "syntax", "hash-order"} {
 		eachRecorded(t, topic, func(t *testing.T, c recorded) {
 			path := writeFile(t, "case.conf", c.config())
 			want := c.run(t, path)

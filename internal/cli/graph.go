@@ -34,7 +34,7 @@ func (a *app) graphCommand() *cobra.Command {
 		if err := a.report(l.report); err != nil {
 			return err
 		}
-		text, err := config.Convert(l.graph, *format, l.definition.Options, &l.definition.Settings)
+		text, err := config.Convert(l.graph, *format, l.definition.Options, &l.definition.Settings, a.catalog)
 		if err == nil {
 			_, err = a.stdout.Write(text)
 		}

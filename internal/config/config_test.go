@@ -43,7 +43,9 @@ func show(v graph.Value) string {
 	return v.Text
 }
 
-func optionsOf(v *graph.Vertex) string { return show(graph.Value{Kind: graph.Map, Entries: v.Options}) }
+func optionsOf(v *graph.Vertex) string {
+	return show(graph.Value{Kind: graph.Map, Entries: v.Options}.InRunOrder())
+}
 
 // outline writes all that a graph means, a vertex to a line.
 func outline(g *graph.Graph) string {

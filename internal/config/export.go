@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/spelling"
 )
 
@@ -46,12 +47,13 @@ func Export(g *graph.Graph, format string, o Options) ([]byte, error) {
 	return nil, fmt.Errorf("there is no format %q; %s", format, hint)
 }
 
-// Convert is Export for a pipeline that runs under the settings, and keeps its disk queue.
-func Convert(g *graph.Graph, format string, o Options, under *settings.Settings) ([]byte, error) {
+// Convert is Export for a pipeline that runs under the settings, and keeps its disk queue and the
+// order of its hashes.
+func Convert(g *graph.Graph, format string, o Options, under *settings.Settings, catalog load.Catalog) ([]byte, error) {
 	g = WithQueueSettings(g, under)
 	for _, s := range Syntaxes() {
 		if s.Name == format && s.writeUnder != nil {
-			return s.writeUnder(g, o, under)
+			return s.writeUnder(g, o, under, catalog)
 		}
 	}
 	return Export(g, format, o)

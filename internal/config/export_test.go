@@ -131,18 +131,17 @@ output {
 func TestInexpressible(t *testing.T) {
 	const start = "graph:\n  in: {component: input-x, to: v}\n  out: {component: output-x}\n  "
 	for text, want := range map[string]string{
-		`v: {component: queue-persisted, to: out}`:                                                                     `"v": the kind and options`,
-		`v: {component: predicate-ifelse-ruby, to: [[x, out]]}`:                                                        `"v": its conditions`,
-		`v: {component: predicate-ifelse, to: [["[a] { } if [b]", out]]}`:                                              `"v": one of its conditions`,
-		`v: {component: filter-x, options: {a: "\"'"}, to: out}`:                                                       `"v": its option a holds text with both`,
-		`v: {component: filter-x, options: {a: 'C:\'}, to: out}`:                                                       "ends in a backslash",
-		`v: {component: filter-x, options: {a: [~]}, to: out}`:                                                         "null",
-		"v: {component: filter-x, to: q}\n  q: {component: queue-memory, to: out}":                                     `"q": a config has only one queue`,
-		"v: {component: filter-x, to: out}\n  in2: {component: input-x, to: out}":                                      `"in2": it leads elsewhere`,
-		"v: {component: filter-x, to: [f, out]}\n  f: {component: filter-x, to: out}":                                  `"f": it is on a branch`,
-		"v: {component: predicate-ifelse, to: [['[a]', f]]}\n  f: {component: filter-x, to: out}":                      `"v": it has no __ELSE__`,
-		"v: {component: predicate-ifelse, to: [['[a]', out], ['[b]', out]]}":                                           `"out": several branches share it`,
-		"v: {component: filter-x, to: [s, out]}\n  s: {component: output-sharded, shards: {a: {component: output-x}}}": `"s": it has no sharded`,
+		`v: {component: queue-persisted, to: out}`:                                                `"v": the kind and options`,
+		`v: {component: predicate-ifelse-ruby, to: [[x, out]]}`:                                   `"v": its conditions`,
+		`v: {component: predicate-ifelse, to: [["[a] { } if [b]", out]]}`:                         `"v": one of its conditions`,
+		`v: {component: filter-x, options: {a: "\"'"}, to: out}`:                                  `"v": its option a holds text with both`,
+		`v: {component: filter-x, options: {a: 'C:\'}, to: out}`:                                  "ends in a backslash",
+		`v: {component: filter-x, options: {a: [~]}, to: out}`:                                    "null",
+		"v: {component: filter-x, to: q}\n  q: {component: queue-memory, to: out}":                `"q": a config has only one queue`,
+		"v: {component: filter-x, to: out}\n  in2: {component: input-x, to: out}":                 `"in2": it leads elsewhere`,
+		"v: {component: filter-x, to: [f, out]}\n  f: {component: filter-x, to: out}":             `"f": it is on a branch`,
+		"v: {component: predicate-ifelse, to: [['[a]', f]]}\n  f: {component: filter-x, to: out}": `"v": it has no __ELSE__`,
+		"v: {component: predicate-ifelse, to: [['[a]', out], ['[b]', out]]}":                      `"out": several branches share it`,
 	} {
 		if _, err := Export(parse(t, "p.yaml", start+text, Options{}), "conf", Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)

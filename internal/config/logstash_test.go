@@ -57,7 +57,7 @@ func TestValues(t *testing.T) {
 	for text, want := range map[string]string{
 		`a => word "b" => 'say "x"' c-d => "x\"y\n" e => true`:             `{a:"word" b:"say \"x\"" c-d:"x\\\"y\\n" e:"true"}`,
 		`a => 0644 b => -1.50 c => 1. d => 99999999999999999999`:           `{a:420 b:-1.5 c:1.0 d:99999999999999999999}`,
-		`a => { 1 => [] key => { } "x"=>"y""z"=>2 }`:                       `{a:{1:[] key:{} x:"y" z:2}}`,
+		`a => { 1 => [] key => { } "x"=>"y""z"=>2 }`:                       `{a:{1:[] x:"y" z:2 key:{}}}`,
 		"a # x\n => # y\n [ # z\n 1 # w\n, 'l\n#m' ]":                      `{a:[1 "l\n#m"]}`,
 		`codec => "json" { a => 1 a => 2 }`:                                `{codec:{json:{a:[1 2]}}}`,
 		`a => 1 a => 1 b => 1 b => 2 b => 2`:                               `{a:1 b:[1 2 2]}`,
@@ -124,7 +124,7 @@ func TestSyntaxErrors(t *testing.T) {
 		"m { } }\n¦n { }":                                     {"outside any section"},
 		"} ¦fliter { m { a ¦= 1 }":                            {`did you mean "filter"`, "found ="},
 		"} input { ¦if [a] { stdin { } }":                     {"cannot hold conditions"},
-		"} output { ¦sharded { }":                             {"sluice graph --format yaml"},
+		"} output { ¦sharded { }":                             {"needs shards"},
 		"m { a => [[[¦[[1]]]]] }":                             {"limits.nesting"},
 	} {
 		wantProblems(t, "p", "input { stdin {} }\nfilter {\n"+text+"\n}\noutput { stdout {} }", Options{MaxNesting: 5}, want...)

@@ -97,8 +97,9 @@ func IdleQueueSettings(g *graph.Graph, s *settings.Settings) (idle []graph.Entry
 func sameText(a, b *graph.Entry) bool { return a != nil && b != nil && a.Value.Text == b.Value.Text }
 
 // writeLogstashUnder writes a config that runs under the settings. A config can only get a disk
-// queue from them, so they must give the one that g has. It changes g's list of vertices.
-func writeLogstashUnder(g *graph.Graph, o Options, s *settings.Settings) ([]byte, error) {
+// queue from them, so they must give the one that g has.
+func writeLogstashUnder(g *graph.Graph, o Options, s *settings.Settings, catalog load.Catalog) ([]byte, error) {
+	g = keepOrder(g, catalog)
 	i := slices.IndexFunc(g.Vertices, func(v *graph.Vertex) bool { return v.Component == diskQueue })
 	if i < 0 {
 		return writeLogstash(g, o)

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/internal/config/yaml"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/cond"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -32,7 +33,7 @@ type Syntax struct {
 	// write is nil for a syntax that is only read.
 	write func(*graph.Graph, Options) ([]byte, error)
 	// writeUnder replaces write in Convert, for a syntax that leaves part of a pipeline to the settings.
-	writeUnder func(*graph.Graph, Options, *settings.Settings) ([]byte, error)
+	writeUnder func(*graph.Graph, Options, *settings.Settings, load.Catalog) ([]byte, error)
 }
 
 // Syntaxes returns every front end. A source is in the first that recognises its text, or else in
@@ -51,7 +52,7 @@ func Syntaxes() []Syntax {
 		},
 		{
 			Name: "conf", Title: "Logstash .conf", Endings: []string{".conf"}, language: "a Logstash config",
-			Looks: "Anything else.", parse: parseLogstash,
+			Looks: "It starts with `input {`, `filter {` or `output {`, or is nothing else.", recognise: looksLikeLogstash, parse: parseLogstash,
 			write: writeLogstash, writeUnder: writeLogstashUnder,
 		},
 	}
@@ -88,6 +89,12 @@ func looksLikeJSON(s Source) bool {
 		return false
 	}
 	return !strings.HasSuffix(s.Name, ".conf") || strings.Contains(s.Text, `"graph"`)
+}
+
+func looksLikeLogstash(s Source) bool {
+	word := s.Text[:cond.WordLen(s.Text)]
+	rest := s.Text[len(word):]
+	return slices.Contains([]string{"input", "filter", "output"}, word) && strings.HasPrefix(rest[cond.SpaceLen(rest):], "{")
 }
 
 func parseLogstash(sources []Source, o Options) (*graph.Graph, plugin.Problems) {

@@ -6,6 +6,7 @@ func TestTheTextDecidesTheSyntaxBeforeTheName(t *testing.T) {
 	for source, want := range map[Source]string{
 		{"a.conf", "input {}"}: "conf", {"a", "input {}"}: "conf", {"a.conf", "{ stdin {} }"}: "conf",
 		{"a.YML", "other: 1"}: "yaml", {"a.conf", "# note\ngraph:"}: "yaml", {"-e", "---"}: "yaml",
+		{"a.yml", "# note\ninput # why\n{ stdin {} }"}: "conf", {"a.json", "filter{}"}: "conf", {"a.yml", "input: {}"}: "yaml",
 		{"a.json", "[]"}: "json", {"-e", " {}"}: "json", {"a.conf", `{"graph": {}}`}: "json",
 	} {
 		if got := syntaxOf(source).Name; got != want {

@@ -90,7 +90,7 @@ func TestYAMLErrors(t *testing.T) {
 		wantProblems(t, "p.yaml", start+text, Options{MaxNesting: 6}, want...)
 	}
 	wantProblems(t, "p.yaml", "graph:\n  in: {component: input-stdin, to: [out]}\n  ¦out: {}", Options{}, "no component")
-	wantProblems(t, "p.yaml", "¦input { stdin {} }", Options{}, "not a graph")
+	wantProblems(t, "p.yaml", "¦some text", Options{}, "not a graph")
 	wantProblems(t, "p.yaml", "\n¦```yaml\ngraph:\n```", Options{}, "Markdown")
 	wantProblems(t, "p.json", `{"graph": {}¦, }`, Options{}, "no comma")
 	wantProblems(t, "p.json", "{\n  ¦“graph”: {}}", Options{}, "curly")

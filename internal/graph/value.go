@@ -1,6 +1,10 @@
 package graph
 
-import "github.com/sluice/sluice/plugin"
+import (
+	"strconv"
+
+	"github.com/sluice/sluice/plugin"
+)
 
 // ValueKind is how an option's value was written.
 type ValueKind uint8
@@ -25,9 +29,12 @@ type Value struct {
 	// Verbatim says that the source holds Text unchanged, after one opening quote at Pos. So a
 	// place in Text can be found in the source.
 	Verbatim bool
-	Items    []Value
-	Entries  []Entry
-	Pos      plugin.Pos
+	// Hashed says that a Map is a hash of the Logstash language, whose entries are not visited in
+	// their written order. See InRunOrder.
+	Hashed  bool
+	Items   []Value
+	Entries []Entry
+	Pos     plugin.Pos
 }
 
 // Entry is an option, or one pair of a Map.
@@ -46,4 +53,15 @@ func Find(entries []Entry, key string) *Entry {
 		}
 	}
 	return nil
+}
+
+// ParseWeight returns the weight of a shard, or 0 if it added an error to problems.
+func ParseWeight(v Value, problems *plugin.Problems) int {
+	const most = 1_000_000
+	n, err := strconv.Atoi(v.Text)
+	if err != nil || n < 1 || n > most {
+		problems.Errorf(plugin.CodeInvalidOption, v.Pos, "weight takes a whole number from 1 to %d", most)
+		return 0
+	}
+	return n
 }

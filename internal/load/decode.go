@@ -39,7 +39,7 @@ func (l *Loader) decodeOption(env *Site, o *Option, options reflect.Value, v gra
 	case reflect.TypeFor[plugin.Map[string, plugin.Codec]]():
 		v = d.expandKeys(v)
 	default:
-		v = d.expand(v)
+		v = d.expand(v.InRunOrder())
 	}
 	if len(*env.Problems) == before && !d.unknown {
 		d.decode(dst, v)

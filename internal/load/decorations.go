@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -31,7 +30,7 @@ func (d *Decorations) orNil() *Decorations {
 
 func compileAddField(env *Site, written plugin.Map[event.PathTemplate, event.Value]) plugin.Map[event.PathTemplate, []event.Template] {
 	var fields plugin.Map[event.PathTemplate, []event.Template]
-	for _, f := range written {
+	for i, f := range written {
 		if f.Value.IsNull() {
 			env.Warnf(plugin.CodeSuspicious, env.Within("add_field", f.Key.String()), "add_field has no value for %q, so it adds nothing", f.Key.String()).
 				Hintf(`write "" for empty text, and put quotes round a value that starts with #`)
@@ -40,26 +39,14 @@ func compileAddField(env *Site, written plugin.Map[event.PathTemplate, event.Val
 		fields = append(fields, plugin.Pair[event.PathTemplate, []event.Template]{Key: f.Key, Value: values})
 		for _, t := range values {
 			for _, read := range t.Fields() {
-				if slices.ContainsFunc(written, func(other plugin.Pair[event.PathTemplate, event.Value]) bool {
-					return other.Key.Static().Equal(read) && !f.Key.Static().Equal(read)
-				}) {
-					env.WarnOrder("add_field", f.Key.String(), read.String())
+				j := slices.IndexFunc(written, func(other plugin.Pair[event.PathTemplate, event.Value]) bool { return other.Key.Static().Equal(read) })
+				if j >= 0 {
+					env.WarnOrder("add_field", written[max(i, j)].Key.String(), written[min(i, j)].Key.String())
 				}
 			}
 		}
 	}
 	return fields
-}
-
-// WarnOrder warns that the result depends on the order of two entries of a hash option, which
-// Logstash visits in Java's hash order and Sluice as written. An option that is written as a list
-// has its order in both, and gets no warning.
-func (env *Site) WarnOrder(option, key, other string) {
-	if entry := graph.Find(env.written, option); entry == nil || entry.Value.Kind != graph.Map {
-		return
-	}
-	env.Warnf(graph.CodeOrder, env.Within(option, key), "in %s, the result depends on the order of %q and %q", option, key, other).
-		Hintf("Sluice takes them as written and Logstash in hash order; two separate filters give the same result in both")
 }
 
 // compileTemplates reads a value as Ruby's Array() does, and makes a template of each element.

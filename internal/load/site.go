@@ -42,6 +42,7 @@ type Site struct {
 	Hooks *Hooks
 
 	written   []graph.Entry
+	reordered []string // the options that WarnOrder has warned of
 	fields    *FieldUse
 	abilities *Abilities
 	declared  bool

@@ -81,7 +81,7 @@ func (u *UI) parse(q request, pasted struct{ Text string }) (any, error) {
 
 func (u *UI) export(q request, d draft) (any, error) {
 	s, options := u.reading(q)
-	text, err := config.Convert(&graph.Graph{Vertices: toGraph(d.Vertices)}, d.Format, options, &s)
+	text, err := config.Convert(&graph.Graph{Vertices: toGraph(d.Vertices)}, d.Format, options, &s, u.Catalog)
 	return object{"text": string(text)}, err
 }
 

@@ -59,7 +59,7 @@ func flatten(vertices []*graph.Vertex, body []statement) []*graph.Vertex {
 func (p *parser) nameVertices(vertices []*graph.Vertex) {
 	taken := make(map[string]*graph.Vertex, len(vertices))
 	for _, v := range vertices {
-		option := graph.Find(v.Options, "id")
+		option := take(v, "id")
 		if option == nil {
 			continue
 		}
@@ -67,7 +67,6 @@ func (p *parser) nameVertices(vertices []*graph.Vertex) {
 		if len(id.Items) == 1 {
 			id = id.Items[0]
 		}
-		v.Options = slices.DeleteFunc(v.Options, func(e graph.Entry) bool { return e.Key == "id" })
 		other := taken[id.Text]
 		switch {
 		case id.Text == "":
@@ -89,7 +88,8 @@ func (p *parser) nameVertices(vertices []*graph.Vertex) {
 			twins[base]++
 			v.ID = twinID(base, twins[base])
 		}
-		v.Generated, taken[v.ID] = true, v
+		taken[v.ID] = v
+		markGenerated(v)
 	}
 }
 

@@ -262,16 +262,12 @@ func (p *parser) plugin() *graph.Vertex {
 		return nil
 	}
 	options, ok := p.options(start)
-	if ok && p.kind == plugin.KindOutput && name == "sharded" {
-		p.report(plugin.CodeUnsupported, start, "a sharded output can be written only in a graph",
-			"convert the rest of this config with `sluice graph --format yaml`, and add it there")
-		ok = false
-	}
-	if !ok {
+	v := &graph.Vertex{Component: string(p.kind) + "-" + name, Options: options, Pos: at, ComponentPos: at}
+	if !ok || !p.nestShards(v) {
 		p.skipped = true
 		return nil
 	}
-	return &graph.Vertex{Component: string(p.kind) + "-" + name, Options: options, Pos: at, ComponentPos: at}
+	return v
 }
 
 func (p *parser) name(want string) (string, bool) {

@@ -78,8 +78,6 @@ func sectionsOf(g *graph.Graph) (inputs, filters, outputs []statement, err error
 func (s *structure) vet(v *graph.Vertex) {
 	kind := v.Kind()
 	switch {
-	case v.Component == graph.Sharded:
-		s.refuse(v, "it has no sharded outputs")
 	case kind == plugin.KindQueue && (v.Component != "queue-memory" || len(v.Options) > 0):
 		s.refuse(v, "the kind and options of a config's queue are settings; it is a queue-memory without options, or a queue-persisted with only those that queue.* settings give")
 	case kind == plugin.KindPredicate && (v.Component != ifElse || len(v.Options) > 0):

@@ -194,7 +194,7 @@ func (p *parser) list() (graph.Value, bool) {
 }
 
 func (p *parser) hash() (graph.Value, bool) {
-	v := graph.Value{Kind: graph.Map, Pos: p.pos(p.at)}
+	v := graph.Value{Kind: graph.Map, Hashed: true, Pos: p.pos(p.at)}
 	index, written := map[string]int{}, map[string]bool{}
 	for open := p.enter(); !p.closed(open); {
 		start := p.at

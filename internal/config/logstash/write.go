@@ -121,11 +121,11 @@ func (w *writer) plugin(v *graph.Vertex, newline string) {
 		options = append([]graph.Entry{{Key: "id", Value: graph.Value{Kind: graph.String, Text: v.ID}}}, options...)
 	}
 	w.write(newline)
-	w.call(v.Name(), options, newline)
+	w.call(v.Name(), options, v.Shards, newline)
 }
 
 // call writes a plugin or codec.
-func (w *writer) call(name string, options []graph.Entry, newline string) {
+func (w *writer) call(name string, options []graph.Entry, shards []*graph.Vertex, newline string) {
 	w.name(name)
 	w.write(" {")
 	inner := newline + step
@@ -134,12 +134,13 @@ func (w *writer) call(name string, options []graph.Entry, newline string) {
 		w.name(e.Key)
 		w.write(" => ")
 		if codec := e.Value.Entries; e.Key == "codec" && len(codec) == 1 && (codec[0].Value.Kind == graph.Map || codec[0].Value.Kind == graph.Null) {
-			w.call(codec[0].Key, codec[0].Value.Entries, inner)
+			w.call(codec[0].Key, codec[0].Value.Entries, nil, inner)
 		} else {
 			w.value(e.Key, e.Value, inner)
 		}
 	}
-	if len(options) == 0 {
+	w.shards(shards, inner)
+	if len(options)+len(shards) == 0 {
 		newline = " "
 	}
 	w.write(newline, "}")

@@ -3,7 +3,6 @@ package yaml
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -67,7 +66,7 @@ func (r *reader) syntax(at plugin.Pos, format string, args ...any) *plugin.Probl
 func (r *reader) root(root graph.Value) {
 	const shape = "a graph file starts with graph:, and has one entry under that for each vertex"
 	if root.Kind != graph.Map && root.Kind != graph.Null {
-		r.syntax(root.Pos, "this file is not a graph").Hintf("%s; a Logstash config needs a name that does not end in .yaml, .yml or .json", shape)
+		r.syntax(root.Pos, "this file is not a graph").Hintf("%s", shape)
 		r.Failed = true
 	}
 	hasGraph := graph.Find(root.Entries, "graph") != nil
@@ -168,17 +167,11 @@ func (r *reader) options(v graph.Value) []graph.Entry {
 }
 
 func (r *reader) weight(e graph.Entry, isShard bool) int {
-	const most = 1_000_000
-	n, err := strconv.Atoi(e.Value.Text)
-	switch {
-	case !isShard:
+	if !isShard {
 		r.syntax(e.Pos, "only a shard has a weight").Hintf("remove it")
-	case err != nil || n < 1 || n > most:
-		r.Problems.Errorf(plugin.CodeInvalidOption, e.Value.Pos, "weight takes a whole number from 1 to %d", most)
-	default:
-		return n
+		return 0
 	}
-	return 0
+	return graph.ParseWeight(e.Value, &r.Problems)
 }
 
 // edges reads `to`, which holds ids or arms.

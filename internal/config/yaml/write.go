@@ -45,7 +45,7 @@ func verticesValue(vertices []*graph.Vertex) graph.Value {
 		}
 		add("component", textValue(v.Component))
 		if len(v.Options) > 0 {
-			add("options", graph.Value{Kind: graph.Map, Entries: v.Options})
+			add("options", graph.Value{Kind: graph.Map, Entries: v.Options}.InRunOrder())
 		}
 		if v.Weight > 0 {
 			add("weight", graph.Value{Kind: graph.Number, Text: strconv.Itoa(v.Weight)})

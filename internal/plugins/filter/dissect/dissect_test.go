@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -54,7 +53,6 @@ func TestProblems(t *testing.T) {
 	plugintest.WantProblem(t, load(`{"mapping":{"m":"text"}}`), plugin.CodeInvalidOption, "no %{key}")
 	plugintest.WantProblem(t, load(`{"convert_datatype":{"a":"integer"}}`), plugin.CodeInvalidOption, "int or float")
 	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{a}%{b}"}}`), plugin.CodeSuspicious, "no delimiter")
-	plugintest.WantProblem(t, load(`{"mapping":{"m":"%{a} %{r}","r":"%{k}"}}`), graph.CodeOrder, `"r" and "m"`)
 }
 
 // FuzzCut checks that values and delimiters make up the text again.

@@ -127,8 +127,6 @@ func TestProblems(t *testing.T) {
 		{`{"match":{"m":"%{A}"},"pattern_definitions":{"A":"x%{A}"}}`, plugin.CodeInvalidOption, "A > A"},
 		{`{"match":{"m":"%{WORD:[a}"}}`, plugin.CodeSuspicious, "not a field reference"},
 		{`{"match":{"m":"%{INT:n:long}"}}`, plugin.CodeSuspicious, "long"},
-		{`{"match":{"a":"x","b":"y"}}`, graph.CodeOrder, "order"},
-		{`{"match":{"a":"%{WORD:b}","b":"y"},"break_on_match":false}`, graph.CodeOrder, "order"},
 		{`{"target":"[a"}`, plugin.CodeInvalidOption, "target"},
 		{`{"patterns_dir":"no/such/folder"}`, plugin.CodeMissingFile, "no/such/folder"},
 		{`{"patterns_dir":` + strconv.Quote(folder(t, map[string]string{"p": "A caf\xe9"})) + `}`, plugin.CodeEncoding, "UTF-8"},

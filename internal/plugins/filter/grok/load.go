@@ -183,7 +183,6 @@ func (l *loader) checkOrder(sources []source) {
 		for _, earlier := range sources[:i] {
 			if l.BreakOnMatch || s.affects(earlier) || earlier.affects(s) {
 				load.SiteOf(l.env).WarnOrder("match", s.field.String(), earlier.field.String())
-				return
 			}
 		}
 	}

@@ -1,12 +1,10 @@
 package mutate
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -72,22 +70,7 @@ func TestProblems(t *testing.T) {
 	plugintest.WantProblem(t, load(`{"gsub":["a","(",""]}`), plugin.CodeInvalidOption, `"("`)
 	plugintest.WantProblem(t, load(`{"copy":{"a":["b","c"]}}`), plugin.CodeSuspicious, "not one field")
 	plugintest.WantProblem(t, load(`{"add_field":{"a":null}}`), plugin.CodeSuspicious, `no value for "a"`)
-	for options, warns := range map[string]bool{
-		`{"rename":{"b":"c","a":"b"}}`:                      true,
-		`{"rename":{"a":"c","b":"c"}}`:                      true,
-		`{"rename":{"[l][0]":"a","[l][1]":"b"}}`:            true,
-		`{"copy":{"m":"b","[b][k]":"z"}}`:                   true,
-		`{"replace":{"y":"1","x":"%{y}"}}`:                  true,
-		`{"merge":{"a":"b","b":"c"}}`:                       true,
-		`{"rename":["b","c","a","b"]}`:                      false,
-		`{"rename":{"a":"[x][a]","b":"[x][b]"}}`:            false,
-		`{"replace":{"y":"%{y}%{z}","x":"%{z}"}}`:           false,
-		`{"rename":{"a":"b"},"copy":{"b":"c","[d]":"[e]"}}`: false,
-	} {
-		if got := slices.ContainsFunc(load(options), func(p plugin.Problem) bool { return p.Code == graph.CodeOrder }); got != warns {
-			t.Errorf("%s: warns about order is %v, want %v", options, got, warns)
-		}
-	}
+
 }
 
 func BenchmarkMutate(b *testing.B) {

@@ -43,7 +43,6 @@ func (p *planner) add(option string, u use, run operation) {
 	for _, other := range p.earlier {
 		if overlap(u.writes, other.writes) || overlap(u.writes, other.reads) || overlap(u.reads, other.writes) {
 			load.SiteOf(p.env).WarnOrder(option, u.key, other.key)
-			break
 		}
 	}
 	p.earlier = append(p.earlier, u)

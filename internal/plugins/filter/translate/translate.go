@@ -81,6 +81,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		}
 		d.prepare(&o, env.Limits, env.Problems, func(e *entry) plugin.Pos { return env.Within("dictionary", e.key) })
 		f.File = refresh.Fixed(d)
+		warnOrder(&o, env)
 	case len(o.Dictionary) > 0:
 		env.Errorf(plugin.CodeInvalidOption, env.At("dictionary"), "dictionary and dictionary_path exclude each other").Hintf("remove one")
 	case formatOf(o.Path) == nil:

@@ -52,7 +52,12 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 			env.Errorf(plugin.CodeMissingOption, env.At("target"), "xml needs the option target").Hintf("name a field, or set store_xml => false")
 		}
 	}
-	for _, entry := range o.XPath {
+	for i, entry := range o.XPath {
+		for _, earlier := range o.XPath[:i] {
+			if earlier.Value.Equal(entry.Value) {
+				load.SiteOf(env).WarnOrder("xpath", entry.Key, earlier.Key)
+			}
+		}
 		if _, err := f.compile(entry); err != nil {
 			env.Warnf(plugin.CodeSuspicious, env.Within("xpath", entry.Key), "%v", err).Hintf("as in Logstash, every document is tagged %s", failureTag)
 		}
