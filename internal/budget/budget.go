@@ -205,6 +205,16 @@ func (a *Account) Charge(bytes int) {
 	a.add(bytes)
 }
 
+// Settle brings a charge of so many bytes to a new size, and returns that.
+func (a *Account) Settle(charged, bytes int) int {
+	if bytes > charged {
+		a.Charge(bytes - charged)
+	} else if bytes < charged {
+		a.Release(charged - bytes)
+	}
+	return bytes
+}
+
 // Release gives back bytes that were reserved or charged.
 func (a *Account) Release(bytes int) {
 	if a == nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/setup"
+	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/supervisor"
 	"github.com/sluice/sluice/plugin"
 )
@@ -71,6 +72,7 @@ func (a *app) run(flags *settingFlags) error {
 		return err
 	}
 	start := time.Now()
+	defer time.AfterFunc(time.Second, headroom.ReleaseCode).Stop()
 	helpers.Go(func() { a.showProgress(ctx, s, out) })
 	err = errors.Join(s.Run(signals), stopProfile())
 	err = errors.Join(context.Cause(abandoning), err)

@@ -33,6 +33,14 @@ type Consumer func(ctx context.Context, c net.Conn, up func(), push func([]*even
 
 // Keep is Input.Run for n connections at once.
 func (k *Keeper) Keep(ctx context.Context, sink plugin.Sink, n int, consume Consumer) error {
+	return Readers(ctx, sink, n, func(ctx context.Context, push func([]*event.Event) error) {
+		k.Repeat(ctx, func() error { return k.connect(ctx, consume, push) })
+	})
+}
+
+// Readers runs n readers at once, and waits for them. Their context also ends when the sink refuses
+// a push, and that refusal is returned.
+func Readers(ctx context.Context, sink plugin.Sink, n int, read func(ctx context.Context, push func([]*event.Event) error)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var refusal error
@@ -45,20 +53,22 @@ func (k *Keeper) Keep(ctx context.Context, sink plugin.Sink, n int, consume Cons
 		}
 		return err
 	}
-	var connections sync.WaitGroup
+	var readers sync.WaitGroup
 	for range n {
-		connections.Go(func() { k.keep(ctx, consume, push) })
+		readers.Go(func() { read(ctx, push) })
 	}
-	connections.Wait()
+	readers.Wait()
 	return refusal
 }
 
-func (k *Keeper) keep(ctx context.Context, consume Consumer, push func([]*event.Event) error) {
+// Repeat calls read again whenever it fails, until ctx ends. It serves a client that makes its own
+// connections, and needs no Dialer.
+func (k *Keeper) Repeat(ctx context.Context, read func() error) {
 	const firstWait = 50 * time.Millisecond
 	retry := backoff.Retry{First: firstWait, Most: max(firstWait, k.MaxWait)}
 	for ctx.Err() == nil {
 		since := time.Now()
-		err := k.connect(ctx, consume, push)
+		err := read()
 		if ctx.Err() != nil {
 			return
 		}

@@ -55,12 +55,7 @@ func remoteBytes(f forms) int {
 
 // settleAccount makes the group's charge so many bytes.
 func (g *group) settleAccount(bytes int) {
-	if account := g.timer.memory; bytes > g.charged {
-		account.Charge(bytes - g.charged)
-	} else if bytes < g.charged {
-		account.Release(g.charged - bytes)
-	}
-	g.charged = bytes
+	g.charged = g.timer.memory.Settle(g.charged, bytes)
 }
 
 // makeRoom plans to expire the oldest maps while they take too much of the budget. The filter that

@@ -109,14 +109,9 @@ func (f *filter) forget(key string) {
 
 // settleAccount makes the filter's charge so many bytes, and reports whether it grew.
 func (f *filter) settleAccount(bytes int) bool {
-	growth := bytes - f.charged
-	if growth > 0 {
-		f.memory.Charge(growth)
-	} else if growth < 0 {
-		f.memory.Release(-growth)
-	}
-	f.charged = bytes
-	return growth > 0
+	grew := bytes > f.charged
+	f.charged = f.memory.Settle(f.charged, bytes)
+	return grew
 }
 
 // Drops counts the keys that were forgotten before their time.

@@ -112,7 +112,7 @@ func (in *input) consume(ctx context.Context, push func([]*event.Event) error) {
 	current := newClaim(in.list)
 	// unreturned is the name of an ended claim that may hold items. They go back before any are read.
 	unreturned := ""
-	in.keep(ctx, func() error {
+	in.Repeat(ctx, func() error {
 		if unreturned != "" {
 			if err := in.list.putBack(unreturned, ""); err != nil {
 				return err
@@ -132,7 +132,7 @@ func (in *input) consume(ctx context.Context, push func([]*event.Event) error) {
 		return
 	}
 	if err := in.list.putBack(cmp.Or(unreturned, current.name), ""); err != nil {
-		in.log.Warn("items in flight stay claimed until the next start, or for claim_timeout", "error", err)
+		in.Log.Warn("items in flight stay claimed until the next start, or for claim_timeout", "error", err)
 	}
 }
 

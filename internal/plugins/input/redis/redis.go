@@ -4,13 +4,10 @@ package redis
 import (
 	"context"
 	_ "embed"
-	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/backoff"
-	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/wire/redisconn"
 	"github.com/sluice/sluice/plugin"
 )
@@ -36,19 +33,17 @@ func Spec() plugin.Spec { return plugin.DefineInput("redis", doc, newInput) }
 
 type input struct {
 	Options
-	plugin.LastTrouble
-	client   *redisconn.Client
-	list     *list
-	channel  event.Path
-	memory   *plugin.Account
-	log      *slog.Logger
-	failures notice.Limiter
+	*dial.Keeper
+	client  *redisconn.Client
+	list    *list
+	channel event.Path
+	memory  *plugin.Account
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	in := &input{
 		Options: o, client: o.NewClient(env, o.Path), channel: event.MustPath("[@metadata][redis_channel]"),
-		memory: env.Memory(plugin.Reading), log: env.Log,
+		memory: env.Memory(plugin.Reading), Keeper: &dial.Keeper{Log: env.Log, MaxWait: time.Second},
 	}
 	in.client.Connections = 2 * o.Threads // one waits for items while the other releases
 	in.client.Names = redisconn.NewNames(o.CommandMap)
@@ -64,44 +59,10 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	defer in.client.Close()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	var refusal error
-	var once sync.Once
-	push := func(events []*event.Event) error {
-		err := sink.Push(events)
-		if err != nil {
-			once.Do(func() { refusal = err })
-			stop()
-		}
-		return err
+	if in.list != nil {
+		return dial.Readers(ctx, sink, in.Threads, in.consume)
 	}
-	if in.list == nil {
-		in.keep(ctx, func() error { return in.subscribe(ctx, push) })
-		return refusal
-	}
-	var threads sync.WaitGroup
-	for range in.Threads {
-		threads.Go(func() { in.consume(ctx, push) })
-	}
-	threads.Wait()
-	return refusal
-}
-
-// keep calls read again whenever it fails, until ctx ends.
-func (in *input) keep(ctx context.Context, read func() error) {
-	retry := backoff.Retry{First: 50 * time.Millisecond, Most: time.Second}
-	for ctx.Err() == nil {
-		since := time.Now()
-		err := read()
-		if ctx.Err() != nil {
-			return
-		}
-		if time.Since(since) > retry.Most {
-			retry.Reset()
-		}
-		in.SetTrouble(err)
-		in.failures.Warn(in.log, "cannot read from the server; trying again", "error", err)
-		retry.Wait(ctx.Done())
-	}
+	return dial.Readers(ctx, sink, 1, func(ctx context.Context, push func([]*event.Event) error) {
+		in.Repeat(ctx, func() error { return in.subscribe(ctx, push) })
+	})
 }

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package headroom
+
+// ReleaseCode does nothing outside Linux.
+func ReleaseCode() {}
