@@ -13,6 +13,7 @@ type ack struct {
 	done       func(error)
 	replayable bool
 	awaited    bool
+	mark       any // see Mark
 }
 
 // Bind gives the events, which must not be empty or bound already, one acknowledgement. done may
@@ -42,9 +43,26 @@ func (ops) Watch(events []*Event, ended func(n int, err error)) {
 			ended(n, err)
 			parent.release(n, err)
 		})
-		events[0].ack.awaited = parent != nil && parent.awaited
+		if parent != nil {
+			events[0].ack.awaited, events[0].ack.mark = parent.awaited, parent.mark
+		}
 		events = events[n:]
 	}
+}
+
+// Mark is Watch for one event that also gets a mark. Its copies and the events that are made from
+// it share the mark, which lasts until they end or are stored.
+func (ops) Mark(e *Event, mark any, ended func(n int, err error)) {
+	engine.Watch([]*Event{e}, ended)
+	e.ack.mark = mark
+}
+
+// MarkOf returns the event's latest mark, or nil.
+func (ops) MarkOf(e *Event) any {
+	if e.ack == nil {
+		return nil
+	}
+	return e.ack.mark
 }
 
 // Retain takes one more share for each event, for when the same events go to a second reader.

@@ -19,6 +19,8 @@ var (
 	Release          = ops.Release
 	Retain           = ops.Retain
 	Watch            = ops.Watch
+	Mark             = ops.Mark
+	MarkOf           = ops.MarkOf
 	Cut              = ops.Cut
 	Weigh            = ops.Weigh
 	AppendBinary     = ops.AppendBinary
