@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 )
 
 // maxArrayGap bounds the nulls that one write past the end of an array may add.
@@ -15,33 +14,50 @@ var errTags = errors.New("tags must be a string or an array of strings")
 // Get returns the value at p, and whether the field exists; a null field does. An object or
 // array is still the event's own: Clone it before storing it elsewhere.
 func (e *Event) Get(p Path) (Value, bool) {
-	keys, top := p.p.keys, &e.root
-	switch p.p.class {
-	case classTop:
-		if top.absent&p.p.bit != 0 {
+	o := &e.root
+	if p.p.class >= classMetadata {
+		if p.p.class == classMetadata {
+			return e.metadataValue(), true
+		}
+		o = e.meta
+		if o == nil {
 			return Value{}, false
 		}
-		if i := top.search(keys[0]); i >= 0 {
-			return top.fields[i].Value, true
-		}
-		return Value{}, false
-	case classMetadata:
-		if e.meta == nil {
-			return new(Object).Value(), true
-		}
-		return e.meta.Value(), true
-	case classBelowMetadata:
-		keys, top = keys[1:], e.meta
 	}
-	v, ok := top.Get(keys[0])
-	for _, key := range keys[1:] {
-		slot := v.slot(key)
+	steps := p.p.steps
+	for {
+		i := o.find(steps[0].key, steps[0].hash)
+		if i < 0 {
+			return Value{}, false
+		}
+		v := o.fields[i].Value
+		if len(steps) == 1 {
+			return v, true
+		}
+		o, steps = v.Object(), steps[1:]
+		if o == nil {
+			return v.below(steps)
+		}
+	}
+}
+
+func (e *Event) metadataValue() Value {
+	if e.meta == nil {
+		return new(Object).Value()
+	}
+	return e.meta.Value()
+}
+
+// below returns what the steps lead to from v.
+func (v Value) below(steps []step) (Value, bool) {
+	for i := range steps {
+		slot := v.slot(&steps[i])
 		if slot == nil {
 			return Value{}, false
 		}
 		v = *slot
 	}
-	return v, ok
+	return v, true
 }
 
 // Text returns the string at p, and whether the field holds one.
@@ -56,66 +72,56 @@ func (e *Event) Has(p Path) bool {
 	return ok
 }
 
-// slot returns the place of key in an object or array, or nil.
-func (v Value) slot(key string) *Value {
-	switch v.Kind() {
-	case KindObject:
-		o := v.Object()
-		if i := o.find(key); i >= 0 {
-			return &o.fields[i].Value
-		}
-	case KindArray:
-		items := v.Items()
-		if i, ok := arrayIndex(key, len(items)); ok && 0 <= i && i < len(items) {
-			return &items[i]
-		}
+// slot returns the place of a key in an object or array, or nil.
+func (v Value) slot(s *step) *Value {
+	if o := v.Object(); o != nil {
+		return o.slot(s.key, s.hash)
+	}
+	items := v.Items()
+	if i, ok := s.place(len(items)); ok && 0 <= i && i < len(items) {
+		return &items[i]
 	}
 	return nil
 }
 
-// arrayIndex reads key as an index, where -1 is the last of n elements.
-func arrayIndex(key string, n int) (int, bool) {
-	i, err := strconv.ParseInt(key, 10, 32)
-	if i < 0 {
-		i += int64(n)
+func (o *Object) slot(key string, h keyHash) *Value {
+	if i := o.find(key, h); i >= 0 {
+		return &o.fields[i].Value
 	}
-	return int(i), err == nil
+	return nil
 }
 
 // put sets a top-level field.
-func (e *Event) put(key string, v Value) {
-	if i := e.root.find(key); i >= 0 {
-		e.root.fields[i].Value = v
+func (e *Event) put(key string, v Value) { e.putHashed(key, hashKey(key), v) }
+
+func (e *Event) putHashed(key string, h keyHash, v Value) {
+	if slot := e.root.slot(key, h); slot != nil {
+		*slot = v
 		return
 	}
-	e.addTop(key, v)
+	e.addTop(key, h, v)
 }
 
-func (e *Event) addTop(key string, v Value) {
+func (e *Event) addTop(key string, h keyHash, v Value) {
 	if n := len(e.root.fields); n == cap(e.root.fields) {
 		e.root.grow(e.arena, e.arena.widen(n))
 	}
-	e.root.add(e.arena, key, v)
+	e.root.add(e.arena, key, h, v)
 }
 
 // SetNew is Set for a field that does not exist yet. If it does exist, nothing changes, and
 // SetNew returns its value and true.
 func (e *Event) SetNew(p Path, v Value) (old Value, exists bool, err error) {
-	if p.p.class == classTop {
-		key, o := p.p.keys[0], &e.root
-		if n := len(o.fields); o.absent&p.p.bit != 0 && n < cap(o.fields) && n < wideObject && o.extra == nil {
-			o.fields, o.absent = o.fields[:n+1], o.absent&^p.p.bit
-			o.fields[n] = Field{key, v}
-			return Value{}, false, nil
+	switch p.p.class {
+	case classTop:
+		s := &p.p.only[0]
+		if slot := e.root.slot(s.key, s.hash); slot != nil {
+			return *slot, true, nil
 		}
-		if i := e.root.search(key); i >= 0 {
-			return e.root.fields[i].Value, true, nil
-		}
-		e.addTop(key, v)
+		e.addTop(s.key, s.hash, v)
 		return Value{}, false, nil
-	}
-	if p.p.class == classNested {
-		return e.setBelow(e.root.Value(), p, p.p.keys, v, false)
+	case classNested, classBelowMetadata:
+		return e.setBelow(p, v, false)
 	}
 	if old, exists = e.Get(p); exists {
 		return old, true, nil
@@ -127,16 +133,9 @@ func (e *Event) SetNew(p Path, v Value) (old Value, exists bool, err error) {
 // Logstash raises: below a value that is not an object or array, for an @timestamp that is not
 // a timestamp, and for tags that are not strings.
 func (e *Event) Set(p Path, v Value) error {
-	keys := p.p.keys
 	switch p.p.class {
-	case classNested:
-		_, _, err := e.setBelow(e.root.Value(), p, keys, v, true)
-		return err
-	case classBelowMetadata:
-		if e.meta == nil {
-			e.meta = e.arena.Object(2)
-		}
-		_, _, err := e.setBelow(e.meta.Value(), p, keys[1:], v, true)
+	case classNested, classBelowMetadata:
+		_, _, err := e.setBelow(p, v, true)
 		return err
 	case classMetadata:
 		if v.Kind() != KindObject {
@@ -155,7 +154,7 @@ func (e *Event) Set(p Path, v Value) error {
 			return fmt.Errorf("%s must be a timestamp, not of type %s", TimestampKey, v.Kind())
 		}
 	}
-	e.put(keys[0], v)
+	e.putHashed(p.p.only[0].key, p.p.only[0].hash, v)
 	return nil
 }
 
@@ -173,23 +172,28 @@ func (e *Event) SetRef(ref string, v Value) error {
 	return e.Set(p, v)
 }
 
-// setBelow stores v at the keys below parent. Its results are those of SetNew.
-func (e *Event) setBelow(parent Value, p Path, keys []string, v Value, replace bool) (old Value, exists bool, err error) {
-	bits := p.p.bits[len(p.p.bits)-len(keys):]
+// top returns the object from which the steps of p start, which may be nil for the metadata.
+func (e *Event) top(p Path) *Object {
+	if p.p.class == classBelowMetadata {
+		return e.meta
+	}
+	return &e.root
+}
+
+// setBelow stores v at a field that is not at the top level. Its results are those of SetNew.
+func (e *Event) setBelow(p Path, v Value, replace bool) (old Value, exists bool, err error) {
+	if p.p.class == classBelowMetadata && e.meta == nil {
+		e.meta = e.arena.Object(2)
+	}
+	parent, steps := e.top(p).Value(), p.p.steps
 	for {
-		var slot *Value
-		if o := parent.Object(); o == nil {
-			slot = parent.slot(keys[0])
-		} else if o.absent&bits[0] == 0 {
-			if i := o.search(keys[0]); i >= 0 {
-				slot = &o.fields[i].Value
-			}
-		}
+		slot := parent.slot(&steps[0])
 		if slot == nil {
 			break
 		}
-		if len(keys) == 1 {
-			if old = *slot; replace {
+		if len(steps) == 1 {
+			old = *slot
+			if replace {
 				*slot = v
 			}
 			return old, true, nil
@@ -197,70 +201,79 @@ func (e *Event) setBelow(parent Value, p Path, keys []string, v Value, replace b
 		if o := slot.Object(); o == nil || o.frozen() {
 			*slot = slot.Mutable(e.arena)
 		}
-		parent, keys, bits = *slot, keys[1:], bits[1:]
+		parent, steps = *slot, steps[1:]
 	}
-	for i := len(keys) - 1; i > 0; i-- {
-		o := e.arena.newObject()
-		o.fields, o.absent = append(e.arena.newFields(2), Field{keys[i], v}), ^bits[i]
+	for i := len(steps) - 1; i > 0; i-- {
+		o := e.arena.Object(2)
+		o.add(e.arena, steps[i].key, steps[i].hash, v)
 		v = o.Value()
 	}
+	s := &steps[0]
 	switch parent.Kind() {
 	case KindObject:
 		if o := parent.Object(); o == &e.root {
-			e.addTop(keys[0], v)
+			e.addTop(s.key, s.hash, v)
 		} else {
-			o.add(e.arena, keys[0], v)
+			o.add(e.arena, s.key, s.hash, v)
 		}
 	case KindArray:
 		l := parent.array()
-		i, ok := arrayIndex(keys[0], len(l.items))
+		i, ok := s.place(len(l.items))
 		if !ok {
 			return old, false, nil // Logstash ignores a name used on an array
 		}
 		if i < 0 || i-len(l.items) > maxArrayGap {
-			return old, false, fmt.Errorf("cannot set %s: index %s is out of range", p, keys[0])
+			return old, false, fmt.Errorf("cannot set %s: index %s is out of range", p, s.key)
 		}
 		l.items = append(append(l.items, make([]Value, i-len(l.items))...), v)
 	default:
-		return old, false, fmt.Errorf("cannot set %s: the field above %q is of type %s, not an object", p, keys[0], parent.Kind())
+		return old, false, fmt.Errorf("cannot set %s: the field above %q is of type %s, not an object", p, s.key, parent.Kind())
 	}
 	return old, false, nil
 }
 
-// owner returns the object or array that holds the existing field p, made mutable.
-func (e *Event) owner(p Path) (parent Value, key string) {
-	keys := p.p.keys
-	parent = e.root.Value()
-	if p.p.class == classBelowMetadata {
-		keys, parent = keys[1:], e.meta.Value()
-	}
-	for _, k := range keys[:len(keys)-1] {
-		slot := parent.slot(k)
-		*slot = slot.Mutable(e.arena)
-		parent = *slot
-	}
-	return parent, keys[len(keys)-1]
-}
-
 // Remove deletes the field and returns its value, if it existed.
 func (e *Event) Remove(p Path) (Value, bool) {
-	if p.p.class == classTop {
-		return e.root.Delete(p.p.keys[0])
+	if p.p.class == classMetadata {
+		v := e.metadataValue()
+		e.meta = nil
+		return v, true
 	}
+	steps := p.p.steps
+	for o := e.top(p); o != nil; steps = steps[1:] {
+		i := o.find(steps[0].key, steps[0].hash)
+		if i < 0 {
+			break
+		}
+		if len(steps) == 1 {
+			return o.deleteAt(i), true
+		}
+		o = o.fields[i].Value.Object()
+		if o == nil || o.frozen() {
+			return e.removeWithCare(p)
+		}
+	}
+	return Value{}, false
+}
+
+// removeWithCare is Remove for a field below an array or a frozen object.
+func (e *Event) removeWithCare(p Path) (Value, bool) {
 	v, ok := e.Get(p)
 	if !ok {
 		return v, false
 	}
-	if p.p.class == classMetadata {
-		e.meta = nil
-		return v, true
+	parent, last := e.top(p).Value(), len(p.p.steps)-1
+	for i := range last {
+		slot := parent.slot(&p.p.steps[i])
+		*slot = slot.Mutable(e.arena)
+		parent = *slot
 	}
-	parent, key := e.owner(p)
+	s := &p.p.steps[last]
 	if o := parent.Object(); o != nil {
-		return o.Delete(key)
+		return o.Delete(s.key)
 	}
 	l := parent.array()
-	i, _ := arrayIndex(key, len(l.items))
+	i, _ := s.place(len(l.items))
 	l.items = slices.Delete(l.items, i, i+1)
 	return v, true
 }

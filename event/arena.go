@@ -13,6 +13,7 @@ type Arena struct {
 	events    slab[Event]
 	fields    slab[Field]
 	objects   slab[Object]
+	indexes   slab[wideIndex]
 	arrays    slab[array]
 	values    slab[Value]
 	bytes     []byte
@@ -62,6 +63,7 @@ func (a *Arena) Reset() {
 	a.events.reset()
 	a.fields.reset()
 	a.objects.reset()
+	a.indexes.reset()
 	a.arrays.reset()
 	a.values.reset()
 	a.width = max(a.width-1, 0)
@@ -113,7 +115,7 @@ func (a *Arena) newArray(items []Value, spare int) *array {
 // Object returns an empty object with room for capacity fields.
 func (a *Arena) Object(capacity int) *Object {
 	o := a.newObject()
-	o.fields, o.absent = a.newFields(capacity), ^uint64(0)
+	o.fields = a.newFields(capacity)
 	return o
 }
 

@@ -288,16 +288,14 @@ func (d *binaryDecoder) object(a *Arena, depth int) *Object {
 }
 
 func (d *binaryDecoder) fields(a *Arena, o *Object, n, depth int) {
-	o.fields, o.absent = o.fields[:n], 0
 	for i := 0; i < n && d.err == nil; i++ {
-		f := &o.fields[i]
-		f.Key = d.text(maxRepeatedKey)
-		f.Value = d.value(a, depth)
-	}
-	if n > wideObject && d.err == nil {
-		if o.reindex(); len(o.extra.index) != n {
+		key := d.text(maxRepeatedKey)
+		h := hashKey(key)
+		if n > narrowObject && o.find(key, h) >= 0 { // an index cannot hold a key twice
 			d.fail("a key is repeated")
+			return
 		}
+		o.add(a, key, h, d.value(a, depth))
 	}
 }
 

@@ -28,8 +28,7 @@ func (v Value) Clone(a *Arena) Value {
 }
 
 func (o *Object) cloneFrom(a *Arena, src *Object, spare int) {
-	o.copyFrom(a, src.fields, spare)
-	o.absent = src.absent
+	o.copyFrom(a, src, spare)
 	for i := range o.fields {
 		if f := &o.fields[i]; f.Value.Kind() >= KindArray {
 			f.Value = f.Value.Clone(a)
@@ -43,7 +42,7 @@ func (v Value) Mutable(a *Arena) Value {
 	case KindObject:
 		if src := v.Object(); src.frozen() {
 			o := a.newObject()
-			o.copyFrom(a, src.fields, 2)
+			o.copyFrom(a, src, 2)
 			return o.Value()
 		}
 	case KindArray:
@@ -79,20 +78,14 @@ func (v Value) detach(freeze bool) Value {
 		if freeze && src.frozen() {
 			return v
 		}
-		o := &Object{fields: make([]Field, len(src.fields))}
-		for i, f := range src.fields {
-			o.fields[i] = Field{strings.Clone(f.Key), f.Value.detach(freeze)}
-		}
-		if len(o.fields) > wideObject {
-			o.reindex()
+		o := &Object{fields: make([]Field, 0, len(src.fields))}
+		for _, f := range src.fields {
+			o.add(nil, strings.Clone(f.Key), hashKey(f.Key), f.Value.detach(freeze))
 		}
 		if freeze {
 			var scratch [512]byte
 			json := string(o.appendJSON(scratch[:0]))
-			if o.extra == nil {
-				o.extra = new(objectExtra)
-			}
-			o.extra.json = json
+			o.json = &json
 		}
 		return o.Value()
 	}
@@ -153,7 +146,7 @@ func (v Value) size() int {
 		return v.array().measure()
 	case KindObject:
 		if o := v.Object(); o.frozen() {
-			return len(o.extra.json)
+			return len(*o.json)
 		}
 		return v.Object().size()
 	}

@@ -27,8 +27,9 @@ const newEventWidth = 5
 // from a, which may be nil.
 func New(a *Arena, now Value) *Event {
 	e := a.newEvent()
-	e.root.fields = append(a.newFields(newEventWidth), Field{TimestampKey, now}, Field{VersionKey, String("1")})
-	e.root.absent = ^(keyBit(TimestampKey) | keyBit(VersionKey))
+	e.root.fields = a.newFields(newEventWidth)
+	e.root.add(a, TimestampKey, hashKey(TimestampKey), now)
+	e.root.add(a, VersionKey, hashKey(VersionKey), String("1"))
 	return e
 }
 
@@ -48,8 +49,8 @@ func Restore(a *Arena, fields, metadata *Object) *Event {
 // @metadata that is not an object move to a field with a leading underscore, and add a tag.
 func FromObject(a *Arena, data *Object, now Value) *Event {
 	e := Restore(a, data, nil)
-	root := e.root.Value()
-	stamp, tags, meta, version := root.slot(TimestampKey), root.slot(TagsKey), root.slot(MetadataKey), root.slot(VersionKey)
+	slot := func(key string) *Value { return e.root.slot(key, hashKey(key)) }
+	stamp, tags, meta, version := slot(TimestampKey), slot(TagsKey), slot(MetadataKey), slot(VersionKey)
 	// Settle what the pointers lead to before any field is added or removed.
 	var badStamp Value
 	if stamp != nil {

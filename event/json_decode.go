@@ -156,8 +156,6 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 		return d.arena.newObject().Value(), i + 1
 	}
 	base := len(d.fields)
-	var seen uint64 // the keyBit of each key: unless two collide, no key repeats
-	collision := false
 	for {
 		if d.at(i) != '"' {
 			return Value{}, d.fail(i, "expected a key in double quotes")
@@ -179,17 +177,10 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 		if i < 0 {
 			return Value{}, i
 		}
-		key := k.raw()
-		if bit := keyBit(key); seen&bit == 0 {
-			seen |= bit
-		} else if !collision {
-			read := Object{fields: d.fields[base:]}
-			collision = read.Len() > wideObject || read.find(key) >= 0
-		}
 		if d.left--; d.left < 0 {
 			return Value{}, d.tooMany(i)
 		}
-		d.fields = append(d.fields, Field{key, v})
+		d.fields = append(d.fields, Field{k.raw(), v})
 		if i = d.skipSpace(i); d.at(i) != ',' {
 			break
 		}
@@ -198,25 +189,18 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 	if d.at(i) != '}' {
 		return Value{}, d.fail(i, "expected a comma or }")
 	}
-	o := d.closeObject(base, depth, collision)
-	o.absent = ^seen
-	return o.Value(), i + 1
+	return d.closeObject(base, depth).Value(), i + 1
 }
 
 // closeObject moves the fields read since base into a new object.
-func (d *JSONDecoder) closeObject(base, depth int, mayRepeat bool) *Object {
+func (d *JSONDecoder) closeObject(base, depth int) *Object {
 	read, spare := d.fields[base:], 0
 	if depth == 0 {
 		spare = 3 // it will probably be an event, and gain @timestamp, @version and host
 	}
-	o := d.arena.newObject()
-	if mayRepeat {
-		o.fields = d.arena.newFields(len(read) + spare)
-		for _, f := range read {
-			o.Set(d.arena, f.Key, f.Value)
-		}
-	} else {
-		o.copyFrom(d.arena, read, spare)
+	o := d.arena.Object(len(read) + spare)
+	for i := range read {
+		o.Set(d.arena, read[i].Key, read[i].Value)
 	}
 	clear(read)
 	d.fields = d.fields[:base]

@@ -52,7 +52,7 @@ func (v Value) AppendJSON(dst []byte) []byte {
 
 func (o *Object) appendJSON(dst []byte) []byte {
 	if o.frozen() {
-		return append(dst, o.extra.json...)
+		return append(dst, *o.json...)
 	}
 	if len(o.fields) == 0 {
 		return append(dst, "{}"...)

@@ -1,5 +1,10 @@
 package event
 
+import (
+	"math/bits"
+	"slices"
+)
+
 // Field is one entry of an Object.
 type Field struct {
 	Key   string
@@ -10,26 +15,19 @@ type Field struct {
 // from an object of more than 32 fields moves the last one into the gap.
 type Object struct {
 	fields []Field
-	extra  *objectExtra
-	// absent has a keyBit set only if no key has that bit, which answers most misses with no scan.
-	absent uint64
+	// marks has the mark of each key, eight to a word and zero past the last. A search compares
+	// these, and reads only the fields whose mark fits. Once there is an index, they are unused.
+	marks [narrowObject / 8]uint64
+	index *wideIndex
+	json  *string // set if and only if the object is frozen
 }
 
-func keyBit(key string) uint64 {
-	if key == "" {
-		return 1
-	}
-	return 1 << ((uint(len(key))*29 + uint(key[0])*11 + uint(key[len(key)/2])*5 + uint(key[len(key)-1])) & 63)
-}
-
-// objectExtra holds what only wide or frozen objects need.
-type objectExtra struct {
-	index map[string]int32
-	json  string // not empty if and only if the object is frozen
-}
-
-// wideObject is the number of fields above which a map beats a scan.
-const wideObject = 32
+const (
+	// narrowObject is the most fields that an object has without an index.
+	narrowObject = 24
+	// orderedObject is the most fields whose order Delete keeps.
+	orderedObject = 32
+)
 
 // Len returns the number of fields. A nil object is empty.
 func (o *Object) Len() int { return len(o.Fields()) }
@@ -42,26 +40,25 @@ func (o *Object) Fields() []Field {
 	return o.fields
 }
 
-func (o *Object) frozen() bool { return o.extra != nil && o.extra.json != "" }
+func (o *Object) frozen() bool { return o.json != nil }
 
-func (o *Object) find(key string) int {
-	if o.absent&keyBit(key) != 0 {
-		return -1
-	}
-	return o.search(key)
-}
-
-func (o *Object) search(key string) int {
-	if o.extra != nil && o.extra.index != nil {
-		if i, ok := o.extra.index[key]; ok {
-			return int(i)
+// find returns the place of key, whose hash is h, or -1.
+func (o *Object) find(key string, h keyHash) int {
+	if x := o.index; x != nil {
+		if x.lacks(h) {
+			return -1
 		}
-		return -1
+		return x.find(o.fields, key, h)
 	}
-	for i := range o.fields {
-		// Most keys differ in length or first byte, which saves the call that == makes.
-		if k := o.fields[i].Key; len(k) == len(key) && (len(k) == 0 || k[0] == key[0] && k == key) {
-			return i
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	want := uint64(h.mark()) * ones
+	for first := uint(0); first < uint(len(o.fields)); first += 8 {
+		differ := o.marks[first/8] ^ want
+		for same := (differ - ones) &^ differ & tops; same != 0; same &= same - 1 {
+			i := first + uint(bits.TrailingZeros64(same))/8
+			if o.fields[i].Key == key {
+				return int(i)
+			}
 		}
 	}
 	return -1
@@ -70,7 +67,7 @@ func (o *Object) search(key string) int {
 // Get returns the value under key, and whether there is one. A nil object is empty.
 func (o *Object) Get(key string) (Value, bool) {
 	if o != nil {
-		if i := o.find(key); i >= 0 {
+		if i := o.find(key, hashKey(key)); i >= 0 {
 			return o.fields[i].Value, true
 		}
 	}
@@ -80,58 +77,71 @@ func (o *Object) Get(key string) (Value, bool) {
 // Set stores v under key, growing from a, which may be nil. It panics if o is frozen.
 func (o *Object) Set(a *Arena, key string, v Value) {
 	o.mustBeMutable()
-	if i := o.find(key); i >= 0 {
+	h := hashKey(key)
+	if i := o.find(key, h); i >= 0 {
 		o.fields[i].Value = v
 		return
 	}
-	o.add(a, key, v)
+	o.add(a, key, h, v)
 }
 
 // add appends a key that is known to be new.
-func (o *Object) add(a *Arena, key string, v Value) {
-	n := len(o.fields)
-	if n == cap(o.fields) {
-		o.grow(a, max(2*n, 2))
+func (o *Object) add(a *Arena, key string, h keyHash, v Value) {
+	n := uint(len(o.fields))
+	if n == uint(cap(o.fields)) {
+		o.grow(a, max(2*int(n), 2))
 	}
 	o.fields = o.fields[:n+1]
 	o.fields[n] = Field{key, v}
-	o.absent &^= keyBit(key)
-	if o.extra != nil {
-		o.extra.index[key] = int32(n)
-	} else if n >= wideObject {
-		o.reindex()
+	if o.index == nil {
+		if n < narrowObject {
+			o.marks[n/8] |= uint64(h.mark()) << (n % 8 * 8)
+			return
+		}
+		o.index = a.newIndex(o.fields[:n])
 	}
+	o.index.add(o.fields, h)
 }
 
 func (o *Object) grow(a *Arena, capacity int) {
 	o.fields = append(a.newFields(capacity), o.fields...)
 }
 
-func (o *Object) reindex() {
-	index := make(map[string]int32, len(o.fields))
-	for i := range o.fields {
-		index[o.fields[i].Key] = int32(i)
-	}
-	o.extra = &objectExtra{index: index}
-}
-
 // Delete removes key and returns its value, if it had one. It panics if o is frozen.
 func (o *Object) Delete(key string) (Value, bool) {
 	o.mustBeMutable()
-	i := o.find(key)
+	i := o.find(key, hashKey(key))
 	if i < 0 {
 		return Value{}, false
 	}
+	return o.deleteAt(i), true
+}
+
+func (o *Object) deleteAt(i int) Value {
 	v, last := o.fields[i].Value, len(o.fields)-1
-	if o.extra != nil {
+	switch {
+	case o.index == nil:
+		o.dropMark(uint(i))
+	case len(o.fields) <= orderedObject && o.index.places == nil:
+		o.index.marks = slices.Delete(o.index.marks, i, i+1)
+	default:
+		o.index.replaceWithLast(o.fields, i)
 		o.fields[i] = o.fields[last]
-		o.extra.index[o.fields[i].Key] = int32(i)
-		delete(o.extra.index, key)
-	} else {
-		copy(o.fields[i:], o.fields[i+1:])
+		i = last
 	}
+	copy(o.fields[i:], o.fields[i+1:])
 	o.fields = o.fields[:last]
-	return v, true
+	return v
+}
+
+// dropMark moves each mark after the one at i down by a place.
+func (o *Object) dropMark(i uint) {
+	word, below := i/8, uint64(1)<<(i%8*8)-1
+	o.marks[word] = o.marks[word]&below | o.marks[word]>>8&^below
+	for word++; word < uint(len(o.marks)); word++ {
+		o.marks[word-1] |= o.marks[word] << 56
+		o.marks[word] >>= 8
+	}
 }
 
 func (o *Object) mustBeMutable() {
@@ -141,9 +151,9 @@ func (o *Object) mustBeMutable() {
 }
 
 // copyFrom makes o a shallow, mutable copy of src.
-func (o *Object) copyFrom(a *Arena, src []Field, spare int) {
-	*o = Object{fields: append(a.newFields(len(src)+spare), src...)}
-	if len(src) > wideObject {
-		o.reindex()
+func (o *Object) copyFrom(a *Arena, src *Object, spare int) {
+	*o = Object{fields: append(a.newFields(len(src.fields)+spare), src.fields...), marks: src.marks}
+	if src.index != nil {
+		o.index = a.newIndex(o.fields)
 	}
 }

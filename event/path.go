@@ -2,7 +2,9 @@ package event
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -14,8 +16,37 @@ type path struct {
 	text  string
 	keys  []string
 	class pathClass
-	bit   uint64   // the keyBit of the first key
-	bits  []uint64 // of every key, if there are several
+	// steps are the keys that lead to the field from the event's root, or from its metadata.
+	steps []step
+	only  [1]step // the memory of steps, if one is enough
+}
+
+// step is a key, with what a look-up needs to know about it.
+type step struct {
+	key   string
+	hash  keyHash
+	index int32 // the key as a place in an array, or notAnIndex
+}
+
+const notAnIndex = math.MinInt32
+
+func newStep(key string) step {
+	s := step{key: key, hash: hashKey(key), index: notAnIndex}
+	if key != "" && (isDigit(key[0]) || key[0] == '-' || key[0] == '+') {
+		i, err := strconv.ParseInt(key, 10, 32)
+		if err == nil {
+			s.index = max(int32(i), notAnIndex+1)
+		}
+	}
+	return s
+}
+
+// place reads the key as an index, where -1 is the last of n elements.
+func (s *step) place(n int) (i int, isIndex bool) {
+	if s.index < 0 {
+		return int(s.index) + n, s.index != notAnIndex
+	}
+	return int(s.index), true
 }
 
 // pathClass picks out the references that Logstash treats specially.
@@ -27,7 +58,7 @@ const (
 	classTimestamp
 	classTags
 	classBelowTags
-	classMetadata
+	classMetadata // this and the next must be last
 	classBelowMetadata
 )
 
@@ -109,12 +140,16 @@ func newPath(text string, keys []string) Path {
 	case MetadataKey:
 		top, below = classMetadata, classBelowMetadata
 	}
-	p := &path{text: text, keys: keys, class: top, bit: keyBit(keys[0])}
+	p := &path{text: text, keys: keys, class: top}
 	if len(keys) > 1 {
-		p.class, p.bits = below, make([]uint64, len(keys))
-		for i, key := range keys {
-			p.bits[i] = keyBit(key)
-		}
+		p.class = below
+	}
+	if p.class == classBelowMetadata {
+		keys = keys[1:]
+	}
+	p.steps = slices.Grow(p.only[:0], len(keys))
+	for _, key := range keys {
+		p.steps = append(p.steps, newStep(key))
 	}
 	return Path{p}
 }
