@@ -100,7 +100,6 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*load.Instance) {
 			arms = []graph.Arm{{To: n.Vertex.To}}
 		}
 		n.readOnly = n.kind == plugin.KindPredicate || n.kind == plugin.KindOutput
-		n.selector = newSelector(n)
 		if n.Traits.Has(plugin.NeedsOrder) {
 			n.inOrder = n
 		}
@@ -113,6 +112,9 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*load.Instance) {
 			}
 			n.readOnly = n.readOnly && !slices.ContainsFunc(r.targets, func(t *Node) bool { return !t.readOnly })
 			n.routes, edge = append(n.routes, r), edge+len(arm.To)
+		}
+		if n.kind == plugin.KindPredicate {
+			p.addDecider(n)
 		}
 	}
 }

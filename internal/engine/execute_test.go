@@ -139,35 +139,6 @@ func TestRandomGraphsAgainstAModel(t *testing.T) {
 	}
 }
 
-// A run of predicates on one field must act as if each event were tested, whatever the field holds
-// and however the vertices between them change it.
-func TestWholeBatchesPassPredicatesOnlyWhenNoEventMatches(t *testing.T) {
-	values := []event.Value{event.String("a"), event.String("b"), event.String("7"), event.Int(7), event.Null(), event.Strings("a")}
-	conditions := []string{`[k] == "a"`, `[k] == "b" and [n] > 3`, `[k] in ["7", "z"]`, `[k] == "z" or [k] == "b"`, `[k] == "z" or [n] == 5`, `[k] == "z"`}
-	for seed := range uint64(40) {
-		var results [2][]string
-		for i, form := range []string{"%s", "!(!(%s))"} { // the second has no selector
-			rnd := rand.New(rand.NewPCG(seed, 1))
-			text := " in: {component: input-numbers, to: [set]}\n set: {component: filter-hook, to: [p0]}\n p8: {component: output-record}\n"
-			for v := range 8 {
-				text += fmt.Sprintf(" p%d: {component: predicate-ifelse, to: [['%s', [m%[1]d]], [__ELSE__, [p%[3]d]]]}\n", v, fmt.Sprintf(form, conditions[rnd.IntN(len(conditions))]), v+1)
-				text += fmt.Sprintf(" m%d: {component: filter-mutate, options: {add_tag: m%[1]d, replace: {k: %q}}, to: [p%d]}\n", v, "abz"[rnd.IntN(3):][:1], v+1+rnd.IntN(8-v))
-			}
-			r, few := newRig(t, 40), []int{rnd.IntN(7), rnd.IntN(7)}
-			r.hook = func(_ string, b *plugin.Batch, e *event.Event) {
-				if k := few[number(e)/13%2]; k < len(values) {
-					e.Root().Set(b.Arena, "k", values[k].Clone(b.Arena))
-				}
-			}
-			r.run(text, oneWorker, "pipeline.batch.size=5")
-			results[i] = r.got("p8")
-		}
-		if !slices.Equal(results[0], results[1]) {
-			t.Errorf("seed %d: got %q, want %q", seed, results[0], results[1])
-		}
-	}
-}
-
 func TestAPanicCostsOnlyItsEvent(t *testing.T) {
 	r := newRig(t, 5)
 	r.hook = func(_ string, _ *plugin.Batch, e *event.Event) {

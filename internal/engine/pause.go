@@ -24,7 +24,7 @@ type pause struct {
 func (w *worker) park(n *Node, done []*event.Event) {
 	p := pause{node: n, batch: w.batch}
 	w.batch.Detach()
-	w.batch, w.census.node = w.newBatch(), nil
+	w.batch = w.newBatch()
 	if w.stage.Ordered {
 		p.later = map[int][]*event.Event{}
 		w.holdBack(w.pending, done, p.later)

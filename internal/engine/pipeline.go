@@ -43,6 +43,10 @@ type Pipeline struct {
 	// Stages are the queues with their workers, in the same order.
 	Stages []*Stage
 
+	// deciders are those of the predicates, and choices the number of their routes.
+	deciders []*decider
+	choices  int
+
 	log       *slog.Logger
 	variables graph.Variables
 
@@ -85,8 +89,8 @@ type Node struct {
 	readOnly bool
 	// inOrder is a filter from here on that needs events in input order, if there is one.
 	inOrder  *Node
-	selector *selector // of a predicate, if it has one
-	above    []*Stage  // whose workers run this node, or push to it
+	decider  *decider // of a predicate
+	above    []*Stage // whose workers run this node, or push to it
 	failures notice.Limiter
 	flush    *flushTimer
 	// givingUp keeps later events out of an output's spill until those it had in flight are in it.
@@ -104,6 +108,14 @@ type route struct {
 	targets []*Node
 	// edge is the index of the first target in the node's edge counters.
 	edge int
+	// from and arm say whose route it is, if it is a predicate's. The arm is noArm for the events
+	// that a predicate without __ELSE__ ends.
+	from *Node
+	arm  int
+	// id numbers the routes of the pipeline's predicates.
+	id int
+	// next decides for the only target, if that is a predicate.
+	next *decider
 }
 
 // Stage is a queue and the part of the graph that its workers run.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
@@ -65,9 +64,6 @@ func (w *worker) post(n *Node, events []*event.Event) {
 	} else {
 		w.pending.add(n.index)
 	}
-	if w.census.node == n {
-		w.census.node = nil
-	}
 	i := len(w.inbox[n.index]) - 1
 	inbox := append(w.inbox[n.index], events...)
 	w.inbox[n.index] = inbox
@@ -91,61 +87,67 @@ func (w *worker) post(n *Node, events []*event.Event) {
 // split sends each event down the first arm of the predicate that is true for it. It reports
 // false if the worker was relieved meanwhile.
 func (w *worker) split(n *Node, events []*event.Event) bool {
-	if w.bypass(n, events) {
-		return true
-	}
-	arms := n.Vertex.Arms
-	for len(w.arms) <= len(arms) {
-		w.arms = append(w.arms, nil)
-	}
 	w.inside.Store(n)
 	for rest := events; len(rest) > 0; {
-		rest = w.choose(n, rest)
+		rest = w.choose(n.decider, rest)
 	}
 	if !w.leave() {
 		return false
 	}
-	for arm, chosen := range w.arms[:len(arms)+1] {
-		if len(chosen) == 0 {
-			continue
-		}
-		if arm == len(arms) {
-			w.drop(n, chosen)
+	for _, r := range w.router.used {
+		chosen := w.router.groups[r.id]
+		if r.arm == noArm {
+			w.drop(r.from, chosen)
 		} else {
-			n.Counters.Out.Add(int64(len(chosen)))
-			w.forward(n, arm, chosen)
+			r.from.Counters.Out.Add(int64(len(chosen)))
+			w.forward(r.from, r.arm, chosen)
 		}
 		clear(chosen)
-		w.arms[arm] = chosen[:0]
+		w.router.groups[r.id] = chosen[:0]
 	}
+	w.router.used = w.router.used[:0]
 	return true
 }
 
-// choose sorts events into w.arms, whose entry past the last arm is for "none". If the predicate
-// panics, that event takes the __ELSE__ arm or none, and choose returns the events after it.
-func (w *worker) choose(n *Node, events []*event.Event) (rest []*event.Event) {
-	predicate, arms := n.Predicate, n.Vertex.Arms
-	conditions, arm := len(arms), 0
-	if arms[conditions-1].Condition == graph.Else {
-		conditions--
-	}
+// choose sorts events into the router's groups. If the predicate panics, that event takes the
+// __ELSE__ arm or none, and choose returns the events after it.
+func (w *worker) choose(d *decider, events []*event.Event) (rest []*event.Event) {
+	n, router, arm := d.node, &w.router, 0
+	plain := w.observer != nil || n.taps.Load() != nil
 	panicked, err := private.Guard(func() error {
 		for ; len(events) > 0; events = events[1:] {
-			for arm = 0; arm < conditions; arm++ {
-				if holds, err := predicate.Test(arm, events[0]); err != nil {
-					events[0] = w.undecided(n, arm, events[0], err)
-				} else if holds {
-					break
+			e := events[0]
+			var r *route
+			if !plain {
+				r = router.foresee(d, e)
+			}
+			if r == nil {
+				sure := true
+				for arm = 0; arm < d.conditions; arm++ {
+					holds, err := n.Predicate.Test(arm, e)
+					if err != nil {
+						e, sure = w.undecided(n, arm, e, err), false
+						events[0] = e
+					} else if holds {
+						break
+					}
+				}
+				r = d.routes[arm]
+				if sure && !plain {
+					router.remember(d, e, r)
 				}
 			}
-			w.arms[arm] = append(w.arms[arm], events[0])
+			if !plain {
+				r = router.follow(r, e)
+			}
+			router.add(r, e)
 		}
 		return nil
 	})
 	if !panicked {
 		return nil
 	}
-	w.arms[conditions] = append(w.arms[conditions], w.undecided(n, arm, events[0], err))
+	router.add(d.otherwise(), w.undecided(n, arm, events[0], err))
 	return events[1:]
 }
 

@@ -67,7 +67,6 @@ type skipped struct{}
 
 func (skipped) Process(context.Context, *plugin.Batch) error { return nil }
 func (skipped) Test(int, *event.Event) (bool, error)         { return false, nil }
-func (skipped) Selects(int) (event.Path, []string)           { return event.Path{}, nil }
 
 // Start starts the filters. After it, even if it fails, the caller must call Close.
 func (s *Stepper) Start() error {

@@ -27,8 +27,7 @@ type worker struct {
 	forks   []plugin.Filter  // by node
 	pending nodeSet          // the filters and predicates that have events waiting
 	exits   nodeSet          // the queues and outputs that have
-	census  census
-	arms    [][]*event.Event
+	router  router
 	alive   int // the events of this batch, plus those made, less those that filters took
 
 	paused  []pause // the latest last
@@ -73,7 +72,7 @@ func (p *Pipeline) newWorker(st *Stage) *worker {
 	n := len(p.Nodes)
 	w := &worker{
 		pipeline: p, stage: st, inbox: make([][]*event.Event, n), forks: make([]plugin.Filter, n),
-		pending: make(nodeSet, n/64+1), exits: make(nodeSet, n/64+1),
+		pending: make(nodeSet, n/64+1), exits: make(nodeSet, n/64+1), router: p.newRouter(),
 	}
 	w.batch = w.newBatch()
 	return w
@@ -161,6 +160,7 @@ func (w *worker) process(at entry, events []*event.Event) bool {
 	defer st.Busy.Stop()
 	eventops.Adopt(&w.arena, events)
 	w.alive = len(events)
+	w.router.lookForTaps(w.pipeline.deciders)
 	step := len(events)
 	if st.oneByOne && at.node == st.Node {
 		step = 1
@@ -204,6 +204,9 @@ func (w *worker) walk(now time.Duration) (_ time.Duration, employed bool) {
 	for {
 		for i := range w.pending.drain {
 			n := w.pipeline.Nodes[i]
+			if !n.Traits.Has(plugin.Pure) { // it may wait for long, and the counts should not
+				w.router.settle(w.pipeline.Nodes)
+			}
 			n.Counters.Busy.Start(now)
 			if w.observer == nil {
 				employed = w.visit(n)
@@ -215,6 +218,7 @@ func (w *worker) walk(now time.Duration) (_ time.Duration, employed bool) {
 				return now, false
 			}
 		}
+		w.router.settle(w.pipeline.Nodes)
 		if len(w.paused) == 0 {
 			return now, true
 		}

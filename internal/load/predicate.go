@@ -10,9 +10,24 @@ type Predicate interface {
 	// Test reports whether the condition of the given arm holds. It is not called for __ELSE__.
 	// After an error the condition is false, and the engine tags the event and logs the line.
 	Test(arm int, e *event.Event) (bool, error)
-	// Selects lets the engine pass over events that cannot take an arm. It returns a field, or the zero Path. While that field is missing, or is a string that is
-	// not among the texts, the arm's condition is false and does not fail.
-	Selects(arm int) (field event.Path, texts []string)
+}
+
+// Outliner is a Predicate that can tell the engine how to decide events with less work.
+type Outliner interface {
+	// Outline describes the condition of an arm other than __ELSE__.
+	Outline(arm int) Outline
+}
+
+// Outline is what is known about a condition before it is tested. The zero Outline says nothing.
+type Outline struct {
+	// Unless Field is zero, the condition is false, and does not fail, while that field is missing,
+	// or is a string or an integer whose text is not among Texts.
+	Field event.Path
+	Texts []string
+	// Sole, unless it is zero, is the only field on which the result depends.
+	Sole event.Path
+	// Quick, unless it is nil, is the whole test. It takes next to no time, and cannot fail.
+	Quick func(*event.Event) (bool, error)
 }
 
 // ConditionalFailureTag marks an event on which a condition could not be decided.

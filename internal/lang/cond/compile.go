@@ -23,10 +23,8 @@ type Options struct {
 type Condition struct {
 	test test
 	// Reads are the fields that are compared in a way that is never true while they are missing.
-	Reads []Read
-	// Unless Field is zero, the condition is false while that is missing or a string not among Texts.
-	Field event.Path
-	Texts []string
+	Reads   []Read
+	Outline Outline
 }
 
 // Read is a field, and the offset at which the condition names it.
@@ -56,8 +54,7 @@ func Compile(text string, o Options) (*Condition, []Note) {
 	if slices.ContainsFunc(c.notes, func(n Note) bool { return n.Class != Suspicious }) {
 		return nil, c.notes
 	}
-	field, texts := (&compiler{Options: o}).selector(tree)
-	return &Condition{test: t, Reads: c.reads, Field: field, Texts: texts}, c.notes
+	return &Condition{test: t, Reads: c.reads, Outline: outline(tree, t, o)}, c.notes
 }
 
 type compiler struct {

@@ -74,6 +74,13 @@ func fieldEquals(field event.Path, want event.Value) test {
 			return ok && s == text, nil
 		}
 	}
+	if number, ok := want.Int(); ok {
+		return func(e *event.Event) (bool, error) {
+			v, _ := e.Get(field)
+			n, ok := v.Int()
+			return ok && n == number, nil
+		}
+	}
 	return func(e *event.Event) (bool, error) {
 		v, _ := e.Get(field)
 		return event.Equal(v, want), nil
@@ -185,6 +192,14 @@ func contains(whole, item event.Value) bool {
 	if s, ok := whole.Str(); ok {
 		part, ok := item.Str()
 		return ok && strings.Contains(s, part)
+	}
+	if text, ok := item.Str(); ok {
+		for _, v := range whole.Items() {
+			if s, ok := v.Str(); ok && s == text {
+				return true
+			}
+		}
+		return false
 	}
 	return slices.ContainsFunc(whole.Items(), func(v event.Value) bool { return event.Equal(v, item) })
 }

@@ -64,4 +64,4 @@ func report(problems *plugin.Problems, at plugin.Pos, note cond.Note) {
 
 func (p predicate) Test(arm int, e *event.Event) (bool, error) { return p[arm].Test(e) }
 
-func (p predicate) Selects(arm int) (event.Path, []string) { return p[arm].Field, p[arm].Texts }
+func (p predicate) Outline(arm int) load.Outline { return load.Outline(p[arm].Outline) }

@@ -64,5 +64,3 @@ func (p predicate) Test(arm int, e *event.Event) (bool, error) {
 	p[arm].Put(m)
 	return result.Truthy, err
 }
-
-func (predicate) Selects(int) (event.Path, []string) { return event.Path{}, nil }
