@@ -145,7 +145,8 @@ linters:
         trial:
           <<: *layer
           files: ["${base-path}/internal/trial/*.go"]
-          allow: [&trial github.com/sluice/sluice/internal/trial$, *spelling, *event, *plugin, *graph, *load, *config, *engine]
+          allow: [&trial github.com/sluice/sluice/internal/trial$, *spelling, *event, *eventops, *plugin, *graph, *load, *text,
+            *config, *engine]
         supervisor:
           <<: *layer
           files: ["${base-path}/internal/supervisor/*.go"]

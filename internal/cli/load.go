@@ -37,18 +37,29 @@ type loaded struct {
 	report     setup.Report
 }
 
+// definitions reads the settings and the text of each pipeline. It prints the problems if any is an error.
+func (a *app) definitions(flags *settingFlags) (*setup.Process, []*setup.Pipeline, setup.Report, error) {
+	process := a.process(flags)
+	report := process.Report
+	if report.Problems.Errors() > 0 {
+		return nil, nil, report, a.report(report)
+	}
+	definitions, listing, err := process.Pipelines()
+	report.Add(listing)
+	if err != nil || listing.Problems.Errors() > 0 {
+		return nil, nil, report, cmp.Or(err, a.report(report))
+	}
+	return process, definitions, report, nil
+}
+
 // load parses the config for a command that works on one pipeline. Of those in pipelines.yml,
 // pipeline.id picks it. It prints the problems if any is an error.
 func (a *app) load(flags *settingFlags) (*loaded, error) {
-	process := a.process(flags)
-	l := &loaded{report: process.Report}
-	if l.report.Problems.Errors() > 0 {
-		return nil, a.report(l.report)
+	process, definitions, report, err := a.definitions(flags)
+	if err != nil {
+		return nil, err
 	}
-	definitions, listing, err := process.Pipelines()
-	if l.report.Add(listing); err != nil || listing.Problems.Errors() > 0 {
-		return nil, cmp.Or(err, a.report(l.report))
-	}
+	l := &loaded{report: report}
 	var ids []string
 	for _, d := range definitions {
 		if ids = append(ids, d.Settings.PipelineID); len(definitions) == 1 || d.Settings.PipelineID == process.Settings.PipelineID {

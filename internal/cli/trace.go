@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/cli/trace"
-	"github.com/sluice/sluice/internal/spelling"
 	"github.com/sluice/sluice/internal/trial"
 	"github.com/sluice/sluice/internal/ui"
 )
@@ -28,7 +25,7 @@ func (a *app) traceCommand() *cobra.Command {
 	}
 	flags := addSettingFlags(cmd, isConfigFlag)
 	asJSON := cmd.Flags().Bool("json", false, "Print one JSON object for each line.")
-	input := cmd.Flags().String("input", "", "The id of the input whose codec reads the lines. Default: the first.")
+	input := cmd.Flags().String("input", "", "The id of the input that reads the lines. Default: the first.")
 	live := cmd.Flags().Bool("live", false, "Also run the filters that call other systems, and code that needs a real Ruby.")
 	draft := cmd.Flags().Bool(ui.DraftFlag, false, "Try the editor's draft that is on stdin.")
 	cmd.Flags().Lookup(ui.DraftFlag).Hidden = true
@@ -36,23 +33,19 @@ func (a *app) traceCommand() *cobra.Command {
 		if *draft {
 			return ui.ServeDraft(a.stdin, a.stdout, a.catalog)
 		}
-		l, err := a.load(flags)
+		l, c, err := a.loadTrial(flags)
 		if err != nil {
 			return err
 		}
-		s := l.definition.Settings
-		t, problems := trial.New(l.graph, trial.Config{Settings: s, Catalog: a.catalog, Live: *live, Host: a.host(newLogger(a.stderr, s.LogLevel, s.LogFormat))})
+		c.Live, c.Origin = *live, trial.Here
+		t, problems := trial.New(l.graph, c)
 		l.report.Problems = append(l.report.Problems, problems...)
 		if err := a.report(l.report); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, t.Close()) }()
-		ids := t.Inputs()
-		if *input != "" && !slices.Contains(ids, *input) {
-			return fmt.Errorf("there is no input %q; %s", *input, spelling.Hint(*input, ids, "there are "+strings.Join(ids, ", ")))
-		}
-		if *input == "" && len(ids) > 1 {
-			fmt.Fprintf(a.stderr, "sluice: lines enter at %s; --input picks another of %s\n", screen.Safe(ids[0]), screen.Safe(strings.Join(ids[1:], ", ")))
+		if err := a.checkInput(t, *input, "--input"); err != nil {
+			return err
 		}
 		if err := t.Start(); err != nil {
 			return err
@@ -67,7 +60,9 @@ func (a *app) trace(t *trial.Trial, input string, asJSON bool) error {
 	if isTerminal(source) {
 		fmt.Fprintln(a.stderr, "sluice: type or paste lines; Ctrl-D ends")
 	} else {
-		source = trace.Unmarked(source)
+		var marked bool
+		source, marked = trace.Unmarked(source)
+		t.Undecoded = !marked
 	}
 	var cutShort error
 	show := func(title string, r trial.Result) error {

@@ -88,6 +88,9 @@ func (p *Pipeline) before(n *Node) (before *Node) {
 // repeat them are left unacknowledged, and the others are spilled. A reload spills all, since the
 // inputs that it keeps do not start over.
 func (p *Pipeline) setAside(n *Node, events []*event.Event) {
+	if len(p.Stages) == 0 { // a Stepper, which stores nothing
+		return
+	}
 	var repeated, unique []*event.Event
 	for _, e := range events {
 		if e.Replayable() && !p.retiring.Load() {

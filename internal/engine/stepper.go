@@ -23,7 +23,9 @@ type Stepper struct {
 	pipeline *Pipeline
 	stage    *Stage
 	worker   *worker
-	started  []*load.Instance
+	// runner serves Run. It shares the forks of worker, and is never paused.
+	runner  *worker
+	started []*load.Instance
 }
 
 // Observer is called for each event at each vertex. It calls step, which does the vertex's work, and
@@ -60,6 +62,8 @@ func NewStepper(g *graph.Graph, loader *load.Loader, room int) (*Stepper, plugin
 	}
 	s := &Stepper{Graph: p.Graph, Nodes: p.Nodes, pipeline: p, stage: &Stage{Ordered: true, batchBytes: room}}
 	s.worker = p.newWorker(s.stage)
+	s.runner = p.newWorker(&Stage{Ordered: true})
+	s.runner.forks = s.worker.forks
 	return s, problems
 }
 
@@ -81,10 +85,15 @@ func (s *Stepper) Start() error {
 	return nil
 }
 
-// Close closes the filters.
-func (s *Stepper) Close() error {
+// Cancel ends the wait of any filter, now and from now on. It may be called from any goroutine.
+func (s *Stepper) Cancel() {
 	s.pipeline.abandon()
 	s.pipeline.cutOff()
+}
+
+// Close closes the filters.
+func (s *Stepper) Close() error {
+	s.Cancel()
 	err := closeAll(s.started)
 	s.started = nil
 	return err
@@ -98,11 +107,51 @@ func (s *Stepper) Flush(n *Node) []*event.Event {
 
 // Walk takes events that were made at a node, by an input or a flush, through the rest of the graph.
 func (s *Stepper) Walk(from *Node, events []*event.Event, observe Observer) {
-	w := s.worker
+	s.worker.begin(from, events, observe)
+	s.worker.post(from, events)
+	s.finishWalk()
+}
+
+// Resume is Walk for events that have left a node already, by the arm with the given index.
+func (s *Stepper) Resume(from *Node, arm int, events []*event.Event, observe Observer) {
+	s.worker.begin(from, events, observe)
+	s.worker.forward(from, arm, events)
+	s.finishWalk()
+}
+
+// Run is Walk without the stops, and many times faster. It calls arrive with the events that reach
+// each end of the graph. Several ends may share an event, so arrive must not change it.
+func (s *Stepper) Run(from *Node, events []*event.Event, arrive func(end *Node, events []*event.Event)) {
+	w := s.runner
+	w.begin(from, events, nil)
+	if from.kind == plugin.KindInput {
+		decorate(from, events, w.noteFailure)
+	}
+	w.forward(from, 0, events)
+	for queued := true; queued; {
+		queued = false
+		w.walk(monitor.Clock())
+		for i := range w.exits.drain {
+			n := s.Nodes[i]
+			if len(n.Vertex.To) > 0 {
+				w.forward(n, 0, w.inbox[i])
+				queued = true
+			} else {
+				arrive(n, w.inbox[i])
+			}
+			w.empty(i)
+		}
+	}
+}
+
+func (w *worker) begin(from *Node, events []*event.Event, observe Observer) {
 	w.observer, w.from = observe, from
 	w.arena.Reset()
 	eventops.Adopt(&w.arena, events)
-	w.post(from, events)
+}
+
+func (s *Stepper) finishWalk() {
+	w := s.worker
 	if _, finished := w.walk(monitor.Clock()); !finished {
 		s.worker = s.pipeline.newWorker(s.stage) // which holds none of the events that were left
 		s.worker.forks = w.forks

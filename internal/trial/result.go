@@ -11,17 +11,22 @@ import (
 // Result is the way that one line took.
 type Result struct {
 	Line string `json:"line"`
-	// Path lists the vertices that it reached, each once, in order.
+	// Path lists the vertices that it reached, each once, in order. Here and in Step.To, a vertex
+	// of another pipeline than the trial's own is written "pipeline:vertex".
 	Path []string `json:"path"`
 	// Steps has one entry for each event at each vertex.
 	Steps   []Step      `json:"steps"`
 	Outputs []Delivered `json:"outputs"`
 	// Error says why the walk ended early, or did not start.
 	Error string `json:"error,omitempty"`
+	// Route, in a Quick trial, is the same for two lines if their events passed the same filters.
+	Route uint64 `json:"-"`
 }
 
 // Step is what one vertex did with one event.
 type Step struct {
+	// Pipeline is empty for the trial's own.
+	Pipeline  string        `json:"pipeline,omitempty"`
 	Vertex    string        `json:"vertex"`
 	Component string        `json:"component"`
 	Time      time.Duration `json:"nanos"`
@@ -37,7 +42,7 @@ type Step struct {
 	// Failed says that the vertex tagged the event as a failure. Error is why, if it said.
 	Failed bool   `json:"failed,omitempty"`
 	Error  string `json:"error,omitempty"`
-	// Skipped is why a filter or predicate did not run.
+	// Skipped is why a filter or predicate did not run, or an input's own parsing.
 	Skipped string `json:"skipped,omitempty"`
 	// Withheld says that the filter was skipped only because the trial is not Live.
 	Withheld bool `json:"withheld,omitempty"`
@@ -54,10 +59,19 @@ type Change struct {
 
 // Delivered is an event at an output.
 type Delivered struct {
-	Vertex string `json:"vertex"`
-	// JSON is the event with its @metadata.
+	Pipeline string `json:"pipeline,omitempty"`
+	Vertex   string `json:"vertex"`
+	// JSON is the event with its @metadata. A Quick trial leaves it out.
 	JSON  json.RawMessage `json:"event"`
 	Event *event.Event    `json:"-"`
+}
+
+// Name returns how a result spells a vertex of a pipeline, which is empty for the trial's own.
+func Name(pipeline, vertex string) string {
+	if pipeline == "" {
+		return vertex
+	}
+	return pipeline + ":" + vertex
 }
 
 // Diff returns the changes from one event to another, down to single fields and with @metadata.

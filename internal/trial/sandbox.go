@@ -68,14 +68,15 @@ func skipUnsafe(spec plugin.Spec, options []graph.Entry) string {
 			return o.Name + " names a file"
 		}
 	}
-	if needsVariable(graph.Value{Entries: options}) {
+	if needsVariable(nil, graph.Value{Entries: options}) {
 		return "it needs an environment variable"
 	}
 	return ""
 }
 
-func needsVariable(v graph.Value) bool {
-	_, unset := graph.Variables(nil).Expand(v.Text)
-	return unset != nil || slices.ContainsFunc(v.Items, needsVariable) ||
-		slices.ContainsFunc(v.Entries, func(e graph.Entry) bool { return needsVariable(e.Value) })
+// needsVariable reports whether v names a variable that has no default and is not among vars.
+func needsVariable(vars graph.Variables, v graph.Value) bool {
+	_, unset := vars.Expand(v.Text)
+	return unset != nil || slices.ContainsFunc(v.Items, func(item graph.Value) bool { return needsVariable(vars, item) }) ||
+		slices.ContainsFunc(v.Entries, func(e graph.Entry) bool { return needsVariable(vars, e.Value) })
 }

@@ -128,7 +128,7 @@ func TestAFilterThatMultipliesIsRefusedAtTheLimit(t *testing.T) {
 		"replace":         strings.Repeat(`mutate { replace => { message => "`+tenfold+`" } } `, 12),
 		"add_field":       `mutate { add_field => { ` + many(1000, `"f%d_%d" => "%%{message}" `) + ` } }`,
 		"add_tag":         `mutate { add_tag => [` + strings.Repeat(`"%{message}", `, 1000) + `"z"] }`,
-		"copy":            `mutate { copy => { message => f0 ` + many(1000, `"f%d" => "f%d" `) + ` } }`,
+		"copy":            `mutate { copy => [message, f0` + many(1000, `, "f%d", "f%d"`) + `] }`,
 		"merge":           `mutate { split => { message => "" } merge => { message => [` + strings.Repeat("message, ", 40) + `message] } }`,
 		"join":            `mutate { split => { message => "" } join => { message => "` + strings.Repeat("-", 5000) + `" } }`,
 		"split":           `mutate { copy => { message => m } gsub => [message, ".", "a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,"] } mutate { copy => { message => m } } split { terminator => "," }`,

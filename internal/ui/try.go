@@ -146,7 +146,7 @@ func (job draftJob) run(catalog load.Catalog) (any, error) {
 	}
 	g, problems := config.Parse([]config.Source{{Name: "draft.json", Text: string(text)}}, job.Options)
 	warnOfHidden(g.Vertices, &problems)
-	t, more := trial.New(g, trial.Config{Settings: s, Catalog: catalog, Sandbox: true})
+	t, more := trial.New(g, trial.Config{Settings: s, Catalog: catalog, Origin: trial.Here, Sandbox: true})
 	var results []trial.Result
 	if problems = append(problems, more...); t != nil {
 		if problems.Errors() > 0 {

@@ -9,12 +9,18 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/sluice/sluice/internal/text/charset"
 )
 
 // Unmarked returns the text of a saved file without its byte order mark, and as UTF-8 if the mark
-// is that of UTF-16. Other bytes are left to the input's codec. It waits for the first three bytes.
-func Unmarked(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+// is that of UTF-16. Other bytes are left to the input's codec. marked says that there was a mark,
+// which overrides any declared charset. It waits for the first three bytes.
+func Unmarked(r io.Reader) (_ io.Reader, marked bool) {
+	in := bufio.NewReader(r)
+	head, _ := in.Peek(len(charset.Mark)) // reading on reports the error
+	_, mark := charset.Charset{}.OfFile(string(head))
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), mark > 0
 }
 
 // Lines yields each line of r as soon as it is whole, without its ending. An error comes last.

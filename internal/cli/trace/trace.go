@@ -36,7 +36,7 @@ func Describe(title string, r trial.Result, columns int, colour screen.Colour) s
 	outputs := r.Outputs
 	for _, step := range r.Steps {
 		p.step(step)
-		if len(outputs) > 0 && outputs[0].Vertex == step.Vertex {
+		if len(outputs) > 0 && outputs[0].Vertex == step.Vertex && outputs[0].Pipeline == step.Pipeline {
 			p.line(6, screen.SafeJSON(outputs[0].JSON))
 			outputs = outputs[1:]
 		}
@@ -49,7 +49,7 @@ func Describe(title string, r trial.Result, columns int, colour screen.Colour) s
 }
 
 func (p *page) step(s trial.Step) {
-	head := []string{p.Paint(screen.Bold, screen.Safe(s.Vertex)), p.Paint(screen.Dim, screen.Safe(s.Component))}
+	head := []string{p.Paint(screen.Bold, screen.Safe(trial.Name(s.Pipeline, s.Vertex))), p.Paint(screen.Dim, screen.Safe(s.Component))}
 	if s.Time > 0 {
 		head = append(head, duration(s.Time))
 	}
@@ -77,6 +77,8 @@ func (p *page) step(s trial.Step) {
 		p.line(6, "no condition holds, so to "+to)
 	case s.Arm != nil:
 		p.line(6, fmt.Sprintf("arm %d holds, so to %s: %s", *s.Arm+1, to, screen.Safe(strings.Join(strings.Fields(s.Condition), " "))))
+	case strings.HasPrefix(s.Component, string(plugin.KindOutput)) && len(s.To) > 0:
+		p.line(6, "sent on to "+to)
 	case strings.HasPrefix(s.Component, string(plugin.KindPredicate)):
 		p.line(6, "no condition holds, and there is no "+graph.Else)
 	}

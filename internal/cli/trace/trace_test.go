@@ -10,7 +10,8 @@ import (
 )
 
 func linesOf(t *testing.T, text string) (lines []string) {
-	for line, err := range Lines(Unmarked(strings.NewReader(text))) {
+	unmarked, _ := Unmarked(strings.NewReader(text))
+	for line, err := range Lines(unmarked) {
 		if lines = append(lines, line); err != nil {
 			t.Fatal(err)
 		}

@@ -85,6 +85,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	}
 	in := &input{Options: o, env: env, globs: newGlobs(o, env), format: newFormat(o, env), place: newPlace(o, env)}
 	in.troubles.log, in.account = env.Log, env.Memory(plugin.Reading)
+	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
 	var err error
 	if in.cleanAfter, err = load.ParseDuration(o.CleanAfter, 24*time.Hour); err != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.At("sincedb_clean_after"), "sincedb_clean_after takes %v", err)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/framing"
@@ -64,10 +65,12 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	} else if !o.UseUDP {
 		env.Errorf(plugin.CodeInvalidOption, env.At("use_udp"), "with use_udp and use_tcp both off, nothing can arrive")
 	}
-	return &input{
+	in := &input{
 		Dual: listen.NewDual(tcpAddress, udpAddress, o.Options, env.Log), opts: o, limits: env.Limits, memory: env.Memory(plugin.Reading),
 		frames: framing.LineOptions{Options: framing.Options{Charset: "UTF-8"}, Delimiter: "\x00"}.Format(env), log: env.Log,
-	}, nil
+	}
+	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
+	return in, nil
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {

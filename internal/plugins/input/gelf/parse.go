@@ -11,13 +11,16 @@ import (
 	"github.com/sluice/sluice/internal/text/jsonevent"
 )
 
-const tagMoveFailure = "_gelf_move_field_failure"
+const (
+	tagMoveFailure = "_gelf_move_field_failure"
+	sourceKey      = "source_host"
+)
 
 // parser makes events of messages. It belongs to one goroutine.
 type parser struct {
 	remap, strip bool
 	json         event.JSONDecoder
-	// source is the address of the current message's sender.
+	// source is the address of the current message's sender. A sample line has none.
 	source event.Value
 }
 
@@ -40,7 +43,9 @@ func (p *parser) parse(b *event.Batch, f framing.Frame) {
 		e.Tag(jsonevent.TagFailure)
 	}
 	fields := e.Root()
-	fields.Set(&b.Arena, "source_host", p.source)
+	if !p.source.IsNull() {
+		fields.Set(&b.Arena, sourceKey, p.source)
+	}
 	if v, _ := fields.Get("timestamp"); v.IsNumber() {
 		if at, ok := epoch(v); ok {
 			fields.Delete("timestamp")

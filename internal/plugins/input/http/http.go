@@ -16,6 +16,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/notice"
@@ -109,6 +110,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		opts: o, limits: env.Limits, log: env.Log, fields: newFields(o, env), codec: probe(o.Codec), byType: map[string]codec{},
 		success: http.Header{}, decoding: make(chan struct{}, cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
 	}
+	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
 	for _, pair := range o.AdditionalCodecs {
 		in.byType[strings.ToLower(pair.Key)] = probe(pair.Value)
 	}
@@ -125,6 +127,14 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		env.Warnf(plugin.CodeSuspicious, env.At("user"), "anyone may send, because authentication needs both user and password").Hintf("set both")
 	}
 	return in, nil
+}
+
+// codecFor returns the codec for a body of the content type.
+func (in *input) codecFor(mediaType string) codec {
+	if c, ok := in.byType[mediaType]; ok {
+		return c
+	}
+	return in.codec
 }
 
 // digest makes credentials equally long, so that comparing them tells nothing.

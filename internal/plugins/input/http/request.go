@@ -161,10 +161,7 @@ func (q *request) format() (string, codec, *charset.Charset) {
 	header := q.r.Header.Get("Content-Type")
 	name, _, hasParameters := strings.Cut(header, ";")
 	name = strings.ToLower(strings.TrimSpace(name))
-	c, ok := q.byType[name]
-	if !ok {
-		c = q.codec
-	}
+	c := q.codecFor(name)
 	if hasParameters {
 		_, parameters, _ := mime.ParseMediaType(header) // a malformed header names no charset
 		if found, ok := charset.Find(parameters["charset"]); ok && !found.IsUTF8() {

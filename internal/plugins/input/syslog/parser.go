@@ -115,13 +115,19 @@ func fork(f plugin.Filter) plugin.Filter {
 	return f
 }
 
-// parse fills in events that have one sender each, or one for them all.
-func (p *parser) parse(events []*event.Event, senders []event.Value) {
+// setSenders notes who sent events that have one sender each, or one for them all.
+func (p *parser) setSenders(events []*event.Event, senders []event.Value) {
+	for i, e := range events {
+		set(e, p.sender, senders[min(i, len(senders)-1)])
+	}
+}
+
+// parse fills in the fields that the events' messages give.
+func (p *parser) parse(events []*event.Event) {
 	w := p.workers.Get().(*worker)
 	defer p.workers.Put(w)
 	runner := load.NewRunner(events[0].Arena(), false, 0)
-	for i, e := range events {
-		set(e, p.sender, senders[min(i, len(senders)-1)])
+	for _, e := range events {
 		text, ok := e.Get(p.SyslogField)
 		if ok && p.ecs {
 			set(e, p.original, text)

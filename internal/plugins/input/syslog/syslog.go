@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/plugin"
 )
@@ -49,10 +50,12 @@ type input struct {
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	address := listen.Address(o.Host, o.Port)
-	return &input{
+	in := &input{
 		Dual:  listen.NewDual(address, address, o.Options, env.Log),
 		codec: o.Codec, proxied: o.ProxyProtocol, limit: env.Limits.EventBytes, parser: newParser(o, env),
-	}, nil
+	}
+	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
+	return in, nil
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
@@ -94,6 +97,7 @@ func (in *input) push(sink plugin.Sink, events []*event.Event, senders []event.V
 // Annotate parses the messages after type, tags and add_field, as Logstash does.
 func (in *input) Annotate(events []*event.Event) {
 	if senders, ok := in.senders.Load(events[0]); ok {
-		in.parser.parse(events, senders.([]event.Value))
+		in.parser.setSenders(events, senders.([]event.Value))
+		in.parser.parse(events)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
@@ -42,6 +43,7 @@ func Spec() plugin.Spec { return plugin.DefineInput("tcp", doc, newInput) }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	r := reader{codec: o.Codec, fields: newFields(o, env), proxied: o.ProxyProtocol}
+	load.SiteOf(env).Hooks.Decoder = r.sampleDecoder
 	address := listen.Address(o.Host, o.Port)
 	if o.Mode == "client" {
 		if o.Port == 0 {

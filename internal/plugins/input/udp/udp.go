@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/plugin"
 )
@@ -49,7 +50,9 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		KeptBytes: int(o.BufferSize) + 1, // one more shows that it is too long
 		Advice:    "raise queue_size or receive_buffer_bytes", Memory: budget.NewClaims(env.Memory(plugin.Reading)), Log: env.Log,
 	}
-	return &input{UDP: port, opts: o}, nil
+	in := &input{UDP: port, opts: o}
+	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
+	return in, nil
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
