@@ -95,9 +95,13 @@ func (e *Event) Root() *Object { return &e.root }
 // Metadata returns the @metadata object, or nil if nothing was ever put in it.
 func (e *Event) Metadata() *Object { return e.meta }
 
-// Timestamp returns @timestamp, which a config may have removed.
+// Timestamp returns @timestamp, which a config may have removed. A record that has no Logstash
+// fields keeps its time in the metadata, under the same key.
 func (e *Event) Timestamp() (time.Time, bool) {
 	v, _ := e.root.Get(TimestampKey)
+	if v.Kind() != KindTime {
+		v, _ = e.meta.Get(TimestampKey)
+	}
 	return v.Time()
 }
 

@@ -15,9 +15,9 @@ import (
 	"github.com/sluice/sluice/internal/spelling"
 )
 
-// shortFlags are the one-letter flags of bin/logstash.
+// shortFlags are the one-letter flags of bin/logstash, and the -c of Fluent Bit.
 var shortFlags = map[string]string{
-	"path.config": "f", "config.string": "e", "pipeline.workers": "w", "pipeline.batch.size": "b",
+	"path.config": "f", "path.fluent_bit": "c", "config.string": "e", "pipeline.workers": "w", "pipeline.batch.size": "b",
 	"pipeline.batch.delay": "u", "config.reload.automatic": "r", "config.test_and_exit": "t",
 	"node.name": "n", "path.logs": "l", "path.plugins": "p",
 }
@@ -65,7 +65,7 @@ func addSettingFlags(cmd *cobra.Command, shown func(name string) bool) *settingF
 }
 
 func isConfigFlag(name string) bool {
-	return slices.Contains([]string{"path.config", "config.string", "path.settings", "config.support_escapes", "pipeline.ecs_compatibility"}, name)
+	return slices.Contains([]string{"path.config", "path.fluent_bit", "config.string", "path.settings", "config.support_escapes", "pipeline.ecs_compatibility"}, name)
 }
 
 // normalize rewrites what bin/logstash accepts and the flag parser does not: a boolean's value as
@@ -101,6 +101,8 @@ func (a *app) normalize(args []string) []string {
 		case booleans[arg] && (next == "true" || next == "false"):
 			out = append(out, arg+"="+next)
 			i++
+		case strings.HasPrefix(arg, "--") && name == "config":
+			out = append(out, "--path.fluent_bit"+strings.TrimPrefix(arg, "--config"))
 		case levelFlags[arg] != "":
 			out = append(out, "--log.level="+levelFlags[arg])
 		default:

@@ -26,6 +26,10 @@ type Options struct {
 	// DefaultStdio gives a Logstash config with no input section stdin { type => stdin }, and one
 	// with no output section stdout.
 	DefaultStdio bool
+	// Syntax names the syntax of the sources. If it is empty, they are recognised.
+	Syntax string
+	// Variables is the environment, for a syntax in which it can change the shape of the graph.
+	Variables graph.Variables `json:"-"`
 }
 
 func (o Options) logstash() logstash.Options {
@@ -58,7 +62,10 @@ func Parse(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
 	if len(written) > 0 {
 		first = written[0]
 	}
-	syntax := syntaxOf(first)
+	syntax := o.syntaxOf(first)
+	if syntax.follow != nil {
+		return syntax.parse(sources, o)
+	}
 	for _, s := range written {
 		if other := syntaxOf(s); other.language != syntax.language {
 			problems.Errorf(plugin.CodeSyntax, startOf(s), "this file is %s, but %s is %s", other.language, first.Name, syntax.language).

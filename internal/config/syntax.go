@@ -30,6 +30,10 @@ type Syntax struct {
 	// comments. It may be nil.
 	recognise func(Source) bool
 	parse     func([]Source, Options) (*graph.Graph, plugin.Problems)
+	// follow is for a syntax with one main file. It returns that, and the files that it includes.
+	follow func(Source, Options) ([]Source, plugin.Problems)
+	// settings is for a syntax whose files hold settings too.
+	settings func([]Source, Options) []graph.Entry
 	// write is nil for a syntax that is only read.
 	write func(*graph.Graph, Options) ([]byte, error)
 	// writeUnder replaces write in Convert, for a syntax that leaves part of a pipeline to the settings.
@@ -40,6 +44,11 @@ type Syntax struct {
 // the first with its file ending, or else in the last.
 func Syntaxes() []Syntax {
 	return []Syntax{
+		{
+			Name: FluentBit, Title: "Fluent Bit", language: "a Fluent Bit config",
+			Looks:     "It is given with `-c`, or starts with a section such as `[INPUT]` or `pipeline:`, or with `@INCLUDE` or `@SET`.",
+			recognise: looksLikeFluentBit, parse: parseFluentBit, follow: followFluentBit, settings: fluentBitSettings,
+		},
 		{
 			Name: "yaml", Title: "Graph YAML", Endings: []string{".yaml", ".yml"}, language: "a graph",
 			Looks: "It starts with `graph:` or `---`.", recognise: looksLikeYAML, parse: parseGraphs,
@@ -60,6 +69,30 @@ func Syntaxes() []Syntax {
 
 // Writable reports whether a graph can be written in the syntax.
 func (s Syntax) Writable() bool { return s.write != nil }
+
+func (o Options) syntaxOf(source Source) Syntax {
+	for _, s := range Syntaxes() {
+		if s.Name == o.Syntax {
+			return s
+		}
+	}
+	return syntaxOf(source)
+}
+
+// ReadAll is Read for a whole pipeline: it adds the files that the config includes, and returns the
+// settings that it holds.
+func ReadAll(path string, o Options) ([]Source, []graph.Entry, plugin.Problems) {
+	sources, problems := Read(path)
+	if len(sources) != 1 || problems.Errors() > 0 {
+		return sources, nil, problems
+	}
+	syntax := o.syntaxOf(sources[0])
+	if syntax.follow == nil {
+		return sources, nil, problems
+	}
+	sources, problems = syntax.follow(sources[0], o)
+	return sources, syntax.settings(sources, o), problems
+}
 
 func syntaxOf(source Source) Syntax {
 	syntaxes := Syntaxes()

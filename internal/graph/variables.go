@@ -30,7 +30,7 @@ func (vars Variables) Expand(text string) (string, error) {
 		}
 		out.WriteString(before)
 		name, value, known := strings.Cut(inside, ":")
-		if !isVariableName(name) {
+		if !IsVariableName(name) {
 			out.WriteString("${")
 			text = after
 			continue
@@ -48,7 +48,8 @@ func (vars Variables) Expand(text string) (string, error) {
 	}
 }
 
-func isVariableName(name string) bool {
+// IsVariableName reports whether ${name} is a reference to a variable.
+func IsVariableName(name string) bool {
 	for i, c := range []byte(name) {
 		letter := 'a' <= c|0x20 && c|0x20 <= 'z' || c == '_' || c == '.'
 		if !letter && (i == 0 || c < '0' || c > '9') {

@@ -69,6 +69,7 @@ func (u *UI) reading(q request) (settings.Settings, config.Options) {
 func (u *UI) parse(q request, pasted struct{ Text string }) (any, error) {
 	s, options := u.reading(q)
 	sources := []config.Source{{Name: "config", Text: strings.ReplaceAll(pasted.Text, "\r\n", "\n")}}
+	options.Syntax, options.Variables = "", nil // pasted text may be in any syntax, and sees no secrets
 	g, problems := config.Parse(sources, options)
 	if problems.Errors() > 0 {
 		var text strings.Builder

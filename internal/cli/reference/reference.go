@@ -98,7 +98,7 @@ func syntaxesPage() string {
 		"If none does, the ending of its name decides, and with an unknown ending it is in the last syntax.\n\n" +
 		"| Syntax | Name | Endings | Text |\n|---|---|---|---|\n")
 	for _, s := range config.Syntaxes() {
-		fmt.Fprintf(&b, "| %s | `%s` | `%s` | %s |\n", s.Title, s.Name, strings.Join(s.Endings, "`, `"), s.Looks)
+		fmt.Fprintf(&b, "| %s | `%s` | %s | %s |\n", s.Title, s.Name, cmp.Or(strings.Join(s.Endings, ", "), "Any"), s.Looks)
 	}
 	fmt.Fprintf(&b, "\n`sluice graph --format` writes `%s`.\n", strings.Join(config.Formats(), "`, `"))
 	return b.String()

@@ -18,6 +18,7 @@ import (
 type Settings struct {
 	NodeName     string `opt:"node.name" help:"The name of this node. Default: the host name."`
 	PathConfig   string `opt:"path.config" help:"The config: a file, folder or glob. Files that end in .yaml, .yml or .json are graphs."`
+	FluentBit    string `opt:"path.fluent_bit" help:"The main file of a Fluent Bit config, classic or YAML. --config is the same."`
 	ConfigString string `opt:"config.string" help:"The config as text. A missing input is stdin, and a missing output stdout."`
 	PathData     string `opt:"path.data" help:"The folder for queues, dead letters and checkpoints. Default: sluice in the user's state folder."`
 	PathSettings string `opt:"path.settings" help:"The folder that holds logstash.yml and pipelines.yml. Default: $LS_SETTINGS_DIR."`
@@ -117,6 +118,9 @@ func Load(written []graph.Entry, vars graph.Variables) (Settings, plugin.Problem
 	}
 	s, accepted := load.DecodeSettings[Settings](known, vars, &problems)
 	s.written = accepted
+	if s.FluentBit != "" && s.PathConfig != "" {
+		problems.Errorf(plugin.CodeInvalidOption, plugin.Pos{}, "give the config with -f or with -c, not both")
+	}
 	s.fillDefaults(vars)
 	if !s.RenewTLS && s.Written("ssl.reload.automatic") != nil {
 		problems.Warnf(plugin.CodeIgnored, s.Written("ssl.reload.automatic").Pos, "ssl.reload.automatic: false is ignored").Hintf("renewed certificates are always used")
@@ -137,6 +141,9 @@ func IsForeign(name string) bool {
 }
 
 func (s *Settings) fillDefaults(vars graph.Variables) {
+	if s.FluentBit != "" {
+		s.PathConfig = s.FluentBit
+	}
 	if s.NodeName == "" {
 		s.NodeName = Hostname()
 	}

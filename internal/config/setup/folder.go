@@ -121,9 +121,9 @@ func (p *Process) readEntry(item graph.Value, file string, listing *plugin.Probl
 	}
 	*listing = append(*listing, problems...)
 	if text == nil {
-		return read(s, own, nil)
+		return read(s, p.vars, own, nil)
 	}
-	return read(s, own, &config.Source{Name: file + "[" + s.PipelineID + "]", Text: text.Value.Text})
+	return read(s, p.vars, own, &config.Source{Name: file + "[" + s.PipelineID + "]", Text: text.Value.Text})
 }
 
 // pipelineSettings lays those of a pipeline's own settings that are valid over those of the process.

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/sluice/sluice/internal/config"
@@ -35,7 +36,7 @@ type Process struct {
 }
 
 // ErrNoConfig says that nothing names a pipeline.
-var ErrNoConfig = errors.New("no config: give a file, folder or glob with -f, the text with -e, or a folder that holds pipelines.yml with --path.settings")
+var ErrNoConfig = errors.New("no config: give a file, folder or glob with -f, a Fluent Bit config with -c, the text with -e, or a folder that holds pipelines.yml with --path.settings")
 
 // Load reads the flags, and below them the logstash.yml of path.settings if there is one. Between
 // the two come the variables of environ, if the settings are to be read from those.
@@ -49,17 +50,30 @@ func Load(flags []graph.Entry, vars graph.Variables, environ ...string) *Process
 		p.entries = p.readSettingsFile(&flagged)
 	}
 	p.entries = overlay(p.entries, flags)
+	p.entries = append(p.settingsInConfig(), p.entries...)
 	var problems plugin.Problems
 	p.Settings, problems = settings.Load(withoutText(p.entries), vars)
 	p.Problems = append(p.Problems, problems...)
 	return p
 }
 
+// settingsInConfig returns the settings that the config itself holds, as Fluent Bit's does.
+func (p *Process) settingsInConfig() []graph.Entry {
+	s, _ := settings.Load(withoutText(p.entries), p.vars) // its problems come again in Load
+	if info, err := os.Stat(s.PathConfig); err != nil || !info.Mode().IsRegular() {
+		return nil // a pipe can be read only once
+	}
+	_, held, _ := config.ReadAll(s.PathConfig, optionsOf(&s, p.vars)) // these problems are the pipeline's
+	return held
+}
+
 const textKey = "config.string"
 
 // overlay joins two layers of settings. A config in the upper one replaces that of either kind below.
 func overlay(lower, upper []graph.Entry) []graph.Entry {
-	isConfig := func(e graph.Entry) bool { return e.Key == "path.config" || e.Key == textKey }
+	isConfig := func(e graph.Entry) bool {
+		return e.Key == "path.config" || e.Key == "path.fluent_bit" || e.Key == textKey
+	}
 	if slices.ContainsFunc(upper, isConfig) {
 		lower = slices.DeleteFunc(lower, isConfig)
 	}
@@ -99,11 +113,11 @@ func (p *Process) Pipelines() ([]*Pipeline, Report, error) {
 	case text != nil && s.PathConfig != "":
 		return nil, Report{}, errors.New("give the config with -f or with -e, not both")
 	case text != nil:
-		one := read(*s, nil, &config.Source{Name: "-e", Text: text.Value.Text})
+		one := read(*s, p.vars, nil, &config.Source{Name: "-e", Text: text.Value.Text})
 		one.Options.DefaultStdio = true
 		return []*Pipeline{one}, Report{}, nil
 	case s.PathConfig != "":
-		return []*Pipeline{read(*s, nil, nil)}, Report{}, nil
+		return []*Pipeline{read(*s, p.vars, nil, nil)}, Report{}, nil
 	case !p.UsesPipelinesFile():
 		return nil, Report{}, ErrNoConfig
 	}
@@ -111,12 +125,20 @@ func (p *Process) Pipelines() ([]*Pipeline, Report, error) {
 	return pipelines, report, nil
 }
 
-func read(s settings.Settings, own []graph.Entry, text *config.Source) *Pipeline {
-	p := &Pipeline{Settings: s, Options: config.Options{SupportEscapes: s.Escapes, MaxNesting: s.Nesting, MaxAliasNodes: s.YAMLAliasNodes}}
+func optionsOf(s *settings.Settings, vars graph.Variables) config.Options {
+	o := config.Options{SupportEscapes: s.Escapes, MaxNesting: s.Nesting, MaxAliasNodes: s.YAMLAliasNodes, Variables: vars}
+	if s.FluentBit != "" {
+		o.Syntax = config.FluentBit
+	}
+	return o
+}
+
+func read(s settings.Settings, vars graph.Variables, own []graph.Entry, text *config.Source) *Pipeline {
+	p := &Pipeline{Settings: s, Options: optionsOf(&s, vars)}
 	if text != nil {
 		p.Sources = []config.Source{*text}
 	} else {
-		p.Sources, p.Problems = config.Read(s.PathConfig)
+		p.Sources, _, p.Problems = config.ReadAll(s.PathConfig, p.Options)
 	}
 	if entry := s.Written("path.config"); entry != nil {
 		for i := range p.Problems {

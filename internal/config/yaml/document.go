@@ -7,7 +7,15 @@ import (
 
 // ParseValue reads a file that is not a graph, such as a test file. An empty one is Null.
 func ParseValue(name, text string, limits Limits) (graph.Value, plugin.Problems) {
-	r := reader{name: name, text: text, limits: limits}
+	return parseOne(reader{name: name, text: text, limits: limits})
+}
+
+// ParseRepeating is ParseValue for a format in which a mapping may have a key several times.
+func ParseRepeating(name, text string, limits Limits) (graph.Value, plugin.Problems) {
+	return parseOne(reader{name: name, text: text, limits: limits, repeats: true})
+}
+
+func parseOne(r reader) (graph.Value, plugin.Problems) {
 	root, extra := r.firstDocument()
 	for _, at := range extra {
 		r.syntax(at, "this file has a second YAML document").Hintf("remove the --- above it")

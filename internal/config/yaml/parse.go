@@ -48,6 +48,8 @@ type reader struct {
 	lines      []int // the offset of each line, found on first use
 	// lastWins takes a repeated key as Logstash does, with a warning.
 	lastWins bool
+	// repeats keeps every entry of a repeated key.
+	repeats bool
 
 	depth, aliasNodes int
 	// alias is the outermost alias that is being expanded, or nil.

@@ -104,7 +104,7 @@ func (r *reader) entries(n *yaml.Node) []graph.Entry {
 		e.Value = r.value(valueNode)
 		old, has := slots[e.Key]
 		switch {
-		case !has:
+		case !has || r.repeats && !old.merged:
 			slots[e.Key], entries = slot{index: len(entries)}, append(entries, e)
 		case old.merged:
 			slots[e.Key], entries[old.index] = slot{index: old.index}, e

@@ -15,5 +15,5 @@ import (
 func Catalog() load.Catalog {
 	between := new(bus.Bus)
 	links := load.Catalog{pipelineinput.Spec(between), pipelineoutput.Spec(between)}
-	return slices.Concat(inputs(), codecs(), queues(), filters(), predicates(), outputs(), links)
+	return slices.Concat(inputs(), codecs(), queues(), filters(), predicates(), outputs(), links, records())
 }
