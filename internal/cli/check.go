@@ -53,7 +53,7 @@ func (a *app) check(process *setup.Process, asJSON bool) error {
 		return err
 	}
 	warnings := slices.DeleteFunc(problems, func(p plugin.Problem) bool { return p.Severity != plugin.SeverityWarning })
-	fmt.Fprintf(a.stderr, "Configuration OK: %d vertices, %s\n", vertices, count(int64(len(warnings)), "warning"))
+	fmt.Fprintf(a.stderr, "Configuration OK: %d vertices, %s\n", vertices, screen.Count(int64(len(warnings)), "warning"))
 	return nil
 }
 

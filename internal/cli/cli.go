@@ -64,7 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(a.runCommand(), a.checkCommand(), a.graphCommand(), a.demoCommand(), a.dlqCommand(), a.pluginsCommand(), a.versionCommand(), a.manCommand())
-	root.AddCommand(a.traceCommand(), a.testCommand(), a.topCommand(), a.tapCommand())
+	root.AddCommand(a.traceCommand(), a.testCommand(), a.compareCommand(), a.topCommand(), a.tapCommand())
 	return root
 }
 

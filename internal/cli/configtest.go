@@ -67,7 +67,7 @@ func (t testTally) String() string {
 		text += fmt.Sprintf(", %d updated", t.updated)
 	}
 	if t.broken > 0 {
-		text += ", " + count(t.broken, "file") + " with errors"
+		text += ", " + screen.Count(t.broken, "file") + " with errors"
 	}
 	return text
 }

@@ -152,7 +152,7 @@ func (a *app) purgeLetters(q *letterQuery) error {
 		err = q.store.Purge(context.Background(), ids)
 	}
 	if err == nil {
-		fmt.Fprintln(a.stderr, "deleted", count(int64(len(ids)), "dead letter"))
+		fmt.Fprintln(a.stderr, "deleted", screen.Count(int64(len(ids)), "dead letter"))
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
@@ -73,7 +74,7 @@ func (a *app) replayLetters(q *letterQuery) error {
 		return err
 	}
 	if r.left > 0 {
-		fmt.Fprintf(a.stderr, "leaving %s that no output refused; read those with the dead_letter_queue input\n", count(r.left, "dead letter"))
+		fmt.Fprintf(a.stderr, "leaving %s that no output refused; read those with the dead_letter_queue input\n", screen.Count(r.left, "dead letter"))
 	}
 	if len(r.heirs) == 0 {
 		fmt.Fprintln(a.stderr, "no dead letters to replay in", q.store.Dir)
@@ -95,7 +96,7 @@ func (a *app) replayLetters(q *letterQuery) error {
 	context.AfterFunc(ctx, p.Abandon) // what was not delivered is still in the store
 	err = r.run(p)
 	totals := p.Totals()
-	fmt.Fprintf(a.stderr, "delivered %s; %d refused again\n", count(totals.Out, "dead letter"), totals.Dead)
+	fmt.Fprintf(a.stderr, "delivered %s; %d refused again\n", screen.Count(totals.Out, "dead letter"), totals.Dead)
 	if err == nil && (totals.Dead > 0 || ctx.Err() != nil) {
 		return errReported
 	}

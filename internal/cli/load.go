@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
@@ -87,7 +88,7 @@ func (a *app) report(r setup.Report) error {
 	problems, sources := config.ConcealProblems(r.Problems.Sorted(), r.Sources, a.catalog)
 	config.Render(a.stderr, problems, sources, useColour(a.stderr))
 	if n := problems.Errors(); n > 0 {
-		fmt.Fprintf(a.stderr, "sluice: %s in the config\n", count(int64(n), "error"))
+		fmt.Fprintf(a.stderr, "sluice: %s in the config\n", screen.Count(int64(n), "error"))
 		return errReported
 	}
 	return nil

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/term"
 
+	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/supervisor"
 )
@@ -74,7 +74,7 @@ func progressLine(read, total, events int64, elapsed time.Duration) string {
 	share := min(float64(read)/float64(total), 1)
 	filled := int(share * progressWidth)
 	line := fmt.Sprintf("[%s%s] %3.0f%% of %s MiB, %s events/s", strings.Repeat("#", filled), strings.Repeat(" ", progressWidth-filled),
-		share*100, grouped(total>>20), grouped(int64(float64(events)/elapsed.Seconds())))
+		share*100, screen.Grouped(total>>20), screen.Grouped(int64(float64(events)/elapsed.Seconds())))
 	if share > 0 {
 		line += fmt.Sprintf(", %s left", time.Duration(float64(elapsed)*(1-share)/share).Round(time.Second))
 	}
@@ -83,7 +83,7 @@ func progressLine(read, total, events int64, elapsed time.Duration) string {
 
 // summary is the one line that ends a run.
 func summary(t engine.Totals, elapsed time.Duration) string {
-	line := count(t.In, "event") + " in, " + grouped(t.Out) + " out"
+	line := screen.Count(t.In, "event") + " in, " + screen.Grouped(t.Out) + " out"
 	for _, part := range []struct {
 		n    int64
 		what string
@@ -92,24 +92,10 @@ func summary(t engine.Totals, elapsed time.Duration) string {
 		{t.Spilled, "kept for the next start"}, {t.Lost, "LOST"},
 	} {
 		if part.n > 0 {
-			line += ", " + grouped(part.n) + " " + part.what
+			line += ", " + screen.Grouped(part.n) + " " + part.what
 		}
 	}
-	return fmt.Sprintf("%s, in %s (%s events/s)", line, elapsed.Round(time.Millisecond), grouped(int64(float64(t.In)/elapsed.Seconds())))
+	return fmt.Sprintf("%s, in %s (%s events/s)", line, elapsed.Round(time.Millisecond), screen.Grouped(int64(float64(t.In)/elapsed.Seconds())))
 }
 
 // count returns "1 event" or "10,000 events".
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(n) + " " + noun
-}
-
-func grouped(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}

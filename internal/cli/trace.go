@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/internal/cli/samplefile"
 	"github.com/sluice/sluice/internal/cli/screen"
 	"github.com/sluice/sluice/internal/cli/trace"
 	"github.com/sluice/sluice/internal/trial"
@@ -38,9 +39,8 @@ func (a *app) traceCommand() *cobra.Command {
 			return err
 		}
 		c.Live, c.Origin = *live, trial.Here
-		t, problems := trial.New(l.graph, c)
-		l.report.Problems = append(l.report.Problems, problems...)
-		if err := a.report(l.report); err != nil {
+		t, err := a.newTrial(l, c)
+		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, t.Close()) }()
@@ -61,7 +61,7 @@ func (a *app) trace(t *trial.Trial, input string, asJSON bool) error {
 		fmt.Fprintln(a.stderr, "sluice: type or paste lines; Ctrl-D ends")
 	} else {
 		var marked bool
-		source, marked = trace.Unmarked(source)
+		source, marked = samplefile.Unmarked(source)
 		t.Undecoded = !marked
 	}
 	var cutShort error
@@ -76,7 +76,7 @@ func (a *app) trace(t *trial.Trial, input string, asJSON bool) error {
 		return err
 	}
 	number := 0
-	for line, err := range trace.Lines(source) {
+	for line, err := range samplefile.Lines(source) {
 		number++
 		if err != nil {
 			return fmt.Errorf("reading line %d: %w", number, err)

@@ -39,6 +39,13 @@ func (a *app) loadTrial(flags *settingFlags) (*loaded, trial.Config, error) {
 	return &loaded{definition: definitions[i], graph: all[i].Graph, report: report}, c, nil
 }
 
+// newTrial builds the trial, and prints the problems of its configs.
+func (a *app) newTrial(l *loaded, c trial.Config) (*trial.Trial, error) {
+	t, problems := trial.New(l.graph, c)
+	l.report.Problems = append(l.report.Problems, problems...)
+	return t, a.report(l.report)
+}
+
 // checkInput refuses an id that is no input's, and says where lines enter if that is left open.
 func (a *app) checkInput(t *trial.Trial, id, flag string) error {
 	ids := t.Inputs()

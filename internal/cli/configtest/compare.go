@@ -51,9 +51,11 @@ type mismatch struct {
 	// output is as the test names it, if it does.
 	output string
 	// index is the event's place among those expected; for an unexpected one, the place it would take.
-	index       int
-	want        *graph.Value
-	got         bool
+	index int
+	want  *graph.Value
+	got   bool
+	// recorded is as in a judge.
+	recorded    bool
 	differences []difference
 }
 
@@ -63,6 +65,9 @@ type judge struct {
 	hostname string
 	// from and until enclose the run, so that a time between them came from the clock.
 	from, until time.Time
+	// recorded says that the expected events are those of a file. They come from another run, so
+	// their volatile fields need only exist.
+	recorded bool
 }
 
 // volatile reports whether a field is one that a test need not name: it differs from run to run
@@ -98,7 +103,9 @@ func (j judge) fields(expected *graph.Value, actual *event.Object) (differences 
 			if g.name != w.name && (text != anyValue && text != absent || !strings.HasPrefix(g.name, w.name)) {
 				continue
 			}
-			if found, named[i] = true, true; text != anyValue && !same(w.value, g.value) && !sameTimestamp(w, g) {
+			found, named[i] = true, true
+			accepted := text == anyValue || j.recorded && text != absent && j.volatile(g)
+			if !accepted && !same(w.value, g.value) && !sameTimestamp(w, g) {
 				differences = append(differences, difference{&w, &g})
 			}
 		}
@@ -156,7 +163,7 @@ func (j judge) events(output string, want []graph.Value, got []*event.Object) (m
 		want, got = want[:len(want)-1], got[:len(got)-1]
 	}
 	for i := start; i < max(len(want), len(got)); i++ {
-		m := mismatch{output: output, index: i, got: i < len(got)}
+		m := mismatch{output: output, index: i, got: i < len(got), recorded: j.recorded}
 		var actual *event.Object
 		if m.got {
 			actual = got[i]

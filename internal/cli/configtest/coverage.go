@@ -27,25 +27,26 @@ type armKey struct {
 
 type coverage map[armKey]*Branch
 
-func (c *coverage) add(g *graph.Graph, walks []trial.Result) {
+// add notes the branches of a trial's vertices, and returns what marks those that a walk reached.
+func (c *coverage) add(vertices []trial.Vertex) (mark func(trial.Result)) {
 	if *c == nil {
 		*c = coverage{}
 	}
 	byVertex := map[string][]*Branch{}
-	for _, v := range g.Vertices {
+	for _, v := range vertices {
 		if len(v.Arms) == 0 {
 			continue
 		}
 		file, _ := filepath.Abs(v.Pos.File) // without a working folder, no config would have loaded
-		for i, b := range branches(v) {
+		for i, b := range branches(v.Vertex) {
 			key := armKey{file, v.ID, i}
 			(*c)[key] = cmp.Or((*c)[key], b)
-			byVertex[v.ID] = append(byVertex[v.ID], (*c)[key])
+			byVertex[v.Name()] = append(byVertex[v.Name()], (*c)[key])
 		}
 	}
-	for _, walk := range walks {
+	return func(walk trial.Result) {
 		for _, step := range walk.Steps {
-			if ways := byVertex[step.Vertex]; step.Arm != nil {
+			if ways := byVertex[trial.Name(step.Pipeline, step.Vertex)]; step.Arm != nil {
 				ways[*step.Arm].Reached = true
 			} else if ways != nil {
 				ways[len(ways)-1].Reached = true

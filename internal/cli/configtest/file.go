@@ -24,18 +24,22 @@ const nothing = "nothing"
 
 // file is a test file as it was written.
 type file struct {
-	config    graph.Value
-	settings  []graph.Entry
-	variables map[string]string
-	tests     []*test
+	// config is the path of a config, and pipelines that of a folder with a pipelines.yml.
+	config, pipelines graph.Value
+	settings          []graph.Entry
+	variables         map[string]string
+	tests             []*test
 }
 
 type test struct {
-	name  string
-	pos   plugin.Pos
-	input graph.Value
+	name string
+	pos  plugin.Pos
+	// pipeline and input say where its samples enter.
+	pipeline, input graph.Value
 	// feed holds lines and events, in written order.
 	feed []graph.Value
+	// undecoded says that its lines are the bytes of a file, in the charset that the codec declares.
+	undecoded bool
 	// ignore holds the names of fields, those of the whole file included.
 	ignore  []string
 	partial bool
@@ -115,6 +119,8 @@ func parse(path, text string, updating bool) (*file, plugin.Problems) {
 		switch e.Key {
 		case "config":
 			f.config = r.text(e)
+		case "pipelines":
+			f.pipelines = r.text(e)
 		case "settings":
 			r.is(e, graph.Map, "a mapping, as in logstash.yml")
 			f.settings = setup.Flatten(e.Value.Entries)
@@ -132,9 +138,12 @@ func parse(path, text string, updating bool) (*file, plugin.Problems) {
 			}
 		default:
 			if !strings.HasPrefix(e.Key, "x-") {
-				r.unknown(e, "config", "settings", "variables", "ignore", "tests")
+				r.unknown(e, "config", "pipelines", "settings", "variables", "ignore", "tests")
 			}
 		}
+	}
+	if f.config.Text != "" && f.pipelines.Text != "" {
+		r.wrong(f.pipelines.Pos, "the file has both config and pipelines").Hintf("keep one")
 	}
 	for _, t := range f.tests {
 		t.ignore = append(t.ignore, ignore...)
@@ -151,12 +160,14 @@ func (r *reader) test(v graph.Value, number int, updating bool) *test {
 		switch e.Key {
 		case "name":
 			t.name = r.text(e).Text
+		case "pipeline":
+			t.pipeline = r.text(e)
 		case "input":
 			if t.input = e.Value; e.Value.Kind >= graph.List {
 				r.wrong(e.Value.Pos, "input takes the id of an input").Hintf("what goes in belongs under lines or events")
 			}
 		case "lines":
-			t.feed = append(t.feed, r.lines(e)...)
+			t.feed = append(t.feed, r.lines(t, e)...)
 		case "events":
 			t.feed = append(t.feed, r.events(e)...)
 		case "ignore":
@@ -166,7 +177,7 @@ func (r *reader) test(v graph.Value, number int, updating bool) *test {
 		case "expect":
 			r.expectations(t, e)
 		default:
-			r.unknown(e, "name", "input", "lines", "events", "ignore", "partial", "expect")
+			r.unknown(e, "name", "pipeline", "input", "lines", "events", "ignore", "partial", "expect")
 		}
 	}
 	switch {
@@ -192,8 +203,11 @@ func (r *reader) expectations(t *test, e graph.Entry) {
 	}
 }
 
-// lines reads a list of lines, or a block of them.
-func (r *reader) lines(e graph.Entry) (lines []graph.Value) {
+// lines reads a list of lines, a block of them, or a file.
+func (r *reader) lines(t *test, e graph.Entry) (lines []graph.Value) {
+	if path, isFile := fileOf(e.Value); isFile {
+		return r.linesIn(t, path, e.Value.Pos)
+	}
 	if e.Value.Kind == graph.List {
 		for _, item := range e.Value.Items {
 			if item.Kind >= graph.List || item.Kind == graph.Null {
@@ -209,7 +223,10 @@ func (r *reader) lines(e graph.Entry) (lines []graph.Value) {
 }
 
 func (r *reader) events(e graph.Entry) []graph.Value {
-	r.is(e, graph.List, "a list of events, with a dash before each")
+	if path, isFile := fileOf(e.Value); isFile {
+		return r.eventsIn(path, e.Value.Pos)
+	}
+	r.is(e, graph.List, "a list of events, with a dash before each, or {file: PATH}")
 	for _, item := range e.Value.Items {
 		if item.Kind != graph.Map {
 			r.wrong(item.Pos, "an event is a mapping of fields").Hintf("write field: value, with a space after the colon")

@@ -13,6 +13,9 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
+// shownEvents bounds the events that are explained for one test, whose file may have thousands.
+const shownEvents = 50
+
 // Explain returns why the test failed, field by field, as lines that cannot steer a terminal.
 func (r Result) Explain(colour screen.Colour) string {
 	var out strings.Builder
@@ -24,15 +27,19 @@ func (r Result) Explain(colour screen.Colour) string {
 			fmt.Fprintf(&out, "    %s %s\n", colour.Paint(style, label+" "+screen.Safe(f.name)), screen.SafeJSON(f.value.AppendJSON(nil)))
 		}
 	}
-	for _, m := range r.mismatches {
+	for i, m := range r.mismatches {
+		if i == shownEvents {
+			fmt.Fprintf(&out, "  and %s\n", screen.Count(int64(len(r.mismatches)-i), "more event"))
+			break
+		}
 		fmt.Fprintf(&out, "  %s, event %d ", screen.Safe(m.output), m.index+1)
 		switch {
 		case m.want == nil:
 			out.WriteString("was not expected:\n")
 		case !m.got:
-			fmt.Fprintf(&out, "did not arrive (line %d):\n", m.want.Pos.Line)
+			fmt.Fprintf(&out, "did not arrive (%s):\n", m.place())
 		default:
-			fmt.Fprintf(&out, "differs (line %d):\n", m.want.Pos.Line)
+			fmt.Fprintf(&out, "differs (%s):\n", m.place())
 		}
 		for _, d := range m.differences {
 			show(screen.Red, "- want", d.want)
@@ -43,6 +50,14 @@ func (r Result) Explain(colour screen.Colour) string {
 		}
 	}
 	return out.String()
+}
+
+// place says where the expected event is written.
+func (m mismatch) place() string {
+	if m.recorded {
+		return screen.Safe(fmt.Sprintf("%s:%d", m.want.Pos.File, m.want.Pos.Line))
+	}
+	return fmt.Sprintf("line %d", m.want.Pos.Line)
 }
 
 func lookAlike(a, b event.Value) bool {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice/sluice/event"
@@ -95,13 +96,19 @@ func (r *Runner) run(path, text string, updating bool) (*Suite, *file) {
 	if problems.Errors() > 0 {
 		return s, f
 	}
-	g, c := r.load(s, f)
-	if g == nil {
+	pipelines, c := r.load(s, f)
+	if pipelines == nil {
 		return s, f
 	}
 	for _, t := range f.tests {
 		start := time.Now()
-		built, problems := trial.New(g, c)
+		i, err := c.Choose(pipelines, t.pipeline.Text)
+		if err != nil {
+			s.Problems.Errorf(graph.CodeUnknownID, cmp.Or(t.pipeline.Pos, t.pos), "it is unclear in which pipeline the test starts").
+				Hintf("add pipeline: and one of %v", err)
+			break
+		}
+		built, problems := trial.New(pipelines[i].Graph, c)
 		if built == nil {
 			s.Problems = append(s.Problems, problems...)
 			break
@@ -113,8 +120,8 @@ func (r *Runner) run(path, text string, updating bool) (*Suite, *file) {
 	return s, f
 }
 
-// load parses the file's config under its settings and variables. The graph is nil after an error.
-func (r *Runner) load(s *Suite, f *file) (*graph.Graph, trial.Config) {
+// load parses the file's pipelines under its settings and variables. There are none after an error.
+func (r *Runner) load(s *Suite, f *file) ([]trial.Pipeline, trial.Config) {
 	c := trial.Config{Catalog: r.Catalog, Host: r.Host, Live: true}
 	c.Host.Variables = func(name string) (string, bool) {
 		if value, set := f.variables[name]; set || r.Host.Variables == nil {
@@ -122,35 +129,44 @@ func (r *Runner) load(s *Suite, f *file) (*graph.Graph, trial.Config) {
 		}
 		return r.Host.Variables(name)
 	}
-	path := graph.Value{Kind: graph.String, Text: r.Config}
-	if r.Config == "" {
-		if path = f.config; path.Text == "" {
-			s.Problems.Errorf(plugin.CodeMissingOption, plugin.Pos{File: s.Path}, "the file names no config").Hintf("add config: PATH, or give -f")
-			return nil, c
-		} else if path.Kind = graph.String; !filepath.IsAbs(path.Text) {
-			path.Text = filepath.Join(filepath.Dir(s.Path), path.Text)
-		}
+	where := graph.Entry{Key: "path.config", Value: graph.Value{Kind: graph.String}}
+	switch {
+	case r.Config != "":
+		where.Value.Text = r.Config
+	case f.config.Text != "":
+		where.Value.Text, where.Pos = beside(s.Path, f.config.Text), f.config.Pos
+	case f.pipelines.Text != "":
+		folder := strings.TrimSuffix(beside(s.Path, f.pipelines.Text), "pipelines.yml")
+		where.Key, where.Value.Text, where.Pos = "path.settings", filepath.Clean(folder), f.pipelines.Pos
+	default:
+		s.Problems.Errorf(plugin.CodeMissingOption, plugin.Pos{File: s.Path}, "the file names no config").Hintf("add config: PATH, or give -f")
+		return nil, c
 	}
-	process := setup.Load(append(slices.Clip(f.settings), graph.Entry{Key: "path.config", Value: path, Pos: path.Pos}), c.Host.Variables)
+	where.Value.Pos = where.Pos
+	process := setup.Load(append(slices.Clip(f.settings), where), c.Host.Variables)
 	if s.Add(process.Report); s.Problems.Errors() > 0 {
 		return nil, c
 	}
-	pipelines, _, err := process.Pipelines() // with path.config there is one, and no listing to report on
-	if err != nil {
+	definitions, listing, err := process.Pipelines()
+	if s.Add(listing); err != nil {
 		s.Problems.Errorf(plugin.CodeInvalidOption, plugin.Pos{File: s.Path}, "%v", err)
+	}
+	var pipelines []trial.Pipeline
+	for _, d := range definitions {
+		g, report := d.Parse()
+		s.Add(report)
+		pipelines = append(pipelines, trial.Pipeline{Graph: g, Settings: d.Settings})
+	}
+	if s.Problems.Errors() > 0 {
 		return nil, c
 	}
-	g, report := pipelines[0].Parse()
-	if s.Add(report); s.Problems.Errors() > 0 {
-		return nil, c
-	}
-	c.Settings = pipelines[0].Settings
-	return g, c
+	return pipelines, c
 }
 
 func (r *Runner) runTest(t *test, built *trial.Trial, problems *plugin.Problems) Result {
 	result := Result{Name: t.name, Pos: t.pos, asserts: t.asserts}
-	before, inputs, outputs := len(*problems), ends(built.Graph, built.Inputs()), ends(built.Graph, nil)
+	before := len(*problems)
+	inputs, outputs := ends(built)
 	var input string
 	if t.input.Text != "" {
 		input = inputs.find("input", t.input.Text, t.input.Pos, problems)
@@ -176,8 +192,9 @@ func (r *Runner) runTest(t *test, built *trial.Trial, problems *plugin.Problems)
 	}
 	j.until = time.Now()
 	for _, v := range outputs {
-		e := expected[v.ID]
-		result.mismatches = append(result.mismatches, j.events(cmp.Or(e.Key, outputs.name(v)), e.Value.Items, got[v.ID])...)
+		e := expected[v.Name()]
+		_, j.recorded = fileOf(e.Value)
+		result.mismatches = append(result.mismatches, j.events(cmp.Or(e.Key, outputs.name(v)), e.Value.Items, got[v.Name()])...)
 	}
 	return result
 }
@@ -187,35 +204,47 @@ func (r *Runner) feed(t *test, built *trial.Trial, input string) (map[string][]*
 	if err := built.Start(); err != nil {
 		return nil, err
 	}
-	var walks []trial.Result
-	for _, v := range t.feed {
-		if v.Kind != graph.Map {
-			walks = append(walks, built.Feed(input, v.Text))
-			continue
-		}
-		e, err := newEvent(v)
-		if err != nil {
-			return nil, err
-		}
-		walks = append(walks, built.Event(input, e))
-	}
-	walks = append(walks, built.Finish()...)
-	r.coverage.add(built.Graph, walks)
+	built.Undecoded = t.undecoded
+	mark := r.coverage.add(built.Vertices())
 	got := map[string][]*event.Object{}
 	var decoder event.JSONDecoder
-	for _, walk := range walks {
-		if walk.Error != "" {
-			return nil, errors.New(walk.Error)
+	keep := func(walk trial.Result) error {
+		if mark(walk); walk.Error != "" {
+			return errors.New(walk.Error)
 		}
 		for _, o := range walk.Outputs {
+			output := trial.Name(o.Pipeline, o.Vertex)
 			v, err := decoder.Parse(nil, string(o.JSON))
 			if err != nil {
-				return nil, fmt.Errorf("an event at %s: %w", o.Vertex, err)
+				return fmt.Errorf("an event at %s: %w", output, err)
 			}
-			got[o.Vertex] = append(got[o.Vertex], v.Object())
+			got[output] = append(got[output], v.Object())
+		}
+		return nil
+	}
+	for _, v := range t.feed {
+		if err := keep(send(built, input, v)); err != nil {
+			return nil, err
+		}
+	}
+	for _, walk := range built.Finish() {
+		if err := keep(walk); err != nil {
+			return nil, err
 		}
 	}
 	return got, nil
+}
+
+// send gives the trial one of a test's lines or events.
+func send(built *trial.Trial, input string, v graph.Value) trial.Result {
+	if v.Kind != graph.Map {
+		return built.Feed(input, v.Text)
+	}
+	e, err := newEvent(v)
+	if err != nil {
+		return trial.Result{Error: err.Error()}
+	}
+	return built.Event(input, e)
 }
 
 // newEvent makes the event that a mapping describes, in which a key may be a field reference.

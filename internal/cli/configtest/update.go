@@ -51,6 +51,9 @@ func rewriteTest(lines []string, test *yaml.Node, result Result) ([]string, erro
 	if test.Kind != yaml.MappingNode || test.Style&yaml.FlowStyle != 0 {
 		return nil, errors.New("it is an alias, or stands in braces; write it with one key a line")
 	}
+	if slices.ContainsFunc(result.mismatches, func(m mismatch) bool { return m.recorded }) {
+		return nil, errors.New("its expected events are in a file of their own; edit that file, or record it again")
+	}
 	key, value := entry(test, "expect")
 	if value == nil && result.asserts || value != nil && sharesNodes(value) {
 		return nil, errors.New("its expectations have anchors or aliases, which other tests may share; edit them by hand")

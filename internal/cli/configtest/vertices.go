@@ -7,42 +7,55 @@ import (
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/internal/trial"
 	"github.com/sluice/sluice/plugin"
 )
 
-// vertices are the inputs or the outputs of a graph.
-type vertices []*graph.Vertex
+// vertices are the inputs or the outputs of a trial.
+type vertices []trial.Vertex
 
-// ends returns the vertices with the given ids, or without ids those where events leave the graph.
-func ends(g *graph.Graph, ids []string) vertices {
-	return slices.DeleteFunc(slices.Clone(g.Vertices), func(v *graph.Vertex) bool {
-		if ids != nil {
-			return !slices.Contains(ids, v.ID)
+// ends returns the vertices at which a test's events can enter, and those at which they can end.
+func ends(t *trial.Trial) (inputs, outputs vertices) {
+	for _, v := range t.Vertices() {
+		if v.Pipeline == "" && slices.Contains(t.Inputs(), v.ID) {
+			inputs = append(inputs, v)
 		}
-		return v.Kind() != plugin.KindOutput && (v.Kind() != plugin.KindQueue || len(v.To) > 0)
-	})
+		if v.End {
+			outputs = append(outputs, v)
+		}
+	}
+	return inputs, outputs
 }
 
-// called returns the vertex with the id, or else those of the plugin with that name.
-func (vs vertices) called(name string) vertices {
-	if i := slices.IndexFunc(vs, func(v *graph.Vertex) bool { return v.ID == name }); i >= 0 {
-		return vs[i : i+1]
+// byPlugin returns the name of the vertex's plugin, after that of its pipeline if that is another.
+func byPlugin(v trial.Vertex) string { return trial.Name(v.Pipeline, v.Vertex.Name()) }
+
+// called returns the vertices that a name fits best. It is an id or a plugin, and may leave out the pipeline.
+func (vs vertices) called(name string) (found vertices) {
+	for _, spell := range []func(trial.Vertex) string{
+		trial.Vertex.Name, byPlugin,
+		func(v trial.Vertex) string { return v.ID }, func(v trial.Vertex) string { return v.Vertex.Name() },
+	} {
+		found = slices.DeleteFunc(slices.Clone(vs), func(v trial.Vertex) bool { return spell(v) != name })
+		if len(found) > 0 {
+			break
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(vs), func(v *graph.Vertex) bool { return v.Name() != name })
+	return found
 }
 
 // name prefers the plugin's name to a generated id, which changes with the vertex's options.
-func (vs vertices) name(v *graph.Vertex) string {
-	if v.Generated && slices.Equal(vs.called(v.Name()), vertices{v}) {
-		return v.Name()
+func (vs vertices) name(v trial.Vertex) string {
+	if v.Generated && slices.Equal(vs.called(byPlugin(v)), vertices{v}) {
+		return byPlugin(v)
 	}
-	return v.ID
+	return v.Name()
 }
 
 func (vs vertices) String() string {
 	var names []string
 	for _, v := range vs {
-		names = append(names, fmt.Sprintf("%s (%s)", v.ID, v.Pos))
+		names = append(names, fmt.Sprintf("%s (%s)", v.Name(), v.Pos))
 	}
 	return strings.Join(names, ", ")
 }
@@ -51,11 +64,11 @@ func (vs vertices) String() string {
 func (vs vertices) find(kind, name string, at plugin.Pos, problems *plugin.Problems) string {
 	switch found := vs.called(name); len(found) {
 	case 1:
-		return found[0].ID
+		return found[0].Name()
 	case 0:
 		var names []string
 		for _, v := range vs {
-			names = append(names, v.ID, v.Name())
+			names = append(names, v.Name(), byPlugin(v))
 		}
 		problems.Errorf(graph.CodeUnknownID, at, "the config has no %s %q", kind, name).Hintf("%s", spelling.Hint(name, names, "it has "+vs.String()))
 	default:

@@ -1,4 +1,4 @@
-// Package trace reads sample lines, and shows people the way that each took through a graph.
+// Package trace shows people the way that each sample line took through a graph.
 package trace
 
 import (
