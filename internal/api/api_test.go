@@ -97,7 +97,7 @@ func TestRoutesSelectSectionsAndPipelines(t *testing.T) {
 		time.Sleep(5 * time.Second)
 		n.want("/_node/stats/events,flow", 200, `"filtered":20,"in":20,"out":20`, `"input_throughput":{"current":4,"lifetime":4}`, `!"jvm"`)
 		n.want("/_node/stats/pipelines/a%20b/", 200, `"a b":`, `!"main":`, `!"vertices"`, `"matches":10`,
-			`"shards":[{"events":{"out":3},"failures":4,"id":"out/east","last_error":"tcp://east is down","state":"ejected"}]`)
+			`"shards":[{"events":{"out":3},"events_per_second":0,"failures":4,"id":"out/east","in_flight":2,"last_error":"tcp://east is down","latency_ms":5000,`)
 		n.want("/_node/stats/pipelines/other", 404, `"path":"/_node/stats/pipelines/other"`)
 		n.want("/_node/pipelines/main?graph=true", 200, `"condition":"[b]"`, `"when":false`, `!"a b"`)
 		n.want("/_node/os,jvm?pretty", 200, "\n  \"os\": {", `!"pipelines"`)
@@ -144,7 +144,7 @@ func TestTheNodeIsRedOnlyWhenItIsDown(t *testing.T) {
 
 		pipelines := n.pipelines()
 		if pipelines[0].DeadLetterHealth = (dlq.Health{Status: monitor.Yellow, Reason: dlq.Dropped}); nodeStatus(pipelines) != monitor.Yellow || unready(pipelines) != nil {
-			t.Errorf("with a dropped letter, the findings are %+v", pipelines[0].findings())
+			t.Errorf("with a dropped letter, the findings are %+v", pipelines[0].Findings())
 		}
 
 		p.Stop()
@@ -180,6 +180,7 @@ func TestMetricsAreValidPrometheusText(t *testing.T) {
 		for series, want := range map[string]float64{
 			"sluice_ready": 1, "sluice_queue_status other main-queue": 0, "sluice_pipeline_events_out_total main": 10,
 			`sluice_vertex_events_out_total main a "quoted\ id output-stdout`: 10, "sluice_shard_failures_total main out output-test out/east": 4,
+			"sluice_shard_in_flight_requests main out output-test out/east": 2,
 		} {
 			if got, ok := values[series]; !ok || got != want {
 				t.Errorf("%s is %s, want %v", series, fmt.Sprint(got, ok), want)

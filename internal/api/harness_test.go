@@ -71,7 +71,7 @@ func (n *node) Shards() []monitor.Shard {
 	if n.restored.Load() {
 		return nil
 	}
-	return []monitor.Shard{{ID: "out/east", State: "ejected", Out: 3, Failures: 4, LastError: "tcp://bob:hunter2@east is down"}}
+	return []monitor.Shard{{ID: "out/east", State: "ejected", Out: 3, Failures: 4, LastError: "tcp://bob:hunter2@east is down", Traffic: monitor.Traffic{InFlight: 2}}}
 }
 
 func (n *node) catalog() load.Catalog {

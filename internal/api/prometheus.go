@@ -80,8 +80,11 @@ func (h *handler) metrics(w http.ResponseWriter, _ *http.Request) {
 	}
 }
 
+// adder is exposition.add with some of the name and the labels given.
+type adder func(name, help string, value float64, more ...string)
+
 // with returns add for one set of labels, and names that start with sluice_ and prefix.
-func (e *exposition) with(prefix string, labels ...string) func(name, help string, value float64, more ...string) {
+func (e *exposition) with(prefix string, labels ...string) adder {
 	return func(name, help string, value float64, more ...string) {
 		e.add("sluice_"+prefix+name, help, value, append(labels[:len(labels):len(labels)], more...)...)
 	}
@@ -89,7 +92,7 @@ func (e *exposition) with(prefix string, labels ...string) func(name, help strin
 
 func (e *exposition) addPipeline(p Pipeline) {
 	add, events := e.with("pipeline_", "pipeline", p.Settings.PipelineID), &p.Sample.Events
-	add("status", "The pipeline's colour in the health report: 0 green, 1 yellow, 2 red.", float64(worst(p.findings())))
+	add("status", "The pipeline's colour in the health report: 0 green, 1 yellow, 2 red.", float64(p.Status()))
 	add("events_in_total", "Events that the inputs pushed.", float64(events.In))
 	add("events_filtered_total", "Events that came through the filters.", float64(events.Filtered))
 	add("events_out_total", "Events that the outputs have finished with.", float64(events.Out))
@@ -110,7 +113,8 @@ func (e *exposition) addQueue(p Pipeline, i int) {
 	l, q, h := &p.Layout.Queues[i], &p.Sample.Queues[i], &p.Health[i]
 	add := e.with("queue_", "pipeline", p.Settings.PipelineID, "queue", p.Layout.Vertices[l.Vertex].ID)
 	add("status", "The queue's colour: 0 green, 1 yellow, 2 red.", float64(h.Status))
-	add("health_info", "Why the queue has its colour, as labels.", 1, "reason", h.Reason, "bottleneck", h.Bottleneck, "vertex", h.Vertex)
+	add("health_info", "Why the queue has its colour, as labels.", 1, "reason", h.Reason, "bottleneck", h.Bottleneck, "vertex", h.Vertex,
+		"cause", string(h.Kind), "cause_pipeline", h.Pipeline, "shard", h.Shard)
 	add("blocked_seconds_total", "Time in which an input was held back.", q.Blocked.Seconds())
 	add("backlog_events", "Events pushed and not yet acknowledged.", float64(q.Backlog))
 	add("oldest_age_seconds", "The age of the oldest of the backlog.", h.Age.Round(time.Millisecond).Seconds())
@@ -137,7 +141,7 @@ func (e *exposition) addVertex(p Pipeline, i int) {
 	add("vertex_seconds_total", "Time spent in the vertex; for an input, in pushing.", v.Spent.Seconds())
 	add("vertex_events_failed_total", "Events tagged as failed; for an output, dead letters.", float64(d.Failed))
 	if l.Kind == plugin.KindInput {
-		add("input_failing", "1 while the input cannot listen or read.", one(d.Trouble != ""))
+		add("input_failing", "1 while the input cannot listen or read.", one(p.Trouble(i) != ""))
 		for _, reason := range slices.Sorted(maps.Keys(d.Drops)) {
 			add("input_dropped_total", "Messages that were lost before they became events.", float64(d.Drops[reason]), "reason", reason)
 		}
@@ -154,9 +158,31 @@ func (e *exposition) addVertex(p Pipeline, i int) {
 	o := &p.Sample.Outputs[l.Slot]
 	add("output_failing", "1 if the output's last attempt failed.", one(!o.FailingSince.IsZero()))
 	add("output_failures_total", "Attempts that left events to retry.", float64(o.Failures))
-	for _, s := range d.Shards {
-		add("shard_info", "The shard's state, as a label.", 1, "shard", s.ID, "state", s.State)
-		add("shard_events_out_total", "Events that the shard delivered.", float64(s.Out), "shard", s.ID)
-		add("shard_failures_total", "The shard's failed attempts.", float64(s.Failures), "shard", s.ID)
+	add("output_rejecting", "1 while all the output's events become dead letters.", one(o.Rejecting(p.Sample.At, p.Settings.HealthWindow)))
+	labels := []string{"pipeline", p.Settings.PipelineID, "vertex", l.ID, "component", d.Written.Component}
+	pace, shardPaces := p.Windows.Pace(l.Slot)
+	addTraffic(e.with("output_", labels...), &o.Traffic, pace)
+	for j, s := range o.Shards {
+		add := e.with("shard_", slices.Concat(labels, []string{"shard", s.ID})...)
+		add("info", "The shard's state, as a label.", 1, "state", s.State)
+		add("events_out_total", "Events that the shard delivered.", float64(s.Out))
+		add("failures_total", "The shard's failed attempts.", float64(s.Failures))
+		addTraffic(add, &s.Traffic, shardPaces[j])
 	}
+}
+
+// addTraffic adds the requests of an output or a shard.
+func addTraffic(add adder, t *monitor.Traffic, pace monitor.Pace) {
+	add("requests_total", "Requests that have ended.", float64(t.Requests))
+	add("request_seconds_total", "The time of the requests that have ended.", t.Took.Seconds())
+	add("throttled_requests_total", "Requests that were answered with a demand to slow down.", float64(t.Throttled))
+	add("in_flight_requests", "Requests under way.", float64(t.InFlight))
+	add("latency_seconds", "The mean time of a request in the last ten seconds, or the time without an answer if that is longer.", pace.Latency.Seconds())
+	add("events_per_second", "Events delivered per second in the last ten seconds.", pace.Rate)
+	if t.Tuning.Limit == "" {
+		return
+	}
+	add("max_in_flight_requests", "The most requests that may be under way just now.", float64(t.Tuning.InFlight))
+	add("max_request_events", "The most events in a request just now.", float64(t.Tuning.BatchSize))
+	add("tuning_info", "What keeps the requests from growing, as a label.", 1, "limit", string(t.Tuning.Limit))
 }

@@ -143,7 +143,8 @@ func (p Pipeline) queueStats(i int, h monitor.Health) object {
 		"health": object{
 			"reason": h.Reason, "since": timestamp(h.Since), "blocked": math.Round(h.Blocked*1000) / 1000,
 			"backlog_events": h.Backlog, "oldest_age_ms": h.Age.Milliseconds(), "seconds_to_full": toFull,
-			"bottleneck": h.Bottleneck, "vertex": textOrNull(h.Vertex), "advice": h.Advice,
+			"bottleneck": h.Bottleneck, "cause": h.Kind, "advice": h.Advice,
+			"pipeline": h.Pipeline, "vertex": textOrNull(h.Vertex), "shard": textOrNull(h.Shard),
 		},
 	}
 	if layout.Durable {
@@ -215,17 +216,31 @@ func codecStats(vertex, name string, decoded, encoded int64) object {
 
 // addDelivery adds how an output's attempts have gone.
 func (p Pipeline) addDelivery(stats object, i int) {
-	o, d := &p.Sample.Outputs[p.Layout.Vertices[i].Slot], &p.Vertices[i]
-	stats["documents"] = object{"successes": p.Sample.Vertices[i].Out, "non_retryable_failures": d.Failed}
+	slot := p.Layout.Vertices[i].Slot
+	o := &p.Sample.Outputs[slot]
+	pace, shardPaces := p.Windows.Pace(slot)
+	stats["documents"] = object{"successes": o.Out, "non_retryable_failures": o.Dead}
 	stats["failures"], stats["failing_since"], stats["last_error"] = o.Failures, timestamp(o.FailingSince), textOrNull(o.LastError)
-	if d.Shards == nil {
+	stats["last_rejection"] = textOrNull(o.LastRejection)
+	addRequests(stats, &o.Traffic, pace)
+	if o.Shards == nil {
 		return
 	}
-	shards := make([]object, len(d.Shards))
-	for j, s := range d.Shards {
+	shards := make([]object, len(o.Shards))
+	for j, s := range o.Shards {
 		shards[j] = object{"id": s.ID, "state": s.State, "events": object{"out": s.Out}, "failures": s.Failures, "last_error": textOrNull(s.LastError)}
+		addRequests(shards[j], &s.Traffic, shardPaces[j])
 	}
 	stats["shards"] = shards
+}
+
+// addRequests adds the requests of an output or a shard, and how they are tuned.
+func addRequests(stats object, t *monitor.Traffic, pace monitor.Pace) {
+	stats["requests"], stats["throttled"], stats["in_flight"] = t.Requests, t.Throttled, t.InFlight
+	stats["latency_ms"], stats["events_per_second"] = float64(pace.Latency.Microseconds())/1000, math.Round(pace.Rate*10)/10
+	if tuning := t.Tuning; tuning.Limit != "" {
+		stats["tuning"] = object{"in_flight": tuning.InFlight, "batch_size": tuning.BatchSize, "limit": tuning.Limit, "why": tuning.Why}
+	}
 }
 
 func (p Pipeline) vertexStats() []object {

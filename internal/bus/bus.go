@@ -17,9 +17,21 @@ type Bus struct {
 }
 
 type listener struct {
-	// open is read-locked by each push, so that stopping waits for those under way.
-	open sync.RWMutex
 	sink plugin.Sink
+	// pushes counts those under way, which stopping waits for. None begins once stopped is set.
+	pushes  sync.WaitGroup
+	mu      sync.Mutex
+	stopped bool
+}
+
+// enter counts a push, unless the listener has stopped.
+func (l *listener) enter() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.stopped {
+		l.pushes.Add(1)
+	}
+	return !l.stopped
 }
 
 // ErrNoListener says that no running pipeline has the address.
@@ -33,9 +45,10 @@ func (b *Bus) Listen(address string, sink plugin.Sink) (stop func(), err error) 
 	}
 	return func() {
 		b.listeners.Delete(address)
-		l.open.Lock()
-		defer l.open.Unlock()
-		l.sink = nil
+		l.mu.Lock()
+		l.stopped = true
+		l.mu.Unlock()
+		l.pushes.Wait()
 	}, nil
 }
 
@@ -48,15 +61,12 @@ func (b *Bus) Listening(address string) bool {
 // Push gives the listener the events that produce makes, and waits for room. If there is no
 // listener it does not call produce.
 func (b *Bus) Push(address string, produce func() []*event.Event) error {
-	found, ok := b.listeners.Load(address)
-	if ok {
-		l := found.(*listener)
-		l.open.RLock()
-		defer l.open.RUnlock()
-		if l.sink != nil {
-			_ = l.sink.Push(produce()) // what it cannot take, it spills or reports through the acknowledgement
-			return nil
-		}
+	found, _ := b.listeners.Load(address)
+	l, ok := found.(*listener)
+	if !ok || !l.enter() {
+		return fmt.Errorf("%w %q", ErrNoListener, address)
 	}
-	return fmt.Errorf("%w %q", ErrNoListener, address)
+	defer l.pushes.Done()
+	_ = l.sink.Push(produce()) // what it cannot take, it spills or reports through the acknowledgement
+	return nil
 }

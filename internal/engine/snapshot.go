@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluice/sluice/internal/config/settings"
@@ -60,22 +59,51 @@ type VertexDetails struct {
 	Matched, Failed, Dropped int64
 	// Edges counts the events on each edge out, in the order of graph.Vertex.Edges.
 	Edges []int64
-	// Trouble is why an input cannot listen or read.
-	Trouble string
 	// Drops counts, by reason, the messages that an input lost. It is nil if the input cannot lose any.
-	Drops  map[string]int64
-	Shards []monitor.Shard
+	Drops map[string]int64
 	// ClusterUUID is the id of the Elasticsearch cluster that an output writes to, once it is known.
 	ClusterUUID string
 }
 
-// Trouble returns why the input or output at index i of Vertices does not work just now, or "".
+// Trouble returns why the vertex at index i does not work just now, or "".
 func (s *Snapshot) Trouble(i int) string {
-	if l := &s.Layout.Vertices[i]; l.Kind == plugin.KindOutput && !s.Sample.Outputs[l.Slot].FailingSince.IsZero() {
-		return s.Sample.Outputs[l.Slot].LastError
+	l := &s.Layout.Vertices[i]
+	if l.Kind != plugin.KindOutput {
+		return s.Sample.Troubles[i]
 	}
-	return s.Vertices[i].Trouble
+	switch o := &s.Sample.Outputs[l.Slot]; {
+	case o.Rejecting(s.Sample.At, s.Settings.HealthWindow):
+		return "its events are rejected: " + o.LastRejection
+	case !o.FailingSince.IsZero():
+		return o.LastError
+	}
+	return ""
 }
+
+// Findings returns what keeps the pipeline from green, or from being ready. Every view takes the
+// pipeline's colour from them.
+func (s *Snapshot) Findings() (found []monitor.Finding) {
+	f := monitor.Finding{Status: monitor.Red, Probe: "status", Pipeline: s.Settings.PipelineID, Unready: true}
+	switch s.State {
+	case Terminated:
+		f.Name, f.Cause, f.Action = "terminated", "the pipeline has stopped: "+s.Failure, "fix the cause and start it again"
+		return []monitor.Finding{f}
+	case Finished:
+		f.Name, f.Cause, f.Action = "finished", "the pipeline has stopped, since its inputs have ended", "if it is to keep running, give it an input that does not end"
+		return []monitor.Finding{f}
+	case Stopping:
+		f.Status, f.Name, f.Cause, f.Action = monitor.Yellow, "stopping", "the pipeline is draining before it stops", "wait for at most pipeline.shutdown_timeout"
+		found = append(found, f)
+	}
+	found = append(found, monitor.Findings(s.Layout, s.Sample, s.Health, s.Settings.HealthWindow)...)
+	if h := s.DeadLetterHealth; h.Status > monitor.Green {
+		found = append(found, monitor.Finding{Status: h.Status, Probe: "dead_letter_queue", Name: h.Reason, Pipeline: f.Pipeline, Cause: h.Cause, Action: h.Action})
+	}
+	return found
+}
+
+// Status returns the pipeline's colour. It is red only for what exporters should read as "down".
+func (s *Snapshot) Status() monitor.Status { return monitor.StatusOf(s.Findings()) }
 
 // Snapshot returns the counters as they are now, with the health as of the latest sample.
 func (w *Watch) Snapshot() *Snapshot {
@@ -97,17 +125,8 @@ func (w *Watch) Snapshot() *Snapshot {
 		for edge := range c.Edges {
 			d.Edges = append(d.Edges, c.Edges[edge].Load())
 		}
-		if n.Troubled != nil {
-			d.Trouble = w.errorText(n.Troubled.Trouble())
-		}
 		if n.Dropping != nil {
 			d.Drops = n.Dropping.Drops()
-		}
-		if n.Sharded != nil {
-			for _, shard := range n.Sharded.Shards() {
-				shard.LastError = w.secrets().clean(shard.LastError)
-				d.Shards = append(d.Shards, shard)
-			}
 		}
 		d.ClusterUUID = clusterUUID(n.Instance)
 		s.Vertices[i] = d
@@ -127,66 +146,6 @@ func clusterUUID(in *load.Instance) (id string) {
 		id = cmp.Or(id, clusterUUID(shard))
 	}
 	return id
-}
-
-// describe returns the layout of a pipeline that has started.
-func (w *Watch) describe() *monitor.Layout {
-	p := w.pipeline
-	layout, outputs := &monitor.Layout{Vertices: make([]monitor.VertexLayout, len(p.Nodes))}, 0
-	greedy := map[*Stage]bool{}
-	for i, n := range p.Nodes {
-		l := &layout.Vertices[i]
-		l.ID, l.Name, l.Kind = n.ID, n.Vertex.Name(), n.kind
-		l.Holds, l.Parts = n.Flusher != nil, n.Parts
-		if n.kind == plugin.KindOutput {
-			l.Remote, l.Destination, l.Slot = !n.Sender.Local(), destination(n.Instance, p.variables), outputs
-			outputs++
-		}
-		for _, st := range n.feeds() {
-			others, fed := greedy[st]
-			greedy[st] = (others || !fed) && (greedy[n.Stage] || n.Traits.Has(plugin.Finite))
-		}
-	}
-	for i, st := range p.Stages {
-		q := monitor.QueueLayout{
-			Vertex: st.Node.index, Workers: st.Workers, BatchSize: st.BatchSize, Ordered: st.Ordered, Greedy: greedy[st],
-			OwnWorkers: graph.Find(st.Node.Vertex.Options, "workers") != nil,
-		}
-		q.Durable, q.Remote = st.Durable != nil, st.Remote != nil
-		q.Greedy = q.Greedy && !q.Remote // the group's backlog does not come from this node's pace
-		for _, n := range st.Nodes {
-			q.Below = append(q.Below, n.index)
-		}
-		layout.Vertices[q.Vertex].Slot, layout.Queues = i, append(layout.Queues, q)
-	}
-	return layout
-}
-
-// destination returns where an output sends to, without credentials.
-func destination(in *load.Instance, variables graph.Variables) string {
-	options := load.OptionsOf(in.Spec)
-	text := func(option string) string {
-		entry := graph.Find(in.Vertex.Options, option)
-		if entry == nil || isSecret(options, option) {
-			return ""
-		}
-		var items []string
-		for _, item := range append([]graph.Value{entry.Value}, entry.Value.Items...) {
-			text, _ := variables.Expand(item.Text) // the load has checked it
-			if option != "path" || strings.Contains(text, "://") {
-				text = bareAddress(text)
-			}
-			if text != "" {
-				items = append(items, text)
-			}
-		}
-		return strings.Join(items, " ")
-	}
-	address := cmp.Or(text("url"), text("hosts"), text("bootstrap_servers"), text("host"))
-	if port := text("port"); address != "" && port != "" {
-		return address + ":" + port
-	}
-	return cmp.Or(address, text("path"))
 }
 
 // identity is what only the API needs to know of a pipeline, and so is worked out on demand.

@@ -3,22 +3,20 @@ package engine
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/sluice/sluice/internal/delivery/dlq"
 	"github.com/sluice/sluice/internal/monitor"
-	"github.com/sluice/sluice/plugin"
 )
 
-// Watch samples a pipeline, judges its queues and logs each change of colour. It is safe for
+// Watch samples a pipeline, judges its queues and logs each change of its health. It is safe for
 // concurrent use.
 type Watch struct {
 	pipeline *Pipeline
 	cpu      *monitor.CPU
 	layout   *monitor.Layout
+	process  *Process
 	identity func() identity
 
 	deadLetters *dlq.Gauge // nil if the store is off
@@ -27,6 +25,7 @@ type Watch struct {
 	deadLetterStatus monitor.Status
 	deadLetterAdvice string
 	expired          time.Time
+	log              healthLog
 
 	mu      sync.Mutex
 	last    *monitor.Sample
@@ -41,17 +40,23 @@ type Watch struct {
 // Watch starts to measure a pipeline that has started. cpu is shared by all in the process. The
 // caller then uses the Watch's Run in place of the pipeline's.
 func (p *Pipeline) Watch(cpu *monitor.CPU) *Watch {
-	w := &Watch{pipeline: p, cpu: cpu, secrets: sync.OnceValue(p.newRedactor), identity: sync.OnceValue(p.newIdentity)}
-	w.layout = w.describe()
+	w := &Watch{pipeline: p, cpu: cpu, process: new(Process), secrets: sync.OnceValue(p.newRedactor), identity: sync.OnceValue(p.newIdentity)}
+	w.layout = p.layout()
 	if p.deadLetters != nil {
 		w.deadLetters = dlq.NewGauge(p.deadLetters, p.Settings.HealthWindow, dlq.CommandsFor(p.Settings.DeadLetterDir, p.Settings.PipelineID, p.Settings.PathConfig))
 	}
 	w.last = &monitor.Sample{
 		Vertices: make([]monitor.VertexSample, len(p.Nodes)), Queues: make([]monitor.QueueSample, len(p.Stages)),
+		Outputs: make([]monitor.OutputSample, len(p.Nodes)),
 	}
 	first := w.sample()
 	w.flow, w.judge = monitor.NewFlow(first), monitor.NewJudge(w.layout, p.Settings.HealthWindow, first)
 	return w
+}
+
+// Join lets the Watch follow a cause into the other pipelines of the process. It comes before Run.
+func (w *Watch) Join(process *Process) {
+	w.process, w.judge.Links = process, &process.links
 }
 
 // Run is Pipeline.Run, with sampling beside it.
@@ -59,7 +64,7 @@ func (w *Watch) Run() error {
 	var sampler sync.WaitGroup
 	done := make(chan struct{})
 	sampler.Go(func() {
-		ticker := time.NewTicker(min(max(w.pipeline.Settings.HealthWindow/30, 50*time.Millisecond), time.Second))
+		ticker := time.NewTicker(w.interval())
 		defer ticker.Stop()
 		for {
 			select {
@@ -78,11 +83,18 @@ func (w *Watch) Run() error {
 	return err
 }
 
+// interval returns the time between two samples.
+func (w *Watch) interval() time.Duration {
+	return min(max(w.pipeline.Settings.HealthWindow/30, 50*time.Millisecond), time.Second)
+}
+
 // End records how the pipeline ended. Run calls it; so does whoever could not start the pipeline.
 func (w *Watch) End(err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.ended = Finished; err != nil {
+	w.process.links.Forget(w.layout)
+	w.ended = Finished
+	if err != nil {
 		w.ended, w.failure = Terminated, w.secrets().clean(err.Error())
 	}
 }
@@ -96,26 +108,14 @@ func (w *Watch) Events() monitor.Events {
 
 func (w *Watch) tick() {
 	w.mu.Lock()
-	before, s := w.judge.Health(), w.sample()
+	s := w.sample()
 	s.DeadLetters = w.deadLetterAdvice
 	w.flow.Add(s)
 	w.judge.Add(s)
-	after := w.judge.Health()
+	health := w.judge.Health()
 	w.mu.Unlock()
-	for i, h := range after {
-		if h.Status == before[i].Status {
-			continue
-		}
-		level := slog.LevelWarn
-		if h.Status < before[i].Status || h.Routine {
-			level = slog.LevelInfo
-		}
-		attrs := []any{"queue", w.pipeline.Stages[i].Node.ID, "reason", h.Reason, "bottleneck", h.Bottleneck}
-		if h.Vertex != "" {
-			attrs = append(attrs, "vertex", h.Vertex)
-		}
-		w.pipeline.log.Log(context.Background(), level, "the queue is "+h.Status.String(), append(attrs, "advice", h.Advice)...)
-	}
+	w.logQueues(health, s.At)
+	w.logFindings(monitor.Findings(w.layout, s, health, w.pipeline.Settings.HealthWindow))
 }
 
 // expiryInterval is how often dead letters are checked against dead_letter_queue.retain.age.
@@ -152,73 +152,4 @@ func (w *Watch) tickDeadLetters() {
 	default:
 		p.log.Error("the dead-letter store is red", "cause", h.Cause, "advice", h.Action)
 	}
-}
-
-// sample reads every counter. No total is less than in the sample before.
-func (w *Watch) sample() *monitor.Sample {
-	p, last := w.pipeline, w.last
-	s := &monitor.Sample{At: time.Now(), Queues: make([]monitor.QueueSample, len(p.Stages))}
-	for i, st := range p.Stages {
-		s.Queues[i] = w.sampleQueue(st, &last.Queues[i])
-		in, out := st.Node.crossed()
-		s.Events.In, s.Events.Filtered = s.Events.In+in, s.Events.Filtered+st.filtered.Load()+out
-		s.Events.Working += s.Queues[i].Busy
-	}
-	var work time.Duration
-	var unsent int64
-	w.scratch = w.scratch[:0]
-	for i, n := range p.Nodes {
-		c, old := &n.Counters, &last.Vertices[i]
-		v := monitor.VertexSample{Out: c.Out.Load(), Busy: max(c.Busy.Total(), old.Busy)}
-		v.In = c.In.Load()
-		spent := v.Busy - old.Busy
-		switch {
-		case n.kind == plugin.KindInput:
-			s.Events.In, s.Events.Pushing = s.Events.In+v.Out, s.Events.Pushing+v.Busy
-		case n.kind != plugin.KindQueue && !w.layout.Vertices[i].Remote:
-			work += spent
-		}
-		if n.kind == plugin.KindOutput {
-			o := w.sampleOutput(n)
-			if slot := len(s.Outputs); slot < len(last.Outputs) {
-				spent = max(spent, o.Sending-last.Outputs[slot].Sending) // workers wait while attempts run
-			}
-			s.Outputs, unsent = append(s.Outputs, o), unsent+v.In-v.Out-c.Failed.Load()
-		}
-		v.Spent = old.Spent + spent
-		w.scratch = append(w.scratch, v)
-	}
-	if s.Vertices = last.Vertices; !slices.Equal(w.scratch, last.Vertices) { // idle samples share one list
-		s.Vertices = slices.Clone(w.scratch)
-	}
-	s.Events.Filtered = max(s.Events.Filtered, last.Events.Filtered)
-	s.Events.Out = max(s.Events.Filtered-max(unsent, 0), last.Events.Out)
-	s.CPU = w.cpu.Read(work)
-	w.last = s
-	return s
-}
-
-func (w *Watch) sampleQueue(st *Stage, last *monitor.QueueSample) monitor.QueueSample {
-	stats, pressure := st.Queue.Stats(), &st.Queue.Base().Pressure
-	if stats.Backlog == 0 && stats.Err == nil {
-		pressure.Refused(false) // a refusal may have been noted just after the workers went idle
-	}
-	return monitor.QueueSample{
-		Blocked: pressure.Blocked(), Busy: max(st.Busy.Total(), last.Busy),
-		Backlog: stats.Backlog, Acked: stats.Acked, Oldest: stats.Oldest, MaxEvents: stats.MaxEvents, Damaged: stats.Damaged, Expired: stats.Expired,
-		Bytes: stats.Bytes, MaxBytes: stats.MaxBytes, FreeBytes: stats.FreeBytes, SegmentBytes: stats.SegmentBytes,
-		Path: stats.Path, Err: w.errorText(stats.Err),
-	}
-}
-
-func (w *Watch) sampleOutput(n *Node) monitor.OutputSample {
-	h := n.Sender.Health()
-	return monitor.OutputSample{Sending: n.Sender.Sending.Total(), Failures: h.Failures, FailingSince: h.FailingSince, LastError: w.errorText(h.LastError)}
-}
-
-func (w *Watch) errorText(err error) string {
-	if err == nil {
-		return ""
-	}
-	return w.secrets().clean(err.Error())
 }

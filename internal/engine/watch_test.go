@@ -79,12 +79,12 @@ func TestEachChangeOfColourIsLoggedOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 		lines := strings.Split(strings.TrimSpace(log.String()), "\n")
-		want := []string{`WARN msg="the queue is red"`, `INFO msg="the queue is yellow"`, `INFO msg="the queue is green"`}
+		want := []string{`WARN msg="the queue is red"`, `WARN msg="the pipeline is red"`, `INFO msg="the pipeline's inputs and outputs work again"`, `INFO msg="the queue is yellow"`, `INFO msg="the queue is green"`}
 		if len(lines) != len(want) || !strings.Contains(lines[0], `Post \"https://db:9200\": refused`) {
 			t.Fatal(&log)
 		}
 		for i, line := range lines {
-			if !strings.Contains(line, want[i]) || !strings.Contains(line, "advice=") {
+			if !strings.Contains(line, want[i]) || strings.Contains(line, "queue=") && !strings.Contains(line, "advice=") {
 				t.Errorf("got %s, want %s", line, want[i])
 			}
 		}

@@ -21,6 +21,9 @@ type CPUSample struct {
 
 // CPU measures the process. All its pipelines share one; the zero value is ready.
 type CPU struct {
+	// Meter, if it is set, takes the place of the operating system, so that a test can model a machine.
+	Meter func() CPUSample
+
 	mu      sync.Mutex
 	total   CPUSample
 	readAt  time.Duration // total.Used when the threads were last read
@@ -42,8 +45,13 @@ const (
 func (c *CPU) Read(work time.Duration) CPUSample {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.total.Used = ProcessCPU()
 	c.total.Work += work
+	if c.Meter != nil {
+		modelled := c.Meter()
+		modelled.Work = c.total.Work
+		return modelled
+	}
+	c.total.Used = ProcessCPU()
 	if c.total.Used-c.readAt >= rereadAfter {
 		threads := readThreads()
 		for id, t := range threads {

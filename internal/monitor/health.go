@@ -35,6 +35,9 @@ type Health struct {
 	// Routine says that the colour comes only from reading a source as fast as the workers can.
 	Routine bool
 	Cause
+
+	// blockedOfLate is Blocked over the last few seconds.
+	blockedOfLate float64
 }
 
 // The shares of blocked time above which a queue is red, and yellow.
@@ -43,6 +46,9 @@ const redBlocked, yellowBlocked = 0.5, 0.1
 // Judge turns a pipeline's samples into the health of its queues. It reads no clock, and belongs
 // to one goroutine at a time.
 type Judge struct {
+	// Links, unless it is nil, lets a cause be followed into the other pipelines of the process.
+	Links *Links
+
 	layout  *Layout
 	window  time.Duration
 	start   time.Time
@@ -58,6 +64,9 @@ type queueState struct {
 	acked    int64
 	ackedAt  time.Time
 	profile  profile
+	// cleared is the first sample after the latest outage, and held the latest cause that held the workers up.
+	cleared *Sample
+	held    Cause
 }
 
 // samplesPerWindow is how finely a window is kept.
@@ -82,15 +91,21 @@ func (j *Judge) Health() []Health { return j.health }
 // Add judges the pipeline by a sample that is later than all before it.
 func (j *Judge) Add(now *Sample) {
 	j.history.add(now)
-	v := &view{Layout: j.layout, now: now, then: j.history.before(now.At, j.window), window: j.window}
-	v.health = make([]Health, len(j.queues))
+	v := &view{Layout: j.layout, now: now, then: j.history.before(now.At, j.window)}
+	health := make([]Health, len(j.queues))
 	for i := range slices.Backward(j.queues) { // a queue's cause may be that of one below it
-		v.health[i] = j.judge(v, i)
+		health[i] = j.judge(v, i, health)
 	}
-	j.health = v.health
+	for i := range health { // and an idle queue's may be that of one above it
+		if health[i].Kind == Idle {
+			health[i].Cause = j.starvedBy(i, health)
+		}
+	}
+	j.health = health
+	j.Links.publish(j)
 }
 
-func (j *Judge) judge(v *view, i int) Health {
+func (j *Judge) judge(v *view, i int, below []Health) Health {
 	q, state, last := &v.now.Queues[i], &j.queues[i], &j.health[i]
 	h := Health{Blocked: min(v.share(q.Blocked-v.then.Queues[i].Blocked), 1), Backlog: q.Backlog, Since: last.Since}
 	if !q.Oldest.IsZero() {
@@ -106,18 +121,28 @@ func (j *Judge) judge(v *view, i int) Health {
 	}
 	h.Refusing = q.Err != "" || j.shut(v, i)
 	h.ToFull = j.toFull(v, i, &h)
-	if h.Status > Green && deserved == Green {
-		h.Cause = recovering(last.Cause, j.window/2)
-	} else {
-		h.Cause = v.cause(i, h.Status, &state.profile)
-	}
+	h.Cause = j.diagnose(v, i, &h, deserved, below)
 	own := j.layout.Queues[i].Vertex
 	flowing := v.now.At.Sub(state.ackedAt) < j.window/6 || v.now.Vertices[own].Out > j.history.before(v.now.At, j.window/12).Vertices[own].Out
 	h.Routine = j.layout.Queues[i].Greedy && deserved > Green && flowing && !h.Fault
-	if h.Routine {
-		h.Advice = "The input is read as fast as the workers can go, which is normal for a file. " + h.Advice
-	}
+	h.Routine = h.Routine && h.Kind != CaughtUp
+	h.Advice = j.preface(i, &h) + h.Advice
 	return h
+}
+
+// preface returns what is to be said of the queue itself, before the advice on its cause.
+func (j *Judge) preface(i int, h *Health) string {
+	switch {
+	case h.Routine:
+		return "The input is read as fast as the workers can go, which is normal for a file. "
+	case h.Kind == CaughtUp || h.Kind == BrokenStore:
+		return ""
+	case h.ToFull == 0 && !j.layout.Queues[i].Remote:
+		return "The disk queue is full, so its inputs wait. "
+	case h.Reason == "draining" && !h.Fault:
+		return "The backlog is shrinking. "
+	}
+	return ""
 }
 
 // measure returns the colour that the window calls for.
@@ -214,11 +239,11 @@ func (j *Judge) toFull(v *view, i int, h *Health) time.Duration {
 }
 
 // Worst returns the verdict that speaks for a whole pipeline: the worst colour, and among equals
-// the first whose workers are the limit. health must not be empty.
+// the first with a fault, or else the first whose workers are the limit. health must not be empty.
 func Worst(health []Health) Health {
 	worst := health[0]
 	for _, h := range health[1:] {
-		if h.Status > worst.Status || h.Status == worst.Status && h.Bottleneck == Workers && worst.Bottleneck != Workers {
+		if h.Status > worst.Status || h.Status == worst.Status && h.urgency() > worst.urgency() {
 			worst = h
 		}
 	}

@@ -40,13 +40,13 @@ func newSim(t *testing.T, workers, cores int) *sim {
 				n := int64(m.s.Vertices[parse].Busy)
 				return []load.Part{{Name: "the cheap pattern", Cost: n / 10}, {Name: "the dear pattern", Cost: n, Wasted: n}}
 			}},
-			{ID: "lookup", Name: "ruby", Kind: plugin.KindFilter},
+			{ID: "lookup", Name: "ruby", Kind: plugin.KindFilter, Traits: plugin.Pure},
 			{ID: "second", Name: "persisted", Kind: plugin.KindQueue, Slot: 1},
 			{ID: "search", Name: "http", Kind: plugin.KindOutput, Remote: true, Destination: "http://db:9200"},
 		},
 		Queues: []QueueLayout{
-			{Vertex: first, Below: []int{parse, lookup, second}, Workers: workers, BatchSize: 125},
-			{Vertex: second, Below: []int{search}, Workers: workers, BatchSize: 125, Durable: true},
+			{Vertex: first, Below: []int{parse, lookup, second}, Workers: workers, BatchSize: 125, WorkersSetting: "pipeline.workers", BatchSetting: "pipeline.batch.size"},
+			{Vertex: second, Below: []int{search}, Workers: workers, BatchSize: 125, WorkersSetting: "pipeline.workers", BatchSetting: "pipeline.batch.size", Durable: true},
 		},
 	}
 	m.judge = NewJudge(m.layout, time.Minute, m.copy())
@@ -197,7 +197,7 @@ func TestABacklogHasATrend(t *testing.T) {
 
 func TestOneOldEventAmongManyIsAStall(t *testing.T) {
 	m := newSim(t, 2, 2)
-	m.layout.Vertices[lookup].Holds, m.s.Vertices[lookup].In = true, 1
+	m.layout.Vertices[lookup].Traits, m.s.Vertices[lookup].In = plugin.Holds, 1
 	m.run(1, flow(0, 1, 0))
 	pass := func(s *Sample) { s.Queues[0].Acked += 1000 }
 	m.run(60, pass, busy(parse, 0.1))
@@ -209,7 +209,7 @@ func TestOneOldEventAmongManyIsAStall(t *testing.T) {
 func TestTheLastCauseIsNamedBehindChainedQueues(t *testing.T) {
 	m := newSim(t, 2, 2)
 	m.run(40, flow(0, 100, 100), flow(1, 100, 0), refused)
-	wantCause(t, m.want(0, Green, "keeping_up"), Inputs, "")
+	wantCause(t, m.want(0, Green, "keeping_up"), Workers, "search", "!upstream")
 	m.want(1, Yellow, "stalled")
 	wantCause(t, Worst(m.judge.Health()), Workers, "search", "http://db:9200", "connection refused")
 	m.run(40, blocked(0, 1), blocked(1, 1), busy(second, 2), refused)
@@ -222,7 +222,7 @@ func TestTheLastCauseIsNamedBehindChainedQueues(t *testing.T) {
 func TestAnOutputThatHangsIsNamedThoughWorkersAreIdle(t *testing.T) {
 	m := newSim(t, 2, 2)
 	m.run(40, flow(1, 1, 0), func(s *Sample) { s.Outputs[0].Sending += time.Second })
-	wantCause(t, m.want(1, Yellow, "stalled"), Workers, "search", "to answer")
+	wantCause(t, m.want(1, Yellow, "stalled"), Workers, "search", "waiting on search")
 }
 
 func TestAGreedyInputIsRoutineOnlyWhileEventsFlow(t *testing.T) {
@@ -248,8 +248,9 @@ func TestAdviceFollowsTheCPU(t *testing.T) {
 		"more workers than cores":  {16, 2, lookup, 2, 0, 0, []string{"CPU-bound", "!Raise"}},
 		"one worker on many cores": {1, 32, lookup, 1, 0, 0, []string{"CPU-bound", "Raise pipeline.workers (now 1)"}},
 		"a crowded machine":        {2, 2, lookup, 0.4, 1.6, 0, []string{"CPU-bound", "Other processes", "!Raise"}},
+		"a lock in a filter":       {4, 4, lookup, 1, 0, 0, []string{"one event at a time", "!Raise"}},
 		"a filter that waits":      {2, 2, lookup, 0.05, 0.2, 0, []string{"waiting on lookup", "Raise pipeline.workers", "!CPU-bound"}},
-		"a slow server":            {4, 2, search, 0.1, 0.3, 0, []string{"100% of their time waiting on search", "Raise pipeline.workers (now 4)"}},
+		"a slow server":            {4, 2, search, 0.1, 0.3, 0, []string{"100% of their time waiting on search", "pipeline.workers (now 4)"}},
 		"a slow server, busy twin": {1, 4, search, 1.1, 0, 1, []string{"waiting on search", "!CPU-bound"}},
 		"a slow server, no CPU":    {2, 2, search, 2, 0, 2, []string{"waiting on search", "!pipeline.workers"}},
 		"a costly encoder":         {1, 8, search, 1, 0, 0, []string{"CPU-bound", "Raise"}},

@@ -13,8 +13,37 @@ type Pressure struct {
 	mu                                sync.Mutex
 	waiting, withheld, idle, troubled int
 	refused                           bool
-	blocked                           bool
-	total                             time.Duration // less the start of the current stretch
+	blocked, full, awaited            timer
+}
+
+// Held is how long a queue's inputs have been kept waiting so far.
+type Held struct {
+	// Blocked is the time in which an input was held back, and Full the part of it in which the
+	// queue had no room. Awaited is the time in which a sender waited for its acknowledgement, even
+	// with workers to spare.
+	Blocked, Full, Awaited time.Duration
+}
+
+// timer adds up the time in which a condition holds.
+type timer struct {
+	running bool
+	total   time.Duration // less the start of the current stretch
+}
+
+func (t *timer) set(running bool) {
+	if running && !t.running {
+		t.total -= Clock()
+	} else if t.running && !running {
+		t.total += Clock()
+	}
+	t.running = running
+}
+
+func (t *timer) read() time.Duration {
+	if t.running {
+		return t.total + Clock()
+	}
+	return t.total
 }
 
 // Waiting counts pushes that wait for room. Waiting for an encoder or an fsync is not that.
@@ -49,21 +78,18 @@ func (p *Pressure) add(counter *int, delta int) {
 }
 
 func (p *Pressure) settle() {
-	blocked := p.waiting > 0 || p.refused || p.withheld > 0 && (p.idle == 0 || p.troubled > 0)
-	if blocked && !p.blocked {
-		p.total -= Clock()
-	} else if p.blocked && !blocked {
-		p.total += Clock()
-	}
-	p.blocked = blocked
+	full := p.waiting > 0 || p.refused
+	p.full.set(full)
+	p.awaited.set(p.withheld > 0)
+	p.blocked.set(full || p.withheld > 0 && (p.idle == 0 || p.troubled > 0))
 }
 
-// Blocked returns the time so far, including a stretch that is still going on.
-func (p *Pressure) Blocked() time.Duration {
+// Held returns the times so far, including stretches that are still going on.
+func (p *Pressure) Held() Held {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.blocked {
-		return p.total + Clock()
-	}
-	return p.total
+	return Held{Blocked: p.blocked.read(), Full: p.full.read(), Awaited: p.awaited.read()}
 }
+
+// Blocked returns the time so far in which an input was held back.
+func (p *Pressure) Blocked() time.Duration { return p.Held().Blocked }

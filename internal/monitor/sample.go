@@ -1,49 +1,6 @@
 package monitor
 
-import (
-	"time"
-
-	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/plugin"
-)
-
-// Layout is what does not change about a pipeline. Both lists are in topological order, and the
-// lists of a Sample follow them.
-type Layout struct {
-	Vertices []VertexLayout
-	Queues   []QueueLayout
-}
-
-// VertexLayout describes a vertex.
-type VertexLayout struct {
-	ID, Name string
-	Kind     plugin.Kind
-	// Remote marks an output whose attempts run beside the workers, and Destination says where to.
-	Remote      bool
-	Destination string
-	// Holds marks a filter that may keep events from one batch to a later one.
-	Holds bool
-	// Parts is set for a filter that only computes, and can say on what.
-	Parts func() []load.Part
-	// Slot is a queue's index among the queues, or an output's among the outputs.
-	Slot int
-}
-
-// QueueLayout describes a queue and its workers.
-type QueueLayout struct {
-	// Vertex is the queue's own index. Below are the vertices that its workers run, up to and
-	// including the next queues and the outputs.
-	Vertex             int
-	Below              []int
-	Workers, BatchSize int
-	Ordered, Durable   bool
-	// Remote says that its store is on brokers, and that its backlog is that of a group of nodes.
-	Remote bool
-	// OwnWorkers says that the queue's option sets the workers, and not pipeline.workers.
-	OwnWorkers bool
-	// Greedy says that its inputs have no pace of their own: they read as fast as they are let.
-	Greedy bool
-}
+import "time"
 
 // Sample is a pipeline's counters at one moment. It is not changed once it has been shared.
 type Sample struct {
@@ -53,8 +10,20 @@ type Sample struct {
 	Outputs  []OutputSample
 	Queues   []QueueSample
 	CPU      CPUSample
+	Memory   MemorySample
+	// Troubles holds, by the index of the vertex, why an input or filter cannot do its work.
+	Troubles map[int]string
 	// DeadLetters is the advice while events wait for the dead-letter store, and otherwise empty.
 	DeadLetters string
+}
+
+// MemorySample describes limits.memory, which all pipelines share.
+type MemorySample struct {
+	Limit int64
+	// Pipeline and Vertex say who holds the most of it.
+	Pipeline, Vertex string
+	// Waited is how long the vertices of the sample's own pipeline have waited for it, by id.
+	Waited map[string]time.Duration
 }
 
 // Events are the totals of a pipeline, as Logstash counts them: an event that goes to two outputs
@@ -73,23 +42,15 @@ func (e Events) Plus(f Events) Events {
 
 // VertexSample is a reading of a Vertex.
 type VertexSample struct {
-	In, Out int64
+	In, Out, Failed int64
 	// Busy is the time of the workers. Spent also covers an output's attempts beside them.
 	Busy, Spent time.Duration
 }
 
-// OutputSample is what an output's attempts say about it.
-type OutputSample struct {
-	Sending  time.Duration
-	Failures int64
-	// FailingSince is zero if the last attempt worked. LastError stays, and holds no secret.
-	FailingSince time.Time
-	LastError    string
-}
-
 // QueueSample is a reading of a queue and its workers. Most fields are those of queue.Stats.
 type QueueSample struct {
-	Blocked, Busy                            time.Duration
+	Held
+	Busy                                     time.Duration
 	Backlog, Acked, MaxEvents, Damaged       int64
 	Bytes, MaxBytes, FreeBytes, SegmentBytes int64
 	Expired                                  int64

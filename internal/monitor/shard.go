@@ -29,6 +29,8 @@ type Traffic struct {
 	Requests, Throttled int64
 	// Sending is the time of all requests, those under way included, without any wait for room.
 	Sending time.Duration
+	// Took is the time of the requests that have ended.
+	Took time.Duration
 	// InFlight is the number of requests under way.
 	InFlight int
 	// Rejected counts the events that the destination refused for good.

@@ -43,6 +43,18 @@ func (sl *slot) noteUnchanged(d *setup.Pipeline) {
 	}
 }
 
+// noteRestored clears a failed reload once the config and its files are again those that run.
+func (r *round) noteRestored(sl *slot, d *setup.Pipeline) {
+	if !sl.reloads.Failing() || sl.run.over() || d.Fingerprint != sl.definition.Fingerprint {
+		return
+	}
+	if len(sl.files.with(load.ReadAtLoad, load.ClientTrust).changed()) > 0 {
+		return
+	}
+	r.locked(func() { sl.reloads.LastError = "" })
+	r.Host.Log.Info("the config is again the one that runs", "pipeline", sl.id())
+}
+
 // refresh has the plugins that can do so read their changed files again. That spares the pipeline a
 // reload each time that a dictionary is written.
 func (r *round) refresh(sl *slot) {

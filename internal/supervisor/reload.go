@@ -96,6 +96,7 @@ func (r *round) visit(sl *slot) {
 		}
 	default:
 		sl.noteUnchanged(d)
+		r.noteRestored(sl, d)
 		r.refresh(sl)
 	}
 }

@@ -28,8 +28,9 @@ type Supervisor struct {
 	// Show prints the problems that a reload finds.
 	Show func(setup.Report)
 
-	cpu   monitor.CPU
-	ended chan struct{} // some pipeline has
+	cpu       monitor.CPU
+	diagnosis engine.Process
+	ended     chan struct{} // some pipeline has
 	// refused is what the last reload said of pipelines.yml itself, so that it is said once.
 	refused string
 	// listed says that Load knew which pipelines there are.
@@ -75,12 +76,12 @@ func (r *run) over() bool {
 type Reloads struct {
 	Successes, Failures      int64
 	LastSuccess, LastFailure time.Time
-	// LastError must hold no secret.
+	// LastError is why the config on disk is not the one that runs, or empty. It must hold no secret.
 	LastError string
 }
 
-// Failing reports whether the latest attempt failed.
-func (r Reloads) Failing() bool { return r.LastFailure.After(r.LastSuccess) }
+// Failing reports whether the latest attempt failed, and the config has not been restored since.
+func (r Reloads) Failing() bool { return r.LastError != "" }
 
 // Status is one pipeline as it is now.
 type Status struct {
@@ -202,6 +203,7 @@ func (s *Supervisor) running() bool {
 // launch puts p in the slot, given what its Start returned, and runs it if that worked.
 func (s *Supervisor) launch(sl *slot, p *engine.Pipeline, failure error) {
 	r := &run{pipeline: p, watch: p.Watch(&s.cpu), done: make(chan struct{}), err: failure}
+	r.watch.Join(&s.diagnosis)
 	// A lone pipeline's error ends the process, which reports it.
 	quiet := len(s.slots) == 1 && s.slots[0] == sl && !s.Process.Settings.Reload || sl.run.err != nil && failure != nil && sl.run.err.Error() == failure.Error()
 	s.locked(func() {

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"encoding/hex"
 	"net/http"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/supervisor"
+	"github.com/sluice/sluice/plugin"
 )
 
 // object is a JSON object.
@@ -62,9 +64,36 @@ type counters struct {
 	Dropped int64   `json:"dropped,omitempty"`
 	Busy    float64 `json:"busy,omitempty"`
 	Edges   []int64 `json:"edges,omitempty"`
-	// Trouble is why an input or output does not work just now.
-	Trouble string   `json:"trouble,omitempty"`
-	Shards  []object `json:"shards,omitempty"`
+	// Trouble is why the vertex does not work just now.
+	Trouble string          `json:"trouble,omitempty"`
+	Shards  []shardCounters `json:"shards,omitempty"`
+	*traffic
+}
+
+type shardCounters struct {
+	ID       string `json:"id"`
+	State    string `json:"state"`
+	Out      int64  `json:"out"`
+	Failures int64  `json:"failures"`
+	Error    string `json:"error"`
+	*traffic
+}
+
+// traffic is the requests of an output or a shard. Rate and Latency, which is in seconds, cover the
+// last ten seconds.
+type traffic struct {
+	Rate     float64 `json:"rate"`
+	Latency  float64 `json:"latency,omitempty"`
+	InFlight int     `json:"inFlight"`
+	Tuning   object  `json:"tuning,omitempty"`
+}
+
+func trafficOf(t *monitor.Traffic, pace monitor.Pace) *traffic {
+	shown := &traffic{Rate: pace.Rate, Latency: pace.Latency.Seconds(), InFlight: t.InFlight}
+	if tuning := t.Tuning; tuning.Limit != "" {
+		shown.Tuning = object{"inFlight": tuning.InFlight, "batchSize": tuning.BatchSize, "limit": tuning.Limit, "why": tuning.Why}
+	}
+	return shown
 }
 
 // live answers with all that changes: the list of pipelines, and the numbers of one.
@@ -79,13 +108,10 @@ func (u *UI) live(q request) (any, error) {
 	body := object{
 		"pipelines": each(snapshots, func(s *engine.Snapshot) object {
 			state := [...]string{engine.Running: "running", engine.Stopping: "stopping", engine.Finished: "finished", engine.Terminated: "failed"}[s.State]
-			status := max(monitor.Worst(s.Health).Status, s.DeadLetterHealth.Status)
-			if s.State == engine.Terminated {
-				status = monitor.Red
-			}
-			return object{"id": s.Settings.PipelineID, "state": state, "status": status.String()}
+			return object{"id": s.Settings.PipelineID, "state": state, "status": s.Status().String()}
 		}),
-		"id": s.Settings.PipelineID, "instance": hex.EncodeToString(s.Instance[:]), "at": seconds(s.Sample.At), "failure": s.Failure,
+		"node": node(snapshots),
+		"id":   s.Settings.PipelineID, "instance": hex.EncodeToString(s.Instance[:]), "at": seconds(s.Sample.At), "failure": s.Failure,
 		"vertices": vertexCounters(s), "queues": queues(s), "history": history(s, p.Watch.Recent(), q.URL.Query().Get("vertex")),
 	}
 	if h := s.DeadLetterHealth; h.Status > monitor.Green {
@@ -99,6 +125,22 @@ func (u *UI) live(q request) (any, error) {
 	return body, nil
 }
 
+// node returns the colour of the whole process and its findings, the worst first.
+func node(snapshots []*engine.Snapshot) object {
+	var findings []monitor.Finding
+	for _, s := range snapshots {
+		findings = append(findings, s.Findings()...)
+	}
+	slices.SortStableFunc(findings, func(a, b monitor.Finding) int { return cmp.Compare(b.Status, a.Status) })
+	problems := []object{}
+	for _, f := range findings {
+		problems = append(problems, object{
+			"pipeline": f.Pipeline, "status": f.Status.String(), "kind": f.Probe, "vertex": f.Vertex, "shard": f.Shard, "cause": f.Cause, "action": f.Action,
+		})
+	}
+	return object{"status": monitor.StatusOf(findings).String(), "problems": problems}
+}
+
 func seconds(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }
 
 func vertexCounters(s *engine.Snapshot) map[string]counters {
@@ -106,9 +148,14 @@ func vertexCounters(s *engine.Snapshot) map[string]counters {
 	for i, d := range s.Vertices {
 		l, sample := &s.Layout.Vertices[i], &s.Sample.Vertices[i]
 		c := counters{In: sample.In, Out: sample.Out, Failed: d.Failed, Dropped: d.Dropped, Busy: sample.Busy.Seconds(), Edges: d.Edges, Trouble: s.Trouble(i)}
-		c.Shards = each(d.Shards, func(shard monitor.Shard) object {
-			return object{"id": shard.ID, "state": shard.State, "out": shard.Out, "failures": shard.Failures, "error": shard.LastError}
-		})
+		if l.Kind == plugin.KindOutput {
+			o := &s.Sample.Outputs[l.Slot]
+			pace, shardPaces := s.Windows.Pace(l.Slot)
+			c.traffic = trafficOf(&o.Traffic, pace)
+			for j, shard := range o.Shards {
+				c.Shards = append(c.Shards, shardCounters{shard.ID, shard.State, shard.Out, shard.Failures, shard.LastError, trafficOf(&shard.Traffic, shardPaces[j])})
+			}
+		}
 		all[l.ID] = c
 	}
 	return all
@@ -119,7 +166,8 @@ func queues(s *engine.Snapshot) (all []object) {
 		l := &s.Layout.Queues[i]
 		all = append(all, object{
 			"id": s.Layout.Vertices[l.Vertex].ID, "workers": l.Workers, "status": h.Status.String(), "reason": h.Reason, "since": seconds(h.Since),
-			"backlog": h.Backlog, "blocked": h.Blocked, "toFull": h.ToFull.Seconds(), "vertex": h.Vertex, "advice": h.Advice,
+			"backlog": h.Backlog, "blocked": h.Blocked, "toFull": h.ToFull.Seconds(),
+			"cause": h.Kind, "pipeline": h.Pipeline, "vertex": h.Vertex, "shard": h.Shard, "advice": h.Advice,
 		})
 	}
 	return all

@@ -127,8 +127,14 @@ func details(p *api.PipelineOverview, columns int) []line {
 	}
 	var shards []api.ShardOverview
 	var failing []line
+	for _, problem := range p.Problems {
+		failing = append(failing, line{{"", screen.Safe(problem.Vertex) + " is "}, state(problem.Status, 0)})
+		failing = append(failing, note("", problem.Cause+"; "+problem.Action, columns)...)
+	}
 	for _, v := range p.Vertices {
-		if shards = append(shards, v.Shards...); v.Error != "" {
+		shards = append(shards, v.Shards...)
+		reported := slices.ContainsFunc(p.Problems, func(problem api.ProblemOverview) bool { return problem.Vertex == v.ID })
+		if v.Error != "" && !reported {
 			failing = append(append(failing, styled(screen.Red, "%s is failing", screen.Safe(v.ID))), note("", v.Error, columns)...)
 		}
 	}
@@ -136,11 +142,11 @@ func details(p *api.PipelineOverview, columns int) []line {
 		lines = append(append(lines, nil), failing...)
 	}
 	if shards != nil {
-		w = widest("SHARD", shards, func(s api.ShardOverview) string { return s.ID }, max(columns-40, 10))
-		lines = append(lines, nil, styled(screen.Bold, "%s  STATE       OUT  FAILURES  LAST ERROR", cell("SHARD", w)))
+		w = widest("SHARD", shards, func(s api.ShardOverview) string { return s.ID }, max(columns-64, 10))
+		lines = append(lines, nil, styled(screen.Bold, "%s  STATE       OUT   OUT/S  LATENCY  IN FLIGHT  FAILURES  LAST ERROR", cell("SHARD", w)))
 	}
 	for _, s := range shards {
-		counts := fmt.Sprintf(" %7s %9s  %s", number(float64(s.Out)), number(float64(s.Failures)), screen.Safe(s.LastError))
+		counts := fmt.Sprintf(" %7s %7s %6sms %10d %9s  %s", number(float64(s.Out)), number(s.Rate), number(s.LatencyMS), s.InFlight, number(float64(s.Failures)), screen.Safe(s.LastError))
 		lines = append(lines, line{{"", cell(s.ID, w) + "  "}, state(s.State, 7), {"", strings.TrimRight(counts, " ")}})
 	}
 	return append(lines, nil)

@@ -36,7 +36,7 @@ func shown(t *testing.T, v *view, columns, rows int) string {
 func TestKeysMoveThroughALargeGraph(t *testing.T) {
 	v := &view{overview: estate()}
 	for _, step := range [][]string{
-		{"", "q red blocked", "Fix v7.", `v3/east ejected 0 0 \x1b[2Jdown`, "DROPPED\nv7 filter-grok 90.0%", "1-9 of 2000"},
+		{"", "q red blocked", "Fix v7.", `v3/east ejected 0 0 0ms 0 0 \x1b[2Jdown`, "DROPPED\nv7 filter-grok 90.0%", "1-9 of 2000"},
 		{"s", "DROPPED\nv9 filter-grok 0.0% 0 0 12.3k"},
 		{"G", "VERTEX", "v1999 ", "-2000 of 2000"},
 		{"\x1b[A\x1bOA", "-1998 of 2000"},

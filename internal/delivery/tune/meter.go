@@ -1,7 +1,9 @@
 package tune
 
 import (
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluice/sluice/internal/monitor"
 )
@@ -12,17 +14,28 @@ type Meter struct {
 	sending                       monitor.Stopwatch
 	inFlight                      atomic.Int64
 	requests, throttled, rejected atomic.Int64
+
+	mu     sync.Mutex
+	starts []time.Duration // of the requests under way, oldest first
+	took   time.Duration
 }
 
 // Begin counts a request that starts. End must follow.
 func (m *Meter) Begin() {
 	m.inFlight.Add(1)
-	m.sending.Start(monitor.Clock())
+	now := monitor.Clock()
+	m.sending.Start(now)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.starts = append(m.starts, now)
 }
 
 // End counts a request that has ended.
 func (m *Meter) End(r Result) {
-	m.sending.Stop()
+	now := m.sending.Stop()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.took, m.starts = m.took+now-m.starts[0], m.starts[1:] // the sum is the same in whatever order they end
 	m.inFlight.Add(-1)
 	m.requests.Add(1)
 	m.rejected.Add(int64(r.Rejected))
@@ -33,8 +46,10 @@ func (m *Meter) End(r Result) {
 
 // Traffic returns the counts, without a Tuning.
 func (m *Meter) Traffic() monitor.Traffic {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	return monitor.Traffic{
 		Requests: m.requests.Load(), Throttled: m.throttled.Load(), Rejected: m.rejected.Load(),
-		Sending: m.sending.Total(), InFlight: int(m.inFlight.Load()),
+		Sending: m.sending.Total(), Took: m.took, InFlight: int(m.inFlight.Load()),
 	}
 }
