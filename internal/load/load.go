@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -108,7 +109,7 @@ func (l *Loader) find(v *graph.Vertex, problems *plugin.Problems) (plugin.Spec, 
 
 func (l *Loader) unknown(kind plugin.Kind, name string, at plugin.Pos, problems *plugin.Problems) {
 	problems.Errorf(graph.CodeUnknownPlugin, at, "Sluice has no %s named %q", kind, name).
-		Hintf("%s", spelling.Hint(name, l.Catalog.Names(kind), "`sluice plugins` lists those that it has"))
+		Hintf("%s", cmp.Or(Instead(kind, name), spelling.Hint(name, l.Catalog.Names(kind), "`sluice plugins` lists those that it has")))
 }
 
 // build decodes the options and calls the constructor. It returns nil if there is an error among

@@ -20,9 +20,13 @@ func Address(host string, port int) string {
 
 // Listen opens a TCP port. Its error names the address and what to do.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	return listenOn(ctx, "tcp", address)
+}
+
+func listenOn(ctx context.Context, network, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, network, address)
 	if err != nil {
-		return nil, explain("tcp", address, err)
+		return nil, explain(network, address, err)
 	}
 	return listener, nil
 }
@@ -37,6 +41,8 @@ func explain(network, address string, err error) error {
 	}
 	advice := "check the host and the port"
 	switch {
+	case network == "unix":
+		advice = "the path must be free, short, and in a folder that Sluice may write to"
 	case errors.Is(err, syscall.EADDRINUSE):
 		advice = "stop the program or input that has the port, or choose another"
 	case errors.Is(err, os.ErrPermission):

@@ -29,6 +29,8 @@ type Options struct {
 
 // Config configures a Server.
 type Config struct {
+	// Network is "unix" for a socket whose path is Address, and otherwise empty.
+	Network string
 	// Address is host:port; see Address.
 	Address string
 	// TLS is nil for plain TCP.
@@ -71,7 +73,7 @@ func (s *Server) Claims() *budget.Claims { return s.Streams.Claims }
 
 // Start opens the port. Clients can connect from then on, and are served once Serve runs.
 func (s *Server) Start(ctx context.Context) (err error) {
-	if s.listener, err = Listen(ctx, s.config.Address); err == nil {
+	if s.listener, err = listenOn(ctx, cmp.Or(s.config.Network, "tcp"), s.config.Address); err == nil {
 		s.config.Log.Info("listening", "address", s.Addr().String(), "tls", s.config.TLS != nil)
 	}
 	return err

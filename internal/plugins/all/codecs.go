@@ -5,9 +5,12 @@ import (
 	"github.com/sluice/sluice/internal/plugins/codec/cef"
 	"github.com/sluice/sluice/internal/plugins/codec/csv"
 	"github.com/sluice/sluice/internal/plugins/codec/dots"
+	"github.com/sluice/sluice/internal/plugins/codec/esbulk"
+	"github.com/sluice/sluice/internal/plugins/codec/fluent"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/jsonlines"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
+	"github.com/sluice/sluice/internal/plugins/codec/msgpack"
 	"github.com/sluice/sluice/internal/plugins/codec/multiline"
 	"github.com/sluice/sluice/internal/plugins/codec/netflow"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
@@ -19,9 +22,12 @@ func codecs() load.Catalog {
 		cef.Spec(),
 		csv.Spec(),
 		dots.Spec(),
+		esbulk.Spec(),
+		fluent.Spec(),
 		json.Spec(),
 		jsonlines.Spec(),
 		line.Spec(),
+		msgpack.Spec(),
 		multiline.Spec(),
 		netflow.Spec(),
 		plain.Spec(),

@@ -21,6 +21,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/jsonencode"
 	"github.com/sluice/sluice/internal/plugins/filter/kv"
 	"github.com/sluice/sluice/internal/plugins/filter/memcached"
+	"github.com/sluice/sluice/internal/plugins/filter/metrics"
 	"github.com/sluice/sluice/internal/plugins/filter/mutate"
 	"github.com/sluice/sluice/internal/plugins/filter/prune"
 	"github.com/sluice/sluice/internal/plugins/filter/ruby"
@@ -58,6 +59,7 @@ func filters() load.Catalog {
 		jsonencode.Spec(),
 		kv.Spec(),
 		memcached.Spec(),
+		metrics.Spec(),
 		mutate.Spec(),
 		prune.Spec(),
 		ruby.Spec(),

@@ -4,6 +4,7 @@ import (
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/input/beats"
 	"github.com/sluice/sluice/internal/plugins/input/deadletterqueue"
+	"github.com/sluice/sluice/internal/plugins/input/exec"
 	"github.com/sluice/sluice/internal/plugins/input/file"
 	"github.com/sluice/sluice/internal/plugins/input/forward"
 	"github.com/sluice/sluice/internal/plugins/input/gelf"
@@ -20,6 +21,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/syslog"
 	"github.com/sluice/sluice/internal/plugins/input/tcp"
 	"github.com/sluice/sluice/internal/plugins/input/udp"
+	"github.com/sluice/sluice/internal/plugins/input/unix"
 )
 
 func inputs() load.Catalog {
@@ -27,6 +29,8 @@ func inputs() load.Catalog {
 		beats.AgentSpec(),
 		beats.Spec(),
 		deadletterqueue.Spec(),
+		exec.PipeSpec(),
+		exec.Spec(),
 		file.Spec(),
 		forward.Spec(),
 		gelf.Spec(),
@@ -43,5 +47,6 @@ func inputs() load.Catalog {
 		syslog.Spec(),
 		tcp.Spec(),
 		udp.Spec(),
+		unix.Spec(),
 	}
 }

@@ -3,11 +3,13 @@ package all
 import (
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/output/elasticsearch"
+	"github.com/sluice/sluice/internal/plugins/output/email"
 	"github.com/sluice/sluice/internal/plugins/output/file"
 	"github.com/sluice/sluice/internal/plugins/output/forward"
 	"github.com/sluice/sluice/internal/plugins/output/gelf"
 	"github.com/sluice/sluice/internal/plugins/output/http"
 	"github.com/sluice/sluice/internal/plugins/output/kafka"
+	"github.com/sluice/sluice/internal/plugins/output/logstash"
 	"github.com/sluice/sluice/internal/plugins/output/null"
 	"github.com/sluice/sluice/internal/plugins/output/opensearch"
 	"github.com/sluice/sluice/internal/plugins/output/rabbitmq"
@@ -23,11 +25,14 @@ import (
 func outputs() load.Catalog {
 	return load.Catalog{
 		elasticsearch.Spec(),
+		email.Spec(),
+		file.CSVSpec(),
 		file.Spec(),
 		forward.Spec(),
 		gelf.Spec(),
 		http.Spec(),
 		kafka.Spec(),
+		logstash.Spec(),
 		null.Spec(),
 		opensearch.Spec(),
 		rabbitmq.Spec(),

@@ -65,7 +65,7 @@ func ReadsASCII(d plugin.Decoder) bool {
 		return c.Unit() == 1 && !c.IsBinary()
 	case interface{ Unwrap() plugin.Decoder }:
 		return ReadsASCII(d.Unwrap())
-	case SenderAware:
+	case SenderAware, interface{ Binary() }:
 		return false
 	}
 	return true

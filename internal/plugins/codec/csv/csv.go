@@ -5,7 +5,6 @@ import (
 	"cmp"
 	_ "embed"
 	"errors"
-	"strings"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -42,6 +41,7 @@ type codec struct {
 	limit      int
 	frames     *framing.Format
 	dialect    *csvrow.Dialect
+	writer     csvrow.Writer
 	converters map[string]csvrow.Converter
 	detected   *csvrow.HeaderCheck
 	headed     atomic.Bool
@@ -62,6 +62,7 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 		Options: o, ecs: env.ECS(), limit: env.Limits.EventBytes, dialect: csvrow.NewDialect(o.Separator, o.QuoteChar),
 		frames: framing.LineOptions{Options: o.Options, Delimiter: "\n"}.Format(env), converters: csvrow.NewConverters(o.Convert, env),
 	}
+	c.writer = csvrow.Writer{Separator: o.Separator, Quote: o.QuoteChar, End: "\n"}
 	c.dialect.MaxCells = env.Limits.JSONValues
 	c.detected = &csvrow.HeaderCheck{Log: env.Log, Separator: o.Separator, Converters: c.converters}
 	for _, name := range o.Columns {
@@ -84,22 +85,7 @@ func (c *codec) Encode(dst []byte, e *event.Event) ([]byte, error) {
 		}
 	}
 	if c.IncludeHeaders && !c.headed.Swap(true) {
-		dst = c.appendRow(dst, row, func(f event.Field) event.Value { return event.String(f.Key) })
+		dst = c.writer.AppendRow(dst, len(row), func(i int) event.Value { return event.String(row[i].Key) })
 	}
-	return c.appendRow(dst, row, func(f event.Field) event.Value { return f.Value }), nil
-}
-
-func (c *codec) appendRow(dst []byte, row []event.Field, cell func(event.Field) event.Value) []byte {
-	for i, field := range row {
-		if i > 0 {
-			dst = append(dst, c.Separator...)
-		}
-		v := cell(field)
-		text := v.Text()
-		if text == "" && !v.IsNull() || strings.ContainsAny(text, "\r\n") || strings.Contains(text, c.Separator) || strings.Contains(text, c.QuoteChar) {
-			text = c.QuoteChar + strings.ReplaceAll(text, c.QuoteChar, c.QuoteChar+c.QuoteChar) + c.QuoteChar
-		}
-		dst = append(dst, text...)
-	}
-	return append(dst, '\n')
+	return c.writer.AppendRow(dst, len(row), func(i int) event.Value { return row[i].Value }), nil
 }

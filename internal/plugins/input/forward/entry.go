@@ -1,9 +1,6 @@
 package forward
 
 import (
-	"math"
-	"time"
-
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/sluice/sluice/event"
@@ -24,7 +21,7 @@ func (s *session) entry(entries []byte, bare bool) (rest []byte, err error) {
 	if !bare {
 		var n uint32
 		if n, entries, err = msgp.ReadArrayHeaderBytes(entries); err != nil || n != 2 {
-			return nil, errMalformed
+			return nil, fluent.ErrNotMessage
 		}
 	}
 	d := fluent.Decoder{Arena: &s.batch.Arena, Nesting: s.limits.Nesting}
@@ -40,13 +37,8 @@ func (s *session) entry(entries []byte, bare bool) (rest []byte, err error) {
 	} else if record, tags, rest, err = s.cut(entries); err != nil {
 		return nil, err
 	}
-	if header := at.Items(); len(header) > 0 { // Fluent Bit's [time, metadata]
-		at = header[0]
-		if isGroupMarker(at) {
-			return rest, nil
-		}
-	}
-	if record.IsNull() { // which Fluentd skips too
+	at, isRecord := fluent.EntryTime(at, s.batch.Now())
+	if !isRecord || record.IsNull() { // Fluentd skips a null too
 		return rest, nil
 	}
 	fields := record.Object()
@@ -54,7 +46,7 @@ func (s *session) entry(entries []byte, bare bool) (rest []byte, err error) {
 		fields, tags = new(event.Object), append(tags, tagNotMap)
 		fields.Set(nil, "message", record)
 	}
-	s.add(timeOf(at, s.batch.Now()), fields).Tag(tags...)
+	s.add(at, fields).Tag(tags...)
 	return rest, nil
 }
 
@@ -72,27 +64,6 @@ func (s *session) cut(data []byte) (record event.Value, tags []string, rest []by
 	}
 	s.cuts.Warn(s.log, "cut a record that is beyond limits.event_bytes or limits.nesting", "peer", s.ip.Text(), "tags", tags)
 	return record, tags, rest, nil
-}
-
-// isGroupMarker reports whether the time is -1 or -2, with which Fluent Bit encloses a group of logs.
-func isGroupMarker(at event.Value) bool {
-	seconds, _ := at.Int()
-	if t, ok := at.Time(); ok {
-		seconds = int64(int32(t.Unix()))
-	}
-	return seconds == -1 || seconds == -2
-}
-
-func timeOf(at, now event.Value) event.Value {
-	const year10000 = 253402300800
-	if at.Kind() == event.KindTime {
-		return at
-	}
-	if !at.IsNumber() || !(at.Float() > 0 && at.Float() < year10000) {
-		return now
-	}
-	seconds, fraction := math.Modf(at.Float())
-	return event.Time(time.Unix(int64(seconds), int64(math.Round(fraction*1e6))*1e3))
 }
 
 func (s *session) add(at event.Value, record *event.Object) *event.Event {

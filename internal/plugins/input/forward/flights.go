@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/wire/fluent"
 )
 
 // A chunk whose sender left before the acknowledgement is remembered this long after its delivery,
@@ -32,12 +33,12 @@ type flights struct {
 func newFlights() *flights { return &flights{seed: maphash.MakeSeed(), byKey: map[uint64]*flight{}} }
 
 // board returns the flight that the message repeats, or else a new one, which must be landed.
-func (all *flights) board(from *listen.Inbound, ip string, m envelope) (f *flight, repeated bool) {
+func (all *flights) board(from *listen.Inbound, ip string, m fluent.Envelope) (f *flight, repeated bool) {
 	type identity struct {
 		ip, chunk, tag string
 		entries        uint64
 	}
-	key := maphash.Comparable(all.seed, identity{ip, m.chunk.Text(), m.tag, maphash.Bytes(all.seed, m.entries)})
+	key := maphash.Comparable(all.seed, identity{ip, m.Chunk.Text(), m.Tag, maphash.Bytes(all.seed, m.Entries)})
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if earlier := all.byKey[key]; earlier != nil && earlier.from != from && hasLeft(earlier.from) {

@@ -160,21 +160,18 @@ func (s *session) answer(owed []byte, boarded []*flight) {
 	})
 }
 
-var (
-	errTooLarge  = errors.New("a message is larger than limits.decompressed_bytes")
-	errMalformed = errors.New("this is not a message of the forward protocol")
-)
+var errTooLarge = errors.New("a message is larger than limits.decompressed_bytes")
 
 // message takes one message of any mode.
 func (s *session) message(frame []byte) error {
 	if msgp.IsNil(frame) {
 		return nil // a heartbeat
 	}
-	m, err := parse(frame)
+	m, err := fluent.Parse(frame)
 	if err != nil {
 		return err
 	}
-	if awaited := !m.chunk.IsNull(); awaited != s.awaited {
+	if awaited := !m.Chunk.IsNull(); awaited != s.awaited {
 		if err := s.flush(); err != nil {
 			return err
 		}
@@ -196,12 +193,12 @@ func (s *session) message(frame []byte) error {
 	if err != nil {
 		return err
 	}
-	s.owed = fluent.AppendValue(msgp.AppendString(msgp.AppendMapHeader(s.owed, 1), "ack"), m.chunk)
+	s.owed = fluent.AppendValue(msgp.AppendString(msgp.AppendMapHeader(s.owed, 1), "ack"), m.Chunk)
 	return nil
 }
 
 // takeFlight is take for a chunk, whose flight lands with its acknowledgement, or at once if it fails.
-func (s *session) takeFlight(f *flight, m envelope, size int) error {
+func (s *session) takeFlight(f *flight, m fluent.Envelope, size int) error {
 	if _, err := private.Guard(func() error { return s.take(m, size) }); err != nil {
 		s.flights.land(f, err)
 		return err
@@ -220,17 +217,17 @@ func (s *session) follow(f *flight) error {
 }
 
 // take makes events of a message that holds size bytes, and pushes all but the last batch of them.
-func (s *session) take(m envelope, size int) (err error) {
-	entries := m.entries
-	if m.decompress != nil {
+func (s *session) take(m fluent.Envelope, size int) (err error) {
+	entries := m.Entries
+	if m.Decompress != nil {
 		hold := func(unpacked int) error { return s.hold(size + unpacked) }
-		if entries, err = m.decompress(entries, unpack.Bounds{Limit: s.limits.DecompressedBytes, Hold: hold}); err != nil {
+		if entries, err = m.Decompress(entries, unpack.Bounds{Limit: s.limits.DecompressedBytes, Hold: hold}); err != nil {
 			return err
 		}
 	}
-	if m.tag != s.tag || s.about.IsNull() {
+	if m.Tag != s.tag || s.about.IsNull() {
 		about := new(event.Object)
-		s.tag = strings.Clone(m.tag)
+		s.tag = strings.Clone(m.Tag)
 		about.Set(nil, "tag", event.String(s.tag))
 		about.Set(nil, "ip", s.ip)
 		s.about = about.Value().Freeze()
@@ -240,7 +237,7 @@ func (s *session) take(m envelope, size int) (err error) {
 			_ = s.wait(func() error { return s.from.AwaitTurn(context.Background()) }) // cannot fail
 		}
 		before := len(entries)
-		if entries, err = s.entry(entries, m.bare); err != nil {
+		if entries, err = s.entry(entries, m.Bare); err != nil {
 			return err
 		}
 		s.bytes += before - len(entries)

@@ -1,0 +1,170 @@
+// Package unix is the input that reads a Unix domain socket.
+package unix
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/net/dial"
+	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/plugin"
+)
+
+// Options are the input's options.
+type Options struct {
+	Path        string        `opt:"path,required" help:"The socket to listen on, or in client mode to connect to."`
+	Mode        string        `opt:"mode" default:"server" enum:"server,client" help:"Whether to wait for connections, or to make one."`
+	Codec       plugin.Codec  `opt:"codec,stream" default:"line" help:"How a connection becomes events. plain is read as line, and json as json_lines."`
+	ForceUnlink bool          `opt:"force_unlink" default:"false" help:"Removes whatever is at path before listening, even a socket that is in use."`
+	DataTimeout float64       `opt:"data_timeout" default:"-1" help:"The seconds of silence after which a connection is closed; -1 is never."`
+	RetryAfter  time.Duration `opt:"socket_not_present_retry_interval_seconds" default:"5" min:"0" help:"In client mode, the time between attempts to connect."`
+	listen.Options
+}
+
+//go:embed doc.md
+var doc string
+
+// Spec describes the plugin.
+func Spec() plugin.Spec { return plugin.DefineInput("unix", doc, newInput) }
+
+func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
+	r := reader{opts: o, host: message.NewHost(env, "name"), field: event.MustPath(env.Pick("path", "[file][path]"))}
+	env.Sets(r.field)
+	if o.Mode == "client" {
+		return &client{reader: r, streams: listen.Streams{Claims: budget.NewClaims(env.Memory(plugin.Reading)), Log: env.Log}}, nil
+	}
+	return &server{listen.New(listen.Config{Network: "unix", Address: o.Path, MaxConnections: o.MaxConnections, Log: env.Log}), r}, nil
+}
+
+// reader turns connections into events.
+type reader struct {
+	opts  Options
+	host  *message.Host
+	field event.Path
+}
+
+// Annotate implements plugin.Annotator.
+func (r *reader) Annotate(events []*event.Event) {
+	r.host.Annotate(events)
+	for _, e := range events {
+		_, _, _ = e.SetNew(r.field, event.String(r.opts.Path)) // a [file] that is not an object stays
+	}
+}
+
+func (r *reader) read(ctx context.Context, streams *listen.Streams, c net.Conn, push func([]*event.Event) error) error {
+	if r.opts.DataTimeout > 0 {
+		timed := &timedConn{Conn: c, timeout: time.Duration(r.opts.DataTimeout * float64(time.Second))}
+		defer timed.disarm()
+		c = timed
+	}
+	return streams.Read(ctx, c, r.opts.Codec.NewDecoder(), push)
+}
+
+// timedConn closes once its reads have brought nothing for the timeout. Waiting for the pipeline
+// does not count.
+type timedConn struct {
+	net.Conn
+	timeout time.Duration
+	timer   *time.Timer
+}
+
+func (c *timedConn) Read(p []byte) (int, error) {
+	if c.timer == nil {
+		c.timer = time.AfterFunc(c.timeout, func() { _ = c.Close() }) // the read reports it
+	}
+	n, err := c.Conn.Read(p)
+	if n > 0 {
+		c.disarm()
+	}
+	return n, err
+}
+
+func (c *timedConn) disarm() {
+	if c.timer != nil {
+		c.timer.Stop()
+		c.timer = nil
+	}
+}
+
+type server struct {
+	*listen.Server
+	reader
+}
+
+func (s *server) Start(ctx context.Context) error {
+	if s.opts.ForceUnlink || isAbandoned(ctx, s.opts.Path) {
+		if err := os.Remove(s.opts.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot make way for the socket: %w", err)
+		}
+	}
+	return s.Server.Start(ctx)
+}
+
+// isAbandoned reports whether path is a socket on which nothing listens, as a crash leaves one.
+func isAbandoned(ctx context.Context, path string) bool {
+	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeSocket {
+		return false
+	}
+	c, err := dialer(path).Dial(ctx)
+	if err == nil {
+		_ = c.Close() // nothing was sent
+	}
+	return errors.Is(err, syscall.ECONNREFUSED)
+}
+
+func dialer(path string) *dial.Dialer {
+	return &dial.Dialer{Network: "unix", Addresses: []string{path}}
+}
+
+func (s *server) Run(ctx context.Context, sink plugin.Sink) error {
+	s.Serve(ctx, func(ctx context.Context, c net.Conn) error { return s.read(ctx, &s.Streams, c, sink.Push) })
+	return nil
+}
+
+type client struct {
+	reader
+	plugin.LastTrouble // of the latest attempt to connect
+
+	streams  listen.Streams
+	failures notice.Limiter
+}
+
+// reconnectAfter keeps a server that hangs up at once from being called without a pause.
+const reconnectAfter = 50 * time.Millisecond
+
+func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
+	var refused error
+	push := func(events []*event.Event) error {
+		refused = sink.Push(events)
+		return refused
+	}
+	for ctx.Err() == nil && refused == nil {
+		pause := max(c.opts.RetryAfter, reconnectAfter)
+		link, err := dialer(c.opts.Path).DialReading(ctx, func(socket net.Conn) net.Conn { return listen.Stoppable(ctx, socket) })
+		c.SetTrouble(err)
+		if err == nil {
+			pause = reconnectAfter
+			err = c.read(ctx, &c.streams, link, push)
+			_ = link.Close() // it was only read
+		}
+		if !listen.Ended(err) && refused == nil {
+			c.failures.Warn(c.streams.Log, "cannot read from the socket; connecting again", "path", c.opts.Path, "error", err)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+	return refused
+}
