@@ -36,6 +36,7 @@ func inputs() load.Catalog {
 		gelf.Spec(),
 		generator.Spec(),
 		heartbeat.Spec(),
+		http.LogstashSpec(),
 		http.Spec(),
 		jdbc.Spec(),
 		kafka.Spec(),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/framing"
@@ -55,21 +56,17 @@ func (in *pipeInput) newDecoder() plugin.Decoder {
 }
 
 func (in *pipeInput) Run(ctx context.Context, sink plugin.Sink) error {
-	var refused error
-	push := func(events []*event.Event) error {
-		refused = sink.Push(events)
-		return refused
-	}
+	return dial.Readers(ctx, sink, 1, in.keepRunning)
+}
+
+func (in *pipeInput) keepRunning(ctx context.Context, push func([]*event.Event) error) {
 	for ctx.Err() == nil {
 		in.SetTrouble(nil)
 		state, err := in.run(ctx, func(from net.Conn) error { return in.streams.Read(ctx, from, in.newDecoder(), push) })
-		if refused != nil || ctx.Err() != nil {
-			break
-		}
 		if err == nil && !state.Success() {
 			err = fmt.Errorf("the command ended with %s", state)
 		}
-		if err != nil {
+		if err != nil && ctx.Err() == nil {
 			in.SetTrouble(err)
 			in.log.Error("the command failed, and will be started again", "error", err, "in", in.pause.String())
 		}
@@ -78,5 +75,4 @@ func (in *pipeInput) Run(ctx context.Context, sink plugin.Sink) error {
 		case <-ctx.Done():
 		}
 	}
-	return refused
 }

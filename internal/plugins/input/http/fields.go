@@ -12,7 +12,7 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
-// fields says where the facts of a request go.
+// fields says where the facts of a request go. The zero fields adds none.
 type fields struct {
 	host, headers event.Path
 	// copies are the headers that ECS has fields for. It is empty with ECS off.
@@ -61,6 +61,9 @@ type assignment struct {
 }
 
 func (f *fields) of(r *http.Request, length int) origin {
+	if f.host.IsZero() {
+		return nil
+	}
 	headers := headersOf(r, length)
 	o := make(origin, 0, len(f.copies)+4)
 	for _, c := range f.copies {

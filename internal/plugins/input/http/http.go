@@ -121,7 +121,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		in.success.Set("Content-Type", "text/plain")
 		in.success.Del("Content-Length")
 	}
-	if user, password := env.IsSet("user"), env.IsSet("password"); user && password {
+	if user, password := env.IsSet("user") || o.User != "", env.IsSet("password"); user && password {
 		in.credentials = new(digest(o.User, string(o.Password)))
 	} else if user || password {
 		env.Warnf(plugin.CodeSuspicious, env.At("user"), "anyone may send, because authentication needs both user and password").Hintf("set both")

@@ -144,12 +144,11 @@ type client struct {
 const reconnectAfter = 50 * time.Millisecond
 
 func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
-	var refused error
-	push := func(events []*event.Event) error {
-		refused = sink.Push(events)
-		return refused
-	}
-	for ctx.Err() == nil && refused == nil {
+	return dial.Readers(ctx, sink, 1, c.keepReading)
+}
+
+func (c *client) keepReading(ctx context.Context, push func([]*event.Event) error) {
+	for ctx.Err() == nil {
 		pause := max(c.opts.RetryAfter, reconnectAfter)
 		link, err := dialer(c.opts.Path).DialReading(ctx, func(socket net.Conn) net.Conn { return listen.Stoppable(ctx, socket) })
 		c.SetTrouble(err)
@@ -158,7 +157,7 @@ func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
 			err = c.read(ctx, &c.streams, link, push)
 			_ = link.Close() // it was only read
 		}
-		if !listen.Ended(err) && refused == nil {
+		if !listen.Ended(err) && ctx.Err() == nil {
 			c.failures.Warn(c.streams.Log, "cannot read from the socket; connecting again", "path", c.opts.Path, "error", err)
 		}
 		select {
@@ -166,5 +165,4 @@ func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
 		case <-ctx.Done():
 		}
 	}
-	return refused
 }
