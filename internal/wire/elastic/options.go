@@ -1,5 +1,5 @@
 // Package elastic connects to the nodes of an Elasticsearch or OpenSearch cluster, as the options
-// that their outputs and filters share describe them.
+// that their inputs, filters and outputs share describe them.
 package elastic
 
 import (
@@ -29,6 +29,8 @@ type Connection struct {
 	CustomHeaders plugin.Map[string, string] `opt:"custom_headers,advanced" help:"Headers for every request."`
 	Proxy         string                     `opt:"proxy,advanced" help:"The URL of a forward proxy. Without this option, HTTPS_PROXY, HTTP_PROXY and NO_PROXY apply. Empty text means no proxy."`
 	tlsconfig.Client
+	// ConnectTimeout (default 10 s) and SocketTimeout are for a plugin that has options for them.
+	ConnectTimeout, SocketTimeout time.Duration
 }
 
 // Nodes returns a node for each host, or nil if a problem went to env. It opens no connection.
@@ -61,7 +63,10 @@ func (o Connection) Nodes(env *plugin.Env, cloud Cloud) []*Node {
 			password, _ := user.Password()
 			n.Header.Set("Authorization", Basic(user.Username(), password))
 		}
-		transport := httpclient.Transport{Proxy: proxy, IgnoreProxyVariables: env.IsSet("proxy"), ConnectTimeout: 10 * time.Second, Bulk: true}
+		transport := httpclient.Transport{
+			Proxy: proxy, IgnoreProxyVariables: env.IsSet("proxy"), Bulk: true,
+			ConnectTimeout: cmp.Or(o.ConnectTimeout, 10*time.Second), SocketTimeout: o.SocketTimeout,
+		}
 		if secure {
 			n.URL.Scheme, n.URL.Host = "https", strings.TrimSuffix(n.URL.Host, ":443")
 			transport.TLS = o.tlsFor(u.Hostname(), config, pins)

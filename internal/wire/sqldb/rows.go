@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
+	mssql "github.com/microsoft/go-mssqldb"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/textview"
@@ -53,17 +54,12 @@ func (db *DB) value(cell any, kind string) event.Value {
 	case float32:
 		return db.textValue(strconv.FormatFloat(float64(c), 'g', -1, 32), "FLOAT8")
 	case float64:
-		if kind == "FLOAT4" {
+		if kind == "FLOAT4" || kind == "REAL" {
 			return db.value(float32(c), kind)
 		}
 		return event.Float(c)
 	case time.Time:
-		if !db.postgres && c.IsZero() { // 0000-00-00
-			return event.Null()
-		} else if db.postgres && kind != "TIMESTAMPTZ" {
-			c = time.Date(c.Year(), c.Month(), c.Day(), c.Hour(), c.Minute(), c.Second(), c.Nanosecond(), db.zone)
-		}
-		return event.Time(c)
+		return db.timeValue(c, kind)
 	case []byte:
 		return db.textValue(textview.Of(c), kind) // Scan made a copy
 	case string:
@@ -72,9 +68,26 @@ func (db *DB) value(cell any, kind string) event.Value {
 	return event.String(fmt.Sprint(cell))
 }
 
+func (db *DB) timeValue(t time.Time, kind string) event.Value {
+	switch {
+	case db.dialect == mySQL && t.IsZero(): // 0000-00-00
+		return event.Null()
+	case db.dialect == mySQL || kind == "TIMESTAMPTZ" || kind == "DATETIMEOFFSET":
+		return event.Time(t)
+	case kind == "TIME":
+		return event.String(t.Format("15:04:05.9999999"))
+	}
+	return event.Time(time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), db.zone))
+}
+
 func (db *DB) textValue(text, kind string) event.Value {
 	switch kind {
-	case "NUMERIC", "DECIMAL":
+	case "UNIQUEIDENTIFIER":
+		var id mssql.UniqueIdentifier
+		if id.Scan([]byte(text)) == nil {
+			return event.String(id.String())
+		}
+	case "NUMERIC", "DECIMAL", "MONEY", "SMALLMONEY":
 		if v, ok := event.Decimal(text); ok {
 			return v
 		}
@@ -87,11 +100,11 @@ func (db *DB) textValue(text, kind string) event.Value {
 	case "BOOL":
 		return event.Bool(text == "t")
 	case "BIT":
-		if len(text) == 1 && strings.Contains("\x00\x0101", text) && db.postgres == (text[0] >= '0') {
+		if len(text) == 1 && strings.Contains("\x00\x0101", text) && (db.dialect == postgres) == (text[0] >= '0') {
 			return event.Bool(text[0]&1 == 1)
 		}
 	}
-	if element, isArray := strings.CutPrefix(kind, "_"); isArray && db.postgres {
+	if element, isArray := strings.CutPrefix(kind, "_"); isArray && db.dialect == postgres {
 		var texts []*string
 		if pgtype.NewMap().Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, []byte(text), &texts) == nil {
 			items := make([]event.Value, len(texts))

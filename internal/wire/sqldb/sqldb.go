@@ -1,5 +1,5 @@
-// Package sqldb reaches PostgreSQL, MySQL and MariaDB as Logstash's JDBC options describe them:
-// it reads JDBC URLs, binds parameters, and turns rows into event values.
+// Package sqldb reaches PostgreSQL, MySQL, MariaDB and SQL Server as Logstash's JDBC options
+// describe them: it reads JDBC URLs, binds parameters, and turns rows into event values.
 package sqldb
 
 import (
@@ -17,7 +17,7 @@ import (
 
 // Options is embedded by a plugin that connects to a database.
 type Options struct {
-	URL        plugin.Secret              `opt:"jdbc_connection_string,required" help:"A jdbc:postgresql:, jdbc:mysql: or jdbc:mariadb: URL."`
+	URL        plugin.Secret              `opt:"jdbc_connection_string,required" help:"A jdbc:postgresql:, jdbc:mysql:, jdbc:mariadb: or jdbc:sqlserver: URL."`
 	User       string                     `opt:"jdbc_user" help:"The user, unless the URL names one."`
 	Password   plugin.Secret              `opt:"jdbc_password" help:"The user's password."`
 	SequelOpts plugin.Map[string, string] `opt:"sequel_opts,advanced" help:"Of these, max_connections applies: the most connections to the database, by default 16."`
@@ -34,7 +34,7 @@ type DB struct {
 	// Connections is the most that it opens.
 	Connections int
 
-	postgres  bool
+	dialect   dialect
 	connector driver.Connector
 	zone      *time.Location
 
@@ -42,6 +42,18 @@ type DB struct {
 	pool  *sql.DB
 	users int
 }
+
+// dialect is the SQL that a database speaks.
+type dialect int
+
+const (
+	mySQL dialect = iota
+	postgres
+	sqlServer
+)
+
+// HasLimit reports whether any query can be paged with LIMIT and OFFSET.
+func (db *DB) HasLimit() bool { return db.dialect != sqlServer }
 
 type poolKey struct {
 	url, user, password string

@@ -17,14 +17,15 @@ var spec = plugin.Define(plugin.KindQueue, "db", "", func(o Options, env *plugin
 func TestBinding(t *testing.T) {
 	values := plugintest.Value(t, `["'",[1,5000000000,1.5,true,null],[]]`).Items()
 	for _, c := range []struct {
-		postgres   bool
+		dialect    dialect
 		text, want string
 	}{
-		{true, `:a::a, :ab, x[1:2] IN :list, :none`, `$1::a, :ab, x[1:2] IN ($2::integer, $3::bigint, $4::numeric, $5::boolean, NULL), (NULL)`},
-		{true, `':a\' :a E'\':a' ":a" $q$ :a $q$ /* :a */ -- :a` + "\n:a", `':a\' $1 E'\':a' ":a" $q$ :a $q$ /* :a */ -- :a` + "\n$2"},
-		{false, "'\\':a' `:a` :a # :a\n:list", "'\\':a' `:a` ? # :a\n(?, ?, ?, ?, NULL)"},
+		{postgres, `:a::a, :ab, x[1:2] IN :list, :none`, `$1::a, :ab, x[1:2] IN ($2::integer, $3::bigint, $4::numeric, $5::boolean, NULL), (NULL)`},
+		{postgres, `':a\' :a E'\':a' ":a" $q$ :a $q$ /* :a */ -- :a` + "\n:a", `':a\' $1 E'\':a' ":a" $q$ :a $q$ /* :a */ -- :a` + "\n$2"},
+		{sqlServer, `[:a] '\' :a #t :list`, `[:a] '\' @p1 #t (@p2, @p3, @p4, @p5, NULL)`},
+		{mySQL, "'\\':a' `:a` :a # :a\n:list", "'\\':a' `:a` ? # :a\n(?, ?, ?, ?, NULL)"},
 	} {
-		b, err := (&DB{postgres: c.postgres}).Named(c.text, []string{"a", "list", "none"}).bind(values)
+		b, err := (&DB{dialect: c.dialect}).Named(c.text, []string{"a", "list", "none"}).bind(values)
 		if err != nil || b.text.String() != c.want || b.arguments[0] != "'" {
 			t.Errorf("%s: %s %v", c.text, b.text.String(), err)
 		}
@@ -32,9 +33,9 @@ func TestBinding(t *testing.T) {
 }
 
 func FuzzStatement(f *testing.F) {
-	f.Add(`SELECT ?, '?', $a$?$a$, E'\'' /* ? */ -- ?`, true)
-	f.Fuzz(func(t *testing.T, text string, postgres bool) {
-		s := (&DB{postgres: postgres}).Positional(text)
+	f.Add(`SELECT ?, '?', $a$?$a$, E'\'' /* ? */ -- ?`, uint8(postgres))
+	f.Fuzz(func(t *testing.T, text string, n uint8) {
+		s := (&DB{dialect: dialect(n % 3)}).Positional(text)
 		b, err := s.bind(make([]event.Value, s.Placeholders()))
 		if err != nil || strings.ReplaceAll(b.text.String(), "NULL", "?") != strings.ReplaceAll(text, "NULL", "?") {
 			t.Errorf("%q became %q, %v", text, b.text.String(), err)
@@ -97,6 +98,13 @@ func TestProblemsShowNoPassword(t *testing.T) {
 		{"jdbc:oracle:thin:u/hunter2@a", "", plugin.CodeUnsupported, "no driver for jdbc:oracle"},
 		{"jdbc:postgresql://a/db?password=hunter2&sslmode=maybe", "", plugin.CodeInvalidOption, "sslmode"},
 		{"jdbc:postgresql://a/db?socketFactory=x", "", plugin.CodeUnsupported, "socketfactory"},
+		{"jdbc:sqlserver://a;password={hunter2", "", plugin.CodeInvalidOption, "closing brace"},
+		{"jdbc:sqlserver://a;password=x;hunter2", "", plugin.CodeInvalidOption, "name=value"},
+		{"jdbc:sqlserver://a:x;password=hunter2", "", plugin.CodeInvalidOption, "port"},
+		{"jdbc:sqlserver://a;password=hunter2;encrypt=maybe", "", plugin.CodeInvalidOption, "encrypt"},
+		{"jdbc:sqlserver://a;integratedSecurity=true", "", plugin.CodeInvalidOption, "NTLM"},
+		{"jdbc:sqlserver://a;authentication=ActiveDirectoryPassword", "", plugin.CodeUnsupported, "authentication"},
+		{"jdbc:jtds:sqlserver://a/db;password=hunter2", "", plugin.CodeUnsupported, "jdbc:sqlserver"},
 		{"jdbc:mysql://a/db?serverTimezone=Mars", "", plugin.CodeInvalidOption, "Mars"},
 		{"jdbc:mysql://a/db?autoReconnect=true&zeroDateTimeBehavior=CONVERT_TO_NULL", "", plugin.CodeIgnored, "autoreconnect"},
 		{"jdbc:mysql://a/db", `,"jdbc_driver_library":"/no/such.jar"`, plugin.CodeIgnored, "built in"},

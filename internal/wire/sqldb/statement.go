@@ -18,10 +18,10 @@ import (
 // Statement is SQL with placeholders, safe for concurrent use. Values are always bound, so no text
 // of theirs is ever part of the SQL.
 type Statement struct {
-	postgres bool
-	zone     *time.Location
-	holes    []*hole
-	tail     string
+	dialect dialect
+	zone    *time.Location
+	holes   []*hole
+	tail    string
 }
 
 // hole is a placeholder and the SQL before it.
@@ -57,7 +57,7 @@ func (db *DB) Positional(text string) *Statement {
 func (s *Statement) Placeholders() int { return len(s.holes) }
 
 func (db *DB) compile(text string, placeholder func(rest string, found int) (parameter, length int)) *Statement {
-	s, start := &Statement{postgres: db.postgres, zone: db.zone}, 0
+	s, start := &Statement{dialect: db.dialect, zone: db.zone}, 0
 	for i := 0; i < len(text); {
 		if parameter, length := placeholder(text[i:], len(s.holes)); parameter >= 0 {
 			s.holes = append(s.holes, &hole{before: text[start:i], parameter: parameter})
@@ -87,13 +87,15 @@ func (s *Statement) tokenLen(text string) int {
 	}
 	switch c := text[0]; {
 	case c == '\'' || c == '"' || c == '`':
-		return quotedLen(text, !s.postgres && c != '`')
-	case s.postgres && c|0x20 == 'e' && strings.HasPrefix(text[1:], "'"):
+		return quotedLen(text, s.dialect == mySQL && c != '`')
+	case s.dialect == sqlServer && c == '[':
+		return through(1, "]")
+	case s.dialect == postgres && c|0x20 == 'e' && strings.HasPrefix(text[1:], "'"):
 		return 1 + quotedLen(text[1:], true)
-	case s.postgres && c == '$' && strings.HasPrefix(text[1+wordLen(text[1:]):], "$"):
+	case s.dialect == postgres && c == '$' && strings.HasPrefix(text[1+wordLen(text[1:]):], "$"):
 		tag := text[:2+wordLen(text[1:])]
 		return through(len(tag), tag)
-	case strings.HasPrefix(text, "--"), c == '#' && !s.postgres:
+	case strings.HasPrefix(text, "--"), c == '#' && s.dialect == mySQL:
 		return through(1, "\n")
 	case strings.HasPrefix(text, "/*"):
 		return through(2, "*/")
@@ -154,14 +156,22 @@ func (s *Statement) write(b *binding, h *hole, v event.Value) error {
 		}
 		b.text.WriteString(")")
 	default:
-		if s.postgres {
-			s.writePostgres(b, h, v)
-		} else {
-			b.text.WriteString("?")
-			b.arguments = append(b.arguments, mySQLArgument(v))
-		}
+		s.writeScalar(b, h, v)
 	}
 	return nil
+}
+
+func (s *Statement) writeScalar(b *binding, h *hole, v event.Value) {
+	switch s.dialect {
+	case postgres:
+		s.writePostgres(b, h, v)
+	case sqlServer:
+		b.arguments = append(b.arguments, sqlServerArgument(v, s.zone))
+		b.text.WriteString("@p" + strconv.Itoa(len(b.arguments)))
+	default:
+		b.arguments = append(b.arguments, argument(v))
+		b.text.WriteString("?")
+	}
 }
 
 // writePostgres gives a parameter the type that PostgreSQL would give the same literal.
@@ -189,7 +199,7 @@ func (s *Statement) writePostgres(b *binding, h *hole, v event.Value) {
 	b.text.WriteString("$" + strconv.Itoa(len(b.arguments)) + cast)
 }
 
-func mySQLArgument(v event.Value) any {
+func argument(v event.Value) any {
 	switch v.Kind() {
 	case event.KindInt:
 		n, _ := v.Int()

@@ -37,6 +37,9 @@ func parseURL(text string) (a address, err error) {
 	if !isJDBC || rest == "" || len(a.scheme) > 20 {
 		return a, errors.New("it is not of the form jdbc:postgresql://host:port/database")
 	}
+	if a.scheme == "sqlserver" {
+		return parseSQLServerURL(rest)
+	}
 	rest, query, _ := strings.Cut(rest, "?")
 	unescape := func(text string) string {
 		if plain, err := url.QueryUnescape(text); err == nil {
@@ -75,7 +78,8 @@ const tuning = ` autoreconnect autoreconnectforpools maxreconnects failoverreado
 	useunicode characterencoding charactersetresults allowpublickeyretrieval usecursorfetch defaultfetchsize defaultrowfetchsize
 	useserverprepstmts cacheprepstmts prepstmtcachesize prepstmtcachesqllimit preparethreshold rewritebatchedstatements rewritebatchedinserts
 	usecompression uselegacydatetimecode usejdbccomplianttimezoneshift loggerlevel loglevel readonly stringtype
-	nettimeoutforstreamingresults `
+	nettimeoutforstreamingresults selectmethod responsebuffering packetsize connectretrycount connectretryinterval workstationid
+	statementpoolingcachesize disablestatementpooling transparentnetworkipresolution `
 
 // connect sets the connector that the URL describes, and reports whether it could.
 func (db *DB) connect(o Options, env *plugin.Env) bool {
@@ -88,8 +92,13 @@ func (db *DB) connect(o Options, env *plugin.Env) bool {
 			err = db.usePostgres(a, user, password)
 		case "mysql", "mariadb":
 			err = db.useMySQL(a, user, password)
+		case "sqlserver":
+			err = db.useSQLServer(a, user, password)
+		case "jtds":
+			env.Errorf(plugin.CodeUnsupported, at, "Sluice has no driver for jdbc:jtds").Hintf("write jdbc:sqlserver://host:port;databaseName=name")
+			return false
 		default:
-			env.Errorf(plugin.CodeUnsupported, at, "Sluice has no driver for jdbc:%s", a.scheme).Hintf("it has postgresql, mysql and mariadb")
+			env.Errorf(plugin.CodeUnsupported, at, "Sluice has no driver for jdbc:%s", a.scheme).Hintf("it has postgresql, mysql, mariadb and sqlserver")
 			return false
 		}
 	}
@@ -136,7 +145,7 @@ func (db *DB) usePostgres(a address, user, password string) error {
 	}
 	config.User, config.Password = cmp.Or(user, config.User), cmp.Or(password, config.Password)
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec // one round trip, and nothing that a pooler could lose
-	db.postgres, db.connector = true, stdlib.GetConnector(*config)
+	db.dialect, db.connector = postgres, stdlib.GetConnector(*config)
 	return nil
 }
 

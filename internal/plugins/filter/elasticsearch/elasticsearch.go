@@ -113,11 +113,3 @@ func (c *cluster) post(ctx context.Context, request elastic.Request) (v event.Va
 	}
 	return v, nil
 }
-
-// dig returns what lies below the keys, or null.
-func dig(v event.Value, keys ...string) event.Value {
-	for _, key := range keys {
-		v, _ = v.Object().Get(key)
-	}
-	return v
-}

@@ -60,7 +60,7 @@ func (f *esql) Process(ctx context.Context, b *plugin.Batch) error {
 		if err != nil {
 			return nil, err
 		}
-		return rows(table)
+		return elastic.Rows(table)
 	})
 	lookup.Apply(b, each, f.TagOnFailure, func(e *event.Event, rows []event.Value) (err error) {
 		if len(rows) > 0 {
@@ -89,64 +89,17 @@ func (f *esql) build(e *event.Event) (string, []byte, error) {
 	return textview.Of(body), body, nil
 }
 
-// rows makes an object of each row, by column name. It leaves out nulls, and a column such as
-// name.keyword that is part of another.
-func rows(table event.Value) ([]event.Value, error) {
-	if dig(table, "values").Kind() != event.KindArray {
-		return nil, errors.New("the reply is not that of an ES|QL query")
-	}
-	columns, names := dig(table, "columns").Items(), []string(nil)
-	for _, column := range columns {
-		names = append(names, dig(column, "name").Text())
-	}
-	objects := make([]event.Value, len(dig(table, "values").Items()))
-	for i := range objects {
-		objects[i] = new(event.Object).Value()
-	}
-	for c, name := range names {
-		if slices.ContainsFunc(names, func(other string) bool { return strings.HasPrefix(name, other+".") }) {
-			continue
-		}
-		isDate := dig(columns[c], "type").Text() == "date"
-		for i, row := range dig(table, "values").Items() {
-			if len(row.Items()) != len(names) {
-				return nil, errors.New("a row of the reply does not fit its columns")
-			}
-			v := row.Items()[c]
-			if isDate {
-				if stamp, ok := event.AsTime(v); ok {
-					v = stamp
-				}
-			}
-			if !v.IsNull() {
-				objects[i].Object().Set(nil, name, v)
-			}
-		}
-	}
-	return objects, nil
-}
-
 func (f *esql) store(e *event.Event, rows []event.Value) error {
 	if f.Target.IsZero() {
-		return spread(e, rows[0])
+		return elastic.Spread(e, event.Path{}, rows[0])
 	}
 	nested := make([]event.Value, len(rows))
 	for i, row := range rows {
 		holder := event.Restore(e.Arena(), e.Arena().Object(row.Object().Len()), nil)
-		if err := spread(holder, row); err != nil {
+		if err := elastic.Spread(holder, event.Path{}, row); err != nil {
 			return err
 		}
 		nested[i] = holder.Root().Value()
 	}
 	return e.Set(f.Target, event.Array(nested...))
-}
-
-// spread sets a field for each column of the row, nesting at the dots of its name.
-func spread(e *event.Event, row event.Value) error {
-	for _, column := range row.Object().Fields() {
-		if err := e.Set(event.PathOf(strings.Split(column.Key, ".")...), column.Value.Clone(e.Arena())); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -124,7 +124,7 @@ func (f *searcher) searchTogether(ctx context.Context, calls []*lookup.Call[sear
 	if status := elastic.Status(err); status/100 == 4 && status != http.StatusUnauthorized && status != http.StatusTooManyRequests {
 		return false
 	}
-	results := dig(reply, "responses").Items()
+	results := elastic.Dig(reply, "responses").Items()
 	if err == nil && len(results) != len(calls) {
 		err = fmt.Errorf("the reply has %d results for %d searches", len(results), len(calls))
 	}
@@ -138,22 +138,22 @@ func (f *searcher) searchTogether(ctx context.Context, calls []*lookup.Call[sear
 }
 
 func (f *searcher) store(b *plugin.Batch, e *event.Event, result event.Value) error {
-	for _, failure := range []event.Value{dig(result, "error"), dig(result, "_shards", "failures")} {
+	for _, failure := range []event.Value{elastic.Dig(result, "error"), elastic.Dig(result, "_shards", "failures")} {
 		if !failure.IsNull() {
 			return fmt.Errorf("the search failed: %.500s", failure.AppendJSON(nil))
 		}
 	}
-	if dig(result, "hits").IsNull() {
+	if elastic.Dig(result, "hits").IsNull() {
 		return fmt.Errorf("the reply is not that of a search: %.200s", result.AppendJSON(nil))
 	}
-	total := dig(result, "hits", "total")
+	total := elastic.Dig(result, "hits", "total")
 	if total.Object() != nil {
-		total = dig(total, "value")
+		total = elastic.Dig(total, "value")
 	}
 	if err := e.Set(f.totalHits, total.Clone(b.Arena)); err != nil {
 		return err
 	}
-	hits, aggregations := dig(result, "hits", "hits").Items(), dig(result, "aggregations")
+	hits, aggregations := elastic.Dig(result, "hits", "hits").Items(), elastic.Dig(result, "aggregations")
 	if err := copyFrom(e, hits, f.hits); err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func copyFrom(e *event.Event, sources []event.Value, copyings []copying) error {
 	values := make([]event.Value, len(sources))
 	for _, c := range copyings {
 		for i, source := range sources {
-			values[i] = dig(source, c.from...).Clone(e.Arena())
+			values[i] = elastic.Dig(source, c.from...).Clone(e.Arena())
 		}
 		v := values[0]
 		if len(values) > 1 {

@@ -12,12 +12,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/delivery/mark"
 	"github.com/sluice/sluice/internal/lang/rubystr"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/text/textfile"
@@ -71,8 +71,8 @@ func (c *checkpoint) accepts(v event.Value) bool {
 	return c.numeric && v.IsNumber() || !c.numeric && v.Kind() == event.KindTime
 }
 
-// load returns the stored value, or else 0 or the start of 1970. After an error nothing is held.
-func (c *checkpoint) load() (v event.Value, err error) {
+// Load returns the stored value, or else 0 or the start of 1970. After an error nothing is held.
+func (c *checkpoint) Load() (v event.Value, err error) {
 	if c.inherited != nil {
 		if c.lock, err = store.Acquire(store.OS{}, filepath.Dir(c.path)); err != nil {
 			return v, err
@@ -83,12 +83,12 @@ func (c *checkpoint) load() (v event.Value, err error) {
 		initial = event.Int(0)
 	}
 	if c.clean {
-		err = c.save(initial)
+		err = c.Save(initial)
 	} else if c.path != "" {
 		v, err = c.read()
 	}
 	if err != nil {
-		return v, errors.Join(err, c.release())
+		return v, errors.Join(err, c.Release())
 	}
 	if c.accepts(v) {
 		return v, nil
@@ -115,14 +115,16 @@ func (c *checkpoint) read() (event.Value, error) {
 	return event.Null(), nil
 }
 
-func (c *checkpoint) release() error {
+// Release gives up the lock.
+func (c *checkpoint) Release() error {
 	if c.lock == nil {
 		return nil
 	}
 	return c.lock.Close()
 }
 
-func (c *checkpoint) save(v event.Value) error {
+// Save stores v.
+func (c *checkpoint) Save(v event.Value) error {
 	if c.path == "" {
 		return nil
 	}
@@ -132,15 +134,7 @@ func (c *checkpoint) save(v event.Value) error {
 	} else if v.Kind() == event.KindDecimal {
 		text = string(v.AppendJSON(nil))
 	}
-	data, path := []byte(versionPrefix+version+"\n--- "+text+"\n"), c.path
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	err := errors.Join(store.OS{}.MkdirAll(filepath.Dir(path)), store.WriteFile(store.OS{}, path, data))
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS) {
-		return os.WriteFile(path, data, 0o640) // a file that is mounted, or writable, on its own
-	}
-	return err
+	return mark.WriteFile(c.path, []byte(versionPrefix+version+"\n--- "+text+"\n"))
 }
 
 func parseCheckpoint(text string) (event.Value, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/delivery/mark"
 	"github.com/sluice/sluice/internal/lang/joda"
 	"github.com/sluice/sluice/internal/schedule"
 	"github.com/sluice/sluice/internal/spelling"
@@ -78,7 +79,8 @@ type input struct {
 	when        *schedule.Schedule // nil to run once
 	zone        *time.Location
 	charsets    map[string]charset.Charset // by column; the empty name stands for the others
-	mark        *mark
+	checkpoint  checkpoint
+	mark        *mark.Mark
 	log         *slog.Logger
 
 	plugin.LastTrouble // of the latest run
@@ -112,7 +114,8 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if in.db = in.New(env, in.zone); in.db != nil {
 		in.compile(env)
 	}
-	in.mark = newMark(&in.Options, env)
+	in.checkpoint = newCheckpoint(&in.Options, env)
+	in.mark = mark.New(&in.checkpoint, env.Log)
 	env.Sets(o.Target)
 	return in, nil
 }
@@ -185,6 +188,10 @@ func (in *input) compile(env *plugin.Env) {
 		names, in.values = append(names, entry.Key), append(in.values, entry.Value)
 	}
 	switch {
+	case in.Paging && in.PagingMode == "auto" && !in.db.HasLimit():
+		in.Paging = false
+		env.Warnf(plugin.CodeIgnored, env.At("jdbc_paging_enabled"), "on SQL Server, the rows are streamed from one query").
+			Hintf("for pages, set jdbc_paging_mode to explicit, and write OFFSET :offset ROWS FETCH NEXT :size ROWS ONLY")
 	case in.Paging && in.PagingMode == "auto":
 		text = "SELECT * FROM (" + strings.TrimRight(text, "; \t\r\n") + "\n) AS t1 LIMIT :sluice_size OFFSET :sluice_offset"
 		names = append(names, "sluice_size", "sluice_offset")

@@ -23,7 +23,7 @@ func TestCheckpointFormats(t *testing.T) {
 		fixture, _ := os.ReadFile(filepath.Join("testdata", name))
 		v, err := parseCheckpoint(string(fixture))
 		c := checkpoint{path: filepath.Join(t.TempDir(), "new", name)}
-		err = errors.Join(err, c.save(v))
+		err = errors.Join(err, c.Save(v))
 		if written, _ := os.ReadFile(c.path); v.Text() != want || err != nil || !bytes.Equal(written, fixture) {
 			t.Errorf("%s: read %s, wrote %q: %v", name, v, written, err)
 		}
@@ -44,23 +44,24 @@ func TestValueFollowsAcknowledgements(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := plugintest.NewLoader(t, Spec())
 		theirs := checkpoint{path: filepath.Join(l.Host.DataDir, "plugins", "inputs", "jdbc", "logstash_jdbc_last_run")}
-		if err := theirs.save(event.Int(5)); err != nil {
+		if err := theirs.Save(event.Int(5)); err != nil {
 			t.Fatal(err)
 		}
-		m := plugintest.Start(t, l, offline(`"use_column_value":true,"tracking_column":"id"`)).Plugin.(*input).mark
+		in := plugintest.Start(t, l, offline(`"use_column_value":true,"tracking_column":"id"`)).Plugin.(*input)
+		m := in.mark
 		query := func(from, to int64) func(error) {
 			t.Helper()
-			r, start := m.begin()
+			r, start := m.Begin()
 			if !event.Equal(start, event.Int(from)) {
 				t.Errorf("the run starts from %s, want %d", start, from)
 			}
-			defer m.end(r, event.Int(to))
-			return m.expect(r)
+			defer m.End(r, event.Int(to))
+			return m.Expect(r)
 		}
 		want := func(n int64) {
 			t.Helper()
 			synctest.Wait()
-			if v, err := m.read(); !event.Equal(v, event.Int(n)) {
+			if v, err := in.checkpoint.read(); !event.Equal(v, event.Int(n)) {
 				t.Errorf("stored %s (%v), want %d", v, err, n)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/delivery/mark"
 	"github.com/sluice/sluice/internal/lang/rubystr"
 	"github.com/sluice/sluice/plugin"
 )
@@ -25,7 +26,7 @@ type refusedError struct{ error }
 
 // Start reads the checkpoint. It does not wait for the database.
 func (in *input) Start(ctx context.Context) error {
-	if err := in.mark.open(); err != nil {
+	if err := in.mark.Open(); err != nil {
 		return err
 	}
 	return in.db.Start(ctx)
@@ -34,7 +35,7 @@ func (in *input) Start(ctx context.Context) error {
 // Close stores the last value that was acknowledged. It is also where the failure of a query that
 // runs only once is returned: from Run, that would cut the pipeline's other inputs short.
 func (in *input) Close() error {
-	err := errors.Join(in.mark.close(), in.db.Close())
+	err := errors.Join(in.mark.Close(), in.db.Close())
 	failure := in.Trouble()
 	if in.SetTrouble(nil); in.when == nil && failure != nil {
 		err = errors.Join(fmt.Errorf("the query did not run to its end: %w", failure), err)
@@ -91,7 +92,7 @@ func (in *input) connect(ctx context.Context) error {
 // runQuery pushes every row. It does not wait for their acknowledgement, which a filter or an
 // output may hold back until the input has ended.
 func (in *input) runQuery(ctx context.Context, sink plugin.Sink) error {
-	run, last := in.mark.begin()
+	run, last := in.mark.Begin()
 	values := slices.Clone(in.values)
 	for _, i := range in.lastValueAt {
 		values[i] = last
@@ -112,7 +113,7 @@ func (in *input) runQuery(ctx context.Context, sink plugin.Sink) error {
 		level := map[string]slog.Level{"debug": slog.LevelDebug, "warn": slog.LevelWarn, "error": slog.LevelError, "fatal": slog.LevelError}[in.LogLevel]
 		in.log.Log(ctx, level, "ran the query", "sql_last_value", last.Text(), "rows", r.rows)
 	}
-	in.mark.end(r.run, r.last.Detach())
+	in.mark.End(r.run, r.last.Detach())
 	return err
 }
 
@@ -120,7 +121,7 @@ func (in *input) runQuery(ctx context.Context, sink plugin.Sink) error {
 type reading struct {
 	*input
 	sink   plugin.Sink
-	run    *run
+	run    *mark.Run
 	batch  event.Batch
 	bytes  int
 	rows   int64
@@ -177,7 +178,7 @@ func (r *reading) track(columns *event.Object) {
 		}
 	}
 	switch {
-	case r.mark.accepts(v):
+	case r.checkpoint.accepts(v):
 		r.last = v
 	case !r.warned && (!found || !v.IsNull()):
 		r.warned = true
@@ -191,7 +192,7 @@ func (r *reading) push() error {
 		return nil
 	}
 	events := r.batch.Take()
-	event.Bind(events, r.mark.path != "" && !r.CleanRun, r.mark.expect(r.run))
+	event.Bind(events, r.checkpoint.path != "" && !r.CleanRun, r.mark.Expect(r.run))
 	if err := r.sink.Push(events); err != nil {
 		return refusedError{err}
 	}
