@@ -46,7 +46,7 @@ func (w *Watch) sample() *monitor.Sample {
 	}
 	s.Events.Filtered = max(s.Events.Filtered, last.Events.Filtered)
 	s.Events.Out = max(s.Events.Filtered-max(unsent, 0), last.Events.Out)
-	s.CPU, s.Troubles = w.cpu.Read(work), w.troubles()
+	s.CPU, s.Troubles, s.Overflows = w.cpu.Read(work), w.troubles(), w.overflows()
 	s.Memory = w.process.memory(p.memory, p.Settings.PipelineID, w.interval()/2)
 	w.last = s
 	return s
@@ -99,6 +99,20 @@ func (w *Watch) troubles() (found map[int]string) {
 			found = map[int]string{}
 		}
 		found[i] = trouble
+	}
+	return found
+}
+
+// overflows returns how many datagrams each input has lost to a full buffer, by index.
+func (w *Watch) overflows() (found map[int]int64) {
+	for i, n := range w.pipeline.Nodes {
+		if n.Dropping == nil || n.kind != plugin.KindInput {
+			continue
+		}
+		if found == nil {
+			found = map[int]int64{}
+		}
+		found[i] = n.Dropping.Drops()["overflow"]
 	}
 	return found
 }

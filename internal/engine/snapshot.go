@@ -113,8 +113,13 @@ func (w *Watch) Snapshot() *Snapshot {
 	s.Sample = w.sample()
 	s.Windows, s.Health, s.State, s.Failure = w.flow.Until(s.Sample), w.judge.Health(), w.ended, w.failure
 	w.mu.Unlock()
-	if s.State == Running && p.stopping.Err() != nil {
+	switch {
+	case s.State == Running && p.stopping.Err() != nil:
 		s.State = Stopping
+	case s.State == Finished:
+		s.Health = w.layout.AfterEnd(s.Health, "The pipeline has finished.")
+	case s.State == Terminated:
+		s.Health = w.layout.AfterEnd(s.Health, "The pipeline is not running: "+s.Failure)
 	}
 	if stats, on := p.DeadLetterStats(); on {
 		s.DeadLetters, s.DeadLetterHealth = &stats, w.deadLetters.Judge(stats, time.Now())

@@ -38,6 +38,8 @@ type Kind string
 const (
 	Idle            Kind = "idle"
 	CaughtUp        Kind = "caught_up"
+	Stopped         Kind = "stopped"
+	OverrunInput    Kind = "input_overrun"
 	Upstream        Kind = "upstream"
 	FailingInput    Kind = "input_failing"
 	CPUBound        Kind = "cpu"

@@ -5,6 +5,7 @@ package monitor
 import (
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -16,15 +17,22 @@ func ProcessCPU() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// readThreads returns the scheduler's account of each thread. Only Linux has one.
+// readThreads returns the scheduler's account of each thread, and of the main thread of each child
+// process. Only Linux has one.
 func readThreads() map[string]threadTimes {
 	tasks, _ := os.ReadDir("/proc/self/task")
 	threads := make(map[string]threadTimes, len(tasks))
-	for _, task := range tasks {
-		var t threadTimes
-		text, _ := os.ReadFile("/proc/self/task/" + task.Name() + "/schedstat")
+	read := func(id, folder string, t threadTimes) {
+		text, _ := os.ReadFile(folder + id + "/schedstat")
 		if _, err := fmt.Sscan(string(text), &t.ran, &t.queued); err == nil {
-			threads[task.Name()] = t
+			threads[id] = t
+		}
+	}
+	for _, task := range tasks {
+		read(task.Name(), "/proc/self/task/", threadTimes{})
+		children, _ := os.ReadFile("/proc/self/task/" + task.Name() + "/children")
+		for child := range strings.FieldsSeq(string(children)) {
+			read(child, "/proc/", threadTimes{child: true})
 		}
 	}
 	return threads

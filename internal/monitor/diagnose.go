@@ -150,7 +150,7 @@ func (q *inquiry) limit() Cause {
 	if q.starved >= yellowBlocked && (slowest < 0 || !q.atItsLimit(slowest)) {
 		return q.memorySpent()
 	}
-	if c, found := q.blemish(); found && (c.Fault || q.awaited >= awaitedShare) {
+	if c, found := q.blemish(); found && c.holdsUp() && (c.Fault || q.awaited >= awaitedShare) {
 		return c
 	}
 	if slowest >= 0 && (top < 0 || q.sending(slowest) > q.busy(top)/2) {
@@ -188,14 +188,9 @@ func (q *inquiry) vertexLimit(top int) Cause {
 
 // blemish finds what is failing or awaited at a queue whose workers have time to spare.
 func (q *inquiry) blemish() (Cause, bool) {
-	for _, find := range []func() (Cause, bool){q.troubledBelow, q.unwellOutput, q.awaitedVertex} {
+	for _, find := range []func() (Cause, bool){q.troubledBelow, q.unwellOutput, q.awaitedVertex, q.unwellInput} {
 		if c, found := find(); found {
 			return c, true
-		}
-	}
-	for _, input := range q.queue.Inputs {
-		if trouble := q.now.Troubles[input]; trouble != "" {
-			return q.inputDown(input, trouble), true
 		}
 	}
 	return Cause{}, false

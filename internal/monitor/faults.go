@@ -31,7 +31,7 @@ func (q *inquiry) fault() (Cause, bool) {
 	}
 	for _, vertex := range q.queue.Below {
 		if o, _ := q.output(vertex); o.Rejecting(q.now.At, q.judge.window) && (o.LastDead.After(o.FirstDead) || q.load < fullLoad) {
-			return q.rejecting(vertex, "every event"), true
+			return q.rejecting(vertex, rejectsAll(o)), true
 		}
 		if trouble := q.now.Troubles[vertex]; trouble != "" {
 			return q.blame(FailingFilter, vertex, "%s withholds acknowledgements: %s. To go on, %s.", &q.Vertices[vertex], trouble, filterRemedy).asFault(), true
@@ -134,7 +134,7 @@ func (q *inquiry) unwell(output int) (Cause, bool) {
 	dead, delivered := now.Dead-then.Dead, now.Out-then.Out
 	_, lately := q.brief.output(output)
 	if share := float64(dead) / float64(dead+delivered); now.Dead > lately.Dead && dead >= 5 && share >= notable {
-		c := q.rejecting(output, fmt.Sprintf("%.0f%% of its events", 100*share))
+		c := q.rejecting(output, fmt.Sprintf("rejects %.0f%% of its events", 100*share))
 		c.partlyRejected = true
 		return c, true
 	}
@@ -150,10 +150,17 @@ func (q *inquiry) unwell(output int) (Cause, bool) {
 	return Cause{}, false
 }
 
-// rejecting advises on an output whose events become dead letters. how says how many do.
+func rejectsAll(o *OutputSample) string {
+	if o.LastDead.After(o.FirstDead) {
+		return "rejects every event"
+	}
+	return "has rejected its latest events"
+}
+
+// rejecting advises on an output whose events become dead letters. how says how many it rejects.
 func (q *inquiry) rejecting(output int, how string) Cause {
 	now, then := q.output(output)
-	c := q.blame(Rejected, output, "%s rejects %s. %s. Last error: %s", &q.Vertices[output], how, capital(q.rejectedRemedy()), now.LastRejection).asFault()
+	c := q.blame(Rejected, output, "%s %s. %s. Last error: %s", &q.Vertices[output], how, capital(q.rejectedRemedy()), now.LastRejection).asFault()
 	var greatest int64
 	for i := range now.Shards {
 		if rejected := now.Shards[i].Rejected - then.shard(i).Rejected; 2*rejected > now.Dead-then.Dead && rejected >= greatest {
@@ -173,8 +180,22 @@ func (l *Layout) rejectedRemedy() string {
 
 func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
-func (q *inquiry) inputDown(input int, trouble string) Cause {
-	c := q.blame(FailingInput, input, "%s cannot listen or read: %s. Fix the source; the input keeps trying.", &q.Vertices[input], strings.TrimSuffix(trouble, ".")).asFault()
-	c.Bottleneck = Inputs
-	return c
+// unwellInput finds an input of the queue that cannot read, or that reads too slowly.
+func (q *inquiry) unwellInput() (c Cause, found bool) {
+	for _, input := range q.queue.Inputs {
+		l, trouble := &q.Vertices[input], q.now.Troubles[input]
+		lost := q.now.Overflows[input] - q.brief.then.Overflows[input]
+		switch {
+		case trouble != "":
+			c = q.blame(FailingInput, input, "%s cannot listen or read: %s. Fix the source; the input keeps trying.", l, strings.TrimSuffix(trouble, "."))
+		case lost > 0:
+			c = q.blame(OverrunInput, input, "The workers have time to spare, but %s has just lost %d datagrams that came faster than it could read them. "+
+				"The log says what to change for this input; more pipeline workers will not help.", l, lost)
+		default:
+			continue
+		}
+		c.Bottleneck = Inputs
+		return c.asFault(), true
+	}
+	return c, false
 }

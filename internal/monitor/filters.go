@@ -34,12 +34,10 @@ func (c cpuView) more() string {
 func (q *inquiry) filterLimit(top int) Cause {
 	l, cpu := &q.Vertices[top], q.cpu()
 	kind := q.classify(top)
-	// A filter that waits for nothing outside, and keeps many workers in one core, has a lock.
-	takesTurns := l.Traits.Has(plugin.Pure) && l.Parts == nil && min(q.busy(top), cpu.cores) >= 1.8 && cpu.wanted > 0.7 && cpu.wanted < 1.25
 	now, then := &q.now.Vertices[top], &q.then.Vertices[top]
 	failed := float64(now.Failed-then.Failed) / float64(max(now.In-then.In, 1))
 	switch {
-	case l.Serial || l.Traits.Has(plugin.SharesState) || takesTurns:
+	case l.Serial || l.Traits.Has(plugin.SharesState):
 		return q.blame(SerialFilter, top, "%s in %s, which keeps state and so takes one event at a time. More workers will not help: make %s cheaper, or send it only the events that need it.",
 			q.spending(top), l, l.ID)
 	case kind == computing:

@@ -40,7 +40,7 @@ func newSim(t *testing.T, workers, cores int) *sim {
 				n := int64(m.s.Vertices[parse].Busy)
 				return []load.Part{{Name: "the cheap pattern", Cost: n / 10}, {Name: "the dear pattern", Cost: n, Wasted: n}}
 			}},
-			{ID: "lookup", Name: "ruby", Kind: plugin.KindFilter, Traits: plugin.Pure},
+			{ID: "lookup", Name: "ruby", Kind: plugin.KindFilter},
 			{ID: "second", Name: "persisted", Kind: plugin.KindQueue, Slot: 1},
 			{ID: "search", Name: "http", Kind: plugin.KindOutput, Remote: true, Destination: "http://db:9200"},
 		},
@@ -248,7 +248,6 @@ func TestAdviceFollowsTheCPU(t *testing.T) {
 		"more workers than cores":  {16, 2, lookup, 2, 0, 0, []string{"CPU-bound", "!Raise"}},
 		"one worker on many cores": {1, 32, lookup, 1, 0, 0, []string{"CPU-bound", "Raise pipeline.workers (now 1)"}},
 		"a crowded machine":        {2, 2, lookup, 0.4, 1.6, 0, []string{"CPU-bound", "Other processes", "!Raise"}},
-		"a lock in a filter":       {4, 4, lookup, 1, 0, 0, []string{"one event at a time", "!Raise"}},
 		"a filter that waits":      {2, 2, lookup, 0.05, 0.2, 0, []string{"waiting on lookup", "Raise pipeline.workers", "!CPU-bound"}},
 		"a slow server":            {4, 2, search, 0.1, 0.3, 0, []string{"100% of their time waiting on search", "pipeline.workers (now 4)"}},
 		"a slow server, busy twin": {1, 4, search, 1.1, 0, 1, []string{"waiting on search", "!CPU-bound"}},

@@ -84,3 +84,12 @@ func (q *inquiry) memorySpent() Cause {
 	}
 	return c
 }
+
+// AfterEnd returns the last verdicts on a pipeline that has stopped, with advice that says only that.
+func (l *Layout) AfterEnd(health []Health, advice string) []Health {
+	health = slices.Clone(health)
+	for i := range health {
+		health[i].Cause = l.blame(Stopped, -1, "%s", advice).asFault()
+	}
+	return health
+}

@@ -13,6 +13,8 @@ type Sample struct {
 	Memory   MemorySample
 	// Troubles holds, by the index of the vertex, why an input or filter cannot do its work.
 	Troubles map[int]string
+	// Overflows counts, likewise, the datagrams that found an input's buffer full.
+	Overflows map[int]int64
 	// DeadLetters is the advice while events wait for the dead-letter store, and otherwise empty.
 	DeadLetters string
 }

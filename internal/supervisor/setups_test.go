@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"os"
 	"time"
 
 	"github.com/sluice/sluice/internal/monitor"
@@ -151,8 +152,12 @@ var setUps = []setUp{
 		from: 16 * time.Second, cause: monitor.Idle, at: "a out", node: green,
 	},
 	{
-		name: "the dead letters are full", configs: one(flood + dests(`fault => reject`)), settings: []string{"dead_letter_queue.max_bytes=64kb"},
-		cause: monitor.DeadLettersHeld, at: "a out", node: red, advice: []string{"dead_letter_queue.max_bytes", noWorkers},
+		name: "the dead letters cannot be written", configs: one(trickle + dests(`fault => reject`)), settings: []string{"path.dead_letter_queue=" + os.DevNull},
+		cause: monitor.DeadLettersHeld, at: "a out", node: red, advice: []string{"writable", noWorkers},
+	},
+	{
+		name: "the dead letters are full", configs: one(`input { source { rate => 500 } }` + dests(`fault => reject_half`)), settings: []string{"dead_letter_queue.max_bytes=16kb"},
+		cause: monitor.DeadLettersHeld, at: "a out", node: red, advice: []string{"dead_letter_queue.max_bytes", noWorkers}, cure: []string{"dead_letter_queue.max_bytes=1gb"},
 	},
 	{
 		name:    "one sender waits for the slower of two outputs",
@@ -264,6 +269,14 @@ var setUps = []setUp{
 	{
 		name: "a receiver that did not start", configs: []string{trickle + to("b"), from("b") + `output { mistyped {} }`},
 		cause: monitor.NoReceiver, at: "a link", node: red,
+	},
+	{
+		name: "that receiver itself", configs: []string{trickle + to("b"), from("b") + `output { mistyped {} }`}, ask: "b",
+		cause: monitor.Stopped, at: "b", node: red, advice: []string{"mistyped", "!upstream"},
+	},
+	{
+		name: "an input that loses datagrams", configs: one(`input { source { id => in rate => 20 size => 4 lossy => true } }` + quick),
+		cause: monitor.OverrunInput, at: "a in", node: green, advice: []string{"datagrams", "!upstream"},
 	},
 	{
 		name: "an input that cannot connect", configs: []string{`input { source { id => in down => true } }` + to("b"), from("b") + quick},

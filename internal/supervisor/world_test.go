@@ -178,6 +178,7 @@ type sourceOptions struct {
 	Await bool          `opt:"await" help:"Wait for the acknowledgement of each push."`
 	Hot   bool          `opt:"hot" help:"Nine events in ten have the same key."`
 	Down  bool          `opt:"down" help:"Fail to connect."`
+	Lossy bool          `opt:"lossy" help:"Lose datagrams."`
 	Until time.Duration `opt:"until" default:"1h" help:"When to stop sending."`
 }
 
@@ -186,6 +187,13 @@ type source struct{ sourceOptions }
 func (s source) Trouble() error {
 	if s.Down {
 		return errors.New("the broker refuses connections")
+	}
+	return nil
+}
+
+func (s source) Drops() map[string]int64 {
+	if s.Lossy {
+		return map[string]int64{"overflow": time.Now().Unix()}
 	}
 	return nil
 }
