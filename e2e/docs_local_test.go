@@ -103,7 +103,7 @@ var (
 	// harmless are the commands, other than sluice, that reach nothing but the desk and its API.
 	harmless = regexp.MustCompile(`^(|(:|echo|jq|mktemp|seq|sleep|yes)( .*)?|curl -s \$API/\S*)$`)
 	// sluiceVerbs are those that open no connection, or only to the API that the prelude names.
-	sluiceVerbs = regexp.MustCompile(`^sluice (check|demo|dlq|graph|plugins|run|tap|test|top|trace|version)\b`)
+	sluiceVerbs = regexp.MustCompile(`^sluice (check|demo|dlq|graph|plugins|run|tap|test|top|trace|compare|version)\b`)
 )
 
 // scriptIsLocal reports whether a script is known to stay on this machine when it runs in dir.
@@ -156,7 +156,7 @@ func sluiceIsLocal(call, dir string) bool {
 }
 
 // localFlags name neither a config nor a host to connect to.
-var localFlags = regexp.MustCompile(`^--(all|count|format|json|once|pipeline|to|vertex|path\.data|(api|log|pipeline|queue)\.[\w.]+)$`)
+var localFlags = regexp.MustCompile(`^--(all|count|expected|format|input|json|once|pipeline|to|vertex|path\.data|(api|log|pipeline|queue)\.[\w.]+)$`)
 
 // configIsLocal judges a config that a script runs as it is written. A trial runs no input or output.
 func configIsLocal(text string, trial bool) bool {

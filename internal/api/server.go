@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/config/secrets"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/load"
@@ -39,6 +40,8 @@ type Config struct {
 	Watch func(id string) *engine.Watch
 	// Memory is limits.memory, or nil.
 	Memory *budget.Budget
+	// Secrets, unless it is nil, knows what no answer may show.
+	Secrets *secrets.Store
 	// UI serves /ui/, unless it is nil.
 	UI  *ui.UI
 	Log *slog.Logger
@@ -94,7 +97,7 @@ func Start(c Config) (*Server, error) {
 		c.Log.Warn(warning, "address", address)
 	}
 	server := &Server{URL: scheme + "://" + address, done: make(chan struct{}), http: &http.Server{
-		Handler:           newHandler(c, guard, address),
+		Handler:           hidingSecrets(c.Secrets, newHandler(c, guard, address)),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(c.Log.Handler(), slog.LevelDebug),
 	}}

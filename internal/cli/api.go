@@ -28,7 +28,7 @@ func (a *app) startAPI(sup *supervisor.Supervisor, log *slog.Logger) (stop func(
 		return nil
 	}
 	pages := ui.New(ui.Config{Settings: s, Catalog: a.catalog, Summary: reference.Summary, Host: sup.Host, Pipelines: sup.Pipelines})
-	server, err := api.Start(api.Config{UI: pages, Memory: sup.Host.Budget, Watch: watch, Settings: s, Version: version(), Catalog: a.catalog, Log: log, Totals: sup.Totals, Pipelines: func() (all []api.Pipeline) {
+	server, err := api.Start(api.Config{UI: pages, Secrets: a.secrets, Memory: sup.Host.Budget, Watch: watch, Settings: s, Version: version(), Catalog: a.catalog, Log: log, Totals: sup.Totals, Pipelines: func() (all []api.Pipeline) {
 		for _, p := range sup.Pipelines() {
 			all = append(all, api.Pipeline{Snapshot: p.Watch.Snapshot(), Reloads: p.Reloads})
 		}

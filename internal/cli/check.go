@@ -44,7 +44,7 @@ func (a *app) check(process *setup.Process, asJSON bool) error {
 	report.Problems = append(report.Problems, process.UnusedVariables(os.Environ(), report.Sources)...)
 	problems, _ := config.ConcealProblems(report.Problems.Sorted(), report.Sources, a.catalog)
 	if asJSON {
-		if err := printJSON(a.stdout, append(plugin.Problems{}, problems...)); err != nil || problems.Errors() == 0 {
+		if err := printJSON(a.secrets.Hiding(a.stdout), append(plugin.Problems{}, problems...)); err != nil || problems.Errors() == 0 {
 			return err
 		}
 		return errReported

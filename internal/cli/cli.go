@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/sluice/sluice/internal/config/secrets"
 	"github.com/sluice/sluice/internal/load"
 )
 
@@ -20,6 +21,8 @@ type app struct {
 	catalog        load.Catalog
 	// foreign holds the JVM and X-Pack flags, which have no fixed names.
 	foreign []string
+	// secrets are those of the process, once its settings have been read.
+	secrets *secrets.Store
 	// listening, if set, is told the API's URL.
 	listening func(url string)
 }
@@ -37,7 +40,7 @@ func Main(args []string, catalog load.Catalog) int {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(a.stderr, "sluice:", err)
+		fmt.Fprintln(a.stderr, "sluice:", a.secrets.Hide(err.Error()))
 	}
 	return 1
 }

@@ -65,10 +65,11 @@ func (a *app) compareCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		out := a.secrets.Hiding(a.stdout)
 		if f.asJSON {
-			err = printJSON(a.stdout, report)
+			err = printJSON(out, report)
 		} else {
-			_, err = fmt.Fprint(a.stdout, report.Describe(screen.Colour(useColour(a.stdout))))
+			_, err = fmt.Fprint(out, report.Describe(screen.Colour(useColour(a.stdout))))
 		}
 		if err == nil && !report.Agree {
 			return errReported

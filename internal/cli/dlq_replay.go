@@ -83,7 +83,7 @@ func (a *app) replayLetters(q *letterQuery) error {
 	a.catalog = append(a.catalog, plugin.DefineInput("replay", "", func(_ struct{}, env *plugin.Env) (plugin.Input, error) {
 		return replayInput{r, strings.TrimPrefix(env.ID, replayPrefix)}, nil
 	}))
-	log := newLogger(a.stderr, s.LogLevel, s.LogFormat)
+	log := newLogger(a.secrets.Hiding(a.stderr), s.LogLevel, s.LogFormat)
 	p := a.build(l, log)
 	if err := a.logProblems(l.report, s.LogFormat, log); err != nil {
 		return err

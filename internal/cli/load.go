@@ -24,11 +24,17 @@ func (a *app) process(flags *settingFlags) *setup.Process {
 	for _, name := range a.foreign {
 		entries = append(entries, graph.Entry{Key: name})
 	}
-	return setup.Load(entries, os.LookupEnv, os.Environ()...)
+	process := setup.Load(entries, os.LookupEnv, os.Environ()...)
+	a.secrets = process.Secrets
+	return process
 }
 
 func (a *app) host(log *slog.Logger) load.Host {
-	return load.Host{Host: plugin.Host{Stdin: a.stdin, Stdout: a.stdout, Log: log}, Process: load.Process{Variables: os.LookupEnv}}
+	variables := os.LookupEnv
+	if a.secrets != nil {
+		variables = a.secrets.Lookup
+	}
+	return load.Host{Host: plugin.Host{Stdin: a.stdin, Stdout: a.stdout, Log: log}, Process: load.Process{Variables: variables}}
 }
 
 // loaded is one pipeline's config, parsed without an error.
@@ -86,7 +92,7 @@ func (a *app) build(l *loaded, log *slog.Logger) *engine.Pipeline {
 // report prints the problems, and returns errReported if any is an error.
 func (a *app) report(r setup.Report) error {
 	problems, sources := config.ConcealProblems(r.Problems.Sorted(), r.Sources, a.catalog)
-	config.Render(a.stderr, problems, sources, useColour(a.stderr))
+	config.Render(a.secrets.Hiding(a.stderr), problems, sources, useColour(a.stderr))
 	if n := problems.Errors(); n > 0 {
 		fmt.Fprintf(a.stderr, "sluice: %s in the config\n", screen.Count(int64(n), "error"))
 		return errReported

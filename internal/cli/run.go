@@ -45,7 +45,7 @@ func (a *app) run(flags *settingFlags) error {
 		return a.check(process, false)
 	}
 	out := &console{w: a.stderr}
-	log := newLogger(out, settings.LogLevel, settings.LogFormat)
+	log := newLogger(a.secrets.Hiding(out), settings.LogLevel, settings.LogFormat)
 	s := &supervisor.Supervisor{Process: process, Catalog: a.catalog, Host: a.host(log), Show: func(r setup.Report) {
 		_ = a.logProblems(r, settings.LogFormat, log) // the supervisor knows of the errors
 	}}

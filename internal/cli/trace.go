@@ -64,15 +64,16 @@ func (a *app) trace(t *trial.Trial, input string, asJSON bool) error {
 		source, marked = samplefile.Unmarked(source)
 		t.Undecoded = !marked
 	}
+	out := a.secrets.Hiding(a.stdout)
 	var cutShort error
 	show := func(title string, r trial.Result) error {
 		if r.Error != "" {
 			cutShort = cmp.Or(cutShort, errors.New(title+" "+r.Error))
 		}
 		if asJSON {
-			return printJSONLine(a.stdout, r)
+			return printJSONLine(out, r)
 		}
-		_, err := fmt.Fprintln(a.stdout, trace.Describe(title, r, columnsOf(a.stdout), screen.Colour(useColour(a.stdout))))
+		_, err := fmt.Fprintln(out, trace.Describe(title, r, columnsOf(a.stdout), screen.Colour(useColour(a.stdout))))
 		return err
 	}
 	number := 0

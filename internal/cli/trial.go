@@ -18,7 +18,7 @@ func (a *app) loadTrial(flags *settingFlags) (*loaded, trial.Config, error) {
 		return nil, trial.Config{}, err
 	}
 	s := process.Settings
-	c := trial.Config{Catalog: a.catalog, Host: a.host(newLogger(a.stderr, s.LogLevel, s.LogFormat))}
+	c := trial.Config{Catalog: a.catalog, Host: a.host(newLogger(a.secrets.Hiding(a.stderr), s.LogLevel, s.LogFormat))}
 	var all []trial.Pipeline
 	for _, d := range definitions {
 		g, parsed := d.Parse()

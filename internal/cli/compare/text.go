@@ -84,7 +84,7 @@ func (p *page) group(g *Group) {
 	case g.Writer != nil:
 		p.line("  last written by %s", g.Writer)
 	case g.Failed != nil:
-		p.line("  no vertex wrote it, and %s failed", g.Failed)
+		p.line("  no vertex wrote it; the first that failed on this sample is %s", g.Failed)
 	default:
 		p.line("  no vertex wrote it")
 	}

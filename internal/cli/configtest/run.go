@@ -123,12 +123,6 @@ func (r *Runner) run(path, text string, updating bool) (*Suite, *file) {
 // load parses the file's pipelines under its settings and variables. There are none after an error.
 func (r *Runner) load(s *Suite, f *file) ([]trial.Pipeline, trial.Config) {
 	c := trial.Config{Catalog: r.Catalog, Host: r.Host, Live: true}
-	c.Host.Variables = func(name string) (string, bool) {
-		if value, set := f.variables[name]; set || r.Host.Variables == nil {
-			return value, set
-		}
-		return r.Host.Variables(name)
-	}
 	where := graph.Entry{Key: "path.config", Value: graph.Value{Kind: graph.String}}
 	switch {
 	case r.Config != "":
@@ -143,7 +137,8 @@ func (r *Runner) load(s *Suite, f *file) ([]trial.Pipeline, trial.Config) {
 		return nil, c
 	}
 	where.Value.Pos = where.Pos
-	process := setup.Load(append(slices.Clip(f.settings), where), c.Host.Variables)
+	process := setup.Load(append(slices.Clip(f.settings), where), f.over(r.Host.Variables))
+	c.Host.Variables = f.over(process.Secrets.Lookup)
 	if s.Add(process.Report); s.Problems.Errors() > 0 {
 		return nil, c
 	}
@@ -161,6 +156,16 @@ func (r *Runner) load(s *Suite, f *file) ([]trial.Pipeline, trial.Config) {
 		return nil, c
 	}
 	return pipelines, c
+}
+
+// over returns the file's variables, and below them the others, which may be nil.
+func (f *file) over(others graph.Variables) graph.Variables {
+	return func(name string) (string, bool) {
+		if value, set := f.variables[name]; set || others == nil {
+			return value, set
+		}
+		return others(name)
+	}
 }
 
 func (r *Runner) runTest(t *test, built *trial.Trial, problems *plugin.Problems) Result {

@@ -22,6 +22,8 @@ type Settings struct {
 	ConfigString string `opt:"config.string" help:"The config as text. A missing input is stdin, and a missing output stdout."`
 	PathData     string `opt:"path.data" help:"The folder for queues, dead letters and checkpoints. Default: sluice in the user's state folder."`
 	PathSettings string `opt:"path.settings" help:"The folder that holds logstash.yml and pipelines.yml. Default: $LS_SETTINGS_DIR."`
+	PathSecrets  string `opt:"path.secrets" default:"/run/secrets" help:"The folder whose file NAME gives a variable that is set nowhere else."`
+	Keystore     string `opt:"keystore.file" help:"Logstash's keystore, whose secrets come before the environment. Default: logstash.keystore in path.settings."`
 	TestAndExit  bool   `opt:"config.test_and_exit" default:"false" help:"Check the config and exit."`
 	Escapes      bool   `opt:"config.support_escapes" default:"false" help:"Read \\n, \\t, \\\" and the like in the strings of a Logstash config."`
 	EscapeStyle  string `opt:"config.field_reference.escape_style,advanced" alias:"field-reference-escape-style" default:"none" enum:"none" help:"Field references have no escapes; Logstash's percent and ampersand styles are refused."`
@@ -155,6 +157,9 @@ func (s *Settings) fillDefaults(vars graph.Variables) {
 	}
 	if s.PathSettings == "" {
 		s.PathSettings, _ = vars.Expand("${LS_SETTINGS_DIR:}")
+	}
+	if s.Keystore == "" && s.PathSettings != "" {
+		s.Keystore = filepath.Join(s.PathSettings, "logstash.keystore")
 	}
 	if s.PathData == "" {
 		s.PathData = filepath.Join(stateDir(vars), "sluice")

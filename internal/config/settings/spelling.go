@@ -1,9 +1,6 @@
 package settings
 
 import (
-	"errors"
-	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,7 +61,7 @@ func plainInteger(text string) string {
 }
 
 // isUnused reports whether an entry asks for nothing: it is an empty text for a setting that has no
-// default, a switch that is off, or the place of a keystore that is not there.
+// default, or a switch that is off.
 func isUnused(e graph.Entry, o load.Option, vars graph.Variables) bool {
 	text, err := vars.Expand(e.Value.Text)
 	switch {
@@ -72,9 +69,6 @@ func isUnused(e graph.Entry, o load.Option, vars graph.Variables) bool {
 		return false
 	case slices.Contains(switches, e.Key):
 		return len(e.Value.Items) == 0 && (text == "" || plainBoolean(text) == "false")
-	case e.Key == "keystore.file":
-		_, err := os.Stat(text)
-		return errors.Is(err, fs.ErrNotExist)
 	}
 	return o.Name != "" && o.Default == "" && e.Value.Kind == graph.String && text == ""
 }

@@ -26,7 +26,6 @@ type unsupported struct {
 	CloudAuth     struct{} `opt:"cloud.auth" ignored:"only Logstash's modules read it; the elasticsearch output has cloud_auth"`
 
 	PathPlugins struct{} `opt:"path.plugins" refused:"Sluice cannot load Ruby or Java plugins"`
-	Keystore    struct{} `opt:"keystore.file" refused:"Sluice does not read Logstash's keystore; pass secrets as environment variables"`
 	Modules     struct{} `opt:"modules" refused:"Logstash removed modules; write the pipeline as a config"`
 	Management  struct{} `opt:"xpack.management.enabled" refused:"Sluice does not fetch pipelines from Elasticsearch; remove the setting and keep them in files"`
 }

@@ -63,11 +63,6 @@ func (p *Process) readSettingsFile(s *settings.Settings) []graph.Entry {
 	if _, err := os.Stat(s.PathSettings); err != nil {
 		p.Problems.Errorf(plugin.CodeMissingFile, plugin.Pos{}, "path.settings: %v", err)
 	}
-	keystore := filepath.Join(s.PathSettings, "logstash.keystore")
-	if _, err := os.Stat(keystore); err == nil {
-		p.Problems.Errorf(plugin.CodeUnsupported, plugin.Pos{File: keystore}, "Sluice does not read Logstash's keystore").
-			Hintf("pass its secrets as environment variables, and move the file out of the settings folder")
-	}
 	root, _ := p.readYAML(s, "logstash.yml")
 	if root.Kind != graph.Map && root.Kind != graph.Null {
 		p.Problems.Errorf(plugin.CodeSyntax, root.Pos, "logstash.yml is not a mapping of settings").Hintf("write one a line, with a space after the colon: pipeline.workers: 2")
@@ -121,9 +116,9 @@ func (p *Process) readEntry(item graph.Value, file string, listing *plugin.Probl
 	}
 	*listing = append(*listing, problems...)
 	if text == nil {
-		return read(s, p.vars, own, nil)
+		return p.read(s, own, nil)
 	}
-	return read(s, p.vars, own, &config.Source{Name: file + "[" + s.PipelineID + "]", Text: text.Value.Text})
+	return p.read(s, own, &config.Source{Name: file + "[" + s.PipelineID + "]", Text: text.Value.Text})
 }
 
 // pipelineSettings lays those of a pipeline's own settings that are valid over those of the process.

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/config"
+	"github.com/sluice/sluice/internal/config/secrets"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/plugin"
@@ -29,6 +30,8 @@ func (r *Report) Add(other Report) {
 // Process is the settings that hold for a whole run.
 type Process struct {
 	Settings settings.Settings
+	// Secrets gives the variables: those of the keystore, the environment and mounted files.
+	Secrets *secrets.Store
 	Report
 
 	entries []graph.Entry // those of logstash.yml, then of the environment, then the flags
@@ -50,11 +53,33 @@ func Load(flags []graph.Entry, vars graph.Variables, environ ...string) *Process
 		p.entries = p.readSettingsFile(&flagged)
 	}
 	p.entries = overlay(p.entries, flags)
+	p.openSecrets()
 	p.entries = append(p.settingsInConfig(), p.entries...)
 	var problems plugin.Problems
-	p.Settings, problems = settings.Load(withoutText(p.entries), vars)
+	p.Settings, problems = settings.Load(withoutText(p.entries), p.vars)
 	p.Problems = append(p.Problems, problems...)
 	return p
+}
+
+// openSecrets adds the keystore and the mounted files to the variables.
+func (p *Process) openSecrets() {
+	s, _ := settings.Load(withoutText(p.entries), p.vars) // its problems come again in Load
+	store, err := secrets.Open(p.vars, s.Keystore, s.PathSecrets)
+	if err != nil {
+		p.Problems.Errorf(plugin.CodeInvalidOption, plugin.Pos{File: s.Keystore}, "cannot open the keystore: %v", err)
+	}
+	p.Secrets, p.vars = store, store.Lookup
+	for _, e := range withoutText(p.entries) {
+		p.checkSecrets(e.Value.Text, e.Pos, &p.Problems)
+	}
+}
+
+// checkSecrets reports the secrets that text names and that cannot be read. Otherwise a default
+// would silently take the place of one.
+func (p *Process) checkSecrets(text string, at plugin.Pos, problems *plugin.Problems) {
+	for _, err := range p.Secrets.Check(text) {
+		problems.Errorf(plugin.CodeMissingFile, at, "%v", err)
+	}
 }
 
 // settingsInConfig returns the settings that the config itself holds, as Fluent Bit's does.
@@ -113,11 +138,11 @@ func (p *Process) Pipelines() ([]*Pipeline, Report, error) {
 	case text != nil && s.PathConfig != "":
 		return nil, Report{}, errors.New("give the config with -f or with -e, not both")
 	case text != nil:
-		one := read(*s, p.vars, nil, &config.Source{Name: "-e", Text: text.Value.Text})
+		one := p.read(*s, nil, &config.Source{Name: "-e", Text: text.Value.Text})
 		one.Options.DefaultStdio = true
 		return []*Pipeline{one}, Report{}, nil
 	case s.PathConfig != "":
-		return []*Pipeline{read(*s, p.vars, nil, nil)}, Report{}, nil
+		return []*Pipeline{p.read(*s, nil, nil)}, Report{}, nil
 	case !p.UsesPipelinesFile():
 		return nil, Report{}, ErrNoConfig
 	}
@@ -133,22 +158,25 @@ func optionsOf(s *settings.Settings, vars graph.Variables) config.Options {
 	return o
 }
 
-func read(s settings.Settings, vars graph.Variables, own []graph.Entry, text *config.Source) *Pipeline {
-	p := &Pipeline{Settings: s, Options: optionsOf(&s, vars)}
+func (p *Process) read(s settings.Settings, own []graph.Entry, text *config.Source) *Pipeline {
+	d := &Pipeline{Settings: s, Options: optionsOf(&s, p.vars)}
 	if text != nil {
-		p.Sources = []config.Source{*text}
+		d.Sources = []config.Source{*text}
 	} else {
-		p.Sources, _, p.Problems = config.ReadAll(s.PathConfig, p.Options)
+		d.Sources, _, d.Problems = config.ReadAll(s.PathConfig, d.Options)
 	}
 	if entry := s.Written("path.config"); entry != nil {
-		for i := range p.Problems {
-			if problem := &p.Problems[i]; problem.Line == 0 && entry.Pos.Line > 0 {
+		for i := range d.Problems {
+			if problem := &d.Problems[i]; problem.Line == 0 && entry.Pos.Line > 0 {
 				problem.Message, problem.Pos = problem.File+": "+problem.Message, entry.Value.Pos
 			}
 		}
 	}
-	p.seal(own)
-	return p
+	for _, source := range d.Sources {
+		p.checkSecrets(source.Text, plugin.Pos{File: source.Name}, &d.Problems)
+	}
+	d.seal(own)
+	return d
 }
 
 // seal sets the fingerprint, given the pipeline's own settings.
