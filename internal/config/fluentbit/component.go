@@ -50,6 +50,36 @@ func (c component) pass(option, key string) component {
 	return c
 }
 
+// passAll is pass for keys that may be repeated.
+func (c component) passAll(option string, keys ...string) component {
+	var values []graph.Value
+	for _, e := range c.from.entries(keys...) {
+		v := c.from.respell(c.from.scalar(e))
+		v.Kind = graph.String
+		values = append(values, v)
+	}
+	if values != nil {
+		c.set(option, values)
+	}
+	return c
+}
+
+// passFlag is pass for a key that is On or Off.
+func (c component) passFlag(option, key string) component {
+	if _, written := c.from.one(key); written {
+		c.set(option, c.from.flag(key, false))
+	}
+	return c
+}
+
+// passChoice is pass for a key that takes one of some words, in any letter case.
+func (c component) passChoice(option, key string, choices ...string) component {
+	if _, written := c.from.one(key); written {
+		c.set(option, c.from.choice(key, choices...))
+	}
+	return c
+}
+
 // name returns the plugin that a section names.
 func (s *section) name() string { return strings.ToLower(s.text("name", "")) }
 

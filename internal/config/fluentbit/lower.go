@@ -89,15 +89,6 @@ func (l *lowering) input(s *section, next []graph.Ref) {
 	l.add(source.input.Vertex, id, l.add(queue.Vertex, l.unique(id+"-queue"), next))
 }
 
-func (l *lowering) processorsOf(owner *section, next []graph.Ref) []graph.Ref {
-	for _, s := range slices.Backward(owner.processors) {
-		if f, found := translate(s, filters()); found {
-			next = l.chain(l.ids[owner], []component{f}, next)
-		}
-	}
-	return next
-}
-
 // allOutputs returns the edges that offer an event to every output.
 func (l *lowering) allOutputs() []graph.Ref {
 	var edges []graph.Ref

@@ -49,14 +49,11 @@ func (s *section) holds(other *section) bool {
 
 func shardedOutput(s *section) component {
 	c := s.component(graph.Sharded)
-	for _, option := range []string{"strategy", "on_unhealthy", "select"} {
-		if text := s.text(option, ""); text != "" {
-			c.set(option, graph.Value{Kind: graph.String, Text: strings.ToLower(text), Pos: s.place(option)})
-		}
-	}
+	c.passChoice("strategy", "strategy", "round_robin", "random", "least_loaded", "failover", "hash")
+	c.passChoice("on_unhealthy", "on_unhealthy", "remap", "wait").passChoice("select", "select", "ordered", "spread")
 	c.pass("active", "active").pass("timeout", "timeout")
 	if key, written := s.one("key"); written {
-		key.Kind, key.Text = graph.String, record.AsTemplate(s.expand(key))
+		key.Kind, key.Text = graph.String, record.ParseTemplate(s.expand(key)).AsEventTemplate()
 		c.set("key", key)
 	}
 	prefix := s.text("prefix", "")

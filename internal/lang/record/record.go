@@ -5,6 +5,8 @@
 package record
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/event"
@@ -14,6 +16,8 @@ import (
 const (
 	TagField  = "[@metadata][tag]"
 	TimeField = "[@metadata][@timestamp]"
+	// AttributesField holds what Fluent Bit calls a record's metadata.
+	AttributesField = "[@metadata][attributes]"
 	// RetaggedField says whether the latest rewrite_tag gave the record its tag.
 	RetaggedField = "[@metadata][retagged]"
 )
@@ -50,31 +54,47 @@ func Replace(e *event.Event, fields *event.Object) {
 	}
 }
 
-// Pattern returns a regular expression without the slashes that Fluent Bit allows round it.
-func Pattern(written string) string {
-	end := strings.LastIndexByte(written, '/')
-	if end <= 0 || written[0] != '/' || strings.Trim(written[end+1:], "imxo") != "" {
-		return written
+// Edit returns the fields of an object for which change reports true, as it leaves them, in their
+// order. Of two with one key the later value counts.
+func Edit(a *event.Arena, o *event.Object, change func(f *event.Field) (keep bool)) *event.Object {
+	edited := a.Object(o.Len() + 1)
+	var f event.Field
+	for _, f = range o.Fields() {
+		if change(&f) {
+			edited.Set(a, f.Key, f.Value)
+		}
 	}
-	if flags := strings.ReplaceAll(written[end+1:], "o", ""); flags != "" {
-		return "(?" + flags + ")" + written[1:end]
-	}
-	return written[1:end]
+	return edited
 }
 
-// AsTemplate returns a single record accessor, such as $user['id'] or $TAG, as an event.Template.
-// Any other text is a template already.
-func AsTemplate(accessor string) string {
-	name, isAccessor := strings.CutPrefix(accessor, "$")
+// Rename gives a field another key in its place, which replaces any field with that key.
+func Rename(a *event.Arena, o *event.Object, from, to string) {
+	if _, found := o.Get(from); !found || from == to {
+		return
+	}
+	*o = *Edit(a, o, func(f *event.Field) bool {
+		keep := f.Key != to
+		if f.Key == from {
+			f.Key = to
+		}
+		return keep
+	})
+}
+
+// Fits reports whether a key is the pattern, or starts with what comes before its final *.
+func Fits(key, pattern string) bool {
+	prefix, isPrefix := strings.CutSuffix(pattern, "*")
+	return key == pattern || isPrefix && strings.HasPrefix(key, prefix)
+}
+
+// NumberText returns a number as Fluent Bit writes it: a float has a fraction, and up to 16 digits.
+func NumberText(v event.Value) string {
+	f := v.Float()
 	switch {
-	case !isAccessor:
-		return accessor
-	case name == "TAG":
-		return "%{" + TagField + "}"
+	case v.Kind() != event.KindFloat:
+		return v.Text()
+	case f == float64(int64(f)):
+		return strconv.FormatFloat(f, 'f', 1, 64)
 	}
-	first, below, nested := strings.Cut(name, "[")
-	if nested {
-		below = "[" + strings.NewReplacer("'", "", `"`, "").Replace(below)
-	}
-	return "%{[" + first + "]" + below + "}"
+	return fmt.Sprintf("%.16g", f)
 }

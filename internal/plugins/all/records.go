@@ -3,12 +3,30 @@ package all
 import (
 	"github.com/sluice/sluice/internal/load"
 	recordcodec "github.com/sluice/sluice/internal/plugins/codec/record"
+	"github.com/sluice/sluice/internal/plugins/filter/contentmodifier"
+	"github.com/sluice/sluice/internal/plugins/filter/grep"
+	"github.com/sluice/sluice/internal/plugins/filter/modify"
+	"github.com/sluice/sluice/internal/plugins/filter/nest"
+	"github.com/sluice/sluice/internal/plugins/filter/ratelimit"
 	"github.com/sluice/sluice/internal/plugins/filter/record"
+	"github.com/sluice/sluice/internal/plugins/filter/recordmodifier"
+	"github.com/sluice/sluice/internal/plugins/filter/rewritetag"
+	"github.com/sluice/sluice/internal/plugins/filter/typeconverter"
+	recordpredicate "github.com/sluice/sluice/internal/plugins/predicate/record"
 )
 
 func records() load.Catalog {
 	return load.Catalog{
+		contentmodifier.Spec(),
+		grep.Spec(),
+		modify.Spec(),
+		nest.Spec(),
+		ratelimit.Spec(),
+		recordmodifier.Spec(),
+		rewritetag.Spec(),
+		typeconverter.Spec(),
 		record.Spec(),
+		recordpredicate.Spec(),
 		recordcodec.Spec(),
 	}
 }
