@@ -6,9 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/internal/spelling"
@@ -33,6 +35,11 @@ type Tap struct {
 	to      string
 	rate    float64
 	release func() bool
+	// posts are the nodes that show it their events: its own, and those where origins are recorded.
+	posts   []*Node
+	origins *originKeeper // nil unless origins were asked for
+	keep    atomic.Pointer[func(*event.Event) bool]
+	passed  atomic.Int64
 
 	mu     sync.Mutex
 	events chan Tapped // nil once closed
@@ -53,12 +60,23 @@ type Tapped struct {
 	From, To string
 	// JSON is the event, with its @metadata.
 	JSON []byte
+	At   time.Time
+	// Origin is set by TapWithOrigins.
+	Origin *Origin
 }
 
 // Tap starts to sample the edge from a vertex to another, or with to empty, all its edges. For an
 // output it samples what reaches it. The caller must Close the tap.
 func (w *Watch) Tap(vertexID, to string, perSecond int) (*Tap, error) {
-	p := w.pipeline
+	return w.pipeline.tap(vertexID, to, perSecond, nil)
+}
+
+// TapWithOrigins is Tap for samples that can be traced. While it is open, the inputs keep copies.
+func (w *Watch) TapWithOrigins(vertexID, to string, perSecond int) (*Tap, error) {
+	return w.pipeline.tap(vertexID, to, perSecond, newOriginKeeper(w.pipeline))
+}
+
+func (p *Pipeline) tap(vertexID, to string, perSecond int, origins *originKeeper) (*Tap, error) {
 	var ids []string
 	for _, n := range p.Nodes {
 		ids = append(ids, n.ID)
@@ -72,10 +90,17 @@ func (w *Watch) Tap(vertexID, to string, perSecond int) (*Tap, error) {
 		return nil, fmt.Errorf("there is no edge from %q to %q", vertexID, to)
 	}
 	rate := min(max(perSecond, 1), MaxTapRate)
-	t := &Tap{node: n, to: to, rate: float64(rate), events: make(chan Tapped, min(rate, 256))}
+	t := &Tap{node: n, to: to, rate: float64(rate), events: make(chan Tapped, min(rate, 256)), origins: origins}
 	t.Events, t.filled = t.events, monitor.Clock()-time.Second
-	if !n.changeTaps(func(taps []*Tap) []*Tap { return append(taps, t) }) {
-		return nil, fmt.Errorf("%s has %d taps open already", vertexID, maxTaps)
+	if origins != nil {
+		t.posts = origins.posts(n)
+	}
+	t.posts = append(t.posts, n)
+	for _, post := range t.posts {
+		if !post.changeTaps(func(taps []*Tap) []*Tap { return append(taps, t) }) {
+			t.leavePosts()
+			return nil, fmt.Errorf("%s has %d taps open already", post.ID, maxTaps)
+		}
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -101,9 +126,28 @@ func (n *Node) changeTaps(change func([]*Tap) []*Tap) bool {
 	}
 }
 
+// Keep has the tap sample only the events that pass a test, or with nil any. The workers call the
+// test for every event, so it must be quick, and must not change them.
+func (t *Tap) Keep(test func(*event.Event) bool) {
+	if test == nil {
+		t.keep.Store(nil)
+	} else {
+		t.keep.Store(&test)
+	}
+}
+
+// Passed returns how many events have gone by since the last call, sampled or not.
+func (t *Tap) Passed() int64 { return t.passed.Swap(0) }
+
+func (t *Tap) leavePosts() {
+	for _, post := range t.posts {
+		post.changeTaps(func(taps []*Tap) []*Tap { return slices.DeleteFunc(taps, func(other *Tap) bool { return other == t }) })
+	}
+}
+
 // Close ends the tap. It may be called more than once.
 func (t *Tap) Close() {
-	t.node.changeTaps(func(taps []*Tap) []*Tap { return slices.DeleteFunc(taps, func(other *Tap) bool { return other == t }) })
+	t.leavePosts()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.events != nil {
@@ -117,11 +161,36 @@ func (t *Tap) Close() {
 func (n *Node) sample(targets []*Node, events []*event.Event) {
 	if taps := n.taps.Load(); taps != nil {
 		for _, t := range *taps {
-			if i := slices.IndexFunc(targets, func(m *Node) bool { return t.to == "" || t.to == m.ID }); i >= 0 {
-				t.offer(targets[i].ID, events)
-			}
+			t.see(n, targets, events)
 		}
 	}
+}
+
+func (t *Tap) see(n *Node, targets []*Node, events []*event.Event) {
+	if t.origins != nil {
+		t.origins.pass(n, targets, events)
+	}
+	i := slices.IndexFunc(targets, func(m *Node) bool { return t.to == "" || t.to == m.ID })
+	if n != t.node || i < 0 {
+		return
+	}
+	t.passed.Add(int64(len(events)))
+	if keep := t.keep.Load(); keep != nil {
+		events = those(events, *keep)
+	}
+	if len(events) > 0 {
+		t.offer(targets[i].ID, events)
+	}
+}
+
+// those returns the events that pass a test, in a new slice.
+func those(events []*event.Event, test func(*event.Event) bool) (passed []*event.Event) {
+	for _, e := range events {
+		if test(e) {
+			passed = append(passed, e)
+		}
+	}
+	return passed
 }
 
 func (t *Tap) offer(to string, events []*event.Event) {
@@ -133,7 +202,11 @@ func (t *Tap) offer(to string, events []*event.Event) {
 	passed := (now - t.filled).Seconds()
 	t.allowed, t.bytes, t.filled = min(t.allowed+passed*t.rate, t.rate), min(t.bytes+passed*maxTapBytes, maxTapBytes), now
 	ahead := t.join(to, now)
-	n := min(int(t.allowed)-ahead, len(events), cap(t.events)-len(t.events))
+	n := min(int(t.allowed)-ahead, cap(t.events)-len(t.events))
+	if n > 0 && t.origins != nil {
+		events = t.origins.prefer(events, now)
+	}
+	n = min(n, len(events))
 	if n <= 0 {
 		return
 	}
@@ -142,10 +215,25 @@ func (t *Tap) offer(to string, events []*event.Event) {
 		if t.bytes <= 0 || len(t.events) > 0 && e.Size() > maxTapBytes/cap(t.events) {
 			return
 		}
-		json := e.AppendJSONWithMetadata(nil)
-		t.events <- Tapped{t.node.ID, to, json}
-		t.allowed, t.bytes = t.allowed-1, t.bytes-float64(len(json))
+		t.take(to, e)
 	}
+}
+
+// take makes a sample of an event, and counts it against what is allowed.
+func (t *Tap) take(to string, e *event.Event) {
+	sample := Tapped{From: t.node.ID, To: to, JSON: e.AppendJSONWithMetadata(nil), At: time.Now()}
+	t.allowed--
+	t.bytes -= float64(len(sample.JSON))
+	if t.origins != nil {
+		sample.Origin = t.origins.originOf(e)
+		if sample.Origin == nil {
+			sample.Origin = &Origin{Record: eventops.AppendBinary(nil, e), To: to, node: t.node}
+		}
+		t.bytes -= float64(len(sample.Origin.Record))
+		wait := max((1-t.allowed)/t.rate, -t.bytes/maxTapBytes)
+		t.origins.due.Store(int64(t.filled) + int64(wait*float64(time.Second)))
+	}
+	t.events <- sample
 }
 
 // join returns an edge's place in the line. One that has had no events for a second loses its place.

@@ -1,0 +1,217 @@
+package engine
+
+import (
+	"bytes"
+	"hash/maphash"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/plugin"
+)
+
+// Origin is an event as it was before the filters changed it, for a trace to start from.
+type Origin struct {
+	// Record holds the event in the binary form, as it left a vertex.
+	Record []byte
+	// To is empty, unless nothing earlier is known of the event than the tapped edge, which leads to
+	// To. It was then among the filters when the tap began, or a filter made it on a timer.
+	To string
+
+	node *Node
+}
+
+// From returns the id of that vertex. It is the input that the event came by, if that is known. For
+// an event that was queued before the tap began, it may be the queue.
+func (o *Origin) From() string { return o.node.ID }
+
+const (
+	// steadyRecords is how many events a second are recorded while the tap wants no sample. In a
+	// pipeline that is no faster than this, every event has its origin.
+	steadyRecords = 2000
+	// maxRecordedBytes bounds the origins of the events under way, and again those of stored ones.
+	maxRecordedBytes = 16 << 20
+	// originBytes is what an origin takes besides its record.
+	originBytes = 256
+)
+
+// originKeeper marks events with their origins on behalf of one tap, and exists only as long as that.
+// Nobody knows at an input which events will reach the tap, so it records all of them while the
+// tap waits for a sample, and otherwise a steady few.
+//
+// A mark does not survive a durable queue. The keeper knows those events again by their hash.
+type originKeeper struct {
+	pipeline *Pipeline
+	// due is the Clock reading from which the tap wants its next sample, and skipped the one at
+	// which events last went by unrecorded.
+	due, skipped atomic.Int64
+	held         atomic.Int64 // bytes
+
+	mu      sync.Mutex
+	allowed float64 // records, as of the Clock reading filled
+	filled  time.Duration
+	seed    maphash.Seed
+	// stored holds the origins of the events in durable queues. When it is full it becomes older.
+	stored, older map[uint64]*Origin
+	storedBytes   int
+}
+
+func newOriginKeeper(p *Pipeline) *originKeeper {
+	k := &originKeeper{pipeline: p, seed: maphash.MakeSeed(), stored: map[uint64]*Origin{}, filled: monitor.Clock() - time.Second}
+	k.skipped.Store(int64(k.filled))
+	return k
+}
+
+// posts returns the nodes above the tapped one at which the keeper has work.
+func (k *originKeeper) posts(tapped *Node) (posts []*Node) {
+	leads := map[*Node]bool{tapped: true}
+	for _, n := range slices.Backward(k.pipeline.Nodes) {
+		targets := n.targets()
+		if !slices.ContainsFunc(targets, func(m *Node) bool { return leads[m] }) {
+			continue
+		}
+		leads[n] = true
+		if n.kind == plugin.KindInput || n.kind == plugin.KindQueue || slices.ContainsFunc(targets, (*Node).durable) {
+			posts = append(posts, n)
+		}
+	}
+	return posts
+}
+
+func (n *Node) targets() (all []*Node) {
+	for _, r := range n.routes {
+		all = append(all, r.targets...)
+	}
+	return all
+}
+
+func (n *Node) durable() bool { return n.Stage != nil && n.Stage.Durable != nil }
+
+// pass sees the events that leave a node for the targets.
+func (k *originKeeper) pass(n *Node, targets []*Node, events []*event.Event) {
+	if n.kind == plugin.KindInput || n.kind == plugin.KindQueue {
+		k.record(n, events)
+	}
+	if slices.ContainsFunc(targets, (*Node).durable) {
+		k.remember(events)
+	}
+}
+
+// record marks the events that have no origin yet. Only an input or a queue may call it, since
+// other vertices share their events.
+func (k *originKeeper) record(n *Node, events []*event.Event) {
+	first := slices.IndexFunc(events, func(e *event.Event) bool { return k.originOf(e) == nil })
+	if first < 0 || !k.admits(len(events)-first) {
+		return
+	}
+	start := k.startOf(n)
+	var scratch []byte
+	for _, e := range events[first:] {
+		if k.originOf(e) != nil || k.held.Load() > maxRecordedBytes {
+			continue
+		}
+		scratch = eventops.AppendBinary(scratch[:0], e)
+		var origin *Origin
+		if n.durable() {
+			origin = k.recall(scratch)
+		}
+		if origin == nil {
+			origin = &Origin{Record: bytes.Clone(scratch), node: start}
+		}
+		size := int64(len(origin.Record) + originBytes)
+		k.held.Add(size)
+		eventops.Mark(e, origin, func(int, error) { k.held.Add(-size) })
+	}
+}
+
+// admits reports whether so many events are to be recorded now.
+func (k *originKeeper) admits(count int) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	now := monitor.Clock()
+	k.allowed = min(k.allowed+(now-k.filled).Seconds()*steadyRecords, steadyRecords)
+	k.filled = now
+	switch {
+	case k.allowed > 0:
+		k.allowed -= float64(count)
+	case int64(now) < k.due.Load():
+		k.skipped.Store(int64(now))
+		return false
+	}
+	return true
+}
+
+// startOf returns the earliest vertex that an event leaving n is known to have left as it is now.
+// That is n, unless it is a queue that only one input feeds.
+func (k *originKeeper) startOf(n *Node) *Node {
+	if n.kind == plugin.KindInput || n.Remote() {
+		return n
+	}
+	var feeders []*Node
+	for _, m := range k.pipeline.Nodes[:n.index] {
+		if slices.ContainsFunc(m.routes, func(way route) bool { return slices.Contains(way.targets, n) }) {
+			feeders = append(feeders, m)
+		}
+	}
+	if len(feeders) == 1 && feeders[0].kind == plugin.KindInput {
+		return feeders[0]
+	}
+	return n
+}
+
+// remember keeps the origins of events that are about to be stored.
+func (k *originKeeper) remember(events []*event.Event) {
+	var scratch []byte
+	for _, e := range events {
+		origin := k.originOf(e)
+		if origin == nil {
+			continue
+		}
+		scratch = eventops.AppendBinary(scratch[:0], e)
+		k.mu.Lock()
+		if k.storedBytes > maxRecordedBytes/2 {
+			k.stored, k.older, k.storedBytes = map[uint64]*Origin{}, k.stored, 0
+		}
+		k.stored[maphash.Bytes(k.seed, scratch)] = origin
+		k.storedBytes += len(origin.Record) + originBytes
+		k.mu.Unlock()
+	}
+}
+
+// recall returns the origin of an event that was stored, or nil.
+func (k *originKeeper) recall(record []byte) *Origin {
+	hash := maphash.Bytes(k.seed, record)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if origin := k.stored[hash]; origin != nil {
+		return origin
+	}
+	return k.older[hash]
+}
+
+// originOf returns the event's origin in this pipeline, or nil. One that came over a link may
+// still have the mark of the pipeline before.
+func (k *originKeeper) originOf(e *event.Event) *Origin {
+	origin, _ := eventops.MarkOf(e).(*Origin)
+	nodes := k.pipeline.Nodes
+	if origin == nil || origin.node.index >= len(nodes) || nodes[origin.node.index] != origin.node {
+		return nil
+	}
+	return origin
+}
+
+// prefer returns the events to take samples from: those whose input is known. It settles for the
+// others when no more could have been recorded for a second.
+func (k *originKeeper) prefer(events []*event.Event, now time.Duration) []*event.Event {
+	if now-time.Duration(k.skipped.Load()) >= time.Second {
+		return events
+	}
+	return those(events, func(e *event.Event) bool {
+		origin := k.originOf(e)
+		return origin != nil && origin.node.kind == plugin.KindInput
+	})
+}
