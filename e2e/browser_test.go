@@ -70,7 +70,7 @@ func (p *page) await(script string) string {
 		}
 		if time.Now().After(deadline) {
 			shown, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string]("document.body.innerText"))
-			p.t.Fatalf("gave up waiting for %s (%v). The page says:\n%s\nThe log says:\n%s", script, err, shown, p.log())
+			p.t.Fatalf("gave up waiting for %s (%v). The page says:\n%.3000s\nThe log says:\n%s", script, err, shown, p.log())
 		}
 	}
 }
@@ -110,4 +110,27 @@ func (p *page) choose(label, value string) {
 		if (!list || (list.value = %q) !== list.value) return "";
 		list.dispatchEvent(new Event("change"));
 		return "done"`, label, value))
+}
+
+// visit follows a link to another place of the page.
+func (p *page) visit(place string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf(`return location.hash = %q`, place))
+}
+
+func (p *page) back() {
+	p.t.Helper()
+	p.await(`history.back(); return "done"`)
+}
+
+// at waits until the address holds the text.
+func (p *page) at(text string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf(`return location.hash.includes(%q) && "there"`, text))
+}
+
+// title waits until the tab's title holds the text.
+func (p *page) title(text string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf(`return document.title.includes(%q) && "there"`, text))
 }

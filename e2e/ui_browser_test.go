@@ -27,6 +27,14 @@ func TestUIInABrowser(t *testing.T) {
 		"dead letters fill up":              deadLettersFillUp,
 		"a trace calls out only on request": traceCallsOutOnRequest,
 		"build, export and run":             buildAndExport, "a large graph, and a reload": largeGraph,
+		"addresses, history and search":              addressesAndHistory,
+		"the engine freezes and dies":                engineFreezesAndDies,
+		"seven tabs tap":                             sevenTabsTap,
+		"a tap filters, copies and outlasts reloads": tapFiltersAndCopies,
+		"trace a tapped event":                       traceATappedEvent,
+		"a slow trace is cancelled":                  slowTraceIsCancelled,
+		"a broken pipeline shows everywhere":         brokenPipelineShowsEverywhere,
+		"a slow shard beyond a link":                 slowShardBeyondALink,
 	} {
 		t.Run(name, func(t *testing.T) { test(browser, t) })
 	}

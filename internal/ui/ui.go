@@ -41,13 +41,15 @@ type Config struct {
 type UI struct {
 	Config
 	// One of these is held while a request's body is worked on, which bounds what browsers cost.
-	// Layouts have their own, so that a slow trace does not keep graphs from being drawn.
-	drawing, working chan struct{}
+	// Each kind of work has its own, so that a slow trace holds up nothing else.
+	drawing, working, tracing, trying chan struct{}
+	viewers                           viewers
 }
 
 // New returns a UI, and does no work.
 func New(c Config) *UI {
-	return &UI{Config: c, drawing: make(chan struct{}, 1), working: make(chan struct{}, 1)}
+	turns := func(n int) chan struct{} { return make(chan struct{}, n) }
+	return &UI{Config: c, drawing: turns(1), working: turns(1), tracing: turns(16), trying: turns(4)}
 }
 
 const (
@@ -109,12 +111,14 @@ func (u *UI) call(name string, q request) (any, error) {
 	}{
 		"GET live":     {u.live, false},
 		"GET graph":    {u.graph, false},
+		"GET search":   {u.search, false},
+		"GET tap":      {u.tap, true},
 		"GET plugins":  {u.plugins, false},
 		"GET syntaxes": {syntaxes, false},
 		"POST layout":  {posted(u.drawing, arrange), false},
-		"POST trace":   {posted(u.working, u.trace), true},
+		"POST trace":   {posted(u.tracing, u.trace), true},
 		"POST parse":   {posted(u.working, u.parse), true},
-		"POST try":     {posted(u.working, u.try), true},
+		"POST try":     {posted(u.trying, u.try), true},
 		"POST export":  {posted(u.working, u.export), true},
 	}[q.Method+" "+name]
 	switch {

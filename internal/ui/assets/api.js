@@ -7,33 +7,48 @@ export class Refusal extends Error {
   }
 }
 
+/** How long a GET may take, in milliseconds. */
+const patience = 20_000;
+
 /**
- * Fetches from the server, and throws a Refusal if it refuses.
- * @param {string} path @param {Record<string, string>} query @param {RequestInit} init
+ * Calls a route, and returns the text of its answer. It throws a Refusal if the server refuses, and an
+ * error in plain words if no answer comes.
+ * @param {string} name @param {Record<string, string>} query @param {RequestInit} init
  */
-export async function request(path, query, init) {
+async function request(name, query, init) {
   // The page's own address may hold a user and password, which fetch does not take.
-  const response = await fetch(new URL(`${path}?${new URLSearchParams(query)}`, location.origin + location.pathname), init);
-  if (response.ok) return response;
-  const body = await response.json().catch(() => null);
-  throw new Refusal(response.status, body?.error?.message ?? response.statusText);
+  const address = new URL(`api/${name}?${new URLSearchParams(query)}`, location.origin + location.pathname);
+  let response, text;
+  try {
+    response = await fetch(address, init);
+    text = await response.text();
+  } catch (cause) {
+    throw new Error("Sluice does not answer. It may have stopped, or the network may be down.", { cause });
+  }
+  if (response.ok) return text;
+  const ours = response.headers.get("Content-Type")?.startsWith("application/json");
+  const message = ours && JSON.parse(text).error?.message;
+  throw new Refusal(response.status, message || `the answer was ${response.status} ${response.statusText}`.trim());
 }
 
-/** Parses JSON. Where the browser can, integers too large for a number keep their digits. @param {string} text */
+/** Parses JSON. Where the browser can, numbers such as 1.0 and very long ones keep their spelling. @param {string} text */
 export function parseExactly(text) {
   const raw = /** @type {{rawJSON?: (text: string) => unknown}} */ (JSON).rawJSON;
-  if (!raw || !/\d{16}/.test(text)) return JSON.parse(text);
-  return JSON.parse(text, (_, value, /** @type {{source: string} | undefined} */ context = undefined) =>
-    context && Number.isInteger(value) && !Number.isSafeInteger(value) ? raw(context.source) : value);
+  if (!raw) return JSON.parse(text);
+  return JSON.parse(text, (_, value, /** @type {{source: string} | undefined} */ context = undefined) => {
+    const respelled = context && typeof value === "number" && context.source !== String(value) && context.source !== "-0";
+    return respelled ? raw(context.source) : value;
+  });
 }
 
-/** @param {string} name @param {Record<string, string>} [query] */
-export async function get(name, query = {}) {
-  return (await request(`api/${name}`, query, { signal: AbortSignal.timeout(20_000) })).json();
+/** @param {string} name @param {Record<string, string>} [query] @param {AbortSignal} [signal] */
+export async function get(name, query = {}, signal = undefined) {
+  const timeout = AbortSignal.timeout(patience);
+  return JSON.parse(await request(name, query, { signal: signal ? AbortSignal.any([signal, timeout]) : timeout }));
 }
 
-/** @param {string} name @param {unknown} body @param {string} [pipeline] */
-export async function post(name, body, pipeline = "") {
-  const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  return parseExactly(await (await request(`api/${name}`, { pipeline }, init)).text());
+/** @param {string} name @param {unknown} body @param {string} [pipeline] @param {AbortSignal} [signal] */
+export async function post(name, body, pipeline = "", signal = undefined) {
+  const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal };
+  return parseExactly(await request(name, { pipeline }, init));
 }

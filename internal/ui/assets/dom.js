@@ -94,6 +94,28 @@ export function button(label, click, attributes = {}) {
   return h("button", { type: "button", click, ...attributes }, label);
 }
 
+/** A button that copies a text, and says so. @param {string} label @param {() => string} text */
+export function copyButton(label, text) {
+  const made = button(label, async () => {
+    write(made, (await copy(text(), made)) ? "Copied" : "The browser refused");
+    setTimeout(() => write(made, label), 2000);
+  }, { "aria-live": "polite" });
+  return made;
+}
+
+/** @param {string} text @param {HTMLElement} beside Where the focus is. */
+async function copy(text, beside) {
+  if (isSecureContext) return navigator.clipboard.writeText(text).then(() => true, () => false);
+  // A page that came from another machine without TLS has only the older way.
+  const field = h("textarea", {}, text);
+  beside.after(field);
+  field.select();
+  const copied = document.execCommand("copy");
+  field.remove();
+  beside.focus();
+  return copied;
+}
+
 /** @param {string} name @param {string} label @param {() => unknown} click */
 export function iconButton(name, label, click) {
   return h("button", { type: "button", class: "square", title: label, "aria-label": label, click }, icon(name));

@@ -22,8 +22,20 @@ export function duration(seconds) {
   return `${Math.round(seconds * 1e9)} ns`;
 }
 
+/** A duration that fits in the corner of a box. @param {number} seconds */
+export const brief = (seconds) => duration(seconds).replace(" ", "");
+
 /** @param {number} n @param {string} one @param {string} [many] */
 export const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
+
+/** A place in a config, without the file's folder. @param {string} file @param {number} line */
+export const fileLine = (file, line) => `${file.split(/[\\/]/).pop()}:${line}`;
+
+/** A sentence from the server, in which backticks set code apart. @param {string} text */
+export const prose = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
+
+/** The time of day. @param {number} seconds Since 1970. */
+export const clock = (seconds) => new Date(seconds * 1000).toLocaleTimeString("en-GB");
 
 /** @param {string} condition */
 export const armLabel = (condition) => (condition === "__ELSE__" ? "else" : condition.replace(/\s+/g, " "));

@@ -1,38 +1,65 @@
+/** @import { Pipeline } from "./types.js" */
 import { h, iconButton, marks, options, patch, pill } from "./dom.js";
 import { Editor } from "./editor/editor.js";
 import { Feed, tones } from "./live/feed.js";
 import { LiveView } from "./live/view.js";
-import { go, here, href, keep, recall } from "./place.js";
+import { go, here, href, keep, recall, views } from "./place.js";
 
 const feed = new Feed(render);
 const live = new LiveView(feed);
 const editor = new Editor(feed);
 const tabs = h("nav", { "aria-label": "Views" });
 const state = h("span", { class: "state" });
-const pipelines = h("select", { "aria-label": "Pipeline", change: () => go({ pipeline: pipelines.value, vertex: "" }) });
+/** Whether an arrow key is stepping through the closed list of pipelines. */
+let stepping = false;
+const pipelines = h("select", {
+  "aria-label": "Pipeline",
+  keydown: (event) => (stepping = event.key.startsWith("Arrow")),
+  keyup: () => (stepping = false),
+  change: () => go({ pipeline: pipelines.value, vertex: "" }, stepping),
+});
 const theme = document.documentElement.dataset;
 
 function switchTheme() {
   const dark = theme.theme ? theme.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  keep("localStorage", "theme", (theme.theme = dark ? "light" : "dark"));
+  theme.theme = dark ? "light" : "dark";
+  keep("localStorage", "theme", theme.theme);
+}
+
+/** @param {Pipeline} pipeline */
+function pipelineLabel({ id, state, status }) {
+  if (feed.error || (state === "running" && status === "green")) return id;
+  return `${id}  ${marks[tones[status]]}${state === "running" ? status : state}`;
+}
+
+/** @param {string} current */
+function renderPipelines(current) {
+  /** @type {[string, string][]} */
+  const choices = feed.pipelines.map((pipeline) => [pipeline.id, pipelineLabel(pipeline)]);
+  if (feed.missing) choices.push([feed.missing, `${feed.missing} (gone)`]);
+  patch(pipelines, options(choices, current));
+  if (pipelines.value !== current) pipelines.value = current;
+  pipelines.hidden = !choices.length;
+}
+
+/** Shows the colour of the whole process in the header and the title, whichever pipeline is on show. @param {string} current */
+function renderState(current) {
+  const status = feed.node?.status;
+  const tone = feed.error ? "bad" : status ? tones[status] : "";
+  const word = feed.error ? "no answer" : status;
+  const worst = feed.node?.problems[0];
+  const place = href({ view: "graph", pipeline: worst?.pipeline ?? current, vertex: "" });
+  patch(state, word && h("a", { href: place, title: "The health of the whole process" }, pill(tone, `Sluice: ${word}`)));
+  const parts = [tone !== "good" && word, current, "Sluice"];
+  document.title = marks[tone] + parts.filter(Boolean).join(" · ");
 }
 
 function render() {
-  const { view } = here();
-  const { reading } = feed;
-  patch(tabs, ["Graph", "Tap", "Trace", "Editor"].map((name) =>
-    h("a", { href: href({ view: name.toLowerCase() }), "aria-current": name.toLowerCase() === view && "page" }, name)));
-  const all = reading?.pipelines ?? [];
-  const current = all.find((p) => p.id === reading?.id);
-  const tone = (/** @type {typeof all[0]} */ p) => (p.state === "running" ? tones[p.status] : p.state === "failed" ? "bad" : "");
-  const word = (/** @type {typeof all[0]} */ p) => (p.state === "running" ? p.status : p.state);
-  patch(pipelines, options(all.map((p) => [p.id, p === current ? p.id : `${p.id}  ${marks[tone(p)]}${word(p)}`]), current?.id ?? ""));
-  if (pipelines.value !== current?.id) pipelines.value = current?.id ?? "";
-  pipelines.hidden = !current;
-  const unwell = all.filter((p) => p !== current && (tone(p) === "bad" || tone(p) === "warn"));
-  patch(state, feed.error ? pill("bad", "no connection") : current && pill(tone(current), word(current)),
-    unwell.slice(0, 3).map((p) => h("a", { href: href({ pipeline: p.id, vertex: "" }) }, pill(tone(p), `${p.id} is ${word(p)}`))));
-  document.title = current ? `${marks[tone(current)]}${current.id} · Sluice` : "Sluice";
+  const { view, pipeline } = here();
+  patch(tabs, views.map((name) =>
+    h("a", { href: href({ view: name }), "aria-current": name === view && "page" }, name[0].toUpperCase() + name.slice(1))));
+  renderPipelines(pipeline);
+  renderState(pipeline);
   editor.root.hidden = view !== "editor";
   live.root.hidden = view === "editor";
   live.render();

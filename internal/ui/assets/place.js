@@ -2,11 +2,13 @@
 
 /** @typedef {{view: string, pipeline: string, vertex: string, to: string}} Place */
 
+export const views = ["graph", "tap", "trace", "editor"];
+
 /** @returns {Place} */
 export function here() {
   const query = new URLSearchParams(location.hash.slice(1));
   const part = (/** @type {string} */ name) => query.get(name) ?? "";
-  return { view: part("view") || "graph", pipeline: part("pipeline"), vertex: part("vertex"), to: part("to") };
+  return { view: views.includes(part("view")) ? part("view") : "graph", pipeline: part("pipeline"), vertex: part("vertex"), to: part("to") };
 }
 
 /** The address of the present place with some changes. @param {Partial<Place>} changes */
@@ -14,9 +16,10 @@ export function href(changes) {
   return `#${new URLSearchParams(Object.entries({ ...here(), to: "", ...changes }).filter(([, value]) => value))}`;
 }
 
-/** @param {Partial<Place>} changes */
-export function go(changes) {
-  location.hash = href(changes);
+/** @param {Partial<Place>} changes @param {boolean} [passing] Whether it is a step that Back should skip. */
+export function go(changes, passing = false) {
+  if (passing) location.replace(href(changes));
+  else location.hash = href(changes);
 }
 
 /** Reads what was kept, if the browser allows keeping. @param {"localStorage" | "sessionStorage"} store @param {string} key */

@@ -16,15 +16,23 @@
 
 /**
  * @typedef {"green" | "yellow" | "red"} Status
- * @typedef {{id: string, state: string, out: number, failures: number, error: string}} Shard
- * @typedef {{in?: number, out?: number, failed?: number, dropped?: number, busy?: number, edges?: number[], trouble?: string,
+ * @typedef {{latency?: number, inFlight?: number, tuning?: {inFlight: number, batchSize: number, why: string}}} Traffic
+ * @typedef {Traffic & {id: string, state: string, out: number, failures: number, error: string}} Shard
+ * @typedef {Traffic & {in?: number, out?: number, failed?: number, dropped?: number, busy?: number, edges?: number[], trouble?: string,
  *   shards?: Shard[]}} Counters
  * @typedef {{id: string, workers: number, status: Status, reason: string, since: number, backlog: number, blocked: number,
- *   toFull: number, vertex: string, advice: string}} Queue
+ *   toFull: number, pipeline: string, vertex: string, shard: string, advice: string}} Queue
+ * @typedef {{pipeline: string, status: Status, kind: string, vertex: string, shard: string, cause: string, action: string}} Finding
+ * @typedef {{id: string, state: string, status: Status}} Pipeline
  * @typedef {{at: number, in: number, out: number, busy: number, backlog: number}} Moment
- * @typedef {{pipelines: {id: string, state: string, status: Status}[], id: string, instance: string, at: number, failure: string,
- *   reloadError?: string, deadLetters?: {status: Status, cause: string, action: string},
+ * @typedef {{pipelines: Pipeline[], node: {status: Status, problems: Finding[]}, id: string, instance: string, at: number, reloadError?: string,
  *   vertices: Record<string, Counters>, queues: Queue[], history: {vertex: string, points: Moment[]}}} Reading
+ */
+
+/**
+ * @typedef {{pipeline?: string, vertex: string, component: string, file?: string, line?: number, text: string}} Hit
+ * @typedef {{from: string, to: string, record: string}} Origin
+ * @typedef {{from: string, to: string, at: number, event: string, origin: Origin}} Sample
  */
 
 /**
@@ -32,8 +40,8 @@
  *   matched: string, rest: string}} Miss
  * @typedef {{vertex: string, component: string, nanos: number, changes?: {field: string, before?: unknown, after?: unknown}[],
  *   arm?: number, condition?: string, to?: string[], emitted?: number, dropped?: boolean, failed?: boolean, error?: string,
- *   skipped?: string, withheld?: boolean, misses?: Miss[]}} Step
- * @typedef {{line: string, path: string[] | null, steps: Step[] | null, outputs: {vertex: string, event: unknown}[] | null,
+ *   skipped?: string, withheld?: boolean, misses?: Miss[], pipeline?: string}} Step
+ * @typedef {{line: string, path: string[] | null, steps: Step[] | null, outputs: {pipeline?: string, vertex: string, event: unknown}[] | null,
  *   error?: string}} Result
  */
 

@@ -1,13 +1,14 @@
 /** @import { Drawing, Point } from "../types.js" */
 /** @import { Wire } from "./fold.js" */
 /** @import { Member, Model } from "./model.js" */
+/** @import { Finder } from "./search.js" */
 /** @import { BoxLook, WireLook } from "./shapes.js" */
 /** @import { Area } from "./viewport.js" */
-import { post } from "../api.js";
+import { post, Refusal } from "../api.js";
 import { button, errorBox, fill, h, iconButton, set, svg, typing } from "../dom.js";
 import { Folds, membersOf } from "./fold.js";
 import { flatten } from "./model.js";
-import { searchBox } from "./search.js";
+import { graphFinder, searchBox } from "./search.js";
 import { Box, boxSize, curve, Line } from "./shapes.js";
 import { follow, Viewport } from "./viewport.js";
 
@@ -15,9 +16,10 @@ import { follow, Viewport } from "./viewport.js";
  * @typedef {object} Owner What a canvas shows, and whom it tells.
  * @property {(members: Member[]) => BoxLook} box The look of a vertex, or of a folded group of them.
  * @property {(wire: Wire) => WireLook} wire
- * @property {(id: string) => void} select Given "" for no vertex.
+ * @property {(id: string, passing: boolean) => void} select Given "" for no vertex. An arrow key's step is passing.
  * @property {(from: string, to: string) => void} selectEdge
  * @property {(from: string, to: string) => void} [connect] Makes the canvas one for editing.
+ * @property {Finder} [finder] Searches more than the graph on show.
  */
 
 /** A graph to look at: it is laid out by the server, and folds, pans, zooms and takes keys. */
@@ -49,10 +51,8 @@ export class Canvas {
     }, this.world);
     if (!document.getElementById("head")) document.body.append(svg("svg", { class: "definitions", "aria-hidden": "true" }, head));
     this.viewport = new Viewport(this.surface, this.world, () => this.attach());
-    const search = searchBox(() => this.folds.model.members.values(), (id) => {
-      this.choose(id);
-      setTimeout(() => this.surface.focus());
-    });
+    const finder = owner.finder ?? graphFinder(() => this.folds.model.members.values(), (id) => this.choose(id));
+    const search = searchBox(finder, () => this.surface.focus());
     this.foldButton = button("Fold", () => this.fold(), { title: "Fold the group round the selection (F)" });
     this.foldButtons = h("div", { class: "joined" }, this.foldButton,
       button("Fold all", () => this.refold(() => this.folds.foldAll())), button("Unfold all", () => this.refold(() => this.folds.folded.clear())));
@@ -84,9 +84,17 @@ export class Canvas {
     const lines = wires.map((wire) => new Line(wire, !this.owner.connect));
     const index = new Map(parts.map((part, i) => [part.id, i]));
     const edges = lines.map(({ wire, size }) => ({ from: index.get(wire.from), to: index.get(wire.to), ...size }));
-    /** @type {Drawing | void} */
-    const drawing = await post("layout", { boxes: parts.map(() => boxSize), edges }).catch((error) => fill(this.failure, errorBox(error)));
-    if (!drawing || turn !== this.turn) return;
+    /** @type {Drawing} */
+    let drawing;
+    try {
+      drawing = await post("layout", { boxes: parts.map(() => boxSize), edges });
+    } catch (error) {
+      if (turn !== this.turn) return;
+      fill(this.failure, errorBox(error));
+      if (!(error instanceof Refusal)) setTimeout(() => turn === this.turn && this.draw(focus), 2000);
+      return;
+    }
+    if (turn !== this.turn) return;
     boxes.forEach((box, i) => {
       box.place(drawing.boxes[i]);
       box.element.id = `box-${this.owner.connect ? "draft" : "live"}-${i}`;
@@ -150,10 +158,10 @@ export class Canvas {
     if (ids.filter((id) => this.folds.reveal(id)).length) this.draw(focus);
   }
 
-  /** Selects for the user. @param {string} id */
-  choose(id) {
+  /** Selects for the user. @param {string} id @param {boolean} [passing] */
+  choose(id, passing = false) {
     this.select(id);
-    if (!this.folds.groups.has(id)) this.owner.select(id);
+    if (!this.folds.groups.has(id)) this.owner.select(id, passing);
   }
 
   /** Selects a vertex, or unfolds a group. @param {Box} box */
@@ -207,7 +215,7 @@ export class Canvas {
     const { viewport } = this;
     const box = this.boxes.get(this.cursor);
     const arrow = (/** @type {number} */ dx, /** @type {number} */ dy) => () =>
-      (event.shiftKey ? viewport.moveTo(viewport.x - dx * 120, viewport.y - dy * 120) : this.choose(this.neighbour(dx, dy)?.part.id ?? this.cursor));
+      (event.shiftKey ? viewport.moveTo(viewport.x - dx * 120, viewport.y - dy * 120) : this.choose(this.neighbour(dx, dy)?.part.id ?? this.cursor, true));
     const action = {
       ArrowUp: arrow(0, -1), ArrowDown: arrow(0, 1), ArrowLeft: arrow(-1, 0), ArrowRight: arrow(1, 0),
       "+": () => viewport.zoom(1.3), "=": () => viewport.zoom(1.3), "-": () => viewport.zoom(1 / 1.3), 0: () => viewport.fit(),

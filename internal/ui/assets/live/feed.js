@@ -1,7 +1,7 @@
-/** @import { Counters, Graph, Reading, Shard } from "../types.js" */
+/** @import { Counters, Graph, Pipeline, Reading, Shard } from "../types.js" */
 import { get, Refusal } from "../api.js";
 import { flatten } from "../graph/model.js";
-import { go, here } from "../place.js";
+import { here, href } from "../place.js";
 
 /**
  * @typedef {object} Rates One vertex or shard over the last seconds.
@@ -20,6 +20,8 @@ export const tones = /** @type {const} */ ({ green: "good", yellow: "warn", red:
 
 /** The seconds over which rates are taken. */
 const span = 5;
+/** The milliseconds that a poll may wait before the page says that Sluice does not answer. */
+const patience = 2500;
 
 /** Polls the pipeline that the address names, and follows it across reloads and restarts. */
 export class Feed {
@@ -34,10 +36,18 @@ export class Feed {
   rates = new Map();
   /** The greatest rate on any edge. */
   peak = 0;
-  /** Why the latest poll failed, or "". */
+  /** @type {Pipeline[]} */
+  pipelines = [];
+  /** The health of the whole process. @type {Reading["node"] | undefined} */
+  node;
+  /** The pipeline that the address names, if there is none such. */
+  missing = "";
+  /** Why the latest poll failed or is overdue, or "". */
   error = "";
   timer = 0;
-  turn = 0;
+  /** Runs from the first poll that has had no answer. */
+  watchdog = 0;
+  polling = new AbortController();
 
   /** @param {() => void} changed */
   constructor(changed) {
@@ -45,26 +55,53 @@ export class Feed {
     document.addEventListener("visibilitychange", () => this.poll());
   }
 
-  /** Reads now, and then each second while the page can be seen. */
+  /** Reads now, and then each second. A tab out of sight goes on, for the sake of its title. */
   async poll() {
     clearTimeout(this.timer);
-    const turn = ++this.turn;
-    const { pipeline, vertex } = here();
+    this.polling.abort();
+    this.polling = new AbortController();
+    const { signal } = this.polling;
+    this.watchdog ||= setTimeout(() => this.overdue(), patience);
     try {
-      /** @type {Reading} */
-      const reading = await get("live", { pipeline, vertex });
-      /** @type {Graph} */
-      const graph = reading.instance === this.graph?.instance ? this.graph : await get("graph", { pipeline: reading.id });
-      if (turn !== this.turn) return;
-      if (graph.instance === reading.instance) this.take(graph, reading); // or else it was reloaded between the two
+      await this.read(signal);
       this.error = "";
     } catch (error) {
-      if (turn !== this.turn) return;
-      if (error instanceof Refusal && error.status === 404) go({ pipeline: "", vertex: "" });
-      this.error = error instanceof Refusal ? `Sluice says: ${error.message}.` : "Sluice does not answer.";
+      if (signal.aborted) return;
+      this.error = error instanceof Refusal ? `Sluice is not ready: ${error.message}.` : "Sluice does not answer. It may have stopped.";
     }
-    if (!document.hidden) this.timer = setTimeout(() => this.poll(), this.earlier.length === 1 ? 400 : 1000);
+    this.answered();
+    this.timer = setTimeout(() => this.poll(), this.earlier.length === 1 ? 400 : 1000);
     this.changed();
+  }
+
+  overdue() {
+    this.error ||= "Sluice does not answer. It may be frozen.";
+    this.changed();
+  }
+
+  answered() {
+    clearTimeout(this.watchdog);
+    this.watchdog = 0;
+  }
+
+  /** @param {AbortSignal} signal */
+  async read(signal) {
+    const { pipeline, vertex } = here();
+    /** @type {Reading} */
+    const reading = await get("live", { pipeline, vertex }, signal).catch((error) => {
+      if (error instanceof Refusal && error.status === 404) return get("live", {}, signal); // for the other pipelines
+      throw error;
+    });
+    const gone = pipeline !== "" && pipeline !== reading.id;
+    /** @type {Graph | undefined} */
+    const graph = gone || reading.instance === this.graph?.instance ? this.graph : await get("graph", { pipeline: reading.id }, signal);
+    signal.throwIfAborted();
+    this.pipelines = reading.pipelines;
+    this.node = reading.node;
+    this.missing = gone ? pipeline : "";
+    if (gone) this.reading = undefined;
+    else if (graph?.instance === reading.instance) this.take(graph, reading); // or else it was reloaded between the two
+    if (!here().pipeline) history.replaceState(null, "", href({ pipeline: reading.id, to: here().to }));
   }
 
   /** @param {Graph} graph @param {Reading} now */

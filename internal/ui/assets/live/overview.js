@@ -3,8 +3,9 @@
 /** @import { Queue } from "../types.js" */
 /** @import { Feed } from "./feed.js" */
 import { h, pill, section } from "../dom.js";
-import { amount, count, duration, percent } from "../format.js";
+import { amount, count, duration, percent, prose } from "../format.js";
 import { href } from "../place.js";
+import { findingCards, whereIs } from "./alerts.js";
 import { charts } from "./charts.js";
 import { tones } from "./feed.js";
 import { faultOf, severity, spoken } from "./signs.js";
@@ -20,10 +21,12 @@ export function queueCard(queue, now) {
     count(queue.workers, "worker"), `${amount(queue.backlog)} queued`, queue.blocked >= 0.01 && `inputs held ${percent(queue.blocked)} of the time`,
     queue.toFull > 0 && `full in ${duration(queue.toFull)}`, `${queue.status} for ${duration(Math.max(Math.round(now - queue.since), 1))}`,
   ];
+  const cause = whereIs(queue);
+  const pointless = queue.status === "green" || !queue.vertex || cause.address === location.hash;
   return h("article", { class: `verdict ${tones[queue.status]}` },
     h("div", { class: "row" }, vertexLink(queue.id), pill(tones[queue.status], `${queue.status}: ${spoken(queue.reason)}`)),
-    h("p", {}, queue.advice.split("`").map((text, i) => (i % 2 ? h("code", {}, text) : text))),
-    queue.status !== "green" && queue.vertex && h("a", { class: "button", href: href({ vertex: queue.vertex }) }, `Show ${queue.vertex}`),
+    h("p", {}, prose(queue.advice)),
+    !pointless && h("a", { class: "button", href: cause.address }, `Show ${cause.name}`),
     h("small", {}, facts.filter(Boolean).join(" · ")));
 }
 
@@ -37,8 +40,10 @@ export function overview(feed) {
   }).sort((a, b) => severity[b.tone] - severity[a.tone]);
   const hottest = [...rates].filter(([, one]) => one.share > 0).sort(([, a], [, b]) => b.share - a.share).slice(0, mostListed);
   const more = (/** @type {number} */ n) => n > mostListed && h("small", {}, `and ${n - mostListed} more`);
+  const findings = findingCards(feed);
   return [
-    section("Queues", feed.queues().slice(0, mostListed).map((queue) => queueCard(queue, reading.at)), more(reading.queues.length)),
+    reading.queues.length > 0 && section("Queues", feed.queues().slice(0, mostListed).map((queue) => queueCard(queue, reading.at)), more(reading.queues.length)),
+    findings.length > 0 && section("Also in this process", findings.slice(0, mostListed), more(findings.length)),
     section("Where the workers' time goes", !hottest.length && h("p", { class: "soft" }, "They have had no work in the last seconds."),
       hottest.map(([id, { share }]) => h("a", { class: "share", href: href({ vertex: id }) },
         h("span", {}, id, h("small", {}, ` ${model.members.get(id)?.name}`)), h("progress", { value: share, class: share >= 0.25 && "hot" }), h("b", {}, percent(share))))),

@@ -3,8 +3,9 @@
 /** @import { Tone } from "../dom.js" */
 /** @import { Member } from "../graph/model.js" */
 /** @import { BoxLook } from "../graph/shapes.js" */
+/** @import { Queue } from "../types.js" */
 /** @import { Feed } from "./feed.js" */
-import { percent, rate } from "../format.js";
+import { brief, percent, rate } from "../format.js";
 import { tones } from "./feed.js";
 
 /** @typedef {{tone: Tone, badge: string, detail?: string}} Sign */
@@ -14,13 +15,19 @@ export const severity = { "": 0, good: 1, warn: 2, bad: 3 };
 /** @param {string} reason */
 export const spoken = (reason) => reason.replaceAll("_", " ");
 
+/** Whether a queue waits on a vertex or a shard of the pipeline on show. @param {Feed} feed @param {Queue} queue @param {string} id */
+export function waitsOn(feed, { status, pipeline, vertex, shard }, id) {
+  const here = !pipeline || pipeline === feed.reading?.id;
+  return status !== "green" && here && (vertex === id || shard === id);
+}
+
 /** The most pressing thing to say of a vertex. @param {Feed} feed @param {Member} member @returns {Sign | undefined} */
 export function signOf(feed, member) {
   const queues = feed.reading?.queues ?? [];
   const own = queues.find((queue) => queue.id === member.id);
   if (own) return { tone: tones[own.status], badge: spoken(own.reason) };
   const fault = faultOf(feed, member);
-  const held = fault?.tone !== "bad" && queues.find((queue) => queue.vertex === member.id && queue.status !== "green");
+  const held = fault?.tone !== "bad" && queues.find((queue) => waitsOn(feed, queue, member.id));
   return held ? { tone: tones[held.status], badge: "bottleneck" } : fault;
 }
 
@@ -51,5 +58,7 @@ export function lookOf(feed, members) {
     const sign = signOf(feed, member);
     if (sign && (members.length === 1 || severity[sign.tone] > severity[worst?.tone ?? "good"])) worst = sign;
   }
+  const latency = members.length === 1 && feed.rates.get(members[0].id)?.shard?.latency;
+  if (latency) return { figure: brief(latency), ...worst };
   return { heat, figure: heat >= 0.005 ? percent(heat) : "", ...worst };
 }

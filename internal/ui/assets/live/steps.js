@@ -5,13 +5,16 @@
 /** @import { BoxLook } from "../graph/shapes.js" */
 /** @import { Miss, Result, Step } from "../types.js" */
 import { button, errorBox, h, icon, pill } from "../dom.js";
-import { armLabel, count, duration, json } from "../format.js";
+import { armLabel, brief, count, duration, json } from "../format.js";
 import { split } from "../graph/model.js";
 
 const mostSteps = 500, mostChanges = 12;
 
+/** The name of a vertex, with its pipeline if that lies beyond a link. @param {{pipeline?: string, vertex: string}} place */
+const nameOf = ({ pipeline, vertex }) => (pipeline ? `${pipeline} › ${vertex}` : vertex);
+
 /** @param {Miss} miss */
-function missCard(miss) {
+export function missCard(miss) {
   const after = miss.pattern.slice(miss.pattern_matched.length);
   const inner = miss.within?.length ? miss.within : null;
   const stop = () => h("span", { class: "stop", title: "It stopped here" }, "▶");
@@ -33,11 +36,11 @@ function changeList(changes, most) {
   return h("div", { class: "changes" }, rows, folded && h("details", {}, h("summary", {}, `${folded.length} ${most ? "more changes" : "fields"}`), folded));
 }
 
-/** @param {Step} step @param {(id: string) => void} select */
+/** @param {Step} step @param {(id: string, pipeline?: string) => void} select */
 function stepRow(step, select) {
   const { kind, name } = split(step.component);
   return h("li", { class: kind, "data-vertex": step.vertex }, icon(kind),
-    h("div", { class: "row" }, button(step.vertex, () => select(step.vertex), { class: "link" }), h("small", {}, name), h("span", { class: "spacer" }),
+    h("div", { class: "row" }, button(nameOf(step), () => select(step.vertex, step.pipeline), { class: "link" }), h("small", {}, name), h("span", { class: "spacer" }),
       step.failed && pill("bad", "failed"), step.dropped && pill("warn", "dropped"), step.skipped && pill("", "skipped"),
       step.nanos > 0 && h("small", {}, duration(step.nanos / 1e9))),
     step.condition && h("p", {}, "Took ", h("code", {}, armLabel(step.condition))),
@@ -47,33 +50,33 @@ function stepRow(step, select) {
     step.misses?.map(missCard), step.changes && changeList(step.changes, kind === "input" ? 0 : mostChanges));
 }
 
-/** @param {Result} result @param {(id: string) => void} select */
+/** @param {Result} result @param {(id: string, pipeline?: string) => void} select */
 export function stepList(result, select) {
   const [steps, outputs] = [result.steps ?? [], result.outputs ?? []];
   const failed = steps.find((step) => step.failed);
-  const end = [...new Set(outputs.map((output) => output.vertex))].join(", ");
+  const end = [...new Set(outputs.map(nameOf))].join(", ");
   return h("div", { class: "steps" },
     h("div", { class: "row outcome" },
-      failed && pill("bad", `failed in ${failed.vertex}`), end ? pill(failed ? "" : "good", `reached ${end}`) : pill("warn", "reached no output"),
+      failed && pill("bad", `failed in ${nameOf(failed)}`), end ? pill(failed ? "" : "good", `reached ${end}`) : pill("warn", "reached no output"),
       h("small", {}, `${count(steps.length, "step")} in ${duration(steps.reduce((sum, step) => sum + step.nanos, 0) / 1e9)}`)),
     result.error && errorBox(result.error),
     h("ol", {}, steps.slice(0, mostSteps).map((step) => stepRow(step, select))),
     steps.length > mostSteps && h("p", { class: "soft" }, `The last ${steps.length - mostSteps} steps are not shown.`),
-    outputs.slice(0, 20).map((output, i) => h("details", { open: i === 0 }, h("summary", {}, `The event at ${output.vertex}`), json(output.event))));
+    outputs.slice(0, 20).map((output, i) => h("details", { open: i === 0 }, h("summary", {}, `The event at ${nameOf(output)}`), json(output.event))));
 }
 
 /** Lights up the way of a result. */
 export class Route {
   /** @param {Result} result */
   constructor(result) {
-    this.steps = Map.groupBy(result.steps ?? [], (step) => step.vertex);
+    this.steps = Map.groupBy((result.steps ?? []).filter((step) => !step.pipeline), (step) => step.vertex);
   }
 
   /** @param {Member[]} members @returns {BoxLook} */
   box(members) {
     const steps = members.flatMap((member) => this.steps.get(member.id) ?? []);
     const nanos = steps.reduce((sum, step) => sum + step.nanos, 0);
-    const look = { lit: steps.length > 0, dim: !steps.length, figure: nanos ? duration(nanos / 1e9).replace(/\.\d+| /g, "") : "" };
+    const look = { lit: steps.length > 0, dim: !steps.length, figure: nanos ? brief(nanos / 1e9) : "" };
     if (steps.some((step) => step.failed)) return { ...look, tone: "bad", badge: "failed" };
     if (steps.some((step) => step.dropped)) return { ...look, tone: "warn", badge: "dropped" };
     return { ...look, badge: steps.some((step) => step.skipped) ? "skipped" : "" };

@@ -1,11 +1,11 @@
 /** @import { Wire } from "../graph/fold.js" */
 /** @import { Feed } from "./feed.js" */
-import { post } from "../api.js";
+import { get, post } from "../api.js";
 import { h, patch, set } from "../dom.js";
 import { rate } from "../format.js";
 import { Canvas } from "../graph/canvas.js";
 import { go, here } from "../place.js";
-import { tones } from "./feed.js";
+import { banners, missingPipeline, missingVertex } from "./alerts.js";
 import { inspector } from "./inspector.js";
 import { overview } from "./overview.js";
 import { lookOf } from "./signs.js";
@@ -19,6 +19,7 @@ export class LiveView {
   /** The address as of the latest render. */
   place = here();
   alerts = h("div", { class: "alerts", role: "status" });
+  missing = h("div", { class: "missing" });
   numbers = h("div", { class: "numbers" });
 
   /** @param {Feed} feed */
@@ -27,27 +28,34 @@ export class LiveView {
     this.canvas = new Canvas({
       box: (members) => this.route()?.box(members) ?? lookOf(feed, members),
       wire: (wire) => this.wireLook(wire),
-      select: (vertex) => go({ vertex }),
+      select: (vertex, passing) => go({ vertex }, passing),
+      finder: {
+        prompt: "Search all pipelines",
+        find: (text, signal) => get("search", { text, pipeline: here().pipeline }, signal),
+        open: ({ pipeline, vertex }) => {
+          if (pipeline === here().pipeline) this.canvas.select(vertex); // which the address may name already
+          go({ pipeline, vertex });
+        },
+      },
       selectEdge: (vertex, to) => go(feed.model.members.get(to)?.parent ? { vertex: to } : { view: "tap", vertex, to }),
     });
     this.trace = new TracePanel("Trace", "Runs a copy of the filters. No input or output is touched, and no other system is changed.", {
-      run: async (samples) => (await post("trace", samples, feed.reading?.id)).results ?? [],
-      select: (vertex) => go({ vertex }),
+      run: async (samples, signal) => (await post("trace", samples, here().pipeline, signal)).results ?? [],
+      select: (vertex, pipeline) => go(pipeline ? { view: "graph", pipeline, vertex } : { vertex }),
       shown: (result) => {
         // Unfolding a long way would bury it, so that only shows where it went wrong.
-        const steps = result?.steps ?? [];
+        const steps = result?.steps?.filter((step) => !step.pipeline) ?? [];
         const odd = steps.filter((step) => step.failed || step.dropped);
         this.canvas.reveal((steps.length > 40 ? odd : steps).map((step) => step.vertex), (odd[0] ?? steps[steps.length >> 1])?.vertex);
         this.canvas.paint();
       },
     });
-    this.tap = new TapPanel((line) => {
-      this.trace.text.value = line;
-      this.trace.run();
+    this.tap = new TapPanel((sample) => {
+      this.trace.follow(sample, feed.model.members.get(sample.origin.from)?.kind === "input");
       go({ view: "trace", vertex: "" });
     });
     this.side = h("aside", { "aria-label": "Details" }, this.numbers, this.tap.root, this.trace.root);
-    this.root = h("main", { class: "live" }, h("div", { class: "stage" }, this.alerts, this.canvas.root), this.side);
+    this.root = h("main", { class: "live" }, h("div", { class: "stage" }, this.alerts, this.missing, this.canvas.root), this.side);
   }
 
   route() {
@@ -64,37 +72,41 @@ export class LiveView {
   }
 
   render() {
-    const { feed, canvas, drawn } = this;
-    const { view, vertex, to } = (this.place = here());
-    const { reading, model } = feed;
-    const member = model.members.get(vertex);
-    const tapped = view === "tap" && member ? (member.parent ?? member).id : "";
-    this.tap.follow({ pipeline: reading?.id ?? "", vertex: tapped, to }, reading?.instance ?? "");
+    const { feed } = this;
+    this.place = here();
+    const { view, pipeline, vertex, to } = this.place;
+    // Just after the address has changed, the reading is still that of the pipeline before.
+    const current = feed.reading?.id === pipeline;
+    const member = current ? feed.model.members.get(vertex) : undefined;
+    this.tap.follow({ pipeline, vertex: member?.parent?.id ?? vertex, to }, view === "tap" && current);
     if (view === "editor") return;
     set(this.root, "data-view", view);
     this.root.classList.toggle("stale", !!feed.error);
-    this.tap.root.hidden = view !== "tap";
     this.trace.root.hidden = view !== "trace";
-    this.numbers.hidden = view === "tap" || view === "trace";
-    const failures = [
-      feed.error && `${feed.error} ${reading ? "The numbers are the last that came. " : ""}This page keeps trying.`,
-      reading?.failure && `The pipeline has stopped: ${reading.failure}`,
-      reading?.reloadError && `The latest reload failed, so this is the config from before it: ${reading.reloadError}`,
-    ].map((text) => text && h("p", { class: "notice bad" }, text));
-    const letters = reading?.deadLetters;
-    const advice = letters && `Dead letters: ${letters.cause}. To clear it, ${letters.action}.`;
-    patch(this.alerts, [...failures, letters && h("p", { class: `notice ${tones[letters.status]}` }, advice)]);
-    if (!reading) return;
-    if (drawn.instance !== reading.instance) {
+    this.numbers.hidden = view !== "graph";
+    this.missing.hidden = !feed.missing;
+    this.canvas.root.hidden = this.side.hidden = !feed.reading;
+    patch(this.missing, feed.missing ? missingPipeline(feed) : []);
+    patch(this.alerts, banners(feed), current && vertex && !member && missingVertex(vertex));
+    if (!current) return;
+    this.renderGraph(member?.id ?? "");
+    if (view === "graph") patch(this.numbers, member ? inspector(feed, member) : overview(feed));
+  }
+
+  /** @param {string} vertex */
+  renderGraph(vertex) {
+    const { canvas, drawn, feed: { model, graph } } = this;
+    const { pipeline } = this.place;
+    const instance = graph?.instance ?? "";
+    if (drawn.instance !== instance) {
       canvas.cursor = vertex;
-      canvas.show(model, drawn.pipeline === reading.id && model.members.size < 2 * canvas.folds.model.members.size);
+      canvas.show(model, drawn.pipeline === pipeline && model.members.size < 2 * canvas.folds.model.members.size);
       this.trace.clear();
       this.trace.setInputs([...model.members.values()].filter((one) => one.kind === "input").map((one) => one.id));
     } else if (drawn.vertex !== vertex) {
       canvas.select(vertex);
       if (!this.numbers.hidden) this.side.scrollTop = 0;
     } else canvas.paint();
-    this.drawn = { pipeline: reading.id, instance: reading.instance, vertex };
-    if (!this.numbers.hidden) patch(this.numbers, member ? inspector(feed, member) : overview(feed));
+    this.drawn = { pipeline, instance, vertex };
   }
 }
