@@ -104,6 +104,14 @@ func TestSplitEventsFindTheirOwnPartners(t *testing.T) {
 	want(t, r, "=2 ~1 -1 +0 [upper]:1")
 }
 
+func TestEventsWhoseTextDiffersArePairedByTheRest(t *testing.T) {
+	j := filtering(`dissect { mapping => { message => "%{id} %{who}" } }`, "1 Zo\u00eb")
+	r := against(t, j, `{`+then+`,"message":"1 Zoe\u0308","id":"1","who":"Zoe\u0308"}`)
+	if want(t, r, "=0 ~1 -0 +0 [message]:1 [who]:1"); !strings.Contains(r.Describe(false), "accents are encoded differently") {
+		t.Error(r.Describe(false))
+	}
+}
+
 func TestIdenticalLinesAreAllPaired(t *testing.T) {
 	r := against(t, filtering("", slices.Repeat([]string{"x"}, 500)...), slices.Repeat([]string{`{` + then + `,"message":"x","a":1}`}, 500)...)
 	want(t, r, "=0 ~500 -0 +0 [a]:500")

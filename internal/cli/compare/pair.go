@@ -121,7 +121,7 @@ func findOffers(got, want []*record, frequency map[uint64]int) (offers []offer) 
 		place := i * len(want) / len(got)
 		for _, j := range nearest(lists, place) {
 			fields, agreeing := r.differences(want[j])
-			if len(fields) == 1 || len(fields) < agreeing || r.sharesIdentity(want[j], frequency) {
+			if len(fields) == 1 || len(fields) < agreeing || r.sharesIdentity(want[j], frequency, len(fields) == agreeing) {
 				offers = append(offers, offer{r, want[j], len(fields), max(j-place, place-j)})
 			}
 		}
@@ -147,8 +147,9 @@ func nearest(lists [][]int, place int) (found []int) {
 }
 
 // sharesIdentity reports whether two events have a value in common that shows them to be of one
-// line, such as its text, however much else differs.
-func (r *record) sharesIdentity(want *record, frequency map[uint64]int) bool {
+// line, such as its text, however much else differs. Where half of their fields agree, any text
+// will do that no other event has.
+func (r *record) sharesIdentity(want *record, frequency map[uint64]int, half bool) bool {
 	fields := parse(r.text)
 	return slices.ContainsFunc(r.leaves, func(l leaf) bool {
 		if r.mask.has(l.field) || l.field == l.timestamp || !slices.Contains(want.leaves, l) {
@@ -157,6 +158,6 @@ func (r *record) sharesIdentity(want *record, frequency map[uint64]int) bool {
 		v, _ := l.in(fields)
 		text, _ := v.Str()
 		isLine := l.name == "[message]" || l.name == "[event][original]"
-		return isLine || frequency[l.hash] <= rare && len(text) >= long
+		return isLine || frequency[l.hash] <= rare && len(text) >= long || half && frequency[l.hash] == 1 && text != ""
 	})
 }

@@ -1,9 +1,12 @@
 package compare
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/sluice/sluice/internal/cli/screen"
 )
@@ -49,7 +52,11 @@ func (r *Report) Describe(colour screen.Colour) string {
 	}
 	samples := screen.Count(int64(r.Lines), "sample")
 	if r.Agree {
-		p.line("%s %s from %s", p.Paint(screen.Green, "They agree:"), events(r.Equal), samples)
+		without := ""
+		if len(r.Skipped) > 0 {
+			without = ", without " + screen.Count(int64(len(r.Skipped)), "skipped filter")
+		}
+		p.line("%s %s from %s%s", p.Paint(screen.Green, "They agree:"), events(r.Equal), samples, without)
 		return p.String()
 	}
 	p.line("%s of the events from %s, %s equal, %s different, %s only from Logstash, %s only from Sluice", p.Paint(screen.Red, "They differ:"),
@@ -78,6 +85,9 @@ func (p *page) group(g *Group) {
 	}
 	p.line("  %s %s", p.Paint(screen.Red, "Logstash"), excerpt(g.Example.Expected, skip))
 	p.line("  %s %s", p.Paint(screen.Green, "Sluice  "), excerpt(g.Example.Got, skip))
+	if g.Example.Got != nil && bytes.Equal(norm.NFC.Bytes(g.Example.Expected), norm.NFC.Bytes(g.Example.Got)) {
+		p.line("  their accents are encoded differently")
+	}
 	switch {
 	case g.Writer != nil && g.Example.Got == nil:
 		p.line("  removed by %s", g.Writer)
