@@ -114,7 +114,7 @@ func (e *Event) addTop(key string, h keyHash, v Value) {
 func (e *Event) SetNew(p Path, v Value) (old Value, exists bool, err error) {
 	switch p.p.class {
 	case classTop:
-		s := &p.p.only[0]
+		s := &p.p.room[0]
 		if slot := e.root.slot(s.key, s.hash); slot != nil {
 			return *slot, true, nil
 		}
@@ -154,7 +154,7 @@ func (e *Event) Set(p Path, v Value) error {
 			return fmt.Errorf("%s must be a timestamp, not of type %s", TimestampKey, v.Kind())
 		}
 	}
-	e.putHashed(p.p.only[0].key, p.p.only[0].hash, v)
+	e.putHashed(p.p.room[0].key, p.p.room[0].hash, v)
 	return nil
 }
 
@@ -180,12 +180,16 @@ func (e *Event) top(p Path) *Object {
 	return &e.root
 }
 
+// metadataHash stands for the key of the metadata among the widths that an arena notes.
+const metadataHash = keyHash(0)
+
 // setBelow stores v at a field that is not at the top level. Its results are those of SetNew.
 func (e *Event) setBelow(p Path, v Value, replace bool) (old Value, exists bool, err error) {
 	if p.p.class == classBelowMetadata && e.meta == nil {
-		e.meta = e.arena.Object(2)
+		e.meta = e.arena.Object(e.arena.roomBelow(metadataHash))
 	}
 	parent, steps := e.top(p).Value(), p.p.steps
+	owner := metadataHash // of the key that parent is under
 	for {
 		slot := parent.slot(&steps[0])
 		if slot == nil {
@@ -201,10 +205,10 @@ func (e *Event) setBelow(p Path, v Value, replace bool) (old Value, exists bool,
 		if o := slot.Object(); o == nil || o.frozen() {
 			*slot = slot.Mutable(e.arena)
 		}
-		parent, steps = *slot, steps[1:]
+		parent, owner, steps = *slot, steps[0].hash, steps[1:]
 	}
 	for i := len(steps) - 1; i > 0; i-- {
-		o := e.arena.Object(2)
+		o := e.arena.Object(e.arena.roomBelow(steps[i-1].hash))
 		o.add(e.arena, steps[i].key, steps[i].hash, v)
 		v = o.Value()
 	}
@@ -215,6 +219,7 @@ func (e *Event) setBelow(p Path, v Value, replace bool) (old Value, exists bool,
 			e.addTop(s.key, s.hash, v)
 		} else {
 			o.add(e.arena, s.key, s.hash, v)
+			e.arena.noteWidth(owner, len(o.fields))
 		}
 	case KindArray:
 		l := parent.array()
@@ -288,6 +293,9 @@ func (e *Event) Append(p Path, v Value) error {
 			return errTags
 		}
 		l := old.array()
+		if n := len(l.items); n == cap(l.items) {
+			l.items = append(e.arena.newValues(2*n+2), l.items...)
+		}
 		l.items = append(l.items, v)
 		return nil
 	}

@@ -19,13 +19,21 @@ type Arena struct {
 	bytes     []byte
 	width     int // how many top-level fields recent events grew to
 	allocated int
+	// widths has, by the hash of a key, how many fields the objects below such keys grew to lately.
+	widths [256]uint8
+	resets int
 }
 
 const (
-	maxSlabItems = 512
+	// maxSlabBytes is a size that Go allocates in whole pages, so that no item straddles two cache lines.
+	maxSlabBytes = 40 << 10
 	minSlabItems = 4
 	byteSlabSize = 16 << 10
-	maxWidthHint = 48
+	maxWidthHint = 96
+	// maxNestedHint bounds the room that a nested object gets before it needs it.
+	maxNestedHint = 16
+	// forgetEvery is the number of batches after which the widths of nested objects are learnt anew.
+	forgetEvery = 64
 )
 
 // slab sizes its chunks by what the previous batch used, so little is wasted at any batch size.
@@ -38,7 +46,8 @@ type slab[T any] struct {
 func (s *slab[T]) take(n int, allocated *int) []T {
 	if n > len(s.free) {
 		var item T
-		if n > maxSlabItems/2 {
+		most := maxSlabBytes / int(unsafe.Sizeof(item))
+		if n > most/4 {
 			*allocated += n * int(unsafe.Sizeof(item))
 			return make([]T, n)
 		}
@@ -46,7 +55,7 @@ func (s *slab[T]) take(n int, allocated *int) []T {
 		if size < n {
 			size = s.used / 4
 		}
-		s.free = make([]T, max(n, minSlabItems, min(size, maxSlabItems)))
+		s.free = make([]T, max(n, minSlabItems, min(size, most)))
 		*allocated += len(s.free) * int(unsafe.Sizeof(item))
 	}
 	out := s.free[:n:n]
@@ -68,6 +77,10 @@ func (a *Arena) Reset() {
 	a.values.reset()
 	a.width = max(a.width-1, 0)
 	a.allocated = 0
+	a.resets++
+	if a.resets%forgetEvery == 0 {
+		clear(a.widths[:])
+	}
 }
 
 func (a *Arena) newEvent() *Event {
@@ -143,10 +156,25 @@ func (a *Arena) Text(b []byte) string {
 // batch tend to end equally wide, so it goes straight to the width that the others needed.
 func (a *Arena) widen(n int) int {
 	if a == nil || n >= maxWidthHint {
-		return 2*n + 4
+		return n + n/2 + 4
 	}
 	if a.width <= n {
-		a.width = n + 4
+		a.width = n + max(4, n/4)
 	}
 	return a.width
+}
+
+// roomBelow returns the capacity for a new object under a key with the hash h.
+func (a *Arena) roomBelow(h keyHash) int {
+	if a == nil {
+		return 2
+	}
+	return max(int(a.widths[byte(h)]), 1)
+}
+
+// noteWidth records that an object under a key with the hash h has grown to n fields.
+func (a *Arena) noteWidth(h keyHash, n int) {
+	if a != nil && n <= maxNestedHint {
+		a.widths[byte(h)] = max(a.widths[byte(h)], uint8(n))
+	}
 }

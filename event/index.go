@@ -3,6 +3,9 @@ package event
 import (
 	"bytes"
 	"math/bits"
+	"strings"
+	"sync/atomic"
+	"unsafe"
 )
 
 // keyHash is a quick hash of a key, which a Path works out once. It reads at most 16 bytes, so
@@ -31,6 +34,32 @@ func load32(s string) uint64 {
 // mark is the byte that stands for the key in an object. It is never 0 or 1, which a search that
 // compares eight marks at once would confuse with an unused place.
 func (h keyHash) mark() byte { return max(byte(h>>16), 2) }
+
+// sharedKeys holds one copy of each key that paths name, as far as there is room. A field that one
+// path has set is then found by another without reading either key.
+var sharedKeys [1 << 14]atomic.Pointer[string]
+
+// maxSharedKey bounds the memory of sharedKeys, since a path may come from an event.
+const maxSharedKey = 48
+
+// share returns key, whose hash is h, or the shared copy of it.
+func share(key string, h keyHash) string {
+	slot := &sharedKeys[int(h>>18)%len(sharedKeys)]
+	shared := slot.Load()
+	if shared == nil && len(key) <= maxSharedKey {
+		shared = new(strings.Clone(key))
+		slot.Store(shared)
+	}
+	if shared != nil && *shared == key {
+		return *shared
+	}
+	return key
+}
+
+// sameKey is a == b, without a call where the two are shared.
+func sameKey(a, b string) bool {
+	return len(a) == len(b) && (unsafe.StringData(a) == unsafe.StringData(b) || a == b)
+}
 
 // maxMarked is the number of fields above which a map replaces the marks.
 const maxMarked = 512
@@ -76,7 +105,7 @@ func (x *wideIndex) find(fields []Field, key string, h keyHash) int {
 			return -1
 		}
 		i += skipped
-		if fields[i].Key == key {
+		if sameKey(fields[i].Key, key) {
 			return i
 		}
 	}

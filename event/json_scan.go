@@ -95,9 +95,11 @@ func plainPrefixShort(s string) int {
 	return len(s)
 }
 
+// These have the lowest and the highest bit of each of eight bytes.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
 // specialBytes sets the top bit of the first byte of w that is not plain, and of none before it.
 func specialBytes(w uint64) uint64 {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	return (w | (w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) & tops
 }
 

@@ -50,13 +50,12 @@ func (o *Object) find(key string, h keyHash) int {
 		}
 		return x.find(o.fields, key, h)
 	}
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	want := uint64(h.mark()) * ones
 	for first := uint(0); first < uint(len(o.fields)); first += 8 {
 		differ := o.marks[first/8] ^ want
 		for same := (differ - ones) &^ differ & tops; same != 0; same &= same - 1 {
 			i := first + uint(bits.TrailingZeros64(same))/8
-			if o.fields[i].Key == key {
+			if sameKey(o.fields[i].Key, key) {
 				return int(i)
 			}
 		}
@@ -89,7 +88,7 @@ func (o *Object) Set(a *Arena, key string, v Value) {
 func (o *Object) add(a *Arena, key string, h keyHash, v Value) {
 	n := uint(len(o.fields))
 	if n == uint(cap(o.fields)) {
-		o.grow(a, max(2*int(n), 2))
+		o.grow(a, roomAfter(int(n)))
 	}
 	o.fields = o.fields[:n+1]
 	o.fields[n] = Field{key, v}
@@ -101,6 +100,14 @@ func (o *Object) add(a *Arena, key string, h keyHash, v Value) {
 		o.index = a.newIndex(o.fields[:n])
 	}
 	o.index.add(o.fields, h)
+}
+
+// roomAfter returns the capacity for an object that has outgrown n fields.
+func roomAfter(n int) int {
+	if n < 8 {
+		return max(2*n, 2)
+	}
+	return n + n/2
 }
 
 func (o *Object) grow(a *Arena, capacity int) {

@@ -13,12 +13,12 @@ import (
 type Path struct{ p *path }
 
 type path struct {
-	text  string
-	keys  []string
 	class pathClass
 	// steps are the keys that lead to the field from the event's root, or from its metadata.
 	steps []step
-	only  [1]step // the memory of steps, if one is enough
+	room  [3]step // the memory of steps, if it is enough
+	text  string
+	keys  []string
 }
 
 // step is a key, with what a look-up needs to know about it.
@@ -31,7 +31,8 @@ type step struct {
 const notAnIndex = math.MinInt32
 
 func newStep(key string) step {
-	s := step{key: key, hash: hashKey(key), index: notAnIndex}
+	h := hashKey(key)
+	s := step{key: share(key, h), hash: h, index: notAnIndex}
 	if key != "" && (isDigit(key[0]) || key[0] == '-' || key[0] == '+') {
 		i, err := strconv.ParseInt(key, 10, 32)
 		if err == nil {
@@ -147,7 +148,7 @@ func newPath(text string, keys []string) Path {
 	if p.class == classBelowMetadata {
 		keys = keys[1:]
 	}
-	p.steps = slices.Grow(p.only[:0], len(keys))
+	p.steps = slices.Grow(p.room[:0], len(keys))
 	for _, key := range keys {
 		p.steps = append(p.steps, newStep(key))
 	}

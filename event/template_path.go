@@ -20,6 +20,13 @@ func (f PathTemplate) Static() Path { return f.path }
 
 // Path returns the field that f names for e. Like Text, it is for inputs and filters.
 func (f PathTemplate) Path(e *Event) (Path, error) {
+	if !f.path.IsZero() {
+		return f.path, nil
+	}
+	return f.filled(e)
+}
+
+func (f *PathTemplate) filled(e *Event) (Path, error) {
 	if f.IsStatic() {
 		return f.path, f.err
 	}

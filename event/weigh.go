@@ -18,7 +18,7 @@ func (ops) Weigh(events []*Event) (bytes int) {
 // that have been added to the events since they were weighed, as far as their arena knows.
 func (ops) Cut(events []*Event, count, limit, grown int) (n, bytes int) {
 	events = events[:min(count, len(events))]
-	if bytes, ok := estimate(events); ok && bytes+grown < limit/4 {
+	if bytes, ok := estimate(events); ok && bytes+grown < limit/2 {
 		return len(events), bytes
 	}
 	for _, e := range events {

@@ -117,6 +117,9 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*load.Instance) {
 			p.addDecider(n)
 		}
 	}
+	for _, d := range slices.Backward(p.deciders) { // from the top down
+		raiseLadder(d)
+	}
 }
 
 func (p *Pipeline) newStage(n *Node, problems *plugin.Problems) *Stage {

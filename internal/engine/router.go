@@ -44,9 +44,6 @@ const (
 	maxMemoMisses              = 1 << 14 // after which a full memo starts again
 )
 
-// minLeap is the fewest quick conditions that are worth a look-up in their ladder.
-const minLeap = 3
-
 func (p *Pipeline) newRouter() router {
 	return router{
 		groups: make([][]*event.Event, p.choices), followed: make([]int32, p.choices),
@@ -86,7 +83,7 @@ func (t *router) follow(r *route, e *event.Event) *route {
 // the predicate has to be asked.
 func (t *router) foresee(d *decider, e *event.Event) *route {
 	arm := 0
-	if d.ladder != nil && !t.tapped && (d.rung+1 >= minLeap || d.quick == nil) {
+	if d.far && !t.tapped {
 		d, arm = t.leap(d, e)
 	}
 	switch {
@@ -117,13 +114,13 @@ func (t *router) foresee(d *decider, e *event.Event) *route {
 func (t *router) leap(from *decider, e *event.Event) (to *decider, arm int) {
 	rungs := from.ladder.rungs
 	at := from.ladder.descend(from.rung, e)
-	if at >= 0 && (rungs[at].decider == from || rungs[at].decider.quick != nil) {
+	if at < len(rungs) && (rungs[at].decider == from || rungs[at].decider.quick != nil) {
 		to, arm = rungs[at].decider, rungs[at].arm
 	} else {
-		if at >= 0 {
+		if at < len(rungs) {
 			at = rungs[at].decider.rung
 		}
-		to = rungs[at+1].decider // the last one before it
+		to = rungs[at-1].decider // the last one before it
 		arm = to.conditions
 	}
 	if to != from {

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin"
+	"github.com/sluice/sluice/plugin/plugintest"
 )
 
 // opaque spells a condition so that the router can foresee nothing about it.
@@ -23,10 +24,9 @@ func predicatesInARow(rnd *rand.Rand, form string) string {
 		`[k] == "a"`, `[k] == "b" and [n] > 3`, `[k] in ["7", "z"]`, `[k] == "z" or [k] == "b"`, `[k] == 7`, `[k] == 7.0`,
 		`[k] == "z"`, `[k] == "y"`, `[k] in ["", "true"]`, `[k] == "a" and [k] =~ /b/`, `[k] == "b" and "m1" in [tags]`,
 		`[k] == "z" or [n] == 5`, `[k] =~ /^[ab]/`, `[k] !~ /7/`, `[k] > "a"`, `![k]`, `"m2" in [tags]`, `[n] == 9`,
+		`[k]`, `[j]`, `[k][0]`, `[k][x] == 1`, `[k][y] or [k][y] == ""`, `"a" in [k]`, `[tags] and [k] < "b"`, `[j] =~ /^/`, `"m3" in [tags]`,
 	}
-	if rnd.IntN(2) == 0 {
-		conditions = conditions[:11] // these make long ladders
-	}
+	conditions = [][]string{conditions, conditions[:11], conditions[16:]}[rnd.IntN(3)] // the last two make long ladders
 	text := fmt.Sprintf(" in: {component: input-numbers, to: [set]}\n set: {component: filter-hook, to: [p0]}\n p%d: {component: output-record}\n", count)
 	for v := range count {
 		var arms []string
@@ -51,14 +51,14 @@ func predicatesInARow(rnd *rand.Rand, form string) string {
 func TestTheRouterGivesTheEventsAndCountsOfThePlainWay(t *testing.T) {
 	values := []event.Value{
 		event.String("a"), event.String("b"), event.String("7"), event.String("q"), event.Int(7), event.Int(8),
-		event.Float(7), event.Bool(true), event.Null(), event.Strings("a"),
+		event.Float(7), event.Bool(true), event.Null(), event.Strings("a"), plugintest.Events(t, `{"x": 1}`)[0].Root().Value().Freeze(),
 	}
 	for seed := range uint64(120) {
 		var results [2][]string
 		for i, form := range []string{"%s", opaque} {
 			r := newRig(t, 60)
 			r.hook = func(_ string, b *plugin.Batch, e *event.Event) {
-				if k := number(e) * 7 % (len(values) + 1); k < len(values) {
+				if k := number(e) * 5 % (len(values) + 1); k < len(values) {
 					e.Root().Set(b.Arena, "k", values[k].Clone(b.Arena))
 				}
 			}

@@ -33,6 +33,14 @@ var (
 	Allocated        = ops.Allocated
 )
 
+// Sieve finds the few of many fields that an event has.
+type Sieve interface {
+	Next(e *event.Event, from int) int
+}
+
+// NewSieve returns the sieve of the fields.
+func NewSieve(fields []event.Path) Sieve { return ops.NewSieve(fields) }
+
 // BinaryDecoder reads the events of a record one at a time.
 type BinaryDecoder interface {
 	Reset(record []byte) error

@@ -12,11 +12,27 @@ import (
 // Decorations are the common options that change events. They are safe for concurrent use.
 type Decorations struct {
 	eventType   event.Value
-	addField    plugin.Map[event.PathTemplate, []event.Template]
+	addField    []addition
 	removeField []event.PathTemplate
 	addTag      []event.Template
 	removeTag   []event.Template
 	growth      Growth // that of an event to which nothing is added yet
+}
+
+// addition is one entry of add_field. What is the same for every event is at hand.
+type addition struct {
+	field  event.Path  // zero unless name is plain text
+	fixed  event.Value // null unless the only value is plain text
+	name   event.PathTemplate
+	values []event.Template
+}
+
+func newAddition(name event.PathTemplate, values []event.Template) addition {
+	a := addition{field: name.Static(), name: name, values: values}
+	if len(values) == 1 && values[0].IsStatic() {
+		a.fixed = event.String(values[0].String())
+	}
+	return a
 }
 
 var tagsPath, typePath = event.MustPath(event.TagsKey), event.MustPath("type")
@@ -28,15 +44,15 @@ func (d *Decorations) orNil() *Decorations {
 	return d
 }
 
-func compileAddField(env *Site, written plugin.Map[event.PathTemplate, event.Value]) plugin.Map[event.PathTemplate, []event.Template] {
-	var fields plugin.Map[event.PathTemplate, []event.Template]
+func compileAddField(env *Site, written plugin.Map[event.PathTemplate, event.Value]) []addition {
+	var fields []addition
 	for i, f := range written {
 		if f.Value.IsNull() {
 			env.Warnf(plugin.CodeSuspicious, env.Within("add_field", f.Key.String()), "add_field has no value for %q, so it adds nothing", f.Key.String()).
 				Hintf(`write "" for empty text, and put quotes round a value that starts with #`)
 		}
 		values := compileTemplates(env, "add_field", f.Value)
-		fields = append(fields, plugin.Pair[event.PathTemplate, []event.Template]{Key: f.Key, Value: values})
+		fields = append(fields, newAddition(f.Key, values))
 		for _, t := range values {
 			for _, read := range t.Fields() {
 				j := slices.IndexFunc(written, func(other plugin.Pair[event.PathTemplate, event.Value]) bool { return other.Key.Static().Equal(read) })
@@ -80,7 +96,7 @@ func (d *Decorations) declare(env *Site) {
 		env.Sets(typePath)
 	}
 	for _, f := range d.addField {
-		env.Sets(f.Key.Static())
+		env.Sets(f.field)
 	}
 }
 
@@ -93,7 +109,7 @@ func (d *Decorations) Apply(e *event.Event) error {
 	}
 	growth := d.growth
 	for i := range d.addField {
-		if err := addField(e, &d.addField[i], &growth); err != nil {
+		if err := d.addField[i].apply(e, &growth); err != nil {
 			return err
 		}
 	}
@@ -115,31 +131,41 @@ func (d *Decorations) Apply(e *event.Event) error {
 	return nil
 }
 
-func addField(e *event.Event, f *plugin.Pair[event.PathTemplate, []event.Template], growth *Growth) error {
-	p, err := f.Key.Path(e)
-	if err == nil && !f.Key.IsStatic() {
-		err = growth.Add(len(p.String()))
-	}
-	if err != nil {
-		return err
-	}
-	for i := range f.Value {
-		text, err := f.Value[i].Text(e)
+func (a *addition) apply(e *event.Event, growth *Growth) (err error) {
+	p := a.field
+	if p.IsZero() {
+		p, err = a.name.Path(e)
 		if err == nil {
-			err = growth.Add(len(text))
+			err = growth.Add(len(p.String()))
 		}
 		if err != nil {
 			return err
 		}
-		_, exists, err := e.SetNew(p, event.String(text))
-		if exists {
-			err = e.Append(p, event.String(text))
+	}
+	if text, ok := a.fixed.Str(); ok {
+		return addText(e, p, text, growth)
+	}
+	for i := range a.values {
+		text, err := a.values[i].Text(e)
+		if err == nil {
+			err = addText(e, p, text, growth)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func addText(e *event.Event, p event.Path, text string, growth *Growth) error {
+	if err := growth.Add(len(text)); err != nil {
+		return err
+	}
+	_, exists, err := e.SetNew(p, event.String(text))
+	if exists {
+		return e.Append(p, event.String(text))
+	}
+	return err
 }
 
 // currentTags appends the event's tags to dst, and reports whether it has the field.

@@ -24,6 +24,8 @@ type Outline struct {
 	// or is a string or an integer whose text is not among Texts.
 	Field event.Path
 	Texts []string
+	// Unless Needs is zero, the condition is false, and does not fail, while that field is missing.
+	Needs event.Path
 	// Sole, unless it is zero, is the only field on which the result depends.
 	Sole event.Path
 	// Quick, unless it is nil, is the whole test. It takes next to no time, and cannot fail.

@@ -10,6 +10,7 @@ import (
 type Outline struct {
 	Field event.Path
 	Texts []string
+	Needs event.Path
 	Sole  event.Path
 	Quick func(*event.Event) (bool, error)
 }
@@ -18,6 +19,7 @@ func outline(tree *expr, whole test, o Options) Outline {
 	c := &compiler{Options: o} // whose notes would repeat those of the first
 	var out Outline
 	out.Field, out.Texts = c.selector(tree)
+	out.Needs = c.needs(tree)
 	fields := c.appendFields(nil, tree)
 	if len(fields) > 0 && !slices.ContainsFunc(fields, func(f event.Path) bool { return !f.Equal(fields[0]) }) {
 		out.Sole = fields[0]
@@ -41,6 +43,30 @@ func (c *compiler) appendFields(fields []event.Path, x *expr) []event.Path {
 		fields = append(fields, c.field(x.b))
 	}
 	return fields
+}
+
+// needs returns a field without which x is false and cannot fail, or the zero Path.
+func (c *compiler) needs(x *expr) event.Path {
+	switch x.op {
+	case "and":
+		return c.needs(x.left)
+	case "or":
+		if field := c.needs(x.left); field.Equal(c.needs(x.right)) {
+			return field
+		}
+	case "":
+		if x.a.kind == isField {
+			return c.field(x.a)
+		}
+	case "==", "=~", "in":
+		if x.a.kind == isField && x.b.kind != isField && (x.op == "in" || x.b.kind != isList) {
+			return c.field(x.a)
+		}
+		if x.a.kind != isField && x.b.kind == isField {
+			return c.field(x.b)
+		}
+	}
+	return event.Path{}
 }
 
 // isQuick reports whether x has no regex, and nothing that can fail.

@@ -26,7 +26,7 @@ func (m *Matcher) run(s string, pc, pos, sp int) (int, int, int) {
 			known++
 		} else if m.memo.has(pc, least) {
 			return backtrack, pos, sp
-		} else if w := m.memo.wins[pc]; w.known && int(w.lo) <= least && least <= int(w.end) {
+		} else if w := m.memo.latestWin(pc); w.known && int(w.lo) <= least && least <= int(w.end) {
 			return pc + 1, int(w.end), sp
 		}
 		m.stack[sp] = frame{frameMemo, int32(pc), int32(known), int32(least)}

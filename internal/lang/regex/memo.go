@@ -15,11 +15,28 @@ type memoPage [pageBits / 64]uint64
 //
 // Pages are allocated as they are needed. When memory is used up the memo stops learning.
 type memo struct {
-	rows  [][]*memoPage // by instruction
-	wins  []win         // by instruction
-	pages int           // in a row
-	bytes int
+	places []int32 // by instruction: which of the rows is its own, or 0, which is empty
+	rows   []memoRow
+	pages  int // in a row
+	bytes  int
 }
+
+// memoRow is what is known of one instruction. Few of a large program's ever get one.
+type memoRow struct {
+	pages []*memoPage
+	win   win
+}
+
+// row returns the row of an instruction, for writing to. It is valid until the next call.
+func (m *memo) row(pc int32) *memoRow {
+	if m.places[pc] == 0 {
+		m.places[pc] = int32(len(m.rows))
+		m.rows = append(m.rows, memoRow{})
+	}
+	return &m.rows[m.places[pc]]
+}
+
+func (m *memo) latestWin(pc int) win { return m.rows[m.places[pc]].win }
 
 // win is the latest success of an endless run inside an atomic group or a look-around: from
 // any position in lo to end, stopping at end is what leads to the end of the group. Without it,
@@ -34,22 +51,22 @@ func (m *memo) recordWins(frames []frame) {
 	for _, f := range frames {
 		switch f.kind {
 		case frameMemo:
-			m.wins[f.at] = win{f.a, f.b, true}
+			m.row(f.at).win = win{f.a, f.b, true}
 		case frameGreedy: // directly above the run's frameMemo
-			m.wins[f.at].end = f.b
+			m.row(f.at).win.end = f.b
 		}
 	}
 }
 
 func newMemo(insts, textLen int) *memo {
-	return &memo{rows: make([][]*memoPage, insts), wins: make([]win, insts), pages: textLen/pageBits + 1}
+	return &memo{places: make([]int32, insts), rows: make([]memoRow, 1, 16), pages: textLen/pageBits + 1}
 }
 
 func (m *memo) has(pc, pos int) bool { return m.next(pc, pos, pos) == pos }
 
 // next returns the first failed position from lo to hi inclusive, or -1.
 func (m *memo) next(pc, lo, hi int) int {
-	row := m.rows[pc]
+	row := m.rows[m.places[pc]].pages
 	for row != nil && lo <= hi {
 		page := row[lo/pageBits]
 		if page == nil {
@@ -65,12 +82,13 @@ func (m *memo) next(pc, lo, hi int) int {
 
 // add records failure from lo to hi inclusive.
 func (m *memo) add(pc, lo, hi int) {
+	row := m.row(int32(pc))
 	for lo <= hi && m.bytes < maxMemoBytes {
-		if m.rows[pc] == nil {
-			m.rows[pc] = make([]*memoPage, m.pages)
+		if row.pages == nil {
+			row.pages = make([]*memoPage, m.pages)
 			m.bytes += 8 * m.pages
 		}
-		page := &m.rows[pc][lo/pageBits]
+		page := &row.pages[lo/pageBits]
 		if *page == nil {
 			*page = new(memoPage)
 			m.bytes += pageBits / 8

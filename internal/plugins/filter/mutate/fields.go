@@ -55,6 +55,10 @@ func (p *planner) rename(entries plugin.Map[string, event.Value]) {
 			key: entry.Key, needs: from.Static(), creates: []event.Path{to.Static()},
 			reads: slices.Concat(from.Fields(), to.Fields()), writes: []event.Path{shifted(from.Static()), to.Static()},
 		}
+		if source, target := from.Static(), to.Static(); !source.IsZero() && !target.IsZero() {
+			p.add("rename", u, move(source, target))
+			continue
+		}
 		p.add("rename", u, func(_ *scratch, e *event.Event) error {
 			source, err := from.Path(e)
 			if err != nil {
@@ -70,6 +74,16 @@ func (p *planner) rename(entries plugin.Map[string, event.Value]) {
 			}
 			return e.Set(target, v)
 		})
+	}
+}
+
+func move(source, target event.Path) operation {
+	return func(_ *scratch, e *event.Event) error {
+		v, exists := e.Remove(source)
+		if !exists {
+			return nil
+		}
+		return e.Set(target, v)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/cache"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/lang/rubystr"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
@@ -65,6 +66,7 @@ func newScratch(patterns, limit int) scratch {
 
 type filter struct {
 	steps     []step
+	needed    eventops.Sieve // the field of each step without which it does nothing; nil if there are few
 	tag       string
 	allowance *cache.Allowance // nil unless a gsub has a templated expression
 	scratch
@@ -87,12 +89,16 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	p.join(o.Join)
 	p.merge(o.Merge)
 	p.copy(o.Copy)
-	return &filter{steps: p.steps, tag: o.TagOnFailure, allowance: p.allowance, scratch: newScratch(len(o.Gsub)/3, env.Limits.EventBytes)}, nil
+	f := &filter{steps: p.steps, tag: o.TagOnFailure, allowance: p.allowance, scratch: newScratch(len(o.Gsub)/3, env.Limits.EventBytes)}
+	if len(p.steps) >= minSieved {
+		f.needed = eventops.NewSieve(p.needs)
+	}
+	return f, nil
 }
 
 // Fork gives each worker scratch memory of its own.
 func (f *filter) Fork() plugin.Filter {
-	return &filter{steps: f.steps, tag: f.tag, scratch: newScratch(len(f.patterns), f.growth.Limit)}
+	return &filter{steps: f.steps, needed: f.needed, tag: f.tag, scratch: newScratch(len(f.patterns), f.growth.Limit)}
 }
 
 // Close gives the memory of the cached expressions back to the budget.
@@ -120,9 +126,20 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 	return nil
 }
 
+// minSieved is the fewest steps for which it pays to pass over those that have nothing to do.
+const minSieved = 5
+
+// next returns the first step, from the given one on, that may change e.
+func (f *filter) next(e *event.Event, from int) int {
+	if f.needed == nil {
+		return from
+	}
+	return f.needed.Next(e, from)
+}
+
 func (f *filter) apply(e *event.Event) error {
 	f.growth.Reset()
-	for i := range f.steps {
+	for i := f.next(e, 0); i < len(f.steps); i = f.next(e, i+1) {
 		s := &f.steps[i]
 		if err := s.run(&f.scratch, e); err != nil {
 			return fmt.Errorf("%s %s: %w", s.option, s.field, err)

@@ -15,6 +15,7 @@ type planner struct {
 	allowance *cache.Allowance // made by the first gsub that needs one
 	env       *plugin.Env
 	steps     []step
+	needs     []event.Path // of each step
 	// created is what earlier steps can have set; the zero Path is any field.
 	created []event.Path
 	// earlier are the entries of the current option.
@@ -34,6 +35,7 @@ func (p *planner) add(option string, u use, run operation) {
 		p.earlier = nil
 	}
 	p.steps = append(p.steps, step{option, u.key, run})
+	p.needs = append(p.needs, u.needs)
 	if !u.needs.IsZero() && !slices.ContainsFunc(p.created, func(c event.Path) bool { return u.needs.Inside(c) || c.Inside(u.needs) }) {
 		p.env.Reads(option, u.needs)
 	}
