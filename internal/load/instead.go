@@ -58,7 +58,6 @@ codec sflow: have sflowtool print lines, and run it with the pipe input
 filter java_uuid: use the uuid filter
 filter anonymize checksum hashid: use the fingerprint filter
 filter multiline: use the multiline codec on the input
-filter grep: use the drop filter inside a conditional
 filter alter: use the mutate filter inside conditionals
 filter environment: use add_field in a mutate filter, with "${NAME}" as the value
 filter elapsed collate: use the aggregate filter
