@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // postingConfig returns a config whose filter makes a POST, and the count of those made.
@@ -46,5 +49,45 @@ func TestADraftCannotExhaustTheProcess(t *testing.T) {
 		if _, tried := s.call("try", s.draft(`input { stdin {} } filter { `+c[0]+` } output { stdout {} }`, `"lines":["a"]`)); !strings.Contains(tried, c[1]) {
 			t.Errorf("want %s: %.500s", c[1], tried)
 		}
+	}
+}
+
+func TestASlowTraceHoldsUpNoOtherAndCanBeCancelled(t *testing.T) {
+	t.Parallel()
+	called, hungUp := make(chan struct{}), make(chan struct{})
+	service := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		close(called)
+		<-r.Context().Done()
+		close(hungUp)
+	}))
+	t.Cleanup(service.Close)
+	s := startSite(t, "run", "-e", fmt.Sprintf(`input { stdin {} }
+		filter { http { url => %q target_body => r request_timeout => 3600 socket_timeout => 3600 } } output { stdout {} }`, service.URL))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	slow, _ := http.NewRequestWithContext(ctx, http.MethodPost, s.url+"/ui/api/trace", strings.NewReader(`{"lines":["a"],"live":true}`))
+	slow.Header.Set("Content-Type", "application/json")
+	answered := make(chan error, 1)
+	go func() {
+		response, err := http.DefaultClient.Do(slow)
+		if err == nil {
+			_ = response.Body.Close()
+			err = errors.New(response.Status)
+		}
+		answered <- err
+	}()
+	select {
+	case <-called:
+	case err := <-answered:
+		t.Fatal("the slow trace ended:", err)
+	}
+	if status, traced := s.call("trace", `{"lines":["b"]}`); status != http.StatusOK {
+		t.Error(traced)
+	}
+	cancel()
+	select {
+	case <-hungUp:
+	case <-time.After(time.Minute):
+		t.Error("the cancelled trace still waits for its filter")
 	}
 }

@@ -66,7 +66,8 @@ func parsed(t *testing.T, options, text string) *event.Event {
 	_, in := start(t, options)
 	var b event.Batch
 	in.codec.NewDecoder().Decode(&b, text)
-	in.parser.parse(b.Events, []event.Value{event.String("::1")})
+	in.parser.setSenders(b.Events, []event.Value{event.String("::1")})
+	in.parser.parse(b.Events)
 	return b.Events[0]
 }
 
@@ -116,7 +117,8 @@ func TestVariablesAreExpandedOnce(t *testing.T) {
 	in := plugintest.Start(t, l, `{"host": "127.0.0.1", "port": 0, "grok_pattern": "${PATTERN}"}`).Plugin.(*input)
 	var b event.Batch
 	in.codec.NewDecoder().Decode(&b, "cost ${AMOUNT} high")
-	in.parser.parse(b.Events, []event.Value{event.String("::1")})
+	in.parser.setSenders(b.Events, []event.Value{event.String("::1")})
+	in.parser.parse(b.Events)
 	if rest, _ := b.Events[0].Text(event.PathOf("rest")); rest != "high" {
 		t.Errorf("got %s", b.Events[0].AppendJSON(nil))
 	}
@@ -180,7 +182,9 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var b event.Batch
 		in.codec.NewDecoder().Decode(&b, text)
-		if in.parser.parse(b.Events, []event.Value{event.String("::1")}); b.Events[0].HasTag(plugin.FilterFailureTag) || !json.Valid(b.Events[0].AppendJSON(nil)) {
+		in.parser.setSenders(b.Events, []event.Value{event.String("::1")})
+		in.parser.parse(b.Events)
+		if b.Events[0].HasTag(plugin.FilterFailureTag) || !json.Valid(b.Events[0].AppendJSON(nil)) {
 			t.Fatalf("got %s", b.Events[0].AppendJSON(nil))
 		}
 	})
