@@ -7,14 +7,6 @@ import (
 	"github.com/sluice/sluice/internal/lang/record"
 )
 
-// filters holds the translations of filters, which also serve as processors.
-func filters() map[string]func(*section) component {
-	return map[string]func(*section) component{
-		"content_modifier": contentModifier, "grep": grep, "modify": modify, "nest": nest,
-		"record_modifier": recordModifier, "rewrite_tag": rewriteTag, "throttle": throttle, "type_converter": typeConverter,
-	}
-}
-
 // passRules gives the component a list of the properties with the keys, each with its key first.
 func (c component) passRules(option string, keys ...string) component {
 	var rules []graph.Value

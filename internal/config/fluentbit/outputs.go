@@ -1,12 +1,6 @@
 package fluentbit
 
-// outputTable holds the translations of outputs. Each is one vertex, so that it can be a shard.
-func outputTable() map[string]func(*section) component {
-	return map[string]func(*section) component{
-		"file": fileOutput, "stdout": stdoutOutput, sharded: shardedOutput,
-		"null": func(s *section) component { return s.component("output-null") },
-	}
-}
+func nullOutput(s *section) component { return s.component("output-null") }
 
 func stdoutOutput(s *section) component {
 	codec := s.component("codec-record").set("format", s.choice("format", "json_lines"))

@@ -1,0 +1,34 @@
+package fluentbit
+
+// inputs holds the translations of inputs.
+func inputs() map[string]func(*section) source {
+	table := map[string]func(*section) source{}
+	table["dummy"] = dummyInput
+	table["stdin"] = stdinInput
+	table["tail"] = tailInput
+	return table
+}
+
+// filters holds the translations of filters, which also serve as processors.
+func filters() map[string]func(*section) component {
+	table := map[string]func(*section) component{}
+	table["content_modifier"] = contentModifier
+	table["grep"] = grep
+	table["modify"] = modify
+	table["nest"] = nest
+	table["record_modifier"] = recordModifier
+	table["rewrite_tag"] = rewriteTag
+	table["throttle"] = throttle
+	table["type_converter"] = typeConverter
+	return table
+}
+
+// outputTable holds the translations of outputs. Each is one vertex, so that it can be a shard.
+func outputTable() map[string]func(*section) component {
+	table := map[string]func(*section) component{}
+	table["file"] = fileOutput
+	table["null"] = nullOutput
+	table[sharded] = shardedOutput
+	table["stdout"] = stdoutOutput
+	return table
+}
