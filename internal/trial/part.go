@@ -121,6 +121,9 @@ func (p *part) probe(v *graph.Vertex) *load.Instance {
 		}
 		bare.Options = append(bare.Options, entry)
 	}
+	if slices.ContainsFunc(options, func(o load.Option) bool { return o.Name == "ssl_enabled" && o.Default == "true" }) {
+		bare.Options = append(bare.Options, graph.Entry{Key: "ssl_enabled", Value: graph.Value{Kind: graph.String, Text: "false"}})
+	}
 	loader := p.loader
 	loader.Skip = func(spec plugin.Spec, options []graph.Entry) string {
 		if spec.Kind != plugin.KindCodec {

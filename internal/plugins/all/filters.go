@@ -16,6 +16,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/geoip"
 	"github.com/sluice/sluice/internal/plugins/filter/grok"
 	"github.com/sluice/sluice/internal/plugins/filter/http"
+	"github.com/sluice/sluice/internal/plugins/filter/jdbcstatic"
 	"github.com/sluice/sluice/internal/plugins/filter/jdbcstreaming"
 	"github.com/sluice/sluice/internal/plugins/filter/json"
 	"github.com/sluice/sluice/internal/plugins/filter/jsonencode"
@@ -54,6 +55,7 @@ func filters() load.Catalog {
 		geoip.Spec(),
 		grok.Spec(),
 		http.Spec(),
+		jdbcstatic.Spec(),
 		jdbcstreaming.Spec(),
 		json.Spec(),
 		jsonencode.Spec(),

@@ -60,6 +60,9 @@ func (c *codec) NewDecoder() plugin.Decoder {
 	return d
 }
 
+// Unwrap lets framing.AsCutter see the lines.
+func (d *decoder) Unwrap() plugin.Decoder { return d.lines }
+
 func (d *decoder) Decode(b *event.Batch, data string) {
 	d.given += len(data)
 	d.lines.Decode(b, data)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/text/framing"
@@ -76,7 +77,9 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		Address: listen.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout,
 		MaxConnections: o.MaxConnections, Log: env.Log,
 	})
-	return &input{Server: server, format: newFormat(o, env), limits: env.Limits, inactivity: o.Inactivity}, nil
+	in := &input{Server: server, format: newFormat(o, env), limits: env.Limits, inactivity: o.Inactivity}
+	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
+	return in, nil
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {

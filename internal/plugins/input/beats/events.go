@@ -125,11 +125,17 @@ type about struct {
 	value event.Value
 }
 
-func (f *format) newBuilder(c net.Conn) *builder {
-	b, e := &builder{format: f}, event.New(nil, event.Null())
+// anonymousBuilder returns a builder that says nothing of the sender.
+func (f *format) anonymousBuilder() *builder {
+	b := &builder{format: f}
 	if f.codec != nil {
 		b.decoder = f.codec.NewDecoder()
 	}
+	return b
+}
+
+func (f *format) newBuilder(c net.Conn) *builder {
+	b, e := f.anonymousBuilder(), event.New(nil, event.Null())
 	set := func(p event.Path, text string) { _ = e.Set(p, event.String(text)) } // nothing is in the way
 	if addr := listen.Peer(c.RemoteAddr()).Addr(); f.source && addr.IsValid() {
 		set(f.address, javaAddress(addr))

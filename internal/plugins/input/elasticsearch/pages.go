@@ -55,8 +55,8 @@ func (r *run) searchAPI(ctx context.Context) (api string, err error) {
 			}
 			return nil
 		})
-		if elastic.Status(err) == http.StatusForbidden {
-			return nil // this user may only read, and every version can scroll
+		if elastic.Status(err)/100 == 4 {
+			return nil // a user who may only search is not told the version, and every version can scroll
 		}
 		return err
 	})

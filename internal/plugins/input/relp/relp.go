@@ -7,6 +7,7 @@ import (
 	"net"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/text/framing"
@@ -47,7 +48,9 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if config.TLS != nil {
 		env.Sets(event.PathOf("sslsubject"))
 	}
-	return &input{Server: listen.New(config), codec: o.Codec, limit: env.Limits.EventBytes}, nil
+	in := &input{Server: listen.New(config), codec: o.Codec, limit: env.Limits.EventBytes}
+	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
+	return in, nil
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {

@@ -145,14 +145,19 @@ func (s *session) syslog(f frame) error {
 	return s.flush()
 }
 
-// push queues events, unless the sender gives up the connection first; it then sends them again.
-func (s *session) push(events []*event.Event) error {
+// describe names the sender in its events.
+func describe(events []*event.Event, host, subject string) {
 	for _, e := range events {
-		e.Root().Set(e.Arena(), "host", event.String(s.host))
-		if s.subject != "" {
-			e.Root().Set(e.Arena(), "sslsubject", event.String(s.subject))
+		e.Root().Set(e.Arena(), "host", event.String(host))
+		if subject != "" {
+			e.Root().Set(e.Arena(), "sslsubject", event.String(subject))
 		}
 	}
+}
+
+// push queues events, unless the sender gives up the connection first; it then sends them again.
+func (s *session) push(events []*event.Event) error {
+	describe(events, s.host, s.subject)
 	outcome := make(chan error, 1)
 	s.pushed = append(s.pushed, outcome)
 	event.BindAwaited(events, func(err error) { outcome <- err })
