@@ -53,6 +53,8 @@ func TestAnInputParsesItsLines(t *testing.T) {
 		{`relp { port => 1 }`, "hi", `"host":"127.0.0.1:49152"`, ""},
 		{`logstash { ssl_enabled => false }`, `{"a":1}`, `"a":1`, ""},
 		{`pipe { command => "true" codec => json }`, `{"a":1}`, `"command_line":"true"`, ""},
+		{`exec { command => "true" interval => 1 }`, "hi", `"command_line":"true"`, ""},
+		{`unix { path => "a.sock" }`, "hi", `"path":"a.sock"`, ""},
 		{`gelf { }`, `{"short_message":"hi","_n":2}`, `"message":"hi","n":2,"source_host":"127.0.0.1"`, ""},
 		{`udp { port => "${UNSET}" codec => json_lines }`, `{"a":1}`, `"ip":"127.0.0.1"`, ""},
 		{`tcp { port => 1 codec => json }`, `{"a"`, `"port":49152`, "_jsonparsefailure"},

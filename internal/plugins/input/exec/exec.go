@@ -11,8 +11,10 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/schedule"
 	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/sample"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -49,6 +51,9 @@ func newExec(o Options, env *plugin.Env) (plugin.Input, error) {
 		timing:   event.MustPath(env.Pick("[@metadata][duration]", "[@metadata][input][exec][process][elapsed_time]")),
 	}
 	env.Sets(in.exitCode, in.timing)
+	load.SiteOf(env).Hooks.Decoder = func() plugin.Decoder {
+		return &sample.Decoder{Decoder: sample.Messages(o.Codec.NewDecoder()), Annotate: in.Annotate}
+	}
 	if env.IsSet("schedule") {
 		when, err := schedule.Parse("cron", o.Schedule)
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/sample"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -39,7 +40,9 @@ type pipeInput struct {
 func newPipe(o PipeOptions, env *plugin.Env) (plugin.Input, error) {
 	in := &pipeInput{command: newCommand(o.Command, o.Codec, env), lines: framing.Raw(env, charset.Charset{}, "\n"), pause: 10 * time.Second}
 	in.streams.Claims, in.streams.Log = in.claims, env.Log
-	load.SiteOf(env).Hooks.Decoder = in.newDecoder
+	load.SiteOf(env).Hooks.Decoder = func() plugin.Decoder {
+		return &sample.Decoder{Decoder: sample.Lines(in.newDecoder()), Annotate: in.Annotate}
+	}
 	return in, nil
 }
 

@@ -14,10 +14,12 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/internal/text/sample"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -41,6 +43,9 @@ func Spec() plugin.Spec { return plugin.DefineInput("unix", doc, newInput) }
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	r := reader{opts: o, host: message.NewHost(env, "name"), field: event.MustPath(env.Pick("path", "[file][path]"))}
 	env.Sets(r.field)
+	load.SiteOf(env).Hooks.Decoder = func() plugin.Decoder {
+		return &sample.Decoder{Decoder: sample.Lines(o.Codec.NewDecoder()), Annotate: r.Annotate}
+	}
 	if o.Mode == "client" {
 		return &client{reader: r, streams: listen.Streams{Claims: budget.NewClaims(env.Memory(plugin.Reading)), Log: env.Log}}, nil
 	}
