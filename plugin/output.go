@@ -35,6 +35,9 @@ type Policy struct {
 	MaxEvents int
 	// MaxInFlight is the most calls of Send that may run at once, such as the size of a pool.
 	MaxInFlight int
+	// PerEvent marks an output that makes a request for each event. Unless order is kept, each call
+	// of Send then gets one event, so that the engine tunes the number of those requests.
+	PerEvent bool
 	// InFlight is for an output that writes several batches to one connection before the first is
 	// confirmed. It multiplies the batches that may be under way at the start (default 1), which is
 	// otherwise the number of workers. Where order is kept, each still waits for the one before it.

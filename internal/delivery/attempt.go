@@ -10,12 +10,12 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin"
 )
 
 // verdict sorts the events of one call of Send by what happens to them next.
 type verdict struct {
+	sent                   int // how many of the events the call took
 	delivered, dead, again []*event.Event
 	reasons                []error // one for each dead event
 	failure                error   // why some are to be retried
@@ -36,23 +36,26 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 	events := f.unresolved
 	s.mu.Unlock()
 	for len(events) > 0 {
-		part := events[:min(f.limit, len(events))]
-		v := f.send(part)
+		v := f.send(events[:min(f.limit, len(events))])
 		if v.declined {
 			return 0, true
 		}
 		if len(v.dead) > 0 && s.DeadLetter(s.ctx, v.dead, v.reasons) != nil {
 			return 0, false
 		}
-		events = events[len(part):]
-		if len(v.again) > 0 {
+		events = events[v.sent:]
+		switch {
+		case len(v.again) == 0:
+		case v.failure != nil && !s.Ordered: // so that events which always fail hold up no others
+			events = slices.Concat(events, v.again)
+		default:
 			events = slices.Concat(v.again, events)
 		}
 		if !f.resolve(&v, events) {
 			return 0, false
 		}
 		if v.split {
-			f.limit = (len(part) + 1) / 2
+			f.limit = (v.sent + 1) / 2
 		}
 		if v.failure != nil && len(v.again) > 0 {
 			f.attempts++
@@ -67,20 +70,20 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 
 func (f *Flight) send(events []*event.Event) (v verdict) {
 	s := f.sender
-	call := Call{Events: events, Results: plugin.Results{Ordered: s.Ordered}}
+	call := Call{Events: events, Retries: f.attempts, Results: plugin.Results{Ordered: s.Ordered}}
 	if s.policy.InFlight > 0 {
 		f.passage.Attach(&call.Results)
 	}
-	s.Sending.Start(monitor.Clock())
-	call.Make(s.ctx, s.Output, s.policy.Timeout, &s.meter)
-	s.Sending.Stop()
+	s.driver.Make(s.ctx, &call)
+	v.sent = len(call.Events)
 	if call.Clean() {
-		return verdict{delivered: events}
+		v.delivered = call.Events
+		return v
 	}
 	if f.passage.OnWorker && errors.Is(call.Err, ErrWouldBlock) {
 		return verdict{declined: true}
 	}
-	for i, e := range events {
+	for i, e := range call.Events {
 		fate, err := call.Fate(i)
 		switch {
 		case fate == Delivered:

@@ -1,23 +1,24 @@
 package delivery
 
 import (
-	"context"
 	"errors"
-	"time"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery/tune"
-	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
 )
 
-// Call is one call of an output's Send.
+// Call is one call of an output's Send, which a Driver makes.
 type Call struct {
-	Events  []*event.Event
+	Events []*event.Event
+	// Retries is how often the events have failed before.
+	Retries int
 	Results plugin.Results
 	// Err is the outcome of the events that have none in Results.
-	Err      error
+	Err error
+
 	panicked bool
+	grown    bool // it has more events than it would have without tuning
 }
 
 // Fate is what a Call means for one event.
@@ -31,49 +32,48 @@ const (
 	Failed         // it may be retried
 )
 
-// Make calls Send, under a deadline if timeout is positive. A panic becomes Err.
-func (c *Call) Make(ctx context.Context, o plugin.Output, timeout time.Duration, meter *tune.Meter) {
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
-	}
-	meter.Begin()
-	c.panicked, c.Err = private.Guard(func() error { return o.Send(ctx, c.Events, &c.Results) })
-	meter.End(c.result())
-}
-
-func (c *Call) result() (r tune.Result) {
-	if c.Clean() {
-		return r
-	}
-	for i := range c.Events {
-		fate, err := c.Fate(i)
-		_, throttled := errors.AsType[*plugin.ThrottledError](err)
-		r.Throttled = r.Throttled || throttled
-		if fate == Rejected {
-			r.Rejected++
-		}
-	}
-	return r
-}
-
 // Clean reports whether the output had nothing to say, so that every event is delivered.
 func (c *Call) Clean() bool { return c.Err == nil && c.Results.Empty() }
 
 // Fate returns that of the event at index i, and its cause.
 func (c *Call) Fate(i int) (Fate, error) {
 	err := c.Results.Outcome(i, c.Err)
-	_, rejected := errors.AsType[*plugin.RejectedError](err)
-	// Halving also finds the one event that makes an output panic.
-	divisible := errors.Is(err, plugin.ErrTooLarge) || c.panicked && errors.Is(err, c.Err)
-	switch {
-	case err == nil:
+	if err == nil {
 		return Delivered, nil
+	}
+	_, rejected := errors.AsType[*plugin.RejectedError](err)
+	ofWholeCall := errors.Is(err, c.Err)
+	// Halving also finds the one event that makes an output panic.
+	divisible := errors.Is(err, plugin.ErrTooLarge) || c.panicked && ofWholeCall
+	switch {
+	// Tuning must cost no events. The call may be rejected for its size, or for one bad event.
+	case rejected && ofWholeCall && c.grown:
+		return Divided, err
 	case rejected || divisible && len(c.Events) == 1:
 		return Rejected, err
 	case divisible:
 		return Divided, err
 	}
 	return Failed, err
+}
+
+// result sums up the fates.
+func (c *Call) result() tune.Result {
+	r := tune.Result{Retries: c.Retries}
+	if c.Clean() {
+		return r
+	}
+	for i := range c.Events {
+		switch fate, err := c.Fate(i); fate {
+		case Rejected:
+			r.Rejected++
+			r.TooLarge = r.TooLarge || len(c.Events) == 1 && errors.Is(err, plugin.ErrTooLarge)
+		case Divided:
+			r.TooLarge = true
+		case Failed:
+			_, throttled := errors.AsType[*plugin.ThrottledError](err)
+			r.Failed, r.Throttled = r.Failed+1, r.Throttled || throttled
+		}
+	}
+	return r
 }

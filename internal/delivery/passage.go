@@ -14,8 +14,6 @@ import (
 // Passage is what an output that drives other outputs needs to know about the batch in hand. It
 // comes with the Results of each attempt of an output whose Policy sets InFlight.
 type Passage struct {
-	// Room is how many batches one plain output may have in flight. It is 1 where order is kept.
-	Room int
 	// Turn is nil unless order is kept. The next batch is not sent until this one has ended, or the
 	// output has called Pass.
 	Turn *Turn
@@ -33,15 +31,12 @@ var ErrWouldBlock = errors.New("the attempt would hold up a worker")
 // Attach gives the passage to the attempt whose results r takes.
 func (p *Passage) Attach(r *plugin.Results) { *r.Private(private.Key{}) = p }
 
-// unmanagedRoom is the room of an output that no Sender drives.
-const unmanagedRoom = 64
-
 // PassageOf returns the passage of the attempt whose results r takes, or else one for a lone attempt.
 func PassageOf(r *plugin.Results) Passage {
 	if p, ok := (*r.Private(private.Key{})).(*Passage); ok {
 		return *p
 	}
-	return Passage{Room: unmanagedRoom, Notes: new(sync.Map)}
+	return Passage{Notes: new(sync.Map)}
 }
 
 // Line puts batches in order although each has a goroutine of its own. The zero Line is empty,

@@ -1,6 +1,6 @@
-// Package delivery gets events to an output: it bounds the batches that are under way, retries
-// with backoff, stores dead letters, and keeps the output's health. The output itself only ever
-// makes one attempt.
+// Package delivery gets events to an output: it gathers them into batches, bounds those that are
+// under way, retries with backoff, stores dead letters, and keeps the output's health. The output
+// itself only ever makes one attempt. Package tune chooses the bounds.
 //
 // These words are used here and in package shard:
 //
@@ -32,14 +32,12 @@ import (
 // Config is what a Sender needs.
 type Config struct {
 	Output plugin.Output
-	// Room is how many batches may be in flight, before the output's Policy multiplies it. With
-	// 1, batches reach the output in the order that they were reserved.
-	Room int
-	// Ordered tells the output that a batch's events must arrive in order.
-	Ordered  bool
+	// Settings are what tuning starts from. If they are Ordered, events reach the output in the order
+	// that they were taken. The Sender fills in their Memory.
+	tune.Settings
 	Counters *monitor.Vertex
-	// Memory is charged for the batches in flight.
-	Memory *budget.Account
+	// Account is charged for the events that the Sender holds.
+	Account *budget.Account
 	// Pressures are those of the queues above, which hear when the output is full or retrying.
 	Pressures []*monitor.Pressure
 	// DeadLetter takes the events that cannot be delivered, with a reason for each. It only reads
@@ -51,22 +49,24 @@ type Config struct {
 // Sender drives one output. It is safe for concurrent use.
 type Sender struct {
 	Config
-	// Sending is the time spent in the output's attempts.
-	Sending monitor.Stopwatch
 
-	policy   plugin.Policy
-	ctx      context.Context // ends on Abandon
-	cancel   context.CancelFunc
+	driver      *Driver
+	policy      *plugin.Policy
+	flightBytes int
+	ctx         context.Context // ends on Abandon
+	cancel      context.CancelFunc
+	// room has a place for each flight of a local output. For any other it has one place, which the
+	// worker holds that is adding to the gathering.
 	room     chan struct{}
-	running  sync.WaitGroup
+	running  sync.WaitGroup // counts the flights, and the gathering while it has events
 	health   health
-	meter    tune.Meter
-	spool    *Uploads // nil unless the output itself spools
+	uploads  []*Uploads
 	rejected notice.Limiter
 
-	mu      sync.Mutex
-	flights []*Flight // in the order that they were reserved
-	line    Line
+	mu        sync.Mutex
+	flights   []*Flight // oldest first
+	gathering gathering
+	line      Line
 }
 
 // Flight is one batch on its way to an output.
@@ -74,7 +74,8 @@ type Flight struct {
 	sender *Sender
 	// unresolved is written only under the Sender's lock, and is nil once Abandon has taken it.
 	unresolved []*event.Event
-	bytes      int // what Memory was charged
+	bytes      int // what the Account was charged
+	began      time.Time
 	attempts   int
 	limit      int // the most events in one attempt
 	troubled   bool
@@ -83,8 +84,16 @@ type Flight struct {
 
 // NewSender returns a sender that is ready for batches.
 func NewSender(c Config) *Sender {
-	s := &Sender{Config: c, policy: PolicyOf(c.Output), spool: NewUploads(c.Output, c.Log, nil)}
-	s.room = make(chan struct{}, c.Room*max(s.policy.InFlight, 1))
+	s := &Sender{Config: c, driver: NewDriver(c.Output), uploads: UploadsOf(c.Output)}
+	s.policy, s.flightBytes = &s.driver.Policy, min(c.Account.Share()/8, maxFlightBytes)
+	s.Settings.Memory = s.memory
+	s.driver.Tune(s.Settings)
+	room, _ := s.driver.Limits()
+	s.gathering.free, s.gathering.space.L = room, &s.mu
+	if !s.Local() {
+		room = 1
+	}
+	s.room = make(chan struct{}, room)
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
 }
@@ -94,32 +103,54 @@ func (s *Sender) Local() bool { return s.policy.Local }
 
 // Health returns what the attempts so far say about the output, its uploads included.
 func (s *Sender) Health() Health {
-	if s.spool == nil {
-		return s.health.get()
+	h := s.health.get()
+	if _, sharded := s.Output.(Tunable); sharded { // a shard's uploads count against that shard alone
+		return h
 	}
-	return s.health.get().with(s.spool.Health())
+	for _, u := range s.uploads {
+		h = h.with(u.Health())
+	}
+	return h
 }
 
 // Traffic returns how the output is being driven.
-func (s *Sender) Traffic() monitor.Traffic { return s.meter.Traffic() }
+func (s *Sender) Traffic() monitor.Traffic { return s.driver.Traffic() }
 
-// ReserveBytes waits for room and for memory, and returns a flight that holds a copy of the slice;
-// the caller must then call Go or Run on it. After Abandon it returns nil, and the events stay the
-// caller's.
-func (s *Sender) ReserveBytes(events []*event.Event, bytes int) *Flight {
+// Take waits for room and for memory, and takes the events, but not their slice. For a local output
+// it returns their flight, on which the caller must call Go or Run. After Abandon it reports false,
+// and the events stay the caller's.
+func (s *Sender) Take(events []*event.Event, bytes int) (local *Flight, taken bool) {
 	if !s.awaitRoom(bytes) {
-		return nil
+		return nil, false
 	}
-	f := &Flight{sender: s, unresolved: slices.Clone(events), bytes: bytes, limit: len(events)}
+	if s.Local() {
+		local = s.board(slices.Clone(events), bytes)
+		taken = local != nil
+	} else {
+		taken = s.gather(events, bytes)
+		<-s.room
+	}
+	if !taken {
+		s.Account.Release(bytes)
+	}
+	return local, taken
+}
+
+// board returns a flight of a local output, or nil after Abandon.
+func (s *Sender) board(events []*event.Event, bytes int) *Flight {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx.Err() != nil {
-		s.Memory.Release(bytes)
 		return nil
 	}
+	return s.newFlight(events, bytes)
+}
+
+func (s *Sender) newFlight(events []*event.Event, bytes int) *Flight {
+	f := &Flight{sender: s, unresolved: events, bytes: bytes, limit: len(events)}
 	if s.policy.InFlight > 0 {
-		f.passage = Passage{Room: s.Room, Notes: new(sync.Map)}
-		if s.Room == 1 {
+		f.passage = Passage{Notes: new(sync.Map)}
+		if s.Ordered {
 			f.passage.Turn = s.line.Join()
 		}
 	}
@@ -128,7 +159,7 @@ func (s *Sender) ReserveBytes(events []*event.Event, bytes int) *Flight {
 	return f
 }
 
-// awaitRoom takes a place among the batches in flight, and charges bytes. It reports false if the
+// awaitRoom takes a place in the room, and charges bytes. It reports false if the
 // sender is abandoned first.
 func (s *Sender) awaitRoom(bytes int) bool {
 	select {
@@ -142,12 +173,12 @@ func (s *Sender) awaitRoom(bytes int) bool {
 			return false
 		}
 	}
-	if s.Memory.TryReserve(bytes) {
+	if s.Account.TryReserve(bytes) {
 		return true
 	}
 	s.trouble(1)
 	defer s.trouble(-1)
-	return s.Memory.Reserve(s.ctx, bytes) == nil
+	return s.Account.Reserve(s.ctx, bytes) == nil
 }
 
 func (s *Sender) trouble(delta int) {
@@ -187,13 +218,24 @@ func (f *Flight) retry(wait time.Duration, again bool) {
 			f.troubled = true
 			f.sender.trouble(1)
 		}
-		select {
-		case <-time.After(wait):
-		case <-f.sender.health.recovered():
-		case <-f.sender.ctx.Done():
+		if !f.rest(wait) {
 			return
 		}
 	}
+}
+
+// rest waits until the next attempt is due. It reports false if the sender is abandoned first.
+func (f *Flight) rest(wait time.Duration) bool {
+	s := f.sender
+	s.countResting(1)
+	defer s.countResting(-1)
+	select {
+	case <-time.After(wait):
+	case <-s.health.recovered():
+	case <-s.ctx.Done():
+		return false
+	}
+	return true
 }
 
 func (f *Flight) land() {
@@ -206,13 +248,17 @@ func (f *Flight) land() {
 	defer s.mu.Unlock()
 	if i := slices.Index(s.flights, f); i >= 0 { // or else Abandon has ended it
 		s.flights = slices.Delete(s.flights, i, i+1)
-		s.Memory.Release(f.bytes)
+		s.Account.Release(f.bytes)
 		s.running.Done()
 	}
-	<-s.room
+	if s.Local() {
+		<-s.room
+	} else {
+		s.landed(f)
+	}
 }
 
-// Wait returns once nothing is in flight. No ReserveBytes may run beside it.
+// Wait returns once every event that was taken has ended. No Take may run beside it.
 func (s *Sender) Wait() { s.running.Wait() }
 
 // Abandon cancels the attempts under way, and returns the events that are unresolved, oldest
@@ -224,9 +270,9 @@ func (s *Sender) Abandon() []*event.Event {
 	var events []*event.Event
 	for _, f := range s.flights {
 		events, f.unresolved = append(events, f.unresolved...), nil
-		s.Memory.Release(f.bytes)
+		s.Account.Release(f.bytes)
 	}
 	s.running.Add(-len(s.flights))
 	s.flights = nil
-	return events
+	return append(events, s.abandonGathering()...)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/delivery/tune"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin"
@@ -54,14 +55,14 @@ func (o *scripted) deliver(t *testing.T, names string) (took time.Duration, heal
 		}
 		start, acked := time.Now(), false
 		event.Bind(events, false, func(err error) { took, acked = time.Since(start), err == nil })
-		s := delivery.NewSender(delivery.Config{Output: o, Room: 1, Counters: new(monitor.Vertex), Log: slog.New(slog.DiscardHandler),
+		s := delivery.NewSender(delivery.Config{Output: o, Settings: tune.Settings{InFlight: 1, BatchSize: 125, Ordered: true}, Counters: new(monitor.Vertex), Log: slog.New(slog.DiscardHandler),
 			DeadLetter: func(_ context.Context, events []*event.Event, reasons []error) error {
 				for i, e := range events {
 					o.dead = append(o.dead, fmt.Sprintf("%c: %v", name(e), reasons[i]))
 				}
 				return nil
 			}})
-		s.ReserveBytes(events, eventops.Weigh(events)).Run()
+		s.Take(events, eventops.Weigh(events))
 		if s.Wait(); !acked {
 			t.Error("the events were not acknowledged")
 		}

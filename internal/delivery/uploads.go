@@ -13,13 +13,15 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
-// Uploads drives the uploads of one Spooler. While they fail, it makes one attempt at a time.
+// Uploads drives the uploads of one Spool. While they fail, it makes one attempt at a time.
 type Uploads struct {
-	spooler Spooler
-	policy  plugin.Policy
-	log     *slog.Logger
-	judge   func(outcome error)
-	health  health
+	// Judge, if it is set before Start, hears the outcome of each attempt.
+	Judge func(outcome error)
+
+	spool  Spool
+	policy plugin.Policy
+	log    *slog.Logger
+	health health
 
 	cancel        context.CancelFunc
 	ending, ended chan struct{}
@@ -31,21 +33,9 @@ type Uploads struct {
 	rejected error // of the latest upload that was rejected after the seal, and so stays in the spool
 }
 
-// Uploading is an output that drives other outputs, of which some may spool. It is how this package
-// reaches a shard.Group, which imports it.
-type Uploading interface {
-	// Uploads returns those of all the spoolers below it, for its Sender to start and finish.
-	Uploads() []*Uploads
-}
-
-// NewUploads returns the output's uploads, or nil if it does not spool. If judge is not nil, it
-// hears the outcome of each attempt.
-func NewUploads(o plugin.Output, log *slog.Logger, judge func(outcome error)) *Uploads {
-	spooler, ok := o.(Spooler)
-	if !ok {
-		return nil
-	}
-	return &Uploads{spooler: spooler, policy: PolicyOf(o), log: log, judge: judge, ending: make(chan struct{}), ended: make(chan struct{})}
+// NewUploads returns the uploads of an output's spool, which follow that output's Policy.
+func NewUploads(o plugin.Output, spool Spool, log *slog.Logger) *Uploads {
+	return &Uploads{spool: spool, policy: PolicyOf(o), log: log, ending: make(chan struct{}), ended: make(chan struct{})}
 }
 
 // Start begins uploading, once the output has started. Finish must follow.
@@ -76,14 +66,14 @@ func (u *Uploads) seal() {
 	defer u.mu.Unlock()
 	if !u.sealed {
 		u.sealed = true
-		u.spooler.Seal()
+		u.spool.Seal()
 	}
 }
 
 // Finish uploads what is left, without backoff, until that is done, it keeps failing, or ctx ends.
 func (u *Uploads) Finish(ctx context.Context) {
 	u.seal()
-	u.spooler.Hurry()
+	u.spool.Hurry()
 	close(u.ending)
 	defer u.cancel()
 	defer context.AfterFunc(ctx, u.cancel)()
@@ -101,12 +91,12 @@ func (u *Uploads) run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer close(u.ended)
 	defer running.Wait()
-	room := make(chan struct{}, u.spooler.Uploaders())
+	room := make(chan struct{}, u.spool.Uploaders)
 	for chances := lastChances; ; {
-		upload := u.spooler.NextUpload(ctx)
+		upload := u.spool.Next(ctx)
 		if upload == nil {
 			running.Wait() // those that fail are due again
-			if upload = u.spooler.NextUpload(ctx); upload == nil {
+			if upload = u.spool.Next(ctx); upload == nil {
 				return
 			}
 		}
@@ -153,7 +143,7 @@ func (u *Uploads) backoff() (time.Duration, error) {
 	return wait, u.last
 }
 
-func (u *Uploads) attempt(ctx context.Context, upload Upload) {
+func (u *Uploads) attempt(ctx context.Context, upload *Upload) {
 	_, err := private.Guard(func() error { return upload.Attempt(ctx) })
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -175,14 +165,14 @@ func (u *Uploads) attempt(ctx context.Context, upload Upload) {
 		u.log.Error("an upload was rejected; it stays in the spool and is tried again later, and the others go on", "error", err)
 		upload.Requeue(err)
 	}
-	if u.judge != nil {
-		u.judge(err)
+	if u.Judge != nil {
+		u.Judge(err)
 	}
 }
 
 // StartUploads starts the uploads of the output and its shards, once they have all started.
 func (s *Sender) StartUploads() {
-	for _, u := range s.uploads() {
+	for _, u := range s.uploads {
 		u.Start()
 	}
 }
@@ -190,9 +180,8 @@ func (s *Sender) StartUploads() {
 // AwaitUploads calls Await on all that StartUploads started, side by side.
 func (s *Sender) AwaitUploads(ctx context.Context) error {
 	var waiting sync.WaitGroup
-	all := s.uploads()
-	failures := make([]error, len(all))
-	for i, u := range all {
+	failures := make([]error, len(s.uploads))
+	for i, u := range s.uploads {
 		waiting.Go(func() { failures[i] = u.Await(ctx) })
 	}
 	waiting.Wait()
@@ -202,19 +191,10 @@ func (s *Sender) AwaitUploads(ctx context.Context) error {
 // FinishUploads calls Finish on all that StartUploads started, side by side. No attempt may follow.
 func (s *Sender) FinishUploads(ctx context.Context) {
 	var finishing sync.WaitGroup
-	for _, u := range s.uploads() {
+	for _, u := range s.uploads {
 		finishing.Go(func() { u.Finish(ctx) })
 	}
 	finishing.Wait()
-}
-
-func (s *Sender) uploads() []*Uploads {
-	if s.spool != nil {
-		return []*Uploads{s.spool}
-	} else if parent, ok := s.Output.(Uploading); ok {
-		return parent.Uploads()
-	}
-	return nil
 }
 
 // with returns the health of an output whose uploads have the given health.

@@ -55,12 +55,7 @@ func (w *worker) give(n *Node, events []*event.Event, bytes int) *delivery.Fligh
 		_ = w.pipeline.enqueue(n, slices.Clone(events)) // it sets aside what it cannot queue
 		return nil
 	}
-	f := w.pipeline.reserve(n, events, bytes)
-	if f != nil && !n.Sender.Local() {
-		f.Go()
-		return nil
-	}
-	return f
+	return w.pipeline.reserve(n, events, bytes)
 }
 
 // enqueue pushes events to a queue, waiting for room. If the pipeline is abandoned first it sets
@@ -86,13 +81,13 @@ func (n *Node) push(ctx context.Context, events []*event.Event) error {
 	return err
 }
 
-// reserve waits for room at an output. If the pipeline is abandoned first, it sets the events
-// aside and returns nil.
+// reserve waits for room at an output, and gives it the events. It returns the flight of a local
+// output unstarted. If the pipeline is abandoned first, it sets the events aside.
 func (p *Pipeline) reserve(n *Node, events []*event.Event, bytes int) *delivery.Flight {
 	n.Counters.In.Add(int64(len(events)))
 	n.sample([]*Node{n}, events)
-	f := n.Sender.ReserveBytes(events, bytes)
-	if f == nil {
+	f, taken := n.Sender.Take(events, bytes)
+	if !taken {
 		n.givingUp.Lock()
 		defer n.givingUp.Unlock()
 		p.setAside(n, events)

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sluice/sluice/internal/budget"
-	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
@@ -76,23 +74,6 @@ func describe(in *load.Instance, err error) error {
 		return fmt.Errorf("%s: %w", in.ID, err)
 	}
 	return fmt.Errorf("%s: %s: %w", in.Vertex.Pos, in.ID, err)
-}
-
-func (p *Pipeline) newSender(n *Node) *delivery.Sender {
-	c := delivery.Config{
-		Output: n.Output, Counters: &n.Counters, Log: p.log.With("vertex", n.ID),
-		DeadLetter: p.deadLetter(n), Memory: p.account(n, budget.Working),
-	}
-	for _, st := range n.above {
-		c.Room += st.Workers
-	}
-	if slices.ContainsFunc(n.above, func(st *Stage) bool { return st.Ordered }) {
-		c.Room, c.Ordered = 1, true
-	}
-	for _, st := range upstream(n.above) {
-		c.Pressures = append(c.Pressures, &st.Queue.Base().Pressure)
-	}
-	return delivery.NewSender(c)
 }
 
 // upstream returns the stages, and all those above them.

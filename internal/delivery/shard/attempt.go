@@ -23,7 +23,9 @@ type attempt struct {
 func (j *job) attempt(l lease, p part) part {
 	a := attempt{job: j, lease: l}
 	a.excused = true
-	a.send(p)
+	for len(p.events) > 0 {
+		p = a.send(p)
+	}
 	j.group.release(l, a.report)
 	if a.left.cause != nil {
 		a.left.cause = fmt.Errorf("%s: %w", l.member.ID, a.left.cause)
@@ -31,18 +33,22 @@ func (j *job) attempt(l lease, p part) part {
 	return a.left
 }
 
-// send calls the shard, and again with each half of what was too large for it or made it panic.
-func (a *attempt) send(p part) {
-	if a.left.cause != nil { // the half before this one failed
+// send calls the shard with as many events as it takes at once, and returns the rest. It calls again
+// with each half of what was too large for the shard or made it panic.
+func (a *attempt) send(p part) (rest part) {
+	if a.left.cause != nil { // the call before this one failed
 		for i := range p.events {
 			a.left.take(&p, i)
 		}
-		return
+		return part{}
 	}
 	call := a.call(p.events)
+	if len(call.Events) < len(p.events) {
+		rest = p.cut(len(call.Events))
+	}
 	if call.Clean() {
 		a.delivered += len(p.events)
-		return
+		return rest
 	}
 	a.group.mu.Lock()
 	successes := a.member.successes
@@ -63,24 +69,28 @@ func (a *attempt) send(p part) {
 	}
 	for size := (len(p.events) + 1) / 2; len(large.events) > 0; {
 		n := min(size, len(large.events))
-		a.send(part{events: large.events[:n], places: large.places[:n]})
+		n -= len(a.send(part{events: large.events[:n], places: large.places[:n]}).events)
 		large.events, large.places = large.events[n:], large.places[n:]
 	}
+	return rest
 }
 
 func (a *attempt) call(events []*event.Event) *delivery.Call {
 	call := &delivery.Call{Events: events, Results: plugin.Results{Ordered: a.results.Ordered}}
+	if note, failed := a.passage.Notes.Load(pairing{a.member, events[0]}); failed {
+		call.Retries = note.(*history).tries
+	}
 	if call.Err = a.turn.Wait(a.ctx); call.Err != nil {
 		return call
 	}
 	if a.turn != nil {
 		a.passage.MarkMovable()
 	}
-	if a.member.policy.InFlight > 0 {
-		passage := delivery.Passage{Room: a.passage.Room, Turn: a.turn, Notes: a.passage.Notes}
+	if a.member.Policy.InFlight > 0 {
+		passage := delivery.Passage{Turn: a.turn, Notes: a.passage.Notes}
 		passage.Attach(&call.Results)
 	}
-	call.Make(a.ctx, a.member.Output, a.member.timeout, &a.member.meter)
+	a.member.Make(a.ctx, call)
 	return call
 }
 
@@ -114,7 +124,7 @@ func (a *attempt) fail(p *part, i int, err error, successes int64) {
 		} else if a.throttled == nil || throttled.Wait > a.throttled.Wait {
 			a.throttled = throttled
 		}
-		if h.tries == m.policy.MaxAttempts || last {
+		if h.tries == m.Policy.MaxAttempts || last {
 			h.spent = true
 			a.passage.Notes.Store(pairing{member: m}, nil)
 		}

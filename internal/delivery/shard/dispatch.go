@@ -32,10 +32,9 @@ type lease struct {
 
 // acquire waits for room. New batches are served in the order that they ask, after those that are
 // being sent again; turn is passed as soon as the request has its place.
-func (g *Group) acquire(ctx context.Context, r *request, room int, turn *delivery.Turn) lease {
+func (g *Group) acquire(ctx context.Context, r *request, turn *delivery.Turn) lease {
 	r.luck, r.answer = rand.Float64(), make(chan lease, 1)
 	g.mu.Lock()
-	g.room = room
 	if len(r.tried) > 0 {
 		g.waiting = slices.Insert(g.waiting, 0, r)
 	} else {
@@ -61,10 +60,9 @@ func (g *Group) acquire(ctx context.Context, r *request, room int, turn *deliver
 }
 
 // acquireNow is acquire for a new batch on a worker. It never waits.
-func (g *Group) acquireNow(size, room int) lease {
+func (g *Group) acquireNow(size int) lease {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.room = room
 	if len(g.waiting) > 0 {
 		return lease{}
 	}
@@ -149,7 +147,7 @@ func (g *Group) grant(m *member, now time.Time) lease {
 		m.progress = now
 	}
 	l := lease{member: m, epoch: m.epoch, start: now}
-	if g.room == 1 && m.policy.InFlight > 0 {
+	if g.ordered && m.Policy.InFlight > 0 {
 		l.turn = m.line.Join()
 	}
 	return l
@@ -202,7 +200,7 @@ func (g *Group) choose(r *request, now time.Time) (*member, time.Duration) {
 	if m := r.only; m != nil {
 		if !m.usable(now) || m.paused(now) {
 			return nil, 0
-		} else if g.hasRoom(m) {
+		} else if m.hasRoom() {
 			return m, 0
 		}
 		return nil, recheck
@@ -232,7 +230,7 @@ func (g *Group) choose(r *request, now time.Time) (*member, time.Duration) {
 		}
 		return cmp.Compare(b.credit+b.gain, a.credit+a.gain)
 	})
-	i := slices.IndexFunc(list, func(c candidate) bool { return g.hasRoom(c.member) })
+	i := slices.IndexFunc(list, func(c candidate) bool { return c.hasRoom() })
 	if i < 0 || r.onWorker && !g.brisk(list[i].member, list) {
 		return nil, recheck
 	}
@@ -247,19 +245,21 @@ func (g *Group) choose(r *request, now time.Time) (*member, time.Duration) {
 			return nil, wait
 		}
 	}
+	taken := float64(g.portion(list[i].member, r.size))
 	for _, c := range list {
-		c.credit += c.gain
+		c.credit += c.gain * (taken / float64(r.size))
 	}
-	list[i].credit -= float64(r.size)
+	list[i].credit -= taken
 	return list[i].member, 0
 }
 
-// maxCredit bounds, in events, what a shard that was skipped makes up for later.
-const maxCredit = 20_000
+// A shard that was skipped later makes up for at most creditEvents, or creditBatches if that is more.
+const creditEvents, creditBatches = 20_000, 8
 
 // apportion sets what each candidate is owed of a batch: a part by weight, or under Random the
 // whole of it by chance. Always choosing the one that is owed most keeps the weights, in events.
 func (g *Group) apportion(list []candidate, r *request) {
+	maxCredit := float64(max(creditEvents, creditBatches*r.size))
 	all := !slices.ContainsFunc(list, func(c candidate) bool { return c.credit < maxCredit })
 	total := 0.0
 	for _, c := range list {
@@ -299,7 +299,7 @@ const (
 func (g *Group) patience(full, other candidate, now time.Time) time.Duration {
 	usual := time.Duration(float64(other.latency) * slowFactor * max(1, full.weight/other.weight))
 	slow := min(full.successes, other.successes) > warmUp && full.latency > usual
-	if slow || full.limit > 0 || g.options.Strategy == LeastLoaded {
+	if slow || full.limit > 0 || full.PushedBack() || g.options.Strategy == LeastLoaded {
 		return 0
 	}
 	return full.progress.Add(usual + hiccup).Sub(now)

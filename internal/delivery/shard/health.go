@@ -8,7 +8,6 @@ import (
 
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/delivery"
-	"github.com/sluice/sluice/internal/delivery/tune"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -34,8 +33,7 @@ const (
 // member is a shard and what is known of it.
 type member struct {
 	Shard
-	policy  plugin.Policy
-	timeout time.Duration // 0 means none
+	*delivery.Driver
 
 	slot      *slot // the one that it owns or stands in for
 	state     state
@@ -48,13 +46,11 @@ type member struct {
 
 	unreachable bool // its latest Probe failed, and it has taken no events since
 
-	uploads       *delivery.Uploads // nil unless it spools
 	uploadStrikes int
 	cutOff        bool // ejected until an upload succeeds
 
-	meter    tune.Meter
 	inFlight int
-	limit    int // a lowered room, or 0
+	limit    int // a lowered room while it comes back from an ejection, or 0
 	earned   int // successes towards raising limit
 	line     delivery.Line
 
@@ -101,12 +97,6 @@ func (m *member) share(now time.Time) float64 {
 		return 1
 	}
 	return max(rampStart, float64(now.Sub(m.rampFrom))/float64(rampTime))
-}
-
-func (g *Group) fullRoom(m *member) int { return g.room * max(m.policy.InFlight, 1) }
-
-func (g *Group) hasRoom(m *member) bool {
-	return m.state == ejected || m.inFlight < g.fullRoom(m) && (m.limit == 0 || m.inFlight < m.limit)
 }
 
 // refresh makes the changes that time alone brings, and moves spares in and out of slots.
@@ -184,10 +174,6 @@ func (g *Group) judge(l lease, r report, now time.Time) {
 	m.inFlight, m.progress, m.out = m.inFlight-1, now, m.out+int64(r.delivered)
 	if r.throttled != nil {
 		m.lastError, m.pausedTo = r.throttled, now.Add(min(r.throttled.Wait, delivery.MaxThrottleWait))
-		if m.limit == 0 {
-			m.limit = g.fullRoom(m)
-		}
-		m.limit, m.earned = max(m.limit/2, 1), 0
 	}
 	if r.failure != nil {
 		m.lastError = r.failure
@@ -228,7 +214,7 @@ func (g *Group) reward(m *member, took time.Duration) {
 	m.earned++
 	if m.limit > 0 && m.earned >= m.limit {
 		m.limit, m.earned = m.limit+1, 0
-		if m.limit >= g.fullRoom(m) {
+		if m.limit >= g.startRoom(m) {
 			m.limit = 0
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/delivery/shard"
+	"github.com/sluice/sluice/internal/delivery/tune"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin"
@@ -124,7 +125,9 @@ func (r *rig) startWith(room int, o shard.Options, shards []shard.Shard) *rig {
 	o.Key = event.ParseTemplate("%{key}")
 	r.group = shard.New(shards, o)
 	r.sender = delivery.NewSender(delivery.Config{
-		Output: r.group, Room: room, Counters: new(monitor.Vertex), Log: slog.New(slog.DiscardHandler),
+		Output:   r.group,
+		Settings: tune.Settings{InFlight: room, InFlightSetting: "workers", BatchSize: batchSize, BatchSetting: "batch_size", Ordered: room == 1},
+		Counters: new(monitor.Vertex), Log: slog.New(slog.DiscardHandler),
 		DeadLetter: func(_ context.Context, events []*event.Event, reasons []error) error {
 			r.mu.Lock()
 			defer r.mu.Unlock()
@@ -149,10 +152,8 @@ func (r *rig) push(batches int) {
 			r.sent++
 		}
 		r.mu.Unlock()
-		if f := r.sender.ReserveBytes(events, eventops.Weigh(events)); r.sender.Local() {
+		if f, _ := r.sender.Take(events, eventops.Weigh(events)); f != nil {
 			f.Run()
-		} else {
-			f.Go()
 		}
 	}
 }

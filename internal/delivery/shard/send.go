@@ -25,7 +25,7 @@ func (g *Group) Send(ctx context.Context, events []*event.Event, r *plugin.Resul
 	case g.options.Strategy == Hash:
 		j.byKey(all, j.avoided())
 	case j.passage.OnWorker:
-		l := g.acquireNow(len(events), j.passage.Room)
+		l := g.acquireNow(len(events))
 		if l.member == nil {
 			return delivery.ErrWouldBlock
 		}
@@ -35,6 +35,7 @@ func (g *Group) Send(ctx context.Context, events []*event.Event, r *plugin.Resul
 	default:
 		j.byBatch(all, j.avoided())
 	}
+	j.others.Wait()
 	return nil
 }
 
@@ -43,6 +44,7 @@ type job struct {
 	group   *Group
 	ctx     context.Context
 	passage delivery.Passage
+	others  sync.WaitGroup // the parts that go side by side with the first
 
 	mu      sync.Mutex
 	results *plugin.Results
@@ -69,6 +71,16 @@ func (p *part) take(from *part, i int) {
 	p.events, p.places = append(p.events, from.events[i]), append(p.places, from.place(i))
 }
 
+// cut removes the events from index n on, and returns them.
+func (p *part) cut(n int) part {
+	rest := part{events: p.events[n:], places: make([]int, len(p.events)-n), cause: p.cause, tries: p.tries}
+	for i := range rest.places {
+		rest.places[i] = p.place(n + i)
+	}
+	p.events = p.events[:n]
+	return rest
+}
+
 func (j *job) set(p *part, i int, outcome error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -83,14 +95,18 @@ func (j *job) byBatch(p part, tried []*member) {
 	for len(p.events) > 0 {
 		var l lease
 		if j.ctx.Err() == nil {
-			l = g.acquire(j.ctx, &request{size: len(p.events), tried: tried}, j.passage.Room, turn)
+			l = g.acquire(j.ctx, &request{size: len(p.events), tried: tried}, turn)
 		}
 		if l.member == nil {
 			j.postpone(p, g.members, tried)
 			return
 		}
+		if n := g.portion(l.member, len(p.events)); n < len(p.events) {
+			rest, tried := p.cut(n), tried
+			j.others.Go(func() { j.byBatch(rest, tried) })
+		}
 		if p = j.attempt(l, p); len(p.events) > 0 {
-			tried = append(tried, l.member)
+			tried = append(slices.Clip(tried), l.member)
 		}
 	}
 }
@@ -118,15 +134,13 @@ func (j *job) byKey(p part, tried []*member) {
 		}
 		parts[n].take(&p, i)
 	}
-	var others sync.WaitGroup
 	for n, m := range owners {
 		if n < len(owners)-1 {
-			others.Go(func() { j.toOwner(m, parts[n], tried) })
+			j.others.Go(func() { j.toOwner(m, parts[n], tried) })
 		} else {
 			j.toOwner(m, parts[n], tried)
 		}
 	}
-	others.Wait()
 }
 
 func (j *job) toOwner(m *member, p part, tried []*member) {
@@ -135,7 +149,11 @@ func (j *job) toOwner(m *member, p part, tried []*member) {
 		j.postpone(p, g.members, tried)
 		return
 	}
-	if l := g.acquire(j.ctx, &request{only: m}, j.passage.Room, nil); l.member != nil {
+	if l := g.acquire(j.ctx, &request{only: m}, nil); l.member != nil {
+		if n := g.portion(m, len(p.events)); n < len(p.events) {
+			rest, tried := p.cut(n), tried
+			j.others.Go(func() { j.toOwner(m, rest, tried) })
+		}
 		if p = j.attempt(l, p); len(p.events) == 0 {
 			return
 		}
@@ -149,7 +167,7 @@ func (j *job) toOwner(m *member, p part, tried []*member) {
 	if busy && !j.spentOn(m) || g.options.KeepAffinity {
 		j.postpone(p, []*member{m}, tried)
 	} else {
-		j.byKey(p, tried)
+		j.byKey(p, append(slices.Clip(tried), m))
 	}
 }
 
@@ -166,7 +184,7 @@ func (j *job) postpone(p part, shards, tried []*member) {
 		case m.state == ejected: // events that have failed more let the others make the probe
 			wait = max(wait, m.probeAt.Sub(now)) + time.Duration(min(p.tries, 10))*time.Millisecond
 		case slices.Contains(tried, m):
-			wait = max(wait, backoff.Delay(m.policy.FirstBackoff, m.policy.MaxBackoff, p.tries))
+			wait = max(wait, backoff.Delay(m.Policy.FirstBackoff, m.Policy.MaxBackoff, p.tries))
 		}
 		soonest = min(soonest, wait)
 		if p.cause == nil && m.lastError != nil {

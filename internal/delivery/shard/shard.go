@@ -71,8 +71,8 @@ type Options struct {
 
 const defaultTimeout = 30 * time.Second
 
-// Group is a plugin.Output, plugin.Policied and monitor.Sharded. An output that wraps one passes
-// on Policy and Shards, and the Results of Send.
+// Group is a plugin.Output, plugin.Policied, delivery.Tunable and monitor.Sharded. An output that
+// wraps one embeds it, and passes on the Results of Send.
 type Group struct {
 	options Options
 	members []*member // in written order
@@ -80,11 +80,14 @@ type Group struct {
 	spares  []*member
 	even    bool // every slot has the same weight
 
+	// room is what a plain output starts with.
+	room    int
+	ordered bool
+
 	stopProbes context.CancelFunc // nil before Start
 	probes     sync.WaitGroup
 
 	mu      sync.Mutex // guards what follows, and what changes in members and slots
-	room    int        // Passage.Room
 	waiting []*request
 	timer   *time.Timer
 	scratch []candidate
@@ -104,17 +107,9 @@ func New(shards []Shard, o Options) *Group {
 	if o.Strategy == Failover {
 		o.Active = 1
 	}
-	g := &Group{options: o, even: true}
+	g := &Group{options: o, even: true, room: delivery.UntunedRoom}
 	for _, s := range shards {
-		m := &member{Shard: s, policy: delivery.PolicyOf(s.Output)}
-		m.timeout = cmp.Or(o.Timeout, defaultTimeout)
-		if _, nested := s.Output.(monitor.Sharded); nested && o.Timeout == 0 && m.policy.Timeout < 0 {
-			m.timeout = 0
-		} else if p, ok := s.Output.(plugin.Policied); ok && p.Policy().Timeout > 0 {
-			m.timeout = min(m.timeout, m.policy.Timeout)
-		}
-		m.uploads = delivery.NewUploads(s.Output, o.Log.With("shard", s.ID), func(outcome error) { g.judgeUpload(m, outcome) })
-		g.members = append(g.members, m)
+		g.members = append(g.members, g.newMember(s))
 	}
 	ranked := slices.Clone(g.members)
 	if o.SpreadBy != "" {
@@ -130,6 +125,24 @@ func New(shards []Shard, o Options) *Group {
 	return g
 }
 
+func (g *Group) newMember(s Shard) *member {
+	m := &member{Shard: s, Driver: delivery.NewDriver(s.Output)}
+	_, nested := s.Output.(delivery.Tunable)
+	timeout := cmp.Or(g.options.Timeout, defaultTimeout)
+	if nested && g.options.Timeout == 0 && m.Policy.Timeout < 0 {
+		timeout = 0
+	} else if p, ok := s.Output.(plugin.Policied); ok && p.Policy().Timeout > 0 {
+		timeout = min(timeout, m.Policy.Timeout)
+	}
+	m.Policy.Timeout = timeout
+	if !nested { // or else it judges its shards itself
+		for _, u := range delivery.UploadsOf(s.Output) {
+			u.Judge = func(outcome error) { g.judgeUpload(m, outcome) }
+		}
+	}
+	return m
+}
+
 func (m *member) name() string { return m.ID[strings.IndexByte(m.ID, '/')+1:] }
 
 // Policy asks for the sum of the shards' room, and for no deadline beyond theirs. It is Local
@@ -137,8 +150,8 @@ func (m *member) name() string { return m.ID[strings.IndexByte(m.ID, '/')+1:] }
 func (g *Group) Policy() plugin.Policy {
 	p := plugin.Policy{Timeout: -1, Local: g.options.Strategy != Hash}
 	for _, m := range g.members {
-		p.InFlight += max(m.policy.InFlight, 1)
-		p.Local = p.Local && m.policy.Local && m.policy.InFlight == 0
+		p.InFlight += max(m.Policy.InFlight, 1)
+		p.Local = p.Local && m.Policy.Local && m.Policy.InFlight == 0
 	}
 	return p
 }
@@ -150,7 +163,7 @@ func (g *Group) Shards() []monitor.Shard {
 	g.refresh(time.Now())
 	var shards []monitor.Shard
 	for _, m := range g.members {
-		s := monitor.Shard{ID: m.ID, State: m.describe(), Out: m.out, Failures: m.failures, Keyed: g.options.Strategy == Hash, Traffic: m.meter.Traffic()}
+		s := monitor.Shard{ID: m.ID, State: m.describe(), Out: m.out, Failures: m.failures, Keyed: g.options.Strategy == Hash, Traffic: m.Traffic()}
 		if m.lastError != nil {
 			s.LastError = m.lastError.Error()
 		}

@@ -237,10 +237,10 @@ func TestWithEveryShardDownEventsAreHeld(t *testing.T) {
 			}
 			r.start(2, shard.Options{Strategy: strategy, Active: 2}, "a b c")
 			pushed := make(chan struct{})
-			go func() { r.push(7); close(pushed) }()
+			go func() { r.push(40); close(pushed) }()
 			select {
 			case <-pushed:
-				r.t.Error("there was room for more than 6 batches")
+				r.t.Error("there was room for 40 batches")
 			case <-time.After(10 * time.Minute):
 			}
 			if h := r.sender.Health(); time.Since(h.FailingSince) < 9*time.Minute || !errors.Is(h.LastError, errDown) {
@@ -304,6 +304,7 @@ func TestThrottlingLowersConcurrency(t *testing.T) {
 		}
 		a.set(nil)
 		time.Sleep(3 * time.Second)
+		r.trickle(time.Minute)
 		r.push(400)
 		if r.drain(0); a.peak != 8 {
 			r.t.Errorf("concurrency came back to %d", a.peak)

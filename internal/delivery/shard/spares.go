@@ -73,9 +73,9 @@ func (m *member) probe(ctx context.Context) error {
 	if !ok {
 		return errors.ErrUnsupported
 	}
-	if m.timeout > 0 {
+	if m.Policy.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, m.timeout)
+		ctx, cancel = context.WithTimeout(ctx, m.Policy.Timeout)
 		defer cancel()
 	}
 	_, err := private.Guard(func() error { return prober.Probe(ctx) })

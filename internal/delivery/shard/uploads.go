@@ -11,11 +11,7 @@ import (
 // Uploads implements delivery.Uploading.
 func (g *Group) Uploads() (all []*delivery.Uploads) {
 	for _, m := range g.members {
-		if m.uploads != nil {
-			all = append(all, m.uploads)
-		} else if nested, ok := m.Output.(delivery.Uploading); ok {
-			all = append(all, nested.Uploads()...)
-		}
+		all = append(all, delivery.UploadsOf(m.Output)...)
 	}
 	return all
 }

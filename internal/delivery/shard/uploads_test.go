@@ -3,6 +3,7 @@ package shard_test
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"testing"
 	"time"
 
@@ -19,11 +20,15 @@ type spooler struct {
 	sealed   chan struct{}
 	outcome  error
 	attempts int
+	uploads  *delivery.Uploads
 }
 
 func (r *rig) spooler(name string) *spooler {
 	r.fake(name).policy.FirstBackoff = time.Second
-	return &spooler{fake: r.fake(name), due: make(chan struct{}, 100_000), sealed: make(chan struct{})}
+	s := &spooler{fake: r.fake(name), due: make(chan struct{}, 100_000), sealed: make(chan struct{})}
+	spool := delivery.Spool{Uploaders: 2, Next: s.next, Seal: func() { close(s.sealed) }, Hurry: func() {}}
+	s.uploads = delivery.NewUploads(s, spool, slog.New(slog.DiscardHandler))
+	return s
 }
 
 func (s *spooler) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
@@ -31,13 +36,11 @@ func (s *spooler) Send(ctx context.Context, events []*event.Event, r *plugin.Res
 	return s.fake.Send(ctx, events, r)
 }
 
-func (s *spooler) Uploaders() int { return 2 }
-func (s *spooler) Hurry()         {}
-func (s *spooler) Seal()          { close(s.sealed) }
-func (s *spooler) Requeue(error)  { s.due <- struct{}{} }
+func (s *spooler) Uploads() []*delivery.Uploads { return []*delivery.Uploads{s.uploads} }
+
 func (s *spooler) fail(err error) { s.do(func() { s.outcome, s.attempts = err, 0 }) }
 
-func (s *spooler) NextUpload(context.Context) delivery.Upload {
+func (s *spooler) next(context.Context) *delivery.Upload {
 	select {
 	case <-s.due:
 	case <-s.sealed:
@@ -46,10 +49,10 @@ func (s *spooler) NextUpload(context.Context) delivery.Upload {
 		}
 		<-s.due
 	}
-	return s
+	return &delivery.Upload{Attempt: s.attempt, Requeue: func(error) { s.due <- struct{}{} }}
 }
 
-func (s *spooler) Attempt(context.Context) (err error) {
+func (s *spooler) attempt(context.Context) (err error) {
 	time.Sleep(time.Millisecond)
 	s.do(func() { err, s.attempts = s.outcome, s.attempts+1 })
 	return err

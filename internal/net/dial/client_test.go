@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/delivery/tune"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin"
 )
@@ -46,10 +47,10 @@ func TestBatchesOverlapAndKeepTheirOrderThroughResets(t *testing.T) {
 		events[n] = event.New(nil, event.Value{})
 		out.numbers[events[n]] = n
 	}
-	sender := delivery.NewSender(delivery.Config{Output: out, Room: 1, Ordered: true, Counters: new(monitor.Vertex), Log: slog.New(slog.DiscardHandler)})
+	sender := delivery.NewSender(delivery.Config{Output: out, Settings: tune.Settings{InFlight: 1, BatchSize: 1, BatchSetting: "set", Ordered: true}, Counters: new(monitor.Vertex), Log: slog.New(slog.DiscardHandler)})
 	go func() {
 		for n := range events {
-			sender.ReserveBytes(events[n:n+1], events[n].Size()).Go()
+			sender.Take(events[n:n+1], events[n].Size())
 		}
 	}()
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/plugin"
 )
@@ -23,8 +24,8 @@ type Options struct {
 	SocketTimeout           time.Duration `opt:"socket_timeout" default:"10" min:"0" help:"How long the server may stay silent; 0 is no limit."`
 	ConnectTimeout          time.Duration `opt:"connect_timeout" default:"10" min:"0" help:"How long connecting may take; 0 is no limit."`
 	FollowRedirects         bool          `opt:"follow_redirects,advanced" default:"true" help:"Whether to follow redirects."`
-	PoolMax                 int           `opt:"pool_max,advanced" default:"50" min:"1" help:"The most requests at once."`
-	PoolMaxPerRoute         int           `opt:"pool_max_per_route,advanced" default:"25" min:"1" help:"The most connections to one host."`
+	PoolMax                 int           `opt:"pool_max,advanced" default:"50" min:"1" help:"The most requests at once. An output keeps to it only if it is set, and otherwise tunes the number."`
+	PoolMaxPerRoute         int           `opt:"pool_max_per_route,advanced" default:"25" min:"1" help:"The most connections to one host. An output keeps to it only if it is set."`
 	Keepalive               bool          `opt:"keepalive,advanced" default:"true" help:"Whether connections are used again."`
 	AutomaticRetries        int           `opt:"automatic_retries,advanced" default:"1" min:"0" help:"How often a request is sent again at once when the server drops the connection without an answer."`
 	RetryNonIdempotent      bool          `opt:"retry_non_idempotent,advanced" help:"Applies automatic_retries to POST and PATCH too."`
@@ -45,6 +46,7 @@ func (o Options) New(env *plugin.Env) *Client {
 	if err != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.At("proxy"), "%v", err)
 	}
+	o.PoolMax, o.PoolMaxPerRoute = o.Pool(env)
 	return New(Settings{
 		Transport: Transport{
 			Proxy: proxy, IgnoreProxyVariables: env.IsSet("proxy"), TLS: o.Config(env, true),
@@ -55,6 +57,18 @@ func (o Options) New(env *plugin.Env) *Client {
 		AutomaticRetries: o.AutomaticRetries, RetryNonIdempotent: o.RetryNonIdempotent,
 		User: o.User, Password: string(o.Password), MaxResponseBytes: env.Limits.DecompressedBytes,
 	})
+}
+
+// Pool returns the most requests at once, and the most to one host. For an output, one that is not
+// set is 0, which is no limit, since the engine tunes how many requests an output makes.
+func (o Options) Pool(env *plugin.Env) (all, perRoute int) {
+	size := func(option string, value int) int {
+		if load.SiteOf(env).Vertex.Kind() == plugin.KindOutput && !env.IsSet(option) {
+			return 0
+		}
+		return value
+	}
+	return size("pool_max", o.PoolMax), size("pool_max_per_route", o.PoolMaxPerRoute)
 }
 
 // ParseProxy reads a proxy option: a URL, or a hash of its parts. Null and empty text give nil.

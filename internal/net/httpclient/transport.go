@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/sluice/sluice/internal/delivery/tune"
 )
 
 // Transport says how a client reaches servers. A zero timeout or pool size is no limit.
@@ -41,9 +43,9 @@ func (t Transport) New() *http.Transport {
 		MaxResponseHeaderBytes: 1 << 20,
 		DisableKeepAlives:      t.NoKeepalive,
 		IdleConnTimeout:        30 * time.Second,
-		MaxIdleConns:           t.PoolMax,
+		MaxIdleConns:           cmp.Or(t.PoolMax, tune.MostInFlight),
 		MaxConnsPerHost:        t.PoolMaxPerRoute,
-		MaxIdleConnsPerHost:    cmp.Or(t.PoolMaxPerRoute, 100),
+		MaxIdleConnsPerHost:    cmp.Or(t.PoolMaxPerRoute, tune.MostInFlight),
 	}
 	if t.Bulk {
 		transport.DisableCompression = true

@@ -83,7 +83,9 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	return &output{o, pool}, nil
 }
 
-func (o *output) Policy() plugin.Policy { return plugin.Policy{Timeout: o.Timeout} }
+func (o *output) Policy() plugin.Policy {
+	return plugin.Policy{Timeout: o.Timeout, MaxInFlight: maxConnections}
+}
 
 // chunk is one message: events that share a tag.
 type chunk struct {

@@ -53,11 +53,17 @@ type output struct {
 	url         *httpclient.URL
 	headers     httpclient.Headers
 	codesListed bool
+	pool        int // the most requests at once that the options allow, or 0
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	out := &output{Client: o.New(env), opts: o, body: newFormat(o, env), url: httpclient.NewURL(env, "url", o.URL), codesListed: env.IsSet("retryable_codes")}
 	out.opts.Method = strings.ToUpper(o.Method)
+	all, perRoute := o.Pool(env)
+	out.pool = all
+	if perRoute > 0 && !out.url.EventChoosesHost() {
+		out.pool = min(cmp.Or(all, perRoute), perRoute)
+	}
 	contentType := event.ParseTemplate(cmp.Or(o.ContentType.String(), out.body.contentType()))
 	for _, h := range o.Headers {
 		if strings.EqualFold(h.Key, "Content-Type") && h.Value.String() != contentType.String() {
@@ -80,7 +86,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 
 // Policy leaves the deadline to request_timeout, since one attempt can be many requests.
 func (out *output) Policy() plugin.Policy {
-	p := plugin.Policy{Timeout: -1}
+	p := plugin.Policy{Timeout: -1, PerEvent: out.opts.Format != "json_batch", MaxInFlight: out.pool}
 	if !out.opts.RetryFailed {
 		p.MaxAttempts = 1
 	}
@@ -106,7 +112,7 @@ func (out *output) Send(ctx context.Context, events []*event.Event, r *plugin.Re
 		return out.sendBatch(ctx, events, r)
 	}
 	outcomes := make([]error, len(events))
-	lanes := out.plan(events, outcomes, r.Ordered)
+	lanes := out.plan(events, outcomes)
 	var next atomic.Int64
 	var senders sync.WaitGroup
 	work := func() {
@@ -127,46 +133,39 @@ func (out *output) Send(ctx context.Context, events []*event.Event, r *plugin.Re
 	return nil
 }
 
-// target is a URL, and the failure that keeps this attempt from sending any more to it.
-type target struct {
-	url     string
-	failure atomic.Pointer[error]
-}
-
-// lane is the indexes of events that are sent one after the other.
+// lane is the indexes of the events for one URL, which are sent one after the other. An attempt has
+// several events only where order is kept.
 type lane struct {
-	*target
+	url    string
 	events []int
 }
 
-// plan makes a lane of each event, or if they are to keep their order, of each URL.
-func (out *output) plan(events []*event.Event, outcomes []error, ordered bool) []lane {
+func (out *output) plan(events []*event.Event, outcomes []error) []lane {
 	var lanes []lane
-	first := map[string]int{}
+	byURL := map[string]int{}
 	for i, e := range events {
 		url, err := out.url.Text(e)
 		if err != nil {
 			outcomes[i] = plugin.Rejected(err)
 			continue
 		}
-		switch n, seen := first[url]; {
-		case !seen:
-			first[url], lanes = len(lanes), append(lanes, lane{&target{url: url}, []int{i}})
-		case ordered:
-			lanes[n].events = append(lanes[n].events, i)
-		default:
-			lanes = append(lanes, lane{lanes[n].target, []int{i}})
+		n, seen := byURL[url]
+		if !seen {
+			n = len(lanes)
+			byURL[url], lanes = n, append(lanes, lane{url: url})
 		}
+		lanes[n].events = append(lanes[n].events, i)
 	}
 	return lanes
 }
 
-// sendLane gives up on a URL at the first failure that is to be retried: the rest would overtake
-// that event, or wait for the same timeout. Without retries, each event gets its one request.
+// sendLane gives up at the first failure that is to be retried: the rest would overtake that event,
+// or wait for the same timeout. Without retries, each event gets its one request.
 func (out *output) sendLane(ctx context.Context, l lane, events []*event.Event, outcomes []error) {
+	var failure error
 	for _, i := range l.events {
-		if failure := l.failure.Load(); failure != nil {
-			outcomes[i] = *failure
+		if failure != nil {
+			outcomes[i] = failure
 			continue
 		}
 		panicked, err := private.Guard(func() error { return out.sendOne(ctx, l.url, events[i]) })
@@ -174,16 +173,10 @@ func (out *output) sendLane(ctx context.Context, l lane, events []*event.Event, 
 			err = plugin.Rejected(err)
 		}
 		outcomes[i] = err
-		if status, answered := errors.AsType[*httpclient.StatusError](err); out.opts.RetryFailed && retried(err) &&
-			(!answered || len(l.events) > 1 || status.Status != http.StatusInternalServerError) { // a 500 may be about that event alone
-			l.failure.Store(&err)
+		if _, rejected := errors.AsType[*plugin.RejectedError](err); out.opts.RetryFailed && !rejected {
+			failure = err
 		}
 	}
-}
-
-func retried(err error) bool {
-	_, rejected := errors.AsType[*plugin.RejectedError](err)
-	return err != nil && !rejected && !errors.Is(err, plugin.ErrTooLarge)
 }
 
 func (out *output) sendOne(ctx context.Context, url string, e *event.Event) error {

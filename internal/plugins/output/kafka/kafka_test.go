@@ -200,7 +200,7 @@ func TestALostAnswerDuplicatesOnlyWithoutIdempotence(t *testing.T) {
 		brokers, mute := mutable(t)
 		out, events := start(t, brokers, "logs", `,"acks":"`+acks+`"`), plugintest.Events(t, messages("a", "b")...)
 		plugintest.Deliver(t, out, messages("first")...)
-		passage := delivery.Passage{Room: 1, Notes: new(sync.Map)}
+		passage := delivery.Passage{Notes: new(sync.Map)}
 		send := func(ctx context.Context) []error {
 			var results plugin.Results
 			passage.Attach(&results)

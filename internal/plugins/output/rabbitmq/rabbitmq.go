@@ -58,7 +58,9 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	return out, nil
 }
 
-func (o *output) Policy() plugin.Policy { return plugin.Policy{MaxBackoff: o.ConnectRetryInterval} }
+func (o *output) Policy() plugin.Policy {
+	return plugin.Policy{MaxBackoff: o.ConnectRetryInterval, MaxInFlight: maxConnections}
+}
 
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	if len(events) == 0 {

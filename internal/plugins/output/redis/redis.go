@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -24,8 +25,8 @@ type Options struct {
 	ReconnectInterval   time.Duration  `opt:"reconnect_interval" default:"1" min:"0" help:"The longest wait between attempts."`
 	CongestionThreshold int64          `opt:"congestion_threshold" default:"0" min:"0" help:"Events wait while their list is longer than this; 0 means no limit."`
 	CongestionInterval  time.Duration  `opt:"congestion_interval" default:"1" min:"0" help:"How long they wait before the list is measured again."`
-	Batch               struct{}       `opt:"batch" ignored:"each of the pipeline's batches is always sent at once"`
-	BatchEvents         struct{}       `opt:"batch_events" ignored:"use pipeline.batch.size"`
+	Batch               struct{}       `opt:"batch" ignored:"events that wait are always sent together"`
+	BatchEvents         struct{}       `opt:"batch_events" ignored:"the size of a batch is tuned, unless pipeline.batch.size is set"`
 	BatchTimeout        struct{}       `opt:"batch_timeout" ignored:"events are never held back"`
 	redisconn.Options
 }
@@ -57,7 +58,13 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	return &output{o, client}, nil
 }
 
-func (o *output) Policy() plugin.Policy { return plugin.Policy{MaxBackoff: o.ReconnectInterval} }
+func (o *output) Policy() plugin.Policy {
+	p := plugin.Policy{MaxBackoff: o.ReconnectInterval, MaxInFlight: maxConnections}
+	if o.CongestionThreshold > 0 { // a list is measured before a batch, which must not take it far beyond
+		p.MaxEvents = int(min(max(o.CongestionThreshold/maxConnections, 125), math.MaxInt32))
+	}
+	return p
+}
 
 // Probe logs in and pings. A user who may only write is refused the ping, which shows as much.
 func (o *output) Probe(ctx context.Context) error {

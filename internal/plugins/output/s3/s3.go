@@ -18,6 +18,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/net/aws"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/text/stream"
@@ -48,7 +49,8 @@ type output struct {
 	bucket    *aws.Bucket
 	transport *http.Transport
 	spool     *spool
-	hurried   context.Context // ends at Hurry
+	uploads   *delivery.Uploads
+	hurried   context.Context // ends when the process is about to
 	hurry     context.CancelFunc
 	dir       string
 	siblings  map[string]bool // the spool folders of this pipeline's outputs
@@ -72,6 +74,7 @@ func newOutput(o Options, env *plugin.Env, fs store.FS) (plugin.Output, error) {
 	out.validated.Store(!o.Validate)
 	out.spool = newSpool(fs, out.dir, o.limits(env), out.key)
 	out.hurried, out.hurry = context.WithCancel(context.Background())
+	out.uploads = out.newUploads()
 	return out, nil
 }
 

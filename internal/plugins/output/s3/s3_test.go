@@ -110,7 +110,7 @@ const (
 func start(t *testing.T, disk store.FS, options string) (*plugintest.Instance, *output) {
 	in := plugintest.Start(t, loader(t, disk), "{"+options+keys+"}")
 	o := in.Plugin.(*output)
-	uploads := delivery.NewUploads(o, o.log, nil)
+	uploads := o.uploads
 	uploads.Start()
 	t.Cleanup(func() { uploads.Finish(t.Context()) })
 	return in, o
@@ -118,7 +118,7 @@ func start(t *testing.T, disk store.FS, options string) (*plugintest.Instance, *
 
 // finish does what the engine does at the end, for an output that is started and has no uploads yet.
 func finish(t *testing.T, o *output) delivery.Health {
-	uploads := delivery.NewUploads(o, o.log, nil)
+	uploads := o.uploads
 	uploads.Start()
 	uploads.Finish(t.Context())
 	if err := o.Close(); err != nil {

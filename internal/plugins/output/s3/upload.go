@@ -24,22 +24,21 @@ func (o *output) Policy() plugin.Policy {
 	return plugin.Policy{FirstBackoff: max(o.RetryDelay, 10*time.Millisecond)}
 }
 
-// Uploaders implements delivery.Spooler.
-func (o *output) Uploaders() int { return o.UploadWorkers }
+// Uploads implements delivery.Uploading.
+func (o *output) Uploads() []*delivery.Uploads { return []*delivery.Uploads{o.uploads} }
 
-// NextUpload implements delivery.Spooler.
-func (o *output) NextUpload(ctx context.Context) delivery.Upload {
-	if next := o.spool.next(ctx); next != nil {
-		return &upload{o, next}
-	}
-	return nil
+func (o *output) newUploads() *delivery.Uploads {
+	return delivery.NewUploads(o, delivery.Spool{Uploaders: o.UploadWorkers, Next: o.nextUpload, Seal: o.spool.finish, Hurry: o.hurry}, o.log)
 }
 
-// Seal implements delivery.Spooler.
-func (o *output) Seal() { o.spool.finish() }
-
-// Hurry implements delivery.Spooler.
-func (o *output) Hurry() { o.hurry() }
+func (o *output) nextUpload(ctx context.Context) *delivery.Upload {
+	next := o.spool.next(ctx)
+	if next == nil {
+		return nil
+	}
+	u := &upload{o, next}
+	return &delivery.Upload{Attempt: u.attempt, Requeue: func(cause error) { o.spool.settle(next, cause) }}
+}
 
 // upload is an object on its way out of the spool.
 type upload struct {
@@ -47,15 +46,13 @@ type upload struct {
 	object *object
 }
 
-func (u *upload) Attempt(ctx context.Context) error {
+func (u *upload) attempt(ctx context.Context) error {
 	err := u.move(ctx, u.object)
 	if err == nil {
 		u.spool.settle(u.object, nil)
 	}
 	return err
 }
-
-func (u *upload) Requeue(cause error) { u.spool.settle(u.object, cause) }
 
 // move uploads the object, and removes its file if that works.
 func (u *upload) move(ctx context.Context, o *object) error {
