@@ -58,8 +58,7 @@ func (c *Call) Fate(i int) (Fate, error) {
 }
 
 // result sums up the fates.
-func (c *Call) result() tune.Result {
-	r := tune.Result{Retries: c.Retries}
+func (c *Call) result() (r tune.Result) {
 	if c.Clean() {
 		return r
 	}

@@ -63,12 +63,12 @@ func (d *Driver) Limits() (inFlight, size int) {
 	return d.limits.Limits()
 }
 
-// Cut returns how many of the events one call would take.
-func (d *Driver) Cut(events int) int {
+// Cut returns how many of the events one call would take, given how often they have failed.
+func (d *Driver) Cut(events, retries int) int {
 	if d.tuner == nil {
 		return min(events, cmp.Or(d.Policy.MaxEvents, math.MaxInt))
 	}
-	return d.tuner.Cut(events)
+	return d.tuner.Cut(events, retries)
 }
 
 // PushedBack reports whether the output is getting less because its destination refused requests.
@@ -78,12 +78,12 @@ func (d *Driver) PushedBack() bool { return d.tuner != nil && d.tuner.PushedBack
 // within the Policy's timeout. A panic becomes the call's Err.
 func (d *Driver) Make(ctx context.Context, c *Call) {
 	if d.tuner == nil {
-		c.Events = c.Events[:d.Cut(len(c.Events))]
+		c.Events = c.Events[:d.Cut(len(c.Events), c.Retries)]
 		d.send(ctx, c)
 		return
 	}
 	var request tune.Request
-	request, c.Err = d.tuner.Begin(ctx, len(c.Events))
+	request, c.Err = d.tuner.Begin(ctx, len(c.Events), c.Retries)
 	if c.Err != nil {
 		return
 	}

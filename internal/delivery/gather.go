@@ -17,8 +17,8 @@ import (
 type gathering struct {
 	events []*event.Event
 	bytes  int
-	// crammed says that a worker waits, on space, for these events to leave before it adds its own.
-	crammed bool
+	// wanted is the bytes of the batch that a worker waits, on space, to add. It is 0 if none waits.
+	wanted  int
 	space   sync.Cond
 	blocked bool // the events have no room, which the Sender's Pressures have heard
 
@@ -47,13 +47,13 @@ func (s *Sender) gather(events []*event.Event, bytes int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.ctx.Err() == nil && !s.fits(bytes) {
-		g.crammed = true
+		g.wanted = max(bytes, 1)
 		s.depart()
 		if !s.fits(bytes) {
-			g.busyTo = time.Now().Add(2 * g.latency)
 			g.space.Wait()
+			g.busyTo = time.Now().Add(2 * g.latency)
 		}
-		g.crammed = false
+		g.wanted = 0
 	}
 	if s.ctx.Err() != nil {
 		return false
@@ -83,8 +83,13 @@ func (s *Sender) depart() {
 		if blocked {
 			break
 		}
+		if g.wanted > 0 && s.fits(g.wanted) { // the size has risen, and the worker will come back here
+			g.left = time.Now()
+			g.space.Signal()
+			break
+		}
 		now := time.Now()
-		if wait := s.patience(now); wait > 0 && len(g.events) < size && !g.crammed {
+		if wait := s.patience(now); wait > 0 && len(g.events) < size && g.wanted == 0 {
 			s.departAfter(wait)
 			break
 		}

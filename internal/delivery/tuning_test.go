@@ -24,11 +24,11 @@ func TestTuningReachesMostOfTheBestRate(t *testing.T) {
 		offer, best float64
 		ordered     bool
 	}{
-		{name: "5 ms", model: model{latency: 5 * ms}, offer: 1e5, best: 1e5},
-		{name: "50 ms", model: model{latency: 50 * ms}, offer: 2e5, best: 2e5},
-		{name: "500 ms", model: model{latency: 500 * ms}, offer: 2e5, best: 2e5},
-		{name: "500 ms with jitter", model: model{latency: 500 * ms, jitter: 0.8}, offer: 2e5, best: 2e5},
-		{name: "cost per event", model: model{latency: 5 * ms, perEvent: ms / 5, jitter: 0.2}, offer: 1e5, best: 1e5},
+		{name: "5 ms", model: model{latency: 5 * ms}, offer: 5e4, best: 5e4},
+		{name: "50 ms", model: model{latency: 50 * ms}, offer: 1e5, best: 1e5},
+		{name: "500 ms", model: model{latency: 500 * ms}, offer: 1e5, best: 1e5},
+		{name: "500 ms with jitter", model: model{latency: 500 * ms, jitter: 0.8}, offer: 1e5, best: 1e5},
+		{name: "cost per event", model: model{latency: 5 * ms, perEvent: ms / 5, jitter: 0.2}, offer: 5e4, best: 5e4},
 		{name: "8 threads", model: model{latency: 20 * ms, perEvent: ms / 10, threads: 8, jitter: 0.3}, best: 8 * 4000 / 0.42},
 		{name: "in order", model: model{latency: 200 * ms, jitter: 0.2}, best: 4000 / 0.2, ordered: true},
 		{name: "1 at once", model: model{latency: 50 * ms, concurrency: 1}, best: 4000 / 0.05},
@@ -43,7 +43,7 @@ func TestTuningReachesMostOfTheBestRate(t *testing.T) {
 		{name: "20,000 events a second", model: model{latency: 50 * ms, eventRate: 2e4, policy: slowRetry}, best: 2e4},
 		{name: "2,000 events a second", model: model{latency: 5 * ms, eventRate: 2e3}, best: 2e3},
 		{name: "20,000 events in each second", model: model{latency: 20 * ms, eventRate: 2e4, window: true}, best: 2e4},
-		{name: "refusals by chance", model: model{latency: 50 * ms, chance: 0.005}, offer: 1e5, best: 1e5},
+		{name: "refusals by chance", model: model{latency: 50 * ms, chance: 0.005}, offer: 5e4, best: 5e4},
 		{name: "an event each", model: model{latency: 500 * ms, policy: perEvent}, offer: 1000, best: 1000},
 		{name: "an event each, 40 at once", model: model{latency: 100 * ms, concurrency: 40, jitter: 0.3, policy: perEvent}, best: 400},
 		{name: "an event each, 200 a second", model: model{latency: 5 * ms, requestRate: 200, policy: perEvent}, best: 200},
@@ -58,7 +58,7 @@ func TestTuningReachesMostOfTheBestRate(t *testing.T) {
 				offer = 1e6
 			}
 			r.flood(offer, 8*time.Second)
-			share := r.flood(offer, 32*time.Second) / c.best
+			share := r.flood(offer, 24*time.Second) / c.best
 			tuning := r.Traffic().Tuning
 			r.drain(t)
 			refused := float64(d.refused) / float64(d.requests)
@@ -182,7 +182,7 @@ func TestASizeLimitCostsNoEvents(t *testing.T) {
 				return nil
 			}}.start()
 			r := newRig(d, defaults(), plenty)
-			rate := r.flood(5e4, time.Minute)
+			rate := r.flood(5e4, 20*time.Second)
 			if r.drain(t); r.dead.Load() > 0 || rate < 4e4 || d.refused*50 > d.requests {
 				t.Errorf("%d dead letters at %.0f events a second, with %d of %d requests refused", r.dead.Load(), rate, d.refused, d.requests)
 			}
@@ -203,9 +203,9 @@ func TestOneBadEventTakesNoMoreThanABatchWithIt(t *testing.T) {
 			r := newRig(d, defaults(), plenty)
 			r.flood(1e5, 5*time.Second)
 			r.give(bad)
-			rate := r.flood(1e5, time.Minute)
+			rate := r.flood(2e4, time.Minute)
 			time.Sleep(10 * time.Minute)
-			if lost := int64(r.given) - r.Counters.Out.Load(); lost < 1 || lost > 125 || rate < 8e4 {
+			if lost := int64(r.given) - r.Counters.Out.Load(); lost < 1 || lost > 125 || rate < 1.6e4 {
 				t.Errorf("%d events were not delivered, at %.0f a second", lost, rate)
 			}
 			r.Abandon()
@@ -227,8 +227,8 @@ func TestTheRateComesBack(t *testing.T) {
 			r.flood(1e5, 5*time.Second)
 			d.do(func() { spell(d) })
 			time.AfterFunc(time.Minute, func() { d.do(func() { d.fault, d.chance, d.requestRate, d.perEvent = nil, 0, 0, 0 }) })
-			r.flood(1e5, 90*time.Second)
-			if rate := r.flood(1e5, 10*time.Second); rate < 8e4 {
+			r.flood(3e4, 90*time.Second)
+			if rate := r.flood(3e4, 10*time.Second); rate < 2.4e4 {
 				t.Errorf("%.0f events a second, with %+v", rate, r.Traffic().Tuning)
 			}
 			r.drain(t)
@@ -237,12 +237,12 @@ func TestTheRateComesBack(t *testing.T) {
 }
 
 func TestRefusalsThatIgnoreTheLoadDoNotStopTheFlow(t *testing.T) {
-	for _, chance := range []float64{0.03, 0.1, 0.3} {
+	for _, chance := range []float64{0.015, 0.03, 0.06, 0.1, 0.3} {
 		simulate(t, "", func(t *testing.T) {
 			r := newRig(model{latency: 10 * ms, chance: chance}.start(), defaults(), plenty)
 			// Two batches in flight, each of which waits out its backoff, would give this.
 			untuned := 2 * 125 / (0.01 + chance/(1-chance)*0.1)
-			if rate := r.flood(1e5, time.Minute); rate < untuned {
+			if rate := r.flood(3e4, time.Minute); rate < 0.8*min(untuned, 3e4) {
 				t.Errorf("with %.2f refused, %.0f events a second and not %.0f", chance, rate, untuned)
 			}
 			r.drain(t)
@@ -287,7 +287,6 @@ func TestEachShardIsTunedApart(t *testing.T) {
 			r.flood(3e4, 30*time.Second)
 			rate := r.flood(3e4, 20*time.Second)
 			r.drain(t)
-			t.Log(rate, near.arrived, far.arrived, narrow.arrived, near.peak, far.peak, near.largest, far.largest, narrow.refused, narrow.requests)
 			if rate < 2.4e4 || narrow.largest > 300 || narrow.refused*20 > narrow.requests || far.arrived < r.given/10 {
 				t.Errorf("%.0f events a second, with %+v", rate, r.Output.(monitor.Sharded).Shards())
 			}

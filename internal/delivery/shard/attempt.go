@@ -77,9 +77,7 @@ func (a *attempt) send(p part) (rest part) {
 
 func (a *attempt) call(events []*event.Event) *delivery.Call {
 	call := &delivery.Call{Events: events, Results: plugin.Results{Ordered: a.results.Ordered}}
-	if note, failed := a.passage.Notes.Load(pairing{a.member, events[0]}); failed {
-		call.Retries = note.(*history).tries
-	}
+	call.Retries = a.retries(a.member, events[0])
 	if call.Err = a.turn.Wait(a.ctx); call.Err != nil {
 		return call
 	}
@@ -106,6 +104,15 @@ type history struct {
 	tries     int
 	successes int64
 	spent     bool // it has had all the attempts that the shard allows
+}
+
+// retries returns how often the event has failed on the shard.
+func (j *job) retries(m *member, e *event.Event) int {
+	note, failed := j.passage.Notes.Load(pairing{m, e})
+	if !failed {
+		return 0
+	}
+	return note.(*history).tries
 }
 
 // fail notes that the event at index i is to be retried, unless it has run out of attempts on every

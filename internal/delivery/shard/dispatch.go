@@ -245,7 +245,7 @@ func (g *Group) choose(r *request, now time.Time) (*member, time.Duration) {
 			return nil, wait
 		}
 	}
-	taken := float64(g.portion(list[i].member, r.size))
+	taken := float64(g.portion(list[i].member, r.size, 0))
 	for _, c := range list {
 		c.credit += c.gain * (taken / float64(r.size))
 	}

@@ -55,9 +55,9 @@ func (m *member) hasRoom() bool {
 
 // portion returns how many of the events go to the shard under one lease. Where order is kept that
 // is all of them, in as many calls as it takes, or later batches would overtake the rest.
-func (g *Group) portion(m *member, events int) int {
+func (g *Group) portion(m *member, events, retries int) int {
 	if g.ordered {
 		return events
 	}
-	return m.Cut(events)
+	return m.Cut(events, retries)
 }

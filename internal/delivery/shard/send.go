@@ -101,7 +101,7 @@ func (j *job) byBatch(p part, tried []*member) {
 			j.postpone(p, g.members, tried)
 			return
 		}
-		if n := g.portion(l.member, len(p.events)); n < len(p.events) {
+		if n := g.portion(l.member, len(p.events), j.retries(l.member, p.events[0])); n < len(p.events) {
 			rest, tried := p.cut(n), tried
 			j.others.Go(func() { j.byBatch(rest, tried) })
 		}
@@ -150,7 +150,7 @@ func (j *job) toOwner(m *member, p part, tried []*member) {
 		return
 	}
 	if l := g.acquire(j.ctx, &request{only: m}, nil); l.member != nil {
-		if n := g.portion(m, len(p.events)); n < len(p.events) {
+		if n := g.portion(m, len(p.events), j.retries(m, p.events[0])); n < len(p.events) {
 			rest, tried := p.cut(n), tried
 			j.others.Go(func() { j.toOwner(m, rest, tried) })
 		}

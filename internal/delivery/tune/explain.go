@@ -39,7 +39,7 @@ func (t *Tuner) limit(now time.Time) monitor.Limit {
 		return monitor.ByThrottling
 	case t.active == 0 && !t.waiting && now.Sub(t.changed) > idleAfter:
 		return monitor.ByDemand
-	case p.on && (saturated || t.waiting) || now.Before(p.deafTo):
+	case p.on && (saturated || t.waiting) || p.isDeaf(now):
 		return monitor.ByThrottling
 	case !saturated:
 		return monitor.ByDemand

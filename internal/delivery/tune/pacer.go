@@ -23,7 +23,7 @@ type pacer struct {
 	span  span
 
 	tolerance float64   // the refusals that may be put down to chance
-	futile    int       // the cycles in a row that ended almost at once
+	futile    int       // the cycles in a row that ended well short of their wall, and found no lower one
 	deafTo    time.Time // refusals are ignored until then
 }
 
@@ -31,8 +31,10 @@ type pacer struct {
 type cycle struct {
 	began, resumed      time.Time // resumed is the first success, or zero
 	successes, refusals int
-	holds               int  // the refusals in a row, with nothing taken between them
-	throttled           bool // the latest of those asked for less
+	paused              time.Duration // after the latest of those
+	counted             bool          // the wall comes from a count of the requests in flight
+	holds               int           // the refusals in a row, with nothing taken between them
+	throttled           bool          // the latest of those asked for less
 }
 
 // span measures what the destination takes between two refusals. A rate limit has nothing to spare
@@ -40,52 +42,62 @@ type cycle struct {
 type span struct {
 	began   time.Time
 	first   int     // the number of its first request
-	paced   int     // the requests that had to wait for their time
+	paced   int     // the requests that had to wait for their time, or for a retry
 	refused float64 // in requests, of which a part may be refused
 }
 
 const (
-	// successesPerRefusal is how many requests must succeed, for each one refused, before the wall is
-	// tried again. With the tolerance, that keeps refusals near 2%.
+	// successesPerRefusal is how many requests must succeed, for each of the first two refused, before
+	// the wall is tried again. With the tolerance, that keeps refusals near 2%.
 	successesPerRefusal = 60
 	tolerance           = 0.01
 	// The wall is tried again no sooner than shortestCycle, and no later than longestCycle.
 	shortestCycle, longestCycle = 2 * time.Second, 20 * time.Second
 	// After futileCycles, the refusals do not seem to depend on the load, and for deafness they are
 	// left to the backoff of their own events.
-	futileCycles = 6
+	futileCycles = 4
 	deafness     = 30 * time.Second
-	// While every request is throttled, the pause between them grows from firstPause to lastPause.
+	// While every request is refused, the pause between them grows from firstPause to lastPause.
 	firstPause, lastPause = 50 * time.Millisecond, time.Second
+	// A span is measured once it is shortestSpan long.
+	shortestSpan = 500 * time.Millisecond
 	// timerSlack is how late a request may begin without putting off those after it.
 	timerSlack = 2 * time.Millisecond
 )
 
-// update works out the present rate, and returns the requests that it would keep in flight.
-func (p *pacer) update(now time.Time) float64 {
-	if !p.on {
-		return 0
+// update works out the present rate. In a trial it stays well under the wall, so that a refusal can
+// be put down to the trial.
+func (p *pacer) update(now time.Time, trial bool) {
+	switch {
+	case !p.on:
+	case trial:
+		p.rate = 0.8 * p.wall
+	default:
+		x := min(p.cycle.progress(p.latency, now), 4)
+		p.rate = p.wall * math.Pow(0.9, 1-x*x)
 	}
-	x := min(p.cycle.progress(p.latency, now), 20)
-	p.rate = p.wall * math.Pow(0.9, 1-x*x)
-	return p.rate * p.latency.Seconds()
 }
+
+// isFarPastWall reports whether the limit seems to be gone.
+func (p *pacer) isFarPastWall() bool { return p.on && p.rate > 4*p.wall }
 
 // progress is 0 at the start of the cycle, and 1 when it is time to try the wall again.
 func (c *cycle) progress(latency time.Duration, now time.Time) float64 {
 	if c.resumed.IsZero() {
 		return 0
 	}
-	// A refusal that stalled everything for a while must be rare in time, too.
-	shortest := max(shortestCycle, 8*latency, 10*c.resumed.Sub(c.began))
+	shortest := max(shortestCycle, 8*latency)
+	if c.holds == 0 { // where one refusal stalls everything, as it does in order, it must be rare in time too
+		shortest = max(shortest, 10*c.resumed.Sub(c.began))
+	}
 	elapsed := now.Sub(c.resumed).Seconds()
-	earned := float64(c.successes) / float64(successesPerRefusal*max(c.refusals, 1))
+	earned := float64(c.successes) / float64(successesPerRefusal*min(max(c.refusals, 1), 2))
 	return max(min(earned, elapsed/shortest.Seconds()), elapsed/longestCycle.Seconds())
 }
 
-// slots returns how many requests may be in flight. While all are throttled, one at a time asks.
+// slots returns how many requests may be in flight. While all are turned away, one at a time asks.
 func (p *pacer) slots() int {
-	if p.cycle.throttled && p.cycle.resumed.IsZero() {
+	if p.cycle.paused > 0 && p.cycle.resumed.IsZero() {
 		return 1
 	}
 	return max(int(math.Ceil(p.rate*p.latency.Seconds())), 1)
@@ -150,51 +162,73 @@ func (p *pacer) taken(q Request) float64 { return float64(q.number-p.span.first)
 // refusesAll reports whether the destination has taken nothing from the last refusal up to q.
 func (p *pacer) refusesAll(q Request) bool { return p.on && p.taken(q) < 0.01 }
 
+// isTooSoon reports whether the span up to q is too short to measure a rate by.
+func (p *pacer) isTooSoon(q Request) bool { return p.on && q.began.Sub(p.span.began) < shortestSpan }
+
 // tolerates reports whether a refusal is to be passed over.
 func (p *pacer) tolerates(now time.Time) bool {
 	if p.tolerance >= 1 {
 		p.tolerance--
 		return true
 	}
-	return now.Before(p.deafTo)
+	return p.isDeaf(now)
+}
+
+func (p *pacer) isDeaf(now time.Time) bool { return now.Before(p.deafTo) }
+
+// recount lowers a wall that was counted a moment ago, when some of the requests then in flight were
+// about to be refused too. It reports whether it did.
+func (p *pacer) recount(others int, now time.Time) bool {
+	wall := float64(others) / p.latency.Seconds()
+	if !p.on || !p.cycle.counted || now.Sub(p.cycle.began) > p.latency/2 || wall >= p.wall {
+		return false
+	}
+	p.wall, p.acted = wall, p.begun
+	p.update(now, false)
+	return true
 }
 
 // hold answers a refusal that follows another. That says nothing of the rate, only that it is too soon.
-func (p *pacer) hold(throttled bool, now time.Time) {
+func (p *pacer) hold(throttled, timedOut bool, now time.Time) {
 	c := &p.cycle
 	c.holds, c.throttled, p.acted = c.holds+1, throttled, p.begun
-	if throttled {
-		p.next = now.Add(max(p.gap(), min(firstPause<<(2*min(c.holds-1, 4)), lastPause)))
-	} else {
+	if timedOut {
 		p.wall = max(p.wall/2, min(p.wall, 1/p.latency.Seconds()))
+		return
 	}
-}
-
-// stepBack keeps the rate under the wall for a while, so that a refusal can be put down to a trial.
-func (p *pacer) stepBack(now time.Time) {
-	if p.on {
-		p.wall = max(p.wall, p.rate)
-		p.cycle = cycle{began: now, resumed: now, refusals: p.cycle.refusals}
-		p.update(now)
-	}
+	c.paused = min(firstPause<<(2*min(c.holds-1, 4)), lastPause)
+	p.next = now.Add(max(p.gap(), c.paused))
 }
 
 // remeasure starts a new span, since requests have changed in size.
 func (p *pacer) remeasure(now time.Time) {
 	p.span, p.acted = span{began: now, first: p.begun + 1}, p.begun
+	p.cycle.holds, p.cycle.paused = 0, 0
+}
+
+// measure returns the wall that the span up to q shows.
+func (p *pacer) measure(q Request) float64 {
+	// The destination was ready again at some time within the last pause.
+	length := max(q.began.Sub(p.span.began)-p.cycle.paused/2, time.Millisecond)
+	// A cycle runs a little below its wall on the whole, and far below it only if it began too low.
+	least := p.rate / 10
+	if length >= shortestCycle && p.rate > p.wall {
+		least = 0.85 * p.rate
+	}
+	return min(max(1.08*p.taken(q)/length.Seconds(), least), p.rate)
 }
 
 // slow starts a cycle, after q was refused beside the given number of other requests.
 func (p *pacer) slow(q Request, others int, latency time.Duration, now time.Time) {
 	latency = max(latency, 100*time.Microsecond)
 	wall := float64(others) / latency.Seconds()
-	if p.on && 2*p.span.paced >= p.begun-p.span.first {
-		measured := p.taken(q) / max(q.began.Sub(p.span.began), time.Microsecond).Seconds()
-		wall = min(max(1.08*measured, p.rate/10), p.rate) // a cycle runs a little below its wall on the whole
+	measurable := p.on && 2*p.span.paced >= p.begun-p.span.first
+	if measurable {
+		wall = p.measure(q)
 	} else if p.on {
 		wall = min(wall, p.rate)
 	}
-	if p.on && p.cycle.successes < successesPerRefusal/3 && now.Sub(p.cycle.began) < longestCycle/2 {
+	if p.on && p.rate < 0.95*p.wall && wall > 0.8*p.rate {
 		p.futile++
 	} else {
 		p.futile = 0
@@ -205,7 +239,7 @@ func (p *pacer) slow(q Request, others int, latency time.Duration, now time.Time
 		return
 	}
 	p.on, p.wall, p.latency, p.acted = true, wall, latency, p.begun
-	p.cycle, p.span = cycle{began: now}, span{began: q.began, first: q.number}
-	p.update(now)
+	p.cycle, p.span = cycle{began: now, counted: !measurable}, span{began: q.began, first: q.number}
+	p.update(now, false)
 	p.next = now.Add(p.gap())
 }

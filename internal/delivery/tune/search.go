@@ -29,8 +29,9 @@ type move struct {
 
 type trial struct {
 	*move
-	from   int
-	before reading
+	from           int
+	before         reading
+	taken, refused int // requests
 }
 
 // round is the requests that were made with one pair of values.
@@ -64,8 +65,6 @@ const (
 	tooSlow = 2 * time.Second
 	// The rest after a failed trial doubles up to longestRest.
 	longestRest = time.Minute
-	// burst is how long a rate limit may let too much pass.
-	burst = time.Second
 )
 
 func (s *search) init(t *Tuner) {
@@ -93,6 +92,9 @@ func (s *search) observe(q Request, took time.Duration, now time.Time) {
 	if q.number == r.first && s.active == 0 && !r.warm { // the time before it was idle
 		r.began, r.crowded = q.began, min(r.crowded, took)
 	}
+	if s.trial != nil {
+		s.trial.taken++
+	}
 	r.wave = max(r.wave, q.rank, s.active+1)
 	r.requests, r.events, r.took = r.requests+1, r.events+q.Events, r.took+took
 	if 2*q.Events > s.reach(s.size.value) {
@@ -106,9 +108,17 @@ func (s *search) observe(q Request, took time.Duration, now time.Time) {
 		}
 	case 2*r.requests >= r.wave && s.isClear(now):
 		s.conclude(now)
-	case r.requests >= r.wave && (!s.pacer.on || age >= burst):
+	case r.requests >= r.wave && age >= s.shortest():
 		*r = round{first: r.first, began: now, wave: r.wave, warm: true}
 	}
+}
+
+// shortest returns how long a trial must last. A rate limit lets too much pass for a while.
+func (s *search) shortest() time.Duration {
+	if s.pacer.on {
+		return time.Second
+	}
+	return 100 * time.Millisecond
 }
 
 func (s *search) read(now time.Time) reading {
@@ -128,10 +138,14 @@ func (s *search) isClear(now time.Time) bool {
 	if t == nil {
 		return s.eager != nil && s.wants(s.eager, r, now)
 	}
-	if s.pacer.on && now.Sub(s.round.began) < burst {
+	if now.Sub(s.round.began) < s.shortest() {
 		return false
 	}
-	return t.up && s.gain(r) >= clearly*float64(t.knob.value)/float64(t.from) && s.gain(r) >= worthwhile
+	rise := float64(t.knob.value) / float64(t.from)
+	if t.knob == &s.size {
+		rise = r.events / t.before.events
+	}
+	return t.up && rise >= 1.5 && s.gain(r) >= clearly*rise
 }
 
 // gain returns the rate that the trial allows, as a multiple of the one before. It follows from the
@@ -171,9 +185,7 @@ func (s *search) conclude(now time.Time) {
 		return
 	}
 	if m := s.choose(r, now); m != nil {
-		s.pacer.stepBack(now)
-		r.slots = s.slots()
-		s.trial, m.tried = &trial{m, m.knob.value, r}, now
+		s.trial, m.tried = &trial{move: m, from: m.knob.value, before: r}, now
 		m.knob.value = s.target(m)
 	}
 }
@@ -210,6 +222,12 @@ func (s *search) abort(now time.Time) {
 
 func (s *search) tryingSize() bool { return s.trial != nil && s.trial.move == &s.larger }
 
+// refuseTrial counts a refusal, and reports whether the trial has met too many for chance.
+func (s *search) refuseTrial() bool {
+	s.trial.refused++
+	return 10*s.trial.refused > s.trial.taken
+}
+
 // sizeRefused keeps requests from growing for a long while.
 func (s *search) sizeRefused(now time.Time) {
 	s.abort(now)
@@ -241,7 +259,7 @@ func (s *search) wants(m *move, r reading, now time.Time) bool {
 	case s.pacer.on:
 		return false
 	case m == &s.more:
-		return r.crowded > 0.1 && !now.Before(s.pacer.deafTo)
+		return r.crowded > 0.1 && !s.pacer.isDeaf(now)
 	}
 	// Only a latency that has risen suggests that less would do as well.
 	return r.saturated() && r.latency > 2*s.fastest

@@ -128,21 +128,27 @@ func (t *Tuner) Limits() (inFlight, size int) {
 
 func (t *Tuner) slots() int {
 	if t.pacer.on && !t.settings.Ordered {
-		return min(t.inFlight.value, t.pacer.slots())
+		return min(t.pacer.slots(), t.inFlight.most, max(t.search.affordable(t.size.value), t.inFlight.start))
 	}
 	return t.inFlight.value
 }
 
-// Cut returns how many of the events a request may hold.
-func (t *Tuner) Cut(events int) int {
+// Cut returns how many of the events a request may hold, given how often they have failed.
+func (t *Tuner) Cut(events, retries int) int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.cut(events)
+	return t.cut(events, retries)
 }
 
-func (t *Tuner) cut(events int) int {
-	if t.policy.InFlight > 0 { // it knows a batch from one attempt to the next, so that must stay whole
+// suspect is how often events fail before they themselves, or their number, may be the cause.
+const suspect = 2
+
+func (t *Tuner) cut(events, retries int) int {
+	switch {
+	case t.policy.InFlight > 0: // it knows a batch from one attempt to the next, so that must stay whole
 		return min(events, cmp.Or(t.policy.MaxEvents, math.MaxInt))
+	case retries >= suspect && events > t.size.start:
+		return min((events+1)/2, t.size.value)
 	}
 	return min(events, t.size.value)
 }
@@ -161,22 +167,23 @@ type Request struct {
 	// Grown says that this is more than it would hold without tuning.
 	Grown bool
 
-	began  time.Time
-	number int // it counts up from 1
-	rank   int // the requests in flight when it began, itself included
+	began   time.Time
+	number  int // it counts up from 1
+	retries int
+	rank    int // the requests in flight when it began, itself included
 }
 
-// Begin waits until a request for the events may be made, or returns ctx's error. End must follow
-// a success.
-func (t *Tuner) Begin(ctx context.Context, events int) (Request, error) {
+// Begin waits until a request may be made for events that have failed that many times, or returns
+// ctx's error. End must follow a success.
+func (t *Tuner) Begin(ctx context.Context, events, retries int) (Request, error) {
 	select {
 	case t.turnstile <- struct{}{}:
 	case <-ctx.Done():
 		return Request{}, ctx.Err()
 	}
 	defer func() { <-t.turnstile }()
-	for paced := false; ; {
-		q, wait := t.admit(events, paced)
+	for paced := retries > 0; ; {
+		q, wait := t.admit(events, retries, paced)
 		if q.number > 0 {
 			return q, nil
 		}
@@ -198,7 +205,7 @@ func (t *Tuner) Begin(ctx context.Context, events int) (Request, error) {
 
 // admit begins a request if it can. Otherwise it returns the zero Request, with the time until the
 // pacer allows one, or 0 if another must end first.
-func (t *Tuner) admit(events int, paced bool) (Request, time.Duration) {
+func (t *Tuner) admit(events, retries int, paced bool) (Request, time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := t.advance()
@@ -211,7 +218,7 @@ func (t *Tuner) admit(events int, paced bool) (Request, time.Duration) {
 	}
 	t.waiting = false
 	t.active++
-	q := Request{Events: t.cut(events), began: now, number: t.pacer.begin(now, paced), rank: t.active}
+	q := Request{Events: t.cut(events, retries), retries: retries, began: now, number: t.pacer.begin(now, paced), rank: t.active}
 	q.Grown = q.Events > t.size.start
 	return q, 0
 }
@@ -223,7 +230,9 @@ func (t *Tuner) advance() time.Time {
 		t.search.round.crowded += now.Sub(t.changed)
 	}
 	t.changed = now
-	if t.pacer.update(now) > 1.5*float64(t.inFlight.value) {
+	t.pacer.update(now, t.search.trial != nil)
+	if t.pacer.isFarPastWall() {
+		t.inFlight.value = max(t.slots(), t.inFlight.start)
 		t.pacer.lift()
 	}
 	return now
@@ -237,8 +246,6 @@ type Result struct {
 	Throttled bool
 	// TooLarge says that the destination would not take that many events, or that one event, at once.
 	TooLarge bool
-	// Retries is how often the events had failed before, which suggests that the fault is theirs.
-	Retries int
 }
 
 // End learns from a request.
@@ -268,7 +275,6 @@ func (t *Tuner) succeeded(q Request, now time.Time) {
 	t.latency += (took - t.latency) / 4
 	if t.pacer.succeeded(q, now) { // and so an outage is over
 		t.pacer.lift()
-		t.inFlight.value = t.inFlight.start
 		t.search.reset(now)
 	}
 	t.search.observe(q, took, now)
@@ -297,29 +303,47 @@ const unknownLatency = 100 * time.Millisecond
 
 func (t *Tuner) refused(q Request, r Result, now time.Time) {
 	p, took := &t.pacer, now.Sub(q.began)
+	whole, others := r.Failed == q.Events, max(q.rank-1, t.active, 1)
 	// A destination may show in any way at all that a request is too large for it.
-	keepsFailing := r.Retries >= 2 && (!r.Throttled || p.refusesAll(q))
+	keepsFailing := q.retries >= suspect && !r.Throttled || q.retries >= 2*suspect && p.refusesAll(q)
 	timedOut := !r.Throttled && took > max(2*t.latency, time.Second)
-	if r.Failed == q.Events && (keepsFailing || timedOut) {
+	if whole && (keepsFailing || timedOut) {
 		t.halveSize(q, t.size.start)
 	}
 	switch {
-	case p.isOld(q):
-	case p.refusesAll(q) && r.Failed == q.Events:
+	case t.search.tryingSize() && q.Events > t.search.trial.from && !p.isDeaf(now):
+		if t.search.refuseTrial() {
+			t.largerRefused(now)
+		}
+	case p.recount(others, now), p.isOld(q):
+	case whole && p.refusesAll(q):
 		t.search.abort(now)
-		p.hold(r.Throttled, now)
-	case r.Retries > 0 && !r.Throttled || p.tolerates(now):
-	case p.on && t.search.tryingSize():
+		p.hold(r.Throttled, timedOut, now)
+	case q.retries > 0 && !r.Throttled, p.tolerates(now):
+	case whole && p.isTooSoon(q):
 		t.search.abort(now)
-		p.remeasure(now)
+		p.hold(r.Throttled, timedOut, now)
 	default:
 		t.search.abort(now)
-		latency := cmp.Or(t.latency, min(took, unknownLatency))
-		p.slow(q, max(q.rank-1, t.active, 1), latency, now)
-		t.inFlight.value = t.inFlight.start
-		if p.on {
-			t.inFlight.value = min(max(p.slots()*10/9+1, t.inFlight.start), t.inFlight.most)
+		if !p.on { // a trial that was refused just now may only have met this limit
+			t.search.larger.failures = 0
 		}
+		p.slow(q, others, cmp.Or(t.latency, min(took, unknownLatency)), now)
+		t.inFlight.value = t.inFlight.start // for when the pace is given up
 	}
 	p.count(q, float64(r.Failed)/float64(q.Events))
+}
+
+// largerRefused ends a trial of larger requests. At a steady pace, the refusal shows that the
+// destination counts events and not requests, so smaller ones deliver as much, and more smoothly.
+func (t *Tuner) largerRefused(now time.Time) {
+	t.search.abort(now)
+	t.pacer.remeasure(now)
+	if !t.pacer.on {
+		return
+	}
+	smaller := min(max(t.size.value/4, t.size.start), t.size.value)
+	t.pacer.wall *= float64(t.size.value) / float64(smaller)
+	t.pacer.update(now, false)
+	t.size.value = smaller
 }
