@@ -45,6 +45,7 @@ func suites() []suite {
 		suite{"ruby", (*bench).ruby},
 		suite{"estate", (*bench).estate},
 		suite{"shard", (*bench).shard},
+		suite{"tuning", (*bench).tuning},
 	)
 }
 

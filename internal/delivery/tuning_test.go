@@ -53,12 +53,12 @@ func TestTuningReachesMostOfTheBestRate(t *testing.T) {
 			if c.ordered {
 				s.InFlight, s.Ordered = 1, true
 			}
-			r, offer := newRig(d, s, plenty), c.offer
+			r, offer, length := newRig(d, s, plenty), c.offer, 10*time.Second
 			if offer == 0 {
-				offer = 1e6
+				offer, length = 1e6, time.Minute
 			}
 			r.flood(offer, 8*time.Second)
-			share := r.flood(offer, 24*time.Second) / c.best
+			share := r.flood(offer, length) / c.best
 			tuning := r.Traffic().Tuning
 			r.drain(t)
 			refused := float64(d.refused) / float64(d.requests)

@@ -87,8 +87,8 @@ func (o *output) Start(context.Context) error {
 
 // Close leaves what is not uploaded in the spool. That is not lost, and so is no error.
 func (o *output) Close() error {
-	o.Seal()
-	o.Hurry()
+	o.spool.finish()
+	o.hurry()
 	o.transport.CloseIdleConnections()
 	if left := o.spool.waiting(); left > 0 {
 		o.log.Error("objects could not be uploaded; the next start will upload them", "bytes", left, "spool", o.dir, "error", o.spool.trouble())
