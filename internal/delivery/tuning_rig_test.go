@@ -44,6 +44,16 @@ type model struct {
 	fault func(events []*event.Event) error
 }
 
+// atMost is the fault of a destination that takes no more events than that in one request.
+func atMost(most int, outcome error) func([]*event.Event) error {
+	return func(events []*event.Event) error {
+		if len(events) > most {
+			return outcome
+		}
+		return nil
+	}
+}
+
 // destination is an output that behaves as its model says, on simulated time.
 type destination struct {
 	model

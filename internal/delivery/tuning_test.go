@@ -40,6 +40,7 @@ func TestTuningReachesMostOfTheBestRate(t *testing.T) {
 		{name: "20 requests in each second", model: model{latency: 20 * ms, requestRate: 20, window: true}, best: 20 * 4000},
 		{name: "10 requests a second with 503", model: model{latency: 20 * ms, requestRate: 10, refusal: errBusy}, best: 10 * 4000},
 		{name: "10 requests a second in order", model: model{latency: 5 * ms, requestRate: 10}, best: 10 * 4000, ordered: true},
+		{name: "10 requests a second of 1,900 events", model: model{latency: 20 * ms, requestRate: 10, fault: atMost(1900, plugin.ErrTooLarge)}, best: 10 * 1900},
 		{name: "20,000 events a second", model: model{latency: 50 * ms, eventRate: 2e4, policy: slowRetry}, best: 2e4},
 		{name: "2,000 events a second", model: model{latency: 5 * ms, eventRate: 2e3}, best: 2e3},
 		{name: "20,000 events in each second", model: model{latency: 20 * ms, eventRate: 2e4, window: true}, best: 2e4},
@@ -175,12 +176,7 @@ func TestASizeLimitCostsNoEvents(t *testing.T) {
 		"429":             {700, plugin.Throttled(errBusy, 0)},
 	} {
 		simulate(t, name, func(t *testing.T) {
-			d := model{latency: 50 * ms, fault: func(events []*event.Event) error {
-				if len(events) > c.most {
-					return c.outcome
-				}
-				return nil
-			}}.start()
+			d := model{latency: 50 * ms, fault: atMost(c.most, c.outcome)}.start()
 			r := newRig(d, defaults(), plenty)
 			rate := r.flood(5e4, 20*time.Second)
 			if r.drain(t); r.dead.Load() > 0 || rate < 4e4 || d.refused*50 > d.requests {
@@ -253,12 +249,7 @@ func TestRefusalsThatIgnoreTheLoadDoNotStopTheFlow(t *testing.T) {
 func TestOrderHoldsThroughRefusalsAndAStop(t *testing.T) {
 	simulate(t, "", func(t *testing.T) {
 		var given, arrived []*event.Event
-		d := model{latency: 50 * ms, chance: 0.05, fault: func(events []*event.Event) error {
-			if len(events) > 1500 {
-				return plugin.ErrTooLarge
-			}
-			return nil
-		}}.start()
+		d := model{latency: 50 * ms, chance: 0.05, fault: atMost(1500, plugin.ErrTooLarge)}.start()
 		d.seen = func(events []*event.Event) { arrived = append(arrived, events...) }
 		r := newRig(d, tune.Settings{InFlight: 1, BatchSize: 125, Ordered: true}, plenty)
 		for range 500 {

@@ -19,11 +19,15 @@ func (q *inquiry) latencyOf(now, then, first *Destination) time.Duration {
 	return max(latency, now.silence(q.now.At))
 }
 
-// tuning returns how an output is driven. For a sharded one it is that of the busiest shard.
+// tuning returns how an output is driven. For a sharded one it is that of the busiest shard, or
+// of one that is paced and whose keys cannot go elsewhere.
 func (q *inquiry) tuning(output int) Tuning {
 	o, _ := q.output(output)
 	t, busiest := o.Tuning, 0.0
 	for _, u := range q.shardUses(output) {
+		if u.Tuning.Limit == ByThrottling && u.Keyed {
+			return u.Tuning
+		}
 		if u.Tuning.Limit != "" && u.sending > busiest {
 			t, busiest = u.Tuning, u.sending
 		}

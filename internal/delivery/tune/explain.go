@@ -57,6 +57,8 @@ func (t *Tuner) obstacle(m *move) monitor.Limit {
 		return monitor.ByDestination
 	case s.target(m) > k.value || s.trial != nil && s.trial.move == m:
 		return monitor.Rising
+	case k == &t.size && s.tooMany > 0:
+		return monitor.ByDestination
 	case k == &t.size && s.reach(k.value+1) <= k.value:
 		return monitor.ByCeiling
 	case k.value < k.most:
@@ -76,7 +78,7 @@ func (t *Tuner) reason(chosen monitor.Tuning) string {
 	case monitor.Rising:
 		return "Events are waiting, so higher values are being tried."
 	case monitor.ByDestination:
-		if t.search.larger.failures > 0 && t.search.larger.latency == 0 {
+		if t.search.tooMany > 0 {
 			return "The destination refused larger requests."
 		}
 		return fmt.Sprintf("The destination answers in %s, and sending more at once did not make it take more.", rounded(t.latency))

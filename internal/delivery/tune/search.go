@@ -14,6 +14,9 @@ type search struct {
 	// eager is the move to make after a short round, because the last one clearly paid.
 	eager   *move
 	fastest time.Duration // the least latency of any round
+	// tooMany is the fewest events that were too large a request, or 0. It is forgotten at tooManyTo.
+	tooMany   int
+	tooManyTo time.Time
 }
 
 // move is one way to change a knob.
@@ -163,6 +166,9 @@ func (s *search) gain(after reading) float64 {
 func (s *search) conclude(now time.Time) {
 	r := s.read(now)
 	s.memory = s.settings.Memory()
+	if now.After(s.tooManyTo) {
+		s.tooMany = 0
+	}
 	if s.fastest == 0 || r.latency < s.fastest {
 		s.fastest = r.latency
 	}
@@ -228,11 +234,12 @@ func (s *search) refuseTrial() bool {
 	return 10*s.trial.refused > s.trial.taken
 }
 
-// sizeRefused keeps requests from growing for a long while.
-func (s *search) sizeRefused(now time.Time) {
+// sizeRefused keeps requests below that many events for a long while.
+func (s *search) sizeRefused(events int, now time.Time) {
 	s.abort(now)
-	s.larger.failures++
-	s.larger.restTo, s.larger.latency = now.Add(longestRest), 0
+	if s.tooMany == 0 || events < s.tooMany {
+		s.tooMany, s.tooManyTo = events, now.Add(longestRest)
+	}
 }
 
 // choose returns the eager move, or else the one that was tried longest ago, or nil if none is due.
@@ -285,7 +292,11 @@ func (s *search) target(m *move) int {
 	}
 	for _, step := range steps {
 		size := min(step*k.value, k.most)
-		if s.reach(size) > s.reach(size/2) && (size <= k.start || s.affordable(size) >= s.slots()) {
+		if s.tooMany > 0 {
+			size = min(size, (k.value+s.tooMany)/2)
+		}
+		worthTrying := 10*size >= 11*k.value || size == k.most
+		if worthTrying && s.reach(size) > s.reach(size/2) && (size <= k.start || s.affordable(size) >= s.slots()) {
 			return size
 		}
 	}

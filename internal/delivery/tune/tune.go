@@ -285,8 +285,10 @@ func (t *Tuner) tooLarge(q Request, now time.Time) {
 		t.size.value = max(t.size.value, t.size.start)
 		return
 	}
-	t.search.sizeRefused(now)
-	t.halveSize(q, 1)
+	t.search.sizeRefused(q.Events, now)
+	if q.Events <= t.size.value {
+		t.halveSize(q, 1)
+	}
 }
 
 // halveSize makes requests at most half as large as q, but no smaller than least.
