@@ -50,11 +50,15 @@ func (ops) Watch(events []*Event, ended func(n int, err error)) {
 	}
 }
 
-// Mark is Watch for one event that also gets a mark. Its copies and the events that are made from
-// it share the mark, which lasts until they end or are stored.
-func (ops) Mark(e *Event, mark any, ended func(n int, err error)) {
-	engine.Watch([]*Event{e}, ended)
-	e.ack.mark = mark
+// Mark is Watch that also gives the events a mark. Their copies and the events that are made from
+// them share it, and it lasts until they end or are stored.
+func (ops) Mark(events []*Event, mark any, ended func(n int, err error)) {
+	engine.Watch(events, ended)
+	for len(events) > 0 {
+		ack, n := run(events)
+		ack.mark = mark
+		events = events[n:]
+	}
 }
 
 // MarkOf returns the event's latest mark, or nil.

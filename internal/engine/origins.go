@@ -26,7 +26,7 @@ type Origin struct {
 }
 
 // From returns the id of that vertex. It is the input that the event came by, if that is known. For
-// an event that was queued before the tap began, it may be the queue.
+// an event that was stored, or had passed filters, before the tap began, it may be a queue.
 func (o *Origin) From() string { return o.node.ID }
 
 const (
@@ -108,9 +108,9 @@ func (k *originKeeper) record(n *Node, events []*event.Event) {
 	if first < 0 || !k.admits(len(events)-first) {
 		return
 	}
-	start := k.startOf(n)
+	inputs := k.inputsOf(n)
 	var scratch []byte
-	for _, e := range events[first:] {
+	for i, e := range events {
 		if k.originOf(e) != nil || k.held.Load() > maxRecordedBytes {
 			continue
 		}
@@ -120,11 +120,11 @@ func (k *originKeeper) record(n *Node, events []*event.Event) {
 			origin = k.recall(scratch)
 		}
 		if origin == nil {
-			origin = &Origin{Record: bytes.Clone(scratch), node: start}
+			origin = &Origin{Record: bytes.Clone(scratch), node: startOf(e, n, inputs)}
 		}
 		size := int64(len(origin.Record) + originBytes)
 		k.held.Add(size)
-		eventops.Mark(e, origin, func(int, error) { k.held.Add(-size) })
+		eventops.Mark(events[i:i+1], origin, func(int, error) { k.held.Add(-size) })
 	}
 }
 
@@ -145,22 +145,43 @@ func (k *originKeeper) admits(count int) bool {
 	return true
 }
 
-// startOf returns the earliest vertex that an event leaving n is known to have left as it is now.
-// That is n, unless it is a queue that only one input feeds.
-func (k *originKeeper) startOf(n *Node) *Node {
-	if n.kind == plugin.KindInput || n.Remote() {
-		return n
+// inputsOf returns the inputs that feed a queue, or nil if anything else does too.
+func (k *originKeeper) inputsOf(queue *Node) (inputs []*Node) {
+	if queue.Remote() {
+		return nil
 	}
-	var feeders []*Node
-	for _, m := range k.pipeline.Nodes[:n.index] {
-		if slices.ContainsFunc(m.routes, func(way route) bool { return slices.Contains(way.targets, n) }) {
-			feeders = append(feeders, m)
+	for _, n := range k.pipeline.Nodes[:queue.index] {
+		if !slices.ContainsFunc(n.routes, func(r route) bool { return slices.Contains(r.targets, queue) }) {
+			continue
 		}
+		if n.kind != plugin.KindInput {
+			return nil
+		}
+		inputs = append(inputs, n)
 	}
-	if len(feeders) == 1 && feeders[0].kind == plugin.KindInput {
-		return feeders[0]
+	return inputs
+}
+
+// startOf returns the earliest vertex that an event, which is leaving n, is known to have left just
+// as it is now. That is n, or one of the inputs that feed n.
+func startOf(e *event.Event, n *Node, inputs []*Node) *Node {
+	signer, _ := eventops.MarkOf(e).(*Node)
+	switch {
+	case len(inputs) == 1:
+		return inputs[0]
+	case slices.Contains(inputs, signer):
+		return signer
 	}
 	return n
+}
+
+// sign marks an input's push, if other inputs share its queue, so that a tap that begins later can
+// tell the backlog apart. It is all that origins cost while nobody taps.
+func (n *Node) sign(targets []*Node, events []*event.Event) {
+	shared := func(queue *Node) bool { return queue.Stage != nil && !queue.durable() && queue.Stage.producers.Load() > 1 }
+	if slices.ContainsFunc(targets, shared) {
+		eventops.Mark(events, n, func(int, error) {})
+	}
 }
 
 // remember keeps the origins of events that are about to be stored.

@@ -69,6 +69,25 @@ func TestASampleKnowsTheEventAsItsInputMadeIt(t *testing.T) {
 	}
 }
 
+func TestABacklogKnowsItsInputs(t *testing.T) {
+	p, _ := newRig(t, 0).build(`
+	a: {component: input-numbers, to: [shared]}
+	b: {component: input-numbers, to: [shared]}
+	shared: {component: queue-memory, to: [out]}
+	out: {component: output-record}`)
+	queue := p.Stages[0].Node
+	queue.Stage.producers.Store(2)
+	for _, input := range p.Nodes[:2] {
+		events := plugintest.Events(t, "{}", "{}")
+		input.sign(input.targets(), events)
+		k := newOriginKeeper(p)
+		k.record(queue, events)
+		if got := k.originOf(events[1]).From(); got != input.ID {
+			t.Errorf("an event of %s is said to come from %s", input.ID, got)
+		}
+	}
+}
+
 func TestOriginsAreRationedUnlessTheTapWaits(t *testing.T) {
 	p, _ := newRig(t, 0).build(`
 	in: {component: input-numbers, to: [out]}

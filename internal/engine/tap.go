@@ -159,6 +159,9 @@ func (t *Tap) Close() {
 
 // sample shows the node's taps the events that are about to go to the targets.
 func (n *Node) sample(targets []*Node, events []*event.Event) {
+	if n.source != nil {
+		n.sign(targets, events)
+	}
 	if taps := n.taps.Load(); taps != nil {
 		for _, t := range *taps {
 			t.see(n, targets, events)
