@@ -213,8 +213,11 @@ func brokenPipelineShowsEverywhere(browser context.Context, t *testing.T) {
 	p := s.open(browser, "pipeline=good")
 	p.title("■ red · good")
 	p.see("header .pill.bad", "red")
+	p.fill("Find a vertex", "grock")
+	p.see(".results [role=option]", "bad.conf:1")
+	p.do(chromedp.KeyEvent(kb.Escape))
 	p.click(".alerts .notice.bad a", "bad")
-	p.at("pipeline=bad")
+	p.see(".missing", "“bad” did not start")
 	p.see(".notice.bad", `no filter named "grock"`)
 }
 

@@ -178,7 +178,9 @@ func startOf(e *event.Event, n *Node, inputs []*Node) *Node {
 // sign marks an input's push, if other inputs share its queue, so that a tap that begins later can
 // tell the backlog apart. It is all that origins cost while nobody taps.
 func (n *Node) sign(targets []*Node, events []*event.Event) {
-	shared := func(queue *Node) bool { return queue.Stage != nil && !queue.durable() && queue.Stage.producers.Load() > 1 }
+	shared := func(queue *Node) bool {
+		return queue.Stage != nil && !queue.durable() && queue.Stage.producers.Load() > 1
+	}
 	if slices.ContainsFunc(targets, shared) {
 		eventops.Mark(events, n, func(int, error) {})
 	}

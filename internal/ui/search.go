@@ -40,7 +40,11 @@ func (u *UI) search(q request) (any, error) {
 		if text == "" || q.Context().Err() != nil {
 			break
 		}
-		g, files := config.Conceal(p.Pipeline.Graph, p.Definition.Sources, u.Catalog)
+		g := p.Pipeline.Graph
+		if p.Pipeline.IsPlaceholder() {
+			g, _ = config.Parse(p.Definition.Sources, p.Definition.Options) // as much of it as can be read
+		}
+		g, files := config.Conceal(g, p.Definition.Sources, u.Catalog)
 		if q.locked != "" {
 			files = nil
 			withoutConfig(g.Vertices)

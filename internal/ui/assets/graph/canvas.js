@@ -6,7 +6,7 @@
 /** @import { Area } from "./viewport.js" */
 import { post, Refusal } from "../api.js";
 import { button, errorBox, fill, h, iconButton, set, svg, typing } from "../dom.js";
-import { Folds, membersOf } from "./fold.js";
+import { Folds, membersOf, smallGraph } from "./fold.js";
 import { flatten } from "./model.js";
 import { graphFinder, searchBox } from "./search.js";
 import { Box, boxSize, curve, Line } from "./shapes.js";
@@ -54,7 +54,7 @@ export class Canvas {
     const finder = owner.finder ?? graphFinder(() => this.folds.model.members.values(), (id) => this.choose(id));
     const search = searchBox(finder, () => this.surface.focus());
     this.foldButton = button("Fold", () => this.fold(), { title: "Fold the group round the selection (F)" });
-    this.foldButtons = h("div", { class: "joined" }, this.foldButton,
+    this.foldButtons = h("div", { class: "joined folding" }, this.foldButton,
       button("Fold all", () => this.refold(() => this.folds.foldAll())), button("Unfold all", () => this.refold(() => this.folds.folded.clear())));
     this.root = h("div", { class: "canvas" },
       h("div", { class: "tools" }, search.element, h("span", { class: "spacer" }), this.foldButtons, h("div", { class: "joined" },
@@ -136,6 +136,7 @@ export class Canvas {
     for (const line of this.near.lines) line.paint(this.owner.wire(line.wire));
     set(this.surface, "aria-activedescendant", this.boxes.get(this.cursor)?.element.id ?? "");
     this.foldButtons.hidden = !this.folds.groups.size;
+    this.foldButtons.classList.toggle("needed", this.folds.model.members.size > smallGraph);
     this.foldButton.disabled = !this.folds.around(this.cursor);
   }
 

@@ -15,7 +15,8 @@
 
 const mostParts = 5;
 /** A graph of up to this many vertices starts unfolded, and a larger one with about so many boxes. */
-const smallGraph = 40, firstBoxes = 16;
+export const smallGraph = 40;
+const firstBoxes = 16;
 
 /** @param {Part} part */
 export const membersOf = (part) => ("parts" in part ? part.members : [part]);

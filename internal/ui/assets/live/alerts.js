@@ -50,11 +50,25 @@ export function banners(feed) {
 
 /** The cards of the findings that have neither a banner nor a queue's card on this page. @param {Feed} feed */
 export function findingCards(feed) {
-  const shown = urgent(feed);
-  const rest = feed.node?.problems.filter((finding) => !shown.includes(finding) && (finding.kind !== "queue" || finding.pipeline !== feed.reading?.id));
-  return (rest ?? []).map((finding) => h("article", { class: `verdict ${tones[finding.status]}` },
-    h("div", { class: "row" }, placeLink(finding), pill(tones[finding.status], finding.status)),
-    h("p", {}, prose(finding.cause)), finding.action && h("p", { class: "soft" }, sentence(finding.action))));
+  const bannered = urgent(feed);
+  // Every queue that waits on one cause has a finding, and one card says it for all.
+  const told = new Set(feed.reading?.queues.filter((queue) => queue.status !== "green").map((queue) => whereIs(queue).address));
+  const cards = [];
+  for (const finding of feed.node?.problems ?? []) {
+    const { status, kind, cause, action } = finding;
+    const { address } = whereIs(finding);
+    if (bannered.includes(finding) || (kind === "queue" && told.has(address))) continue;
+    told.add(address);
+    cards.push(h("article", { class: `verdict ${tones[status]}` },
+      h("div", { class: "row" }, placeLink(finding), pill(tones[status], status)),
+      h("p", {}, prose(kind === "queue" ? "" : cause)), action && h("p", {}, sentence(action))));
+  }
+  return cards;
+}
+
+/** What stands in the place of the graph of a pipeline that has none. @param {string} id */
+export function unstartedPipeline(id) {
+  return [h("h2", {}, `“${id}” did not start`), h("p", { class: "soft" }, "It has no graph to show until its config loads.")];
 }
 
 /** What stands in the place of a pipeline that the address names in vain. @param {Feed} feed */

@@ -138,6 +138,11 @@ export class Feed {
     return (link.shard ? this.rates.get(link.to)?.out : this.rates.get(link.from)?.edges[link.index]) ?? 0;
   }
 
+  /** Whether the pipeline's config did not load, so that its graph is only a stand-in. */
+  unstarted() {
+    return this.reading?.queues.length === 0;
+  }
+
   /** The queues, the worst first. */
   queues() {
     const rank = { red: 0, yellow: 1, green: 2 };

@@ -41,9 +41,11 @@ export function overview(feed) {
   const hottest = [...rates].filter(([, one]) => one.share > 0).sort(([, a], [, b]) => b.share - a.share).slice(0, mostListed);
   const more = (/** @type {number} */ n) => n > mostListed && h("small", {}, `and ${n - mostListed} more`);
   const findings = findingCards(feed);
+  const elsewhere = findings.length > 0 && section("Also in this process", findings.slice(0, mostListed), more(findings.length));
+  if (feed.unstarted()) return [elsewhere];
   return [
-    reading.queues.length > 0 && section("Queues", feed.queues().slice(0, mostListed).map((queue) => queueCard(queue, reading.at)), more(reading.queues.length)),
-    findings.length > 0 && section("Also in this process", findings.slice(0, mostListed), more(findings.length)),
+    section("Queues", feed.queues().slice(0, mostListed).map((queue) => queueCard(queue, reading.at)), more(reading.queues.length)),
+    elsewhere,
     section("Where the workers' time goes", !hottest.length && h("p", { class: "soft" }, "They have had no work in the last seconds."),
       hottest.map(([id, { share }]) => h("a", { class: "share", href: href({ vertex: id }) },
         h("span", {}, id, h("small", {}, ` ${model.members.get(id)?.name}`)), h("progress", { value: share, class: share >= 0.25 && "hot" }), h("b", {}, percent(share))))),

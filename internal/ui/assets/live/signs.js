@@ -27,7 +27,7 @@ export function signOf(feed, member) {
   const own = queues.find((queue) => queue.id === member.id);
   if (own) return { tone: tones[own.status], badge: spoken(own.reason) };
   const fault = faultOf(feed, member);
-  const held = fault?.tone !== "bad" && queues.find((queue) => waitsOn(feed, queue, member.id));
+  const held = fault?.tone !== "bad" && queues.find((queue) => waitsOn(feed, queue, member.id) && (member.parent || !queue.shard));
   return held ? { tone: tones[held.status], badge: "bottleneck" } : fault;
 }
 

@@ -48,9 +48,7 @@ export class TapPanel {
     this.controls = h("div", { class: "row controls" }, this.filter, this.rate, this.pause, button("Clear", () => this.clear()));
     this.root = h("div", { class: "tap" }, h("div", { class: "heading" }, icon("output"), h("div", {}, this.title, this.note)),
       this.controls, this.problem, this.nothing, this.list);
-    this.controls.hidden = true;
-    write(this.title, "Tap");
-    this.connect();
+    this.root.hidden = true;
   }
 
   /**
