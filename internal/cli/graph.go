@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ func (a *app) graphCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "graph -f PATH",
 		Short: "Convert a config to another syntax, or draw it",
-		Long:  "Converts a config to another syntax, or draws it. ${VAR} references stay as written,\nand plugins are not checked: `sluice check` does that. A disk queue that the settings give is kept.",
+		Long:  "Converts a config to another syntax, or draws it. Comments and ${VAR} references are kept,\nand plugins are not checked: `sluice check` does that. A disk queue that the settings give is kept.",
 		Args:  cobra.NoArgs,
 	}
 	flags := addSettingFlags(cmd, isConfigFlag)
@@ -34,10 +35,15 @@ func (a *app) graphCommand() *cobra.Command {
 		if err := a.report(l.report); err != nil {
 			return err
 		}
-		text, err := config.Convert(l.graph, *format, l.definition.Options, &l.definition.Settings, a.catalog)
-		if err == nil {
-			_, err = a.stdout.Write(text)
+		writer := config.Writer{Options: l.definition.Options, Settings: &l.definition.Settings, Catalog: a.catalog}
+		written, err := writer.Translate(l.graph, l.definition.Sources, *format)
+		if err != nil {
+			return err
 		}
+		for _, note := range written.Notes {
+			fmt.Fprintln(a.stderr, "sluice:", note)
+		}
+		_, err = io.WriteString(a.stdout, written.Files[0].Text)
 		return err
 	}
 	return cmd

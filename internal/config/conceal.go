@@ -16,7 +16,7 @@ const Hidden = "<hidden>"
 // It hides the options that plugins declare secret, whatever has a secret's name, and all of a URL
 // but its scheme, host and port. A value that is just ${NAME} stays. It errs towards hiding.
 func Conceal(g *graph.Graph, sources []Source, catalog load.Catalog) (*graph.Graph, map[string][]string) {
-	c := &concealer{catalog: catalog, declared: map[string]map[string]bool{}}
+	c := newConcealer(catalog)
 	shown := &graph.Graph{Vertices: c.vertices(g.Vertices)}
 	lines := map[string][]string{}
 	for _, s := range sources {
@@ -32,6 +32,10 @@ type concealer struct {
 	hidden   []hiddenValue
 	// starts are the places where a vertex, an option or an edge starts, and so a secret has ended.
 	starts []plugin.Pos
+}
+
+func newConcealer(catalog load.Catalog) *concealer {
+	return &concealer{catalog: catalog, declared: map[string]map[string]bool{}}
 }
 
 // hiddenValue is a value, with its text masked character for character.

@@ -44,7 +44,26 @@ func (o Options) limits() yaml.Limits {
 // Parse reads the sources as one pipeline. The graph is never nil: it holds all that could be
 // read, so that its shape (Graph.Check) and its plugins can be checked in the same pass.
 func Parse(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
-	var written []Source
+	g, problems := parseSources(sources, o)
+	refuseHidden(g.Vertices, &problems)
+	return g, problems
+}
+
+// SyntaxOf returns the syntax of a pipeline, which is that of its first source with more than comments.
+func (o Options) SyntaxOf(sources []Source) Syntax {
+	var first Source
+	if written := withContent(sources); len(written) > 0 {
+		first = written[0]
+	}
+	return o.syntaxOf(first)
+}
+
+// withContent leaves out the files with only comments, which suit any syntax, unless there is no other.
+func withContent(sources []Source) []Source {
+	return slices.DeleteFunc(slices.Clone(sources), func(s Source) bool { return cond.SpaceLen(s.Text) == len(s.Text) && len(sources) > 1 })
+}
+
+func parseSources(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
 	var problems plugin.Problems
 	for _, s := range sources {
 		blank := cond.SpaceLen(s.Text)
@@ -53,22 +72,15 @@ func Parse(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
 				Hintf("remove this line, and the closing ``` too")
 			return &graph.Graph{Incomplete: true}, problems
 		}
-		// A file with only comments suits any syntax, so it is left out unless it is the only one.
-		if blank < len(s.Text) || len(sources) == 1 {
-			written = append(written, s)
-		}
 	}
-	var first Source
-	if len(written) > 0 {
-		first = written[0]
-	}
-	syntax := o.syntaxOf(first)
+	syntax := o.SyntaxOf(sources)
 	if syntax.follow != nil {
 		return syntax.parse(sources, o)
 	}
+	written := withContent(sources)
 	for _, s := range written {
 		if other := syntaxOf(s); other.language != syntax.language {
-			problems.Errorf(plugin.CodeSyntax, startOf(s), "this file is %s, but %s is %s", other.language, first.Name, syntax.language).
+			problems.Errorf(plugin.CodeSyntax, startOf(s), "this file is %s, but %s is %s", other.language, written[0].Name, syntax.language).
 				Hintf("a pipeline has one syntax: choose its files with a pattern such as '*.conf', or convert with `sluice graph`")
 			return &graph.Graph{Incomplete: true}, problems
 		}

@@ -47,8 +47,8 @@ func optionsOf(v *graph.Vertex) string {
 	return show(graph.Value{Kind: graph.Map, Entries: v.Options}.InRunOrder())
 }
 
-// outline writes all that a graph means, a vertex to a line.
-func outline(g *graph.Graph) string {
+// meaning writes all that a graph means, a vertex to a line.
+func meaning(g *graph.Graph) string {
 	var out strings.Builder
 	edges := func(to []graph.Ref) {
 		for _, edge := range to {
@@ -68,7 +68,7 @@ func outline(g *graph.Graph) string {
 			out.WriteString(" (" + arm.Condition + ")")
 			edges(arm.To)
 		}
-		out.WriteString("\n" + outline(&graph.Graph{Vertices: v.Shards}))
+		out.WriteString("\n" + meaning(&graph.Graph{Vertices: v.Shards}))
 	}
 	return out.String()
 }
@@ -177,8 +177,8 @@ func fuzzParse(f *testing.F, name string, seeds ...string) {
 			return
 		}
 		for _, format := range []string{"yaml", "json"} {
-			if back := parse(t, "x."+format, export(t, g, format, Options{}), Options{}); outline(back) != outline(g) {
-				t.Fatalf("through %s:\n%s\nwant:\n%s", format, outline(back), outline(g))
+			if back := parse(t, "x."+format, export(t, g, format, Options{}), Options{}); meaning(back) != meaning(g) {
+				t.Fatalf("through %s:\n%s\nwant:\n%s", format, meaning(back), meaning(g))
 			}
 		}
 		if conf, err := Export(g, "conf", Options{}); err == nil {

@@ -18,7 +18,7 @@ func ConcealProblems(problems plugin.Problems, sources []Source, catalog load.Ca
 			continue
 		}
 		g, _ := Parse([]Source{s}, Options{}) // what it cannot read is still masked by its looks
-		c := &concealer{catalog: catalog, declared: map[string]map[string]bool{}}
+		c := newConcealer(catalog)
 		c.vertices(g.Vertices)
 		sources[i].Text = c.source(s)
 		for j := range problems {

@@ -14,7 +14,7 @@ func export(t testing.TB, g *graph.Graph, format string, o Options) string {
 	t.Helper()
 	text, err := Export(g, format, o)
 	if err != nil {
-		t.Fatalf("%s: %v\n%s", format, err, outline(g))
+		t.Fatalf("%s: %v\n%s", format, err, meaning(g))
 	}
 	return string(text)
 }
@@ -91,11 +91,11 @@ func TestRoundTrip(t *testing.T) {
 		o := Options{SupportEscapes: seed%2 == 0}
 		text := "input { " + gen.plugin() + gen.several(1, "", gen.plugin) + " } filter { " + gen.body(2) + " } output { " + gen.body(2) + " }"
 		g := parse(t, "x.conf", text, o)
-		want := outline(g)
+		want := meaning(g)
 		for _, format := range []string{"yaml", "conf", "json", "conf"} {
 			text = export(t, g, format, o)
-			if g = parse(t, "x."+format, text, o); outline(g) != want {
-				t.Fatalf("seed %d, through %s:\n%s\ngot:\n%s\nwant:\n%s", seed, format, text, outline(g), want)
+			if g = parse(t, "x."+format, text, o); meaning(g) != want {
+				t.Fatalf("seed %d, through %s:\n%s\ngot:\n%s\nwant:\n%s", seed, format, text, meaning(g), want)
 			}
 		}
 	}

@@ -33,7 +33,7 @@ all output-stdout
 ifelse-aa8c predicate-ifelse ([d]) >some
 some output-null
 `
-	if got := outline(g); got != want {
+	if got := meaning(g); got != want {
 		t.Errorf("got:\n%s", got)
 	}
 	if queue := g.Vertices[1]; queue.Generated || queue.Pos.Line != 0 || !g.Vertices[2].Generated || g.Vertices[2].Arms[1].Pos.String() != "p:4:11" {
@@ -44,10 +44,10 @@ some output-null
 func TestMissingSections(t *testing.T) {
 	g := parse(t, "-e", "", Options{DefaultStdio: true})
 	if in, out := g.Vertices[0], g.Vertices[2]; in.Component != "input-stdin" || optionsOf(in) != `{type:"stdin"}` || out.Component != "output-stdout" {
-		t.Errorf("got:\n%s", outline(g))
+		t.Errorf("got:\n%s", meaning(g))
 	}
 	if g := parse(t, "p", "input { stdin {} }", Options{}); g.Vertices[2].Component != "output-null" {
-		t.Errorf("got:\n%s", outline(g))
+		t.Errorf("got:\n%s", meaning(g))
 	}
 	wantProblems(t, "p", "input { ¦stdin {} } output { if [a] {} }", Options{}, "no output")
 	wantProblems(t, "p", "output { ¦stdout {} }", Options{}, "no input")

@@ -37,7 +37,7 @@ func changesEventsInOrder(v *graph.Vertex, option string, catalog load.Catalog) 
 }
 
 func asList(hash graph.Value) graph.Value {
-	list := graph.Value{Kind: graph.List, Pos: hash.Pos}
+	list := graph.Value{Kind: graph.List, Paired: true, Pos: hash.Pos}
 	for _, e := range hash.Entries {
 		list.Items = append(list.Items, graph.Value{Kind: graph.String, Text: e.Key, Pos: e.Pos}, e.Value)
 	}

@@ -14,6 +14,8 @@ import (
 const (
 	memoryQueue = "queue-memory"
 	diskQueue   = "queue-persisted"
+	// queueComment starts a config that was converted from a graph with a disk queue.
+	queueComment = "# Its disk queue needs these settings:"
 )
 
 // queueSettings pairs each option of a disk queue with the setting that is its default.
@@ -120,7 +122,7 @@ func writeLogstashUnder(g *graph.Graph, o Options, s *settings.Settings, catalog
 		return nil, fmt.Errorf("the Logstash language cannot express the vertex %q: a config has a disk queue only through its settings; "+
 			"convert it, and then run it, with %s", queue.ID, strings.Join(missing, " "))
 	}
-	return fmt.Appendf(nil, "# Its disk queue needs these settings: %q\n\n%s", strings.Join(needed, " "), text), nil
+	return fmt.Appendf(nil, "%s %q\n\n%s", queueComment, strings.Join(needed, " "), text), nil
 }
 
 // settingsOf returns the flags that give a config the disk queue, those of them that s lacks, and

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/config/logstash"
+	"github.com/sluice/sluice/internal/config/outline"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/config/yaml"
 	"github.com/sluice/sluice/internal/graph"
@@ -38,6 +39,10 @@ type Syntax struct {
 	write func(*graph.Graph, Options) ([]byte, error)
 	// writeUnder replaces write in Convert, for a syntax that leaves part of a pipeline to the settings.
 	writeUnder func(*graph.Graph, Options, *settings.Settings, load.Catalog) ([]byte, error)
+	// outline says where the parts and comments of valid sources are, whose texts end with a line feed.
+	// Without it, a syntax's comments are not kept. hasComments says that comments can be written in it.
+	outline     func([]Source, Options) *outline.Outline
+	hasComments bool
 }
 
 // Syntaxes returns every front end. A source is in the first that recognises its text, or else in
@@ -47,22 +52,22 @@ func Syntaxes() []Syntax {
 		{
 			Name: FluentBit, Title: "Fluent Bit", language: "a Fluent Bit config",
 			Looks:     "It is given with `-c`, or starts with a section such as `[INPUT]` or `pipeline:`, or with `@INCLUDE` or `@SET`.",
-			recognise: looksLikeFluentBit, parse: parseFluentBit, follow: followFluentBit, settings: fluentBitSettings,
+			recognise: looksLikeFluentBit, parse: parseFluentBit, follow: followFluentBit, settings: fluentBitSettings, outline: outlineFluentBit,
 		},
 		{
 			Name: "yaml", Title: "Graph YAML", Endings: []string{".yaml", ".yml"}, language: "a graph",
-			Looks: "It starts with `graph:` or `---`.", recognise: looksLikeYAML, parse: parseGraphs,
+			Looks: "It starts with `graph:`, `---` or a key such as `x-defaults:`.", recognise: looksLikeYAML, parse: parseGraphs, outline: outlineGraphs, hasComments: true,
 			write: func(g *graph.Graph, _ Options) ([]byte, error) { return yaml.Write(g) },
 		},
 		{
 			Name: "json", Title: "Graph JSON", Endings: []string{".json"}, language: "a graph",
-			Looks: "It starts with `{`. In a `.conf` file it must also hold `\"graph\"`.", recognise: looksLikeJSON, parse: parseGraphs,
+			Looks: "It starts with `{`. In a `.conf` file it must also hold `\"graph\"`.", recognise: looksLikeJSON, parse: parseGraphs, outline: outlineGraphs,
 			write: func(g *graph.Graph, _ Options) ([]byte, error) { return yaml.WriteJSON(g), nil },
 		},
 		{
 			Name: "conf", Title: "Logstash .conf", Endings: []string{".conf"}, language: "a Logstash config",
 			Looks: "It starts with `input {`, `filter {` or `output {`, or is nothing else.", recognise: looksLikeLogstash, parse: parseLogstash,
-			write: writeLogstash, writeUnder: writeLogstashUnder,
+			write: writeLogstash, writeUnder: writeLogstashUnder, outline: outlineLogstash, hasComments: true,
 		},
 	}
 }
@@ -112,7 +117,8 @@ func syntaxOf(source Source) Syntax {
 }
 
 func looksLikeYAML(s Source) bool {
-	return strings.HasPrefix(s.Text, "graph:") || strings.HasPrefix(s.Text, "---")
+	holdsAnchors := strings.HasPrefix(s.Text, "x-") && strings.HasPrefix(s.Text[nameLen(s.Text):], ":")
+	return strings.HasPrefix(s.Text, "graph:") || strings.HasPrefix(s.Text, "---") || holdsAnchors
 }
 
 // looksLikeJSON allows for a Logstash config that is split over files, one of which starts with the
@@ -130,12 +136,27 @@ func looksLikeLogstash(s Source) bool {
 	return slices.Contains([]string{"input", "filter", "output"}, word) && strings.HasPrefix(rest[cond.SpaceLen(rest):], "{")
 }
 
-func parseLogstash(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
-	var files []logstash.File
+func outlineGraphs(sources []Source, _ Options) *outline.Outline {
+	var texts []string
+	for _, s := range sources {
+		texts = append(texts, s.Text)
+	}
+	return yaml.Outline(texts)
+}
+
+func logstashFiles(sources []Source) (files []logstash.File) {
 	for _, s := range sources {
 		files = append(files, logstash.File(s))
 	}
-	return logstash.Parse(files, o.logstash())
+	return files
+}
+
+func parseLogstash(sources []Source, o Options) (*graph.Graph, plugin.Problems) {
+	return logstash.Parse(logstashFiles(sources), o.logstash())
+}
+
+func outlineLogstash(sources []Source, o Options) *outline.Outline {
+	return logstash.Outline(logstashFiles(sources), o.logstash())
 }
 
 func writeLogstash(g *graph.Graph, o Options) ([]byte, error) { return logstash.Write(g, o.logstash()) }

@@ -35,7 +35,7 @@ out output-sharded
 east output-file {a:1 b:3} *2
 west output-file {a:0 b:2 c:5}
 `
-	if got := outline(g); got != want {
+	if got := meaning(g); got != want {
 		t.Errorf("got:\n%s", got)
 	}
 	for i, want := range []string{"p.yaml:7:27", "p.yaml:10:11"} {

@@ -16,6 +16,7 @@ const (
 	CodeUnsetVariable  plugin.Code = "unset-variable"
 	CodeUnknownPattern plugin.Code = "unknown-pattern"
 	CodeUnsetField     plugin.Code = "unset-field"
+	CodeHiddenValue    plugin.Code = "hidden-value"
 	CodeOrder          plugin.Code = "order"
 	CodeRubyRuntime    plugin.Code = "ruby-runtime"
 )

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/sluice/sluice/plugin"
@@ -31,10 +32,18 @@ type Value struct {
 	Verbatim bool
 	// Hashed says that a Map is a hash of the Logstash language, whose entries are not visited in
 	// their written order. See InRunOrder.
-	Hashed  bool
+	Hashed bool
+	// Paired says that a List stands for a Map: its items are keys and values in turn.
+	Paired  bool
 	Items   []Value
 	Entries []Entry
 	Pos     plugin.Pos
+}
+
+// Equal reports whether two values are written alike, wherever that is.
+func (v Value) Equal(other Value) bool {
+	return v.Kind == other.Kind && v.Text == other.Text && slices.EqualFunc(v.Items, other.Items, Value.Equal) &&
+		slices.EqualFunc(v.Entries, other.Entries, func(a, b Entry) bool { return a.Key == b.Key && a.Value.Equal(b.Value) })
 }
 
 // Entry is an option, or one pair of a Map.

@@ -41,7 +41,7 @@ func (m *merger) add(option graph.Entry, problems *plugin.Problems) {
 	switch {
 	case old == nil:
 	case option.Key == "codec":
-		if !equal(*old, v) {
+		if !old.Equal(v) {
 			problems.Errorf(plugin.CodeInvalidOption, option.Pos, "a plugin has only one codec").Hintf("remove this one or the one at %s", old.Pos)
 		}
 	case old.Kind == graph.Map:
@@ -64,7 +64,7 @@ func (m *merger) add(option graph.Entry, problems *plugin.Problems) {
 		}
 	case old.Kind == graph.List:
 		old.Items = append(old.Items, itemsOf(v)...)
-	case !equal(*old, v):
+	case !old.Equal(v):
 		*old = listOf(*old, v)
 	}
 }
@@ -121,7 +121,7 @@ func itemsOf(v graph.Value) []graph.Value {
 }
 
 func holds(items []graph.Value, v graph.Value) bool {
-	return slices.ContainsFunc(items, func(item graph.Value) bool { return equal(item, v) })
+	return slices.ContainsFunc(items, v.Equal)
 }
 
 func unique(items []graph.Value) []graph.Value {
@@ -132,9 +132,4 @@ func unique(items []graph.Value) []graph.Value {
 		}
 	}
 	return kept
-}
-
-func equal(a, b graph.Value) bool {
-	return a.Kind == b.Kind && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, equal) &&
-		slices.EqualFunc(a.Entries, b.Entries, func(x, y graph.Entry) bool { return x.Key == y.Key && equal(x.Value, y.Value) })
 }

@@ -1,6 +1,7 @@
 package logstash
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -49,7 +50,13 @@ func sectionsOf(g *graph.Graph) (inputs, filters, outputs []statement, err error
 	if s.err != nil {
 		return nil, nil, nil, s.err
 	}
-	start := inputs[0].vertex.To
+	// A config without inputs is one file of several. Its graph starts at the queue.
+	start := []graph.Ref{{ID: graph.MainQueue}}
+	if len(inputs) > 0 {
+		start = inputs[0].vertex.To
+	} else if s.index[graph.MainQueue] == nil {
+		return nil, nil, nil, errors.New("cannot convert a graph that has no input")
+	}
 	for _, in := range inputs {
 		if !sameTargets(in.vertex.To, start) {
 			s.refuse(in.vertex, "it leads elsewhere than %q, and in a config all inputs feed the same filters", inputs[0].vertex.ID)
@@ -71,6 +78,11 @@ func sectionsOf(g *graph.Graph) (inputs, filters, outputs []statement, err error
 	}
 	filters = s.sequence(start, nil)
 	outputs = s.parallel(s.outputsAfter(start))
+	for _, v := range g.Vertices {
+		if !s.placed[v] && v != queue && v.Kind() != plugin.KindInput {
+			s.refuse(v, "nothing leads to it")
+		}
+	}
 	return inputs, filters, outputs, s.err
 }
 

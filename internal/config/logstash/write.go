@@ -9,14 +9,17 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/cond"
+	"github.com/sluice/sluice/plugin"
 )
 
-// Write returns the graph as a Logstash config. Plugins keep their ids; the queue and the
+// Write returns the graph as a Logstash config. Plugins keep their written ids; the queue and the
 // predicates, which a config cannot name, get those that Parse gives them.
 func Write(g *graph.Graph, o Options) ([]byte, error) {
-	whole := graph.Graph{Vertices: g.Vertices}
-	if problems := whole.Check(); len(problems) > 0 {
-		return nil, fmt.Errorf("cannot convert a graph with errors: %s", problems[0].Message)
+	whole := graph.Graph{Vertices: g.Vertices, InputOptional: true}
+	for _, problem := range whole.Check() {
+		if problem.Severity == plugin.SeverityError {
+			return nil, fmt.Errorf("cannot convert a graph with errors: %s", problem.Message)
+		}
 	}
 	inputs, filters, outputs, err := sectionsOf(g)
 	if err != nil {
@@ -113,8 +116,8 @@ func (w *writer) condition(text string) string {
 func (w *writer) plugin(v *graph.Vertex, newline string) {
 	options := v.Options
 	base := baseID(v)
-	if v.ID == twinID(base, w.twins[base]+1) {
-		w.twins[base]++ // Parse will generate this id again
+	if v.Generated || v.ID == twinID(base, w.twins[base]+1) {
+		w.twins[base]++ // nobody wrote the id, or Parse will generate it again
 	} else if v.ID == graph.MainQueue {
 		w.refuse("in a config that id belongs to the queue")
 	} else {
@@ -179,7 +182,9 @@ func (w *writer) value(option string, v graph.Value, newline string) {
 		}
 		w.write("[", inner)
 		for i, item := range v.Items {
-			if i > 0 {
+			if v.Paired && i%2 == 1 {
+				w.write(", ")
+			} else if i > 0 {
 				w.write(comma)
 			}
 			w.value(option, item, inner)
