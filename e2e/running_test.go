@@ -238,7 +238,7 @@ func TestAFailedReloadShowsNoWebhook(t *testing.T) {
 func TestTheEditorExportsTheDiskQueueOfAPastedConfig(t *testing.T) {
 	const config = `input { stdin { } } output { null { } }`
 	s := startSite(t, "run", "-e", config, "--queue.type=persisted", "--queue.max_bytes=8mb")
-	for format, want := range map[string]string{"yaml": `component: queue-persisted\n    options:\n      max_bytes: \"8mb\"`, "conf": "--queue.type=persisted --queue.max_bytes=8mb"} {
+	for format, want := range map[string]string{"yaml": `component: queue-persisted\n    options:\n      max_bytes: \"8mb\"`, "conf": config} {
 		if _, exported := s.call("export", s.draft(config, `"format":"`+format+`"`)); !strings.Contains(exported, want) {
 			t.Errorf("%s: %s", format, exported)
 		}

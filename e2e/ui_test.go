@@ -67,13 +67,14 @@ func TestTheUIShowsAndExportsNoSecret(t *testing.T) {
 		user => me password => "xyzzy" headers => { "X-Token" => "xyzzy" }
 	} }`)
 	_, graph := s.call("graph", "")
-	_, export := s.call("export", `{"format":"conf",`+graph[1:])
-	for _, text := range []string{graph, export} {
+	_, draft := s.call("parse", `{"running":true}`)
+	_, export := s.call("export", `{"format":"conf",`+draft[1:])
+	for _, text := range []string{graph, draft, export} {
 		if strings.Contains(text, "xyzzy") || !strings.Contains(text, "X-Token") {
 			t.Errorf("the UI shows %s", text)
 		}
 	}
-	if _, checked := s.call("try", graph); strings.Count(checked, "may be a secret") != 3 {
+	if _, checked := s.call("try", draft); strings.Count(checked, "may be a secret") != 3 {
 		t.Errorf("the editor does not point out what was hidden: %s", checked)
 	}
 }

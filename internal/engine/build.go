@@ -21,10 +21,19 @@ import (
 // from host what the settings do not give: variables, standard streams and the log. The pipeline
 // is nil if the graph is incomplete or any of the problems is an error.
 func Build(g *graph.Graph, s settings.Settings, catalog load.Catalog, host load.Host) (*Pipeline, plugin.Problems) {
+	return build(g, s, &load.Loader{Catalog: catalog, Host: HostFor(&s, host)})
+}
+
+// Check returns the problems that Build would, with a loader that may leave components out.
+func Check(g *graph.Graph, s settings.Settings, loader *load.Loader) plugin.Problems {
+	_, problems := build(g, s, loader)
+	return problems
+}
+
+func build(g *graph.Graph, s settings.Settings, loader *load.Loader) (*Pipeline, plugin.Problems) {
 	var problems plugin.Problems
-	loader := &load.Loader{Catalog: catalog, Host: HostFor(&s, host)}
 	p := assemble(g, loader, &problems, func(g *graph.Graph) *graph.Graph { return withQueueSettings(g, &s, &problems) })
-	if p == nil {
+	if p == nil || slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.kind == plugin.KindQueue && n.Skipped != "" }) {
 		return nil, problems
 	}
 	p.Settings = s

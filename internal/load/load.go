@@ -22,6 +22,8 @@ type Loader struct {
 	// Skip, if set, returns why a trial leaves a component out, or "". The options of one that is
 	// left out are checked, but for its files and variables, and its constructor is not called.
 	Skip func(plugin.Spec, []graph.Entry) string
+	// Skipped, if set, is told of each vertex or shard that is left out, by Skip or by its constructor.
+	Skipped func(v *graph.Vertex, reason string)
 	// Expanded says that the options have had their variables expanded, as those have that a plugin
 	// hands to another inside itself. A ${ in them is then plain text.
 	Expanded bool
@@ -70,6 +72,9 @@ func (l *Loader) load(id string, v *graph.Vertex, problems *plugin.Problems) *In
 		return nil
 	}
 	in.Plugin, in.Decorations = l.build(in.Spec, env, v.Options, start)
+	if in.Skipped != "" && l.Skipped != nil {
+		l.Skipped(v, in.Skipped)
+	}
 	if in.Plugin == nil {
 		return nil
 	}

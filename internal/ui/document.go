@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 // vertex is a graph.Vertex as the pages hold it. assets/types.js has the same types.
@@ -19,6 +20,8 @@ type vertex struct {
 	Weight    int      `json:"weight,omitempty"`
 	// Source is set for a vertex of a running graph that somebody wrote.
 	Source *source `json:"source,omitempty"`
+	// Origin is set for a vertex of a draft: it is its place in the config that was loaded.
+	Origin plugin.Pos `json:"origin,omitzero"`
 }
 
 type arm struct {
@@ -37,6 +40,7 @@ type value struct {
 	Text    string  `json:"text,omitempty"`
 	Items   []value `json:"items,omitempty"`
 	Entries []entry `json:"entries,omitempty"`
+	Hashed  bool    `json:"hashed,omitempty"`
 }
 
 type source struct {
@@ -69,10 +73,19 @@ func fromGraph(vertices []*graph.Vertex, files map[string][]string) []vertex {
 	})
 }
 
+// withOrigins gives converted vertices the places of those that they were made from.
+func withOrigins(converted []vertex, vertices []*graph.Vertex) []vertex {
+	for i, v := range vertices {
+		converted[i].Origin = v.Pos
+		withOrigins(converted[i].Shards, v.Shards)
+	}
+	return converted
+}
+
 func fromEntry(e graph.Entry) entry { return entry{e.Key, fromValue(e.Value)} }
 
 func fromValue(v graph.Value) value {
-	return value{valueKinds()[v.Kind], v.Text, each(v.Items, fromValue), each(v.Entries, fromEntry)}
+	return value{valueKinds()[v.Kind], v.Text, each(v.Items, fromValue), each(v.Entries, fromEntry), v.Hashed}
 }
 
 func toGraph(vertices []vertex) []*graph.Vertex {
@@ -81,7 +94,7 @@ func toGraph(vertices []vertex) []*graph.Vertex {
 		return &graph.Vertex{
 			ID: v.ID, Generated: v.Generated, Component: v.Component, Options: each(v.Options, toEntry), To: each(v.To, ref),
 			Arms:   each(v.Arms, func(a arm) graph.Arm { return graph.Arm{Condition: a.Condition, To: each(a.To, ref)} }),
-			Shards: toGraph(v.Shards), Weight: v.Weight,
+			Shards: toGraph(v.Shards), Weight: v.Weight, Pos: v.Origin,
 		}
 	})
 }
@@ -90,7 +103,7 @@ func toEntry(e entry) graph.Entry { return graph.Entry{Key: e.Key, Value: toValu
 
 func toValue(v value) graph.Value {
 	kind := graph.ValueKind(max(slices.Index(valueKinds(), v.Kind), 0))
-	return graph.Value{Kind: kind, Text: v.Text, Items: each(v.Items, toValue), Entries: each(v.Entries, toEntry)}
+	return graph.Value{Kind: kind, Text: v.Text, Items: each(v.Items, toValue), Entries: each(v.Entries, toEntry), Hashed: v.Hashed}
 }
 
 // excerpt returns a vertex's first line, those indented below it, and the brace that closes them.

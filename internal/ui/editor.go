@@ -1,7 +1,7 @@
 package ui
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 
@@ -15,15 +15,33 @@ import (
 // draft is the graph in an editor, with what the page wants done with it.
 type draft struct {
 	Vertices []vertex `json:"vertices"`
-	Format   string   `json:"format"`
+	// Format is the syntax to export in, and Loaded the config that the draft came from, if any.
+	Format string `json:"format"`
+	Loaded loaded `json:"loaded"`
+	// InputOptional is that of Loaded, for a check that needs no more of it.
+	InputOptional bool `json:"inputOptional"`
 	samples
 }
 
-// problem is a plugin.Problem, placed in a draft. The id of a shard is "parent/shard".
-type problem struct {
-	plugin.Problem
-	Vertex string `json:"vertex,omitempty"`
-	Option string `json:"option,omitempty"`
+// loaded is a config as the editor was given it. The page keeps it, and sends it back with an export.
+type loaded struct {
+	Syntax        string `json:"syntax"`
+	Files         []file `json:"files"`
+	InputOptional bool   `json:"inputOptional"`
+}
+
+// file is a config.Source.
+type file struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+func fromSources(sources []config.Source) []file {
+	return each(sources, func(s config.Source) file { return file(s) })
+}
+
+func toSources(files []file) []config.Source {
+	return each(files, func(f file) config.Source { return config.Source(f) })
 }
 
 // plugins answers with what the editor makes its palette and forms of.
@@ -59,66 +77,78 @@ func (u *UI) reading(q request) (settings.Settings, config.Options) {
 	all := u.Pipelines()
 	if i, err := q.find(all); err == nil {
 		options := all[i].Definition.Options
-		options.DefaultStdio = false
+		// A draft may be in any syntax, and sees none of the environment.
+		options.DefaultStdio, options.Syntax, options.Variables = false, "", nil
 		return all[i].Definition.Settings, options
 	}
 	return *u.Settings, config.Options{SupportEscapes: u.Settings.Escapes}
 }
 
-// parse turns pasted text into a draft, or says what is wrong with it.
-func (u *UI) parse(q request, pasted struct{ Text string }) (any, error) {
-	s, options := u.reading(q)
-	sources := []config.Source{{Name: "config", Text: strings.ReplaceAll(pasted.Text, "\r\n", "\n")}}
-	options.Syntax, options.Variables = "", nil // pasted text may be in any syntax, and sees no secrets
-	g, problems := config.Parse(sources, options)
-	if problems.Errors() > 0 {
-		var text strings.Builder
-		problems = slices.DeleteFunc(problems, func(p plugin.Problem) bool { return p.Severity != plugin.SeverityError })
-		config.Render(&text, problems[:min(len(problems), 10)], sources, false)
-		return nil, fmt.Errorf("%s", text.String())
-	}
-	return object{"vertices": fromGraph(config.WithQueueSettings(g, &s).Vertices, nil)}, nil
+// opening asks for a draft of one text, of several files, or of the running pipeline.
+type opening struct {
+	Text    string `json:"text"`
+	Files   []file `json:"files"`
+	Running bool   `json:"running"`
 }
+
+// parse turns a config into a draft, or says what is wrong with it.
+func (u *UI) parse(q request, o opening) (any, error) {
+	switch {
+	case o.Running:
+		return u.parseRunning(q)
+	case len(o.Files) > 0:
+		return u.parseFiles(q, toSources(o.Files))
+	}
+	return u.parseFiles(q, []config.Source{{Name: "config", Text: o.Text}})
+}
+
+func (u *UI) parseFiles(q request, files []config.Source) (any, error) {
+	const mostProblems = 10
+	s, options := u.reading(q)
+	sources := config.Decode(files)
+	g, problems := config.Parse(sources, options)
+	// What was hidden can be filled in again in the editor.
+	problems = slices.DeleteFunc(problems, func(p plugin.Problem) bool { return p.Severity != plugin.SeverityError || isHidden(p) })
+	if len(problems) > 0 {
+		var text strings.Builder
+		config.Render(&text, problems[:min(len(problems), mostProblems)], sources, false)
+		return nil, errors.New(text.String())
+	}
+	vertices := config.WithQueueSettings(g, &s).Vertices
+	return object{
+		"vertices": withOrigins(fromGraph(vertices, nil), vertices),
+		"loaded":   loaded{options.SyntaxOf(sources).Name, fromSources(files), g.InputOptional},
+	}, nil
+}
+
+// parseRunning makes a draft of the pipeline on show. The browser stores a draft, so this one holds
+// nothing that the live page would hide.
+func (u *UI) parseRunning(q request) (any, error) {
+	all := u.Pipelines()
+	i, err := q.find(all)
+	if err != nil {
+		return nil, err
+	}
+	d := all[i].Definition
+	writer := config.Writer{Options: d.Options, Settings: &d.Settings, Catalog: u.Catalog}
+	if files := writer.ConcealFiles(d.Sources); files != nil {
+		return u.parseFiles(q, files)
+	}
+	if all[i].Pipeline.IsPlaceholder() {
+		return nil, errors.New("the config of this pipeline has errors, so it cannot be copied; mend its files, which `sluice check` helps with")
+	}
+	g, _ := config.Conceal(all[i].Pipeline.Graph, nil, u.Catalog)
+	return object{"vertices": fromGraph(g.Vertices, nil)}, nil
+}
+
+func isHidden(p plugin.Problem) bool { return p.Code == graph.CodeHiddenValue }
 
 func (u *UI) export(q request, d draft) (any, error) {
 	s, options := u.reading(q)
-	text, err := config.Convert(&graph.Graph{Vertices: toGraph(d.Vertices)}, d.Format, options, &s, u.Catalog)
-	return object{"text": string(text)}, err
-}
-
-// placesOf appends the line on which each vertex, option and list of edges starts.
-func placesOf(places []problem, parent string, vertices []*graph.Vertex) []problem {
-	for _, v := range vertices {
-		add := func(at plugin.Pos, option string) {
-			places = append(places, problem{plugin.Problem{Pos: at}, parent + v.ID, option})
-		}
-		add(v.Pos, "")
-		for _, o := range v.Options {
-			add(o.Pos, o.Key)
-		}
-		if len(v.Arms) > 0 {
-			add(v.Arms[0].Pos, "")
-		} else if len(v.To) > 0 {
-			add(v.To[0].Pos, "")
-		}
-		places = placesOf(places, parent+v.ID+"/", v.Shards)
+	writer := config.Writer{Options: options, Settings: &s, Catalog: u.Catalog}
+	written, err := writer.Rewrite(&graph.Graph{Vertices: toGraph(d.Vertices)}, toSources(d.Loaded.Files), d.Format)
+	if err != nil {
+		return nil, err
 	}
-	return places
-}
-
-func warnOfHidden(vertices []*graph.Vertex, problems *plugin.Problems) {
-	for _, v := range vertices {
-		for _, o := range v.Options {
-			if holdsHidden(o.Value) {
-				problems.Warnf(plugin.CodeSuspicious, o.Pos, "%s has a part that was hidden, since it may be a secret", o.Key).
-					Hintf("replace %s with the real text, or with a ${VARIABLE}", config.Hidden)
-			}
-		}
-		warnOfHidden(v.Shards, problems)
-	}
-}
-
-func holdsHidden(v graph.Value) bool {
-	return strings.Contains(v.Text, config.Hidden) || slices.ContainsFunc(v.Items, holdsHidden) ||
-		slices.ContainsFunc(v.Entries, func(e graph.Entry) bool { return holdsHidden(e.Value) })
+	return object{"files": fromSources(written.Files), "patched": written.Patched, "notes": append([]string{}, written.Notes...)}, nil
 }

@@ -44,6 +44,8 @@ type draftJob struct {
 	Options config.Options
 	ECS     string
 	Limits  plugin.Limits
+	// Settings are further ones that bear on a check.
+	Settings []graph.Entry
 }
 
 // draftAnswer is what it gives back.
@@ -52,10 +54,10 @@ type draftAnswer struct {
 	Error string
 }
 
-// try checks a draft in a sandbox, and sends it the lines if there are any.
+// try sends lines through a draft in a sandbox. Without lines, it checks the draft.
 func (u *UI) try(q request, d draft) (any, error) {
 	s, options := u.reading(q)
-	job, err := json.Marshal(draftJob{d, options, s.ECS, s.Limits()})
+	job, err := json.Marshal(draftJob{d, options, s.ECS, s.Limits(), checkedSettings(&s)})
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +138,7 @@ func enforceDraftLimits() {
 
 // run writes the draft out and reads it back, so that it meets every check that its export will.
 func (job draftJob) run(catalog load.Catalog) (any, error) {
-	s, _ := settings.Load(nil, nil) // the defaults have no problems
+	s, _ := settings.Load(job.Settings, nil) // the running process has accepted them
 	s.ECS, s.Escapes = job.ECS, job.Options.SupportEscapes
 	s.EventBytes, s.Nesting, s.RegexSteps = plugin.Size(job.Limits.EventBytes), job.Limits.Nesting, job.Limits.RegexSteps
 	d := job.Draft
@@ -145,7 +147,11 @@ func (job draftJob) run(catalog load.Catalog) (any, error) {
 		return nil, err
 	}
 	g, problems := config.Parse([]config.Source{{Name: "draft.json", Text: string(text)}}, job.Options)
-	warnOfHidden(g.Vertices, &problems)
+	g.InputOptional = d.InputOptional
+	if len(d.Lines) == 0 {
+		return object{"problems": placed(append(problems, verdict(g, s, catalog)...), g)}, nil
+	}
+	problems = slices.DeleteFunc(problems, isHidden) // a trial needs no secret
 	t, more := trial.New(g, trial.Config{Settings: s, Catalog: catalog, Origin: trial.Here, Sandbox: true})
 	var results []trial.Result
 	if problems = append(problems, more...); t != nil {
@@ -156,14 +162,5 @@ func (job draftJob) run(catalog load.Catalog) (any, error) {
 			return nil, err
 		}
 	}
-	places := placesOf(nil, "", g.Vertices)
-	slices.SortStableFunc(places, func(a, b problem) int { return a.Line - b.Line })
-	return object{"results": results, "problems": each(problems.Sorted(), func(p plugin.Problem) problem {
-		var place problem
-		if i, _ := slices.BinarySearchFunc(places, p.Line+1, func(a problem, line int) int { return a.Line - line }); i > 0 {
-			place = places[i-1]
-		}
-		place.Problem = p
-		return place
-	})}, nil
+	return object{"results": results, "problems": placed(problems, g)}, nil
 }

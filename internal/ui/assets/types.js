@@ -1,11 +1,11 @@
 // What the server sends. The Go side is in internal/ui and internal/trial.
 
 /**
- * @typedef {{kind: "null" | "string" | "number" | "bool" | "list" | "map", text?: string, items?: Value[], entries?: Entry[]}} Value
+ * @typedef {{kind: "null" | "string" | "number" | "bool" | "list" | "map", text?: string, items?: Value[], entries?: Entry[], hashed?: boolean}} Value
  * @typedef {{key: string, value: Value}} Entry
  * @typedef {{condition: string, to: string[]}} Arm
  * @typedef {{id: string, generated?: boolean, component: string, options: Entry[], to: string[], arms: Arm[], shards: Vertex[],
- *   weight?: number, source?: {file: string, line: number, lines: string[]}}} Vertex
+ *   weight?: number, source?: {file: string, line: number, lines: string[]}, origin?: object}} Vertex
  * @typedef {{instance: string, vertices: Vertex[], locked: string}} Graph
  */
 
@@ -50,6 +50,9 @@
  *   advanced: boolean, secret: boolean, common: boolean}} Option
  * @typedef {{component: string, summary: string, options: Option[]}} Plugin
  * @typedef {{name: string, title: string, ending: string}} Syntax
+ * @typedef {{name: string, text: string}} ConfigFile
+ * @typedef {{syntax: string, files: ConfigFile[], inputOptional: boolean}} Loaded
+ * @typedef {{files: ConfigFile[], patched: boolean, notes: string[]}} Export
  * @typedef {{severity: "error" | "warning" | "info", code: string, message: string, hint?: string, vertex?: string, option?: string}} Problem
  */
 

@@ -1,23 +1,18 @@
-/** @import { Member } from "../graph/model.js" */
-/** @import { BoxLook } from "../graph/shapes.js" */
+/** @import { Child } from "../dom.js" */
 /** @import { Feed } from "../live/feed.js" */
-/** @import { Plugin, Problem, Syntax, Vertex } from "../types.js" */
+/** @import { ConfigFile, Loaded, Plugin, Problem, Syntax, Vertex } from "../types.js" */
 import { get, post } from "../api.js";
-import { button, errorBox, fill, h, iconButton, pill, set, typing } from "../dom.js";
-import { count } from "../format.js";
+import { button, errorBox, fill, h, iconButton, set } from "../dom.js";
 import { Canvas } from "../graph/canvas.js";
 import { TracePanel } from "../live/trace.js";
 import { exportDialog, pasteDialog } from "./dialogs.js";
 import { Draft } from "./draft.js";
+import { add, connect, remove, withEnds } from "./edits.js";
 import { vertexForm } from "./form.js";
-import { palette } from "./palette.js";
-
-const mostProblems = 50;
-
-/** @param {Problem} problem */
-const sentence = ({ message, hint }) => (hint ? `${message}; ${hint}` : message);
-/** @param {Problem} problem */
-const toneOf = (problem) => (problem.severity === "error" ? "bad" : "warn");
+import { GrokPreview } from "./grok.js";
+import { guardClosedList, historyKey } from "./keys.js";
+import { drawPalette } from "./palette.js";
+import { Verdict } from "./verdict.js";
 
 /** Builds a graph to export. The server only checks and tries it, in a sandbox. */
 export class Editor {
@@ -25,10 +20,6 @@ export class Editor {
   plugins = [];
   /** @type {Syntax[]} */
   syntaxes = [];
-  /** @type {Problem[]} */
-  problems = [];
-  /** @type {Map<string | undefined, Problem[]>} */
-  problemsByVertex = new Map();
   started = false;
   /** Whether the next drawing is of another graph, and not an edit. */
   fresh = true;
@@ -36,54 +27,66 @@ export class Editor {
   trying = false;
   selected = "";
   timer = 0;
+  /** Ends the latest check. */
+  checking = new AbortController();
+  /** The field that was typed in since the draft last changed. Its own undo comes first. @type {EventTarget | null} */
+  typedIn = null;
   draft = new Draft(() => this.changed());
+  verdict = new Verdict((id) => this.select(id));
   palette = h("nav", { class: "palette", "aria-label": "Plugins" });
-  form = h("div", { class: "form" });
-  verdict = h("div", { class: "problems", role: "status" });
+  form = h("div", { class: "form", keydown: guardClosedList, keypress: guardClosedList });
+  news = h("div", { class: "news", role: "status" });
   undo = iconButton("undo", "Undo (Ctrl+Z)", () => this.travel(true));
   redo = iconButton("redo", "Redo (Ctrl+Shift+Z)", () => this.travel(false));
+  exporter = button("Export", () => this.export(), { class: "primary" });
   tabs = ["Vertex", "Try lines"].map((name, i) => button(name, () => this.showTab(i === 1)));
 
   /** @param {Feed} feed */
   constructor(feed) {
     this.feed = feed;
     this.canvas = new Canvas({
-      box: (members) => this.route()?.box(members) ?? this.look(members),
+      box: (members) => this.route()?.box(members) ?? this.verdict.look(members),
       wire: (wire) => this.route()?.wire(wire) ?? {},
       select: (id) => this.select(id),
       selectEdge: (from) => this.select(from),
       connect: (from, to) => {
-        this.draft.connect(from, to);
+        connect(this.draft, from, to);
         this.select(from);
       },
     });
     this.trial = new TracePanel("Try", "Files, the network and the environment are out of reach here.", {
-      run: async (samples) => {
-        const { results, problems } = await post("try", { vertices: this.draft.vertices, ...samples }, this.pipeline());
-        if (problems.some((/** @type {Problem} */ problem) => problem.severity === "error")) throw new Error("Mend the errors first.");
+      run: async (samples, signal) => {
+        if (!this.draft.vertices.some((vertex) => /^(input|queue)-/.test(vertex.component))) throw new Error("Add an input first.");
+        const { results, problems } = await this.send("try", { vertices: withEnds(this.draft.vertices), ...samples }, signal);
+        const wrong = problems.find((/** @type {Problem} */ problem) => problem.severity === "error");
+        if (wrong) throw new Error(`Mend this first: ${wrong.message}.`);
         return results ?? [];
       },
       shown: () => this.canvas.paint(),
       select: (id) => this.select(id),
     });
-    const running = () => this.start(feed.graph?.vertices ?? []);
-    const paste = () => pasteDialog(this.pipeline(), (vertices) => this.start(vertices));
+    this.preview = new GrokPreview(this.trial.text, (vertices, lines, signal) => this.send("try", { vertices, lines }, signal));
+    const running = () => this.load({ running: true }).catch((error) => this.tell(errorBox(error)));
+    const paste = () => pasteDialog((files) => this.load({ files }));
     this.welcome = h("div", { class: "welcome" }, h("h2", {}, "Draft a pipeline"),
-      h("p", { class: "soft" }, "Add an input from the list, or start from a config. You export the result: the running process never changes."),
+      h("p", { class: "soft" }, "Add an input from the plugins, or start from a config. You export the result: the running process never changes."),
       h("div", { class: "row" }, button("Copy the running graph", running, { class: "primary" }), button("Paste a config", paste)));
-    this.canvas.root.append(this.welcome);
-    this.root = h("main", { class: "editor", keydown: (event) => this.onKey(event) }, this.palette,
-      h("div", { class: "stage" },
-        h("div", { class: "row bar" }, h("small", {}, "Start from"),
-          h("div", { class: "joined" }, button("Running graph", running), button("Pasted config", paste), button("Nothing", () => this.start([]))),
-          h("div", { class: "joined" }, this.undo, this.redo), h("span", { class: "spacer" }),
-          button("Export", () => exportDialog(this.syntaxes, this.pipeline(), this.draft.vertices, this.problems.filter((p) => p.severity === "error").length), { class: "primary" })),
-        this.canvas.root, this.verdict),
-      h("aside", { "aria-label": "Details" }, h("div", { class: "tabs" }, this.tabs), this.form, this.trial.root));
+    this.canvas.root.append(this.welcome, this.news);
+    // The graph comes first, so that the Tab key reaches it soon. editor.css puts each part in its place.
+    this.root = h("main", { class: "editor", inert: true }, this.canvas.root, this.palette,
+      h("div", { class: "row bar" },
+        h("div", { class: "row starts" }, h("small", {}, "Start from"),
+          h("div", { class: "joined" }, button("Running graph", running), button("Pasted config", paste), button("Nothing", () => this.start([])))),
+        h("div", { class: "joined" }, this.undo, this.redo), h("span", { class: "spacer" }), this.exporter),
+      h("aside", { "aria-label": "Details" }, h("div", { class: "tabs" }, this.tabs), this.form, this.trial.root), this.verdict.root);
+    this.root.addEventListener("input", (event) => (this.typedIn = event.target), { capture: true });
+    addEventListener("keydown", (event) => this.onKey(event));
+    addEventListener("storage", () => this.followOtherTab());
   }
 
-  pipeline() {
-    return this.feed.reading?.id ?? "";
+  /** Calls the server, which reads a draft under the settings of the pipeline on show. @param {string} route @param {object} body @param {AbortSignal} [signal] */
+  send(route, body, signal) {
+    return post(route, body, this.feed.reading?.id ?? "", signal);
   }
 
   route() {
@@ -98,106 +101,141 @@ export class Editor {
       [this.plugins, this.syntaxes] = await Promise.all([get("plugins"), get("syntaxes")]);
     } catch (error) {
       this.started = false;
-      return fill(this.verdict, errorBox(error));
+      return this.tell(errorBox(error));
     }
-    fill(this.palette, palette(this.plugins, (component) => this.select(this.draft.add(component, this.selected))));
+    drawPalette(this.palette, this.plugins, (component) => this.added(add(this.draft, component, this.selected)));
+    this.root.inert = false;
+    this.draft.follow();
     this.changed();
     this.select("");
   }
 
-  /** @param {Vertex[]} vertices */
-  start(vertices) {
+  /** Says something over the graph, until the next change. @param {Child[]} parts */
+  tell(...parts) {
+    fill(this.news, parts, iconButton("close", "Dismiss", () => fill(this.news)));
+  }
+
+  /** @param {string} text */
+  offerUndo(text) {
+    this.tell(h("span", {}, text), button("Undo", () => this.travel(true), { class: "link" }));
+  }
+
+  /** @param {{running: true} | {files: ConfigFile[]}} what */
+  async load(what) {
+    const { vertices, loaded } = await this.send("parse", what);
+    this.start(vertices, loaded);
+  }
+
+  /** @param {Vertex[]} vertices @param {Loaded} [loaded] */
+  start(vertices, loaded) {
+    const had = this.draft.vertices.length > 0;
     this.fresh = true;
-    this.draft.replace(vertices);
+    this.draft.replace(vertices, loaded);
     this.select("");
+    if (had && this.draft.stored) this.offerUndo("The earlier draft was replaced.");
+  }
+
+  followOtherTab() {
+    if (!this.started || !this.draft.follow()) return;
+    this.drawForm();
+    this.offerUndo("The draft was changed in another tab.");
   }
 
   /** @param {boolean} back */
   travel(back) {
-    const before = this.draft.model.members.size;
+    const { loaded } = this.draft.state;
     this.draft.travel(back);
-    this.fresh ||= this.draft.model.members.size > 2 * before;
+    this.fresh ||= this.draft.state.loaded !== loaded;
     this.drawForm();
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
-    if (typing(event)) return;
-    if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z") this.travel(!event.shiftKey);
-    else if (event.target === this.canvas.surface && (event.key === "Delete" || event.key === "Backspace")) {
-      this.draft.remove(this.canvas.cursor);
+    if (this.root.hidden || document.querySelector("dialog[open]")) return;
+    const way = historyKey(event);
+    if (way && event.target !== this.typedIn) {
+      event.preventDefault();
+      this.travel(way === "undo");
+    } else if (event.target === this.canvas.surface && (event.key === "Delete" || event.key === "Backspace")) {
+      event.preventDefault();
+      remove(this.draft, this.canvas.cursor);
       this.select("");
-    } else return;
-    event.preventDefault();
+    }
   }
 
   /** Draws and checks the draft, once the changes pause. */
   changed() {
-    this.undo.disabled = !this.draft.past.length;
-    this.redo.disabled = !this.draft.future.length;
-    this.welcome.hidden = this.draft.vertices.length > 0;
-    set(this.verdict, "aria-busy", "true");
+    const { past, future, vertices, stored, source } = this.draft;
+    this.undo.disabled = !past.length;
+    this.redo.disabled = !future.length;
+    this.exporter.disabled = !vertices.length;
+    this.welcome.hidden = vertices.length > 0;
+    this.typedIn = null;
+    if (stored) fill(this.news);
+    else this.tell(h("span", {}, "The browser cannot store this draft. Export it before you close the tab."));
+    if (vertices.length) this.verdict.wait();
+    else this.verdict.clear();
+    this.preview.refresh();
+    this.checking.abort();
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.check(), this.draft.source ? 250 : 0);
+    this.timer = setTimeout(() => this.drawAndCheck(), source ? 250 : 0);
   }
 
-  async check() {
-    const { vertices, model, saved } = this.draft;
+  async drawAndCheck() {
+    const { model, vertices } = this.draft;
+    const { signal } = (this.checking = new AbortController());
     const drawn = this.canvas.show(model, !this.fresh);
     this.fresh = false;
     this.trial.setInputs([...model.members.values()].filter((member) => member.kind === "input").map((member) => member.id));
-    await drawn;
-    try {
-      /** @type {{problems: Problem[]}} */
-      const { problems } = vertices.length ? await post("try", { vertices }, this.pipeline()) : { problems: [] };
-      if (saved !== this.draft.saved) return;
-      this.problems = problems.filter((problem) => problem.severity !== "info").sort((a, b) => a.severity.localeCompare(b.severity));
-      this.problemsByVertex = Map.groupBy(this.problems, (problem) => problem.vertex);
-      this.drawProblems();
-      if (this.trial.results.hasChildNodes()) this.trial.run();
-    } catch (error) {
-      fill(this.verdict, errorBox(error));
-    }
-    set(this.verdict, "aria-busy", "false");
-  }
-
-  /** @param {Member[]} members @returns {BoxLook} */
-  look(members) {
-    const problems = members.flatMap((member) => this.problemsByVertex.get(member.id) ?? []);
-    const errors = problems.filter((problem) => problem.severity === "error").length;
-    if (errors) return { tone: "bad", badge: count(errors, "error") };
-    return problems.length ? { tone: "warn", badge: count(problems.length, "warning") } : {};
-  }
-
-  drawProblems() {
-    const { problems } = this;
-    fill(this.verdict, this.draft.vertices.length > 0 && !problems.length && h("div", { class: "row" }, pill("good", "No problems")),
-      problems.slice(0, mostProblems).map((problem) => h("div", { class: "row" }, pill(toneOf(problem), problem.severity),
-        problem.vertex && button(problem.vertex, () => this.select(problem.vertex ?? ""), { class: "link" }), h("span", {}, sentence(problem)))),
-      problems.length > mostProblems && h("small", {}, `and ${problems.length - mostProblems} more`));
-    this.annotateForm();
+    const [problems] = await Promise.all([vertices.length ? this.check(signal) : [], drawn]);
+    if (signal.aborted) return;
+    if (vertices.length) this.verdict.show(problems);
+    this.verdict.annotate(this.form, this.selected);
     this.canvas.paint();
+    if (this.trial.results.hasChildNodes()) this.trial.run();
   }
 
-  /** Puts each problem of the selected vertex under the option that it is about. */
-  annotateForm() {
-    const problems = this.problemsByVertex.get(this.selected) ?? [];
-    for (const field of this.form.querySelectorAll("[data-option]")) {
-      const own = field.closest(".nested") ? [] : problems.filter((problem) => (problem.option ?? "") === field.getAttribute("data-option"));
-      fill(field.querySelector(":scope > .said") ?? h("div"), own.map((problem) => h("p", { class: `notice ${toneOf(problem)}` }, sentence(problem))));
+  /** @param {AbortSignal} [signal] @returns {Promise<Problem[]>} */
+  async check(signal) {
+    const { vertices, state } = this.draft;
+    try {
+      return (await this.send("try", { vertices, inputOptional: state.loaded?.inputOptional }, signal)).problems;
+    } catch (error) {
+      return [{ severity: "info", code: "unchecked", message: `The draft could not be checked: ${error instanceof Error ? error.message : error}` }];
     }
+  }
+
+  export() {
+    const { vertices, state: { loaded } } = this.draft;
+    const cautions = async () => {
+      if (this.verdict.root.ariaBusy === "true") this.verdict.take(await this.check());
+      return this.verdict.cautions();
+    };
+    exportDialog(this.syntaxes, loaded, (format) => this.send("export", { vertices, loaded, format }), cautions());
   }
 
   /** @param {string} id */
   select(id) {
-    if (id !== this.selected) fill(this.form);
-    this.canvas.select((this.selected = id));
+    const other = id !== this.selected;
+    const hadFocus = this.form.contains(document.activeElement);
+    if (other) fill(this.form);
+    this.selected = id;
+    this.canvas.select(id);
     this.drawForm();
     this.showTab(false);
+    if (other) this.form.parentElement?.scrollTo(0, 0);
+    if (hadFocus && !this.form.contains(document.activeElement)) this.canvas.surface.focus({ preventScroll: true });
+  }
+
+  /** Selects a new vertex. On a narrow screen the page may have been scrolled away from the graph. @param {string} id */
+  added(id) {
+    this.select(id);
+    this.canvas.root.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {boolean} trying */
   showTab(trying) {
+    if (this.trying && !trying) this.preview.refresh();
     this.form.hidden = this.trying = trying;
     this.trial.root.hidden = !trying;
     this.tabs.forEach((tab, i) => set(tab, "aria-pressed", String(trying === (i === 1))));
@@ -206,7 +244,7 @@ export class Editor {
 
   /** Makes the form anew, and keeps the user's place in it. */
   drawForm() {
-    const { draft, form } = this;
+    const { draft, form, plugins } = this;
     const member = draft.model.members.get(this.selected);
     const focused = form.contains(document.activeElement) && document.activeElement?.getAttribute("aria-label");
     const opened = [...form.querySelectorAll("details")].filter((details) => details.open).map((details) => details.dataset.name);
@@ -215,14 +253,23 @@ export class Editor {
       this.drawForm();
     };
     fill(form, member
-      ? vertexForm(member, { draft, plugins: this.plugins, select: (id) => this.select(id), typed: (field) => draft.commit(field), reshaped })
+      ? vertexForm(member, { draft, plugins, select: (id) => this.select(id), added: (id) => this.added(id), typed: (field) => draft.commit(field), reshaped })
       : h("section", { class: "soft" }, h("p", {}, "Select a vertex to set its options."), h("p", {}, "A plugin that you add goes after the selected vertex."),
         h("p", {}, "To connect two, drag from the dot under one to the other.")));
+    const grok = member?.vertex.component === "filter-grok" ? member.vertex : undefined;
+    form.classList.toggle("patterns", !!grok);
+    this.preview.show(grok && { grok, plugin: plugins.find((plugin) => plugin.component === grok.component) });
+    if (grok) form.querySelector("[data-option=match]")?.after(this.preview.root);
     for (const details of form.querySelectorAll("details")) details.open = opened.includes(details.dataset.name);
-    const again = [...form.querySelectorAll("[aria-label]")].find((element) => element.getAttribute("aria-label") === focused);
-    const added = again?.matches(".rows > .link") && again.previousElementSibling?.querySelector("textarea");
-    if (added) added.focus();
+    if (focused) this.refocus(focused);
+    this.verdict.annotate(form, this.selected);
+  }
+
+  /** After a button has added a row, the focus goes to that row. @param {string} label */
+  refocus(label) {
+    const again = [...this.form.querySelectorAll("[aria-label]")].find((element) => element.getAttribute("aria-label") === label);
+    const row = again?.matches(".rows > .link") && again.previousElementSibling?.querySelector("textarea");
+    if (row) row.focus();
     else if (again instanceof HTMLElement) again.focus();
-    this.annotateForm();
   }
 }

@@ -1,112 +1,124 @@
 // The fields of a form, made from a plugin's options. They change the entries that they are given.
 
-/** @import { Entry, Option, Plugin, Value } from "../types.js" */
-import { button, h, iconButton, options } from "../dom.js";
+/** @import { Entry, Option, Value } from "../types.js" */
+/** @import { Editing } from "./values.js" */
+import { button, h, options, set, write } from "../dom.js";
+import { kindOf, textValue, valueField } from "./values.js";
 
-/**
- * @typedef {object} Editing
- * @property {Plugin[]} plugins
- * @property {(source: Element) => void} typed Called after a change that leaves the form as it is.
- * @property {() => void} reshaped Called after a change for which the form must be made anew.
- */
+/** @typedef {(value?: Value) => void} Store Sets an option, or without a value unsets it. */
 
-/** @returns {Value} */
-const empty = () => ({ kind: "string", text: "" });
+/** Shows what a help text has between backticks as code. @param {string} text */
+export const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
 
-/** Text is a number or a boolean where the option wants one, or where it was one. @param {string} text @param {string} type @returns {Value} */
-function scalar(text, type) {
-  if (/integer|number/.test(type) && /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text)) return { kind: "number", text };
-  return { kind: type.includes("bool") && /^(true|false)$/.test(text) ? "bool" : "string", text };
+/** @param {Value} value */
+const isEmpty = (value) => !value.text && !value.items?.length && !value.entries?.length;
+
+/** The empty value of an option, if it has one. @param {Option} option @returns {Value | undefined} */
+function emptyValue({ type, values }) {
+  if (type.startsWith("list")) return { kind: "list" };
+  if (type.startsWith("hash")) return { kind: "map" };
+  return values || /codec|boolean|integer|number|duration|size/.test(type) ? undefined : textValue("");
 }
 
-/** A field that grows with its text. @param {string} text @param {string} label @param {(text: string, field: Element) => void} input @param {string} [placeholder] */
-export function textField(text, label, input, placeholder) {
-  const field = h("textarea", { rows: Math.min(text.split("\n").length, 12), spellcheck: "false", "aria-label": label, placeholder, input: () => input(field.value, field) }, text);
-  // Enter would add a line that is hard to see; a text that has lines already, or Shift, takes one.
-  field.addEventListener("keydown", (event) => event.key === "Enter" && !event.shiftKey && !field.value.includes("\n") && event.preventDefault());
-  return field;
-}
-
-/**
- * Edits a value in whatever shape it has.
- * @param {Value} value @param {string} type @param {string} label @param {(value: Value) => void} store @param {Editing} editing @returns {HTMLElement}
- */
-function valueField(value, type, label, store, editing) {
-  const change = (/** @type {() => unknown} */ edit) => () => {
-    edit();
-    store(value);
-    editing.reshaped();
-  };
-  if (value.kind === "list") {
-    const items = (value.items ??= []);
-    return h("div", { class: "rows" }, items.map((item, i) => h("div", { class: "row" },
-      valueField(item, type, `${label} ${i + 1}`, (next) => (items[i] = next), editing), iconButton("close", `Remove item ${i + 1} of ${label}`, change(() => items.splice(i, 1))))),
-    button("+ Item", change(() => items.push(empty())), { class: "link", "aria-label": `Add an item to ${label}` }));
-  }
-  if (value.kind === "map") {
-    const entries = (value.entries ??= []);
-    return h("div", { class: "rows" }, entries.map((entry, i) => h("div", { class: "row pair" },
-      textField(entry.key, `${label} key ${i + 1}`, (text, field) => {
-        entry.key = text;
-        editing.typed(field);
-      }, "key"),
-      valueField(entry.value, "", `${label} value ${i + 1}`, (next) => (entry.value = next), editing),
-      entry.value.kind !== "list" && entry.value.kind !== "map" &&
-        iconButton("plus", `Make value ${i + 1} of ${label} a list`, change(() => (entry.value = { kind: "list", items: [entry.value, empty()] }))),
-      iconButton("close", `Remove pair ${i + 1} of ${label}`, change(() => entries.splice(i, 1))))),
-    button("+ Pair", change(() => entries.push({ key: "", value: empty() })), { class: "link", "aria-label": `Add a pair to ${label}` }));
-  }
-  return textField(value.text ?? "", label, (text, field) => {
-    store(scalar(text, `${type} ${value.kind}`));
-    editing.typed(field);
-  });
-}
-
-/** @param {Option} option @param {string[]} values @param {string} chosen @param {(text: string, field: Element) => void} pick */
+/** @param {Option} option @param {string[]} values @param {string} chosen @param {(text: string) => void} pick */
 function choiceField(option, values, chosen, pick) {
   const unset = option.default ? `${option.default} (default)` : option.required ? "Choose…" : "(default)";
   const choices = [...new Set(["", ...values, chosen])];
-  const field = h("select", { "aria-label": option.name, change: () => pick(field.value, field) }, options(choices.map((text) => [text, text || unset]), chosen));
+  const field = h("select", { "aria-label": option.name, change: () => pick(field.value) }, options(choices.map((text) => [text, text || unset]), chosen));
   return field;
 }
 
-/** A codec is its name, or a map from its name to its options. @param {Option} option @param {Value | undefined} value @param {(value?: Value) => void} store @param {Editing} editing @returns {HTMLElement} */
+/** A codec is its name, or a map from its name to its options. @param {Option} option @param {Value | undefined} value @param {Store} store @param {Editing} editing @returns {HTMLElement} */
 function codecField(option, value, store, editing) {
   const written = value?.entries?.[0];
   const name = written?.key ?? value?.text ?? "";
   const entries = written?.value.entries ?? [];
   const codecs = editing.plugins.filter((plugin) => plugin.component.startsWith("codec-"));
   const codec = codecs.find((plugin) => plugin.component === `codec-${name}`);
-  const save = () => store(entries.length ? { kind: "map", entries: [{ key: name, value: { kind: "map", entries } }] } : scalar(name, ""));
+  const save = () => store(entries.length ? { kind: "map", entries: [{ key: name, value: { kind: "map", entries } }] } : textValue(name));
   /** @type {Editing} */
-  const inner = { ...editing, typed: (field) => (save(), editing.typed(field)), reshaped: () => (save(), editing.reshaped()) };
+  const inner = {
+    ...editing,
+    typed: (field) => {
+      save();
+      editing.typed(field);
+    },
+    reshaped: () => {
+      save();
+      editing.reshaped();
+    },
+  };
   return h("div", {}, choiceField(option, codecs.map((plugin) => plugin.component.slice("codec-".length)), name, (text) => {
-    store(text ? scalar(text, "") : undefined);
+    store(text ? textValue(text) : undefined);
     editing.reshaped();
-  }), codec && h("div", { class: "nested" }, optionFields(codec.options, entries, inner, `${name} codec`)));
+  }), (codec || entries.length > 0) && h("div", { class: "nested" }, optionFields(codec?.options ?? [], entries, inner, `${name} codec`)));
 }
 
-/** @param {Option} option @param {Entry[]} entries @param {Editing} editing @returns {HTMLElement} */
-function control(option, entries, editing) {
-  const { name, type } = option;
-  const value = entries.find((entry) => entry.key === name)?.value;
-  const store = (/** @type {Value | undefined} */ next = undefined) => {
-    const at = entries.findIndex((entry) => entry.key === name);
-    const kept = next && (next.text || next.items?.length || next.entries?.length) ? [{ key: name, value: next }] : [];
-    entries.splice(at < 0 ? entries.length : at, 1, ...kept);
-  };
-  const typed = (/** @type {string} */ text, /** @type {Element} */ field) => {
-    store(scalar(text, type === "any" ? value?.kind ?? "" : type));
+/** Shows dots for a secret, but not for a variable or for what the server hid. @param {string} name @param {string} text @param {Store} store @param {Editing} editing */
+function secretField(name, text, store, editing) {
+  const typeFor = (/** @type {string} */ shown) => (shown.startsWith("${") || shown === "<hidden>" ? "text" : "password");
+  const field = h("input", { type: typeFor(text), autocomplete: "off", "aria-label": name, placeholder: "${VARIABLE}", value: text, input: () => {
+    field.type = typeFor(field.value);
+    store(field.value ? textValue(field.value) : undefined);
     editing.typed(field);
-  };
-  if (type === "codec" && (value?.entries?.length ?? 0) < 2) return codecField(option, value, store, editing);
-  if (value?.kind === "list" || value?.kind === "map") return valueField(value, type, name, store, editing);
-  if (type.startsWith("list")) return valueField({ kind: "list", items: value ? [value] : [] }, type, name, store, editing);
-  if (type.startsWith("hash") && !value) return valueField({ kind: "map" }, type, name, store, editing);
-  if (type === "boolean" || option.values) return choiceField(option, option.values ?? ["true", "false"], value?.text ?? "", typed);
-  if (!option.secret) return textField(value?.text ?? "", name, typed, option.default);
-  const field = h("input", { type: "password", autocomplete: "off", "aria-label": name, placeholder: "${VARIABLE}", value: value?.text, input: () => typed(field.value, field) });
+  } });
   return field;
+}
+
+/** A field that is cleared unsets its option. @param {Option} option @param {Value | undefined} value @param {Store} store @param {Editing} editing @returns {HTMLElement} */
+function control(option, value, store, editing) {
+  const { name, type } = option;
+  const slot = { type, label: name, placeholder: option.default, store: (/** @type {Value} */ next) => store(isEmpty(next) ? undefined : next) };
+  if (type === "codec" && value?.kind !== "list" && (value?.entries?.length ?? 0) < 2) return codecField(option, value, store, editing);
+  if (value?.kind === "list" || value?.kind === "map") return valueField(value, slot, editing);
+  if (type.startsWith("list")) {
+    // A list that was written as one value stays so, until it has a second.
+    const keepSingle = (/** @type {Value} */ list) => (value && list.items?.length === 1 ? store(list.items[0]) : slot.store(list));
+    return valueField({ kind: "list", items: value && value.kind !== "null" ? [value] : [] }, { ...slot, store: keepSingle }, editing);
+  }
+  if (type.startsWith("hash") && !value?.text) return valueField({ kind: "map" }, slot, editing);
+  if (type === "boolean" || option.values) {
+    return choiceField(option, option.values ?? ["true", "false"], value?.text ?? "", (text) => {
+      slot.store({ kind: /boolean|integer/.test(type) ? kindOf(text) : "string", text });
+      editing.reshaped();
+    });
+  }
+  if (option.secret) return secretField(name, value?.text ?? "", store, editing);
+  return valueField(value ?? textValue(""), slot, editing);
+}
+
+/** @param {Option} option @param {Entry[]} entries @param {Editing} editing */
+function optionField(option, entries, editing) {
+  const { name } = option;
+  const current = () => entries.find((entry) => entry.key === name)?.value;
+  /** Where the option stood, so that it comes back there after it was cleared. */
+  let place = entries.length;
+  /** @type {Store} */
+  const store = (next) => {
+    const at = entries.findIndex((entry) => entry.key === name);
+    if (at >= 0) place = at;
+    entries.splice(place, at < 0 ? 0 : 1, ...(next ? [{ key: name, value: next }] : []));
+    showEmptiness();
+  };
+  const empty = emptyValue(option);
+  const emptier = button("", () => {
+    store(current() ? undefined : empty);
+    editing.reshaped();
+  }, { class: "kind", "aria-label": `Set ${name} to empty`, title: "Whether the option is set to an empty value, and not left at its default" });
+  const showEmptiness = () => {
+    const value = current();
+    emptier.hidden = value ? !isEmpty(value) : !empty;
+    const { kind } = value ?? empty ?? {};
+    const spelling = kind === "list" ? "[]" : kind === "map" ? "{}" : kind === "null" ? "null" : '""';
+    write(emptier, value ? `is ${spelling} ✕` : `Set to ${spelling}`);
+    set(emptier, "aria-pressed", String(!!value));
+  };
+  showEmptiness();
+  const written = current();
+  const body = control(written && isEmpty(written) ? { ...option, default: "" } : option, written, store, editing);
+  return h("div", { class: "field", "data-option": name },
+    h("div", { class: "row" }, h("b", {}, name), option.required && h("small", { class: "required" }, "required"), h("small", { class: "type" }, option.type), emptier),
+    body, h("div", { class: "said" }), h("small", {}, withCode(option.help)));
 }
 
 /**
@@ -121,9 +133,7 @@ export function optionFields(declared, entries, editing, name) {
   const all = [...declared, ...strays];
   const usual = name.endsWith(" codec") ? [] : all.filter((option) => !option.advanced && !option.common).slice(0, 4);
   const first = all.filter((option) => option.required || isSet(option) || usual.includes(option));
-  const field = (/** @type {Option} */ option) => h("div", { class: "field", "data-option": option.name },
-    h("div", { class: "row" }, h("b", {}, option.name), option.required && h("small", { class: "required" }, "required"), h("small", { class: "type" }, option.type)),
-    control(option, entries, editing), h("div", { class: "said" }), h("small", {}, option.help));
+  const field = (/** @type {Option} */ option) => optionField(option, entries, editing);
   const rest = all.filter((option) => !first.includes(option));
   return [...first.map(field), rest.length > 0 && h("details", { "data-name": name }, h("summary", {}, `More options of the ${name} (${rest.length})`), rest.map(field))];
 }
