@@ -73,6 +73,12 @@ func (n *names) scan(s string, i int) (value int64, next int) {
 	return 0, noMatch
 }
 
+// CheckLocale returns an error if there are no month and day names for the locale.
+func CheckLocale(tag string) error {
+	_, err := findLocale(tag)
+	return err
+}
+
 // findLocale picks the names for a tag such as "de", "pt-BR" or "en_US.UTF-8".
 // A region without names of its own has its language's.
 func findLocale(tag string) (locale, error) {

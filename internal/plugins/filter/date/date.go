@@ -16,7 +16,7 @@ type Options struct {
 	Match        []string       `opt:"match,required" help:"The field to read, then the formats to try in order: ISO8601, UNIX, UNIX_MS, TAI64N or a Joda-Time pattern."`
 	Target       event.Path     `opt:"target" default:"@timestamp" help:"The field that takes the timestamp."`
 	Timezone     event.Template `opt:"timezone" help:"The zone of dates that give none, such as Europe/Paris, +05:30 or %{tz}. Without it, the machine's."`
-	Locale       string         `opt:"locale" help:"The language of month and day names, such as de or pt-BR. Without it, English."`
+	Locale       string         `opt:"locale" help:"The language of month and day names, such as de or pt-BR. Without it, or if it is not known, English."`
 	TagOnFailure []string       `opt:"tag_on_failure" default:"_dateparsefailure" help:"Tags for an event whose field fits no format."`
 }
 
@@ -57,6 +57,10 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	} else {
 		f.source = source
 		env.Reads("match", source)
+	}
+	if err := joda.CheckLocale(o.Locale); err != nil {
+		env.Warnf(plugin.CodeSuspicious, env.At("locale"), "%v", err).Hintf("names are read in English instead")
+		o.Locale = ""
 	}
 	usesZone := false
 	for _, text := range o.Match[1:] {

@@ -50,6 +50,8 @@ func TestOptions(t *testing.T) {
 			`{"t":1,"a":"s"}`, `{"t":1,"a":"s","tags":["x","y"]}`),
 		plugintest.One("locale", `{"match":["t","d MMMM yyyy"],"locale":"pt_BR","timezone":"UTC","target":"t"}`,
 			`{"t":"7 março 2020"}`, `{"t":"2020-03-07T00:00:00.000Z"}`),
+		plugintest.One("unknown locale", `{"match":["t","d MMM yyyy"],"locale":"tlh","timezone":"UTC","target":"t"}`,
+			`{"t":"7 Mar 2020"}`, `{"t":"2020-03-07T00:00:00.000Z"}`),
 		plugintest.One("no year", `{"match":["t","MMM d"],"timezone":"UTC","target":"t"}`,
 			`{"t":"Jun 7"}`, fmt.Sprintf(`{"t":"%d-06-07T00:00:00.000Z"}`, time.Now().Year())),
 		plugintest.Case{
@@ -64,12 +66,19 @@ func TestOptions(t *testing.T) {
 	)
 }
 
+func TestAnUnknownLocaleIsAWarning(t *testing.T) {
+	problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"match":["t","MMM"],"locale":"english"}`)
+	plugintest.WantProblem(t, problems, plugin.CodeSuspicious, `locale "english"`)
+	if problems.Errors() > 0 {
+		t.Error(problems)
+	}
+}
+
 func TestProblems(t *testing.T) {
 	for options, want := range map[string]string{
 		`{"match":["t"]}`:                               "at least one format",
 		`{"match":["[t","UNIX"]}`:                       "[t",
 		`{"match":["t","ddTHH"]}`:                       "as in 'T'",
-		`{"match":["t","MMM"],"locale":"tlh"}`:          `locale "tlh"`,
 		`{"match":["t","ISO8601"],"timezone":"Mars/A"}`: `unknown time zone "Mars/A"`,
 		`{"match":["t","ISO8601"],"target":""}`:         "target is empty",
 	} {
