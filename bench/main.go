@@ -43,6 +43,7 @@ func suites() []suite {
 		suite{"kafka", (*bench).kafka},
 		suite{"counters", (*bench).counters},
 		suite{"ruby", (*bench).ruby},
+		suite{"large", (*bench).large},
 		suite{"estate", (*bench).estate},
 		suite{"shard", (*bench).shard},
 		suite{"tuning", (*bench).tuning},
