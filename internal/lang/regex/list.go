@@ -68,14 +68,16 @@ const findSteps = 32
 
 // Find is Matcher.Find for pattern i, from the start of s.
 func (lm *ListMatcher) Find(i int, s string) (bool, error) {
-	m := lm.Matcher(i)
 	worthIt := lm.eager > 0 && i >= lm.eagerAt || lm.wasted > len(s)
 	if worthIt && i < len(lm.matchers)-1 || lm.asked == lm.list.joints[i/maxJointMembers] {
 		if rejected, _ := lm.judge(i, s); rejected {
-			m.found = false
+			if m := lm.matchers[i]; m != nil {
+				m.found = false
+			}
 			return false, nil
 		}
 	}
+	m := lm.Matcher(i)
 	matched, err := m.Find(s, 0)
 	if !matched {
 		lm.wasted += findSteps + m.spent()

@@ -22,11 +22,10 @@ func Parse(s string) (netip.Prefix, bool) {
 	if err != nil {
 		return netip.Prefix{}, false
 	}
-	length := addr.BitLen()
-	if masked {
-		length = maskLength(mask, addr.BitLen())
+	if !masked {
+		return netip.PrefixFrom(addr, addr.BitLen()), true
 	}
-	p, err := addr.Prefix(length)
+	p, err := addr.Prefix(maskLength(mask, addr.BitLen()))
 	return p, err == nil
 }
 

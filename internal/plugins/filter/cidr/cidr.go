@@ -124,7 +124,10 @@ func (f *filter) matches(e *event.Event, networks ipaddr.Set) (bool, error) {
 		}
 		own = appendNetworks(own, text, ",", func(text string, _ int) { f.skip("network", text) })
 	}
-	ownSet := ipaddr.NewSet(own)
+	var ownSet ipaddr.Set
+	if own != nil {
+		ownSet = ipaddr.NewSet(own)
+	}
 	inside := func(v event.Value) bool {
 		p, ok := ipaddr.Parse(v.Text())
 		if !ok {
@@ -139,8 +142,8 @@ func (f *filter) matches(e *event.Event, networks ipaddr.Set) (bool, error) {
 		}
 		return inside(v), nil
 	}
-	for _, t := range f.Address {
-		if text, err := t.Text(e); err != nil || inside(event.String(text)) {
+	for i := range f.Address {
+		if text, err := f.Address[i].Text(e); err != nil || inside(event.String(text)) {
 			return err == nil, err
 		}
 	}

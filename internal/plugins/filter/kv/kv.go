@@ -139,10 +139,13 @@ func (f *filter) parseEvent(e *event.Event) (found *pairs, err error) {
 	return found, nil
 }
 
+// spareFields is room for what later filters add to the target, which would otherwise be copied whole.
+const spareFields = 2
+
 func (f *filter) store(e *event.Event, found *pairs) error {
 	a := e.Arena()
 	if !f.Target.IsZero() {
-		o := found.object(a, len(f.DefaultKeys))
+		o := found.object(a, len(f.DefaultKeys)+spareFields)
 		for _, d := range f.DefaultKeys {
 			if found.find(d.Key) == nil {
 				o.Set(a, d.Key, d.Value)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/plugin"
 )
@@ -29,6 +30,7 @@ func Spec() plugin.Spec { return plugin.DefineFilter("prune", doc, newFilter).Wi
 
 type filter struct {
 	names, values []rule
+	present       eventops.Sieve // the field of each rule of values
 	stepLimit     int
 
 	templated map[string]*regex.Matcher // by the expression that templates gave
@@ -53,12 +55,19 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	for _, entry := range o.BlacklistValues {
 		f.values = append(f.values, c.rule("blacklist_values", false, entry.Key, entry.Value))
 	}
+	fields := make([]event.Path, len(f.values))
+	for i, r := range f.values {
+		if r.field.template.IsStatic() {
+			fields[i] = event.PathOf(r.field.written)
+		}
+	}
+	f.present = eventops.NewSieve(fields)
 	return f, nil
 }
 
 // Fork gives each worker matchers of its own.
 func (f *filter) Fork() plugin.Filter {
-	return &filter{names: slices.Clone(f.names), values: slices.Clone(f.values), stepLimit: f.stepLimit}
+	return &filter{names: slices.Clone(f.names), values: slices.Clone(f.values), present: f.present, stepLimit: f.stepLimit}
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
@@ -96,7 +105,7 @@ func (f *filter) judge(e *event.Event) error {
 			}
 		}
 	}
-	for i := range f.values {
+	for i := f.present.Next(e, 0); i < len(f.values); i = f.present.Next(e, i+1) {
 		if err := f.judgeValue(&f.values[i], e); err != nil {
 			return err
 		}

@@ -18,8 +18,7 @@ type dictionary struct {
 	entries  []entry
 	index    map[string]int32
 	patterns []*regex.Regexp // one for each entry, if the keys are regular expressions
-	steps    int             // limits.regex_steps
-	matchers sync.Pool       // of *[]*regex.Matcher: one for each pattern, made on first use
+	matchers sync.Pool       // of *regex.ListMatcher
 	// lengths is set if keys are replaced inside text. It has the lengths of the keys that can
 	// match at each first byte.
 	lengths *[256][]int
@@ -81,8 +80,11 @@ func (d *dictionary) prepare(o *Options, limits plugin.Limits, problems *plugin.
 			}
 		}
 	case o.Regex:
-		d.patterns, d.steps = make([]*regex.Regexp, len(d.entries)), limits.RegexSteps
-		d.matchers.New = func() any { return new(make([]*regex.Matcher, len(d.patterns))) }
+		d.patterns = make([]*regex.Regexp, len(d.entries))
+		list := regex.NewList(d.patterns)
+		d.matchers.New = func() any {
+			return list.NewMatcher(func(m *regex.Matcher) { m.SetStepLimit(limits.RegexSteps) })
+		}
 		for i := range d.entries {
 			var err error
 			if d.patterns[i], err = regex.Compile(d.entries[i].key, regex.Options{}); err != nil {
@@ -119,15 +121,11 @@ func (d *session) find(a *event.Arena, key string) (event.Value, bool, error) {
 
 // match returns the value of the first pattern that is found in key.
 func (d *dictionary) match(key string) (event.Value, bool, error) {
-	pooled := d.matchers.Get().(*[]*regex.Matcher)
-	defer d.matchers.Put(pooled)
-	for i, m := range *pooled {
-		if m == nil {
-			m = d.patterns[i].NewMatcher()
-			m.SetStepLimit(d.steps)
-			(*pooled)[i] = m
-		}
-		if found, err := m.Find(key, 0); err != nil {
+	m := d.matchers.Get().(*regex.ListMatcher)
+	defer d.matchers.Put(m)
+	m.Begin()
+	for i := range d.patterns {
+		if found, err := m.Find(i, key); err != nil {
 			return event.Null(), false, fmt.Errorf("%w: the key %.200q; simplify it, or raise limits.regex_steps", err, d.entries[i].key)
 		} else if found {
 			return d.entries[i].value, true, nil

@@ -42,7 +42,8 @@ type filter struct {
 	Options
 	*refresh.File[dictionary]
 	inPlace, override bool
-	eventBytes        int
+	limits            plugin.Limits
+	charge            charge
 	update            func(*event.Event, *session) (matched bool, err error)
 }
 
@@ -50,7 +51,8 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	if o.Target.IsZero() {
 		o.Target = event.MustPath(env.Pick("translation", o.Source.String()))
 	}
-	f := &filter{Options: o, inPlace: o.Source.String() == o.Target.String(), eventBytes: env.Limits.EventBytes}
+	f := &filter{Options: o, inPlace: o.Source.String() == o.Target.String(), limits: env.Limits}
+	f.charge = charge{budget: load.SiteOf(env).Budget, account: env.Memory(plugin.State), log: env.Log}
 	f.override = f.inPlace
 	if o.Override != nil {
 		f.override = *o.Override
@@ -88,13 +90,13 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		env.Errorf(plugin.CodeInvalidOption, env.At("dictionary_path"), "the format of %q is not known", o.Path).
 			Hintf("end its name in .yml, .yaml, .json or .csv")
 	default:
-		f.File = refresh.Load(env, "dictionary_path", o.Path, o.RefreshInterval, parser(&f.Options, env.Limits))
+		f.File = refresh.Load(env, "dictionary_path", o.Path, o.RefreshInterval, f.parse)
 	}
 	return f, nil
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
-	d := &session{f.Value(), load.Growth{Limit: f.eventBytes}}
+	d := &session{f.Value(), load.Growth{Limit: f.limits.EventBytes}}
 	for e := range b.All() {
 		d.growth.Reset()
 		matched, err := f.update(e, d)
@@ -103,7 +105,7 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 		}
 		switch {
 		case err == nil:
-		case errors.Is(err, regex.ErrTimeout), errors.Is(err, event.TooLarge(f.eventBytes)):
+		case errors.Is(err, regex.ErrTimeout), errors.Is(err, event.TooLarge(f.limits.EventBytes)):
 			b.Fail(e, err, plugin.FilterFailureTag)
 		default:
 			b.Fail(e, err) // Logstash logs this, and has no tag for it
