@@ -56,7 +56,7 @@ func (st *Stage) layout() monitor.QueueLayout {
 	q := monitor.QueueLayout{
 		Vertex: st.Node.index, Workers: st.Workers, BatchSize: st.BatchSize, Ordered: st.Ordered,
 		Durable: st.Durable != nil, Remote: st.Remote != nil, Written: !st.Node.Vertex.Implicit,
-		WorkersSetting: setBy("workers", "pipeline.workers"), BatchSetting: setBy("batch_size", "pipeline.batch.size"),
+		WorkersSetting: setBy("workers", "pipeline.workers"),
 	}
 	if st.Queue.Base().Options.Ordered == "true" {
 		q.OrderSetting = setBy("ordered", "pipeline.ordered")

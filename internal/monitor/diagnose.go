@@ -224,10 +224,10 @@ func (q *inquiry) awaitedVertex() (Cause, bool) {
 // spend little on any.
 func (q *inquiry) slowestOutput() int {
 	return most(q.queue.Below, func(vertex int) float64 {
-		if q.sending(vertex) < yellowBlocked {
+		if q.sending(vertex) < yellowBlocked && q.tuning(vertex).Limit != ByThrottling {
 			return 0
 		}
-		return min(q.sending(vertex), 1) * (q.latency(vertex) + 1).Seconds()
+		return min(max(q.sending(vertex), yellowBlocked), 1) * (q.latency(vertex) + 1).Seconds()
 	})
 }
 

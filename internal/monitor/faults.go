@@ -86,6 +86,9 @@ func (q *inquiry) silent(vertex int) float64 {
 	if !q.Vertices[vertex].Remote || q.Vertices[vertex].Addresses != nil {
 		return 0
 	}
+	if shard, found := q.busiestShard(vertex); found && shard.silence(q.now.At) < 3*patience(q.judge.window) {
+		return 0 // the events wait for their turn at a shard that answers
+	}
 	return q.unusualSilence(&now.Destination, &then.Destination).Seconds()
 }
 
@@ -140,12 +143,16 @@ func (q *inquiry) unwell(output int) (Cause, bool) {
 	}
 	requests, failures := now.Requests-lately.Requests, now.Failures-lately.Failures
 	throttled := now.Throttled - lately.Throttled
-	switch {
-	case now.Throttling && !now.FailingSince.IsZero(), throttled > 0 && float64(throttled) >= notable*float64(requests):
-		return q.throttled(output), true
-	case failures > throttled && (float64(failures) >= notable*float64(requests) || !now.FailingSince.IsZero()):
+	failing := !now.FailingSince.IsZero()
+	if failures > 2*throttled && (float64(failures) >= notable*float64(requests) || failing && !now.Throttling) {
 		return q.blame(Flaky, output, "%s has failed %d of its last %d requests, and their events had to wait for a retry. Check the destination; more workers will not help. Last error: %s",
 			&q.Vertices[output], failures, max(requests, failures), now.LastError).asFault(), true
+	}
+	if c, found := q.paced(output); found {
+		return c, true
+	}
+	if failing && now.Throttling || throttled > 0 && float64(throttled) >= notable*float64(requests) {
+		return q.throttled(output, q.Vertices[output].String(), now.LastError), true
 	}
 	return Cause{}, false
 }

@@ -45,10 +45,11 @@ func newSim(t *testing.T, workers, cores int) *sim {
 			{ID: "search", Name: "http", Kind: plugin.KindOutput, Remote: true, Destination: "http://db:9200"},
 		},
 		Queues: []QueueLayout{
-			{Vertex: first, Below: []int{parse, lookup, second}, Workers: workers, BatchSize: 125, WorkersSetting: "pipeline.workers", BatchSetting: "pipeline.batch.size"},
-			{Vertex: second, Below: []int{search}, Workers: workers, BatchSize: 125, WorkersSetting: "pipeline.workers", BatchSetting: "pipeline.batch.size", Durable: true},
+			{Vertex: first, Below: []int{parse, lookup, second}, Workers: workers, BatchSize: 125, WorkersSetting: "pipeline.workers"},
+			{Vertex: second, Below: []int{search}, Workers: workers, BatchSize: 125, WorkersSetting: "pipeline.workers", Durable: true},
 		},
 	}
+	m.s.Outputs[0].Tuning.Limit = ByDestination
 	m.judge = NewJudge(m.layout, time.Minute, m.copy())
 	return m
 }
@@ -249,7 +250,7 @@ func TestAdviceFollowsTheCPU(t *testing.T) {
 		"one worker on many cores": {1, 32, lookup, 1, 0, 0, []string{"CPU-bound", "Raise pipeline.workers (now 1)"}},
 		"a crowded machine":        {2, 2, lookup, 0.4, 1.6, 0, []string{"CPU-bound", "Other processes", "!Raise"}},
 		"a filter that waits":      {2, 2, lookup, 0.05, 0.2, 0, []string{"waiting on lookup", "Raise pipeline.workers", "!CPU-bound"}},
-		"a slow server":            {4, 2, search, 0.1, 0.3, 0, []string{"100% of their time waiting on search", "pipeline.workers (now 4)"}},
+		"a slow server":            {4, 2, search, 0.1, 0.3, 0, []string{"100% of their time waiting on search", "add shards", "!pipeline.workers"}},
 		"a slow server, busy twin": {1, 4, search, 1.1, 0, 1, []string{"waiting on search", "!CPU-bound"}},
 		"a slow server, no CPU":    {2, 2, search, 2, 0, 2, []string{"waiting on search", "!pipeline.workers"}},
 		"a costly encoder":         {1, 8, search, 1, 0, 0, []string{"CPU-bound", "Raise"}},

@@ -64,9 +64,9 @@ type QueueLayout struct {
 	Remote bool
 	// Written says that the config has the queue as a vertex, which queue.type then does not change.
 	Written bool
-	// WorkersSetting and BatchSetting name what sets Workers and BatchSize: a setting of the
-	// pipeline, or an option of the queue. OrderSetting names what demands order, if anything does.
-	WorkersSetting, BatchSetting, OrderSetting string
+	// WorkersSetting names what sets Workers: a setting of the pipeline, or an option of the queue.
+	// OrderSetting names what demands order, if anything does.
+	WorkersSetting, OrderSetting string
 	// Greedy says that its inputs have no pace of their own: they read as fast as they are let.
 	Greedy bool
 }

@@ -4,10 +4,25 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/sluice/sluice/plugin"
 )
 
-// latency returns how long an output has taken to answer of late.
+// busiestShard returns the innermost shard of an output that has had the most requests under way.
+func (q *inquiry) busiestShard(output int) (busiest shardUse, found bool) {
+	for _, u := range q.shardUses(output) {
+		if u.Tuning.Limit != "" && (!found || u.sending > busiest.sending) {
+			busiest, found = u, true
+		}
+	}
+	return busiest, found
+}
+
+// latency returns how long an output, or its busiest shard, has taken to answer of late.
 func (q *inquiry) latency(output int) time.Duration {
+	if shard, found := q.busiestShard(output); found {
+		return shard.latency
+	}
 	now, then := q.output(output)
 	_, first := q.whole.output(output)
 	return q.latencyOf(&now.Destination, &then.Destination, &first.Destination)
@@ -19,39 +34,28 @@ func (q *inquiry) latencyOf(now, then, first *Destination) time.Duration {
 	return max(latency, now.silence(q.now.At))
 }
 
-// tuning returns how an output is driven. For a sharded one it is that of the busiest shard, or
-// of one that is paced and whose keys cannot go elsewhere.
+// tuning returns how an output, or its busiest shard, is driven. It is zero for a local one.
 func (q *inquiry) tuning(output int) Tuning {
-	o, _ := q.output(output)
-	t, busiest := o.Tuning, 0.0
-	for _, u := range q.shardUses(output) {
-		if u.Tuning.Limit == ByThrottling && u.Keyed {
-			return u.Tuning
-		}
-		if u.Tuning.Limit != "" && u.sending > busiest {
-			t, busiest = u.Tuning, u.sending
-		}
+	if shard, found := q.busiestShard(output); found {
+		return shard.Tuning
 	}
-	return t
+	o, _ := q.output(output)
+	return o.Tuning
 }
 
-// atItsLimit reports whether more events at once would not make an output deliver more.
+// atItsLimit reports whether an output could not take more events at once, whatever the memory.
 func (q *inquiry) atItsLimit(output int) bool {
 	switch q.tuning(output).Limit {
-	case ByDestination, ByThrottling, ByOrder, BySetting, ByCeiling:
-		return true
+	case ByDemand, Rising, ByMemory:
+		return false
 	}
-	return !q.Vertices[output].Remote
+	return true
 }
 
 // lacksMemory reports whether limits.memory keeps an output from getting more events at once.
 func (q *inquiry) lacksMemory(output int) bool {
-	if q.atItsLimit(output) {
-		return false
-	}
-	now, then := q.output(output)
-	cutShort := q.starved >= yellowBlocked && 2*(now.Out-then.Out) < int64(q.queue.BatchSize)*(now.Requests-then.Requests)
-	return q.tuning(output).Limit == ByMemory || cutShort || q.starving(output) > max(q.busy(output)/2, yellowBlocked)
+	waits := q.starving(output) > max(q.busy(output)/2, yellowBlocked)
+	return q.tuning(output).Limit == ByMemory || waits && !q.atItsLimit(output)
 }
 
 // outputLimit advises on an output that events wait for.
@@ -62,71 +66,61 @@ func (q *inquiry) outputLimit(output int) Cause {
 	if c, found := q.follow([]int{output}, (*feed).holdsBack); found {
 		return c
 	}
-	l, t := &q.Vertices[output], q.tuning(output)
-	if t.Limit == ByThrottling && q.pushedBack(output) {
-		return q.throttled(output)
-	}
 	if c, found := q.unevenShard(output); found {
 		return c
+	}
+	l := &q.Vertices[output]
+	lead := "Events are"
+	if q.load >= fullLoad/2 {
+		lead = q.spending(output)
 	}
 	switch {
 	case q.load >= fullLoad/2 && q.classify(output) == computing:
 		return q.cpuBound(output)
 	case l.Addresses != nil:
-		return q.blame(SlowStore, output, "%s waiting on %s to hand events over. Read the health of the pipeline that receives them; if it has a disk queue, give that faster storage.", q.spending(output), l)
-	case !l.Remote:
-		return q.blame(SlowOutput, output, "%s waiting on %s. What it writes to is slow: speed up that disk or reader; more workers will not help.", q.spending(output), l)
+		return q.blame(SlowStore, output, "%s waiting on %s to hand them over. Read the health of the pipeline that receives them; if it has a disk queue, give that faster storage.", lead, l)
+	case q.tuning(output).Limit == "":
+		return q.blame(SlowOutput, output, "%s waiting on %s. What it writes to is slow: speed up that disk or reader; more workers will not help.", lead, l)
+	case q.awaited >= awaitedShare && q.blocked < yellowBlocked:
+		return q.awaitedOutput(output)
 	case q.lacksMemory(output):
 		return q.memorySpent()
-	case !q.queued() && (!q.atItsLimit(output) || q.load < fullLoad/2):
-		return q.awaitedOutput(output)
 	}
-	text := fmt.Sprintf("%s waiting on %s, which answers in %s.", q.spending(output), l, spoken(q.latency(output)))
-	if q.load < fullLoad/2 {
-		text = fmt.Sprintf("Events are waiting on %s, which answers in %s.", l, spoken(q.latency(output)))
-	}
-	return q.blame(SlowOutput, output, "%s %s", text, q.outputCure(output))
+	return q.blame(SlowOutput, output, "%s waiting on %s, which answers in %s. %s", lead, l, spoken(q.latency(output)), q.outputCure(output))
 }
 
-// outputCure says what makes a remote output deliver more. It never asks for what is tuned already.
+// outputCure says what makes a tuned output deliver more. It never asks for what is automatic.
 func (q *inquiry) outputCure(output int) string {
 	if cure := q.settingCure(output); cure != "" {
-		return capital(cure) + ", or speed up the destination."
+		return capital(cure) + ". If that does not help, the destination is at its capacity."
 	}
 	switch t := q.tuning(output); t.Limit {
 	case Rising, ByThrottling:
 		return t.Why + " Nothing needs to change while Sluice finds the right pace."
 	case ByDestination, ByCeiling:
 		return t.Why + " Speed up the destination or add shards; more workers will not help."
+	case ByOrder:
+		return t.Why + " Speed up the destination."
 	}
 	return "Speed up the destination; more workers will not help."
 }
 
-// pushedBack reports whether an output has had a request turned away in the window, outages aside.
-func (q *inquiry) pushedBack(output int) bool {
-	now, then := q.since(q.judge.window).output(output)
-	failures := now.Failures - then.Failures
-	for i := range now.Shards {
-		failures += now.Shards[i].Failures - then.shard(i).Failures
-	}
-	return failures > 0
-}
-
-// settingCure names the setting that keeps a remote output from being driven harder, if one does.
+// settingCure names the setting that keeps an output from being driven harder, if one does.
 func (q *inquiry) settingCure(output int) string {
 	t := q.tuning(output)
-	batch := fmt.Sprintf("raise %s (now %d)", q.queue.BatchSetting, q.queue.BatchSize)
-	switch {
-	case t.Limit == BySetting:
-		return fmt.Sprintf("remove or raise %s, so that Sluice may send more than %d requests of %d events at once", t.Setting, t.InFlight, t.BatchSize)
-	case t.Limit == ByOrder && q.inOrder() < 0:
-		return fmt.Sprintf("if the order of events does not matter, remove %s, so that requests can overlap", t.Setting)
-	case t.Limit != "" || q.load < fullLoad/2:
-		return ""
-	case q.queue.Ordered || q.cpu().saturated():
-		return batch
+	if t.Limit == BySetting {
+		return fmt.Sprintf("remove or raise %s, which keeps Sluice from sending more at once (now %d × %d events)", t.Setting, t.InFlight, t.BatchSize)
 	}
-	return fmt.Sprintf("%s or %s (now %d)", batch, q.queue.WorkersSetting, q.queue.Workers)
+	if t.Limit != ByOrder || q.inOrder() >= 0 {
+		return ""
+	}
+	change := "set " + cmp.Or(q.queue.OrderSetting, "pipeline.ordered") + " to false"
+	if t.Setting == q.queue.WorkersSetting && q.queue.OrderSetting != "" {
+		change += " and remove " + t.Setting
+	} else if t.Setting == q.queue.WorkersSetting {
+		change = "remove " + t.Setting
+	}
+	return "if the order of events does not matter, " + change + ", so that requests can overlap"
 }
 
 // awaitedOutput advises on an output that has room, and that senders wait for all the same.
@@ -139,25 +133,34 @@ func (q *inquiry) awaitedOutput(output int) Cause {
 		"Speed up the destination, or %s, which acknowledges events once they are on disk.", q.awaiting(), &q.Vertices[output], spoken(q.latency(output)), store)
 }
 
-// throttled advises on a destination that asks for less, and names the shard if only one does.
-func (q *inquiry) throttled(output int) Cause {
-	o, _ := q.output(output)
-	who, reason := q.Vertices[output].String(), o.LastError
-	var throttling []shardUse
-	for _, u := range q.shardUses(output) {
-		if u.throttled > 0 || u.Tuning.Limit == ByThrottling {
-			throttling = append(throttling, u)
+// paced returns a cause if an output or any of its shards is held to the pace of a destination that
+// has turned requests away, outages aside. It names the shard if there is only one.
+func (q *inquiry) paced(output int) (Cause, bool) {
+	now, _ := q.output(output)
+	then := new(OutputSample)
+	if cleared := q.judge.queues[q.index].cleared; cleared != nil && q.Vertices[output].Kind == plugin.KindOutput {
+		then = &cleared.Outputs[q.Vertices[output].Slot]
+	}
+	var shards []*ShardSample
+	for i := range now.Shards {
+		if s := &now.Shards[i]; s.Tuning.Limit == ByThrottling && s.Failures > then.shard(i).Failures {
+			shards = append(shards, s)
 		}
 	}
-	shard := ""
-	if len(throttling) > 0 {
-		reason = throttling[0].LastError
+	switch {
+	case len(shards) == 1:
+		c := q.throttled(output, q.shardName(output, shards[0].ID), shards[0].LastError)
+		c.Shard = shards[0].ID
+		return c, true
+	case len(shards) > 1:
+		return q.throttled(output, q.Vertices[output].String(), shards[0].LastError), true
+	case now.Tuning.Limit == ByThrottling && now.Failures > then.Failures:
+		return q.throttled(output, q.Vertices[output].String(), now.LastError), true
 	}
-	if len(throttling) == 1 {
-		shard = throttling[0].ID
-		who = q.shardName(output, shard)
-	}
-	c := q.blame(Throttled, output, "%s is throttled: its destination turns requests away, and gets events as fast as it takes them. Raise the destination's quota or capacity; more workers will not help. Last error: %s", who, reason)
-	c.Shard = shard
-	return c
+	return Cause{}, false
+}
+
+func (q *inquiry) throttled(output int, who, reason string) Cause {
+	return q.blame(Throttled, output, "%s is throttled: its destination turns requests away, and gets events as fast as it takes them. "+
+		"Raise the destination's quota or capacity; more workers will not help. Last error: %s", who, reason)
 }

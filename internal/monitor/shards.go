@@ -34,7 +34,7 @@ func (q *inquiry) ejectedShard(output int) (Cause, bool) {
 		effect = "its events wait"
 	}
 	meanwhile := ""
-	if q.load >= fullLoad {
+	if o.FailingSince.IsZero() && q.atItsLimit(output) && q.blocked > yellowBlocked {
 		effect += " and are at their limit"
 		if cure := q.settingCure(output); cure != "" {
 			meanwhile = " Until then, " + cure + "."
@@ -72,10 +72,10 @@ func (q *inquiry) shardName(output int, id string) string {
 // shardUse is what one shard has done of late.
 type shardUse struct {
 	*ShardSample
-	events    int64
-	throttled int64
-	sending   float64
-	latency   time.Duration
+	// events are those of the recent view, and inWindow those of the whole window.
+	events, inWindow int64
+	sending          float64
+	latency          time.Duration
 }
 
 // shardUses returns the shards of an output that are in use.
@@ -88,7 +88,7 @@ func (q *inquiry) shardUses(output int) (uses []shardUse) {
 			continue
 		}
 		uses = append(uses, shardUse{
-			ShardSample: s, events: s.Out - before.Out, throttled: s.Throttled - before.Throttled, sending: q.share(s.Sending - before.Sending),
+			ShardSample: s, events: s.Out - before.Out, inWindow: s.Out - first.shard(i).Out, sending: q.share(s.Sending - before.Sending),
 			latency: q.latencyOf(&s.Destination, &before.Destination, &first.shard(i).Destination),
 		})
 	}
@@ -134,10 +134,11 @@ func (q *inquiry) outlier(output int, peers []shardUse) (Cause, bool) {
 		return Cause{}, false
 	}
 	slices.SortStableFunc(peers, func(a, b shardUse) int { return cmp.Compare(b.latency, a.latency) })
-	slowest, hottest, total := peers[0], peers[0], int64(0)
+	slowest, hottest := peers[0], peers[0]
+	var total, inWindow int64
 	var usual time.Duration // of the fastest peer that has had requests
 	for _, u := range peers {
-		total += u.events
+		total, inWindow = total+u.events, inWindow+u.inWindow
 		if u.events > hottest.events {
 			hottest = u
 		}
@@ -145,7 +146,9 @@ func (q *inquiry) outlier(output int, peers []shardUse) (Cause, bool) {
 			usual = u.latency
 		}
 	}
-	isHot := hottest.Keyed && hottest.events*int64(len(peers)-1) > uneven*(total-hottest.events)
+	// A shard that is only slow delivers in bursts, so the whole window must show a lead too.
+	others := int64(len(peers) - 1)
+	isHot := hottest.Keyed && hottest.events*others > uneven*(total-hottest.events) && 2*hottest.inWindow*others > uneven*(inWindow-hottest.inWindow)
 	isSlow := slowest.latency >= uneven*usual && slowest.latency >= usual+noticeable
 	var c Cause
 	switch {

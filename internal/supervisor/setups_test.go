@@ -120,11 +120,41 @@ var setUps = []setUp{
 		cause: monitor.SlowOutput, at: "a out", node: yellow, advice: []string{"answers in 200ms", "pipeline.batch.size"}, cure: []string{"pipeline.batch.size=500"},
 	},
 	{
+		name: "a slow output with few workers", configs: one(`input { source { rate => 1500 bytes => 16000 } }` + dests(`latency => "2s"`)), settings: []string{twoWorkers},
+		from: 30 * time.Second, until: 35 * time.Second,
+		cause: monitor.SlowOutput, at: "a out", node: yellow, advice: []string{"Remove or raise pipeline.workers", "!batch.size"}, cure: []string{"pipeline.workers=32"},
+	},
+	{
+		name: "a slow output that keeps order", configs: one(`input { source { rate => 1000 bytes => 16000 } }` + dests(`latency => "2s"`)), settings: []string{"pipeline.ordered=true"},
+		from: 30 * time.Second, until: 35 * time.Second,
+		cause: monitor.SlowOutput, at: "a out", node: yellow, advice: []string{"set pipeline.ordered to false", noWorkers}, cure: []string{"pipeline.ordered=false"},
+	},
+	{
+		name: "a slow output that tuning has cured", configs: one(flood + dests(`latency => "200ms"`)), from: 30 * time.Second, until: 40 * time.Second,
+		cause: monitor.Idle, at: "a out", node: green,
+	},
+	{
+		name: "a destination at its capacity", configs: one(flood + dests(`capacity => 500`)), until: 60 * time.Second,
+		cause: monitor.SlowOutput, at: "a out", node: yellow, advice: []string{noWorkers, "!batch.size"},
+	},
+	{
+		name: "shards at their capacity", configs: one(flood + shards("", "capacity => 300", "capacity => 300", "capacity => 300")), until: 60 * time.Second,
+		cause: monitor.SlowOutput, at: "a out", node: yellow, advice: []string{noWorkers, "!batch.size"},
+	},
+	{
+		name: "one shard ejected and two at their capacity", configs: one(flood + shards("", "capacity => 300", "capacity => 300", "fault => down")), until: 60 * time.Second,
+		cause: monitor.EjectedShard, at: "a out out/z", node: yellow, advice: []string{"!Until then"},
+	},
+	{
+		name: "hash with one shard at its capacity", configs: one(flood + shards(byKey, "", "capacity => 100", "")), until: 60 * time.Second,
+		cause: monitor.SlowShard, at: "a out out/y", node: yellow, advice: []string{noWorkers},
+	},
+	{
 		name: "a slow disk under a file", configs: one(flood + dests(`local => true capacity => 500`)), settings: []string{twoWorkers},
 		cause: monitor.SlowOutput, at: "a out", node: yellow, advice: []string{"disk or reader", noWorkers},
 	},
 	{
-		name: "a destination that throttles", configs: one(flood + dests(`quota => 300`)), settings: []string{twoWorkers},
+		name: "a destination that throttles", configs: one(flood + dests(`quota => 300`)), until: 60 * time.Second,
 		cause: monitor.Throttled, at: "a out", node: yellow, advice: []string{"429", "quota", noWorkers},
 	},
 	{
@@ -191,11 +221,11 @@ var setUps = []setUp{
 		cause: monitor.Silent, at: "a out out/z", node: yellow, advice: []string{"no answer", noWorkers},
 	},
 	{
-		name: "hash with a hot key", configs: one(`input { source { hot => true } }` + shards(byKey, "capacity => 800", "capacity => 800", "capacity => 800")), settings: []string{twoWorkers},
+		name: "hash with a hot key", configs: one(`input { source { hot => true } }` + shards(byKey, "capacity => 800", "capacity => 800", "capacity => 800")), until: 60 * time.Second,
 		cause: monitor.HotKey, at: "a out out/*", node: yellow, advice: []string{"Choose a key", noWorkers}, edit: []string{"hot => true", ""},
 	},
 	{
-		name: "hash with a shard that throttles", configs: one(flood + shards(byKey, "quota => 100", "", "")), settings: []string{twoWorkers},
+		name: "hash with a shard that throttles", configs: one(flood + shards(byKey, "quota => 100", "", "")), until: 60 * time.Second,
 		cause: monitor.Throttled, at: "a out out/x", node: yellow, advice: []string{"429", noWorkers},
 	},
 	{
@@ -224,12 +254,12 @@ var setUps = []setUp{
 		cause: monitor.SlowFilter, at: "a slow", node: yellow, advice: []string{"the option workers of last", noWorkers}, edit: []string{"workers: 2", "workers: 8"},
 	},
 	{
-		name: "a spent memory budget", configs: one(`input { source { bytes => 20000 } }` + dests(`latency => "500ms"`)), settings: []string{"limits.memory=16mb", "pipeline.workers=16"},
+		name: "a spent memory budget", configs: one(`input { source { bytes => 20000 } }` + dests(`latency => "500ms"`)), settings: []string{"limits.memory=16mb"},
 		cause: monitor.MemorySpent, at: "a *", node: yellow, advice: []string{"limits.memory (now 16mb)", noWorkers}, cure: []string{"limits.memory=512mb"},
 	},
 	{
 		name:    "memory that a stuck pipeline holds",
-		configs: []string{flood + dests(`latency => "200ms"`), `input { source { bytes => 100000 } }` + dests(`fault => down`)}, settings: []string{"limits.memory=16mb", "pipeline.workers=8"},
+		configs: []string{flood + dests(`latency => "200ms"`), `input { source { bytes => 100000 } }` + dests(`fault => down`)}, settings: []string{"limits.memory=16mb"},
 		cause: monitor.MemorySpent, at: "b out", node: red, advice: []string{"wait for memory", "pipeline b", "connection refused"},
 	},
 
