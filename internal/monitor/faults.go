@@ -55,10 +55,10 @@ func (q *inquiry) brokenStore(err string) Cause {
 // attempts is no outage, and nor is a destination that takes events as fast as its quota allows.
 func (q *inquiry) failing(vertex int) float64 {
 	now, then := q.brief.output(vertex)
-	if now.FailingSince.IsZero() || now.Rejecting(q.now.At, q.judge.window) {
+	if now.FailingSince.IsZero() || now.Throttling || now.Rejecting(q.now.At, q.judge.window) {
 		return 0
 	}
-	if !now.Down(q.now.At, q.judge.window) && (now.Throttling || now.Out > then.Out) {
+	if now.Out > then.Out && !now.down(q.now.At, q.judge.window) {
 		return 0
 	}
 	return (q.now.At.Sub(now.FailingSince) + 1).Seconds()

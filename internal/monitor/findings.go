@@ -74,21 +74,21 @@ func (l *Layout) outputFindings(v *VertexLayout, now *Sample, window time.Durati
 		ejected.Action = "fix the destination; it is probed, and takes events again by itself"
 		found = append(found, ejected)
 	}
-	var since time.Time
+	var lasted time.Duration
 	switch {
 	case o.Rejecting(now.At, window) && o.LastDead.After(o.FirstDead):
-		since, f.Name, f.Action = o.FirstDead, "rejecting", l.rejectedRemedy()
-		f.Cause = fmt.Sprintf("%s has rejected every event since %s: %s", v.ID, since.UTC().Format(time.RFC3339), o.LastRejection)
-	case o.Down(now.At, window):
-		since, f.Name, f.Action = o.FailingSince, "failing", "fix the destination; its events are held and retried"
-		f.Cause = fmt.Sprintf("%s has failed since %s: %s", v.ID, since.UTC().Format(time.RFC3339), o.LastError)
+		lasted, f.Name, f.Action = now.At.Sub(o.FirstDead), "rejecting", l.rejectedRemedy()
+		f.Cause = fmt.Sprintf("%s has rejected every event since %s: %s", v.ID, o.FirstDead.UTC().Format(time.RFC3339), o.LastRejection)
+	case o.down(now.At, window):
+		lasted, f.Name, f.Action = o.downFor(now.At), "failing", "fix the destination; its events are held and retried"
+		f.Cause = fmt.Sprintf("%s has failed since %s: %s", v.ID, o.FailingSince.UTC().Format(time.RFC3339), o.LastError)
 		if v.Addresses != nil && o.Shards == nil {
 			f.Action = "start the pipeline that has that address, or correct send_to"
 		}
 	default:
 		return found
 	}
-	if now.At.Sub(since) >= window {
+	if lasted >= window {
 		f.Status = Red
 	}
 	return append(found, f)

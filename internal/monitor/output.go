@@ -17,7 +17,9 @@ type OutputSample struct {
 	// FirstDead and LastDead are the first and the latest sample with new dead letters since an event
 	// was last delivered. They are zero if there is none.
 	FirstDead, LastDead time.Time
-	Shards              []ShardSample
+	// DeliveredAt is the latest sample with newly delivered events.
+	DeliveredAt time.Time
+	Shards      []ShardSample
 }
 
 // ShardSample is a reading of a shard.
@@ -44,8 +46,9 @@ type Destination struct {
 // Follow fills in what only the output's previous sample can tell.
 func (o *OutputSample) Follow(last *OutputSample, now time.Time) {
 	o.follow(&last.Destination, now)
+	o.DeliveredAt = now
 	if o.Out == last.Out {
-		o.FirstDead, o.LastDead = last.FirstDead, last.LastDead
+		o.DeliveredAt, o.FirstDead, o.LastDead = last.DeliveredAt, last.FirstDead, last.LastDead
 	}
 	if o.Out == last.Out && o.Dead > last.Dead {
 		o.LastDead = now
@@ -84,14 +87,20 @@ func (o *OutputSample) Rejecting(now time.Time, window time.Duration) bool {
 	return !o.LastDead.IsZero() && now.Sub(o.LastDead) < window && !o.FailingSince.After(o.LastDead)
 }
 
-// Down reports whether the output has failed for longer than a hiccup, or than a pause that its
-// destination may ask for.
-func (o *OutputSample) Down(now time.Time, window time.Duration) bool {
-	allowed := patience(window)
-	if o.Throttling {
-		allowed = recentSpan(window)
+// downFor returns for how long the output has failed and delivered nothing.
+func (o *OutputSample) downFor(now time.Time) time.Duration {
+	if o.FailingSince.IsZero() {
+		return 0
 	}
-	return !o.FailingSince.IsZero() && now.Sub(o.FailingSince) >= allowed
+	return min(now.Sub(o.FailingSince), now.Sub(o.DeliveredAt))
+}
+
+// down reports whether that is longer than a hiccup, or than a pause that its destination may ask for.
+func (o *OutputSample) down(now time.Time, window time.Duration) bool {
+	if o.Throttling {
+		return o.downFor(now) >= window/2
+	}
+	return o.downFor(now) >= patience(window)
 }
 
 // Pace is how a destination has done over a stretch of time.

@@ -134,27 +134,18 @@ func (q *inquiry) outlier(output int, peers []shardUse) (Cause, bool) {
 		return Cause{}, false
 	}
 	slices.SortStableFunc(peers, func(a, b shardUse) int { return cmp.Compare(b.latency, a.latency) })
-	slowest, hottest := peers[0], peers[0]
-	var total, inWindow int64
+	slowest := peers[0]
 	var usual time.Duration // of the fastest peer that has had requests
 	for _, u := range peers {
-		total, inWindow = total+u.events, inWindow+u.inWindow
-		if u.events > hottest.events {
-			hottest = u
-		}
-		if u.latency > 0 {
-			usual = u.latency
-		}
+		usual = cmp.Or(u.latency, usual)
 	}
-	// A shard that is only slow delivers in bursts, so the whole window must show a lead too.
-	others := int64(len(peers) - 1)
-	isHot := hottest.Keyed && hottest.events*others > uneven*(total-hottest.events) && 2*hottest.inWindow*others > uneven*(inWindow-hottest.inWindow)
+	hottest, share, isHot := q.hottest(output, peers)
 	isSlow := slowest.latency >= uneven*usual && slowest.latency >= usual+noticeable
 	var c Cause
 	switch {
 	case isHot && (!isSlow || slowest.ID == hottest.ID):
 		c = q.blame(HotKey, output, "%s gets %.0f%% of the events and answers in %s, while the others have little to do. Choose a key that spreads the events more evenly; more workers or shards will not help.",
-			q.shardName(output, hottest.ID), 100*float64(hottest.events)/float64(total), spoken(hottest.latency))
+			q.shardName(output, hottest.ID), 100*share, spoken(hottest.latency))
 		c.Shard = hottest.ID
 	case isSlow:
 		effect := "The others take what they can. Speed up its destination, or remove the shard"
@@ -165,4 +156,23 @@ func (q *inquiry) outlier(output int, peers []shardUse) (Cause, bool) {
 		c.Shard = slowest.ID
 	}
 	return c, c.Shard != ""
+}
+
+// hottest returns the peer that has delivered the most of late, its share of the events, and whether
+// that is because of its keys.
+func (q *inquiry) hottest(output int, peers []shardUse) (hottest shardUse, share float64, hot bool) {
+	hottest = slices.MaxFunc(peers, func(a, b shardUse) int { return cmp.Compare(a.events, b.events) })
+	var recent, inWindow, ever int64 // the events of the others
+	for _, u := range peers {
+		if u.ID != hottest.ID {
+			recent, inWindow, ever = recent+u.events, inWindow+u.inWindow, ever+u.Out
+		}
+	}
+	leads := func(own, others int64) bool { return own*int64(len(peers)-1) > uneven*others }
+	// A shard that is only slow leads while it catches up, by at most the events that were outstanding.
+	began := &q.whole.then.Vertices[output]
+	outstanding := began.In - began.Out - began.Failed
+	lasting := leads(hottest.Out, ever) || leads(hottest.inWindow-outstanding, inWindow)
+	share = float64(hottest.events) / float64(max(hottest.events+recent, 1))
+	return hottest, share, hottest.Keyed && leads(hottest.events, recent) && lasting
 }
