@@ -1,5 +1,10 @@
-// Package monitor measures a running pipeline. Everything in it is safe for concurrent use, and
-// is touched once a batch, never once an event.
+// Package monitor measures a running pipeline, and diagnoses it. Its counters are safe for
+// concurrent use, and are touched once a batch, never once an event.
+//
+// A Judge gives each queue a colour (health.go) and a Cause (diagnose.go). It looks first for a
+// fault, then for what limits a queue that is strained, and last for what is failing or awaited at
+// one that is not. Links lets it follow a cause into other pipelines. Findings sums a pipeline up
+// for every view.
 package monitor
 
 import (

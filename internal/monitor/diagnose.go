@@ -38,33 +38,41 @@ func (j *Judge) diagnose(whole *view, i int, h *Health, deserved Status, below [
 	q.lookBack()
 	h.blockedOfLate = q.blocked
 	c, found := q.fault()
-	if !found && j.health[i].isOutage() && !q.belowIsOut() {
-		state.cleared = whole.now
-		q.lookBack()
-	}
-	sinceOutage := j.window
-	if state.cleared != nil {
-		sinceOutage = whole.now.At.Sub(state.cleared.At)
-	}
-	switch {
-	case found:
-	case sinceOutage < patience(j.window) && !q.belowIsOut(): // nothing else can be measured yet
-		return q.caughtUp(state.held, h.Backlog == 0 || h.Age <= patience(j.window))
-	case q.strained(deserved):
-		c = q.limit()
-	default:
-		c, found = q.blemish()
-		if !found && (h.Status > Green || sinceOutage < j.window/2) {
-			return q.caughtUp(state.held, true)
-		}
-		if !found {
-			c = q.idle()
-		}
+	if !found {
+		c = q.withoutFault(deserved)
 	}
 	if c.holdsUp() {
 		state.held = c
 	}
 	return c
+}
+
+// withoutFault returns the cause for a queue in whose own stage everything works.
+func (q *inquiry) withoutFault(deserved Status) Cause {
+	state, window := &q.judge.queues[q.index], q.judge.window
+	sinceOutage := window
+	if !q.belowIsOut() {
+		if q.judge.health[q.index].isOutage() {
+			state.cleared = q.now
+			q.lookBack()
+		}
+		if state.cleared != nil {
+			sinceOutage = q.now.At.Sub(state.cleared.At)
+		}
+	}
+	if sinceOutage < patience(window) { // nothing else can be measured yet
+		return q.caughtUp(state.held, q.health.Age <= patience(window))
+	}
+	if q.strained(deserved) {
+		return q.limit()
+	}
+	if c, found := q.blemish(); found {
+		return c
+	}
+	if q.health.Status > Green || sinceOutage < window/2 {
+		return q.caughtUp(state.held, true)
+	}
+	return q.idle()
 }
 
 // isOutage reports whether the cause stops events altogether, so that what was measured while it
@@ -74,7 +82,7 @@ func (c *Cause) isOutage() bool {
 	case FailingOutput, NoReceiver, DeadLettersHeld, BrokenStore:
 		return true
 	}
-	return false
+	return c.Kind == Silent && c.Shard == ""
 }
 
 // belowIsOut reports whether a queue or pipeline that this one feeds has an outage.
@@ -109,6 +117,9 @@ const (
 // strained reports whether something below the queue limits it now.
 func (q *inquiry) strained(deserved Status) bool {
 	now := q.brief.strain(q.index)
+	if q.health.Backlog == 0 { // a burst that is over needs no advice
+		now = q.since(min(2*patience(q.judge.window), recentSpan(q.judge.window)/2)).strain(q.index)
+	}
 	threshold := yellowBlocked
 	if q.health.Status == Green {
 		threshold = redBlocked

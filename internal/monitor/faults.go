@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/sluice/sluice/plugin"
 )
 
 // fault finds what has stopped working in the queue's own stage.
@@ -116,6 +118,9 @@ func (q *inquiry) outputSilent(output int) Cause {
 // unwellOutput finds an output that works, but not as it should.
 func (q *inquiry) unwellOutput() (Cause, bool) {
 	for _, vertex := range q.queue.Below {
+		if q.Vertices[vertex].Kind != plugin.KindOutput {
+			continue
+		}
 		if c, found := q.unwell(vertex); found {
 			return c, true
 		}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"time"
-
-	"github.com/sluice/sluice/plugin"
 )
 
 // busiestShard returns the innermost shard of an output that has had the most requests under way.
@@ -138,7 +136,7 @@ func (q *inquiry) awaitedOutput(output int) Cause {
 func (q *inquiry) paced(output int) (Cause, bool) {
 	now, _ := q.output(output)
 	then := new(OutputSample)
-	if cleared := q.judge.queues[q.index].cleared; cleared != nil && q.Vertices[output].Kind == plugin.KindOutput {
+	if cleared := q.judge.queues[q.index].cleared; cleared != nil {
 		then = &cleared.Outputs[q.Vertices[output].Slot]
 	}
 	var shards []*ShardSample
