@@ -199,7 +199,7 @@ func (q *inquiry) vertexLimit(top int) Cause {
 
 // blemish finds what is failing or awaited at a queue whose workers have time to spare.
 func (q *inquiry) blemish() (Cause, bool) {
-	for _, find := range []func() (Cause, bool){q.troubledBelow, q.unwellOutput, q.awaitedVertex, q.unwellInput} {
+	for _, find := range []func() (Cause, bool){q.troubledBelow, q.unwellOutput, q.failingLookup, q.awaitedVertex, q.unwellInput} {
 		if c, found := find(); found {
 			return c, true
 		}

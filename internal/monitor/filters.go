@@ -34,17 +34,14 @@ func (c cpuView) more() string {
 func (q *inquiry) filterLimit(top int) Cause {
 	l, cpu := &q.Vertices[top], q.cpu()
 	kind := q.classify(top)
-	now, then := &q.now.Vertices[top], &q.then.Vertices[top]
-	failed := float64(now.Failed-then.Failed) / float64(max(now.In-then.In, 1))
 	switch {
 	case l.Serial || l.Traits.Has(plugin.SharesState):
 		return q.blame(SerialFilter, top, "%s in %s, which keeps state and so takes one event at a time. More workers will not help: make %s cheaper, or send it only the events that need it.",
 			q.spending(top), l, l.ID)
 	case kind == computing:
 		return q.cpuBound(top)
-	case kind == waiting && failed > 0.5 && !l.Traits.Has(plugin.Pure):
-		return q.blame(FailingFilter, top, "%s waiting on %s, which fails on %.0f%% of its events. Check the service that it asks; the log has its error.",
-			q.spending(top), l, 100*min(failed, 1)).asFault()
+	case kind == waiting && q.failedShare(top) > 0.5 && !l.Traits.Has(plugin.Pure):
+		return q.filterFailing(top)
 	case kind == waiting && cpu.saturated():
 		return q.blame(SlowFilter, top, "%s waiting on %s, and other work keeps the CPUs busy (%s). Speed up what it waits for, or %s.", q.spending(top), l, cpu, cpu.more())
 	}
@@ -61,6 +58,29 @@ func (q *inquiry) filterLimit(top int) Cause {
 		return q.blame(SlowFilter, top, "%s Raise its %s if a batch has more look-ups than that, or %s.", text, l.Pool, cure)
 	}
 	return q.blame(SlowFilter, top, "%s %s", text, q.moreWorkers(" together with its "+l.Pool, cure))
+}
+
+// failedShare returns the share of its events that a filter has failed on.
+func (v *view) failedShare(filter int) float64 {
+	now, then := &v.now.Vertices[filter], &v.then.Vertices[filter]
+	return min(float64(now.Failed-then.Failed)/float64(max(now.In-then.In, 1)), 1)
+}
+
+// failingLookup finds a filter whose service fails on nearly every event. That need not slow the
+// workers, since a service that has stopped answering is left alone.
+func (q *inquiry) failingLookup() (Cause, bool) {
+	for _, vertex := range q.queue.Below {
+		l := &q.Vertices[vertex]
+		if l.Kind == plugin.KindFilter && !l.Traits.Has(plugin.Pure|plugin.ReadOnly) && q.failedShare(vertex) > 0.9 {
+			return q.filterFailing(vertex), true
+		}
+	}
+	return Cause{}, false
+}
+
+func (q *inquiry) filterFailing(filter int) Cause {
+	return q.blame(FailingFilter, filter, "%s fails on %.0f%% of its events, which go on with its failure tag. Check the service that it asks; the log has its error.",
+		&q.Vertices[filter], 100*q.failedShare(filter)).asFault()
 }
 
 // cpuBound advises on a vertex that computes.

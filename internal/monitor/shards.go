@@ -152,7 +152,10 @@ func (q *inquiry) outlier(output int, peers []shardUse) (Cause, bool) {
 		if slowest.Keyed {
 			effect = "Its keys cannot go elsewhere, so the others wait for it. Speed up its destination, or use the strategy least_loaded if keys need not stay together"
 		}
-		c = q.blame(SlowShard, output, "%s answers in %s, against %s for the fastest. %s; more workers will not help.", q.shardName(output, slowest.ID), spoken(slowest.latency), spoken(usual), effect)
+		if slowest.Tuning.Limit == Rising {
+			effect = "Sluice is still raising its requests to make up for that. " + effect
+		}
+		c = q.blame(SlowShard, output, "%s answers in %s, against %s for the fastest. %s.", q.shardName(output, slowest.ID), spoken(slowest.latency), spoken(usual), effect)
 		c.Shard = slowest.ID
 	}
 	return c, c.Shard != ""

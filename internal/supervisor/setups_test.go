@@ -86,6 +86,10 @@ var setUps = []setUp{
 		cause: monitor.FailingFilter, at: "a geo", node: yellow, advice: []string{"fails on 100%", noWorkers},
 	},
 	{
+		name: "a look-up that fails at once", configs: one(trickle + `filter { work { id => geo fail => true } }` + quick),
+		cause: monitor.FailingFilter, at: "a geo", node: green, advice: []string{"fails on 100%", "!upstream"},
+	},
+	{
 		name: "a costly filter with cores to spare", configs: one(flood + `filter { work { id => parse cpu => "2ms" } }` + quick), settings: []string{twoWorkers}, cores: 8,
 		cause: monitor.CPUBound, at: "a parse", node: yellow, advice: []string{"Raise pipeline.workers (now 2) up to"}, cure: []string{"pipeline.workers=8"},
 	},
