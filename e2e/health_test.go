@@ -183,10 +183,10 @@ func TestADeadOutputTurnsADiskQueueYellowAndThenRed(t *testing.T) {
 }
 
 func TestASlowServerIsWaitedOn(t *testing.T) {
-	eachFeed(t, "forward.conf", nil, func(w *watched) {
+	eachFeed(t, "forward.conf", []string{"--pipeline.batch.size=125"}, func(w *watched) {
 		w.delay.Store(int64(100 * time.Millisecond))
 		w.send(200, 0)
-		w.await("red blocked workers vertex=collector", "waiting on collector (http output, http://127.0.0.1:", "pipeline.workers")
+		w.await("red blocked workers vertex=collector", "waiting on collector (http output, http://127.0.0.1:", "raise pipeline.batch.size")
 	})
 }
 

@@ -26,8 +26,8 @@ func (p *Pipeline) layout() *monitor.Layout {
 			l.Remote, l.Destination, l.Slot = !n.Sender.Local(), destination(n.Instance, p.variables), outputs
 			outputs++
 		case plugin.KindFilter:
-			serial, ok := n.Filter.(monitor.Serial)
-			l.Serial, l.Pool = ok && serial.Serial(), poolOptions(n.Instance)
+			l.Serial, _ = n.Filter.(monitor.Serial)
+			l.Pool = poolOptions(n.Instance)
 		}
 		for _, st := range n.feeds() {
 			others, fed := greedy[st]

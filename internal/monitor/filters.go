@@ -35,7 +35,7 @@ func (q *inquiry) filterLimit(top int) Cause {
 	l, cpu := &q.Vertices[top], q.cpu()
 	kind := q.classify(top)
 	switch {
-	case l.Serial || l.Traits.Has(plugin.SharesState):
+	case l.Serial != nil && l.Serial.Serial() || l.Traits.Has(plugin.SharesState):
 		return q.blame(SerialFilter, top, "%s in %s, which keeps state and so takes one event at a time. More workers will not help: make %s cheaper, or send it only the events that need it.",
 			q.spending(top), l, l.ID)
 	case kind == computing:

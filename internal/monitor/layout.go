@@ -28,8 +28,8 @@ type VertexLayout struct {
 	Destination string
 	// Addresses are those on which an input, an output or its shards join other pipelines.
 	Addresses []string
-	// Serial marks a filter that works on one event at a time, however many workers there are.
-	Serial bool
+	// Serial is the filter, if it is such a one.
+	Serial Serial
 	// Pool names the options that bound a filter's look-ups over all workers, if it has any.
 	Pool string
 	// Parts is set for a filter that only computes, and can say on what.
@@ -40,7 +40,8 @@ type VertexLayout struct {
 
 // Serial is a filter that may work on one event at a time, however many workers there are.
 type Serial interface {
-	// Serial reports whether it does. It is called once, after the start.
+	// Serial reports whether it does. That may change as it runs. It may be called from any
+	// goroutine after the start, and does not wait.
 	Serial() bool
 }
 
