@@ -1,310 +1,297 @@
 package ruby
 
-import "github.com/sluice/sluice/event"
+import (
+	"math/big"
+	"slices"
+	"strconv"
 
+	"github.com/sluice/sluice/internal/lang/ruby/syntax"
+)
+
+type node = syntax.Node
+
+// compiler turns the trees of linked scripts into closures.
 type compiler struct {
-	Options
-	program    *Program
-	loop       *block // the innermost block or while loop
-	hidesMatch *node  // a call that may set $~ in Ruby, and does not here
+	*findings
+	world     *world
+	program   *Program
+	selectors map[string]*selector
+	scope     *scope
 }
 
-// statement compiles n in a place where a jump is noticed as soon as n ends.
-func (c *compiler) statement(n *node) expr {
-	switch n.kind {
-	case nSequence, nIf, nCase, nAnd, nOr, nWhile:
-		return c.control(n, c.statement)
-	case nJump:
-		return c.jump(n)
+// scope is the function that is being compiled.
+type scope struct {
+	outer  *scope
+	kind   syntax.Kind // Block, Lambda, Def, or Class for a class or an init
+	source *syntax.Function
+	code   *function
+	// jumps counts the statements so far that may leave Machine.jump set, and throws those of them
+	// that are inside a value, and so panic.
+	jumps, throws int
+	loops         int
+	rescues       int
+	returnedTo    bool // a block inside it has a return
+}
+
+func constant(v Value) expr { return func(*frame) Value { return v } }
+
+func (c *compiler) function(source *syntax.Function, kind syntax.Kind) *function {
+	code := &function{slots: len(source.Locals), plain: true}
+	s := &scope{outer: c.scope, kind: kind, source: source, code: code}
+	c.scope = s
+	for i, p := range source.Params {
+		c.param(code, p)
+		code.plain = code.plain && p.Kind == syntax.Required && p.Target.Kind == syntax.Local && p.Target.Slot == i
+	}
+	code.spreads = len(code.params) > 1 || source.Spreads
+	code.body = c.statement(source.Body)
+	if s.throws > 0 || s.returnedTo {
+		code.body = catching(code.body, nextJump, breakJump, returnJump)
+	}
+	c.scope = s.outer
+	return code
+}
+
+func (c *compiler) param(code *function, source syntax.Param) {
+	p := param{set: c.setter(source.Target), rest: source.Kind == syntax.Rest}
+	if source.Default != nil {
+		p.fallback = c.value(source.Default)
+	}
+	switch source.Kind {
+	case syntax.Required:
+		code.required++
+	case syntax.Optional:
+		code.optional++
+	case syntax.Rest:
+		code.rest = true
+	case syntax.Keyword:
+		p.name = Symbol(source.Target.Text)
+		code.keywords = append(code.keywords, p)
+	case syntax.KeywordRest:
+		code.keywordRest = p.set
+	case syntax.BlockParam:
+		code.block = p.set
+	}
+	if source.Kind <= syntax.Rest {
+		code.params = append(code.params, p)
+	}
+}
+
+// catching turns the panic of one of these jumps to the frame back into Machine.jump.
+func catching(body expr, jumps ...jump) expr {
+	return func(f *frame) Value {
+		v, thrown := f.try(body)
+		if thrown == nil {
+			return v
+		}
+		u, ok := thrown.(*unwind)
+		if !ok || u.to != f || u.from != nil || !slices.Contains(jumps, u.jump) {
+			panic(thrown)
+		}
+		f.jump = u.jump
+		return u.value
+	}
+}
+
+// value compiles code whose result is used, so that a jump out of it has to panic.
+func (c *compiler) value(n *node) expr {
+	before := c.scope.jumps
+	e := c.statement(n)
+	if c.scope.jumps == before {
+		return e
+	}
+	c.scope.throws++
+	return func(f *frame) Value {
+		v := e(f)
+		if f.jump != noJump {
+			panic(&unwind{to: f, jump: f.jump, value: v})
+		}
+		return v
+	}
+}
+
+func (c *compiler) values(nodes []*node) []expr {
+	exprs := make([]expr, len(nodes))
+	for i, n := range nodes {
+		exprs[i] = c.value(n)
+	}
+	return exprs
+}
+
+// operand compiles a value that is only read, so that a written string need not be made each time.
+func (c *compiler) operand(n *node) expr {
+	if n.Is(syntax.String) {
+		return constant(frozenString(n.Text))
 	}
 	return c.value(n)
 }
 
-func (c *compiler) jump(n *node) expr {
-	how, value := jumpNext, c.value(n.kids[0])
-	switch {
-	case n.name == "return":
-		how = jumpReturn
-	case n.name == "break" && c.loop == nil:
-		lacks(n.at, "`break` outside a loop")
-	case n.name == "break":
-		how, c.loop.breaks = jumpBreak, true
+// statement compiles code after which the caller looks at Machine.jump.
+func (c *compiler) statement(n *node) expr {
+	if v, ok := c.literal(n); ok {
+		return constant(v)
 	}
-	return func(m *Machine) Value {
-		v := value(m)
-		m.jump = how
-		return v
-	}
-}
-
-// control compiles a node that chooses what runs, and has branch compile those parts.
-func (c *compiler) control(n *node, branch func(*node) expr) expr {
-	switch n.kind {
-	case nIf:
-		test, yes, no := c.value(n.kids[0]), branch(n.kids[1]), branch(n.kids[2])
-		return func(m *Machine) Value {
-			if test(m).truthy() {
-				return yes(m)
-			}
-			return no(m)
-		}
-	case nAnd, nOr:
-		left, right, goOn := c.value(n.kids[0]), branch(n.kids[1]), n.kind == nAnd
-		return func(m *Machine) Value {
-			if v := left(m); v.truthy() != goOn {
-				return v
-			}
-			return right(m)
-		}
-	case nCase:
-		return c.choice(n, branch)
-	case nWhile:
-		return c.while(n)
-	}
-	steps := each(n.kids, branch)
-	if len(steps) == 1 {
-		return steps[0]
-	}
-	return func(m *Machine) (v Value) {
-		for _, step := range steps {
-			v = step(m)
-			if m.jump != jumpNone {
-				break
-			}
-		}
-		return v
-	}
-}
-
-func each[T any](nodes []*node, compile func(*node) T) []T {
-	out := make([]T, len(nodes))
-	for i, n := range nodes {
-		out[i] = compile(n)
-	}
-	return out
-}
-
-func (c *compiler) while(n *node) expr {
-	outer := c.loop
-	c.loop = new(block)
-	test, body := c.value(n.kids[0]), c.statement(n.kids[1])
-	c.loop = outer
-	return func(m *Machine) Value {
-		for test(m).truthy() {
-			m.step(1)
-			v := body(m)
-			switch m.jump {
-			case jumpBreak:
-				m.jump = jumpNone
-				return v
-			case jumpReturn:
-				return v
-			}
-			m.jump = jumpNone
-		}
-		return Value{}
-	}
-}
-
-func (c *compiler) choice(n *node, branch func(*node) expr) expr {
-	type arm struct {
-		tests []func(*Machine, Value) bool
-		body  expr
-	}
-	subject := c.value(n.kids[0])
-	arms := each(n.kids[1:len(n.kids)-1], func(when *node) arm {
-		last := len(when.kids) - 1
-		return arm{each(when.kids[:last], c.when), branch(when.kids[last])}
-	})
-	otherwise := branch(n.kids[len(n.kids)-1])
-	return func(m *Machine) Value {
-		v := subject(m)
-		for _, a := range arms {
-			for _, test := range a.tests {
-				if test(m, v) {
-					return a.body(m)
-				}
-			}
-		}
-		return otherwise(m)
-	}
-}
-
-// when compiles `n === value`.
-func (c *compiler) when(n *node) func(*Machine, Value) bool {
-	n = n.bare()
-	switch n.kind {
-	case nConstant:
-		return classTest(n)
-	case nRegexp:
-		p := c.pattern(n)
-		return func(m *Machine, v Value) bool {
-			s, ok := v.str()
-			if !ok {
-				m.last = nil
-			}
-			return ok && p.search(m, s) >= 0
-		}
-	case nRange:
-		low, high := n.kids[0].value, n.kids[1].value
-		if !low.v.IsNumber() || !high.v.IsNumber() {
-			lacks(n.at, "a range whose ends are not written as numbers")
-		}
-		return func(m *Machine, v Value) bool {
-			above, ok := m.compare(low, v, 0)
-			below, _ := m.compare(v, high, 0)
-			return ok && above <= 0 && (below < 0 || below == 0 && n.name == "..")
-		}
-	}
-	test := c.value(n)
-	return func(m *Machine, v Value) bool { return m.equal(test(m), v, 0) }
-}
-
-// value compiles n for its value.
-func (c *compiler) value(n *node) expr {
-	switch n.kind {
-	case nLiteral:
-		v := n.value
-		return func(*Machine) Value { return v }
-	case nLocal:
-		slot := n.local.slot
-		return func(m *Machine) Value { return m.slots[slot] }
-	case nGroup:
-		c.program.groups = true
-		group := int(n.name[0] - '0')
-		return func(m *Machine) Value { return m.last.group(group) }
-	case nText, nArray, nHash:
-		return c.collection(n)
-	case nAssign:
+	switch n.Kind {
+	case syntax.Self:
+		return func(f *frame) Value { return f.self }
+	case syntax.String:
+		return func(f *frame) Value { return f.str(n.Text) }
+	case syntax.Interpolate:
+		return c.interpolate(n)
+	case syntax.Regexp:
+		source, options := c.value(n.Kids[0]), regexpOptions(n.Text)
+		return func(f *frame) Value { return f.regexp(toString(source(f)), options) }
+	case syntax.Array:
+		return c.array(n)
+	case syntax.Hash:
+		return c.hash(n)
+	case syntax.Range:
+		first, last := c.value(n.Kids[0]), c.value(n.Kids[1])
+		return func(f *frame) Value { return f.newRange(first(f), last(f), n.Flag) }
+	case syntax.Local, syntax.InstanceVar, syntax.ClassVar, syntax.Global, syntax.Constant:
+		return c.variable(n)
+	case syntax.Assign:
 		return c.assign(n)
-	case nSpread:
-		value, slots := c.value(n.kids[0]), each(n.kids[1:], func(n *node) int { return n.local.slot })
-		return func(m *Machine) Value {
-			v := value(m)
-			m.spread(slots, v)
-			return v
-		}
-	case nSequence, nIf, nCase, nAnd, nOr:
-		return c.control(n, c.value)
-	case nCall:
+	case syntax.Update:
+		return c.update(n)
+	case syntax.Defined:
+		return c.defined(n.Kids[0])
+	case syntax.Call:
 		return c.call(n)
-	case nFunction:
-		return c.method(n, functionOf(n.name), func(*Machine) Value { return Value{} }, n.kids)
+	case syntax.Super:
+		return c.super(n)
+	case syntax.Yield:
+		return c.yield(n)
+	case syntax.Lambda:
+		code := c.function(n.Function, syntax.Lambda)
+		return func(f *frame) Value { return (&Proc{code: code, outer: f, lambda: true, borrowed: true}).keep() }
+	case syntax.Def:
+		return c.def(n)
+	case syntax.Class:
+		return c.class(n)
 	}
-	lacks(n.at, "%s", map[nodeKind]string{
-		nSymbol: "a symbol as a value", nRegexp: "a regular expression as a value", nRange: "a range as a value",
-		nConstant: "the constant `" + n.name + "`", nEvent: "the event as a value", nWhile: "a loop as a value",
-		nJump: "`" + n.name + "` inside a value",
-	}[n.kind])
-	return nil
+	return c.control(n)
 }
 
-// push evaluates the expressions onto the stack. The caller drops them again.
-func (m *Machine) push(values []expr) (pushed []Value, height int) {
-	height = len(m.stack)
-	for _, value := range values {
-		v := value(m)
-		m.stack = append(m.stack, v)
+// literal returns the value of n if that is the same each time, and can never change.
+func (c *compiler) literal(n *node) (Value, bool) {
+	if n == nil {
+		return nil, true
 	}
-	return m.stack[height:], height
+	switch n.Kind {
+	case syntax.Nil:
+		return nil, true
+	case syntax.True, syntax.False:
+		return Bool(n.Kind == syntax.True), true
+	case syntax.Integer:
+		i, _ := new(big.Int).SetString(n.Text, 0) // the parser has checked it
+		if i.BitLen() > maxBits {
+			lacks(n.At, "a number this large")
+		}
+		return bigValue(i), true
+	case syntax.Float:
+		f, _ := strconv.ParseFloat(n.Text, 64) // out of range is infinity, as in Ruby
+		return Float(f), true
+	case syntax.Symbol:
+		return Symbol(n.Text), true
+	case syntax.Regexp:
+		if !n.Kids[0].Is(syntax.String) {
+			return nil, false
+		}
+		re, err := newRegexp(n.Kids[0].Text, regexpOptions(n.Text))
+		if err != nil {
+			malformed(n.At, "%v", err)
+		}
+		return re, true
+	case syntax.Range:
+		if n.Kids[0].Is(syntax.Integer) && n.Kids[1].Is(syntax.Integer) {
+			first, _ := c.literal(n.Kids[0])
+			last, _ := c.literal(n.Kids[1])
+			return &Range{first, last, n.Flag}, true
+		}
+	}
+	return nil, false
 }
 
-func (c *compiler) collection(n *node) expr {
-	parts, kind := each(n.kids, c.value), n.kind
-	return func(m *Machine) (v Value) {
-		values, height := m.push(parts)
-		switch kind {
-		case nText:
-			b := m.scratch[:0]
-			for _, part := range values {
-				b = m.appendText(b, part)
-			}
-			v = m.text(b)
-		case nArray:
-			v = m.newArray(append([]Value(nil), values...))
-		default:
-			h := new(Hash)
-			for i := 0; i < len(values); i += 2 {
-				h.set(m, values[i], values[i+1])
-			}
-			v = Value{o: h}
-		}
-		m.stack = m.stack[:height]
-		return v
-	}
-}
-
-// combine compiles the right side of an assignment. The result reports whether to store its value.
-func (c *compiler) combine(n *node) func(m *Machine, old Value) (Value, bool) {
-	value := c.value(n.kids[1])
-	switch n.name {
-	case "":
-		return func(m *Machine, _ Value) (Value, bool) { return value(m), true }
-	case "||", "&&":
-		keep := n.name == "||"
-		return func(m *Machine, old Value) (Value, bool) {
-			if old.truthy() == keep {
-				return old, false
-			}
-			return value(m), true
+func (c *compiler) interpolate(n *node) expr {
+	var parts []expr
+	for _, kid := range n.Kids {
+		if kid.Kind != syntax.String || kid.Text != "" {
+			parts = append(parts, c.operand(kid))
 		}
 	}
-	op := c.operator(callNode(n.at, n.name, n.kids...))
-	return func(m *Machine, old Value) (Value, bool) { return op(m, old, value(m)), true }
-}
-
-func (c *compiler) assign(n *node) expr {
-	target := n.kids[0]
-	if target.kind == nLocal {
-		slot, combine := target.local.slot, c.combine(n)
-		return func(m *Machine) Value {
-			v, _ := combine(m, m.slots[slot])
-			m.slots[slot] = v
-			return v
+	return func(f *frame) Value {
+		out := f.build()
+		for _, part := range parts {
+			out.add(f.Machine, part(f))
 		}
-	}
-	if target.kids[0].kind == nEvent {
-		c.refuseWrite(target.kids[0].at, "event[...] =")
-		lacks(target.at, "`event[...] =`")
-	}
-	if target.kids[0].shape()&shapeString != 0 {
-		lacks(target.at, "`[]=` on a value that could be a string")
-	}
-	receiver, index, combine, reads := c.value(target.kids[0]), c.value(target.kids[1]), c.combine(n), n.name != ""
-	return func(m *Machine) Value {
-		r, key, old := receiver(m), index(m), Value{}
-		if reads {
-			old = m.index(r, key)
-		}
-		v, store := combine(m, old)
-		if store {
-			m.setIndex(r, key, v)
-		}
-		return v
+		return out.finish(f.Machine)
 	}
 }
 
-func classTest(n *node) func(*Machine, Value) bool {
-	var kinds []kind
-	n = n.bare()
-	switch {
-	case n.kind != nConstant:
-		lacks(n.at, "a class that is not written out")
-	case n.name == "Numeric":
-		kinds = []kind{kindInteger, kindFloat, kindDecimal}
-	case n.name == "TrueClass" || n.name == "FalseClass":
-		want := event.Bool(n.name == "TrueClass")
-		return func(_ *Machine, v Value) bool { return event.Equal(v.v, want) }
-	default:
-		for k, name := range classNames {
-			if name == n.name {
-				kinds = append(kinds, kind(k))
+// pusher compiles a list, which may have splats, to code that pushes its values on the stack.
+func (c *compiler) pusher(nodes []*node, compile func(*node) expr) func(*frame) {
+	exprs, splats := make([]expr, len(nodes)), make([]bool, len(nodes))
+	for i, n := range nodes {
+		splats[i] = n.Kind == syntax.Splat
+		if splats[i] {
+			n = n.Kids[0]
+		}
+		exprs[i] = compile(n)
+	}
+	return func(f *frame) {
+		for i, e := range exprs {
+			v := e(f)
+			if splats[i] {
+				items := f.toArray(v).items
+				f.charge(len(items), valueSize)
+				f.stack = append(f.stack, items...)
+			} else {
+				f.stack = append(f.stack, v)
 			}
 		}
 	}
-	if kinds == nil {
-		lacks(n.at, "the constant `%s`", n.name)
+}
+
+func (c *compiler) array(n *node) expr {
+	push := c.pusher(n.Kids, c.value)
+	return func(f *frame) Value {
+		base := len(f.stack)
+		push(f)
+		a := f.arrayOf(f.stack[base:]...)
+		f.stack = f.stack[:base]
+		return a
 	}
-	first, last := kinds[0], kinds[len(kinds)-1]
-	return func(_ *Machine, v Value) bool { k := v.kind(); return first <= k && k <= last }
+}
+
+func (c *compiler) hash(n *node) expr {
+	var keys, values []expr
+	written, distinct := map[string]bool{}, true
+	for pair := range slices.Chunk(n.Kids, 2) {
+		var key expr
+		if pair[0] != nil {
+			key = c.operand(pair[0])
+		}
+		if pair[0].Is(syntax.String) || pair[0].Is(syntax.Symbol) {
+			distinct = distinct && !written[pair[0].Text]
+			written[pair[0].Text] = true
+		} else {
+			distinct = false
+		}
+		keys, values = append(keys, key), append(values, c.value(pair[1]))
+	}
+	return func(f *frame) Value {
+		h := f.newHash(len(keys))
+		for i, key := range keys {
+			switch {
+			case distinct:
+				h.add(f.Machine, key(f), values[i](f))
+			case key == nil:
+				h.merge(call{Machine: f.Machine}, as[*Hash](values[i](f)))
+			default:
+				h.set(f.Machine, key(f), values[i](f))
+			}
+		}
+		return h
+	}
 }

@@ -1,279 +1,289 @@
 package ruby
 
 import (
-	"math/big"
 	"slices"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/ruby/syntax"
 )
 
-type blockRule uint8
-
-const (
-	noBlock blockRule = iota
-	mayBlock
-	needsBlock // without one, Ruby returns an Enumerator
-)
-
-// many is the most arguments of a method that takes any number.
-const many = 1000
-
-// method is a method, for every type that has it.
-type method struct {
-	least, most int
-	block       blockRule
-	run         func(m *Machine, c call) Value
-}
-
-// call is one call of a method. args is valid until the method returns.
-type call struct {
-	name  string
-	self  Value
-	args  []Value
-	block *block
-}
-
-func (c call) undefined() Value { return noMethod(c.name, c.self) }
-
-func methodOf(name string) method {
-	for _, table := range [...]func(string) method{objectMethod, numberMethod, stringMethod, collectionMethod, enumerableMethod} {
-		if found := table(name); found.run != nil {
-			return found
-		}
+func (c *compiler) selector(name string) *selector {
+	if c.selectors[name] == nil {
+		c.selectors[name] = newSelector(name)
 	}
-	return method{}
+	return c.selectors[name]
+}
+
+func (c *compiler) receiver(n *node) expr {
+	if n.Kids[0] == nil {
+		return func(f *frame) Value { return f.self }
+	}
+	return c.value(n.Kids[0])
 }
 
 func (c *compiler) call(n *node) expr {
-	receiver, args := n.kids[0].bare(), n.kids[1:]
-	switch {
-	case receiver.kind == nEvent:
-		return c.eventCall(n)
-	case receiver.kind == nRange && n.name != "!":
-		return c.rangeCall(n, receiver)
-	case n.name == "!":
-		operand := c.value(receiver)
-		return func(m *Machine) Value { return boolValue(!operand(m).truthy()) }
-	case n.name == "**":
-		return c.value(power(n))
+	if c.program.Role == Predicate && n.Text == "[]" && isEvent(n.Kids[0]) {
+		n.Text = "get"
 	}
-	if compiled := c.patternCall(n); compiled != nil {
-		return compiled
+	receiver := c.receiver(n)
+	c.checkCall(n)
+	if quick := c.shortcut(n, receiver); quick != nil {
+		return quick
 	}
-	if compiled := c.membership(n); compiled != nil {
-		return compiled
+	compile := c.value
+	if onlyReadsArguments(n.Text) && !c.methods[n.Text] {
+		compile = c.operand
 	}
-	self := c.value(receiver)
-	if !isLetter(n.name[0]) && n.name != "[]" && n.name != "-@" {
-		op, right := c.operator(n), c.value(args[0])
-		return func(m *Machine) Value { return op(m, self(m), right(m)) }
-	}
-	if special, args := c.special(n); special.run != nil {
-		return c.method(n, special, self, args)
-	}
-	return c.method(n, methodOf(n.name), self, args)
-}
-
-// membership compiles the two usual forms of include? so that they build no array: on a written
-// list of scalars, and on a field. It returns nil for any other call.
-func (c *compiler) membership(n *node) expr {
-	if n.name != "include?" || len(n.kids) != 2 || n.block != nil {
-		return nil
-	}
-	receiver := n.kids[0].bare()
-	if receiver.kind == nArray && !slices.ContainsFunc(receiver.kids, func(item *node) bool { return item.kind != nLiteral }) {
-		list := Value{o: &array{each(receiver.kids, func(item *node) Value { return item.value })}}
-		return c.method(n, methodOf(n.name), func(*Machine) Value { return list }, n.kids[1:])
-	}
-	wanted := n.kids[1].bare()
-	field, isField := c.fixedRead(receiver)
-	if !isField || wanted.kind != nLiteral {
-		return nil
-	}
-	otherwise := c.method(n, methodOf(n.name), c.value(receiver), n.kids[1:])
-	return func(m *Machine) Value {
-		v, _ := m.event.Get(field)
-		if v.Kind() != event.KindArray {
-			return otherwise(m)
-		}
-		m.step(len(v.Items()))
-		return boolValue(slices.ContainsFunc(v.Items(), func(item event.Value) bool {
-			return item.Kind() < event.KindArray && m.equal(Value{v: item}, wanted.value, 0)
-		}))
-	}
-}
-
-// special returns the method for a call that depends on how its arguments are written, and the
-// arguments that are left to evaluate.
-func (c *compiler) special(n *node) (method, []*node) {
-	args := n.kids[1:]
-	if len(args) == 0 {
-		return method{}, nil
-	}
-	first := args[0].bare()
-	switch n.name {
-	case "is_a?", "kind_of?":
-		test := classTest(first)
-		return method{run: func(m *Machine, c call) Value { return boolValue(test(m, c.self)) }}, args[1:]
-	case "[]":
-		return indexMethod(first, args)
-	case "inject", "reduce":
-		if first.kind == nSymbol && (first.name == "+" || first.name == "*") {
-			op := c.operator(callNode(first.at, first.name, n, n))
-			return method{run: func(m *Machine, c call) Value {
-				return m.fold(c, func(sum, v Value) Value { return op(m, sum, v) })
-			}}, args[1:]
-		}
-	case "round", "to_i", "to_s":
-		least, most := int64(2), int64(36)
-		if n.name == "round" {
-			least, most = 0, 12
-		}
-		if k, ok := first.integer(); !ok || k < least || k > most {
-			lacks(first.at, "`%s` with an argument other than a number from %d to %d", n.name, least, most)
-		}
-	case "tr":
-		return translateMethod(n), nil
-	case "delete":
-		if n.kids[0].shape()&shapeString != 0 {
-			return deleteMethod(n), nil
-		}
-	case "start_with?", "split":
-		if first.shape() != shapeString {
-			c.hidesMatch = n
-		}
-	}
-	return method{}, nil
-}
-
-// method compiles the call of a method on self.
-func (c *compiler) method(n *node, found method, self expr, argNodes []*node) expr {
-	switch {
-	case found.run == nil:
-		lacks(n.at, "the method `%s`", n.name)
-	case len(argNodes) < found.least || len(argNodes) > found.most:
-		lacks(n.at, "`%s` with this number of arguments", n.name)
-	case n.block != nil && found.block == noBlock:
-		lacks(n.at, "`%s` with a block", n.name)
-	case n.block == nil && found.block == needsBlock:
-		lacks(n.at, "`%s` without a block", n.name)
-	case n.kind == nFunction && (n.name == "format" || n.name == "sprintf"):
-		checkFormat(argNodes[0])
-	}
-	args, b, name, safe, run := each(argNodes, c.value), c.block(n), n.name, n.safe, found.run
-	invoke := func(m *Machine) Value {
-		v := self(m)
-		if safe && v.isNil() {
+	find, push := c.finder(n), c.pusher(n.Kids[1:], compile)
+	return c.withBlock(n, func(block func(*frame) *Proc) expr {
+		at, safe := n.At, n.Flag
+		return func(f *frame) Value {
+			self, base := receiver(f), len(f.stack)
+			if safe && self == nil {
+				return nil
+			}
+			push(f)
+			f.at = at
+			v := f.invoke(find(f, self), self, f.stack[base:], block(f))
+			f.stack = f.stack[:base]
 			return v
 		}
-		values, height := m.push(args)
-		v = run(m, call{name, v, values, b})
-		m.stack = m.stack[:height]
+	})
+}
+
+// onlyReadsArguments reports whether the built-in methods of that name neither keep nor return a
+// string that they are given.
+func onlyReadsArguments(name string) bool {
+	switch name {
+	case "[]", "include?", "key?", "has_key?", "start_with?", "end_with?", "split", "join", "sub", "gsub", "sub!", "gsub!", "tr", "index",
+		"delete", "dig", "tag", "strftime", "pack", "unpack", "unpack1", "eql?", "chomp", "rjust", "ljust", "count", "match", "match?":
+		return true
+	}
+	return false
+}
+
+// finder compiles the search for the method of a call.
+func (c *compiler) finder(n *node) func(*frame, Value) *method {
+	name := n.Text
+	if class, _ := c.builtIn(n.Kids[0]); kindOf(class) == kindClass {
+		if found := methodOf(class, name); found != nil {
+			return func(*frame, Value) *method { return found }
+		}
+	}
+	if n.Kids[0] != nil && n.Kids[0].Kind != syntax.Self {
+		s := c.selector(name)
+		return func(f *frame, self Value) *method { return f.find(self, s) }
+	}
+	return func(f *frame, self Value) *method {
+		found := methodOf(self, name)
+		if found == nil && len(n.Kids) == 1 {
+			raise("NameError", "undefined local variable or method `%s' for #<%s>", name, classOf(self).name)
+		}
+		if found == nil {
+			f.noMethod(self, name)
+		}
+		return found
+	}
+}
+
+// withBlock compiles the block of a call, has build make the call, and ends that at a break.
+func (c *compiler) withBlock(n *node, build func(block func(*frame) *Proc) expr) expr {
+	switch {
+	case n.Block == nil:
+		return build(func(*frame) *Proc { return nil })
+	case n.Block.Kind == syntax.Symbol:
+		c.checkName(n.Block, n.Block.Text)
+		s := c.selector(n.Block.Text)
+		block := &Proc{lambda: true, native: func(c call) Value {
+			if len(c.args) == 0 {
+				raise("ArgumentError", "no receiver given")
+			}
+			return c.invoke(c.find(c.args[0], s), c.args[0], c.args[1:], c.block)
+		}}
+		return build(func(*frame) *Proc { return block })
+	case n.Block.Kind != syntax.Block:
+		value := c.value(n.Block)
+		return build(func(f *frame) *Proc { return toProc(value(f)) })
+	}
+	code := c.function(n.Block.Function, syntax.Block)
+	call := build(func(f *frame) *Proc {
+		f.passed = Proc{code: code, outer: f, borrowed: true}
+		return &f.passed
+	})
+	if !code.breaks {
+		return call
+	}
+	return func(f *frame) Value {
+		v, thrown := f.try(call)
+		if u, ok := thrown.(*unwind); ok && u.to == f && u.from == code {
+			return u.value
+		}
+		if thrown != nil {
+			panic(thrown)
+		}
 		return v
 	}
-	if b != nil && b.breaks {
-		return func(m *Machine) Value { return b.catch(m, invoke) }
-	}
-	return invoke
 }
 
-func (c *compiler) block(n *node) *block {
-	if n.block == nil {
+// shortcut compiles the commonest calls without the stack, or returns nil.
+func (c *compiler) shortcut(n *node, receiver expr) expr {
+	args, at := n.Kids[1:], n.At
+	if n.Kids[0] == nil || n.Flag || n.Block != nil || slices.ContainsFunc(args, func(n *node) bool { return n.Kind == syntax.Splat }) {
+		return c.frameCall(n)
+	}
+	switch name := n.Text; {
+	case c.methods[name]:
+	case name == "!" && len(args) == 0:
+		return func(f *frame) Value { return Bool(!truthy(receiver(f))) }
+	case name == "nil?" && len(args) == 0:
+		return func(f *frame) Value { return Bool(receiver(f) == nil) }
+	case len(args) == 1 && isOperator(name):
+		operate, right := c.operator(name, at), c.operand(args[0])
+		return func(f *frame) Value { return operate(f, receiver(f), right(f)) }
+	case len(args) == 1 && (name == "get" || name == "remove" || name == "include?" && isEvent(n.Kids[0])), len(args) == 2 && name == "set":
+		return c.fieldCall(n, receiver)
+	case len(args) == 0 && !n.Kids[0].Is(syntax.Self) && !n.Kids[0].Is(syntax.Constant):
+		s := c.selector(name)
+		return func(f *frame) Value {
+			self := receiver(f)
+			f.at = at
+			return f.invoke(f.find(self, s), self, nil, nil)
+		}
+	}
+	return nil
+}
+
+// frameCall compiles the functions that look at their caller, or returns nil.
+func (c *compiler) frameCall(n *node) expr {
+	if n.Kids[0] != nil || n.Text != "block_given?" {
 		return nil
 	}
-	b, outer := new(block), c.loop
-	for _, v := range n.block.params {
-		b.params, b.symbol = append(b.params, v.slot), v.name == ""
-		if b.symbol && !slices.Contains(symbolBlockTakers[:], n.name) {
-			lacks(n.at, "`%s` with a symbol for a block", n.name)
-		}
-	}
-	for _, v := range n.block.locals {
-		b.locals = append(b.locals, v.slot)
-	}
-	c.loop = b
-	b.body = c.statement(n.block.body)
-	c.loop = outer
-	return b
+	_, depth := c.method(n)
+	return func(f *frame) Value { return Bool(f.up(depth).block != nil) }
 }
 
-// symbolBlockTakers are the methods that may take &:name for a block.
-var symbolBlockTakers = [...]string{"map", "collect", "each", "all?", "any?", "count", "sum", "find", "flat_map",
-	"transform_values", "select", "reject"}
+func isOperator(name string) bool {
+	switch name {
+	case "+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", "&":
+		return true
+	}
+	return false
+}
 
-// rangeCall compiles a method of a range that is written in place.
-func (c *compiler) rangeCall(n, span *node) expr {
-	switch n.name {
-	case "include?", "cover?", "===":
-		test := c.when(span)
-		return c.method(n, method{1, 1, noBlock, func(m *Machine, c call) Value { return boolValue(test(m, c.args[0])) }},
-			c.value(span.kids[0]), n.kids[1:])
-	case "each", "map", "to_a", "select":
+// operator compiles `a op b`, which needs no search for two small integers.
+func (c *compiler) operator(name string, at int) func(f *frame, a, b Value) Value {
+	if (name == "==" || name == "!=") && !c.methods[name] {
+		wanted := name == "=="
+		return func(f *frame, a, b Value) Value { return Bool(f.equal(a, b, 0) == wanted) }
+	}
+	s, small := c.selector(name), smallOperator(name)
+	return func(f *frame, a, b Value) Value {
+		x, isInt := a.(Int)
+		y, bothInts := b.(Int)
+		if isInt && bothInts {
+			if v := small(x, y); v != nil {
+				return v
+			}
+		}
+		f.stack, f.at = append(f.stack, b), at
+		base := len(f.stack) - 1
+		v := f.invoke(f.find(a, s), a, f.stack[base:], nil)
+		f.stack = f.stack[:base]
+		return v
+	}
+}
+
+func isEvent(n *node) bool { return n.Is(syntax.Local) && n.Text == "event" }
+
+// fieldCall compiles get, set, remove or include? with a written field reference, or returns nil.
+func (c *compiler) fieldCall(n *node, receiver expr) expr {
+	ref := n.Kids[1]
+	path, err := event.ParsePath(ref.Text)
+	if ref.Kind != syntax.String || err != nil {
+		return nil
+	}
+	at, s, text := n.At, c.selector(n.Text), frozenString(ref.Text)
+	if n.Text == "set" {
+		value := c.value(n.Kids[2])
+		return func(f *frame) Value {
+			self, v := receiver(f), value(f)
+			f.at = at
+			if e, ok := self.(*Event); ok {
+				return f.setField(e, path, v)
+			}
+			return f.invoke(f.find(self, s), self, []Value{text, v}, nil)
+		}
+	}
+	act := (*Machine).getField
+	switch n.Text {
+	case "get":
+		c.program.Reads = append(c.program.Reads, FieldRead{path, ref.At})
+	case "remove":
+		act = (*Machine).removeField
 	default:
-		lacks(n.at, "`%s` on a range", n.name)
+		act = (*Machine).hasField
 	}
-	if span.kids[0].shape() != shapeInteger || span.kids[1].shape() != shapeInteger {
-		lacks(span.at, "a range whose ends could be other than integers")
+	return func(f *frame) Value {
+		self := receiver(f)
+		if e, ok := self.(*Event); ok {
+			return act(f.Machine, e, path)
+		}
+		f.at = at
+		return f.invoke(f.find(self, s), self, []Value{text}, nil)
 	}
-	low, high := c.value(span.kids[0]), c.value(span.kids[1])
-	return c.method(n, methodOf(n.name), func(m *Machine) Value {
-		from, to := toInt(low(m)), toInt(high(m))
-		if span.name == ".." {
-			to++
-		}
-		var items []Value
-		for i := from; i < to; i++ {
-			m.charge(1, valueSize)
-			items = append(items, intValue(i))
-		}
-		return Value{o: &array{items}}
-	}, n.kids[1:])
 }
 
-// power works out a power of two written integers. Other powers can be fractions or complex.
-func power(n *node) *node {
-	base, ok := n.kids[0].integer()
-	exponent, ok2 := n.kids[1].integer()
-	if !ok || !ok2 || exponent < 0 || exponent > 256 {
-		lacks(n.at, "`**` on anything but small written integers")
+// method returns the method that encloses n, and the number of blocks between them.
+func (c *compiler) method(n *node) (s *scope, depth int) {
+	for s = c.scope; s != nil && (s.kind == syntax.Block || s.kind == syntax.Lambda); s = s.outer {
+		depth++
 	}
-	return literal(n.at, Value{v: event.BigInt(new(big.Int).Exp(big.NewInt(base), big.NewInt(exponent), nil))})
+	if s == nil || s.kind != syntax.Def {
+		lacks(n.At, "`yield`, `super` or `block_given?` outside a method")
+	}
+	return s, depth
 }
 
-// operator returns the binary operator that n calls.
-func (c *compiler) operator(n *node) func(*Machine, Value, Value) Value {
-	left, right := n.kids[0], n.kids[1]
-	switch op := n.name; op {
-	case "==", "!=":
-		want := op == "=="
-		return func(m *Machine, a, b Value) Value { return boolValue(m.equal(a, b, 0) == want) }
-	case "<", "<=", ">", ">=":
-		less, same := op[0] == '<', len(op) == 2
-		return func(m *Machine, a, b Value) Value { return boolValue(m.ordered(op, a, b, less, same)) }
-	case "%":
-		if _, ok := left.text(); ok {
-			checkFormat(left)
-		} else if k, _ := right.integer(); left.shape()&shapeString != 0 && k == 0 {
-			lacks(n.at, "`%%` on a value that could be a string")
-		}
-		fallthrough
-	case "+", "-", "*", "/":
-		return func(m *Machine, a, b Value) Value { return m.arithmetic(op[0], a, b) }
-	case "<<":
-		if left.shape() == shapeContainer || right.shape() == shapeContainer { // a string takes neither
-			return func(m *Machine, a, b Value) Value { return push(m, call{name: op, self: a, args: []Value{b}}) }
-		}
-		fallthrough
-	case "&", "|", ">>":
-		shift, fixed := right.integer()
-		if left.shape() == shapeInteger && right.shape() == shapeInteger && (len(op) == 1 || fixed && shift >= 0 && shift <= 256) {
-			return func(m *Machine, a, b Value) Value { return m.bitwise(op, a, b) }
-		}
-		if op == "<<" {
-			lacks(n.at, "`<<` on a value that could be a string")
-		}
-		lacks(n.at, "`%s` on values that could be other than integers", op)
+func (c *compiler) yield(n *node) expr {
+	_, depth := c.method(n)
+	push := c.pusher(n.Kids, c.value)
+	return func(f *frame) Value {
+		base := len(f.stack)
+		push(f)
+		v := f.yieldAll(f.up(depth).block, f.stack[base:]...)
+		f.stack = f.stack[:base]
+		return v
 	}
-	lacks(n.at, "the operator `%s`", n.name)
-	return nil
+}
+
+func (c *compiler) super(n *node) expr {
+	s, depth := c.method(n)
+	args := n.Kids[1:]
+	if n.Flag {
+		for _, p := range s.source.Params {
+			arg := &node{Kind: syntax.Local, Depth: depth, Slot: p.Target.Slot}
+			switch p.Kind {
+			case syntax.Required, syntax.Optional:
+				args = append(args, arg)
+			case syntax.Rest:
+				args = append(args, &node{Kind: syntax.Splat, Kids: []*node{arg}})
+			case syntax.Keyword, syntax.KeywordRest:
+				lacks(n.At, "`super` that passes on keywords")
+			}
+		}
+	}
+	push := c.pusher(args, c.value)
+	return c.withBlock(n, func(block func(*frame) *Proc) expr {
+		return func(f *frame) Value {
+			home, base := f.up(depth), len(f.stack)
+			push(f)
+			given := home.block
+			if n.Block != nil {
+				given = block(f)
+			}
+			v := f.invoke(home.method.overridden(home.self), home.self, f.stack[base:], given)
+			f.stack = f.stack[:base]
+			return v
+		}
+	})
 }

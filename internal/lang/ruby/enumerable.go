@@ -1,225 +1,76 @@
 package ruby
 
 import (
-	"iter"
 	"math"
 	"slices"
 )
 
-// items visits the elements of an array, or the [key, value] pairs of a hash. As in Ruby, it sees
-// what is added to the array meanwhile.
-func (m *Machine) items(c call) iter.Seq[Value] {
-	return func(yield func(Value) bool) {
-		if l, ok := c.self.o.(*array); ok {
-			for i := 0; i < len(l.items) && yield(l.items[i]); i++ {
-				m.step(1)
-			}
-			return
-		}
-		for key, value := range hashOf(c).all() {
-			if !yield(m.newArray([]Value{key, value})) {
-				return
-			}
-		}
+func toPair(v Value) (key, value Value) {
+	pair, ok := v.(*Array)
+	if !ok {
+		raise("TypeError", "wrong element type %s (expected array)", describe(v))
 	}
+	if len(pair.items) != 2 {
+		raise("ArgumentError", "element has wrong array length (expected 2, was %d)", len(pair.items))
+	}
+	return pair.items[0], pair.items[1]
 }
 
-// elements returns a copy of what items visits, or the parts of a Time.
-func (m *Machine) elements(c call) []Value {
-	t, _ := c.self.v.Time()
-	if c.name == "to_a" && c.self.kind() == kindTime {
-		t = t.Local()
-		zone, _ := t.Zone()
-		var parts []Value
-		for _, n := range [...]int{t.Second(), t.Minute(), t.Hour(), t.Day(), int(t.Month()), t.Year(), int(t.Weekday()), t.YearDay()} {
-			parts = append(parts, intValue(n))
-		}
-		return append(parts, boolValue(t.IsDST()), stringValue(zone))
+// passes tests an item with the pattern or the block of any?, all? and their like.
+func (c call) passes(item Value) bool {
+	if len(c.args) > 0 {
+		return c.matches(c.args[0], item)
 	}
-	items := slices.Collect(m.items(c))
-	m.charge(len(items), valueSize)
-	return items
+	return truthy(c.apply(item))
 }
 
-// apply returns what the call's block makes of v, or v if it has none.
-func (c call) apply(m *Machine, v Value) Value {
-	if c.block == nil {
-		return v
+// wanted tests an item with the value or the block of count and find_index.
+func (c call) wanted(item Value) bool {
+	if len(c.args) > 0 {
+		return c.equal(item, c.args[0], 0)
 	}
-	return c.block.call(m, v)
+	return c.block == nil || truthy(c.yield(c.block, item))
 }
 
-// enumerableMethod returns the methods that arrays and hashes have from Enumerable, and their like.
-func enumerableMethod(name string) method {
-	switch name {
-	case "each", "each_with_index", "each_pair":
-		return method{0, 0, needsBlock, visit}
-	case "map", "collect", "flat_map":
-		return method{0, 0, needsBlock, transform}
-	case "select", "reject":
-		return method{0, 0, needsBlock, choose}
-	case "find":
-		return method{0, 0, needsBlock, search}
-	case "any?", "all?", "none?", "count":
-		return method{0, 0, mayBlock, search}
-	case "first":
-		return method{0, 1, noBlock, func(m *Machine, c call) Value {
-			if len(c.args) == 0 {
-				for item := range m.items(c) {
-					return item
-				}
-				return Value{}
-			}
-			items, n := m.elements(c), toInt(c.args[0])
-			if n < 0 {
-				raise("ArgumentError", "negative array size")
-			}
-			return m.newArray(items[:min(n, len(items))])
-		}}
-	case "inject", "reduce":
-		return method{0, 1, needsBlock, func(m *Machine, c call) Value {
-			return m.fold(c, func(sum, v Value) Value { return c.block.call2(m, sum, v) })
-		}}
-	case "min", "max":
-		return method{run: func(m *Machine, c call) Value {
-			t, _ := c.self.v.Time()
-			if name == "min" && c.self.kind() == kindTime {
-				return intValue(t.Local().Minute())
-			}
-			return m.fold(c, func(best, v Value) Value {
-				if order := m.mustCompare(v, best); order != 0 && order < 0 == (name == "min") {
-					return v
-				}
-				return best
-			})
-		}}
-	case "sum":
-		return method{0, 0, mayBlock, sum}
-	case "sort":
-		return method{run: func(m *Machine, c call) Value {
-			items := m.elements(c)
-			slices.SortStableFunc(items, m.mustCompare)
-			return Value{o: &array{items}}
-		}}
-	case "uniq":
-		return method{run: func(m *Machine, c call) Value {
-			seen := new(Hash)
-			return m.newArray(slices.DeleteFunc(m.elements(c), func(v Value) bool {
-				before := seen.size
-				seen.set(m, v, Value{})
-				return seen.size == before
-			}))
-		}}
-	case "transform_values":
-		return method{0, 0, needsBlock, func(m *Machine, c call) Value {
-			changed := new(Hash)
-			for key, value := range hashOf(c).all() {
-				changed.set(m, key, value)
-			}
-			for i, p := range changed.pairs {
-				changed.pairs[i].value = c.block.call(m, p.value)
-			}
-			return Value{o: changed}
-		}}
-	}
-	return method{}
-}
-
-func visit(m *Machine, c call) Value {
-	if c.name == "each_pair" || c.name == "each" && c.self.kind() == kindHash {
-		h := hashOf(c)
-		if len(c.block.params) > 1 {
-			for key, value := range h.all() {
-				c.block.call2(m, key, value)
-			}
-			return c.self
-		}
-	}
+func findIndex(c call, self Value) Value {
 	i := 0
-	for item := range m.items(c) {
-		if c.name == "each_with_index" {
-			c.block.call2(m, item, intValue(i))
-		} else {
-			c.block.call(m, item)
+	for item := range c.each(self) {
+		if c.wanted(item) {
+			return Int(i)
 		}
 		i++
 	}
-	return c.self
+	return nil
 }
 
-func transform(m *Machine, c call) Value {
-	var items []Value
-	for item := range m.items(c) {
-		v := c.block.call(m, item)
-		if l, ok := v.o.(*array); ok && c.name == "flat_map" {
-			m.charge(len(l.items), valueSize)
-			items = append(items, l.items...)
-		} else {
-			m.charge(1, valueSize)
-			items = append(items, v)
+func take(c call, self Value) Value {
+	n, taken := toSize(c.args[0]), c.arrayOf()
+	if n == 0 {
+		return taken
+	}
+	for item := range c.each(self) {
+		if len(taken.push(c.Machine, item).items) == n {
+			break
 		}
 	}
-	return Value{o: &array{items}}
+	return taken
 }
 
-// choose is select and reject. Those of Hash pass the block a key and a value, not a pair.
-func choose(m *Machine, c call) Value {
-	want := c.name == "select"
-	if h, ok := c.self.o.(*Hash); ok {
-		kept := new(Hash)
-		for _, p := range slices.Clone(h.pairs) {
-			if p.deleted {
-				continue
-			}
-			if c.block.symbol {
-				raise("ArgumentError", "wrong number of arguments (given 1, expected 0)")
-			}
-			if c.block.call2(m, p.key, p.value).truthy() == want {
-				kept.set(m, p.key, p.value)
-			}
-		}
-		return Value{o: kept}
+func eachWithObject[T Value](c call, self T) Value {
+	for item := range c.each(self) {
+		c.yieldAll(c.block, item, c.args[0])
 	}
-	var items []Value
-	for item := range m.items(c) {
-		if c.block.call(m, item).truthy() == want {
-			m.charge(1, valueSize)
-			items = append(items, item)
-		}
-	}
-	return Value{o: &array{items}}
+	return c.args[0]
 }
 
-func search(m *Machine, c call) Value {
-	count := 0
-	for item := range m.items(c) {
-		switch hit := c.apply(m, item).truthy(); {
-		case c.name == "count":
-			if hit || c.block == nil {
-				count++
-			}
-		case hit && c.name == "find":
-			return item
-		case hit != (c.name == "all?"):
-			return boolValue(c.name == "any?")
-		}
+func inject(c call, self Value) Value {
+	args, combine := c.args, func(sum, item Value) Value { return c.yieldAll(c.block, sum, item) }
+	if len(args) == 2 || len(args) == 1 && c.block == nil {
+		name := toName(args[len(args)-1])
+		args, combine = args[:len(args)-1], func(sum, item Value) Value { return c.send(sum, name, item) }
 	}
-	switch c.name {
-	case "count":
-		return intValue(count)
-	case "find":
-		return Value{}
-	}
-	return boolValue(c.name != "any?")
-}
-
-// fold combines the elements in turn, starting from the call's argument if it has one.
-func (m *Machine) fold(c call, combine func(sum, v Value) Value) (sum Value) {
-	started := len(c.args) == 1
-	if started {
-		sum = c.args[0]
-	}
-	for item := range m.items(c) {
+	sum, started := call{args: args}.arg(0), len(args) > 0
+	for item := range c.each(self) {
 		if started {
 			item = combine(sum, item)
 		}
@@ -228,32 +79,273 @@ func (m *Machine) fold(c call, combine func(sum, v Value) Value) (sum Value) {
 	return sum
 }
 
-// sum is Enumerable#sum, which makes up for the rounding of floats, and String#sum.
-func sum(m *Machine, c call) Value {
-	if s, ok := c.self.str(); ok {
-		var checksum uint16
-		for i := range len(s) {
-			checksum += uint16(s[i])
-		}
-		m.step(len(s) / 256)
-		return intValue(int(checksum))
+// sum adds floats with Kahan and Babuska's compensation, as Ruby does.
+func sum(c call, self Value) Value {
+	total, lost := Value(Int(0)), 0.0
+	if len(c.args) > 0 {
+		total = c.args[0]
 	}
-	total, lost, plain := intValue(0), 0.0, false
-	for item := range m.items(c) {
-		v := c.apply(m, item)
-		plain = plain || v.kind() != kindInteger && v.kind() != kindFloat
-		next := m.arithmetic('+', total, v)
-		x, y, z := total.v.Float(), v.v.Float(), next.v.Float()
-		if !plain && next.kind() == kindFloat && isFinite(next) {
+	for item := range c.each(self) {
+		item = c.apply(item)
+		if !isNumber(total) {
+			total = c.send(total, "+", item)
+			continue
+		}
+		next := c.arithmetic('+', total, item)
+		if z, ok := next.(Float); ok && isFinite(z) {
+			x, y := toFloat(total), toFloat(item)
 			if math.Abs(x) < math.Abs(y) {
 				x, y = y, x
 			}
-			lost += x - z + y
+			lost += x - float64(z) + y
 		}
 		total = next
 	}
-	if total.kind() == kindFloat {
-		return floatValue(total.v.Float() + lost)
+	if z, ok := total.(Float); ok {
+		return z + Float(lost)
 	}
 	return total
+}
+
+// collect returns a method that builds an array of what add makes of each item.
+func collect(add func(c call, out *Array, item Value)) func(call, Value) Value {
+	return func(c call, self Value) Value {
+		room := 0
+		if a, ok := self.(*Array); ok {
+			room = len(a.items)
+		}
+		out := c.newArray(room)
+		for item := range c.each(self) {
+			add(c, out, item)
+		}
+		return out
+	}
+}
+
+// keeping returns a method that gives the items that pass a test.
+func keeping(test func(c call, item Value) bool) func(call, Value) Value {
+	return collect(func(c call, out *Array, item Value) {
+		if test(c, item) {
+			out.push(c.Machine, item)
+		}
+	})
+}
+
+func defineEnumerable() {
+	d := module("Enumerable")
+	lib.enumerable = d.Class
+	d.get("to_a entries", func(c call, self Value) Value { return &Array{items: c.items(self)} })
+	d.iter("map collect", 0, 0, collect(func(c call, out *Array, item Value) { out.push(c.Machine, c.yield(c.block, item)) }))
+	d.iter("flat_map collect_concat", 0, 0, collect(func(c call, out *Array, item Value) {
+		out.items = c.flatten(out.items, []Value{c.yield(c.block, item)}, 1, 0)
+	}))
+	d.iter("filter_map", 0, 0, collect(func(c call, out *Array, item Value) {
+		if v := c.yield(c.block, item); truthy(v) {
+			out.push(c.Machine, v)
+		}
+	}))
+	d.iter("select filter find_all", 0, 0, keeping(call.passes))
+	d.iter("reject", 0, 0, keeping(func(c call, item Value) bool { return !c.passes(item) }))
+	d.get("compact", keeping(func(_ call, item Value) bool { return item != nil }))
+	for name, wanted := range map[string]bool{"grep": true, "grep_v": false} {
+		d.def(name, 1, 1, collect(func(c call, out *Array, item Value) {
+			if c.passes(item) == wanted {
+				out.push(c.Machine, c.apply(item))
+			}
+		}))
+	}
+	d.get("uniq", func(c call, self Value) Value {
+		seen := c.newHash(0)
+		return keeping(func(c call, item Value) bool {
+			before := seen.size
+			seen.set(c.Machine, c.apply(item), nil)
+			return seen.size > before
+		})(c, self)
+	})
+	d.def("inject reduce", 0, 2, inject)
+	d.def("sum", 0, 1, sum)
+	d.iter("each_with_object", 1, 1, eachWithObject)
+	d.iter("each_entry", 0, 0, eachItem)
+	d.iter("each_with_index", 0, 0, func(c call, self Value) Value {
+		i := 0
+		for item := range c.each(self) {
+			c.yieldAll(c.block, item, Int(i))
+			i++
+		}
+		return self
+	})
+	d.iter("reverse_each", 0, 0, eachOf(func(c call, self Value) []Value {
+		items := c.items(self)
+		slices.Reverse(items)
+		return items
+	}))
+	d.def("zip", 0, many, func(c call, self Value) Value {
+		others := c.mapped(c.args, func(other Value) Value {
+			if !respondsTo(other, "each") {
+				raise("TypeError", "wrong argument type %s (must respond to :each)", classOf(other).name)
+			}
+			return c.toArray(other)
+		})
+		rows := c.arrayOf()
+		for item := range c.each(self) {
+			row := c.newArray(1+len(others.items)).push(c.Machine, item)
+			for _, other := range others.items {
+				row.items = append(row.items, other.(*Array).at(len(rows.items)))
+			}
+			rows.push(c.Machine, c.apply(row))
+		}
+		if c.block != nil {
+			return nil
+		}
+		return rows
+	})
+	defineSearches(d)
+	defineSections(d)
+	defineGroups(d)
+	defineSorting(d)
+}
+
+func defineSearches(d definer[Value]) {
+	// count counts the items whose test gives wanted, up to most.
+	count := func(c call, self Value, wanted bool, most int) (n int) {
+		for item := range c.each(self) {
+			if c.passes(item) == wanted {
+				n++
+			}
+			if n == most {
+				break
+			}
+		}
+		return n
+	}
+	d.def("any?", 0, 1, func(c call, self Value) Value { return Bool(count(c, self, true, 1) == 1) })
+	d.def("none?", 0, 1, func(c call, self Value) Value { return Bool(count(c, self, true, 1) == 0) })
+	d.def("all?", 0, 1, func(c call, self Value) Value { return Bool(count(c, self, false, 1) == 0) })
+	d.def("one?", 0, 1, func(c call, self Value) Value { return Bool(count(c, self, true, 2) == 1) })
+	d.def("count", 0, 1, func(c call, self Value) Value {
+		n := 0
+		for item := range c.each(self) {
+			if c.wanted(item) {
+				n++
+			}
+		}
+		return Int(n)
+	})
+	d.iter("find detect", 0, 0, func(c call, self Value) Value {
+		for item := range c.each(self) {
+			if c.passes(item) {
+				return item
+			}
+		}
+		return nil
+	})
+	d.def("find_index", 0, 1, findIndex)
+	d.def("include? member?", 1, 1, func(c call, self Value) Value { return Bool(findIndex(c, self) != nil) })
+}
+
+// defineSections defines the methods that take runs of items.
+func defineSections(d definer[Value]) {
+	d.def("take", 1, 1, take)
+	d.def("first", 0, 1, func(c call, self Value) Value {
+		if len(c.args) == 1 {
+			return take(c, self)
+		}
+		for item := range c.each(self) {
+			return item
+		}
+		return nil
+	})
+	d.def("drop", 1, 1, func(c call, self Value) Value {
+		items := c.items(self)
+		return &Array{items: items[min(toSize(c.args[0]), len(items)):]}
+	})
+	takeWhile := func(c call, self Value) Value {
+		taken := c.arrayOf()
+		for item := range c.each(self) {
+			if !c.passes(item) {
+				break
+			}
+			taken.push(c.Machine, item)
+		}
+		return taken
+	}
+	d.iter("take_while", 0, 0, takeWhile)
+	d.iter("drop_while", 0, 0, func(c call, self Value) Value {
+		all := &Array{items: c.items(self)}
+		return &Array{items: all.items[len(takeWhile(c, all).(*Array).items):]}
+	})
+	width := func(c call) int {
+		if toInt(c.args[0]) <= 0 {
+			raise("ArgumentError", "invalid size")
+		}
+		return toInt(c.args[0])
+	}
+	d.iter("each_slice", 1, 1, eachOf(func(c call, self Value) (rows []Value) {
+		for row := range slices.Chunk(c.items(self), width(c)) {
+			rows = append(rows, c.arrayOf(row...))
+		}
+		return rows
+	}))
+	d.iter("each_cons", 1, 1, eachOf(func(c call, self Value) (rows []Value) {
+		for items := c.items(self); len(items) >= width(c); items = items[1:] {
+			rows = append(rows, c.arrayOf(items[:width(c)]...))
+		}
+		return rows
+	}))
+	for name, joins := range map[string]bool{"chunk_while": true, "slice_when": false} {
+		d.get(name, func(c call, self Value) Value {
+			runs := c.arrayOf()
+			for item := range c.each(self) {
+				if run, ok := runs.at(-1).(*Array); ok && truthy(c.yieldAll(c.block, run.at(-1), item)) == joins {
+					run.push(c.Machine, item)
+				} else {
+					runs.push(c.Machine, c.arrayOf(item))
+				}
+			}
+			return c.send(runs, "each")
+		})
+	}
+}
+
+func defineGroups(d definer[Value]) {
+	d.get("to_h", func(c call, self Value) Value {
+		h := c.newHash(0)
+		for item := range c.each(self) {
+			key, value := toPair(c.apply(item))
+			h.set(c.Machine, key, value)
+		}
+		return h
+	})
+	d.iter("group_by", 0, 0, func(c call, self Value) Value {
+		groups := c.newHash(0)
+		for item := range c.each(self) {
+			key := c.yield(c.block, item)
+			if group, ok := groups.lookup(c.Machine, key); ok {
+				group.(*Array).push(c.Machine, item)
+			} else {
+				groups.set(c.Machine, key, c.arrayOf(item))
+			}
+		}
+		return groups
+	})
+	d.get("tally", func(c call, self Value) Value {
+		counts := c.newHash(0)
+		for item := range c.each(self) {
+			before, _ := counts.lookup(c.Machine, item)
+			n, _ := before.(Int)
+			counts.set(c.Machine, item, n+1)
+		}
+		return counts
+	})
+	d.iter("partition", 0, 0, func(c call, self Value) Value {
+		yes, no := c.arrayOf(), c.arrayOf()
+		for item := range c.each(self) {
+			if c.passes(item) {
+				yes.push(c.Machine, item)
+			} else {
+				no.push(c.Machine, item)
+			}
+		}
+		return c.arrayOf(yes, no)
+	})
 }

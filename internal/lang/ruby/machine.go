@@ -2,6 +2,7 @@ package ruby
 
 import (
 	"fmt"
+	"runtime"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
@@ -9,114 +10,169 @@ import (
 
 // The limits of one run.
 const (
-	maxSteps       = 20_000_000 // turns of loops and blocks, and elements visited
+	maxSteps       = 20_000_000 // turns of loops, calls, and elements visited
+	maxFrames      = 4000       // calls in progress
 	defaultLargest = 32 << 20   // bytes of one string or array
 	memoryFactor   = 16         // how many times that it may ask for in all
 	storeFactor    = 4          // and how many times that it may put into the event
 	maxValueDepth  = 256
 	valueSize      = 32
+	maxCached      = 2048 // computed field references, and computed regular expressions
 )
-
-type expr func(*Machine) Value
-
-// jump is a return, next or break on its way out of the statements that enclose it.
-type jump uint8
-
-const (
-	jumpNone jump = iota
-	jumpNext
-	jumpBreak
-	jumpReturn
-)
-
-// unwind is the panic of a break or return that has to pass through a method.
-type unwind struct {
-	from  *block // nil for a return
-	value Value
-}
 
 // Machine runs one Program, on one goroutine at a time.
 type Machine struct {
-	program   *Program
-	event     *event.Event
-	arena     *event.Arena
-	slots     []Value
-	stack     []Value // the arguments of the calls in progress
+	*world
+	program *Program
+	arena   *event.Arena
+
+	frames []*frame // those from depth on are free
+	depth  int
+	stack  []Value // the arguments of the calls in progress
+	jump   jump
+	at     int // the offset of the latest call
+	// last is $~, and rescuing is $!.
+	last     *Match
+	rescuing *Object
+
+	lock lockState
+	// keeps says that values may outlive the batch, so that none may point into it.
+	keeps   bool
+	current *Event
+	emitted []*Event
+	links   []link
+	writes  []linkID // the links that event.set has made
+	testing bool     // a script file is being read again, for one of its tests
+
+	steps   int
+	largest int // the most bytes of one thing
+	memory  int // what the run may still ask for
+	stored  int // the text that it has put into the event
+
+	// changes counts the changes to values, and shown is the latest text of an array or a hash.
+	changes int
+	shown   shownText
+
 	scratch   []byte
-	matchers  []*regex.Matcher
-	last      *match // what $1 reads
-	jump      jump
-	cancelled bool
-	detach    bool // values may outlive the batch, so they are copied out of it
-	steps     int
-	largest   int // the most bytes of one thing
-	memory    int // what the run may still ask for
-	stored    int // the text that it has put into the event
+	strings   []String // to hand out
+	paths     map[string]event.Path
+	templates map[string]event.Template
+	patterns  map[patternKey]*Regexp
+	matchers  map[*regex.Regexp]*regex.Matcher
 }
 
 // NewMachine returns a machine for the program.
 func (p *Program) NewMachine() *Machine {
-	return &Machine{program: p, largest: p.largest, slots: make([]Value, p.slots), matchers: make([]*regex.Matcher, p.patterns)}
+	return &Machine{world: p.world, program: p, largest: p.world.EventBytes}
 }
 
 // Result is what a run came to.
 type Result struct {
 	// Truthy says that the code's value was neither nil nor false.
 	Truthy bool
-	// Cancelled says that the code cancelled the event.
+	// Cancelled says that the code cancelled the event, or that a script did not return it.
 	Cancelled bool
+	// Emitted are new events, without acknowledgements.
+	Emitted []*event.Event
 	// Allocated estimates the bytes that the code asked for.
 	Allocated int
 }
 
-// Run runs the code on e, with a value for each of Options.Hashes. New values come from a, which
-// may be nil. The error is an *Exception, and what the code did before it stays done.
-func (m *Machine) Run(a *event.Arena, e *event.Event, hashes ...*Hash) (result Result, err error) {
-	m.event, m.arena, m.jump, m.cancelled, m.steps, m.memory = e, a, jumpNone, false, maxSteps, memoryFactor*m.largest
-	m.stored = 0
-	for i, h := range hashes {
-		m.slots[i], m.detach = Value{o: h}, true
+// Run runs the code on e. New values come from a, which may be nil. Only Aggregate code takes a
+// hash. The error is an *Exception, and what the code did before it stays done.
+func (m *Machine) Run(a *event.Arena, e *event.Event, hash *Hash) (result Result, err error) {
+	m.acquire()
+	defer m.release()
+	m.begin(a, m.lock == serialLock || hash != nil)
+	if m.current == nil {
+		m.current = new(Event)
 	}
+	*m.current = Event{Event: e}
 	defer func() {
-		clear(m.slots)
-		clear(m.stack[:cap(m.stack)])
-		m.event, m.arena, m.last, m.stack = nil, nil, nil, m.stack[:0]
-		result.Cancelled, result.Allocated = m.cancelled, memoryFactor*m.largest-m.memory
-		switch r := recover().(type) {
-		case nil:
-		case *Exception:
-			err = r
-		case *unwind:
-			result.Truthy = r.value.truthy()
-		default:
-			panic(r)
+		err = m.failure(recover())
+		result.Cancelled, result.Allocated = m.current.cancelled, memoryFactor*m.largest-m.memory
+		result.Emitted = m.finishEvents(a)
+		m.end()
+	}()
+	m.stack = append(m.stack, m.current, lib.emit, hash)
+	v := m.callProc(m.program.entry, m.stack[:m.program.body.required], nil)
+	return Result{Truthy: truthy(v)}, nil
+}
+
+func (m *Machine) begin(a *event.Arena, keeps bool) {
+	m.arena, m.keeps = a, keeps
+	if keeps {
+		m.arena = nil
+	}
+	m.steps, m.memory, m.stored = maxSteps, memoryFactor*m.largest, 0
+}
+
+// end lets go of all that points into the batch.
+func (m *Machine) end() {
+	m.unwindTo(0, 0)
+	clear(m.stack[:min(cap(m.stack), 16)])
+	if cap(m.stack) > 1024 {
+		m.stack = nil
+	}
+	clear(m.links)
+	m.links, m.writes, m.emitted = m.links[:0], m.writes[:0], nil
+	m.arena, m.last, m.rescuing, m.shown = nil, nil, nil, shownText{}
+}
+
+// failure returns the error for a panic that has reached the top of a run, or nil for none.
+func (m *Machine) failure(thrown any) error {
+	var e *Exception
+	switch r := thrown.(type) {
+	case nil:
+		return nil
+	case *Exception:
+		e = r
+	case *unwind:
+		e = &Exception{Class: "LocalJumpError", Message: "unexpected return, break or throw"}
+	case runtime.Error: // one event is tagged, where a crash would stop every pipeline
+		e = &Exception{Class: "InternalError", Message: "a fault in Sluice's Ruby evaluator: " + r.Error()}
+	default:
+		panic(r)
+	}
+	e.Offset, e.object = m.at, nil
+	return e
+}
+
+// try runs e, and returns what it panicked with, if anything. The machine is then as it was before.
+func (f *frame) try(e expr) (v Value, thrown any) {
+	depth, height := f.depth, len(f.stack)
+	defer func() {
+		thrown = recover()
+		if thrown != nil {
+			f.unwindTo(depth, height)
 		}
 	}()
-	return Result{Truthy: m.program.body(m).truthy()}, nil
+	return e(f), nil
 }
 
-func raise(class, format string, args ...any) Value {
-	panic(&Exception{Class: class, Message: fmt.Sprintf(format, args...)})
-}
-
-func noMethod(name string, receiver Value) Value {
-	return raise("NoMethodError", "undefined method `%s' for %s", name, receiver.className())
-}
-
-func wrongType(v Value, wanted string) Value {
-	return raise("TypeError", "no implicit conversion of %s into %s", v.className(), wanted)
+func (m *Machine) unwindTo(depth, height int) {
+	for m.depth > depth {
+		m.leave()
+	}
+	m.stack, m.jump = m.stack[:height], noJump
 }
 
 func (m *Machine) step(n int) {
 	m.steps -= n
 	if m.steps < 0 {
-		raise("LimitError", "the code took more than %d steps on one event", maxSteps)
+		raise(limitError, "the code took more than %d steps on one event", maxSteps)
 	}
+}
+
+// scan accounts for reading through a text.
+func (m *Machine) scan(text string) string {
+	m.step(len(text) >> 8)
+	return text
 }
 
 // charge accounts for count things of size bytes each, before they are made.
 func (m *Machine) charge(count, size int) {
-	if size > 0 && count > min(m.memory, m.largest)/size {
+	if count > m.largest || count*size > min(m.memory, m.largest) {
 		m.tooLarge()
 	}
 	m.memory -= count * size
@@ -131,88 +187,30 @@ func (m *Machine) fits(text []byte) {
 
 func (m *Machine) tooLarge() {
 	message := fmt.Sprintf("the code asked for more memory than limits.event_bytes (%d) allows on one event", m.largest)
-	panic(&Exception{Class: "LimitError", Message: message, cause: event.TooLarge(m.largest)})
+	panic(&Exception{Class: limitError, Message: message, cause: event.TooLarge(m.largest)})
 }
 
 // descend accounts for visiting a value that is inside depth others.
 func (m *Machine) descend(depth int) {
 	m.step(1)
 	if depth > maxValueDepth {
-		raise("LimitError", "a value is nested more than %d levels deep, or holds itself", maxValueDepth)
+		raise(limitError, "a value is nested more than %d levels deep, or holds itself", maxValueDepth)
 	}
 }
 
-// text returns a string value with a copy of b, which may be the scratch buffer.
-func (m *Machine) text(b []byte) Value {
+// buffer lends an empty buffer, which text takes back.
+func (m *Machine) buffer() []byte {
+	b := m.scratch
+	m.scratch = nil
+	return b
+}
+
+// text returns a copy of b, and keeps b for the next call of buffer.
+func (m *Machine) text(b []byte) string {
 	m.charge(len(b), 1)
 	s := m.arena.Text(b)
 	if cap(b) <= 64<<10 {
 		m.scratch = b[:0]
 	}
-	return stringValue(s)
-}
-
-// block is a compiled block.
-type block struct {
-	params, locals []int
-	body           expr
-	breaks         bool // its body has a break
-	symbol         bool // written as &:name
-}
-
-// call runs the block on one value, which it spreads if the block has several parameters.
-func (b *block) call(m *Machine, v Value) Value {
-	if len(b.params) == 1 {
-		m.slots[b.params[0]] = v
-	} else {
-		m.spread(b.params, v)
-	}
-	return b.run(m)
-}
-
-func (b *block) call2(m *Machine, first, second Value) Value {
-	for i, slot := range b.params {
-		m.slots[slot] = [...]Value{first, second, {}}[min(i, 2)]
-	}
-	return b.run(m)
-}
-
-func (b *block) run(m *Machine) Value {
-	m.step(1)
-	for _, slot := range b.locals {
-		m.slots[slot] = Value{}
-	}
-	v, how := b.body(m), m.jump
-	m.jump = jumpNone
-	switch how {
-	case jumpBreak:
-		panic(&unwind{b, v})
-	case jumpReturn:
-		panic(&unwind{nil, v})
-	}
-	return v
-}
-
-// catch runs the call that b is the block of, and ends it at a break.
-func (b *block) catch(m *Machine, call expr) (v Value) {
-	height := len(m.stack)
-	defer func() {
-		r := recover()
-		if u, ok := r.(*unwind); ok && u.from == b {
-			v, m.stack = u.value, m.stack[:height]
-		} else if r != nil {
-			panic(r)
-		}
-	}()
-	return call(m)
-}
-
-func (m *Machine) spread(slots []int, v Value) {
-	items := []Value{v}
-	if l, ok := v.o.(*array); ok {
-		items = l.items
-	}
-	for i, slot := range slots {
-		m.slots[slot], _ = at(items, i)
-	}
+	return s
 }

@@ -4,287 +4,252 @@ import (
 	"cmp"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/rubystr"
 )
 
-// quotientDigits is how many digits a BigDecimal division that does not end keeps. Rubies differ in it.
-const quotientDigits = 32
+// The numbers that are not Int or Float. None ever changes.
+type (
+	// BigInt is an Integer beyond 64 bits.
+	BigInt struct{ int *big.Int }
+	// Rational is a Rational.
+	Rational struct{ rat *big.Rat }
+	// Decimal is a BigDecimal.
+	Decimal struct {
+		rat *big.Rat
+		// field is how an event spelled it, or null.
+		field event.Value
+	}
+)
 
-func checkDigits(n int) {
-	if n > rubystr.MaxDigits {
-		raise("LimitError", "a number has more than %d digits", rubystr.MaxDigits)
+func (*BigInt) kind() kind   { return kindInteger }
+func (*Rational) kind() kind { return kindRational }
+func (*Decimal) kind() kind  { return kindDecimal }
+
+const (
+	maxBits        = rubystr.MaxDigits * 10 / 3
+	quotientDigits = 36 // of a BigDecimal quotient that does not end
+)
+
+func checkBits(bits int) {
+	if bits > maxBits {
+		raise(limitError, "a number has more than %d digits", rubystr.MaxDigits)
 	}
 }
 
-func toBig(v Value) *big.Int {
-	if v.v.Kind() == event.KindBigInt {
-		checkDigits(len(v.v.Text()))
-	}
-	return v.v.BigInt()
+func isNumber(v Value) bool {
+	k := kindOf(v)
+	return kindInteger <= k && k <= kindDecimal
 }
-
-func bigValue(n *big.Int) Value { return Value{v: event.BigInt(n)} }
 
 func isFinite(v Value) bool {
-	return v.kind() != kindFloat || !math.IsNaN(v.v.Float()) && !math.IsInf(v.v.Float(), 0)
+	x, isFloat := v.(Float)
+	return !isFloat || x-x == 0
 }
 
-// toRat returns a number exactly, but a Float by at most 16 of its shortest digits, as BigDecimal takes it.
-func toRat(v Value) *big.Rat {
-	text := string(v.v.AppendJavaText(nil))
-	if v.kind() == kindFloat && isFinite(v) {
-		digits, power, _ := strings.Cut(strconv.FormatFloat(v.v.Float(), 'E', -1, 64), "E")
-		text = digits[:min(len(digits), 17+strings.Count(digits, "-"))] + "E" + power
+func bigValue(i *big.Int) Value {
+	if i.IsInt64() {
+		return Int(i.Int64())
 	}
-	_, exponent, _ := strings.Cut(text, "E")
-	power, _ := strconv.Atoi(exponent) // no exponent is 0
-	checkDigits(max(len(text), power, -power))
+	checkBits(i.BitLen())
+	return &BigInt{i}
+}
+
+// toBig returns an Integer. The caller may not change it.
+func toBig(v Value) *big.Int {
+	if i, ok := v.(Int); ok {
+		return big.NewInt(int64(i))
+	}
+	return as[*BigInt](v).int
+}
+
+// toRat returns the exact value of a number. The caller may not change it.
+func toRat(v Value) *big.Rat {
+	switch v := v.(type) {
+	case *Rational:
+		return v.rat
+	case *Decimal:
+		return v.rat
+	case Float:
+		if !isFinite(v) {
+			raise("FloatDomainError", "%s", event.Float(float64(v)))
+		}
+		return new(big.Rat).SetFloat64(float64(v))
+	case Int, *BigInt:
+		return new(big.Rat).SetInt(toBig(v))
+	}
+	raise("TypeError", "can't convert %s into an exact number", describe(v))
+	return nil
+}
+
+func toFloat(v Value) float64 {
+	switch v := v.(type) {
+	case Float:
+		return float64(v)
+	case Int:
+		return float64(v)
+	}
+	if !isNumber(v) {
+		raise("TypeError", "can't convert %s into Float", describe(v))
+	}
+	x, _ := toRat(v).Float64()
+	return x
+}
+
+// parseRat reads a decimal number that is known to be well formed.
+func parseRat(text string) *big.Rat {
+	_, exponent, _ := strings.Cut(strings.ToLower(text), "e")
+	power, _ := strconv.ParseInt(exponent, 10, 32) // no exponent is 0, and one out of range the largest
+	checkBits(3 * max(len(text), int(power), -int(power)))
 	r, ok := new(big.Rat).SetString(text)
 	if !ok {
-		raise("FloatDomainError", "%s", text)
+		return new(big.Rat)
 	}
 	return r
 }
 
-func decimalValue(r *big.Rat) Value {
-	places, exact := r.FloatPrec()
-	text := r.FloatString(max(places, 1))
-	if !exact {
-		text = new(big.Float).SetPrec(8*quotientDigits).SetRat(r).Text('e', quotientDigits-1)
+func newDecimal(r *big.Rat) *Decimal {
+	if _, ends := r.FloatPrec(); !ends {
+		r = roundRat(r, quotientDigits-1-min(magnitude(r), -1), halfUp)
 	}
-	v, _ := event.Decimal(text)
-	return Value{v: v}
+	return &Decimal{rat: r}
 }
 
-// compareNumbers is <=> on two numbers. It reports false for NaN.
+// toDecimal takes a Float by its shortest decimal form.
+func toDecimal(v Value) *Decimal {
+	if x, ok := v.(Float); ok && isFinite(v) {
+		return &Decimal{rat: parseRat(strconv.FormatFloat(float64(x), 'e', -1, 64))}
+	}
+	return newDecimal(toRat(v))
+}
+
+// plain writes the number without an exponent.
+func (d *Decimal) plain() string {
+	places, _ := d.rat.FloatPrec()
+	return d.rat.FloatString(max(places, 1))
+}
+
+func (d *Decimal) value() event.Value {
+	if !d.field.IsNull() {
+		return d.field
+	}
+	v, _ := event.Decimal(d.plain())
+	return v
+}
+
+// truncate is to_i.
+func truncate(v Value) Value {
+	if kindOf(v) == kindInteger {
+		return v
+	}
+	if x, ok := v.(Float); ok && math.Abs(float64(x)) < 1<<63 {
+		return Int(x)
+	}
+	r := toRat(v)
+	return bigValue(new(big.Int).Quo(r.Num(), r.Denom()))
+}
+
+// compareNumbers is <=>. It reports false for NaN, and for what is not a number.
 func compareNumbers(a, b Value) (int, bool) {
-	if x, ok := a.int(); ok {
-		if y, ok := b.int(); ok {
+	if x, ok := a.(Int); ok {
+		if y, ok := b.(Int); ok {
 			return cmp.Compare(x, y), true
 		}
 	}
-	x, y := a.v.Float(), b.v.Float()
+	if !isNumber(a) || !isNumber(b) {
+		return 0, false
+	}
+	x, y := toFloat(a), toFloat(b)
+	j, k := a.kind(), b.kind()
 	switch {
-	case isNaN(a) || isNaN(b):
+	case math.IsNaN(x) || math.IsNaN(y):
 		return 0, false
 	case x != y || !isFinite(a) || !isFinite(b):
 		return cmp.Compare(x, y), true
-	case a.kind() == kindDecimal || b.kind() == kindDecimal:
-		return toRat(a).Cmp(toRat(b)), true
-	case math.Abs(x) < 1<<53:
+	case (j == kindFloat || k == kindFloat) && (math.Abs(x) < 1<<53 || max(j, k) > kindFloat):
 		return 0, true
 	}
-	return toBig(truncate(a)).Cmp(toBig(truncate(b))), true
+	return toRat(a).Cmp(toRat(b)), true
 }
 
-// truncate is to_i on a number.
-func truncate(v Value) Value {
-	switch v.kind() {
-	case kindInteger:
-		return v
-	case kindDecimal:
-		r := toRat(v)
-		return bigValue(new(big.Int).Quo(r.Num(), r.Denom()))
-	}
-	n, finite := rubystr.TruncateFloat(v.v.Float())
-	if !finite {
-		raise("FloatDomainError", "%s", v.v)
-	}
-	return Value{v: n}
+func sign(v Value) int {
+	order, _ := compareNumbers(v, Int(0))
+	return order
 }
 
-func numberMethod(name string) method {
-	switch name {
-	case "to_i":
-		return method{0, 1, noBlock, toInteger}
-	case "to_f":
-		return method{run: toFloat}
-	case "-@", "abs", "zero?", "positive?", "negative?":
-		return method{run: signMethod}
-	case "even?", "odd?":
-		return method{run: func(m *Machine, c call) Value {
-			if c.self.kind() != kindInteger {
-				c.undefined()
-			}
-			return boolValue(toInt(m.arithmetic('%', c.self, intValue(2))) == 1 == (c.name == "odd?"))
-		}}
-	case "round":
-		return method{0, 1, noBlock, round}
-	case "floor", "ceil":
-		return method{run: round}
-	case "between?":
-		return method{2, 2, noBlock, func(m *Machine, c call) Value {
-			if k := c.self.kind(); k < kindInteger || k >= kindArray {
-				c.undefined()
-			}
-			return boolValue(m.mustCompare(c.self, c.args[0]) >= 0 && m.mustCompare(c.self, c.args[1]) <= 0)
-		}}
-	case "times":
-		return method{0, 0, needsBlock, func(m *Machine, c call) Value {
-			if c.self.kind() != kindInteger {
-				c.undefined()
-			}
-			for i := 0; float64(i) < c.self.v.Float(); i++ {
-				c.block.call(m, intValue(i))
-			}
-			return c.self
-		}}
-	}
-	return method{}
-}
-
-func toFloat(_ *Machine, c call) Value {
-	if s, ok := c.self.str(); ok {
-		return floatValue(event.ToFloat(s))
-	}
-	if t, ok := c.self.v.Time(); ok {
-		return floatValue(float64(t.Unix()) + float64(t.Nanosecond())/1e9)
-	}
-	if !c.self.v.IsNumber() && !c.self.isNil() {
-		c.undefined()
-	}
-	return floatValue(c.self.v.Float())
-}
-
-func toInteger(_ *Machine, c call) Value {
-	s, isString := c.self.str()
-	t, isTime := c.self.v.Time()
-	switch {
-	case isString && len(c.args) == 1:
-		return parseInteger(s, toInt(c.args[0]))
-	case len(c.args) == 1:
-		return raise("ArgumentError", "wrong number of arguments (given 1, expected 0)")
-	case isString && !strings.Contains(s, "0d") && !strings.Contains(s, "0D"):
-		return Value{v: event.ToInt(s)}
-	case isString:
-		return parseInteger(s, 10)
-	case isTime:
-		return Value{v: event.Int(t.Unix())}
-	case c.self.isNil():
-		return intValue(0)
-	case !c.self.v.IsNumber():
-		return c.undefined()
-	}
-	return truncate(c.self)
-}
-
-// parseInteger is String#to_i(base).
-func parseInteger(s string, base int) Value {
-	s = strings.TrimLeftFunc(s, rubystr.IsSpace)
-	digits := []byte("0")
-	if s != "" && oneOf(s[0], "+-") {
-		digits, s = []byte{s[0], '0'}, s[1:]
-	}
-	if k := slices.Index([]int{2, 8, 10, 16}, base); k >= 0 && len(s) > 1 && s[0] == '0' && s[1]|0x20 == "bodx"[k] {
-		s = s[2:]
-	}
-	for i := range len(s) {
-		if s[i] == '_' && i > 0 && s[i-1] != '_' {
-			continue
+func strictInteger(c call) Value {
+	switch v := c.args[0].(type) {
+	case *String:
+		if n, whole := parseInteger(c.scan(v.text), c.intArg(1, 0)); whole {
+			return n
 		}
-		if !isDigit(s[i]) && (!isLetter(s[i]) || s[i] == '_' || int(s[i]|0x20-'a')+10 >= base) || isDigit(s[i]) && int(s[i]-'0') >= base {
-			break
+		return raise("ArgumentError", "invalid value for Integer(): %s", c.inspect(v))
+	case nil:
+	default:
+		if c.arg(1) != nil {
+			raise("ArgumentError", "base specified for non string value")
 		}
-		digits = append(digits, s[i])
+		if respondsTo(v, "to_i") {
+			return c.send(v, "to_i")
+		}
 	}
-	checkDigits(len(digits))
-	n, _ := new(big.Int).SetString(string(digits), base)
-	return bigValue(n)
+	return raise("TypeError", "can't convert %s into Integer", describe(c.args[0]))
 }
 
-func signMethod(m *Machine, c call) Value {
-	if c.name == "-@" && c.self.kind() == kindString {
-		return c.self
+func strictFloat(c call) Value {
+	switch v := c.args[0].(type) {
+	case *String:
+		x, ok := rubystr.Float(c.scan(v.text))
+		if !ok {
+			raise("ArgumentError", "invalid value for Float(): %s", c.inspect(v))
+		}
+		return Float(x)
+	case *Time, *Timestamp:
+		return c.send(v, "to_f")
 	}
-	if !c.self.v.IsNumber() {
-		c.undefined()
-	}
-	sign, ok := compareNumbers(c.self, intValue(0))
-	switch {
-	case c.name == "zero?":
-		return boolValue(ok && sign == 0)
-	case c.name == "positive?":
-		return boolValue(sign > 0)
-	case c.name == "negative?":
-		return boolValue(sign < 0)
-	case c.name == "abs" && c.self.kind() == kindFloat:
-		return floatValue(math.Abs(c.self.v.Float()))
-	case c.name == "abs" && sign >= 0:
-		return c.self
-	}
-	return m.arithmetic('*', c.self, intValue(-1))
+	return Float(toFloat(c.args[0]))
 }
 
-// round is round, floor and ceil. The compiler has checked the number of places.
-func round(_ *Machine, c call) Value {
-	places := 0
+func strictDecimal(c call) Value {
+	switch v := c.args[0].(type) {
+	case *String:
+		if _, ok := event.Decimal(strings.ReplaceAll(rubystr.TrimSpace(v.text), "_", "")); !ok {
+			raise("ArgumentError", "invalid value for BigDecimal(): %s", c.inspect(v))
+		}
+		return newDecimal(leadingRat(v.text))
+	case Float, *Rational:
+		if len(c.args) == 1 {
+			raise("ArgumentError", "can't omit precision for a %s.", describe(v))
+		}
+		return significant(toDecimal(v).rat, toInt(c.args[1]))
+	}
+	if !isNumber(c.args[0]) {
+		raise("TypeError", "can't convert %s into BigDecimal", describe(c.args[0]))
+	}
+	return toDecimal(c.args[0])
+}
+
+// significant keeps so many digits of r, or all for 0.
+func significant(r *big.Rat, digits int) *Decimal {
+	if digits > 0 {
+		r = roundRat(r, digits-1-magnitude(r), halfUp)
+	}
+	return newDecimal(r)
+}
+
+func newRational(c call) Value {
+	exact := func(v Value) *big.Rat {
+		if kindOf(v) == kindString {
+			strictFloat(call{Machine: c.Machine, args: []Value{c.str(strings.Replace(toString(v), "/", "e", 1))}})
+			v = c.send(v, "to_r")
+		}
+		return toRat(v)
+	}
 	if len(c.args) == 1 {
-		places = toInt(c.args[0])
+		return &Rational{exact(c.args[0])}
 	}
-	scale := math.Pow10(places)
-	x := c.self.v.Float()
-	switch c.self.kind() {
-	case kindInteger:
-		return c.self
-	case kindFloat:
-		switch {
-		case c.name == "floor":
-			return truncate(floatValue(math.Floor(x)))
-		case c.name == "ceil":
-			return truncate(floatValue(math.Ceil(x)))
-		case places == 0:
-			return truncate(floatValue(math.Round(x)))
-		}
-		return floatValue(roundFloat(x, places, scale))
-	case kindDecimal:
-		r := roundRat(c.name, ratArithmetic('*', toRat(c.self), big.NewRat(int64(scale), 1)))
-		if places == 0 {
-			return bigValue(r)
-		}
-		return decimalValue(new(big.Rat).SetFrac(r, big.NewInt(int64(scale))))
-	case kindTime:
-		t, _ := c.self.v.Time()
-		unit := max(time.Second/time.Duration(scale), 1)
-		shift := map[string]time.Duration{"round": unit / 2, "ceil": unit - 1}[c.name]
-		return Value{v: event.Time(t.Add(shift).Truncate(unit)), o: plainTime{}}
-	}
-	return c.undefined()
-}
-
-// roundFloat rounds to the nearest multiple of 1/scale, as the decimal that x stands for would.
-func roundFloat(x float64, places int, scale float64) float64 {
-	_, exponent := math.Frexp(x)
-	switch {
-	case x == 0 || math.IsInf(x, 0) || exponent > 0 && places >= 17-exponent/4:
-		return x
-	case exponent <= 0 && places < -exponent/4:
-		return 0
-	}
-	size := math.Abs(x)
-	n := math.Round(size * scale)
-	if (n+0.5)/scale <= size {
-		n++
-	}
-	return math.Copysign(n/scale, x)
-}
-
-func roundRat(how string, r *big.Rat) *big.Int {
-	negate := how == "ceil" || how == "round" && r.Sign() < 0
-	if negate {
-		r.Neg(r)
-	}
-	if how == "round" {
-		r.Add(r, big.NewRat(1, 2))
-	}
-	n := floorRat(r)
-	if negate {
-		n.Neg(n)
-	}
-	return n
+	return &Rational{ratArithmetic('/', exact(c.args[0]), exact(c.args[1]))}
 }

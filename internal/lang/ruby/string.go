@@ -1,274 +1,381 @@
 package ruby
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/internal/lang/rubystr"
+	"github.com/sluice/sluice/internal/textview"
 )
 
-func isStripped(r rune) bool { return r == 0 || rubystr.IsSpace(r) }
-
-func length(s string) int { return utf8.RuneCountInString(s) }
-
-// advance returns the offset after the first n characters of s, or its end.
-func advance(s string, n int) int {
-	for i := range s {
-		n--
-		if n < 0 {
-			return i
-		}
-	}
-	return len(s)
+// String is a String. Its text is a Go string, which a change replaces, so texts are freely shared
+// with each other and with events.
+type String struct {
+	header
+	encoding Encoding
+	// link is one more than its place in Machine.links, if it is a field of an event.
+	link int32
+	text string
+	// room is the memory that text starts, once the string has been appended to.
+	room *[]byte
 }
 
-// onString makes a method that only strings have.
-func onString(least, most int, run func(m *Machine, s string, args []Value) Value) method {
-	return method{least, most, noBlock, func(m *Machine, c call) Value {
-		s, ok := c.self.str()
-		if !ok {
-			c.undefined()
-		}
-		m.step(len(s) / 256)
-		return run(m, s, c.args)
-	}}
+func (*String) kind() kind { return kindString }
+
+// frozenString returns a string that any number of goroutines may use.
+func frozenString(text string) *String {
+	return &String{header: header{frozen: true, shared: true}, text: text}
 }
 
-func stringMethod(name string) method {
-	switch name {
-	case "upcase", "downcase", "capitalize":
-		change := rubystr.Upcase
-		switch name {
-		case "downcase":
-			change = rubystr.Downcase
-		case "capitalize":
-			change = rubystr.Capitalize
-		}
-		return onString(0, 0, func(m *Machine, s string, _ []Value) Value {
-			m.charge(len(s), 1)
-			return stringValue(change(m.arena, s))
-		})
-	case "strip", "lstrip", "rstrip":
-		return onString(0, 0, func(_ *Machine, s string, _ []Value) Value {
-			if name != "lstrip" {
-				s = strings.TrimRightFunc(s, isStripped)
-			}
-			if name != "rstrip" {
-				s = strings.TrimLeftFunc(s, isStripped)
-			}
-			return stringValue(s)
-		})
-	case "chomp":
-		return onString(0, 1, chomp)
-	case "delete_prefix":
-		return onString(1, 1, func(_ *Machine, s string, args []Value) Value {
-			return stringValue(strings.TrimPrefix(s, toString(args[0])))
-		})
-	case "delete_suffix":
-		return onString(1, 1, func(_ *Machine, s string, args []Value) Value {
-			return stringValue(strings.TrimSuffix(s, toString(args[0])))
-		})
-	case "start_with?", "end_with?":
-		has := strings.HasPrefix
-		if name == "end_with?" {
-			has = strings.HasSuffix
-		}
-		return onString(1, many, func(_ *Machine, s string, args []Value) Value {
-			return boolValue(slices.ContainsFunc(args, func(v Value) bool { return has(s, toString(v)) }))
-		})
-	case "bytesize":
-		return onString(0, 0, func(_ *Machine, s string, _ []Value) Value { return intValue(len(s)) })
-	case "ascii_only?":
-		return onString(0, 0, func(_ *Machine, s string, _ []Value) Value {
-			return boolValue(!strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }))
-		})
-	case "hex":
-		return onString(0, 0, func(_ *Machine, s string, _ []Value) Value { return parseInteger(s, 16) })
-	case "chars":
-		return onString(0, 0, func(m *Machine, s string, _ []Value) Value {
-			m.charge(len(s), valueSize)
-			return m.newStrings(strings.Split(s, ""))
-		})
-	case "split":
-		return method{0, 2, noBlock, split}
-	case "rjust", "ljust":
-		return onString(1, 2, func(m *Machine, s string, args []Value) Value {
-			missing, fill := max(toInt(args[0]), 0)-length(s), " "
-			if len(args) == 2 {
-				fill = toString(args[1])
-				if fill == "" {
-					raise("ArgumentError", "zero width padding")
-				}
-			}
-			if missing <= 0 {
-				return stringValue(s)
-			}
-			m.charge(missing, 4)
-			pad := strings.Repeat(fill, missing/length(fill)) + fill[:advance(fill, missing%length(fill))]
-			if name == "rjust" {
-				s, pad = pad, s
-			}
-			return m.text(append(append(m.scratch[:0], s...), pad...))
-		})
+// str returns a new UTF-8 string.
+func (m *Machine) str(text string) *String {
+	const slab = 32
+	m.memory -= valueSize
+	if m.keeps {
+		return &String{text: text}
 	}
-	return method{}
+	if len(m.strings) == 0 {
+		m.strings = make([]String, slab)
+	}
+	s := &m.strings[0]
+	m.strings, s.text = m.strings[1:], text
+	return s
 }
 
-func chomp(_ *Machine, s string, args []Value) Value {
-	end := "\n"
-	if len(args) == 1 && args[0].isNil() {
-		return stringValue(s)
-	} else if len(args) == 1 {
-		end = toString(args[0])
-	}
-	switch end {
-	case "\n":
-		return stringValue(strings.TrimSuffix(strings.TrimSuffix(s, "\n"), "\r"))
-	case "":
-		for strings.HasSuffix(s, "\n") {
-			s = strings.TrimSuffix(s[:len(s)-1], "\r")
-		}
-	}
-	return stringValue(strings.TrimSuffix(s, end))
+// made is str for a text that has just been allocated.
+func (m *Machine) made(text string) *String {
+	m.charge(len(text), 1)
+	return m.str(text)
 }
 
-// split is String#split with a string, and BigDecimal#split.
-func split(m *Machine, c call) Value {
-	s, ok := c.self.str()
-	if !ok && c.self.kind() == kindDecimal && len(c.args) == 0 {
-		head, rest, _ := strings.Cut(c.self.v.Text(), ".")
-		digits, exponent, _ := strings.Cut(rest, "e")
-		return m.newArray([]Value{intValue(3 - 2*len(head)), stringValue(digits), intValue(10), parseInteger(exponent, 10)})
-	} else if !ok {
-		c.undefined()
-	}
-	separator, limit := " ", 0
-	if len(c.args) == 2 {
-		limit = toInt(c.args[1])
-		if limit != int(int32(limit)) {
-			raise("RangeError", "the limit is too big")
-		}
-	}
-	if len(c.args) > 0 && !c.args[0].isNil() && limit != 1 {
-		separator = toString(c.args[0])
-	}
-	var items []Value
-	add := func(piece string) {
-		m.charge(1, valueSize)
-		items = append(items, stringValue(piece))
-	}
-	if s == "" {
-		return m.newArray(nil)
-	}
-	for more := true; more; {
-		if separator == " " && limit != 1 {
-			s = strings.TrimLeftFunc(s, rubystr.IsSpace)
-		}
-		var at int
-		switch separator {
-		case " ":
-			at = strings.IndexFunc(s, rubystr.IsSpace)
-		case "":
-			at = advance(s, 1)
-		default:
-			at = strings.Index(s, separator)
-		}
-		more = at >= 0 && s != "" && len(items)+1 != limit
-		if more {
-			add(s[:at])
-			s = s[at+len(separator):]
-		}
-	}
-	for add(s); limit == 0 && len(items) > 0 && toString(items[len(items)-1]) == ""; {
-		items = items[:len(items)-1]
-	}
-	return Value{o: &array{items}}
+// like returns a new string in the encoding of model.
+func (m *Machine) like(model *String, text string) *String {
+	s := m.str(text)
+	s.encoding = model.encoding
+	return s
 }
 
-func (m *Machine) stringArithmetic(op byte, a, b Value) Value {
-	s := toString(a)
-	switch op {
-	case '+':
-		return m.text(append(append(m.scratch[:0], s...), toString(b)...))
-	case '*':
-		n := toInt(b)
+// bytes returns a new binary string with a copy of b.
+func (m *Machine) bytes(b []byte) *String {
+	m.charge(len(b), 1)
+	s := m.str(m.arena.Text(b))
+	s.encoding = binaryText
+	return s
+}
+
+// texts returns an array of new strings in the encoding of model, which may be nil.
+func (m *Machine) texts(model *String, texts []string) *Array {
+	a := m.newArray(len(texts))
+	for _, text := range texts {
+		s := m.str(text)
+		if model != nil {
+			s.encoding = model.encoding
+		}
+		a.items = append(a.items, s)
+	}
+	return a
+}
+
+// replace changes a string in place, and the fields of events that it is.
+func (m *Machine) replace(s *String, text string) *String {
+	m.change(s)
+	s.room = nil
+	return m.setText(s, text)
+}
+
+func (m *Machine) setText(s *String, text string) *String {
+	old := s.text
+	s.text = text
+	m.writeBack(s, old)
+	return s
+}
+
+// appendTo is <<. It never writes over a byte that some text already has.
+func (m *Machine) appendTo(s, more *String) *String {
+	m.change(s)
+	m.charge(len(more.text), 1)
+	s.encoding = joinedEncoding(s.encoding, s.text, more)
+	if s.room == nil {
+		room := append(make([]byte, 0, 2*(len(s.text)+len(more.text))), s.text...)
+		m.charge(len(s.text), 1)
+		s.room = &room
+	}
+	*s.room = append(*s.room, more.text...)
+	m.fits(*s.room)
+	return m.setText(s, textview.Of(*s.room))
+}
+
+// builder joins texts into a new string.
+type builder struct {
+	bytes    []byte
+	encoding Encoding
+}
+
+func (m *Machine) build() builder { return builder{bytes: m.buffer()} }
+
+func (b *builder) add(m *Machine, v Value) {
+	switch v := v.(type) {
+	case *String:
+		b.encoding = joinedEncoding(b.encoding, textview.Of(b.bytes), v)
+		b.bytes = append(b.bytes, m.scan(v.text)...)
+	case Int, Float:
+		b.bytes = m.appendInspect(b.bytes, v, 0)
+	default:
+		b.bytes = append(b.bytes, m.toText(v)...)
+	}
+	m.fits(b.bytes)
+}
+
+func (b *builder) finish(m *Machine) *String {
+	s := m.str(m.text(b.bytes))
+	s.encoding = b.encoding
+	return s
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
+// width returns the bytes of the character that starts a text, which is not empty.
+func (e Encoding) width(text string) int {
+	switch {
+	case e == utf8Text && text[0] >= utf8.RuneSelf:
+		_, size := utf8.DecodeRuneInString(text)
+		return size
+	case e >= utf16LEText:
+		return min(2, len(text))
+	}
+	return 1
+}
+
+// count returns the characters of a text.
+func (e Encoding) count(text string) int {
+	switch {
+	case e == utf8Text:
+		return utf8.RuneCountInString(text)
+	case e >= utf16LEText:
+		return (len(text) + 1) / 2
+	}
+	return len(text)
+}
+
+// advance returns the bytes of the first n characters of a text, or of all if it has fewer.
+func (e Encoding) advance(text string, n int) int {
+	at := 0
+	for ; n > 0 && at < len(text); n-- {
+		at += e.width(text[at:])
+	}
+	return at
+}
+
+func (m *Machine) length(s *String) int { return s.encoding.count(m.scan(s.text)) }
+
+func (m *Machine) chars(s *String) []string {
+	m.charge(len(s.text), valueSize/2)
+	chars := make([]string, 0, len(s.text))
+	for text := s.text; text != ""; {
+		n := s.encoding.width(text)
+		chars, text = append(chars, text[:n]), text[n:]
+	}
+	return chars
+}
+
+// locate returns the bytes that the arguments of [] select.
+func (m *Machine) locate(s *String, args []Value) (start, end int, ok bool) {
+	switch selector := args[0].(type) {
+	case *String:
+		start = strings.Index(m.scan(s.text), selector.text)
+		if len(args) > 1 {
+			wrongType(selector, "Integer")
+		}
+		return start, start + len(selector.text), start >= 0
+	case *Regexp:
+		found := m.match(selector, s, 0)
+		if found == nil {
+			return 0, 0, false
+		}
+		group := 0
+		if len(args) > 1 {
+			group = found.number(args[1])
+		}
+		start, end = found.bounds(group)
+		return start, end, start >= 0
+	}
+	first, count, ok := span(args, m.length(s))
+	if !ok {
+		return 0, 0, false
+	}
+	start = s.encoding.advance(s.text, first)
+	return start, start + s.encoding.advance(s.text[start:], count), true
+}
+
+func (m *Machine) splice(s *String, start, end int, with *String) *String {
+	m.change(s)
+	m.charge(len(s.text)+len(with.text), 1)
+	s.encoding = joinedEncoding(s.encoding, s.text, with)
+	return m.replace(s, s.text[:min(start, len(s.text))]+with.text+s.text[min(end, len(s.text)):])
+}
+
+func defineString() {
+	d := classFor[*String](kindString, "String", lib.comparable)
+	d.static("new", 0, 1, func(c call) Value {
+		if len(c.positional().args) == 0 {
+			return c.bytes(nil)
+		}
+		return c.duplicate(as[*String](c.args[0]))
+	})
+	d.get("to_s to_str", itself)
+	d.get("inspect", inspects)
+	d.get("to_sym intern", func(_ call, s *String) Value { return Symbol(s.text) })
+	d.def("==", 1, 1, equals)
+	d.def("<=>", 1, 1, spaceship)
+	d.get("length size", func(c call, s *String) Value { return Int(c.length(s)) })
+	d.get("bytesize", func(_ call, s *String) Value { return Int(len(s.text)) })
+	d.get("empty?", func(_ call, s *String) Value { return Bool(s.text == "") })
+	d.get("+@", func(c call, s *String) Value {
+		if s.frozen {
+			return c.like(s, s.text)
+		}
+		return s
+	})
+	d.get("-@", func(c call, s *String) Value { return c.send(c.like(s, s.text), "freeze") })
+	d.def("+", 1, 1, func(c call, s *String) Value {
+		out := c.build()
+		out.encoding = s.encoding
+		out.add(c.Machine, s)
+		out.add(c.Machine, as[*String](c.args[0]))
+		return out.finish(c.Machine)
+	})
+	d.def("*", 1, 1, func(c call, s *String) Value {
+		n := toInt(c.args[0])
 		if n < 0 {
 			raise("ArgumentError", "negative argument")
 		}
-		m.charge(n, len(s))
-		return stringValue(strings.Repeat(s, n))
-	case '%':
-		if l, ok := b.o.(*array); ok {
-			return m.format(s, l.items)
+		c.charge(n, len(s.text))
+		return c.like(s, strings.Repeat(s.text, n))
+	})
+	d.def("%", 1, 1, func(c call, s *String) Value {
+		if a, ok := c.args[0].(*Array); ok {
+			return c.format(s.text, a.items)
 		}
-		return m.format(s, []Value{b})
-	}
-	return noMethod(string(op), a)
+		return c.format(s.text, c.args)
+	})
+	d.def("[] slice", 1, 2, func(c call, s *String) Value {
+		if start, end, ok := c.locate(s, c.args); ok {
+			return c.like(s, s.text[start:end])
+		}
+		return nil
+	})
+	d.def("byteslice", 1, 2, func(c call, s *String) Value {
+		if start, count, ok := span(c.args, len(s.text)); ok {
+			return c.like(s, s.text[start:start+count])
+		}
+		return nil
+	})
+	d.def("getbyte", 1, 1, func(c call, s *String) Value {
+		if i, ok := position(toInt(c.args[0]), len(s.text)); ok {
+			return Int(s.text[i])
+		}
+		return nil
+	})
+	defineStringChanges(d)
+	defineStringEdits(d)
+	defineStringParts(d)
+	defineStringSearches(d)
+	defineStringNumbers(d)
 }
 
-// characters expands the argument of tr or delete, such as "a-z_".
-func characters(n *node) []rune {
-	s, ok := n.text()
-	if !ok || strings.Contains(s, `\`) || len(s) > 1 && s[0] == '^' {
-		lacks(n.at, "this set of characters")
-	}
-	var set []rune
-	for written := []rune(s); len(written) > 0; written = written[1:] {
-		set = append(set, written[0])
-		if len(written) > 2 && written[1] == '-' {
-			if written[0] > written[2] || written[2] >= utf8.RuneSelf {
-				lacks(n.at, "this range of characters")
+// defineStringChanges defines the methods that only change a string in place.
+func defineStringChanges(d definer[*String]) {
+	d.def("<< concat", 0, many, func(c call, s *String) Value {
+		for _, arg := range c.args {
+			if code, ok := arg.(Int); ok {
+				arg = c.character(int(code), s.encoding)
 			}
-			for r := written[0] + 1; r <= written[2]; r++ {
-				set = append(set, r)
-			}
-			written = written[2:]
+			c.appendTo(s, as[*String](arg))
 		}
-	}
-	return set
+		return s
+	})
+	d.def("prepend", 0, many, func(c call, s *String) Value {
+		for i := len(c.args) - 1; i >= 0; i-- {
+			c.splice(s, 0, 0, as[*String](c.args[i]))
+		}
+		return s
+	})
+	d.def("replace", 1, 1, func(c call, s *String) Value {
+		other := as[*String](c.args[0])
+		c.replace(s, other.text).encoding = other.encoding
+		return s
+	})
+	d.get("clear", func(c call, s *String) Value { return c.replace(s, "") })
+	d.def("insert", 2, 2, func(c call, s *String) Value {
+		i, ok := position(toInt(c.args[0]), c.length(s)+1)
+		if !ok {
+			raise("IndexError", "index %d out of string", toInt(c.args[0]))
+		}
+		at := s.encoding.advance(s.text, i)
+		return c.splice(s, at, at, as[*String](c.args[1]))
+	})
+	d.def("[]=", 2, 3, func(c call, s *String) Value {
+		selectors, with := c.args[:len(c.args)-1], c.args[len(c.args)-1]
+		if len(selectors) == 1 && isNumber(selectors[0]) {
+			selectors = []Value{selectors[0], Int(1)}
+		}
+		start, end, ok := c.locate(s, selectors)
+		switch {
+		case ok:
+		case kindOf(selectors[0]) == kindRange:
+			raise("RangeError", "%s out of range", c.inspect(selectors[0]))
+		default:
+			raise("IndexError", "string not matched")
+		}
+		c.splice(s, start, end, as[*String](with))
+		return with
+	})
+	d.def("slice!", 1, 2, func(c call, s *String) Value {
+		c.change(s)
+		start, end, ok := c.locate(s, c.args)
+		if !ok {
+			return nil
+		}
+		cut := c.like(s, s.text[start:end])
+		c.splice(s, start, end, c.str(""))
+		return cut
+	})
+	d.def("setbyte", 2, 2, func(c call, s *String) Value {
+		i, ok := position(toInt(c.args[0]), len(s.text))
+		if !ok {
+			raise("IndexError", "index %d out of string", toInt(c.args[0]))
+		}
+		c.charge(len(s.text), 1)
+		c.replace(s, s.text[:i]+string([]byte{byte(toInt(c.args[1]))})+s.text[i+1:])
+		return c.args[1]
+	})
 }
 
-// translator maps each of from to its like in to, or to nothing if to is empty.
-func translator(from, to []rune) func(*Machine, string, []Value) Value {
-	table := make(map[rune]rune, len(from))
-	for i, r := range from {
-		table[r] = -1
-		if len(to) > 0 {
-			table[r] = to[min(i, len(to)-1)]
-		}
+func (m *Machine) symbols(names []string) *Array {
+	a := m.newArray(len(names))
+	for _, name := range names {
+		a.items = append(a.items, Symbol(name))
 	}
-	return func(m *Machine, s string, _ []Value) Value {
-		b := m.scratch[:0]
-		for _, r := range s {
-			if mapped, ok := table[r]; ok {
-				r = mapped
-			}
-			if r >= 0 {
-				b = utf8.AppendRune(b, r)
-			}
-		}
-		return m.text(b)
-	}
+	return a
 }
 
-func translateMethod(n *node) method {
-	if len(n.kids) != 3 {
-		lacks(n.at, "`tr` with this number of arguments")
+func defineSymbol() {
+	d := classFor[Symbol](kindSymbol, "Symbol", lib.comparable)
+	d.get("to_s name id2name", func(c call, s Symbol) Value { return c.str(string(s)) })
+	d.get("to_sym intern", itself)
+	d.get("to_proc", func(_ call, s Symbol) Value { return toProc(s) })
+	d.get("inspect", inspects)
+	d.def("<=>", 1, 1, orderedBy(func(a, b Symbol) int { return strings.Compare(string(a), string(b)) }))
+	for name := range strings.FieldsSeq("length size empty? [] slice start_with? end_with? =~ match match? encoding casecmp casecmp?") {
+		d.def(name, 0, 2, func(c call, s Symbol) Value { return c.sendWith(c.str(string(s)), name, c.args, c.block) })
 	}
-	return onString(0, 0, translator(characters(n.kids[1]), characters(n.kids[2])))
-}
-
-// deleteMethod is delete on a value that could be a string.
-func deleteMethod(n *node) method {
-	if len(n.kids) != 2 {
-		lacks(n.at, "`delete` with this number of arguments")
+	for name := range strings.FieldsSeq("upcase downcase capitalize swapcase succ") {
+		d.get(name, func(c call, s Symbol) Value { return Symbol(toString(c.send(c.str(string(s)), name))) })
 	}
-	without, key := translator(characters(n.kids[1]), nil), n.kids[1].bare().value
-	return method{run: func(m *Machine, c call) Value {
-		if s, ok := c.self.str(); ok {
-			return without(m, s, nil)
-		}
-		return remove(m, call{name: c.name, self: c.self, args: []Value{key}})
-	}}
 }

@@ -77,7 +77,7 @@ func spawn(path string) (p *process, err error) {
 	}
 	p.out = bufio.NewReaderSize(p.pipe, 64<<10)
 	var files []event.Value
-	for _, name := range []string{"timestamp", "library", "event", "scripts", "serve"} {
+	for _, name := range []string{"timestamp", "library", "jruby", "event", "scripts", "serve"} {
 		files = append(files, event.Strings("(sluice "+name+")", shimFile(name)))
 	}
 	if err := p.send(event.Array(files...)); err != nil {

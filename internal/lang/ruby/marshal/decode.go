@@ -44,7 +44,7 @@ type linkable struct {
 
 // Decode reads a message. The strings of the result point into it.
 func (d *Decoder) Decode(a *event.Arena, message string) (event.Value, error) {
-	rest, ok := strings.CutPrefix(message, version)
+	rest, ok := strings.CutPrefix(message, Version)
 	if !ok {
 		return event.Null(), errMalformed
 	}
@@ -79,7 +79,7 @@ func (d *Decoder) take(n int) (text string) {
 }
 
 func (d *Decoder) long() int {
-	n, rest, ok := cutLong(d.rest)
+	n, rest, ok := CutLong(d.rest)
 	if !ok {
 		d.fail(errMalformed)
 	}
@@ -153,7 +153,7 @@ func (d *Decoder) object(tag byte, depth int) event.Value {
 		return event.Float(f)
 	case 'l':
 		sign := d.take(1)[0]
-		return bignum(sign, d.take(2*d.long()))
+		return Bignum(sign, d.take(2*d.long()))
 	case '[':
 		var room [8]event.Value
 		items := room[:0]

@@ -41,15 +41,15 @@ func (e *Encoder) Reset(prefix string) {
 	if cap(e.Bytes) > 4<<20 {
 		e.Bytes = nil
 	}
-	e.Bytes = append(append(e.Bytes[:0], prefix...), version...)
+	e.Bytes = append(append(e.Bytes[:0], prefix...), Version...)
 	e.objects, e.symbols = 0, e.symbols[:0]
 }
 
 func (e *Encoder) tag(tag byte) { e.Bytes = append(e.Bytes, tag) }
 
-func (e *Encoder) long(n int) { e.Bytes = appendLong(e.Bytes, n) }
+func (e *Encoder) long(n int) { e.Bytes = AppendLong(e.Bytes, n) }
 
-func (e *Encoder) text(s string) { e.Bytes = append(appendLong(e.Bytes, len(s)), s...) }
+func (e *Encoder) text(s string) { e.Bytes = append(AppendLong(e.Bytes, len(s)), s...) }
 
 // object starts something that a link can refer to.
 func (e *Encoder) object(tag byte) {
@@ -125,13 +125,13 @@ func (e *Encoder) Value(v event.Value) {
 		e.tag('F')
 	case kind == event.KindInt, kind == event.KindBigInt:
 		var isBignum bool
-		e.Bytes, isBignum = appendInteger(e.Bytes, v)
+		e.Bytes, isBignum = AppendInteger(e.Bytes, v)
 		if isBignum {
 			e.objects++
 		}
 	case kind == event.KindFloat, kind == event.KindDecimal && e.plain:
 		e.objects++
-		e.Bytes = appendFloat(e.Bytes, v.Float())
+		e.Bytes = AppendFloat(e.Bytes, v.Float())
 	case kind == event.KindDecimal:
 		if e.Decimals != nil {
 			e.Decimals[v.Text()] = v

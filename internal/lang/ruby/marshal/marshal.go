@@ -10,12 +10,12 @@ import (
 	"github.com/sluice/sluice/event"
 )
 
-// version starts every message.
-const version = "\x04\x08"
+// Version starts every message.
+const Version = "\x04\x08"
 
-// appendLong appends a length, an index or a small integer: in one byte if it is near 0, and
+// AppendLong appends a length, an index or a small integer: in one byte if it is near 0, and
 // otherwise as a signed count of bytes and then those bytes, lowest first.
-func appendLong(dst []byte, n int) []byte {
+func AppendLong(dst []byte, n int) []byte {
 	switch {
 	case n == 0:
 		return append(dst, 0)
@@ -32,8 +32,8 @@ func appendLong(dst []byte, n int) []byte {
 	return dst
 }
 
-// cutLong reads what appendLong wrote from the start of s. It reports false if s ends early.
-func cutLong(s string) (n int, rest string, ok bool) {
+// CutLong reads what AppendLong wrote from the start of s. It reports false if s ends early.
+func CutLong(s string) (n int, rest string, ok bool) {
 	if s == "" {
 		return 0, "", false
 	}
@@ -56,20 +56,20 @@ func cutLong(s string) (n int, rest string, ok bool) {
 	return n, s[size:], true
 }
 
-// appendInteger appends an integer of any size with its tag, and reports whether it became a
+// AppendInteger appends an integer of any size with its tag, and reports whether it became a
 // Bignum, which counts as an object that links can refer to.
-func appendInteger(dst []byte, v event.Value) (_ []byte, isBignum bool) {
+func AppendInteger(dst []byte, v event.Value) (_ []byte, isBignum bool) {
 	if n, ok := v.Int(); ok && -1<<30 <= n && n < 1<<30 {
-		return appendLong(append(dst, 'i'), int(n)), false
+		return AppendLong(append(dst, 'i'), int(n)), false
 	}
 	n := v.BigInt()
 	digits := n.FillBytes(make([]byte, (n.BitLen()+15)/16*2))
 	slices.Reverse(digits)
-	return append(appendLong(append(dst, 'l', "-++"[n.Sign()+1]), len(digits)/2), digits...), true
+	return append(AppendLong(append(dst, 'l', "-++"[n.Sign()+1]), len(digits)/2), digits...), true
 }
 
-// bignum returns the integer that has this sign and these bytes, lowest first.
-func bignum(sign byte, digits string) event.Value {
+// Bignum returns the integer that has this sign and these bytes, lowest first.
+func Bignum(sign byte, digits string) event.Value {
 	highFirst := []byte(digits)
 	slices.Reverse(highFirst)
 	n := new(big.Int).SetBytes(highFirst)
@@ -79,8 +79,8 @@ func bignum(sign byte, digits string) event.Value {
 	return event.BigInt(n)
 }
 
-// appendFloat appends a float with its tag.
-func appendFloat(dst []byte, f float64) []byte {
+// AppendFloat appends a float with its tag.
+func AppendFloat(dst []byte, f float64) []byte {
 	text := strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(f, 'g', -1, 64), "+")) // inf, -inf and nan
-	return append(appendLong(append(dst, 'f'), len(text)), text...)
+	return append(AppendLong(append(dst, 'f'), len(text)), text...)
 }

@@ -110,10 +110,10 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 // needs a real ruby, they all run there.
 func (f *filter) compile(env *plugin.Env) {
 	code, timeoutCode := rubycode.Option(env, "code", f.Code), rubycode.Option(env, "timeout_code", f.TimeoutCode)
-	program, need := code.Compile(env, "map")
+	program, need := code.Compile(env, ruby.Aggregate)
 	var onTimeout *ruby.Program
 	if need == nil {
-		onTimeout, need = timeoutCode.Compile(env)
+		onTimeout, need = timeoutCode.Compile(env, ruby.Timeout)
 	}
 	if need != nil {
 		f.group.scripts = rubycode.Of(env)

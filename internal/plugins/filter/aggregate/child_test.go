@@ -10,7 +10,7 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-func TestOnRealRuby(t *testing.T) { scenarios(t, "; @real = true") }
+func TestOnRealRuby(t *testing.T) { scenarios(t, "; object_id") }
 
 func TestMapMetaAndNewEvents(t *testing.T) {
 	plugintest.Filter(t, Spec(),
@@ -23,11 +23,14 @@ func TestMapMetaAndNewEvents(t *testing.T) {
 	)
 }
 
+// Either runtime reads what the other has stored.
 func TestRubyObjectsSurviveARestart(t *testing.T) {
-	o := options("(map[:seen] ||= Set.new) << event.get('v'); event.set('n', map[:seen].size)",
-		`,"aggregate_maps_path":`+strconv.Quote(filepath.Join(t.TempDir(), "maps")))
-	for _, v := range []string{"1", "2"} {
-		c := start(t, o)
+	const code = `(map[:seen] ||= Set.new) << event.get('v'); map[1] ||= [Time.at(5, 123456789, :nsec).utc, event.timestamp, BigDecimal('1.5'), 'é']
+		at, stamp, amount, text = map[1]
+		event.set('n', map[:seen].size) if at.nsec == 123456789 && at.utc? && stamp.year > 2000 && amount == 1.5 && text == 'é'`
+	path := `,"aggregate_maps_path":` + strconv.Quote(filepath.Join(t.TempDir(), "maps"))
+	for i, runtime := range []string{"", "; object_id", "", ""} {
+		c, v := start(t, options(code+runtime, path)), strconv.Itoa(i+1)
 		c.send(0, `{"id":1,"v":`+v+`}`, `{"id":1,"v":`+v+`,"n":`+v+`}`)
 		c.stop()
 	}

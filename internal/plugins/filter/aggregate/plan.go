@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -80,12 +79,14 @@ func (p *plan) perform() {
 func (p *plan) restore(key uint64, record *event.Event, bytes int) error {
 	t, stored := taskOf(record)
 	t.number, t.measured, t.stored, t.begun = key, childFactor*bytes, true, true
-	if h := ruby.FromExact(stored.exact); h != nil && p.group.scripts != nil {
-		fields, err := h.Export(nil)
+	if exact := field(record, "exact"); !exact.IsNull() {
+		h, err := ruby.FromExact(exact)
+		if err == nil {
+			stored, err = formsOf(h)
+		}
 		if err != nil {
 			return err
 		}
-		stored.fields = fields.Value()
 	}
 	p.group.add(t)
 	p.add(verbRestore, p.group.timer, t, nil).forms = stored
@@ -136,36 +137,22 @@ func (s *step) performHere(a *event.Arena) {
 	switch hash := &s.task.hash; s.verb {
 	case verbRun:
 		var result ruby.Result
-		result, s.Err = s.filter.code.Run(nil, s.cause, hash) // no arena: the map would keep it alive
-		s.Cancelled = result.Cancelled
+		result, s.Err = s.filter.code.Run(a, s.cause, hash)
+		s.Cancelled, s.Emitted = result.Cancelled, result.Emitted
 		s.filter.group.grow(s.task, result.Allocated)
 	case verbPush:
 		s.Err = s.pushHere(a)
 	case verbSave:
 		s.forms, s.Err = formsOf(hash)
 	case verbRestore:
-		if exact := ruby.FromExact(s.forms.exact); exact != nil {
-			*hash = *exact
-		} else if fields := s.forms.fields.Object(); fields != nil {
-			*hash = *ruby.Import(fields)
-		} else {
-			s.Err = errors.New("it holds objects that only a real Ruby has")
+		var restored *ruby.Hash
+		restored, s.Err = s.forms.hash()
+		if s.Err == nil {
+			*hash = *restored
 		}
 		measured, _ := hash.Measure()
 		s.filter.group.resize(s.task, measured, 0)
 	}
-}
-
-func formsOf(hash *ruby.Hash) (forms, error) {
-	if _, plain := hash.Measure(); !plain {
-		exact, err := hash.Exact()
-		return forms{exact: exact}, err
-	}
-	fields, err := hash.Export(nil)
-	if err != nil {
-		return forms{}, err
-	}
-	return forms{fields: fields.Value()}, nil
 }
 
 func (s *step) pushHere(a *event.Arena) error {
@@ -190,7 +177,7 @@ func (s *step) pushHere(a *event.Arena) error {
 			return err
 		}
 	}
-	result, err := f.timeoutCode.Run(a, e)
+	result, err := f.timeoutCode.Run(a, e, nil)
 	if result.Cancelled {
 		s.Emitted = nil
 	}

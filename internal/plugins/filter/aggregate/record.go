@@ -9,20 +9,49 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/lang/ruby"
 	disk "github.com/sluice/sluice/internal/store"
 )
 
 // A record is events in their binary form. The first names the task_id as "pattern". Either it
 // describes a task, and is alone, or the event that a map became follows it.
 
-// forms is a map as it is stored. Any of the forms may be null.
+// forms is a map as it is stored. Either form may be null. Records of earlier versions may have
+// a third, "exact", which plan.restore converts.
 type forms struct {
 	fields  event.Value // as an event would hold it
-	marshal event.Value // as a real Ruby's Marshal writes it
-	exact   event.Value // as the built-in evaluator writes one that fields would change
+	marshal event.Value // as Ruby's Marshal writes it
 }
 
-func (f forms) isEmpty() bool { return f.fields.IsNull() && f.marshal.IsNull() && f.exact.IsNull() }
+func (f forms) isEmpty() bool { return f.fields.IsNull() && f.marshal.IsNull() }
+
+// formsOf returns the fields alone if they keep all of the map.
+func formsOf(hash *ruby.Hash) (f forms, err error) {
+	fields, err := hash.Export(nil)
+	if err == nil {
+		f.fields = fields.Value()
+	}
+	if _, plain := hash.Measure(); plain {
+		return f, err
+	}
+	if data, failure := hash.Dump(); failure == nil {
+		f.marshal, err = event.String(data), nil
+	}
+	return f, err
+}
+
+// hash returns the map for the built-in evaluator.
+func (f forms) hash() (*ruby.Hash, error) {
+	if data, ok := f.marshal.Str(); ok {
+		if h, err := ruby.Undump(data); err == nil {
+			return h, nil
+		}
+	}
+	if f.fields.Object() == nil {
+		return nil, errors.New("it holds objects that only a real Ruby has")
+	}
+	return ruby.Import(f.fields.Object())
+}
 
 func heading(fields ...event.Field) *event.Event {
 	o := (*event.Arena)(nil).Object(len(fields))
@@ -40,7 +69,7 @@ func taskRecord(pattern string, t *task, f forms) []byte {
 		{Key: "created", Value: event.Time(t.created)}, {Key: "created_lag", Value: event.Int(int64(t.createdLag))},
 		{Key: "seen", Value: event.Time(t.seen)}, {Key: "seen_lag", Value: event.Int(int64(t.seenLag))},
 		{Key: "timeout", Value: seconds(t.timeout)}, {Key: "inactivity", Value: seconds(t.inactivity)},
-		{Key: "map", Value: f.fields}, {Key: "marshal", Value: f.marshal}, {Key: "exact", Value: f.exact},
+		{Key: "map", Value: f.fields}, {Key: "marshal", Value: f.marshal},
 	}...))
 }
 
@@ -61,7 +90,7 @@ func taskOf(e *event.Event) (*task, forms) {
 	createdLag, _ := field(e, "created_lag").Int()
 	seenLag, _ := field(e, "seen_lag").Int()
 	t.createdLag, t.seenLag = time.Duration(createdLag), time.Duration(seenLag)
-	return t, forms{field(e, "map"), field(e, "marshal"), field(e, "exact")}
+	return t, forms{field(e, "map"), field(e, "marshal")}
 }
 
 // A file of version 1 is this line, a CRC-32 of the rest, and one run of events that describe tasks.

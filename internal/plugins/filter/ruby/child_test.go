@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -23,8 +22,6 @@ import (
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
-const forceChild = `,"init":"nil"`
-
 func BenchmarkChild(b *testing.B) { benchmark(b, Spec(), options(shortCode, forceChild)) }
 
 // Code that passes its event around is sent all its fields.
@@ -32,31 +29,12 @@ func BenchmarkChildWholeEvent(b *testing.B) {
 	benchmark(b, Spec(), options(shortCode+"; event", forceChild))
 }
 
-func script(t *testing.T, source, more string) string {
-	path := filepath.Join(t.TempDir(), "script.rb")
-	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return `{"path":` + strconv.Quote(path) + more + `}`
-}
-
-const splitter = "\ufeffSEPARATOR = ','\r\n" + `def register(params) = @field = params['field']
-def filter(event)
-  return nil if event.get('bad')
-  event.get(@field).split(SEPARATOR).map { |v| v == 'self' ? event : LogStash::Event.new('v' => v, '@timestamp' => event.timestamp) }
-end
-test 'splits' do
-  parameters { { 'field' => 'f' } }
-  in_event { { 'f' => 'a,b' } }
-  expect('two events') { |events| events.size == 2 }
-end
-`
-
 func TestChild(t *testing.T) {
+	t.Setenv("TZ", "UTC")
 	one := func(name, code, in, want string) plugintest.Case {
 		return plugintest.One(name, options(code, forceChild), in, want)
 	}
-	plugintest.Filter(t, Spec(), append(shortCases(forceChild),
+	plugintest.Filter(t, Spec(), append(sharedCases(t, true),
 		one("in place", "event.get('[h][s]').upcase!; event.to_hash['t'] << '!'", `{"h":{"s":"a"},"t":"b"}`, `{"h":{"s":"A"},"t":"b!"}`),
 		one("own output", `STDOUT.write(" "); system("printf ' '"); event.set('in', STDIN.read)`, `{}`, `{"in":""}`),
 		one("named fields", "event.set('[a][c]', event.get('b')); event.tag('y')", `{"a":{"k":1},"b":2,"z":3,"tags":["x"]}`, `{"a":{"k":1,"c":2},"b":2,"z":3,"tags":["x","y"]}`),
@@ -77,12 +55,9 @@ func TestChild(t *testing.T) {
 		one("errors show no field", `event['a'] rescue event.set('shown', $!.message.include?(event.get('[@metadata][key]')))`,
 			`{"@metadata":{"key":"hunter2"}}`, `{"@metadata":{"key":"hunter2"},"shown":false}`),
 		one("initialize", "event.send(:initialize, {'b' => 1, '@timestamp' => event.timestamp})", `{"a":1,"@metadata":{"m":1}}`, `{"b":1}`),
-		plugintest.One("message", options("raise 'out of ink'", `,"tag_with_exception_message":true`), `{}`, `{"tags":["_rubyexception: out of ink","_rubyexception"]}`),
-		plugintest.Case{Name: "new events", Options: options("e = event.clone; new_event_block.call(e); e.set('twin', true); event.cancel if event.get('n') == 2", `,"add_tag":"ok"`),
-			In: []string{`{"n":1}`, `{"n":2}`}, Want: []string{`{"n":1,"tags":["ok"]}`, `{"n":1,"twin":true}`, `{"n":2,"twin":true}`}},
-		plugintest.Case{Name: "script", Options: script(t, splitter, `,"script_params":{"field":"m"}`),
-			In:   []string{`{"m":"a,self"}`, `{"m":"b"}`, `{"m":""}`, `{"bad":1}`},
-			Want: []string{`{"m":"a,self"}`, `{"v":"a"}`, `{"v":"b"}`, `{"bad":1,"tags":["_rubyexception"]}`}},
+		one("as JRuby", `event.set('a', [Socket.sockaddr_in(80, '2001:db8::1')[4, 4].unpack1('H*'), Socket.unpack_sockaddr_in(Socket.sockaddr_in(80, '192.0.2.1')),
+			URI.escape('a b'), URI.decode('a%20b'), BigDecimal.new('1.5').to_f, LogStash::Timestamp.at(0).time.iso8601])`,
+			`{}`, `{"a":["20010db8",[80,"192.0.2.1"],"a%20b","a b",1.5,"1970-01-01T00:00:00Z"]}`),
 	)...)
 }
 
@@ -132,10 +107,10 @@ func TestFiltersShareClassVariablesAndMethods(t *testing.T) {
 	l := plugintest.NewLoader(t, Spec())
 	l.Host.Log = slog.New(slog.NewTextHandler(&logged, nil))
 	instances, problems := plugintest.Load(t, l,
-		options("@@last = event.get('n')", `,"init":"def last = @@last"`),
+		options("object_id; @@last = event.get('n')", `,"init":"def last = @@last"`),
 		options("@calls = 1; event.set('n', last); logger.warn('seen', n: last); logger.debug('hidden')", ""))
 	plugintest.WantProblem(t, problems, graph.CodeRubyRuntime, "one child process, since `last`")
-	f := instances[1].Plugin.(*childFilter)
+	f := instances[1].Plugin.(*filter)
 	if err := f.Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -171,10 +146,10 @@ func TestLoadingRunsNoCode(t *testing.T) {
 
 func TestFailuresAtStart(t *testing.T) {
 	for options, want := range map[string]string{
-		options("1", `,"init":"require 'no_such_gem'"`):             "no_such_gem",
-		options("1", `,"init":"exit!(3)"`):                          "exit status 3",
-		script(t, "X = 1", ""):                                      "does not define a filter",
-		script(t, strings.Replace(splitter, "== 2", "== 3", 1), ""): "script.rb:10: the test 'splits' failed: two events",
+		options("1", `,"init":"require 'no_such_gem'"`):                     "no_such_gem",
+		options("1", `,"init":"exit!(3)"`):                                  "exit status 3",
+		script(t, "X = object_id", ""):                                      "does not define a filter",
+		script(t, strings.Replace(splitter, "== 2", "== object_id", 1), ""): "script.rb:10: the test 'splits' failed: two events",
 	} {
 		in := loadtest.Of(plugintest.NewLoader(t, Spec())).Load(loadtest.Vertex(t, Spec(), options), new(plugin.Problems))
 		if err := in.Plugin.(plugin.Starter).Start(t.Context()); err == nil || !strings.Contains(err.Error(), want) {

@@ -2,15 +2,11 @@
 package ruby
 
 import (
-	"context"
 	_ "embed"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/lang/ruby"
-	"github.com/sluice/sluice/internal/lang/ruby/child"
 	"github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode"
 	"github.com/sluice/sluice/internal/text/textfile"
 	"github.com/sluice/sluice/plugin"
@@ -45,70 +41,28 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 			env.Warnf(plugin.CodeIgnored, env.At(unused), "%s has an effect only together with %s", unused, partner)
 		}
 	}
+	code := rubycode.Filter{Code: rubycode.Option(env, "code", o.Code), Init: rubycode.Option(env, "init", o.Init), Timeout: o.CodeTimeout}
 	if env.IsSet("path") {
-		return newScriptFilter(o, env)
+		if err := readScript(&code, o, env); err != nil {
+			return nil, err
+		}
 	}
-	code := rubycode.Option(env, "code", o.Code)
-	program, need := code.Compile(env)
-	switch {
-	case need != nil:
-	case strings.TrimSpace(o.Init) != "":
-		need = &rubycode.Need{What: "the option init", At: env.At("init")}
-	case o.TagWithMessage:
-		need = &rubycode.Need{What: "the option tag_with_exception_message", At: env.At("tag_with_exception_message")}
-	default:
-		rubycode.NoteBuiltIn(env.Problems, code.Start)
-		return &builtIn{program, program.NewMachine(), o.TagOnException}, nil
-	}
-	f := newChildFilter(o, env, child.Inline)
-	f.scripts.Add(env, f.script, *need, code, rubycode.Option(env, "init", o.Init))
-	f.declareSharing(env)
-	return f, nil
+	code.Place(env)
+	return &filter{code: &code, tag: o.TagOnException, tagMessage: o.TagWithMessage}, nil
 }
 
-func newScriptFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
+func readScript(code *rubycode.Filter, o Options, env *plugin.Env) error {
 	path := string(o.Path)
 	source, err := textfile.Read(path)
 	if bad := new(textfile.EncodingError); errors.As(err, &bad) {
 		env.Errorf(plugin.CodeEncoding, plugin.Pos{File: path, Line: bad.Line, Column: bad.Column}, "%s", bad.Reason)
 	} else if err != nil {
-		return nil, err
+		return err
 	}
-	params := new(event.Object)
+	code.Code, code.Init = rubycode.Text{Code: source, Start: plugin.Pos{File: path}}, rubycode.Text{}
+	code.Params = new(event.Object)
 	for _, p := range o.ScriptParams {
-		params.Set(nil, p.Key, p.Value)
-	}
-	f := newChildFilter(o, env, child.File)
-	f.script.Path, f.script.Params = path, params.Value()
-	f.scripts.Add(env, f.script, rubycode.Need{What: "a script file", At: env.At("path")},
-		rubycode.Text{Code: source, Start: plugin.Pos{File: path}}, rubycode.Text{})
-	f.declareSharing(env)
-	return f, nil
-}
-
-// builtIn runs code on the built-in evaluator.
-type builtIn struct {
-	program *ruby.Program
-	machine *ruby.Machine
-	tag     string
-}
-
-// Fork gives each worker a machine of its own.
-func (f *builtIn) Fork() plugin.Filter { return &builtIn{f.program, f.program.NewMachine(), f.tag} }
-
-// Process lets the code finish the event that it is on, which the limit on its steps bounds.
-func (f *builtIn) Process(ctx context.Context, b *plugin.Batch) error {
-	for e := range b.All() {
-		result, err := f.machine.Run(b.Arena, e)
-		if err == nil {
-			err = b.Decorate(e)
-		}
-		if err != nil {
-			rubycode.Fail(ctx, b, e, err, f.tag)
-		}
-		if result.Cancelled {
-			b.Drop()
-		}
+		code.Params.Set(nil, p.Key, p.Value)
 	}
 	return nil
 }

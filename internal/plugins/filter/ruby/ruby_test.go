@@ -1,7 +1,10 @@
 package ruby
 
 import (
+	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/event"
@@ -14,8 +17,35 @@ import (
 
 func options(code, more string) string { return `{"code":` + strconv.Quote(code) + more + `}` }
 
-// shortCases hold on both runtimes. more is added to each one's options.
-func shortCases(more string) []plugintest.Case {
+// forceChild has a method that the built-in evaluator lacks.
+const forceChild = `,"init":"object_id"`
+
+func script(t *testing.T, source, more string) string {
+	path := filepath.Join(t.TempDir(), "script.rb")
+	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return `{"path":` + strconv.Quote(path) + more + `}`
+}
+
+const splitter = "\ufeffSEPARATOR = ','\r\n" + `def register(params) = @field = params['field']
+def filter(event)
+  return nil if event.get('bad')
+  event.get(@field).split(SEPARATOR).map { |v| v == 'self' ? event : LogStash::Event.new('v' => v, '@timestamp' => event.timestamp) }
+end
+test 'splits' do
+  parameters { { 'field' => 'f' } }
+  in_event { { 'f' => 'a,b' } }
+  expect('two events') { |events| events.size == 2 }
+end
+`
+
+// sharedCases hold on both runtimes.
+func sharedCases(t *testing.T, inChild bool) []plugintest.Case {
+	more, last := "", ""
+	if inChild {
+		more, last = forceChild, "object_id"
+	}
 	const ok = `,"add_tag":"ok"`
 	return []plugintest.Case{
 		plugintest.One("set", options("event.set('[h][b]', event.remove('[h][a]') * 2)", ok+more), `{"h":{"a":2}}`, `{"h":{"b":4},"tags":["ok"]}`),
@@ -25,12 +55,18 @@ func shortCases(more string) []plugintest.Case {
 		plugintest.One("exception", options("event.set('a', 1); nil.length; event.set('b', 1)", ok+more), `{}`, `{"a":1,"tags":["_rubyexception"]}`),
 		plugintest.One("own tag", options("1 / 0", `,"tag_on_exception":"t"`+more), `{}`, `{"tags":["t"]}`),
 		{Name: "cancel", Options: options("event.cancel if event.get('n') < 0", more), In: []string{`{"n":-1}`, `{"n":1}`}, Want: []string{`{"n":1}`}},
+		plugintest.One("message", options("raise 'out of ink'", `,"tag_with_exception_message":true`+more), `{}`, `{"tags":["_rubyexception: out of ink","_rubyexception"]}`),
+		plugintest.Case{Name: "new events", Options: options("e = event.clone; new_event_block.call(e); e.set('twin', true); event.cancel if event.get('n') == 2", ok+more),
+			In: []string{`{"n":1}`, `{"n":2}`}, Want: []string{`{"n":1,"tags":["ok"]}`, `{"n":1,"twin":true}`, `{"n":2,"twin":true}`}},
+		plugintest.Case{Name: "script", Options: script(t, splitter+last, `,"script_params":{"field":"m"}`),
+			In:   []string{`{"m":"a,self"}`, `{"m":"b"}`, `{"m":""}`, `{"bad":1}`},
+			Want: []string{`{"m":"a,self"}`, `{"v":"a"}`, `{"v":"b"}`, `{"bad":1,"tags":["_rubyexception"]}`}},
 	}
 }
 
 func TestBuiltIn(t *testing.T) {
 	t.Setenv("PATH", "")
-	plugintest.Filter(t, Spec(), shortCases("")...)
+	plugintest.Filter(t, Spec(), sharedCases(t, false)...)
 	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options("1", "")), graph.CodeRubyRuntime, "in-process")
 }
 
@@ -47,12 +83,42 @@ func problemsAt(t *testing.T, options string) (problems plugin.Problems) {
 
 func TestWithoutRuby(t *testing.T) {
 	t.Setenv("PATH", "")
-	problems := problemsAt(t, options("a = 1\n  b = Time.now", ""))
-	plugintest.WantProblem(t, problems, graph.CodeRubyRuntime, "`Time` needs a real Ruby")
+	problems := problemsAt(t, options("a = 1\n  b = Thread.new", ""))
+	plugintest.WantProblem(t, problems, graph.CodeRubyRuntime, "`Thread` needs a real Ruby")
 	if problems.Errors() != 1 || problems[0].Pos.String() != "a.conf:11:7" {
 		t.Errorf("%+v", problems)
 	}
 	plugintest.WantProblem(t, problemsAt(t, `{}`), plugin.CodeInvalidOption, "either code or path")
+}
+
+func TestAStartThatFailsIsAnErrorAtLoad(t *testing.T) {
+	t.Setenv("PATH", "")
+	for options, want := range map[string][2]string{
+		options("1", `,"init":"@a = 1\n@b = Integer('x')"`):                         {"a.conf:11:6", "invalid value for Integer"},
+		script(t, "X = 1", ""):                                                      {"script.rb:1:1", "does not define a filter"},
+		script(t, strings.Replace(splitter, "== 2", "== 3", 1), ""):                 {"script.rb:10:3", "the test 'splits' failed: two events"},
+		script(t, strings.Replace(splitter, "['field']", ".fetch('field')", 1), ""): {"script.rb:2:", `key not found: "field"`},
+	} {
+		problems := problemsAt(t, options)
+		plugintest.WantProblem(t, problems, graph.CodeRubyRuntime, want[1])
+		if len(problems) != 1 || problems.Errors() != 1 || !strings.Contains(problems[0].Pos.String(), want[0]) {
+			t.Errorf("%s: %+v", options, problems)
+		}
+	}
+}
+
+func TestFiltersThatShareANameRunTogether(t *testing.T) {
+	t.Setenv("PATH", "")
+	instances, _ := plugintest.Load(t, plugintest.NewLoader(t, Spec()),
+		options("event.set('n', last)", ""), options("@@last = event.get('n')", `,"init":"def last = @@last"`), options("@n = 1", ""))
+	plugintest.NewWorker(t, instances[1]).Run(plugintest.Events(t, `{"n":5}`))
+	plugintest.WantEvents(t, plugintest.NewWorker(t, instances[0]).Run(plugintest.Events(t, `{}`)), `{"n":5}`)
+
+	_, problems := plugintest.Load(t, plugintest.NewLoader(t, Spec()), options("$seen = 1", ""), options("sleep $seen", ""), options("$other = 1", ""))
+	plugintest.WantProblem(t, problems, graph.CodeRubyRuntime, "another filter that shares")
+	if problems.Errors() != 2 {
+		t.Errorf("%+v", problems)
+	}
 }
 
 const (

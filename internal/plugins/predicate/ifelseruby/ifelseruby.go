@@ -36,7 +36,8 @@ func newPredicate(_ Options, env *plugin.Env) (load.Predicate, error) {
 }
 
 func compile(arm graph.Arm, env *plugin.Env) *ruby.Program {
-	program, err := ruby.Compile(arm.Condition, ruby.Options{Predicate: true, RegexSteps: env.Limits.RegexSteps, EventBytes: env.Limits.EventBytes})
+	program, err := ruby.Compile(ruby.Source{Role: ruby.Predicate, Code: arm.Condition, ID: env.ID, Log: env.Log},
+		ruby.Options{RegexSteps: env.Limits.RegexSteps, EventBytes: env.Limits.EventBytes, Confined: load.SiteOf(env).Confined()})
 	if err != nil {
 		code := plugin.CodeSyntax
 		if err.Lacks != "" {
@@ -60,7 +61,7 @@ func compile(arm graph.Arm, env *plugin.Env) *ruby.Program {
 
 func (p predicate) Test(arm int, e *event.Event) (bool, error) {
 	m := p[arm].Get().(*ruby.Machine)
-	result, err := m.Run(nil, e)
+	result, err := m.Run(nil, e, nil)
 	p[arm].Put(m)
 	return result.Truthy, err
 }

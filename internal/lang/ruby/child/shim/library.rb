@@ -12,10 +12,6 @@ require 'time'
 end
 %w[event timestamp json namespace util util/loggable filters/base].each { |name| $LOADED_FEATURES << "logstash/#{name}.rb" }
 
-# Logstash's JRuby speaks Ruby 3.1, which still has these.
-{ Fixnum: Integer, Bignum: Integer }.each { |name, kind| Object.const_set(name, kind) unless Object.const_defined?(name) }
-[File, Dir].each { |kind| kind.singleton_class.alias_method(:exists?, :exist?) unless kind.respond_to?(:exists?) }
-
 module Enumerable
   def to_set(*args, &block) = Set.new(self, *args, &block) unless method_defined?(:to_set)
 end

@@ -39,7 +39,8 @@ module LogStash
       raise RangeError, 'the time is out of range' if to_i.bit_length > 54
     end
 
-    def time = Time.at(to_i, nsec, :nsec)
+    # It is in the local zone. Where that is UTC, it is written with a Z.
+    def time = Time.at(to_i, nsec, :nsec).then { |local| local.zone == 'UTC' ? local.utc : local }
     def to_i = @nanos / BILLION
     def to_f = to_i + nsec / 1e9
     def nsec = @nanos % BILLION
