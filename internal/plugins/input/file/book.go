@@ -62,7 +62,13 @@ func (b *book) forget(r *record) {
 func (b *book) update(r *record, change func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if change(); b.journal != nil {
+	change()
+	b.touch(r)
+}
+
+// touch has r saved. The lock is held.
+func (b *book) touch(r *record) {
+	if b.journal != nil {
 		b.dirty[r] = struct{}{}
 		signal(b.changed)
 	}
@@ -72,30 +78,66 @@ func (b *book) update(r *record, change func()) {
 type ledger struct {
 	spans  []*span
 	failed bool // a span was given up, so the offset cannot pass it
+	// carried is the last span of the file before this one, whose held lines went on here.
+	carried *span
 }
 
 type span struct {
-	end  int64
-	safe bool
+	record *record
+	ledger *ledger
+	end    int64
+	safe   bool
+	// frees says that the carried span is safe once the offset has passed this one.
+	frees bool
 }
 
 // expect adds a span that ends at the given offset, and returns its acknowledgement.
 func (b *book) expect(r *record, l *ledger, end int64) func(error) {
-	s := &span{end: end}
+	s := &span{record: r, ledger: l, end: end}
 	b.mu.Lock()
 	l.spans = append(l.spans, s)
 	b.mu.Unlock()
 	return func(err error) {
-		b.update(r, func() {
-			s.safe, l.failed = err == nil, l.failed || err != nil
-			for ; len(l.spans) > 0 && l.spans[0].safe; l.spans = l.spans[1:] {
-				r.offset = max(r.offset, l.spans[0].end)
-			}
-			if len(l.spans) == 0 {
-				signal(b.settled)
-			}
-		})
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.resolve(s, err)
 	}
+}
+
+// reach lets the offset move to end, once the spans so far are safe.
+func (b *book) reach(r *record, l *ledger, end int64, frees bool) {
+	s := &span{record: r, ledger: l, end: end, frees: frees}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	l.spans = append(l.spans, s)
+	b.resolve(s, nil)
+}
+
+// carry adds a span whose lines have gone on in the file with the ledger next. Both offsets then
+// move in one step, so that no checkpoint has one without the other.
+func (b *book) carry(r *record, l *ledger, end int64, next *ledger) {
+	s := &span{record: r, ledger: l, end: end, frees: true}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	l.spans, next.carried = append(l.spans, s), s
+}
+
+// resolve gives s its outcome. The lock is held.
+func (b *book) resolve(s *span, err error) {
+	r, l := s.record, s.ledger
+	s.safe, l.failed = err == nil, l.failed || err != nil
+	frees := err != nil
+	for ; len(l.spans) > 0 && l.spans[0].safe; l.spans = l.spans[1:] {
+		r.offset, frees = max(r.offset, l.spans[0].end), frees || l.spans[0].frees
+	}
+	if carried := l.carried; frees && carried != nil {
+		l.carried = nil
+		b.resolve(carried, err)
+	}
+	if len(l.spans) == 0 {
+		signal(b.settled)
+	}
+	b.touch(r)
 }
 
 // status returns the offset of r, and what is true of its ledger.

@@ -14,6 +14,7 @@ func (w *watcher) check(f *file) {
 		info, err := os.Stat(f.at)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			w.troubles.set(f.at, err)
+			w.wake(f)
 			f.size = -1
 			return
 		}
@@ -132,6 +133,7 @@ func (w *watcher) failed(f *file, err error) {
 		w.nextLook = time.Time{}
 		return
 	}
+	w.wake(f)
 	f.size = -1
 	if !errors.Is(err, errLater) && f.at != "" {
 		w.troubles.set(f.at, err)

@@ -30,6 +30,7 @@ type Options struct {
 	StartPosition string       `opt:"start_position" default:"end" enum:"beginning,end" help:"Where tail mode starts in the files that exist at the very first start."`
 	Codec         plugin.Codec `opt:"codec" default:"plain" help:"How each line becomes events."`
 	Delimiter     string       `opt:"delimiter" default:"\n" help:"The text that ends a line. With the default, a newline, a carriage return before it is dropped too."`
+	JoinOptions
 
 	SincedbPath  string        `opt:"sincedb_path" help:"A Logstash sincedb to take up from; checkpoints are kept beside it. The null device means no checkpoints. By default they are under path.data."`
 	SincedbWrite time.Duration `opt:"sincedb_write_interval,advanced" default:"15" min:"0" help:"The longest wait before a checkpoint is synced to the disk; never more than a second. It is written at once."`
@@ -144,6 +145,7 @@ func (in *input) Close() error {
 	for f := range w.files {
 		w.close(f)
 	}
+	w.alarms.close()
 	w.account.Release(w.held)
 	return w.book.close()
 }

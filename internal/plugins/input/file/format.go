@@ -20,6 +20,8 @@ type format struct {
 	host                          *message.Host
 	hostname                      event.Value
 	pathField, metaPath, metaHost event.Path
+	// gather, if set, returns the decoder of the file at a path that starts with head, in place of the codec's.
+	gather func(path, head string) *gathering
 }
 
 func newFormat(o Options, env *plugin.Env) *format {
@@ -29,6 +31,9 @@ func newFormat(o Options, env *plugin.Env) *format {
 		frames: framing.Raw(env, c, o.Delimiter), host: message.NewHost(env, "name"),
 		hostname: event.String(env.Hostname), pathField: event.MustPath(env.Pick("path", "[log][file][path]")),
 		metaPath: event.MustPath("[@metadata][path]"), metaHost: event.MustPath("[@metadata][host]"),
+	}
+	if j := newJoining(o, env); j != nil {
+		f.gather = j.gather
 	}
 	env.Sets(f.pathField, f.metaPath, f.metaHost)
 	return f

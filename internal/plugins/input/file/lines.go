@@ -27,9 +27,10 @@ type lines struct {
 	*format
 	split   framing.Placed
 	decoder plugin.Decoder
-	// joiner and table are the decoder, if it is one. Only these hold whole lines back.
-	joiner framing.Joiner
-	table  framing.Table
+	// Each of these is the decoder, if it is one. Only these hold whole lines back.
+	gathering *gathering
+	joiner    framing.Joiner
+	table     framing.Table
 	// start is the offset after the file's byte order mark, and nul is the character NUL in the
 	// file's charset.
 	start int64
@@ -42,9 +43,9 @@ type lines struct {
 	seeking bool
 }
 
-// lines returns the state for reading a file on from offset. open gives its contents from the
+// lines returns the state for reading the file at path on from offset. open gives its contents from the
 // start, and header is that of the file which it continues.
-func (f *format) lines(open func() (io.Reader, error), offset int64, header string) (*lines, error) {
+func (f *format) lines(path string, open func() (io.Reader, error), offset int64, header string) (*lines, error) {
 	r, err := open()
 	if err != nil {
 		return nil, err
@@ -53,7 +54,13 @@ func (f *format) lines(open func() (io.Reader, error), offset int64, header stri
 	n, _ := io.ReadFull(r, buf) // reading on reports the error
 	head := string(buf[:n])
 	found, mark := f.charset.OfFile(head)
-	l := &lines{format: f, decoder: f.codec.NewDecoder(), start: int64(mark), nul: found.Encode("\x00")}
+	l := &lines{format: f, start: int64(mark), nul: found.Encode("\x00")}
+	if f.gather != nil {
+		l.gathering = f.gather(path, head)
+		l.decoder = l.gathering
+	} else {
+		l.decoder = f.codec.NewDecoder()
+	}
 	framing.StartFile(l.decoder, head)
 	l.joiner = framing.AsJoiner(l.decoder)
 	l.splitFrom(0, head)
@@ -104,6 +111,9 @@ func (l *lines) seekHeader(r io.Reader) error {
 func (l *lines) line(b *event.Batch, frame framing.Frame) {
 	text := frame.Text
 	switch {
+	case l.gathering != nil:
+		l.gathering.line(b, text, l.end-int64(l.split.Behind()))
+		return
 	case l.seeking && !l.awaitsHeader():
 		return
 	case l.table != nil:
@@ -111,16 +121,20 @@ func (l *lines) line(b *event.Batch, frame framing.Frame) {
 	case l.joiner != nil:
 		l.joiner.Join(b, text)
 	default:
-		l.decoder.Decode(b, text)
-		if l.decoder.Held() > 0 { // a codec that splits lines itself
-			l.decoder.Flush(b)
-		}
+		decodeWhole(l.decoder, b, text)
 		return
 	}
 	held := l.decoder.Held()
 	l.peak = max(l.peak, held)
 	if held <= len(text) {
 		l.held = l.end - int64(l.split.Behind())
+	}
+}
+
+func decodeWhole(d plugin.Decoder, b *event.Batch, text string) {
+	d.Decode(b, text)
+	if d.Held() > 0 { // a codec that splits lines itself
+		d.Flush(b)
 	}
 }
 
@@ -150,14 +164,13 @@ func (l *lines) decode(b *event.Batch, data string) {
 	}
 }
 
-// flush takes the file as finished.
-func (l *lines) flush(b *event.Batch) {
-	l.split.Flush(b)
-	l.decoder.Flush(b)
-}
-
 // holding reports whether the decoder holds whole lines.
-func (l *lines) holding() bool { return (l.joiner != nil || l.table != nil) && l.decoder.Held() > 0 }
+func (l *lines) holding() bool {
+	if l.gathering != nil {
+		return !l.gathering.joiner.Due().IsZero()
+	}
+	return (l.joiner != nil || l.table != nil) && l.decoder.Held() > 0
+}
 
 // releasable reports whether those lines may become events although the file is not finished.
 func (l *lines) releasable() bool {
@@ -168,24 +181,33 @@ func (l *lines) releasable() bool {
 }
 
 func (l *lines) release(b *event.Batch) {
-	if l.table != nil {
-		l.table.Flush(b)
-	} else {
+	if l.joiner != nil {
 		l.joiner.Release(b)
+	} else {
+		l.decoder.Flush(b)
 	}
 }
 
-// patience returns how long releasable lines wait for the next one, or 0 for as long as it takes.
-func (l *lines) patience() time.Duration {
-	if l.table != nil {
-		return strayTime
+// due returns until when releasable lines wait for the next one, or the zero time for as long as it takes.
+func (l *lines) due() time.Time {
+	switch {
+	case l.gathering != nil:
+		return l.gathering.joiner.Due()
+	case l.table != nil:
+		return time.Now().Add(strayTime)
+	case l.joiner.Patience() > 0:
+		return time.Now().Add(l.joiner.Patience())
 	}
-	return l.joiner.Patience()
+	return time.Time{}
 }
 
-// offset returns the start of the first line that is not in an event yet.
+// offset returns from where the file must be read again, to get every line that is not in an event yet.
 func (l *lines) offset() int64 {
-	if l.holding() {
+	if l.gathering != nil {
+		if at, holds := l.gathering.joiner.Resume(); holds {
+			return at
+		}
+	} else if l.holding() {
 		return l.held
 	}
 	return l.end - int64(l.split.Held())

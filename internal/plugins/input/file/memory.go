@@ -42,7 +42,7 @@ func (w *watcher) makeRoom(reading *file) {
 		if w.held <= allowed/2 && !w.account.Spent() {
 			return
 		}
-		if f != reading && f.reachable() && !f.lines.skipping() {
+		if f != reading && f.reachable() && f.carries == nil && !f.lines.skipping() {
 			w.shed(f)
 		}
 	}

@@ -23,6 +23,21 @@ func origins(path string) (found []string) {
 	return found
 }
 
+// kubeletStamp returns the time in a name that the kubelet gives to a rotation, such as
+// 0.log.20240131-120000.gz, or else "". The kubelet compresses a rotation only when it makes the
+// next one, so their times of modification are in no order.
+func kubeletStamp(path string) string {
+	path = unpackedName(path)
+	origin, stamp := strings.TrimSuffix(path, filepath.Ext(path)), filepath.Ext(path)
+	if !isKubelets(origin) || len(stamp) != len(".20060102-150405") || stamp[9] != '-' {
+		return ""
+	}
+	return stamp
+}
+
+// isKubelets reports whether a file is named as the kubelet names a container's log: 0.log, 1.log and so on.
+func isKubelets(path string) bool { return strings.TrimLeft(filepath.Base(path), "0123456789") == ".log" }
+
 // resembles reports whether a file's name begins as the origin's does, up to its extension.
 func resembles(path, origin string) bool {
 	return strings.HasPrefix(filepath.Base(path), stem(origin))

@@ -43,6 +43,11 @@ const (
 
 // read pushes the events of the next chunk, and reports whether f has more. Its errors are the sink's.
 func (w *watcher) read(f *file, now time.Time) (goesOn bool, err error) {
+	if f.next == 0 && f.lines == nil && w.format.gather != nil && w.tails() {
+		if err := w.finishPredecessors(f); err != nil {
+			return false, err
+		}
+	}
 	state, err := w.readChunk(f)
 	switch {
 	case err != nil || state == stopped:
@@ -57,7 +62,16 @@ func (w *watcher) read(f *file, now time.Time) (goesOn bool, err error) {
 	case f.is(packed):
 		return false, w.end(f)
 	}
-	return false, nil
+	return false, w.expire(f, now)
+}
+
+// readRest reads f as far as it can be read, out of turn.
+func (w *watcher) readRest(f *file) error {
+	for {
+		if state, err := w.readChunk(f); state != more {
+			return err
+		}
+	}
 }
 
 func (w *watcher) readChunk(f *file) (progress, error) {
@@ -104,14 +118,21 @@ func (w *watcher) fetch(f *file) (data string, err error) {
 		data, err = w.readPlain(f)
 	}
 	if data != "" && f.lines == nil {
-		open := func() (io.Reader, error) { return contents(f.handle, f.is(packed)) }
-		lines, err := w.format.lines(open, f.next, f.header)
-		if err != nil {
+		if err := w.beginLines(f); err != nil {
 			return "", err
 		}
-		f.lines = lines
 	}
 	return data, err
+}
+
+// beginLines gives f, which is open, the state for reading on.
+func (w *watcher) beginLines(f *file) error {
+	open := func() (io.Reader, error) { return contents(f.handle, f.is(packed)) }
+	lines, err := w.format.lines(f.path, open, f.next, f.header)
+	if err == nil {
+		f.lines = lines
+	}
+	return err
 }
 
 // decode pushes the events that the next chunk of f completes.
@@ -126,6 +147,10 @@ func (w *watcher) decode(f *file, data string) error {
 	if data[len(data)-1] == 0 && f.lines.split.Held() == 0 && !f.is(packed) {
 		f.next = endOfHole(f.handle, f.next)
 		f.lines.end = f.next
+	}
+	if g := f.lines.gathering; g != nil {
+		g.expire(&w.batch, time.Time{}, f.next-outrunBytes)
+		g.joiner.Detach()
 	}
 	moved := f.lines.offset() > before
 	if moved {
@@ -231,6 +256,7 @@ func (w *watcher) unpack(f *file) error {
 // batchOf returns the batch, to take events of f. A part that it sends on may end inside a line,
 // so parts hold the offset back and only push moves it.
 func (w *watcher) batchOf(f *file) *event.Batch {
+	w.wake(f)
 	w.batch.Drain = func(events []*event.Event) error {
 		w.format.annotate(events, f.path)
 		replayable := f.at != "" && (w.book.journal != nil || !w.tails())
@@ -245,6 +271,11 @@ func (w *watcher) push(f *file) error {
 	if err := w.batch.Finish(); err != nil {
 		return err
 	}
-	w.book.expect(f.record, f.ledger, f.lines.offset())(nil)
+	offset := f.lines.offset()
+	frees := f.carries != nil && (offset > 0 || !f.lines.holding())
+	if frees {
+		f.carries = nil
+	}
+	w.book.reach(f.record, f.ledger, offset, frees)
 	return nil
 }

@@ -11,7 +11,16 @@ func (w *watcher) flush(f *file) (done bool, err error) {
 		}
 	}
 	if f.lines != nil {
-		f.lines.flush(w.batchOf(f))
+		f.lines.split.Flush(w.batchOf(f))
+		err = w.push(f)
+	}
+	if err == nil && f.gathers() && w.tails() && !w.leaving {
+		if next := w.successor(f); next != nil {
+			err = w.handOver(f, next)
+		}
+	}
+	if err == nil && f.lines != nil {
+		f.lines.decoder.Flush(w.batchOf(f))
 		err = w.push(f)
 	}
 	w.rewind(f, f.next)
@@ -39,13 +48,13 @@ func (w *watcher) scheduleRelease(f *file, moved bool) {
 	if moved {
 		delete(w.releases, f)
 	}
-	if !f.lines.releasable() || f.lines.patience() == 0 {
+	if !f.lines.releasable() {
 		return
 	}
-	if _, waits := w.releases[f]; waits && f.lines.table != nil {
+	due := f.lines.due()
+	if _, waits := w.releases[f]; due.IsZero() || waits && f.lines.table != nil {
 		return
 	}
-	due := time.Now().Add(f.lines.patience())
 	w.releases[f] = due
 	if len(w.releases) == 1 || due.Before(w.nextRelease) {
 		w.nextRelease = due
@@ -64,8 +73,7 @@ func (w *watcher) releaseDue(now time.Time) error {
 				w.nextRelease = due
 			}
 		} else if w.check(f); !f.queued { // or the rest of the event may be waiting
-			delete(w.releases, f)
-			if err := w.release(f); err != nil {
+			if err := w.releaseQuiet(f, now); err != nil {
 				return err
 			}
 		}
@@ -73,8 +81,16 @@ func (w *watcher) releaseDue(now time.Time) error {
 	return nil
 }
 
+func (w *watcher) releaseQuiet(f *file, now time.Time) error {
+	delete(w.releases, f)
+	if f.gathers() && f.shed == nil {
+		return w.expire(f, now)
+	}
+	return w.release(f)
+}
+
 // rewind has f read again from offset.
 func (w *watcher) rewind(f *file, offset int64) {
-	f.next, f.lines, f.shed, f.unpacked, f.ended = offset, nil, nil, nil, false
+	f.next, f.lines, f.shed, f.unpacked, f.ended, f.carries = offset, nil, nil, nil, false, nil
 	w.charge(f)
 }

@@ -12,13 +12,16 @@ import (
 
 // sampleDecoder reads the sample lines of a trial as those of a file at the input's first path.
 func (in *input) sampleDecoder() plugin.Decoder {
-	l, _ := in.format.lines(func() (io.Reader, error) { return strings.NewReader(""), nil }, 0, "") // this reader cannot fail
+	path := ""
+	if len(in.Path) > 0 {
+		path = in.Path[0]
+	}
+	l, _ := in.format.lines(path, func() (io.Reader, error) { return strings.NewReader(""), nil }, 0, "") // this reader cannot fail
 	return &sample.Decoder{
 		Decoder: sampleLines{l.decoder, l},
+		Parses:  l.gathering != nil,
 		Describe: func(events []*event.Event, from sample.Source) {
-			if len(in.Path) > 0 {
-				in.format.annotate(events, from.Pick("", "/other")+in.Path[0])
-			}
+			in.format.annotate(events, from.Pick("", "/other")+path)
 		},
 	}
 }

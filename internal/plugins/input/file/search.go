@@ -3,9 +3,11 @@ package file
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -135,8 +137,14 @@ func (w *watcher) findCopies(s *search, entries []entry) {
 			}
 			// A copy is made, or keeps the time of a write, after the file was last seen in its place.
 			likely := e.modified >= f.since || slices.Contains(origins(e.path), f.origin)
-			if f.at == "" && e.path != f.origin && likely {
-				w.withStranger(e, func(c *candidate) { w.takeCopy(f, c) })
+			if f.at != "" || e.path == f.origin || !likely {
+				continue
+			}
+			take := func(c *candidate) { w.takeCopy(f, c) }
+			if r := w.retired[e.id]; r != nil && r.is(packed) && r.origin == f.origin && f.next < f.extent {
+				w.with(e.path, take) // retireCopy noted it in a run that ended before f was safe
+			} else {
+				w.withStranger(e, take)
 			}
 		}
 	}
@@ -164,8 +172,9 @@ func (w *watcher) findMissed(s *search, entries []entry, now time.Time) {
 	if s.since == 0 {
 		return
 	}
-	for _, e := range oldestFirst(entries) {
-		if e.modified < s.since || w.globs.excludes(e.path) || !w.isRotation(s, e.path) {
+	byStamp := func(a, b entry) int { return strings.Compare(kubeletStamp(a.path), kubeletStamp(b.path)) }
+	for _, e := range slices.SortedStableFunc(slices.Values(oldestFirst(entries)), byStamp) {
+		if !s.cameLater(e) || w.globs.excludes(e.path) || !w.isRotation(s, e.path) {
 			continue
 		}
 		if !isSealed(e.path) {
@@ -174,6 +183,25 @@ func (w *watcher) findMissed(s *search, entries []entry, now time.Time) {
 			s.sealed = append(s.sealed, e.path)
 		}
 	}
+}
+
+// cameLater reports whether the entry is newer than the file that was last seen at the origin. The
+// kubelet's names tell, and otherwise the time of the last write.
+func (s *search) cameLater(e entry) bool {
+	stamp := kubeletStamp(e.path)
+	for _, f := range s.files {
+		known := kubeletStamp(f.at)
+		if stamp == "" || known == "" || f.is(rotated) {
+			continue
+		}
+		if stamp > known {
+			return true
+		}
+		if isPacked(e.path) {
+			return false
+		}
+	}
+	return e.modified >= s.since
 }
 
 // isRotation judges by the name. One that another log might have needs a sign from the known files,
@@ -231,6 +259,10 @@ func (w *watcher) takeCopy(f *file, c *candidate) {
 	if !zipped && size < f.extent && f.next < f.extent {
 		w.lostBytes(f, f.extent-max(size, f.next))
 	}
+	if r := w.retired[c.id]; r != nil {
+		w.book.forget(r)
+		delete(w.retired, c.id)
+	}
 	w.rekey(f, c.id)
 	w.book.update(f.record, func() {
 		if f.mark = m; zipped {
@@ -246,10 +278,8 @@ func (w *watcher) adopt(c *candidate, s *search, now time.Time) {
 		if _, err := os.Stat(unpackedName(c.path)); err == nil {
 			return // it is still being packed
 		}
-		for f := range w.files {
-			if f.origin == s.origin && !f.is(packed) && f.mark.fitsPacked(c.handle) {
-				return
-			}
+		if w.isKnownCopy(c, s.origin) {
+			return
 		}
 	} else if w.beingCopied(c, []string{s.origin}, now) {
 		s.left = searchLooks
@@ -260,6 +290,17 @@ func (w *watcher) adopt(c *candidate, s *search, now time.Time) {
 		s.adopted = true
 		w.found(f, c)
 	}
+}
+
+// isKnownCopy reports whether c is the packed copy of a file of that origin which is or was followed.
+func (w *watcher) isKnownCopy(c *candidate, origin string) bool {
+	copied := func(r *record) bool { return r.origin == origin && !r.is(packed) && r.mark.fitsPacked(c.handle) }
+	for f := range w.files {
+		if copied(f.record) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(w.retired)), copied)
 }
 
 // beingCopied reports whether c looks like the fresh copy of a file at one of the origins that is

@@ -54,6 +54,11 @@ type file struct {
 	ended, logged bool
 	// cutShort says that a packed file ended too soon, and announced that the wait for its writer is logged.
 	cutShort, announced bool
+	// carries is the file before it, while it holds lines that began there.
+	carries *file
+	// alarm is set while it is asleep, and sleepless once an alarm could not be set.
+	alarm     alarm
+	sleepless bool
 }
 
 // reachable reports whether f has a name or is open.
@@ -67,6 +72,8 @@ type watcher struct {
 	batch event.Batch
 	// tables says that the codec is a framing.Table.
 	tables bool
+	// leaving says that the input is stopping.
+	leaving bool
 
 	files   map[*file]struct{}
 	byID    map[identity]*file
@@ -74,6 +81,13 @@ type watcher struct {
 	retired map[identity]*record
 	open    list.List // of *file, the least recently used first
 	maxOpen int
+
+	// Each of the files is either awake or asleep. swept says that the last look checked those too.
+	awake     map[*file]struct{}
+	asleep    map[alarm]*file
+	alarms    alarms
+	nextSweep time.Time
+	swept     bool
 
 	// ready are the files with something to read, in turn, and arrived those about to join them.
 	ready, arrived []*file
@@ -93,10 +107,10 @@ type watcher struct {
 	// awaited are paths to try at every look, and whether a file there starts at its end.
 	awaited map[string]bool
 	// headers are those of the tables that have left the awaited paths.
-	headers                    map[string]string
-	looks                      int
-	nextLook                   time.Time
-	unlisted, skipped, missing notice.Limiter
+	headers                               map[string]string
+	looks                                 int
+	nextLook                              time.Time
+	unlisted, skipped, missing, unalarmed notice.Limiter
 }
 
 func newWatcher(in *input, b *book) *watcher {
@@ -105,6 +119,7 @@ func newWatcher(in *input, b *book) *watcher {
 		files: map[*file]struct{}{}, byID: map[identity]*file{}, byName: map[string]*file{}, retired: map[identity]*record{},
 		releases: map[*file]time.Time{}, completing: map[*file]struct{}{}, searches: map[string]*search{}, awaited: map[string]bool{},
 		writing: map[*file]time.Time{}, holders: map[*file]int{}, headers: map[string]string{},
+		awake: map[*file]struct{}{}, asleep: map[alarm]*file{},
 	}
 	_, w.tables = in.Codec.NewDecoder().(framing.Table)
 	records := slices.SortedFunc(maps.Keys(b.records), func(a, b *record) int { return cmp.Compare(a.serial, b.serial) })
@@ -123,12 +138,13 @@ func newWatcher(in *input, b *book) *watcher {
 func (w *watcher) follow(r *record) *file {
 	f := &file{record: r, ledger: new(ledger), size: -1, stirred: time.Now()}
 	f.next, _, _ = w.book.status(r, f.ledger)
-	w.files[f], w.byID[r.id] = struct{}{}, f
+	w.files[f], w.awake[f], w.byID[r.id] = struct{}{}, struct{}{}, f
 	return f
 }
 
 // name records where f is now.
 func (w *watcher) name(f *file, at string, watched bool) {
+	w.wake(f)
 	if w.byName[f.at] == f {
 		delete(w.byName, f.at)
 	}
@@ -180,7 +196,11 @@ func (w *watcher) run(ctx context.Context, sink plugin.Sink) error {
 func (w *watcher) work(now time.Time) error {
 	if !now.Before(w.nextLook) {
 		w.look(now)
-		for f := range w.files {
+		tended := w.awake
+		if w.swept {
+			tended = w.files
+		}
+		for f := range tended {
 			if err := w.tend(f, now); err != nil {
 				return err
 			}
@@ -215,7 +235,8 @@ func (w *watcher) current() *file {
 // look notices what has changed, without pushing anything. The known files come first, so that a
 // rotated one is not taken for new.
 func (w *watcher) look(now time.Time) {
-	for f := range w.files {
+	w.swept = w.checkAsleep(now)
+	for f := range w.awake {
 		if len(w.files) <= manyFiles || f.size < 0 || now.Sub(f.modified) < quietTime || (uint64(w.looks)+f.serial)%quietLooks == 0 {
 			w.check(f)
 		}
@@ -234,6 +255,7 @@ func (w *watcher) look(now time.Time) {
 
 // enqueue gives f a turn.
 func (w *watcher) enqueue(f *file) {
+	w.wake(f)
 	if !f.queued {
 		f.queued, f.goal, f.chunks = true, f.size, 0
 		w.arrived = append(w.arrived, f)
@@ -244,22 +266,35 @@ func (w *watcher) enqueue(f *file) {
 
 // line puts the files that have arrived in order, behind the others.
 func (w *watcher) line() {
-	slices.SortFunc(w.arrived, func(a, b *file) int {
-		order := cmp.Or(a.modified.Compare(b.modified), cmp.Compare(a.serial, b.serial))
-		if w.SortBy == "path" {
-			order = cmp.Or(cmp.Compare(a.path, b.path), order)
-		}
-		switch {
-		case a.watched && !b.watched:
-			return 1
-		case b.watched && !a.watched:
-			return -1
-		case w.SortDirection == "desc" && a.watched:
-			return -order
-		}
-		return order
-	})
+	slices.SortFunc(w.arrived, w.compare)
 	w.ready, w.arrived = append(w.ready, w.arrived...), nil
+}
+
+// compare orders files for reading. Rotated ones come first, the oldest first.
+func (w *watcher) compare(a, b *file) int {
+	order := cmp.Or(a.modified.Compare(b.modified), cmp.Compare(a.serial, b.serial))
+	if w.SortBy == "path" {
+		order = cmp.Or(cmp.Compare(a.path, b.path), order)
+	}
+	switch {
+	case a.watched && !b.watched:
+		return 1
+	case b.watched && !a.watched:
+		return -1
+	case !a.watched:
+		return cmp.Or(cmp.Compare(a.kubeletTurn(), b.kubeletTurn()), order)
+	case w.SortDirection == "desc":
+		return -order
+	}
+	return order
+}
+
+// kubeletTurn orders the kubelet's files as they were found, since their times may not. It is 0 for others.
+func (f *file) kubeletTurn() uint64 {
+	if isKubelets(f.origin) {
+		return f.serial
+	}
+	return 0
 }
 
 // tend finishes, closes or lets go of a file that has gone quiet.
@@ -283,8 +318,13 @@ func (w *watcher) tend(f *file, now time.Time) error {
 	} else if old && f.at != "" && now.Sub(f.stirred) >= w.CloseOlder {
 		w.close(f)
 		if !w.tables {
-			return w.release(f)
+			if err := w.release(f); err != nil {
+				return err
+			}
 		}
+	}
+	if _, settled, _ = w.book.status(f.record, f.ledger); quiet && settled && f.watched && f.size >= 0 {
+		w.sleep(f)
 	}
 	return nil
 }
@@ -306,6 +346,7 @@ func (w *watcher) unfollow(f *file) {
 	w.troubles.clear(f.at)
 	w.name(f, "", false)
 	delete(w.files, f)
+	delete(w.awake, f)
 	delete(w.completing, f)
 	delete(w.releases, f)
 	delete(w.writing, f)
@@ -323,21 +364,29 @@ func (w *watcher) retire(r *record) {
 }
 
 // leave pushes, at a stop, what the next start could not read, and the joined lines at the end of
-// each file. Those in the middle of one, and open rows, are read again with the lines that follow.
+// each file. Those in the middle of one, open rows and what a gathering holds are read again with
+// the lines that follow.
 func (w *watcher) leave() error {
+	w.leaving = true
 	for f := range w.files {
-		var err error
-		for state := more; state == more && f.at == ""; {
-			state, err = w.readChunk(f)
-		}
-		if err == nil && f.at == "" {
-			_, err = w.flush(f)
-		} else if err == nil && (!f.queued && !w.tables || w.book.journal == nil) {
-			err = w.release(f)
-		}
-		if err != nil {
+		if err := w.leaveFile(f); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (w *watcher) leaveFile(f *file) error {
+	if f.at == "" {
+		if err := w.readRest(f); err != nil {
+			return err
+		}
+		_, err := w.flush(f)
+		return err
+	}
+	ended := !f.queued && !w.tables && w.format.gather == nil
+	if ended || w.book.journal == nil || f.carries != nil && f.carries.at == "" {
+		return w.release(f)
 	}
 	return nil
 }
