@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cbroglie/mustache"
-
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/text/textfile"
 	"github.com/sluice/sluice/plugin"
@@ -31,7 +29,7 @@ type letter struct {
 type composer struct {
 	opts     Options
 	lists    []addressList
-	template *mustache.Template // may be nil
+	template mustache // nil without template_file
 }
 
 // addressList is an option that holds addresses.
@@ -59,19 +57,13 @@ func newComposer(o Options, env *plugin.Env) *composer {
 	if o.TemplateFile != "" {
 		text, err := textfile.Read(string(o.TemplateFile))
 		if err == nil {
-			c.template, err = mustache.ParseStringPartials(text, noPartials{})
+			c.template, _, err = parseMustache(text, "")
 		}
 		if err != nil {
 			env.Errorf(plugin.CodeInvalidOption, env.At("template_file"), "template_file: %v", err)
 		}
 	}
 	return c
-}
-
-type noPartials struct{}
-
-func (noPartials) Get(name string) (string, error) {
-	return "", fmt.Errorf("the partial %q is not supported", name)
 }
 
 // addresses parses a list, so that no text of an event can be more than an address.
@@ -154,31 +146,10 @@ func (c *composer) body(e *event.Event) (part, error) {
 
 func (c *composer) page(e *event.Event) (string, error) {
 	if c.template != nil {
-		return c.template.Render(plain(e.Root().Value()))
+		return string(c.template.append(nil, []event.Value{e.Root().Value()})), nil
 	}
 	page, err := c.opts.HTMLBody.AppendEscaped(nil, e, func(dst []byte, text string) []byte { return append(dst, html.EscapeString(text)...) })
 	return string(page), err
-}
-
-// plain returns v as the maps, slices and text that a Mustache template reads.
-func plain(v event.Value) any {
-	switch v.Kind() {
-	case event.KindBool:
-		return v.Bool()
-	case event.KindArray:
-		items := make([]any, len(v.Items()))
-		for i, item := range v.Items() {
-			items[i] = plain(item)
-		}
-		return items
-	case event.KindObject:
-		fields := map[string]any{}
-		for _, f := range v.Object().Fields() {
-			fields[f.Key] = plain(f.Value)
-		}
-		return fields
-	}
-	return v.Text()
 }
 
 // readAttachments returns a part for each file, and their size.
