@@ -221,6 +221,18 @@ func brokenPipelineShowsEverywhere(browser context.Context, t *testing.T) {
 	p.see(".notice.bad", `no filter named "grock"`)
 }
 
+func faultsOfOtherPipelinesAreRed(browser context.Context, t *testing.T) {
+	s, _ := startPipelines(t, "good", `input { pipeline { address => a } } output { null { } }`,
+		"cut", `input { tcp { id => dialler mode => client host => "127.0.0.1" port => `+sparePort(t)+` } } output { null { } }`,
+		"refused", `input { stdin { } } `+refusingOutput(t))
+	s.repeat("a line\n")
+	p := s.open(browser, "pipeline=good")
+	p.title("■ red · good")
+	p.see(".alerts .notice.bad", "refused › ")
+	p.click(".alerts .notice.bad a", "cut › dialler")
+	p.see(".numbers .verdict.bad", "refused")
+}
+
 func slowShardBeyondALink(browser context.Context, t *testing.T) {
 	shard := func(delay time.Duration) string {
 		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(delay) }))
@@ -233,6 +245,7 @@ func slowShardBeyondALink(browser context.Context, t *testing.T) {
 	p := s.open(browser, "pipeline=front")
 	p.click(".verdict a", "Show back › store/slow")
 	p.see(".numbers h2", "store/slow")
+	p.see(".tuning", "request")
 	p.see(`.box[data-id="store/slow"]`, "bottleneck")
 	p.click(".box[data-id=store]", "")
 	p.await(`return /^\d(\.\d)? s$/.test(find('[data-shard="store/slow"]', "")?.querySelectorAll("td")[1].textContent) && "slow"`)

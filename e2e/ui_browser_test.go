@@ -34,6 +34,7 @@ func TestUIInABrowser(t *testing.T) {
 		"trace a tapped event":                       traceATappedEvent,
 		"a slow trace is cancelled":                  slowTraceIsCancelled,
 		"a broken pipeline shows everywhere":         brokenPipelineShowsEverywhere,
+		"faults of other pipelines are red":          faultsOfOtherPipelinesAreRed,
 		"a slow shard beyond a link":                 slowShardBeyondALink,
 	} {
 		t.Run(name, func(t *testing.T) { test(browser, t) })

@@ -16,7 +16,7 @@
 
 /**
  * @typedef {"green" | "yellow" | "red"} Status
- * @typedef {{latency?: number, inFlight?: number, tuning?: {inFlight: number, batchSize: number, why: string}}} Traffic
+ * @typedef {{latency?: number, inFlight?: number, tuning?: {why: string}}} Traffic
  * @typedef {Traffic & {id: string, state: string, out: number, failures: number, error: string}} Shard
  * @typedef {Traffic & {in?: number, out?: number, failed?: number, dropped?: number, busy?: number, edges?: number[], trouble?: string,
  *   shards?: Shard[]}} Counters

@@ -22,7 +22,7 @@ export function queueCard(queue, now) {
     queue.toFull > 0 && `full in ${duration(queue.toFull)}`, `${queue.status} for ${duration(Math.max(Math.round(now - queue.since), 1))}`,
   ];
   const cause = whereIs(queue);
-  const pointless = queue.status === "green" || !queue.vertex || cause.address === location.hash;
+  const pointless = queue.status === "green" || !queue.vertex || cause.address === href({});
   return h("article", { class: `verdict ${tones[queue.status]}` },
     h("div", { class: "row" }, vertexLink(queue.id), pill(tones[queue.status], `${queue.status}: ${spoken(queue.reason)}`)),
     h("p", {}, prose(queue.advice)),

@@ -4,7 +4,7 @@
 /** @import { Member } from "../graph/model.js" */
 /** @import { Feed } from "./feed.js" */
 import { h, pill, section } from "../dom.js";
-import { amount, count, duration, prose, rate } from "../format.js";
+import { amount, duration, prose, rate } from "../format.js";
 import { href } from "../place.js";
 import { signOf } from "./signs.js";
 
@@ -14,15 +14,12 @@ export const tile = (name, figure, note) => h("div", {}, h("small", {}, name), h
 /** @param {Traffic} traffic */
 const latencyOf = ({ latency }) => (latency ? duration(latency) : "–");
 
-/** @param {NonNullable<Traffic["tuning"]>} tuning */
-const chosen = ({ inFlight, batchSize }) => `Up to ${count(inFlight, "request")} in flight, of up to ${count(batchSize, "event")}.`;
-
 /** The section of an output or a shard that has a destination of its own. @param {Traffic} traffic */
 export function destination(traffic) {
   const { tuning, inFlight = 0 } = traffic;
   return section("Destination",
     h("div", { class: "tiles" }, tile("Latency", latencyOf(traffic), "of a request"), tile("In flight", amount(inFlight), "requests now")),
-    tuning && h("div", { class: "tuning" }, h("b", {}, "Self-tuning"), h("p", {}, chosen(tuning)), h("p", { class: "soft" }, prose(tuning.why))));
+    tuning && h("div", { class: "tuning" }, h("b", {}, "Self-tuning"), h("p", {}, prose(tuning.why))));
 }
 
 /** The section of a sharded output. @param {Feed} feed @param {Member[]} shards */
@@ -32,7 +29,7 @@ export function shardTable(feed, shards) {
     const sign = signOf(feed, member);
     if (!rates?.shard) return [];
     const { tuning, inFlight = 0 } = rates.shard;
-    const notes = [member.vertex.weight && `Weight ${member.vertex.weight}.`, tuning && chosen(tuning), tuning?.why].filter(Boolean).join(" ");
+    const notes = [member.vertex.weight && `Weight ${member.vertex.weight}.`, tuning?.why].filter(Boolean).join(" ");
     return h("tbody", { "data-shard": member.id },
       h("tr", {}, h("th", { scope: "row" }, h("a", { href: href({ vertex: member.id }) }, member.vertex.id), " ", sign && pill(sign.tone, sign.badge)),
         h("td", {}, rate(rates.out)), h("td", {}, latencyOf(rates.shard)), h("td", {}, amount(inFlight))),
