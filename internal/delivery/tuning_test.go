@@ -232,6 +232,24 @@ func TestTheRateComesBack(t *testing.T) {
 	}
 }
 
+func TestASlowDestinationIsRetriedWithoutDelay(t *testing.T) {
+	simulate(t, "", func(t *testing.T) {
+		d := model{latency: 30 * time.Second}.start()
+		r := newRig(d, defaults(), plenty)
+		r.give(batch(1))
+		r.Wait()
+		d.fault = func([]*event.Event) error {
+			d.fault = nil
+			return errBusy
+		}
+		start := time.Now()
+		r.give(batch(1))
+		if r.drain(t); time.Since(start) > 32*time.Second {
+			t.Errorf("took %s", time.Since(start))
+		}
+	})
+}
+
 func TestRefusalsThatIgnoreTheLoadDoNotStopTheFlow(t *testing.T) {
 	for _, chance := range []float64{0.015, 0.03, 0.06, 0.1, 0.3} {
 		simulate(t, "", func(t *testing.T) {

@@ -197,7 +197,7 @@ func (p *pacer) hold(throttled, timedOut bool, now time.Time) {
 		return
 	}
 	c.paused = min(firstPause<<(2*min(c.holds-1, 4)), lastPause)
-	p.next = now.Add(max(p.gap(), c.paused))
+	p.next = now.Add(max(min(p.gap(), lastPause), c.paused))
 }
 
 // remeasure starts a new span, since requests have changed in size.
@@ -241,5 +241,5 @@ func (p *pacer) slow(q Request, others int, latency time.Duration, now time.Time
 	p.on, p.wall, p.latency, p.acted = true, wall, latency, p.begun
 	p.cycle, p.span = cycle{began: now, counted: !measurable}, span{began: q.began, first: q.number}
 	p.update(now, false)
-	p.next = now.Add(p.gap())
+	p.next = now.Add(min(p.gap(), lastPause))
 }

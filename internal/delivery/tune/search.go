@@ -148,7 +148,7 @@ func (s *search) isClear(now time.Time) bool {
 	if t.knob == &s.size {
 		rise = r.events / t.before.events
 	}
-	return t.up && rise >= 1.5 && s.gain(r) >= clearly*rise
+	return t.up && rise > worthwhile && s.gain(r) >= max(clearly*rise, worthwhile)
 }
 
 // gain returns the rate that the trial allows, as a multiple of the one before. It follows from the
