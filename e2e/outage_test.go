@@ -143,7 +143,7 @@ func TestAnyFullQueueMakesTheHTTPInputRefuse(t *testing.T) {
 		d := startDaemon(t, "--api.enabled=false", "-w", "1", "--pipeline.shutdown_timeout", "0.1", "-e", fmt.Sprintf(`graph:
   in: {component: input-http, options: {host: 127.0.0.1, port: %s, answer_when: queued, queue_timeout: 0.2}, to: %s}
   free: {component: queue-memory, to: [file]}
-  held: {component: queue-memory, options: {max_events: 1}, to: [down]}
+  held: {component: queue-memory, options: {max_events: 1, batch_size: 1}, to: [down]}
   file: {component: output-file, options: {path: %q, codec: {line: {format: "%%{message}"}}}}
   down: {component: output-http, options: {url: "http://127.0.0.1:%s", http_method: post}}`, port, queues, out, sparePort(t)))
 		d.dial(port).Close()
