@@ -138,6 +138,9 @@ func (q *inquiry) paced(output int) (Cause, bool) {
 	then := new(OutputSample)
 	if cleared := q.judge.queues[q.index].cleared; cleared != nil {
 		then = &cleared.Outputs[q.Vertices[output].Slot]
+		if q.now.At.Sub(cleared.At) < q.judge.window/2 && now.Throttled == then.Throttled {
+			return Cause{}, false // the last failures of the outage may be what slows it
+		}
 	}
 	var shards []*ShardSample
 	for i := range now.Shards {

@@ -212,7 +212,7 @@ var setUps = []setUp{
 	},
 	{
 		name: "the minute after a destination hung", configs: one(`input { source { rate => 200 size => 20 } }` + dests(`fault => hang until => "50s"`)), settings: []string{oneMinute},
-		from: 65 * time.Second, until: 85 * time.Second, cause: monitor.CaughtUp, at: "a out", node: yellow, advice: []string{"has caught up"},
+		from: 75 * time.Second, until: 85 * time.Second, cause: monitor.CaughtUp, at: "a out", node: yellow, advice: []string{"has caught up"},
 	},
 	{
 		name: "the end of a burst", configs: one(`input { source { until => "10s" } }` + slowWork + quick), settings: []string{twoWorkers},
