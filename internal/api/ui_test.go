@@ -40,6 +40,11 @@ func TestTheUIsGuards(t *testing.T) {
 		{path: "/ui/api/layout", body: `{"boxes":[{}],"edges":[{"to":1}]}`, status: 400, has: "edge 0"},
 		{path: "/ui/api/graph", exposed: true, status: 200, has: "filter-mutate", lacks: "private"},
 		{path: "/ui/api/trace", body: line, exposed: true, status: 403, has: "api.auth.type"},
+		{path: "/ui/api/search?text=private", status: 200, has: "filter-mutate"},
+		{path: "/ui/api/search?text=private", exposed: true, status: 200, has: `"total":0`},
+		{path: "/ui/api/tap?vertex=nothing&rate=5", status: 400, has: "no vertex"},
+		{path: "/ui/api/tap?vertex=nothing&rate=5&fields=x", status: 400, has: "filter"},
+		{path: "/ui/api/tap?vertex=nothing&rate=5", exposed: true, status: 403},
 		{path: "/ui/api/try", body: line, exposed: true, status: 403},
 	} {
 		r := httptest.NewRequestWithContext(context.Background(), http.MethodGet, "http://localhost"+c.path, strings.NewReader(c.body))
