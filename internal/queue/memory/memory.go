@@ -61,6 +61,7 @@ type memoryQueue struct {
 }
 
 type push struct {
+	begun   bool           // some of its events have been taken
 	events  []*event.Event // not yet taken
 	bytes   int            // of those
 	charged int            // until all have ended, since they share their buffers
@@ -153,10 +154,17 @@ func (q *memoryQueue) Take(ctx context.Context, _ *event.Arena, dst []*event.Eve
 		q.base.AwaitWork(ctx, &q.work)
 		q.idle--
 	}
+	// Events of one push share memory, and so do those of one batch. If each batch ended one push and
+	// began the next, the newest event would keep all the earlier ones from being collected.
+	continues := q.next.Value.(*push).begun
 	for taken := 0; q.next != nil && limit > 0 && taken < q.base.BatchLimit(); {
 		p := q.next.Value.(*push)
 		each := max(p.bytes/len(p.events), 1)
 		n := min(limit, len(p.events), (q.base.BatchLimit()-taken)/each+1)
+		if continues && !p.begun && n < len(p.events) {
+			break
+		}
+		p.begun = true
 		bytes := p.bytes * n / len(p.events)
 		dst = append(dst, p.events[:n]...)
 		p.events, p.bytes = p.events[n:], p.bytes-bytes

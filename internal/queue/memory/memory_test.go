@@ -90,3 +90,15 @@ func TestASynchronousPushWaitsUntilItIsTaken(t *testing.T) {
 		}
 	})
 }
+
+func TestABatchThatEndsOnePushDoesNotSplitAnother(t *testing.T) {
+	q := newQueue(Options{MaxEvents: 100, MaxBytes: 1 << 30}, false)
+	for _, n := range []int{6, 1, 5, 5} {
+		if err := q.Push(t.Context(), events(t, n)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, want := range []int{4, 3, 4, 1, 4, 1} {
+		take(t, q, 4, want)
+	}
+}
