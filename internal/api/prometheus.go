@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin"
 )
@@ -23,16 +24,31 @@ type exposition struct {
 
 // add records one value. A name that ends in _total is a counter. labels are names and values in turn.
 func (e *exposition) add(name, help string, value float64, labels ...string) {
+	kind := "gauge"
+	if strings.HasSuffix(name, "_total") {
+		kind = "counter"
+	}
+	e.line(e.family(name, kind, help), name, value, labels)
+}
+
+func (e *exposition) family(name, kind, help string) *strings.Builder {
 	out := e.families[name]
 	if out == nil {
-		kind := "gauge"
-		if strings.HasSuffix(name, "_total") {
-			kind = "counter"
-		}
 		out = new(strings.Builder)
 		e.order, e.families[name] = append(e.order, out), out
-		fmt.Fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, kind)
+		fmt.Fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, strings.NewReplacer(`\`, `\\`, "\n", `\n`).Replace(help), name, kind)
 	}
+	return out
+}
+
+// addCounted adds what a filter has counted.
+func (e *exposition) addCounted(m load.Metric, labels ...string) {
+	for _, s := range m.Samples {
+		e.line(e.family(m.Name, m.Kind, m.Help), m.Name+s.Suffix, s.Value, slices.Concat(labels, s.Labels))
+	}
+}
+
+func (e *exposition) line(out *strings.Builder, name string, value float64, labels []string) {
 	out.WriteString(name)
 	for i, separator := 0, "{"; i < len(labels); i, separator = i+2, "," {
 		out.WriteString(separator + labels[i] + `="` + e.escape.Replace(strings.ToValidUTF8(labels[i+1], "\uFFFD")) + `"`)
@@ -146,6 +162,9 @@ func (e *exposition) addVertex(p Pipeline, i int) {
 			add("input_dropped_total", "Messages that were lost before they became events.", float64(d.Drops[reason]), "reason", reason)
 		}
 		return
+	}
+	if d.Metric != nil {
+		e.addCounted(d.Metric(), "pipeline", p.Settings.PipelineID, "vertex", l.ID)
 	}
 	add("vertex_events_in_total", "Events that reached the vertex.", float64(v.In))
 	if l.Kind != plugin.KindOutput {

@@ -64,6 +64,7 @@ func assemble(g *graph.Graph, loader *load.Loader, problems *plugin.Problems, ad
 	instances := loader.LoadAll(g.Vertices, problems)
 	if sound {
 		checkFields(g, instances, problems)
+		checkLeaks(g, instances, problems)
 	}
 	if !sound || problems.Errors() > 0 {
 		return nil

@@ -61,6 +61,8 @@ type VertexDetails struct {
 	Edges []int64
 	// Drops counts, by reason, the messages that an input lost. It is nil if the input cannot lose any.
 	Drops map[string]int64
+	// Metric, if set, returns what a filter has counted.
+	Metric func() load.Metric
 	// ClusterUUID is the id of the Elasticsearch cluster that an output writes to, once it is known.
 	ClusterUUID string
 }
@@ -130,6 +132,7 @@ func (w *Watch) Snapshot() *Snapshot {
 		for edge := range c.Edges {
 			d.Edges = append(d.Edges, c.Edges[edge].Load())
 		}
+		d.Metric = n.Metric
 		if n.Dropping != nil {
 			d.Drops = n.Dropping.Drops()
 		}

@@ -17,6 +17,7 @@ const (
 	CodeUnknownPattern plugin.Code = "unknown-pattern"
 	CodeUnsetField     plugin.Code = "unset-field"
 	CodeHiddenValue    plugin.Code = "hidden-value"
+	CodeLeak           plugin.Code = "leak"
 	CodeOrder          plugin.Code = "order"
 	CodeRubyRuntime    plugin.Code = "ruby-runtime"
 )

@@ -47,11 +47,26 @@ type Hooks struct {
 	Explain func(*event.Event) []Miss
 	// Parts tells which parts of a filter that never waits take the CPU, always in the same order.
 	Parts func() []Part
+	// Metric returns what a filter has counted, for /metrics.
+	Metric func() Metric
 	// Addresses are those on which an input or output joins the pipelines of one process.
 	Addresses []string
 	// Relayed counts the events that an output has passed on with their acknowledgements, and those
 	// of them that have ended.
 	Relayed func() (passed, ended int64)
+}
+
+// Metric is a counter or a histogram, as Prometheus has them.
+type Metric struct {
+	Name, Kind, Help string
+	Samples          []Sample
+}
+
+// Sample is one line of a Metric. Its labels are names and values in turn.
+type Sample struct {
+	Suffix string
+	Labels []string
+	Value  float64
 }
 
 // Part is a piece of a filter's work, such as one pattern.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -97,6 +98,12 @@ func (d *Decorations) declare(env *Site) {
 	}
 	for _, f := range d.addField {
 		env.Sets(f.field)
+	}
+	for _, removed := range d.removeField {
+		field := removed.Static()
+		if !field.IsZero() && (Original().Inside(field) || graph.SecretName(field.Keys()[len(field.Keys())-1])) {
+			env.Scrubs(env.Within("remove_field", field.String()), field)
+		}
 	}
 }
 

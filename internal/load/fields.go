@@ -15,6 +15,10 @@ type FieldUse struct {
 	Sets []event.Path
 	// Open says that it can also write fields whose names come from the event.
 	Open bool
+	// KeepsOriginal says that it stores an event's text in Original, and ClearsOriginal that it removes
+	// or redacts that. Scrub is the first other field that it takes something out of.
+	KeepsOriginal, ClearsOriginal bool
+	Scrub                         *Read
 }
 
 // Read is a field that is read, and the place in the config that names it.
@@ -46,6 +50,7 @@ func (env *Site) Sets(fields ...event.Path) {
 			env.fields.Open = true
 		} else {
 			env.fields.Sets = append(env.fields.Sets, f)
+			env.fields.KeepsOriginal = env.fields.KeepsOriginal || env.ECS() && f.Equal(Original())
 		}
 	}
 }

@@ -21,10 +21,12 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/json"
 	"github.com/sluice/sluice/internal/plugins/filter/jsonencode"
 	"github.com/sluice/sluice/internal/plugins/filter/kv"
+	"github.com/sluice/sluice/internal/plugins/filter/measure"
 	"github.com/sluice/sluice/internal/plugins/filter/memcached"
 	"github.com/sluice/sluice/internal/plugins/filter/metrics"
 	"github.com/sluice/sluice/internal/plugins/filter/mutate"
 	"github.com/sluice/sluice/internal/plugins/filter/prune"
+	"github.com/sluice/sluice/internal/plugins/filter/redact"
 	"github.com/sluice/sluice/internal/plugins/filter/ruby"
 	"github.com/sluice/sluice/internal/plugins/filter/sleep"
 	"github.com/sluice/sluice/internal/plugins/filter/split"
@@ -60,10 +62,12 @@ func filters() load.Catalog {
 		json.Spec(),
 		jsonencode.Spec(),
 		kv.Spec(),
+		measure.Spec(),
 		memcached.Spec(),
 		metrics.Spec(),
 		mutate.Spec(),
 		prune.Spec(),
+		redact.Spec(),
 		ruby.Spec(),
 		sleep.Spec(),
 		split.Spec(),

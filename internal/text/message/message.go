@@ -3,11 +3,12 @@ package message
 
 import (
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
 // Original is the field in which ECS keeps the text that an event was made from.
-func Original() event.Path { return event.PathOf("event", "original") }
+func Original() event.Path { return load.Original() }
 
 // Text converts between events and their text. It is safe for concurrent use.
 type Text struct {

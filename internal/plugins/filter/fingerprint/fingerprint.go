@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -44,6 +45,9 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 		o.Target = event.MustPath(env.Pick("fingerprint", "[event][hash]"))
 	}
 	env.Sets(o.Target)
+	if slices.ContainsFunc(o.Source, o.Target.Equal) { // the hash hides the value
+		load.SiteOf(env).Scrubs(env.At("target"), o.Target)
+	}
 	if o.Method == "PUNCTUATION" {
 		o.ConcatenateAll, o.ConcatenateSources = false, false
 	}

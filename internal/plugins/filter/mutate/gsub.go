@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/lang/rubystr"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -68,6 +70,9 @@ func (p *planner) gsub(written []string) {
 			sub.allowance = p.allowance
 		}
 		if field, ok := p.path("gsub", ref); ok {
+			if mayHideData(needle) && (ref == "message" || ref == "[message]" || field.Equal(load.Original())) {
+				load.SiteOf(p.env).Scrubs(p.env.Within("gsub", needle), field)
+			}
 			reads := slices.Concat(sub.needle.Fields(), sub.replacement.Fields())
 			p.add("gsub", use{key: ref, needs: field, reads: reads}, each(field, sub.apply))
 		}
@@ -137,4 +142,11 @@ func (sub *substitution) newPattern(re *regex.Regexp) *pattern {
 	p := &pattern{re: re, matcher: re.NewMatcher()}
 	p.matcher.SetStepLimit(sub.stepLimit)
 	return p
+}
+
+// mayHideData reports whether a regular expression can match letters or digits. One that cannot only
+// tidies spaces, quotes and the like.
+func mayHideData(needle string) bool {
+	needle = strings.NewReplacer(`\\`, "", `\r`, "", `\n`, "", `\t`, "", `\s`, "", `\A`, "", `\z`, "", `\.`, "", `\u0000`, "").Replace(needle)
+	return strings.Contains(needle, "[^") || strings.ContainsFunc(needle, func(r rune) bool { return r == '.' || unicode.IsLetter(r) || unicode.IsNumber(r) })
 }
