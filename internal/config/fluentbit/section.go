@@ -173,12 +173,17 @@ func (s *section) refuse(instead string, keys ...string) {
 	}
 }
 
-// finish reports the properties that nothing asked for.
+// unasked returns the properties that nothing asked for.
+func (s *section) unasked() []graph.Entry {
+	return slices.DeleteFunc(slices.Clone(s.properties), func(e graph.Entry) bool {
+		return slices.ContainsFunc(s.asked, func(key string) bool { return isKey(e.Key, key) })
+	})
+}
+
+// finish refuses the properties that nothing asked for.
 func (s *section) finish(name string) {
-	for _, e := range s.properties {
-		if !slices.ContainsFunc(s.asked, func(key string) bool { return isKey(e.Key, key) }) {
-			s.problems.Errorf(graph.CodeUnknownOption, e.Pos, "%s has no option %q in Sluice", name, e.Key).
-				Hintf("%s", spelling.Hint(strings.ToLower(e.Key), s.asked, "it takes "+strings.Join(slices.Compact(slices.Sorted(slices.Values(s.asked))), ", ")))
-		}
+	for _, e := range s.unasked() {
+		s.problems.Errorf(graph.CodeUnknownOption, e.Pos, "%s has no option %q in Sluice", name, e.Key).
+			Hintf("%s", spelling.Hint(strings.ToLower(e.Key), s.asked, "it takes "+strings.Join(slices.Compact(slices.Sorted(slices.Values(s.asked))), ", ")))
 	}
 }

@@ -16,6 +16,7 @@ func filters() map[string]func(*section) component {
 	table["grep"] = grep
 	table["modify"] = modify
 	table["nest"] = nest
+	table["parser"] = parserFilter
 	table["record_modifier"] = recordModifier
 	table["rewrite_tag"] = rewriteTag
 	table["throttle"] = throttle

@@ -7,6 +7,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/grep"
 	"github.com/sluice/sluice/internal/plugins/filter/modify"
 	"github.com/sluice/sluice/internal/plugins/filter/nest"
+	"github.com/sluice/sluice/internal/plugins/filter/parser"
 	"github.com/sluice/sluice/internal/plugins/filter/ratelimit"
 	"github.com/sluice/sluice/internal/plugins/filter/record"
 	"github.com/sluice/sluice/internal/plugins/filter/recordmodifier"
@@ -21,6 +22,7 @@ func records() load.Catalog {
 		grep.Spec(),
 		modify.Spec(),
 		nest.Spec(),
+		parser.Spec(),
 		ratelimit.Spec(),
 		recordmodifier.Spec(),
 		rewritetag.Spec(),

@@ -1,0 +1,67 @@
+package fluentbit
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/internal/text/parser"
+	"github.com/sluice/sluice/plugin"
+)
+
+// parser returns what an option of ours takes for the parser that a value names: its definition, or
+// the name of a ready-made one. A parser that nothing uses is not checked.
+func (d *document) parser(name graph.Value) graph.Value {
+	text := d.expand(name)
+	names := slices.Sorted(maps.Keys(parser.ReadyMade()))
+	for _, s := range d.parsers {
+		if s.text("name", "") == text {
+			return s.definition()
+		}
+		names = append(names, s.text("name", ""))
+	}
+	if !slices.Contains(names, text) {
+		d.problems.Errorf(plugin.CodeInvalidOption, name.Pos, "there is no parser %q", text).
+			Hintf("%s", spelling.Hint(text, names, "define it in a file that the service's Parsers_File names"))
+		text = "json" // so that the error is not reported again
+	}
+	return graph.Value{Kind: graph.String, Text: text, Pos: name.Pos}
+}
+
+// parserList is parser for each value of a key that may be repeated.
+func (s *section) parserList(key string) []graph.Value {
+	var parsers []graph.Value
+	for _, name := range s.all(key) {
+		parsers = append(parsers, s.parser(name))
+	}
+	return parsers
+}
+
+// definition translates the section of a parser.
+func (s *section) definition() graph.Value {
+	c := s.component("").pass("name", "name").passChoice("format", "format", "json", "regex", "logfmt", "ltsv")
+	for _, key := range []string{"regex", "types", "time_key", "time_format", "time_offset", "time_zone"} {
+		c.pass(key, key)
+	}
+	for _, key := range []string{"skip_empty_values", "logfmt_no_bare_keys", "time_keep", "time_strict", "time_system_timezone"} {
+		c.passFlag(key, key)
+	}
+	if len(s.entries("decode_field", "decode_field_as")) > 0 {
+		c.passRules("decoders", "decode_field", "decode_field_as")
+	}
+	for _, e := range s.unasked() { // Fluent Bit does not check the keys of a parser
+		s.problems.Warnf(plugin.CodeIgnored, e.Pos, "a parser has no option %s, so as in Fluent Bit it is ignored", strconv.Quote(e.Key)).
+			Hint = spelling.Hint(strings.ToLower(e.Key), s.asked, "remove it")
+	}
+	return graph.Value{Kind: graph.Map, Entries: c.Options, Pos: s.at}
+}
+
+func parserFilter(s *section) component {
+	s.need("parser")
+	s.ignore("Fluent Bit no longer reads it", "unescape_key")
+	return s.component("filter-parser").pass("key_name", "key_name").set("parsers", s.parserList("parser")).
+		passFlag("reserve_data", "reserve_data").passFlag("preserve_key", "preserve_key")
+}
