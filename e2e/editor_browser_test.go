@@ -252,6 +252,7 @@ func storedDraft(browser context.Context, t *testing.T) {
 	p.click(".news button", "Undo")
 	p.click(".bar button", "Export")
 	p.see("dialog .notice.bad", "fill them in: url of web, password of web")
+	p.see("dialog .notice.warn", "Some comments have <hidden>")
 	text := p.see("dialog pre", "# kept")
 	if !strings.Contains(text, `user => "you" password => "<hidden>"`) {
 		t.Errorf("the export is %s", text)

@@ -12,6 +12,7 @@ import (
 type vertex struct {
 	ID        string   `json:"id"`
 	Generated bool     `json:"generated,omitempty"`
+	Implicit  bool     `json:"implicit,omitempty"`
 	Component string   `json:"component"`
 	Options   []entry  `json:"options"`
 	To        []string `json:"to"`
@@ -66,7 +67,7 @@ func fromGraph(vertices []*graph.Vertex, files map[string][]string) []vertex {
 	id := func(r graph.Ref) string { return r.ID }
 	return each(vertices, func(v *graph.Vertex) vertex {
 		return vertex{
-			ID: v.ID, Generated: v.Generated, Component: v.Component, Options: each(v.Options, fromEntry), To: each(v.To, id),
+			ID: v.ID, Generated: v.Generated, Implicit: v.Implicit, Component: v.Component, Options: each(v.Options, fromEntry), To: each(v.To, id),
 			Arms:   each(v.Arms, func(a graph.Arm) arm { return arm{a.Condition, each(a.To, id)} }),
 			Shards: fromGraph(v.Shards, files), Weight: v.Weight, Source: excerpt(v, files[v.Pos.File]),
 		}
@@ -92,7 +93,7 @@ func toGraph(vertices []vertex) []*graph.Vertex {
 	ref := func(id string) graph.Ref { return graph.Ref{ID: id} }
 	return each(vertices, func(v vertex) *graph.Vertex {
 		return &graph.Vertex{
-			ID: v.ID, Generated: v.Generated, Component: v.Component, Options: each(v.Options, toEntry), To: each(v.To, ref),
+			ID: v.ID, Generated: v.Generated, Implicit: v.Implicit, Component: v.Component, Options: each(v.Options, toEntry), To: each(v.To, ref),
 			Arms:   each(v.Arms, func(a arm) graph.Arm { return graph.Arm{Condition: a.Condition, To: each(a.To, ref)} }),
 			Shards: toGraph(v.Shards), Weight: v.Weight, Pos: v.Origin,
 		}

@@ -136,18 +136,16 @@ func enforceDraftLimits() {
 	}
 }
 
-// run writes the draft out and reads it back, so that it meets every check that its export will.
+// run checks the draft, or tries its lines if it has any.
 func (job draftJob) run(catalog load.Catalog) (any, error) {
 	s, _ := settings.Load(job.Settings, nil) // the running process has accepted them
 	s.ECS, s.Escapes = job.ECS, job.Options.SupportEscapes
 	s.EventBytes, s.Nesting, s.RegexSteps = plugin.Size(job.Limits.EventBytes), job.Limits.Nesting, job.Limits.RegexSteps
 	d := job.Draft
-	text, err := config.Export(&graph.Graph{Vertices: toGraph(d.Vertices)}, "json", job.Options)
+	g, problems, err := d.readBack(job.Options)
 	if err != nil {
 		return nil, err
 	}
-	g, problems := config.Parse([]config.Source{{Name: "draft.json", Text: string(text)}}, job.Options)
-	g.InputOptional = d.InputOptional
 	if len(d.Lines) == 0 {
 		return object{"problems": placed(append(problems, verdict(g, s, catalog)...), g)}, nil
 	}

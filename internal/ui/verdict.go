@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"log/slog"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
@@ -39,6 +41,43 @@ func checkedSettings(s *settings.Settings) (entries []graph.Entry) {
 	return entries
 }
 
+// readBack writes the draft out and reads it back, so that it meets every check that its export will,
+// and each part of it has a line. What JSON cannot say is then copied from the draft.
+func (d draft) readBack(o config.Options) (*graph.Graph, plugin.Problems, error) {
+	plain := &graph.Graph{Vertices: toGraph(d.Vertices)}
+	copyMarks(plain.Vertices, nil)
+	text, err := config.Export(plain, "json", o)
+	if err != nil {
+		return nil, nil, err
+	}
+	g, problems := config.Parse([]config.Source{{Name: "draft.json", Text: string(text)}}, o)
+	g.InputOptional = d.InputOptional
+	copyMarks(g.Vertices, toGraph(d.Vertices))
+	return g, problems, nil
+}
+
+// copyMarks marks vertices as Implicit, and their hashes as Hashed, where those with their ids are.
+func copyMarks(vertices, from []*graph.Vertex) {
+	index := (&graph.Graph{Vertices: from}).Index()
+	for _, v := range vertices {
+		other := cmp.Or(index[v.ID], new(graph.Vertex))
+		v.Implicit = other.Implicit
+		copyHashed(v.Options, other.Options)
+		copyMarks(v.Shards, other.Shards)
+	}
+}
+
+func copyHashed(entries, from []graph.Entry) {
+	for i := range entries {
+		var other graph.Value
+		if len(from) == len(entries) {
+			other = from[i].Value
+		}
+		entries[i].Value.Hashed = other.Hashed
+		copyHashed(entries[i].Value.Entries, other.Entries)
+	}
+}
+
 // verdict runs the checks of `sluice check`. A draft gets no file or variable of this machine, so a
 // plugin that needs one is not built, and gets a note that says so.
 func verdict(g *graph.Graph, s settings.Settings, catalog load.Catalog) plugin.Problems {
@@ -52,7 +91,22 @@ func verdict(g *graph.Graph, s settings.Settings, catalog load.Catalog) plugin.P
 		},
 	}
 	problems := engine.Check(g, s, loader)
+	for _, v := range g.Vertices {
+		if v.Name() == "pipeline" {
+			notes.Infof(codeUnchecked, v.Pos, "its addresses were not compared with those of other pipelines")
+		}
+	}
+	warnOfNoOutput(g, &problems)
 	return append(problems, notes...)
+}
+
+// warnOfNoOutput gives the warning of a config whose only output is the one that Sluice supplies.
+func warnOfNoOutput(g *graph.Graph, problems *plugin.Problems) {
+	input := slices.IndexFunc(g.Vertices, func(v *graph.Vertex) bool { return v.Kind() == plugin.KindInput })
+	outputs := slices.DeleteFunc(slices.Clone(g.Vertices), func(v *graph.Vertex) bool { return v.Kind() != plugin.KindOutput })
+	if input >= 0 && len(outputs) == 1 && outputs[0].Implicit {
+		problems.Warnf(graph.CodeDeadEnd, outputs[0].Pos, "the pipeline has no output, so its events are discarded").Hintf("add one beside this, and remove this")
+	}
 }
 
 // outOfReach says what a plugin needs that a draft does not get, or returns "".

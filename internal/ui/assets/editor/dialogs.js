@@ -81,7 +81,8 @@ export function exportDialog(syntaxes, loaded, write, cautions) {
     const summary = !changed.length ? "Nothing has changed since it was loaded."
       : `${files.length > 1 ? `${count(changed.length, "file")} of ${files.length} changed. ` : ""}New and changed lines are marked.`;
     const text = h("pre", { tabindex: 0 }, patched ? withChanges(file.text, original(file) ?? "") : file.text);
-    fill(body, notes.map((note) => h("p", { class: "notice warn" }, note)), patched && h("div", { class: "row foot" }, files.length > 1 && list, h("small", {}, summary)), text);
+    const said = [...notes, /(^|\s)#.*<hidden>/.test(file.text) && "Some comments have <hidden> too, in place of what looked like a secret or the path of a URL."];
+    fill(body, said.map((note) => note && h("p", { class: "notice warn" }, note)), patched && h("div", { class: "row foot" }, files.length > 1 && list, h("small", {}, summary)), text);
     text.scrollTop = (text.querySelector("mark")?.offsetTop ?? 0) - text.clientHeight / 3;
     if (chosen !== undefined) list.focus();
     shown = file.text;

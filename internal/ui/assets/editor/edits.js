@@ -102,7 +102,7 @@ export function copy(draft, member) {
   const { vertex, kind, parent } = member;
   const siblings = siblingsOf(draft, member);
   /** @type {Vertex} */
-  const twin = JSON.parse(JSON.stringify(vertex, (key, value) => (key === "origin" || key === "generated" ? undefined : value)));
+  const twin = JSON.parse(JSON.stringify(vertex, (key, value) => (["origin", "generated", "implicit"].includes(key) ? undefined : value)));
   twin.id = freeId(vertex.generated && !parent ? blank(vertex.component, []).id : vertex.id, siblings);
   const onward = kind === "predicate" ? elseArm(vertex) : vertex;
   if (kind === "predicate") {
