@@ -55,6 +55,7 @@ var editsInPlace = []string{
 	"filter {\n  # one\n  if «[a]»«[b] > 1» { # two\n    drop {}\n  }«»« else if [c] {\n    json { }\n  }»\n«»«  kv { }\n»  # three\n}\n",
 	"filter {\n  if [a] {\n«»«    kv { }\n»    # about drop\n    drop {}\n  } else {\n«»«    json { }\n»  }\n}\n",
 	"filter {\n  if [a] {\n    drop {}\n  }«»« else {\n    json { }\n  }»\n«  kv {\n    # goes with it\n  }\n»«»}\n",
+	"filter{aa{h=>{a=>1b=>'x'c=>«-2.5»«3»}}if[a]{bb{}}elseif[b]=~/#/{cc{}}else{}}",
 	"input { stdin {} }\n«»«\nfilter {\n  kv { }\n}\n»\noutput { stdout {} }\n",
 	"filter {\n  ruby {\n    code => '\n  a # no comment\n'\n«»«    init => \"b\n c\"\n»  }\n}\n",
 	"graph:\n  a: {component: input-x, options: {port: «1»«2»«»«, host: \"b: c\"»}, to: «b»«[c]»}  # in\n  «b»«c»: {component: output-x}\n",

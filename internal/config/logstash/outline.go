@@ -63,7 +63,7 @@ func (l *outliner) brackets(n *outline.Node, child func() *outline.Node) {
 		}
 	}
 	n.Close = l.at
-	l.at++
+	l.at = min(l.at+1, len(l.text))
 	n.End = l.at
 }
 
@@ -124,6 +124,7 @@ func (l *outliner) option() *outline.Node {
 
 // value reads the rest of n: a list, a hash, a plugin or a single value.
 func (l *outliner) value(n *outline.Node) *outline.Node {
+	_, digits, _ := cond.Number(l.rest())
 	switch {
 	case l.peek("["):
 		n.Shape, n.Commas = "list", true
@@ -131,6 +132,9 @@ func (l *outliner) value(n *outline.Node) *outline.Node {
 	case l.peek("{"):
 		n.Shape = "hash"
 		l.brackets(n, l.entry)
+	case digits > 0 && !l.opens(len(l.word())): // a key may follow a number without a space
+		l.at += digits
+		n.End = l.at
 	default:
 		name := l.name()
 		n.End = l.at
