@@ -14,6 +14,7 @@ func filters() map[string]func(*section) component {
 	table := map[string]func(*section) component{}
 	table["content_modifier"] = contentModifier
 	table["grep"] = grep
+	table["lua"] = luaFilter
 	table["modify"] = modify
 	table["nest"] = nest
 	table["parser"] = parserFilter

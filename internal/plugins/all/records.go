@@ -5,6 +5,7 @@ import (
 	recordcodec "github.com/sluice/sluice/internal/plugins/codec/record"
 	"github.com/sluice/sluice/internal/plugins/filter/contentmodifier"
 	"github.com/sluice/sluice/internal/plugins/filter/grep"
+	"github.com/sluice/sluice/internal/plugins/filter/lua"
 	"github.com/sluice/sluice/internal/plugins/filter/modify"
 	"github.com/sluice/sluice/internal/plugins/filter/nest"
 	"github.com/sluice/sluice/internal/plugins/filter/parser"
@@ -20,6 +21,7 @@ func records() load.Catalog {
 	return load.Catalog{
 		contentmodifier.Spec(),
 		grep.Spec(),
+		lua.Spec(),
 		modify.Spec(),
 		nest.Spec(),
 		parser.Spec(),
