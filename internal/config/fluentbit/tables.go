@@ -16,6 +16,7 @@ func filters() map[string]func(*section) component {
 	table["grep"] = grep
 	table["lua"] = luaFilter
 	table["modify"] = modify
+	table["multiline"] = multilineFilter
 	table["nest"] = nest
 	table["parser"] = parserFilter
 	table["record_modifier"] = recordModifier

@@ -24,6 +24,14 @@ const (
 
 var tagPath, timePath = event.MustPath(TagField), event.MustPath(TimeField)
 
+// New returns the record with those fields, time and tag. It takes ownership of the fields.
+func New(a *event.Arena, fields *event.Object, time, tag event.Value) *event.Event {
+	metadata := a.Object(2)
+	metadata.Set(a, event.TimestampKey, time)
+	metadata.Set(a, "tag", tag)
+	return event.Restore(a, fields, metadata)
+}
+
 // Tag returns the event's tag, or "".
 func Tag(e *event.Event) string {
 	v, _ := e.Metadata().Get("tag")

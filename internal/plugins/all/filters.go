@@ -18,6 +18,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/http"
 	"github.com/sluice/sluice/internal/plugins/filter/jdbcstatic"
 	"github.com/sluice/sluice/internal/plugins/filter/jdbcstreaming"
+	"github.com/sluice/sluice/internal/plugins/filter/joinlines"
 	"github.com/sluice/sluice/internal/plugins/filter/json"
 	"github.com/sluice/sluice/internal/plugins/filter/jsonencode"
 	"github.com/sluice/sluice/internal/plugins/filter/kv"
@@ -61,6 +62,7 @@ func filters() load.Catalog {
 		jdbcstreaming.Spec(),
 		json.Spec(),
 		jsonencode.Spec(),
+		joinlines.Spec(),
 		kv.Spec(),
 		measure.Spec(),
 		memcached.Spec(),

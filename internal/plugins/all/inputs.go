@@ -35,6 +35,7 @@ func inputs() load.Catalog {
 		exec.PipeSpec(),
 		exec.Spec(),
 		file.Spec(),
+		file.TailSpec(),
 		forward.Spec(),
 		gelf.Spec(),
 		generator.Spec(),

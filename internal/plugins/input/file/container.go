@@ -47,7 +47,7 @@ func newJoining(o Options, env *plugin.Env) *joining {
 	decoder := o.Codec.NewDecoder()
 	if _, table := decoder.(framing.Table); table || framing.AsJoiner(decoder) != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.At(option), "%s does not work with a codec that joins lines itself", option).
-			Hintf("use the codec plain or json, and then stack_traces or the multiline or csv filter")
+			Hintf("use the codec plain or json, and then stack_traces or the filter join_lines or csv")
 	} else if !framing.ReadsASCII(decoder) {
 		env.Errorf(plugin.CodeInvalidOption, env.At(option), "%s needs a codec that reads UTF-8, or another charset that extends ASCII", option)
 	}

@@ -12,6 +12,7 @@ import (
 func (w *watcher) discover(now time.Time) {
 	// Whatever is new after the first run was written since, so all of it is read.
 	atEnd := w.looks == 0 && !w.book.resumed && w.tails() && w.StartPosition == "end"
+	atEnd = atEnd || w.looks > 0 && w.newAtEnd
 	for path, atEnd := range w.awaited {
 		if !w.consider(path, atEnd, now) {
 			delete(w.awaited, path)
@@ -79,7 +80,7 @@ func (w *watcher) attach(path string, info os.FileInfo, atEnd bool, now time.Tim
 		}
 		w.check(known)
 	}
-	if w.tails() && isPacked(path) {
+	if w.tails() && isPacked(path) && !w.unpacks {
 		w.skipped.Warn(w.env.Log, "tail mode does not read compressed files; exclude them, or use read mode", "path", path)
 		return nil
 	}
@@ -157,7 +158,7 @@ func (w *watcher) begin(r *record, c *candidate, atEnd bool) (*file, error) {
 	if atEnd && !r.is(packed) {
 		r.offset = r.mark.end
 	}
-	if atEnd && !w.tails() {
+	if atEnd && (!w.tails() || r.is(packed)) {
 		r.flags |= completed
 	}
 	w.book.add(r)

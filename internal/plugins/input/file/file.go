@@ -1,4 +1,4 @@
-// Package file is the input that reads and follows files.
+// Package file has the inputs that read and follow files: file, and Fluent Bit's tail.
 //
 // One goroutine, the watcher, finds files, reads them and follows their rotation. The book holds a
 // record of each, whose offset only acknowledgements move, and saves the records on a goroutine of
@@ -59,6 +59,8 @@ func (o Options) keepsCheckpoints() bool {
 	return o.SincedbPath != os.DevNull && o.SincedbPath != "/dev/null" && !strings.EqualFold(o.SincedbPath, "nul")
 }
 
+const defaultOpenFiles = 4095
+
 //go:embed doc.md
 var doc string
 
@@ -77,16 +79,23 @@ type input struct {
 	// vanished counts the files that were lost with unread bytes.
 	vanished atomic.Int64
 	watcher  *watcher // from Start on
+
+	// finishTime is how long a rotated file must be quiet to count as finished.
+	finishTime time.Duration
+	// The rest is for the tail input. newAtEnd passes over what a file holds when it is found later,
+	// unpacks reads the packed files that the paths match, and endsAtEOF ends when nothing is left to read.
+	records                      *records
+	newAtEnd, unpacks, endsAtEOF bool
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	o.StatInterval, o.ChunkSize = max(o.StatInterval, time.Millisecond), min(o.ChunkSize, 4<<20)
 	if o.MaxOpenFiles <= 0 {
-		o.MaxOpenFiles = 4095
+		o.MaxOpenFiles = defaultOpenFiles
 	}
 	in := &input{Options: o, env: env, globs: newGlobs(o, env), format: newFormat(o, env), place: newPlace(o, env)}
-	in.troubles.log, in.account = env.Log, env.Memory(plugin.Reading)
-	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
+	in.finishTime = finishLooks * o.StatInterval
+	in.prepare()
 	var err error
 	if in.cleanAfter, err = load.ParseDuration(o.CleanAfter, 24*time.Hour); err != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.At("sincedb_clean_after"), "sincedb_clean_after takes %v", err)
@@ -106,6 +115,11 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		env.Errorf(plugin.CodeMissingOption, env.At("file_completed_action"), "this action needs file_completed_log_path")
 	}
 	return in, nil
+}
+
+func (in *input) prepare() {
+	in.troubles.log, in.account = in.env.Log, in.env.Memory(plugin.Reading)
+	load.SiteOf(in.env).Hooks.Decoder = in.sampleDecoder
 }
 
 // Start opens the checkpoints and takes a first look, so that what is written from then on is read.
@@ -132,7 +146,13 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error { return in.wa
 func (in *input) Trouble() error { return in.troubles.first() }
 
 // Drops implements plugin.Dropping.
-func (in *input) Drops() map[string]int64 { return map[string]int64{"vanished": in.vanished.Load()} }
+func (in *input) Drops() map[string]int64 {
+	drops := map[string]int64{"vanished": in.vanished.Load()}
+	if in.records != nil {
+		drops["long_line"], drops["too_old"] = in.records.longLines.Load(), in.records.oldRecords.Load()
+	}
+	return drops
+}
 
 // Close completes the files whose last events ended after Run, and saves the last checkpoint.
 func (in *input) Close() error {

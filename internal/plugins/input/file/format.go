@@ -52,6 +52,9 @@ func codecCharset(env *plugin.Env) (c charset.Charset) {
 
 // annotate says where the events are from. A field that is in the way stays as it is.
 func (f *format) annotate(events []*event.Event, path string) {
+	if f.codec == nil { // records have no such fields
+		return
+	}
 	name := event.String(path)
 	f.host.Annotate(events)
 	for _, e := range events {

@@ -13,7 +13,11 @@ import (
 )
 
 // globs are the options path and exclude.
-type globs struct{ paths, exclude []string }
+type globs struct {
+	paths, exclude []string
+	// rejects, if set, leaves out further files.
+	rejects func(path string) bool
+}
 
 func newGlobs(o Options, env *plugin.Env) globs {
 	g := globs{exclude: o.Exclude}
@@ -34,6 +38,9 @@ func newGlobs(o Options, env *plugin.Env) globs {
 }
 
 func (g globs) excludes(path string) bool {
+	if g.rejects != nil && g.rejects(path) {
+		return true
+	}
 	return slices.ContainsFunc(g.exclude, func(pattern string) bool {
 		matched, _ := filepath.Match(strings.ReplaceAll(pattern, "[!", "[^"), filepath.Base(path)) // as in Ruby, a broken pattern matches nothing
 		return matched
@@ -41,7 +48,7 @@ func (g globs) excludes(path string) bool {
 }
 
 func (g globs) match(path string) bool {
-	return !g.excludes(path) && slices.ContainsFunc(g.paths, func(pattern string) bool { return doublestar.PathMatchUnvalidated(pattern, path) })
+	return slices.ContainsFunc(g.paths, func(pattern string) bool { return doublestar.PathMatchUnvalidated(pattern, path) }) && !g.excludes(path)
 }
 
 // expand returns what one of the paths matches, and the refusal of a folder that it could not list.

@@ -36,7 +36,9 @@ func kubeletStamp(path string) string {
 }
 
 // isKubelets reports whether a file is named as the kubelet names a container's log: 0.log, 1.log and so on.
-func isKubelets(path string) bool { return strings.TrimLeft(filepath.Base(path), "0123456789") == ".log" }
+func isKubelets(path string) bool {
+	return strings.TrimLeft(filepath.Base(path), "0123456789") == ".log"
+}
 
 // resembles reports whether a file's name begins as the origin's does, up to its extension.
 func resembles(path, origin string) bool {

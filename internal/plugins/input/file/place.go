@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"crypto/md5"
 	"errors"
 	"fmt"
@@ -24,8 +25,9 @@ type place struct {
 	// roots are the folders to try, without the name.
 	roots []string
 	name  string
-	// sincedb is where Logstash would have kept its own.
-	sincedb string
+	// foreign returns the records of the program that Sluice replaces. resumed says that any other
+	// file is new.
+	foreign func() (records []*record, resumed bool, err error)
 	// taken holds the folders of all the pipeline's file inputs.
 	taken map[string]bool
 }
@@ -37,11 +39,14 @@ func newPlace(o Options, env *plugin.Env) place {
 	pipeline := store.Name(env.PipelineID)
 	p := place{
 		roots: []string{filepath.Join(env.DataDir, "checkpoints", "file", pipeline)}, name: digest,
-		sincedb: filepath.Join(env.DataDir, "plugins", "inputs", "file", ".sincedb_"+digest),
-		taken:   plugin.Share(env, takenKey{}, func() map[string]bool { return map[string]bool{} }),
+		taken: plugin.Share(env, takenKey{}, func() map[string]bool { return map[string]bool{} }),
+	}
+	sincedb := cmp.Or(o.SincedbPath, filepath.Join(env.DataDir, "plugins", "inputs", "file", ".sincedb_"+digest))
+	p.foreign = func() ([]*record, bool, error) {
+		records, err := readSincedb(sincedb, env.Log)
+		return records, false, err
 	}
 	if o.SincedbPath != "" {
-		p.sincedb = o.SincedbPath
 		p.roots = []string{
 			filepath.Join(o.SincedbPath+".sluice", pipeline),
 			filepath.Join(env.DataDir, "checkpoints", "sincedb", store.Name(o.SincedbPath), pipeline),
@@ -74,7 +79,7 @@ func (p place) open(disk store.FS, b *book, log *slog.Logger) error {
 	j := &journal{fs: disk, path: filepath.Join(root, p.name, journalName), lock: lock}
 	s, err := readJournal(disk, j.path)
 	if b.resumed = s.at > 0; err == nil && !b.resumed {
-		s.records, err = p.inherit(disk, root, log)
+		s.records, b.resumed, err = p.inherit(disk, root)
 	}
 	if err != nil {
 		return errors.Join(err, j.close())
@@ -90,35 +95,29 @@ func (p place) open(disk store.FS, b *book, log *slog.Logger) error {
 }
 
 // inherit returns the records for an input that has none. They are those of the inputs that the
-// pipeline no longer has, which is what an edit of path looks like, and then Logstash's.
-func (p place) inherit(disk store.FS, root string, log *slog.Logger) ([]*record, error) {
+// pipeline no longer has, which is what an edit of path looks like, and then the foreign ones.
+func (p place) inherit(disk store.FS, root string) (records []*record, resumed bool, err error) {
 	entries, err := disk.List(root)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	var sources []saved
 	for _, entry := range entries {
 		if dir := filepath.Join(root, entry.Name); entry.Dir && !p.taken[dir] {
 			s, err := readJournal(disk, filepath.Join(dir, journalName))
 			if err != nil {
-				return nil, err
+				return nil, false, err
 			}
 			sources = append(sources, s)
 		}
 	}
 	slices.SortFunc(sources, func(a, b saved) int { return time.Unix(0, b.at).Compare(time.Unix(0, a.at)) })
-	text, err := os.ReadFile(p.sincedb)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot take up from Logstash's sincedb: %w", err)
-	} else if len(text) > 0 {
-		records, unread := parseSincedb(string(text))
-		log.Info("taking up from Logstash's sincedb, which is left as it is", "path", p.sincedb, "files", len(records))
-		if unread > 0 {
-			log.Warn("some lines of the sincedb cannot be read; their files count as new", "path", p.sincedb, "lines", unread)
-		}
-		sources = append(sources, saved{records: records})
+	foreign, resumed, err := p.foreign()
+	if err != nil {
+		return nil, false, err
 	}
-	var records []*record
+	resumed = resumed && len(sources) == 0 // after an edit of path, files that are new to it are not new
+	sources = append(sources, saved{records: foreign})
 	known := map[identity]bool{}
 	for _, s := range sources {
 		fresh := slices.DeleteFunc(s.records, func(r *record) bool { return known[r.id] })
@@ -126,6 +125,22 @@ func (p place) inherit(disk store.FS, root string, log *slog.Logger) ([]*record,
 			known[r.id] = true
 		}
 		records = append(records, fresh...)
+	}
+	return records, resumed, nil
+}
+
+func readSincedb(path string, log *slog.Logger) ([]*record, error) {
+	text, _, err := readIfThere(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot take up from Logstash's sincedb: %w", err)
+	}
+	if len(text) == 0 {
+		return nil, nil
+	}
+	records, unread := parseSincedb(string(text))
+	log.Info("taking up from Logstash's sincedb, which is left as it is", "path", path, "files", len(records))
+	if unread > 0 {
+		log.Warn("some lines of the sincedb cannot be read; their files count as new", "path", path, "lines", unread)
 	}
 	return records, nil
 }

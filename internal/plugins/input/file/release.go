@@ -27,6 +27,23 @@ func (w *watcher) flush(f *file) (done bool, err error) {
 	return true, err
 }
 
+// flushAll ends the input. With checkpoints, a last line without a delimiter waits for the next run.
+func (w *watcher) flushAll() error {
+	w.leaving = true
+	for f := range w.files {
+		var err error
+		if w.book.journal == nil || f.at == "" {
+			_, err = w.flush(f)
+		} else {
+			err = w.release(f)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // release pushes the whole lines that the codec holds.
 func (w *watcher) release(f *file) error {
 	if f.shed != nil && f.shed.releasable {

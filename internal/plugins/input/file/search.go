@@ -174,7 +174,7 @@ func (w *watcher) findMissed(s *search, entries []entry, now time.Time) {
 	}
 	byStamp := func(a, b entry) int { return strings.Compare(kubeletStamp(a.path), kubeletStamp(b.path)) }
 	for _, e := range slices.SortedStableFunc(slices.Values(oldestFirst(entries)), byStamp) {
-		if !s.cameLater(e) || w.globs.excludes(e.path) || !w.isRotation(s, e.path) {
+		if !s.cameLater(e) || !w.isRotation(s, e.path) || w.globs.excludes(e.path) {
 			continue
 		}
 		if !isSealed(e.path) {

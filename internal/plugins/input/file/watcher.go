@@ -121,7 +121,9 @@ func newWatcher(in *input, b *book) *watcher {
 		writing: map[*file]time.Time{}, holders: map[*file]int{}, headers: map[string]string{},
 		awake: map[*file]struct{}{}, asleep: map[alarm]*file{},
 	}
-	_, w.tables = in.Codec.NewDecoder().(framing.Table)
+	if in.Codec != nil {
+		_, w.tables = in.Codec.NewDecoder().(framing.Table)
+	}
 	records := slices.SortedFunc(maps.Keys(b.records), func(a, b *record) int { return cmp.Compare(a.serial, b.serial) })
 	for _, r := range records {
 		if r.is(retired) || !in.globs.match(r.path) {
@@ -164,6 +166,9 @@ func (w *watcher) run(ctx context.Context, sink plugin.Sink) error {
 		}
 		if len(w.ready) > 0 {
 			continue
+		}
+		if w.endsAtEOF && len(w.files) > 0 {
+			return w.flushAll()
 		}
 		if w.ExitAfterRead && len(w.completing)+len(w.writing) == 0 && !w.seeksLost() {
 			if err := w.troubles.first(); err != nil {
@@ -308,7 +313,7 @@ func (w *watcher) tend(f *file, now time.Time) error {
 	if _, writing := w.writing[f]; writing || f.queued || w.searches[f.origin] != nil {
 		return nil
 	}
-	quiet, old := now.Sub(f.stirred) >= finishLooks*w.StatInterval, now.Sub(f.modified) >= w.CloseOlder
+	quiet, old := now.Sub(f.stirred) >= w.finishTime, now.Sub(f.modified) >= w.CloseOlder
 	if quiet && (f.lines != nil || f.shed != nil) && (f.at == "" || f.is(rotated) && !f.is(packed)) {
 		_, err := w.flush(f)
 		return err
