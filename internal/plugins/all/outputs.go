@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/output/http"
 	"github.com/sluice/sluice/internal/plugins/output/kafka"
 	"github.com/sluice/sluice/internal/plugins/output/logstash"
+	"github.com/sluice/sluice/internal/plugins/output/loki"
 	"github.com/sluice/sluice/internal/plugins/output/null"
 	"github.com/sluice/sluice/internal/plugins/output/opensearch"
 	"github.com/sluice/sluice/internal/plugins/output/rabbitmq"
@@ -33,6 +34,7 @@ func outputs() load.Catalog {
 		http.Spec(),
 		kafka.Spec(),
 		logstash.Spec(),
+		loki.Spec(),
 		null.Spec(),
 		opensearch.Spec(),
 		rabbitmq.Spec(),
