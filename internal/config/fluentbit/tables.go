@@ -15,6 +15,7 @@ func filters() map[string]func(*section) component {
 	table["content_modifier"] = contentModifier
 	table["grep"] = grep
 	table["lua"] = luaFilter
+	table["kubernetes"] = kubernetes
 	table["modify"] = modify
 	table["multiline"] = multilineFilter
 	table["nest"] = nest

@@ -21,6 +21,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/joinlines"
 	"github.com/sluice/sluice/internal/plugins/filter/json"
 	"github.com/sluice/sluice/internal/plugins/filter/jsonencode"
+	"github.com/sluice/sluice/internal/plugins/filter/kubernetes"
 	"github.com/sluice/sluice/internal/plugins/filter/kv"
 	"github.com/sluice/sluice/internal/plugins/filter/measure"
 	"github.com/sluice/sluice/internal/plugins/filter/memcached"
@@ -63,6 +64,7 @@ func filters() load.Catalog {
 		json.Spec(),
 		jsonencode.Spec(),
 		joinlines.Spec(),
+		kubernetes.Spec(),
 		kv.Spec(),
 		measure.Spec(),
 		memcached.Spec(),
