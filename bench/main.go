@@ -35,6 +35,8 @@ func suites() []suite {
 	return append(workloadSuites(),
 		suite{"start", (*bench).startTime},
 		suite{"watch", (*bench).watch},
+		suite{"tail", (*bench).tail},
+		suite{"idle", (*bench).idle},
 		suite{"lookup", (*bench).lookup},
 		suite{"inputs", (*bench).inputs},
 		suite{"variants", (*bench).variants},

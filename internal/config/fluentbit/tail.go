@@ -85,7 +85,7 @@ func tailJoining(in component) {
 		var further []graph.Value
 		for _, e := range s.entries("parser_*") {
 			if !isKey(e.Key, "parser_firstline") {
-				further = append(further, s.parserNamed(s.scalar(e)))
+				further = append(further, s.parser(s.scalar(e)))
 			}
 		}
 		if further != nil {
@@ -104,7 +104,7 @@ func tailJoining(in component) {
 // passParser gives the component the parser that a key names, if that is written.
 func (c component) passParser(option, key string) component {
 	if name, written := c.from.one(key); written {
-		c.set(option, c.from.parserNamed(name))
+		c.set(option, c.from.parser(name))
 	}
 	return c
 }
@@ -133,5 +133,3 @@ func (c component) passSeconds(option, key string) component {
 	}
 	return c.set(option, fmt.Sprint(length.Seconds()))
 }
-
-func (s *section) parserNamed(name graph.Value) graph.Value { return name }

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/internal/text/parser"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -99,9 +100,7 @@ func defined(written graph.Value, env *plugin.Env) *Parser {
 		Kind: Kind{Patience: d.Timeout}, KeyContent: d.KeyContent, keyPattern: d.KeyPattern, keyGroup: d.KeyGroup,
 		match: d.Match, suffix: d.Type == "endswith", negate: d.Negate,
 	}
-	if parser := graph.Find(written.Entries, "parser"); parser != nil {
-		p.parse = NewParse(parser.Value, env)
-	}
+	p.parse = NewParse(d.Parser, written.Pos, env)
 	if d.Type == "endswith" || d.Type == "equal" {
 		if d.Match == "" {
 			env.Errorf(plugin.CodeMissingOption, written.Pos, "a multiline parser of the type %s needs match_string", d.Type)
@@ -127,8 +126,15 @@ func (p *Parser) compile(rules []Rule, at plugin.Pos, env *plugin.Env) {
 	}
 }
 
-// NewParse returns the parser that a config defines.
-func NewParse(written graph.Value, env *plugin.Env) Parse {
-	env.Errorf(plugin.CodeUnsupported, written.Pos, "a parser is not supported here")
-	return nil
+// NewParse returns the parser that an option names or defines, or nil if it is unset or wrong.
+func NewParse(written event.Value, at plugin.Pos, env *plugin.Env) Parse {
+	if written.IsNull() {
+		return nil
+	}
+	p, err := parser.New(written, env.Limits)
+	if err != nil {
+		env.Errorf(plugin.CodeInvalidOption, at, "%v", err)
+		return nil
+	}
+	return p.Parse
 }

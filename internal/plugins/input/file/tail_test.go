@@ -51,6 +51,9 @@ func TestTail(t *testing.T) {
 		"bad bytes":  {`"key":"log"`, "caf\xe9\n", `tail {"log":"caf\\xE9"}`},
 		"rules":      {dated, "x\n\n1\n a\n2\n", `tail {"log":"x\n"}` + "\n" + `tail {"log":"1\n a\n"}` + "\n" + `tail {"log":"2\n"}`},
 		"cri pieces": {`"multiline_parsers":["docker","cri"]`, "t stdout P caf\xc3\nt stdout F \xa9\nodd\n", `tail {"time":"t","stream":"stdout","_p":"P","log":"café"}` + "\n" + `tail {"log":"odd"}`},
+		"parser":     {`"parser":{"format":"json"},"offset_key":"o"`, `{"n":1}` + "\nx\n", `tail {"n":1,"o":0}` + "\n" + `tail {"o":8,"log":"x"}`},
+		"first and further lines": {`"first_line_parser":{"format":"regex","regex":"^A(?<a>.*)"},"line_parsers":[{"format":"regex","regex":"^B(?<b>.*)"}]`,
+			"x\nA1\n\ny\nB2\nz\nA3\n", `tail {"log":"x"}` + "\n" + `tail {"a":"1\n\ny","b":"2\nz"}` + "\n" + `tail {"a":"3"}`},
 		"docker_mode": {`"docker_mode":true`, `{"log":"a","n":1}` + "\n" + `{"log":"b\n","n":2}` + "\n",
 			`tail {"log":"{\"log\":\"ab\\n\",\"n\":2}"}`},
 	} {

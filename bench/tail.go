@@ -1,0 +1,134 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path"
+	"strings"
+	"time"
+)
+
+// pods is how many containers write the log of the Kubernetes workloads.
+const pods = 20
+
+// tail gives Sluice and Fluent Bit the same config files. The last row is Sluice's own config for
+// container logs, beside Fluent Bit's.
+func (b *bench) tail() error {
+	api := httptest.NewServer(http.HandlerFunc(servePod))
+	defer api.Close()
+	if err := b.writeTailInputs(); err != nil {
+		return err
+	}
+	for _, w := range []struct{ name, config, input, want, target string }{
+		{"regex", "regex", "input.log", `"clientip"`, "2"},
+		{"json", "json", "objects.log", `"status"`, "2"},
+		{"lua", "lua", "objects.log", `"section"`, "none"},
+		{"kubernetes", "kubernetes", "containers/*.log", `"tier"`, "2"},
+		{"containers", "kubernetes", "containers/*.log", `"tier"`, "3, in under 50 MiB"},
+	} {
+		config := b.path("pipelines/tail/" + w.config + ".conf")
+		run := func(command func() *exec.Cmd) func() (sample, error) {
+			return func() (sample, error) {
+				cmd := command()
+				cmd.Env = append(cmd.Environ(), "IN="+b.path(w.input), "DIR="+b.dir, "API="+api.URL)
+				return b.runTail(cmd, w.want)
+			}
+		}
+		measurements := []func() (sample, error){run(func() *exec.Cmd {
+			if w.name != w.config {
+				return b.command(b.path("pipelines/tail/"+w.name+".conf"), "--api.enabled=false")
+			}
+			return exec.Command(b.sluice, "-c", config, "--path.data", b.path("data"), "--api.enabled=false")
+		})}
+		if b.fluentBit != "" {
+			measurements = append(measurements, run(func() *exec.Cmd { return exec.Command(b.fluentBit, "-q", "-c", config) }))
+		}
+		results, err := b.medians(measurements...)
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
+		fmt.Printf("tail   %-10s sluice     %s\n", w.name, results[0])
+		for _, peer := range results[1:] {
+			fmt.Printf("       %-10s fluent-bit %s  sluice does %.2f× as much per CPU-second (target: %s)\n",
+				"", peer, results[0].perCPUSecond()/peer.perCPUSecond(), w.target)
+		}
+	}
+	return nil
+}
+
+// runTail also checks that every record has a key which shows that the work was done.
+func (b *bench) runTail(cmd *exec.Cmd, key string) (sample, error) {
+	if err := b.clean(); err != nil {
+		return sample{}, err
+	}
+	s, err := runUntilWritten(cmd, b.path("out.json"), job{events: b.lines, want: b.lines})
+	if err != nil {
+		return s, err
+	}
+	var lacking error
+	err = eachLine(b.path("out.json"), func(line []byte) bool {
+		if !strings.Contains(string(line), key) {
+			lacking = fmt.Errorf("%s wrote a record without %s: %s", cmd.Path, key, line)
+		}
+		return lacking == nil
+	})
+	return s, cmp.Or(err, lacking)
+}
+
+// writeTailInputs writes the log as JSON objects, and as the JSON lines of containers in the CRI format.
+func (b *bench) writeTailInputs() error {
+	if err := cmp.Or(os.MkdirAll(b.path("containers"), 0o755), os.WriteFile(b.path("token"), []byte("none"), 0o600)); err != nil {
+		return err
+	}
+	write := func(name string, keep func(n int) bool, prefix func(n int) string) error {
+		return create(b.path(name), func(w io.Writer) error {
+			n := 0
+			return eachLine(b.input, func(line []byte) bool {
+				if keep(n) {
+					fmt.Fprintln(w, prefix(n)+objectOf(string(line)))
+				}
+				n++
+				return true
+			})
+		})
+	}
+	err := write("objects.log", func(int) bool { return true }, func(int) string { return "" })
+	start := time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC)
+	for pod := 0; pod < pods && err == nil; pod++ {
+		err = write(fmt.Sprintf("containers/shop-%d_web_app-%064x.log", pod, pod), func(n int) bool { return n%pods == pod }, func(n int) string {
+			return start.Add(time.Duration(n)*1234567).Format(time.RFC3339Nano) + " stdout F "
+		})
+	}
+	return err
+}
+
+// objectOf rewrites a line of an Apache combined log as a program would log it in JSON.
+func objectOf(line string) string {
+	words := append(strings.Fields(line), make([]string, 12)...)
+	status := strings.Trim(words[8], "-")
+	if status == "" || strings.Trim(status, "0123456789") != "" {
+		status = "0"
+	}
+	return fmt.Sprintf(`{"level":"info","message":"request served","client":%+q,"method":%+q,"request":%+q,"status":%s,"agent":%+q}`,
+		words[0], strings.Trim(words[5], `"`), words[6], status, strings.Trim(strings.Join(words[11:], " "), `" `))
+}
+
+// servePod stands in for the API server.
+func servePod(w http.ResponseWriter, r *http.Request) {
+	if !strings.HasPrefix(r.URL.Path, "/api/v1/namespaces/web/pods/") {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprintf(w, `{"kind":"Pod","apiVersion":"v1","metadata":{"name":%q,"namespace":"web","uid":"0b6f5c1e-7d52-4a40-9c57-3f1d2e8a9b10",
+"labels":{"app":"shop","tier":"front","pod-template-hash":"5d9c7b8f6"},"annotations":{"prometheus.io/scrape":"true"}},
+"spec":{"nodeName":"node-1","containers":[{"name":"app","image":"shop:1.4"}]},
+"status":{"podIP":"192.0.2.7","containerStatuses":[{"name":"app","image":"shop:1.4","imageID":"shop@sha256:%064x"}]}}`, path.Base(r.URL.Path), 1)
+}
