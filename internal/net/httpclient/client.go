@@ -55,6 +55,8 @@ type Response struct {
 	Status int
 	Header http.Header
 	Body   []byte
+	// Trailer has the headers that came after the body.
+	Trailer http.Header
 	// Retries counts the automatic retries that it took.
 	Retries int
 
@@ -128,7 +130,7 @@ func (c *Client) Do(ctx context.Context, r Request) (*Response, error) {
 		if err != nil && !r.StatusOnly {
 			return nil, fmt.Errorf("%s: reading the response: %w", Redact(r.URL), err)
 		}
-		return &Response{Status: answer.StatusCode, Header: answer.Header, Body: body, Retries: retries, request: request}, nil
+		return &Response{Status: answer.StatusCode, Header: answer.Header, Body: body, Trailer: answer.Trailer, Retries: retries, request: request}, nil
 	}
 }
 

@@ -30,17 +30,21 @@ func (r *Response) Err() error {
 	if to := r.Header.Get("Location"); r.Status/100 == 3 && strings.Contains(to, "://") {
 		message += ", pointing to " + Redact(to)
 	}
-	text := string(r.Body[:min(len(r.Body), statusOnlyBytes)])
+	text := r.Excerpt(string(r.Body[:min(len(r.Body), statusOnlyBytes)]))
+	if text != "" {
+		message += ": " + text
+	}
+	return &StatusError{r.Status, message}
+}
+
+// Excerpt returns the start of what the server said, on one line and without the request's secrets.
+func (r *Response) Excerpt(text string) string {
 	for _, secret := range secrets(r.request) { // a server may repeat what it was sent
 		if secret != "" {
 			text = strings.ReplaceAll(text, secret, "<hidden>")
 		}
 	}
-	text = strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " ")
-	if text != "" {
-		message += ": " + notice.Excerpt(text)
-	}
-	return &StatusError{r.Status, message}
+	return notice.Excerpt(strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " "))
 }
 
 func secrets(r *http.Request) (found []string) {

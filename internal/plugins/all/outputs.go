@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/output/loki"
 	"github.com/sluice/sluice/internal/plugins/output/null"
 	"github.com/sluice/sluice/internal/plugins/output/opensearch"
+	"github.com/sluice/sluice/internal/plugins/output/opentelemetry"
 	"github.com/sluice/sluice/internal/plugins/output/rabbitmq"
 	"github.com/sluice/sluice/internal/plugins/output/redis"
 	"github.com/sluice/sluice/internal/plugins/output/s3"
@@ -37,6 +38,7 @@ func outputs() load.Catalog {
 		loki.Spec(),
 		null.Spec(),
 		opensearch.Spec(),
+		opentelemetry.Spec(),
 		rabbitmq.Spec(),
 		redis.Spec(),
 		s3.Spec(),
