@@ -95,6 +95,9 @@ func (o *Object) slot(key string, h keyHash) *Value {
 func (e *Event) put(key string, v Value) { e.putHashed(key, hashKey(key), v) }
 
 func (e *Event) putHashed(key string, h keyHash, v Value) {
+	if e.root.addQuickly(key, h, v) {
+		return
+	}
 	if slot := e.root.slot(key, h); slot != nil {
 		*slot = v
 		return
@@ -115,6 +118,9 @@ func (e *Event) SetNew(p Path, v Value) (old Value, exists bool, err error) {
 	switch p.p.class {
 	case classTop:
 		s := &p.p.room[0]
+		if e.root.addQuickly(s.key, s.hash, v) {
+			return Value{}, false, nil
+		}
 		if slot := e.root.slot(s.key, s.hash); slot != nil {
 			return *slot, true, nil
 		}
@@ -179,9 +185,6 @@ func (e *Event) top(p Path) *Object {
 	}
 	return &e.root
 }
-
-// metadataHash stands for the key of the metadata among the widths that an arena notes.
-const metadataHash = keyHash(0)
 
 // setBelow stores v at a field that is not at the top level. Its results are those of SetNew.
 func (e *Event) setBelow(p Path, v Value, replace bool) (old Value, exists bool, err error) {
@@ -342,6 +345,6 @@ func (e *Event) Tag(tags ...string) {
 		}
 		l := e.arena.newArray(items, 2)
 		l.items = append(l.items, String(tag))
-		e.put(TagsKey, l.value())
+		e.putHashed(TagsKey, tagsHash, l.value())
 	}
 }

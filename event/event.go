@@ -27,9 +27,8 @@ const newEventWidth = 5
 // from a, which may be nil.
 func New(a *Arena, now Value) *Event {
 	e := a.newEvent()
-	e.root.fields = a.newFields(newEventWidth)
-	e.root.add(a, TimestampKey, hashKey(TimestampKey), now)
-	e.root.add(a, VersionKey, hashKey(VersionKey), String("1"))
+	e.root.fields = append(a.newFields(newEventWidth), Field{TimestampKey, now}, Field{VersionKey, String("1")})
+	e.root.marks[0] = uint64(timestampHash.mark()) | uint64(versionHash.mark())<<8
 	return e
 }
 
@@ -49,8 +48,8 @@ func Restore(a *Arena, fields, metadata *Object) *Event {
 // @metadata that is not an object move to a field with a leading underscore, and add a tag.
 func FromObject(a *Arena, data *Object, now Value) *Event {
 	e := Restore(a, data, nil)
-	slot := func(key string) *Value { return e.root.slot(key, hashKey(key)) }
-	stamp, tags, meta, version := slot(TimestampKey), slot(TagsKey), slot(MetadataKey), slot(VersionKey)
+	stamp, version := e.root.slot(TimestampKey, timestampHash), e.root.slot(VersionKey, versionHash)
+	tags, meta := e.root.slot(TagsKey, tagsHash), e.root.slot(MetadataKey, metadataHash)
 	// Settle what the pointers lead to before any field is added or removed.
 	var badStamp Value
 	if stamp != nil {
@@ -73,10 +72,10 @@ func FromObject(a *Arena, data *Object, now Value) *Event {
 		}
 	}
 	if stamp == nil {
-		e.put(TimestampKey, now)
+		e.putHashed(TimestampKey, timestampHash, now)
 	}
 	if version == nil {
-		e.put(VersionKey, String("1"))
+		e.putHashed(VersionKey, versionHash, String("1"))
 	}
 	if !badStamp.IsNull() {
 		e.Tag("_timestampparsefailure")

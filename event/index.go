@@ -26,6 +26,12 @@ func hashKey(key string) keyHash {
 	return keyHash((high ^ low) >> 32)
 }
 
+// The hashes of the keys that every event is asked for.
+var (
+	timestampHash, versionHash = hashKey(TimestampKey), hashKey(VersionKey)
+	tagsHash, metadataHash     = hashKey(TagsKey), hashKey(MetadataKey)
+)
+
 func load32(s string) uint64 {
 	_ = s[3]
 	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24

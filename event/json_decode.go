@@ -199,9 +199,7 @@ func (d *JSONDecoder) closeObject(base, depth int) *Object {
 		spare = 3 // it will probably be an event, and gain @timestamp, @version and host
 	}
 	o := d.arena.Object(len(read) + spare)
-	for i := range read {
-		o.Set(d.arena, read[i].Key, read[i].Value)
-	}
+	o.fill(d.arena, read)
 	clear(read)
 	d.fields = d.fields[:base]
 	return o

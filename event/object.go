@@ -63,6 +63,61 @@ func (o *Object) find(key string, h keyHash) int {
 	return -1
 }
 
+// mayHave reports whether a key with the hash h can be among the fields.
+func (o *Object) mayHave(h keyHash) bool {
+	if o.index != nil {
+		return !o.index.lacks(h)
+	}
+	return o.hasMark(uint64(h.mark()) * ones)
+}
+
+// hasMark reports whether a key of a narrow object has the mark that want repeats eight times.
+func (o *Object) hasMark(want uint64) bool {
+	a, b, c := o.marks[0]^want, o.marks[1]^want, o.marks[2]^want
+	return ((a-ones)&^a|(b-ones)&^b|(c-ones)&^c)&tops != 0
+}
+
+// addQuickly is add for the common case, in which the object is narrow and has room, and the marks
+// prove that the key is new. Otherwise it does nothing and reports false.
+func (o *Object) addQuickly(key string, h keyHash, v Value) bool {
+	n, mark := uint(len(o.fields)), uint64(h.mark())
+	if n >= narrowObject || n >= uint(cap(o.fields)) || o.index != nil || o.hasMark(mark*ones) {
+		return false
+	}
+	o.marks[n/8] |= mark << (n % 8 * 8)
+	o.fields = o.fields[:n+1]
+	o.fields[n] = Field{key, v}
+	return true
+}
+
+// fill gives an empty object that has room for them the fields. Of a repeated key the last counts.
+func (o *Object) fill(a *Arena, fields []Field) {
+	if len(fields) <= narrowObject && o.markAll(fields) {
+		o.fields = append(o.fields, fields...)
+		return
+	}
+	clear(o.marks[:])
+	if len(fields) > narrowObject {
+		o.index = a.newIndex(nil)
+	}
+	for i := range fields {
+		o.Set(a, fields[i].Key, fields[i].Value)
+	}
+}
+
+// markAll sets the marks for the fields. It gives up, and reports false, at a key that is repeated.
+func (o *Object) markAll(fields []Field) bool {
+	for i := range uint(len(fields)) {
+		key := fields[i].Key
+		mark := uint64(hashKey(key).mark())
+		if o.hasMark(mark*ones) && slices.ContainsFunc(fields[:i], func(f Field) bool { return f.Key == key }) {
+			return false
+		}
+		o.marks[i/8] |= mark << (i % 8 * 8)
+	}
+	return true
+}
+
 // Get returns the value under key, and whether there is one. A nil object is empty.
 func (o *Object) Get(key string) (Value, bool) {
 	if o != nil {
@@ -77,6 +132,9 @@ func (o *Object) Get(key string) (Value, bool) {
 func (o *Object) Set(a *Arena, key string, v Value) {
 	o.mustBeMutable()
 	h := hashKey(key)
+	if o.addQuickly(key, h, v) {
+		return
+	}
 	if i := o.find(key, h); i >= 0 {
 		o.fields[i].Value = v
 		return

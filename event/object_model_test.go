@@ -27,6 +27,16 @@ func TestAnObjectAgreesWithAMapAtEveryWidth(t *testing.T) {
 					o = o.Value().Freeze().Mutable(a).Object()
 				case choice == 1:
 					o = o.Value().Clone(a).Object()
+				case choice == 2: // through JSON, with a key repeated
+					text := o.appendJSON(nil)
+					if exists {
+						text = fmt.Appendf(nil, `{%q:"old",%s`, o.fields[0].Key, text[1:])
+					}
+					v, err := new(JSONDecoder).Parse(a, string(text))
+					if err != nil {
+						t.Fatal(err)
+					}
+					o = v.Object()
 				case choice < 20 || shrinking:
 					if _, ok := o.Delete(key); ok != exists {
 						t.Fatalf("width %d, step %d: deleting %q gave %v", width, step, key, ok)

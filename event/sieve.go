@@ -74,13 +74,3 @@ func (s *sieve) Next(e *Event, from int) int {
 	}
 	return len(s.meshes)
 }
-
-// mayHave reports whether a key with the hash h can be among the fields.
-func (o *Object) mayHave(h keyHash) bool {
-	if o.index != nil {
-		return !o.index.lacks(h)
-	}
-	want := uint64(h.mark()) * ones
-	a, b, c := o.marks[0]^want, o.marks[1]^want, o.marks[2]^want
-	return ((a-ones)&^a|(b-ones)&^b|(c-ones)&^c)&tops != 0
-}
