@@ -36,8 +36,15 @@ type Driver struct {
 	requests, throttled, rejected atomic.Int64
 }
 
-// NewDriver returns a driver that follows the output's Policy.
-func NewDriver(o plugin.Output) *Driver { return &Driver{Policy: PolicyOf(o), output: o} }
+// NewDriver returns a driver that follows the output's Policy, but for the attempts and waits that
+// the user has written.
+func NewDriver(o plugin.Output, written plugin.Policy) *Driver {
+	p := PolicyOf(o)
+	p.MaxAttempts = cmp.Or(written.MaxAttempts, p.MaxAttempts)
+	p.FirstBackoff = cmp.Or(written.FirstBackoff, p.FirstBackoff)
+	p.MaxBackoff = max(cmp.Or(written.MaxBackoff, p.MaxBackoff), p.FirstBackoff)
+	return &Driver{Policy: p, output: o}
+}
 
 // Tune implements Tunable. The limits of a local output stay where they start.
 func (d *Driver) Tune(s tune.Settings) {

@@ -32,6 +32,8 @@ import (
 // Config is what a Sender needs.
 type Config struct {
 	Output plugin.Output
+	// Retries holds the attempts and waits that the user has written.
+	Retries plugin.Policy
 	// Settings are what tuning starts from. If they are Ordered, events reach the output in the order
 	// that they were taken. The Sender fills in their Memory.
 	tune.Settings
@@ -84,7 +86,7 @@ type Flight struct {
 
 // NewSender returns a sender that is ready for batches.
 func NewSender(c Config) *Sender {
-	s := &Sender{Config: c, driver: NewDriver(c.Output), uploads: UploadsOf(c.Output)}
+	s := &Sender{Config: c, driver: NewDriver(c.Output, c.Retries), uploads: UploadsOf(c.Output)}
 	s.policy, s.flightBytes = &s.driver.Policy, min(c.Account.Share()/8, maxFlightBytes)
 	s.Settings.Memory = s.memory
 	s.driver.Tune(s.Settings)

@@ -11,7 +11,7 @@ import (
 
 func (p *Pipeline) newSender(n *Node) *delivery.Sender {
 	c := delivery.Config{
-		Output: n.Output, Settings: p.tuning(n), Counters: &n.Counters, Log: p.log.With("vertex", n.ID),
+		Output: n.Output, Retries: n.Retries, Settings: p.tuning(n), Counters: &n.Counters, Log: p.log.With("vertex", n.ID),
 		DeadLetter: p.deadLetter(n), Account: p.account(n, budget.Working),
 	}
 	for _, st := range upstream(n.above) {

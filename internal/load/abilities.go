@@ -17,6 +17,9 @@ type Abilities struct {
 	// Traits are those of the Spec, and those that the constructor declared.
 	Traits plugin.Traits
 
+	// Retries holds the attempts and waits that the common options of an output give.
+	Retries plugin.Policy
+
 	// One of these is set, except for a queue or a component that a trial leaves out.
 	Input     plugin.Input
 	Filter    plugin.Filter

@@ -2,6 +2,7 @@ package load
 
 import (
 	"reflect"
+	"time"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/plugin"
@@ -93,8 +94,16 @@ func (o *filterOptions) settle(env *Site) *Decorations {
 
 type outputOptions struct {
 	pluginOptions
-	Workers struct{} `opt:"workers" ignored:"as in Logstash; use pipeline.workers"`
-	Codec   struct{} `opt:"codec" ignored:"this output has a format of its own"`
-	Type    struct{} `opt:"type" refused:"Logstash removed it; put the output inside if [type] == \"...\" { }"`
-	Tags    struct{} `opt:"tags" refused:"Logstash removed it; put the output inside if \"...\" in [tags] { }"`
+	MaxAttempts int           `opt:"max_attempts,advanced" min:"1" help:"Dead-letter an event after this many attempts. Default: never give up, unless one of the output's own options says to."`
+	FirstWait   time.Duration `opt:"first_retry_wait,advanced" min:"0.001" help:"The wait before the first retry, which then doubles. Default: 100ms, or the output's own."`
+	LongestWait time.Duration `opt:"longest_retry_wait,advanced" min:"0.001" help:"The longest wait between retries. Default: 30s, or the output's own."`
+	Workers     struct{}      `opt:"workers" ignored:"as in Logstash; use pipeline.workers"`
+	Codec       struct{}      `opt:"codec" ignored:"this output has a format of its own"`
+	Type        struct{}      `opt:"type" refused:"Logstash removed it; put the output inside if [type] == \"...\" { }"`
+	Tags        struct{}      `opt:"tags" refused:"Logstash removed it; put the output inside if \"...\" in [tags] { }"`
+}
+
+func (o *outputOptions) settle(env *Site) *Decorations {
+	env.abilities.Retries = plugin.Policy{MaxAttempts: o.MaxAttempts, FirstBackoff: o.FirstWait, MaxBackoff: o.LongestWait}
+	return o.pluginOptions.settle(env)
 }

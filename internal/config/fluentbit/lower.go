@@ -98,7 +98,7 @@ func (l *lowering) allOutputs() []graph.Ref {
 		if m.isZero() && len(outputs) == 1 && len(l.inputs) == 1 {
 			m.wildcard = "*" // as in Fluent Bit
 		}
-		output, found := translate(s, outputTable())
+		output, found := translateOutput(s)
 		if !found || !m.check(s) {
 			continue
 		}

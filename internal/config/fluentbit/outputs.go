@@ -3,8 +3,7 @@ package fluentbit
 func nullOutput(s *section) component { return s.component("output-null") }
 
 func stdoutOutput(s *section) component {
-	codec := s.component("codec-record").set("format", s.choice("format", "json_lines"))
-	codec.pass("date_key", "json_date_key").set("date_format", s.choice("json_date_format", "double", "iso8601"))
+	codec := s.jsonCodec(s.choice("format", "json_lines", "json_stream"))
 	return s.component("output-stdout").set("codec", codec)
 }
 

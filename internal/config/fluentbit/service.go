@@ -16,6 +16,7 @@ func (d *document) settings() []graph.Entry {
 	c.set("log.level", level)
 	s.entries("storage.path", "storage.type", "storage.inherit") // see queueOf
 	s.entries("multiline_buffer_limit")                          // see passMultilineLimit
+	s.entries("scheduler.base", "scheduler.cap")                 // see translateOutput
 	s.flag("hot_reload", true)                                   // SIGHUP always reloads
 	s.ignore("records are sent as soon as they are read", "flush", "flush.*")
 	s.ignore("the disk queue always syncs and checks what it stores, and reads it back within limits.memory",

@@ -32,6 +32,8 @@ type Shard struct {
 	// slash, so renaming the parent moves none.
 	ID     string
 	Output plugin.Output
+	// Retries holds the attempts and waits that the user has written.
+	Retries plugin.Policy
 	// Weight is its share of the traffic; 0 means 1.
 	Weight int
 }
@@ -126,7 +128,7 @@ func New(shards []Shard, o Options) *Group {
 }
 
 func (g *Group) newMember(s Shard) *member {
-	m := &member{Shard: s, Driver: delivery.NewDriver(s.Output)}
+	m := &member{Shard: s, Driver: delivery.NewDriver(s.Output, s.Retries)}
 	_, nested := s.Output.(delivery.Tunable)
 	timeout := cmp.Or(g.options.Timeout, defaultTimeout)
 	if nested && g.options.Timeout == 0 && m.Policy.Timeout < 0 {

@@ -5,8 +5,6 @@
 package record
 
 import (
-	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/event"
@@ -97,12 +95,8 @@ func Fits(key, pattern string) bool {
 
 // NumberText returns a number as Fluent Bit writes it: a float has a fraction, and up to 16 digits.
 func NumberText(v event.Value) string {
-	f := v.Float()
-	switch {
-	case v.Kind() != event.KindFloat:
+	if v.Kind() != event.KindFloat {
 		return v.Text()
-	case f == float64(int64(f)):
-		return strconv.FormatFloat(f, 'f', 1, 64)
 	}
-	return fmt.Sprintf("%.16g", f)
+	return string(AppendFloat(nil, v.Float()))
 }

@@ -33,7 +33,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	var shards []shard.Shard
 	for _, in := range load.SiteOf(env).Shards {
 		if in.Output != nil {
-			shards = append(shards, shard.Shard{ID: in.ID, Output: in.Output, Weight: in.Vertex.Weight})
+			shards = append(shards, shard.Shard{ID: in.ID, Output: in.Output, Retries: in.Retries, Weight: in.Vertex.Weight})
 		}
 	}
 	// The graph's own check reports an empty list, and a shard that is no output.

@@ -1,0 +1,49 @@
+package record
+
+import (
+	"strconv"
+
+	"github.com/sluice/sluice/event"
+)
+
+// Dated are the options of a plugin that writes a record as a JSON object that starts with its time.
+type Dated struct {
+	DateKey    string `opt:"date_key" default:"date" help:"The key of the record's time in JSON, or false for none. A record that has this key keeps its own value."`
+	DateFormat string `opt:"date_format" default:"double" enum:"double,iso8601,java_sql_timestamp,epoch,epoch_ms" help:"How that time is written."`
+}
+
+// AppendJSON appends the record.
+func (d *Dated) AppendJSON(dst []byte, e *event.Event) []byte {
+	if _, has := e.Root().Get(d.DateKey); has || d.DateKey == "false" {
+		return e.AppendJSON(dst)
+	}
+	dst = append(event.AppendJSONString(append(dst, '{'), d.DateKey), ':')
+	t, _ := e.Timestamp()
+	switch d.DateFormat {
+	case "iso8601":
+		dst = t.AppendFormat(dst, `"2006-01-02T15:04:05.000000Z"`)
+	case "java_sql_timestamp":
+		dst = t.AppendFormat(dst, `"2006-01-02 15:04:05.000000"`)
+	case "epoch":
+		dst = strconv.AppendInt(dst, t.Unix(), 10)
+	case "epoch_ms":
+		dst = strconv.AppendInt(dst, t.UnixMilli(), 10)
+	default:
+		dst = AppendFloat(dst, float64(t.Unix())+float64(t.Nanosecond())/1e9)
+	}
+	if e.Root().Len() == 0 {
+		return append(dst, '}')
+	}
+	brace := len(dst)
+	dst = e.AppendJSON(dst)
+	dst[brace] = ','
+	return dst
+}
+
+// AppendFloat appends a float as Fluent Bit writes one: with a fraction, in up to 16 digits.
+func AppendFloat(dst []byte, f float64) []byte {
+	if f == float64(int64(f)) {
+		return strconv.AppendFloat(dst, f, 'f', 1, 64)
+	}
+	return strconv.AppendFloat(dst, f, 'g', 16, 64)
+}
