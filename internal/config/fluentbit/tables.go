@@ -5,6 +5,7 @@ func inputs() map[string]func(*section) source {
 	table := map[string]func(*section) source{}
 	table["dummy"] = dummyInput
 	table["stdin"] = stdinInput
+	table["systemd"] = systemdInput
 	table["tail"] = tailInput
 	return table
 }

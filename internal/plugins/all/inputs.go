@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/http"
 	"github.com/sluice/sluice/internal/plugins/input/httppoller"
 	"github.com/sluice/sluice/internal/plugins/input/jdbc"
+	"github.com/sluice/sluice/internal/plugins/input/journald"
 	"github.com/sluice/sluice/internal/plugins/input/kafka"
 	"github.com/sluice/sluice/internal/plugins/input/rabbitmq"
 	"github.com/sluice/sluice/internal/plugins/input/redis"
@@ -43,6 +44,7 @@ func inputs() load.Catalog {
 		http.LogstashSpec(),
 		http.Spec(),
 		jdbc.Spec(),
+		journald.Spec(),
 		kafka.Spec(),
 		httppoller.Spec(),
 		rabbitmq.Spec(),
