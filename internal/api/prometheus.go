@@ -22,6 +22,17 @@ type exposition struct {
 	escape   *strings.Replacer
 }
 
+func newExposition() *exposition {
+	return &exposition{families: map[string]*strings.Builder{}, escape: strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)}
+}
+
+func (e *exposition) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	for _, family := range e.order {
+		fmt.Fprint(w, family)
+	}
+}
+
 // add records one value. A name that ends in _total is a counter. labels are names and values in turn.
 func (e *exposition) add(name, help string, value float64, labels ...string) {
 	kind := "gauge"
@@ -67,7 +78,7 @@ func one(holds bool) float64 {
 }
 
 func (h *handler) metrics(w http.ResponseWriter, _ *http.Request) {
-	e := &exposition{families: map[string]*strings.Builder{}, escape: strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)}
+	e := newExposition()
 	pipelines := h.Pipelines()
 	e.add("sluice_build_info", "The version, as a label.", 1, "version", h.Version)
 	e.add("sluice_status", "The node's colour: 0 green, 1 yellow, 2 red.", float64(nodeStatus(pipelines)))
@@ -90,10 +101,7 @@ func (h *handler) metrics(w http.ResponseWriter, _ *http.Request) {
 			e.addVertex(p, i)
 		}
 	}
-	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	for _, family := range e.order {
-		fmt.Fprint(w, family)
-	}
+	e.write(w)
 }
 
 // adder is exposition.add with some of the name and the labels given.

@@ -96,18 +96,22 @@ func Start(c Config) (*Server, error) {
 	if warning := exposure(guard.loopback, guard.basic, secure != nil); warning != "" {
 		c.Log.Warn(warning, "address", address)
 	}
-	server := &Server{URL: scheme + "://" + address, done: make(chan struct{}), http: &http.Server{
-		Handler:           hidingSecrets(c.Secrets, newHandler(c, guard, address)),
+	return serve(listener, scheme+"://"+address, hidingSecrets(c.Secrets, newHandler(c, guard, address)), c.Log), nil
+}
+
+func serve(listener net.Listener, url string, handler http.Handler, log *slog.Logger) *Server {
+	server := &Server{URL: url, done: make(chan struct{}), http: &http.Server{
+		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(c.Log.Handler(), slog.LevelDebug),
+		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 	}}
 	go func() {
 		defer close(server.done)
 		if err := server.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			c.Log.Error("the API has stopped", "error", err)
+			log.Error("the API has stopped", "error", err)
 		}
 	}()
-	return server, nil
+	return server
 }
 
 const writeTimeout = 30 * time.Second

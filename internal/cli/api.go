@@ -11,13 +11,9 @@ import (
 	"github.com/sluice/sluice/internal/ui"
 )
 
-// startAPI serves the API if it is on, until stop is called. It comes before the pipelines start,
-// so that probes are answered while a disk queue recovers.
-func (a *app) startAPI(sup *supervisor.Supervisor, log *slog.Logger) (stop func(), err error) {
+// apiConfig returns what the API's servers need to know of the process.
+func (a *app) apiConfig(sup *supervisor.Supervisor, log *slog.Logger) api.Config {
 	s := &sup.Process.Settings
-	if !s.Enabled {
-		return func() {}, nil
-	}
 	watch := func(id string) *engine.Watch {
 		pipelines := sup.Pipelines()
 		for _, p := range pipelines {
@@ -28,12 +24,22 @@ func (a *app) startAPI(sup *supervisor.Supervisor, log *slog.Logger) (stop func(
 		return nil
 	}
 	pages := ui.New(ui.Config{Settings: s, Catalog: a.catalog, Summary: reference.Summary, Host: sup.Host, Pipelines: sup.Pipelines})
-	server, err := api.Start(api.Config{UI: pages, Secrets: a.secrets, Memory: sup.Host.Budget, Watch: watch, Settings: s, Version: version(), Catalog: a.catalog, Log: log, Totals: sup.Totals, Pipelines: func() (all []api.Pipeline) {
+	return api.Config{UI: pages, Secrets: a.secrets, Memory: sup.Host.Budget, Watch: watch, Settings: s, Version: version(), Catalog: a.catalog, Log: log, Totals: sup.Totals, Pipelines: func() (all []api.Pipeline) {
 		for _, p := range sup.Pipelines() {
 			all = append(all, api.Pipeline{Snapshot: p.Watch.Snapshot(), Reloads: p.Reloads})
 		}
 		return all
-	}})
+	}}
+}
+
+// startAPI serves the API if it is on, until stop is called. It comes before the pipelines start,
+// so that probes are answered while a disk queue recovers.
+func (a *app) startAPI(sup *supervisor.Supervisor, log *slog.Logger) (stop func(), err error) {
+	s := &sup.Process.Settings
+	if !s.Enabled {
+		return func() {}, nil
+	}
+	server, err := api.Start(a.apiConfig(sup, log))
 	if errors.Is(err, api.ErrNoPort) && s.Written("api.http.host") == nil && s.Written("api.http.port") == nil {
 		log.Warn("running without the API", "error", err) // nobody asked for it, and the events matter more
 		return func() {}, nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -22,8 +23,11 @@ var shortFlags = map[string]string{
 	"node.name": "n", "path.logs": "l", "path.plugins": "p",
 }
 
-// levelFlags are bin/logstash's older ways to set log.level.
-var levelFlags = map[string]string{"--debug": "debug", "--verbose": "info", "--quiet": "error"}
+// otherSpellings are bin/logstash's older ways to set log.level, and the switches of Fluent Bit.
+var otherSpellings = map[string]string{
+	"--debug": "--log.level=debug", "--verbose": "--log.level=info", "--quiet": "--log.level=error", "-q": "--log.level=error",
+	"--dry-run": "--config.test_and_exit", "--enable-hot-reload": "--api.fluent_bit.reload", "-Y": "--api.fluent_bit.reload",
+}
 
 // settingFlags gathers the settings given as flags, in order.
 type settingFlags struct{ entries []graph.Entry }
@@ -46,6 +50,8 @@ func (f *settingFlag) Set(text string) error {
 // addSettingFlags gives cmd a flag for every setting. Its help lists those that shown accepts.
 func addSettingFlags(cmd *cobra.Command, shown func(name string) bool) *settingFlags {
 	flags := new(settingFlags)
+	cmd.Flags().Func("workdir", "The folder to change to first.", os.Chdir)
+	cmd.Flags().Lookup("workdir").Hidden = !shown("workdir")
 	for _, o := range load.Describe[settings.Settings]() {
 		for _, name := range append([]string{o.Name}, o.Aliases...) {
 			value := &settingFlag{flags: flags, name: name, kind: o.Type, text: o.Default}
@@ -103,8 +109,8 @@ func (a *app) normalize(args []string) []string {
 			i++
 		case strings.HasPrefix(arg, "--") && name == "config":
 			out = append(out, "--path.fluent_bit"+strings.TrimPrefix(arg, "--config"))
-		case levelFlags[arg] != "":
-			out = append(out, "--log.level="+levelFlags[arg])
+		case otherSpellings[arg] != "":
+			out = append(out, otherSpellings[arg])
 		default:
 			out = append(out, arg)
 		}

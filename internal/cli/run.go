@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/internal/api"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config"
 	"github.com/sluice/sluice/internal/config/setup"
@@ -61,12 +62,19 @@ func (a *app) run(flags *settingFlags) error {
 	var helpers sync.WaitGroup
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	signals := listenForSignals(ctx, abandoning, &helpers, log)
+	signals, reload := listenForSignals(ctx, abandoning, &helpers, log)
 	closeAPI, err := a.startAPI(s, log)
 	if err != nil {
 		return err
 	}
 	defer closeAPI()
+	if settings.FluentBitAddress != "" {
+		server, err := api.StartFluentBit(a.apiConfig(s, log), reload)
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+	}
 	stopProfile, err := startProfile(settings.Profile)
 	if err != nil {
 		return err
@@ -111,9 +119,16 @@ func (a *app) logProblems(r setup.Report, format string, log *slog.Logger) error
 }
 
 // listenForSignals maps SIGHUP to a reload, SIGINT or SIGTERM to a stop, and a second of those
-// to ending the drain, as the end of abandoning does too. It listens until ctx ends.
-func listenForSignals(ctx, abandoning context.Context, helpers *sync.WaitGroup, log *slog.Logger) supervisor.Signals {
+// to ending the drain, as the end of abandoning does too. It listens until ctx ends. The function
+// that it returns asks for a reload too.
+func listenForSignals(ctx, abandoning context.Context, helpers *sync.WaitGroup, log *slog.Logger) (supervisor.Signals, func()) {
 	received, reload := make(chan os.Signal, 4), make(chan struct{}, 1)
+	askReload := func() {
+		select {
+		case reload <- struct{}{}:
+		default: // one is waiting already
+		}
+	}
 	signal.Notify(received, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	abandoning, abandon := context.WithCancel(abandoning)
 	stopping, stop := context.WithCancel(abandoning)
@@ -125,9 +140,8 @@ func listenForSignals(ctx, abandoning context.Context, helpers *sync.WaitGroup, 
 				return
 			case s := <-received:
 				switch {
-				case s == syscall.SIGHUP && len(reload) == 0:
-					reload <- struct{}{}
 				case s == syscall.SIGHUP:
+					askReload()
 				case stopping.Err() == nil:
 					log.Info("stopping; a second signal ends the drain at once", "signal", s.String())
 					stop()
@@ -137,5 +151,5 @@ func listenForSignals(ctx, abandoning context.Context, helpers *sync.WaitGroup, 
 			}
 		}
 	})
-	return supervisor.Signals{Stop: stopping, Abandon: abandoning, Reload: reload}
+	return supervisor.Signals{Stop: stopping, Abandon: abandoning, Reload: reload}, askReload
 }

@@ -13,7 +13,7 @@ import (
 // output retries until it succeeds.
 func translateOutput(s *section) (component, bool) {
 	s.ignore("Sluice tunes how many requests are in flight", "workers")
-	s.ignore("each input's disk queue holds up to queue.max_bytes, and then pushes back", "storage.total_limit_size")
+	s.size("storage.total_limit_size") // see queueOf
 	limit := strings.ToLower(s.text("retry_limit", "false"))
 	c, found := translate(s, outputTable())
 	if !found || slices.Contains([]string{"false", "off", "no_limits"}, limit) {

@@ -1,6 +1,11 @@
 package fluentbit
 
-import "github.com/sluice/sluice/internal/graph"
+import (
+	"net"
+	"strings"
+
+	"github.com/sluice/sluice/internal/graph"
+)
 
 // settings translates the service section.
 func (d *document) settings() []graph.Entry {
@@ -17,13 +22,26 @@ func (d *document) settings() []graph.Entry {
 	s.entries("storage.path", "storage.type", "storage.inherit") // see queueOf
 	s.entries("multiline_buffer_limit")                          // see passMultilineLimit
 	s.entries("scheduler.base", "scheduler.cap")                 // see translateOutput
-	s.flag("hot_reload", true)                                   // SIGHUP always reloads
+	if s.flag("hot_reload", false) {
+		c.set("api.fluent_bit.reload", true)
+	}
+	address := net.JoinHostPort(strings.Trim(s.text("http_listen", "0.0.0.0"), "[]"), s.text("http_port", "2020"))
+	if s.flag("http_server", false) {
+		c.set("api.fluent_bit.address", address)
+	}
+	s.flag("health_check", true) // it is always served
+	s.ignore("the health endpoints fail when the node is red", "hc_errors_count", "hc_retry_failure_count", "hc_period")
+	s.ignore("the log goes to standard error", "log_file")
+	s.ignore("Sluice loads no shared libraries, and names any plugin that it lacks", "plugins_file")
+	s.ignore("the JSON has the same values either way", "json.escape_unicode")
+	s.ignore("what cannot be delivered or read is always kept", "storage.keep.rejected", "storage.rejected.*", "storage.delete_irrecoverable_chunks")
+	s.refuse("Sluice has no stream processor", "streams_file", "sp.*")
+	s.refuse(`Sluice writes such a number as the text "NaN"`, "json.convert_nan_to_null")
 	s.ignore("records are sent as soon as they are read", "flush", "flush.*")
 	s.ignore("the disk queue always syncs and checks what it stores, and reads it back within limits.memory",
 		"storage.sync", "storage.checksum", "storage.backlog.*", "storage.max_chunks_up", "storage.trim_files", "storage.metrics")
 	s.ignore("it tunes Fluent Bit's own runtime", "coro_stack_size", "windows.maxstdio", "enable_chunk_trace", "hot_reload.*", "dns.*")
 	s.refuse("let systemd or the container runtime keep Sluice in the background", "daemon")
-	s.refuse("Sluice serves its own API", "http_server", "health_check")
 	s.finish("the service section")
 	return c.Options
 }
@@ -34,11 +52,19 @@ func queueOf(s *section) component {
 	if s.service.flag("storage.inherit", false) {
 		storage = s.service.choice("storage.type", "memory", "filesystem", "memrb")
 	}
+	s.ignore("every input has its own threads, and waits when its queue is full", "threaded", "thread.*", "storage.pause_on_chunks_overlimit")
 	limit := s.size("mem_buf_limit")
 	if s.choice("storage.type", storage, "memory", "filesystem", "memrb") == "filesystem" {
 		queue := s.component("queue-persisted").set("workers", 1)
 		if path := s.service.passed("storage.path", ""); path.Text != "" {
 			queue.set("path", path)
+		}
+		var room int64
+		for _, output := range s.outputs {
+			room = max(room, output.size("storage.total_limit_size"))
+		}
+		if room > 0 {
+			queue.set("max_bytes", room)
 		}
 		return queue
 	}

@@ -15,6 +15,9 @@ type API struct {
 	Port        string   `opt:"api.http.port" alias:"http.port" default:"9600-9700" help:"The API's port, or a range of which it takes the first free one. 0 is any free port."`
 	Environment struct{} `opt:"api.environment" alias:"http.environment" ignored:"the API answers alike everywhere"`
 
+	FluentBitAddress string `opt:"api.fluent_bit.address,advanced" help:"A host and port on which to serve Fluent Bit's health and metrics endpoints too, as HTTP_Server asks."`
+	FluentBitReload  bool   `opt:"api.fluent_bit.reload,advanced" default:"false" help:"Let a request to those endpoints reload the config, as Hot_Reload asks."`
+
 	ClusterUUID string `opt:"monitoring.cluster_uuid,advanced" help:"The Elasticsearch cluster under which Kibana lists this node. By default, those that its outputs write to."`
 
 	AuthType     string        `opt:"api.auth.type" default:"none" enum:"none,basic" help:"How clients of the API prove who they are."`
