@@ -2,6 +2,7 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/plugins/output/clickhouse"
 	"github.com/sluice/sluice/internal/plugins/output/elasticsearch"
 	"github.com/sluice/sluice/internal/plugins/output/email"
 	"github.com/sluice/sluice/internal/plugins/output/file"
@@ -18,6 +19,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/output/redis"
 	"github.com/sluice/sluice/internal/plugins/output/s3"
 	"github.com/sluice/sluice/internal/plugins/output/sharded"
+	"github.com/sluice/sluice/internal/plugins/output/splunkhec"
 	"github.com/sluice/sluice/internal/plugins/output/stdout"
 	"github.com/sluice/sluice/internal/plugins/output/syslog"
 	"github.com/sluice/sluice/internal/plugins/output/tcp"
@@ -26,6 +28,7 @@ import (
 
 func outputs() load.Catalog {
 	return load.Catalog{
+		clickhouse.Spec(),
 		elasticsearch.Spec(),
 		email.Spec(),
 		file.CSVSpec(),
@@ -43,6 +46,7 @@ func outputs() load.Catalog {
 		redis.Spec(),
 		s3.Spec(),
 		sharded.Spec(),
+		splunkhec.Spec(),
 		stdout.Spec(),
 		syslog.Spec(),
 		tcp.Spec(),

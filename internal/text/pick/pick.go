@@ -36,7 +36,7 @@ func (s Syntax) Template(env *plugin.Env, option, text string) Template {
 	}
 	t.logstash = event.ParseTemplate(text)
 	t.fields = t.logstash.Fields()
-	t.alone = len(t.fields) == 1 && strings.HasPrefix(text, "%{") && strings.IndexByte(text, '}') == len(text)-1
+	t.alone = isOneField(t.logstash)
 	if err := t.logstash.Err(); err != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.Within(option, text), "%s: %v", option, err)
 	}
