@@ -9,20 +9,26 @@ import (
 	"time"
 )
 
-// RunHTTP is Serve for an HTTP/1 server, whose ConnState and ErrorLog it sets. When ctx ends,
+// RunHTTP is Serve for an HTTP server, whose ConnState and ErrorLog it sets. When ctx ends,
 // the port and the connections without a request are closed. It returns once every handler has,
-// so a handler that reads a body or streams should watch ctx.
+// so a handler that reads a body or streams should watch ctx. A server that sets Protocols may speak
+// HTTP/2, whose handlers can outlive their connection, and must wait for those itself.
 func (s *Server) RunHTTP(ctx context.Context, server *http.Server) {
 	handed := &handover{addr: s.Addr(), conns: make(chan net.Conn), closed: make(chan struct{})}
 	var open sync.WaitGroup
 	var waiting sync.Map // the connections that are between requests, or before their first
 	server.ErrorLog = slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn)
+	dismiss := expire
+	http2 := server.Protocols != nil
+	if http2 {
+		dismiss = func(c net.Conn) { time.AfterFunc(lastFrames, func() { expire(c) }) }
+	}
 	server.ConnState = func(c net.Conn, state http.ConnState) {
 		switch state {
 		case http.StateNew, http.StateIdle:
 			waiting.Store(c, nil)
 			if ctx.Err() != nil {
-				expire(c)
+				dismiss(c)
 			}
 		case http.StateActive:
 			waiting.Delete(c)
@@ -43,12 +49,18 @@ func (s *Server) RunHTTP(ctx context.Context, server *http.Server) {
 	_ = handed.Close() // never fails
 	<-served
 	server.SetKeepAlivesEnabled(false)
+	if http2 {
+		_ = server.Shutdown(ctx) // sends GOAWAY, and returns at once since ctx has ended
+	}
 	waiting.Range(func(c, _ any) bool {
-		expire(c.(net.Conn))
+		dismiss(c.(net.Conn))
 		return true
 	})
 	open.Wait()
 }
+
+// lastFrames is how long an HTTP/2 connection gets to flush its last answer after a stop.
+const lastFrames = 500 * time.Millisecond
 
 // expire closes a connection that carries no request. Its sender has had no answer, so it loses nothing.
 func expire(c net.Conn) {

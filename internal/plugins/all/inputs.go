@@ -16,6 +16,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/jdbc"
 	"github.com/sluice/sluice/internal/plugins/input/journald"
 	"github.com/sluice/sluice/internal/plugins/input/kafka"
+	"github.com/sluice/sluice/internal/plugins/input/opentelemetry"
 	"github.com/sluice/sluice/internal/plugins/input/rabbitmq"
 	"github.com/sluice/sluice/internal/plugins/input/redis"
 	"github.com/sluice/sluice/internal/plugins/input/relp"
@@ -47,6 +48,7 @@ func inputs() load.Catalog {
 		journald.Spec(),
 		kafka.Spec(),
 		httppoller.Spec(),
+		opentelemetry.Spec(),
 		rabbitmq.Spec(),
 		redis.Spec(),
 		relp.Spec(),

@@ -16,8 +16,8 @@ type Decoder struct {
 	// Arena is where values come from. Their strings point into the request.
 	Arena  *event.Arena
 	Limits plugin.Limits
-	// Take gets each record and its size, and may keep its values. Its error ends the decoding.
-	Take func(r *Record, bytes int) error
+	// Take gets each record and its size, and may keep its values.
+	Take func(r *Record, bytes int)
 
 	result  Result
 	seen    int
@@ -63,7 +63,8 @@ func (d *Decoder) resourceLogs(message []byte) error {
 				return nil
 			}
 			d.record.Resource, d.record.Scope = resource.share(d.Arena), scope.share(d.Arena)
-			return d.Take(&d.record, len(record)+resource.copied()+scope.copied())
+			d.Take(&d.record, len(record)+resource.copied()+scope.copied())
+			return nil
 		})
 	})
 }

@@ -14,6 +14,8 @@ const (
 	KeyEventName      = "event_name"
 	KeyResource       = "resource"
 	KeyScope          = "scope"
+	// KeyTimestamp is the time in the metadata of a Fluent Bit record.
+	KeyTimestamp = "timestamp"
 	// KeyUntimed, in the metadata, says that the record had no time, and that @timestamp is the observed one.
 	KeyUntimed = "untimed"
 )

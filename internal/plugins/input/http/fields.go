@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/net/intake"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -99,7 +100,7 @@ func headersOf(r *http.Request, length int) *event.Object {
 		values := r.Header[name]
 		key, v := strings.ReplaceAll(strings.ToLower(name), "-", "_"), text(values[len(values)-1])
 		switch {
-		case key == "authorization" || key == "expect" || key == "content_encoding" && packed(contentEncoding(r)):
+		case key == "authorization" || key == "expect" || key == "content_encoding" && intake.Packed(intake.ContentEncoding(r)):
 		case key == "accept":
 			accept = v
 		case key == "user_agent":

@@ -4,7 +4,6 @@ package http
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	_ "embed"
 	"log/slog"
 	"net/http"
@@ -17,6 +16,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/net/intake"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/notice"
@@ -54,17 +54,15 @@ var doc string
 // Spec describes the plugin.
 func Spec() plugin.Spec { return plugin.DefineInput("http", doc, newInput) }
 
-const maxHeaderBytes = 64 << 10
-
 type input struct {
 	*listen.Server
 	opts        Options
-	limits      plugin.Limits
+	settings    intake.Settings
 	log         *slog.Logger
 	fields      fields
 	codec       codec
 	byType      map[string]codec
-	credentials *[sha256.Size]byte
+	credentials string // user:password, or empty if anyone may send
 	success     http.Header
 
 	pending  atomic.Int64
@@ -107,8 +105,11 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 			Address: listen.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout,
 			MaxConnections: o.MaxConnections, Log: env.Log,
 		}),
-		opts: o, limits: env.Limits, log: env.Log, fields: newFields(o, env), codec: probe(o.Codec), byType: map[string]codec{},
+		opts: o, log: env.Log, fields: newFields(o, env), codec: probe(o.Codec), byType: map[string]codec{},
 		success: http.Header{}, decoding: make(chan struct{}, cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
+	}
+	in.settings = intake.Settings{
+		Safe: o.AnswerWhen == "safe", MaxContentLength: int(o.MaxContentLength), QueueTimeout: o.QueueTimeout, ReadTimeout: o.ReadTimeout, Limits: env.Limits,
 	}
 	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
 	for _, pair := range o.AdditionalCodecs {
@@ -122,7 +123,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		in.success.Del("Content-Length")
 	}
 	if user, password := env.IsSet("user") || o.User != "", env.IsSet("password"); user && password {
-		in.credentials = new(digest(o.User, string(o.Password)))
+		in.credentials = o.User + ":" + string(o.Password)
 	} else if user || password {
 		env.Warnf(plugin.CodeSuspicious, env.At("user"), "anyone may send, because authentication needs both user and password").Hintf("set both")
 	}
@@ -137,18 +138,13 @@ func (in *input) codecFor(mediaType string) codec {
 	return in.codec
 }
 
-// digest makes credentials equally long, so that comparing them tells nothing.
-func digest(user, password string) [sha256.Size]byte {
-	return sha256.Sum256([]byte(user + ":" + password))
-}
-
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	in.RunHTTP(ctx, &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			q := request{input: in, running: ctx, sink: sink, w: w, r: r}
+			q := request{in, intake.Request{Settings: &in.settings, Running: ctx, Sink: sink, W: w, R: r}}
 			q.answer(q.take())
 		}),
-		ReadHeaderTimeout: in.opts.ReadTimeout, IdleTimeout: in.opts.IdleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		ReadHeaderTimeout: in.opts.ReadTimeout, IdleTimeout: in.opts.IdleTimeout, MaxHeaderBytes: intake.MaxHeaderBytes,
 	})
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/net/intake"
 	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
@@ -188,7 +189,7 @@ func TestBadRequestsAreRefusedCheaply(t *testing.T) {
 	f.want(f.post("this is not gzip", "Content-Encoding: gzip"), 400, "gzip")
 	f.want(f.post("x", "Content-Encoding: br"), 415, "br")
 	f.want(f.send("POST / HTTP/1.1\r\nHost: h\r\nContent-Length: 99999999999\r\n\r\n"), 413, "max_content_length")
-	f.want(f.post("x", "X-Long: "+strings.Repeat("x", 2*maxHeaderBytes)), 431, "")
+	f.want(f.post("x", "X-Long: "+strings.Repeat("x", 2*intake.MaxHeaderBytes)), 431, "")
 	f.want(paused, 408, "read_timeout")
 	_, _ = io.Copy(io.Discard, silent) // ends only if the server closes
 	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 8<<20 {

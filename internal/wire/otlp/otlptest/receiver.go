@@ -106,9 +106,8 @@ func read(request *http.Request) ([]otlp.Record, error) {
 
 // Decode returns the records of a protobuf request.
 func Decode(request []byte) (records []otlp.Record, err error) {
-	d := otlp.Decoder{Arena: new(event.Arena), Limits: plugin.DefaultLimits(), Take: func(r *otlp.Record, _ int) error {
+	d := otlp.Decoder{Arena: new(event.Arena), Limits: plugin.DefaultLimits(), Take: func(r *otlp.Record, _ int) {
 		records = append(records, *r)
-		return nil
 	}}
 	_, err = d.Decode(request)
 	return records, err

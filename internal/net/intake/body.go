@@ -1,4 +1,4 @@
-package http
+package intake
 
 import (
 	"bufio"
@@ -25,11 +25,36 @@ const (
 	unpackerBytes = 48 << 10
 )
 
-// body reads the request's body, unpacked.
-func (q *request) body(c codec) ([]byte, *refusal) {
-	limit, limitName := int(q.opts.MaxContentLength), "max_content_length"
-	if q.r.ContentLength > int64(limit) {
-		return nil, tooLarge(limitName, limit)
+// Form says what kind of body is wanted.
+type Form uint8
+
+const (
+	// Stream is a body of any number of events, unpacked as its Content-Encoding says.
+	Stream Form = iota
+	// Whole is Stream for a codec that cannot cut the body, which must therefore fit limits.event_bytes.
+	Whole
+	// Raw is the body as it was sent.
+	Raw
+)
+
+// Body reads the request's body.
+func (q *Request) Body(form Form) ([]byte, *Refusal) {
+	body, refused := q.body(form)
+	if refused == nil {
+		q.read = true
+		return body, nil
+	}
+	q.claim.Shrink(0)
+	if refused.Status == http.StatusTooManyRequests {
+		q.discardBody()
+	}
+	return nil, refused
+}
+
+func (q *Request) body(form Form) ([]byte, *Refusal) {
+	limit, limitName := q.MaxContentLength, "max_content_length"
+	if q.R.ContentLength > int64(limit) {
+		return nil, TooLarge(limitName, limit)
 	}
 	timed := q.timedBody()
 	defer timed.watch()()
@@ -37,30 +62,32 @@ func (q *request) body(c codec) ([]byte, *refusal) {
 	var (
 		from     io.Reader = source
 		err      error
-		expected = int(q.r.ContentLength)
+		expected = int(q.R.ContentLength)
 		overhead int
 	)
-	switch encoding := contentEncoding(q.r); {
+	encoding := ContentEncoding(q.R)
+	switch {
+	case form == Raw:
 	case encoding == "br" || encoding == "zstd" || encoding == "snappy" || encoding == "compress":
-		return nil, refuse(http.StatusUnsupportedMediaType, "the content encoding %s is not supported; use gzip or deflate", encoding)
-	case packed(encoding) && expected != 0:
+		return nil, Refuse(http.StatusUnsupportedMediaType, "the content encoding %s is not supported; use gzip or deflate", encoding)
+	case Packed(encoding) && expected != 0:
 		overhead = unpackerBytes
-		if refused := q.reserve(overhead); refused != nil {
+		if refused := q.Reserve(overhead); refused != nil {
 			return nil, refused
 		}
-		if q.limits.DecompressedBytes < limit {
-			limit, limitName = q.limits.DecompressedBytes, "limits.decompressed_bytes"
+		if q.Limits.DecompressedBytes < limit {
+			limit, limitName = q.Limits.DecompressedBytes, "limits.decompressed_bytes"
 		}
 		expected = -1
 		if from, err = unpack(encoding, source); err != nil {
 			return nil, q.unreadable(err)
 		}
 	}
-	if !c.frames && q.limits.EventBytes < limit { // the codec would have to cut it
-		limit, limitName = q.limits.EventBytes, "limits.event_bytes"
+	if form == Whole && q.Limits.EventBytes < limit {
+		limit, limitName = q.Limits.EventBytes, "limits.event_bytes"
 	}
 	if expected > limit {
-		return nil, tooLarge(limitName, limit)
+		return nil, TooLarge(limitName, limit)
 	} else if expected < 0 {
 		expected = limit
 	}
@@ -71,7 +98,7 @@ func (q *request) body(c codec) ([]byte, *refusal) {
 			if 2*size > expected { // which spares a copy of nearly all of it
 				size = expected + 1
 			}
-			if refused := q.reserve(overhead + size); refused != nil {
+			if refused := q.Reserve(overhead + size); refused != nil {
 				return nil, refused
 			}
 			body = append(make([]byte, 0, size), body...)
@@ -82,7 +109,7 @@ func (q *request) body(c codec) ([]byte, *refusal) {
 	}
 	switch {
 	case len(body) > limit:
-		return nil, tooLarge(limitName, limit)
+		return nil, TooLarge(limitName, limit)
 	case !errors.Is(err, io.EOF):
 		return nil, q.unreadable(err)
 	case len(body) < cap(body)/2: // events would keep the whole buffer alive
@@ -91,11 +118,13 @@ func (q *request) body(c codec) ([]byte, *refusal) {
 	return body, nil
 }
 
-func contentEncoding(r *http.Request) string {
+// ContentEncoding returns the header of that name, in lower case.
+func ContentEncoding(r *http.Request) string {
 	return strings.ToLower(r.Header.Get("Content-Encoding"))
 }
 
-func packed(encoding string) bool {
+// Packed reports whether Body unpacks the content encoding.
+func Packed(encoding string) bool {
 	name := strings.TrimPrefix(encoding, "x-")
 	return name == "gzip" || name == "deflate"
 }
@@ -112,71 +141,56 @@ func unpack(encoding string, from io.Reader) (io.Reader, error) {
 	return flate.NewReader(buffered), nil
 }
 
-func tooLarge(setting string, limit int) *refusal {
-	return refuse(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", setting, limit)
-}
-
-// reserve waits until the request may hold size bytes in all, for at most queue_timeout.
-func (q *request) reserve(size int) *refusal {
-	if q.claim.TryGrow(size) {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(q.running, q.opts.QueueTimeout)
-	defer cancel()
-	switch err := q.claim.Grow(ctx, size); {
-	case err == nil:
-		return nil
-	case q.running.Err() != nil:
-		return q.unreadable(err)
-	}
-	return refuse(http.StatusTooManyRequests, "other requests hold limits.memory or max_pending_bytes; send again later")
+// TooLarge refuses a body that is past the limit which a setting names.
+func TooLarge(setting string, limit int) *Refusal {
+	return Refuse(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", setting, limit)
 }
 
 // discardBody reads the rest of the body. A client that reads no answer before it has written all
 // would otherwise see a broken connection in place of the refusal.
-func (q *request) discardBody() {
+func (q *Request) discardBody() {
 	timed := q.timedBody()
 	defer timed.watch()()
 	_, err := io.Copy(io.Discard, timed)
 	q.read = err == nil
 }
 
-func (q *request) unreadable(err error) *refusal {
+func (q *Request) unreadable(err error) *Refusal {
 	switch _, long := errors.AsType[*http.MaxBytesError](err); {
 	case long:
-		return tooLarge("max_content_length", int(q.opts.MaxContentLength))
-	case q.running.Err() != nil:
-		return refuse(http.StatusServiceUnavailable, "the pipeline is stopping; send again later")
+		return TooLarge("max_content_length", q.MaxContentLength)
+	case q.Running.Err() != nil:
+		return Refuse(http.StatusServiceUnavailable, "the pipeline is stopping; send again later")
 	case errors.Is(err, listen.ErrStalled):
-		return refuse(http.StatusRequestTimeout, "%v", err)
+		return Refuse(http.StatusRequestTimeout, "%v", err)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return refuse(http.StatusRequestTimeout, "the body paused for longer than read_timeout")
+		return Refuse(http.StatusRequestTimeout, "the body paused for longer than read_timeout")
 	}
-	return refuse(http.StatusBadRequest, "cannot read the body: %v", err)
+	return Refuse(http.StatusBadRequest, "cannot read the body: %v", err)
 }
 
 // timedBody is a body whose reads fail when it pauses for too long, or soon after a stop.
 type timedBody struct {
-	*request
+	*Request
 	control *http.ResponseController
 	from    io.Reader
 	mu      sync.Mutex
 	final   bool // the deadline is not to be changed any more
 }
 
-func (q *request) timedBody() *timedBody {
-	from := http.MaxBytesReader(q.w, q.r.Body, int64(q.opts.MaxContentLength))
-	return &timedBody{request: q, control: http.NewResponseController(q.w), from: from}
+func (q *Request) timedBody() *timedBody {
+	from := http.MaxBytesReader(q.W, q.R.Body, int64(q.MaxContentLength))
+	return &timedBody{Request: q, control: http.NewResponseController(q.W), from: from}
 }
 
 func (b *timedBody) Read(p []byte) (int, error) {
-	b.extend(b.opts.ReadTimeout, false)
+	b.extend(b.ReadTimeout, false)
 	return b.from.Read(p)
 }
 
 // watch heeds a stop until the function that it returns is called.
 func (b *timedBody) watch() func() {
-	forget := context.AfterFunc(b.running, func() { b.extend(lastReads, true) })
+	forget := context.AfterFunc(b.Running, func() { b.extend(lastReads, true) })
 	return func() {
 		forget()
 		b.mu.Lock()
