@@ -99,7 +99,7 @@ func (b *bench) variants() error {
 func (b *bench) ruby() error {
 	mutate, err1 := b.custom("mutate", `mutate { copy => { "message" => "copy" } } mutate { uppercase => ["copy"] }`, b.input, "-w", "1")
 	short, err2 := b.custom("short snippet", `ruby { code => "event.set('copy', event.get('message').upcase)" }`, b.input, "-w", "1")
-	child, err3 := b.custom("real Ruby", `ruby { init => "require 'digest'" code => "event.set('sum', Digest::SHA1.hexdigest(event.get('message')))" }`, b.input, "-w", "1")
+	child, err3 := b.custom("real Ruby", `ruby { init => "require 'digest'; object_id" code => "event.set('sum', Digest::SHA1.hexdigest(event.get('message')))" }`, b.input, "-w", "1")
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}

@@ -10,9 +10,7 @@ func changer[T mutable](d definer[T]) func(names string, least, most int, run fu
 	return func(names string, least, most int, run func(call, T) Value) {
 		d.def(names, least, most, func(c call, self T) Value {
 			c.change(self)
-			v := run(c, self)
-			c.changes++ // a block may have taken its text meanwhile
-			return v
+			return run(c, self)
 		})
 	}
 }
@@ -28,7 +26,6 @@ func defineInPlace[T mutable](d definer[T], specs string, size func(T) int, adop
 			c.change(self)
 			before := size(self)
 			adopt(c.Machine, self, model.run(c, self))
-			c.changes++
 			if nilIfSame && size(self) == before {
 				return nil
 			}

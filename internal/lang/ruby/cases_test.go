@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/text/yamltext"
 )
 
 // The files in testdata hold pieces of code. After each comes a line that starts with =>, and has
@@ -49,7 +50,7 @@ func sampleEvent(t testing.TB) *event.Event {
 
 // outcome runs code on the sample event, and returns the field out.
 func outcome(t testing.TB, code string) string {
-	program, refusal := Compile(Source{Code: code}, Options{})
+	program, refusal := Compile(Source{Code: code}, Options{YAML: yamltext.Documents})
 	if refusal != nil {
 		return "refused: " + refusal.Error()
 	}

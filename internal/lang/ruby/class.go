@@ -100,6 +100,8 @@ type method struct {
 	enumerates bool
 	// private says that it is a function, which takes no receiver.
 	private bool
+	// readsMachine says that confined code may not call it.
+	readsMachine bool
 
 	code    *function
 	owner   *Class

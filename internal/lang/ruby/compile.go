@@ -17,6 +17,7 @@ type compiler struct {
 	program   *Program
 	selectors map[string]*selector
 	scope     *scope
+	unused    map[*node]bool // the calls whose results nothing reads
 }
 
 // scope is the function that is being compiled.

@@ -25,6 +25,9 @@ func (c *compiler) call(n *node) expr {
 	if c.program.Role == Predicate && n.Text == "[]" && isEvent(n.Kids[0]) {
 		n.Text = "get"
 	}
+	if quick := c.textComparison(n); quick != nil {
+		return quick
+	}
 	receiver := c.receiver(n)
 	c.checkCall(n)
 	if quick := c.shortcut(n, receiver); quick != nil {
@@ -65,7 +68,8 @@ func onlyReadsArguments(name string) bool {
 // finder compiles the search for the method of a call.
 func (c *compiler) finder(n *node) func(*frame, Value) *method {
 	name := n.Text
-	if class, _ := c.builtIn(n.Kids[0]); kindOf(class) == kindClass {
+	if c.isBuiltInClass(n.Kids[0]) {
+		class, _ := c.builtIn(n.Kids[0])
 		if found := methodOf(class, name); found != nil {
 			return func(*frame, Value) *method { return found }
 		}
@@ -137,6 +141,10 @@ func (c *compiler) shortcut(n *node, receiver expr) expr {
 		return func(f *frame) Value { return Bool(!truthy(receiver(f))) }
 	case name == "nil?" && len(args) == 0:
 		return func(f *frame) Value { return Bool(receiver(f) == nil) }
+	case len(args) == 1 && (name == "is_a?" || name == "kind_of?") && c.isBuiltInClass(args[0]):
+		class, _ := c.builtIn(args[0])
+		c.checkConstant(args[0])
+		return func(f *frame) Value { return Bool(classOf(receiver(f)).inherits(class.(*Class))) }
 	case len(args) == 1 && isOperator(name):
 		operate, right := c.operator(name, at), c.operand(args[0])
 		return func(f *frame) Value { return operate(f, receiver(f), right(f)) }
@@ -193,6 +201,24 @@ func (c *compiler) operator(name string, at int) func(f *frame, a, b Value) Valu
 	}
 }
 
+// textComparison compiles `value.to_s == 'text'`, or returns nil.
+func (c *compiler) textComparison(n *node) expr {
+	if n.Text != "==" && n.Text != "!=" || len(n.Kids) != 2 || !n.Kids[0].Is(syntax.Call) || n.Kids[1].Kind != syntax.String {
+		return nil
+	}
+	left, text, wanted := n.Kids[0], n.Kids[1].Text, n.Text == "=="
+	if left.Text != "to_s" || len(left.Kids) != 1 || left.Flag || !isASCII(text) {
+		return nil
+	}
+	subject := c.receiver(left)
+	return func(f *frame) Value { return Bool(f.hasText(subject(f), text) == wanted) }
+}
+
+func (c *compiler) isBuiltInClass(n *node) bool {
+	v, _ := c.builtIn(n)
+	return kindOf(v) == kindClass
+}
+
 func isEvent(n *node) bool { return n.Is(syntax.Local) && n.Text == "event" }
 
 // fieldCall compiles get, set, remove or include? with a written field reference, or returns nil.
@@ -220,6 +246,9 @@ func (c *compiler) fieldCall(n *node, receiver expr) expr {
 		c.program.Reads = append(c.program.Reads, FieldRead{path, ref.At})
 	case "remove":
 		act = (*Machine).removeField
+		if c.unused[n] {
+			act = (*Machine).discardField
+		}
 	default:
 		act = (*Machine).hasField
 	}

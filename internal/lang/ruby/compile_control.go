@@ -42,9 +42,25 @@ func (c *compiler) control(n *node) expr {
 	return nil
 }
 
+// discard notes that nothing reads the value of n.
+func (c *compiler) discard(n *node) {
+	switch {
+	case n.Is(syntax.Call):
+		c.unused[n] = true
+	case n.Is(syntax.If):
+		c.discard(n.Kids[1])
+		c.discard(n.Kids[2])
+	case n.Is(syntax.Sequence) && len(n.Kids) > 0:
+		c.discard(n.Kids[len(n.Kids)-1])
+	}
+}
+
 func (c *compiler) sequence(nodes []*node) expr {
 	var steps []expr
-	for _, n := range nodes {
+	for i, n := range nodes {
+		if i < len(nodes)-1 {
+			c.discard(n)
+		}
 		steps = append(steps, c.statement(n))
 	}
 	if len(steps) == 1 {

@@ -25,8 +25,8 @@ func askJRuby(t *testing.T, codes []string) (results []string) {
 	cache, _ := os.UserCacheDir()
 	jar := filepath.Join(cmp.Or(os.Getenv("SLUICE_TOOLS"), filepath.Join(cache, "sluice-services")), "jruby", "jruby-complete.jar")
 	request, _ := json.Marshal(map[string]any{"event": sample, "codes": codes})
-	cmd := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8", "-jar", jar,
-		"--dev", "--disable-did_you_mean", "-W0", "-EUTF-8", "testdata/oracle.rb", "child/shim")
+	cmd := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8",
+		"-Djdk.net.hosts.file="+os.DevNull, "-jar", jar, "--dev", "--disable-did_you_mean", "-W0", "-EUTF-8", "testdata/oracle.rb", "child/shim")
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr, cmd.Env = bytes.NewReader(request), &stderr, append(os.Environ(), "TZ=Etc/UTC")
 	out, err := cmd.Output()
@@ -140,7 +140,7 @@ func classesToCheck() []string {
 	loadLibrary()
 	names := []string{"Struct", "Exception", "Object", "URI::HTTP"}
 	for _, class := range lib.byKind[kindNil:] {
-		if !strings.HasPrefix(class.name, "LogStash::") && !isAmong(class.name, "Addressable::URI IO") {
+		if !strings.HasPrefix(class.name, "LogStash::") && !isAmong(class.name, "Addressable::URI") && class != lib.byKind[kindStream] {
 			names = append(names, class.name)
 		}
 	}

@@ -131,6 +131,24 @@ func keeping(test func(c call, item Value) bool) func(call, Value) Value {
 	})
 }
 
+func unique(c call, self Value) Value {
+	if a, ok := self.(*Array); ok && c.block == nil && len(a.items) <= smallHash {
+		kept := c.newArray(len(a.items))
+		for _, item := range a.items {
+			if !slices.ContainsFunc(kept.items, func(other Value) bool { return c.sameKey(item, other) }) {
+				kept.items = append(kept.items, item)
+			}
+		}
+		return kept
+	}
+	seen := c.newHash(0)
+	return keeping(func(c call, item Value) bool {
+		before := seen.size
+		seen.set(c.Machine, c.apply(item), nil)
+		return seen.size > before
+	})(c, self)
+}
+
 func defineEnumerable() {
 	d := module("Enumerable")
 	lib.enumerable = d.Class
@@ -154,14 +172,7 @@ func defineEnumerable() {
 			}
 		}))
 	}
-	d.get("uniq", func(c call, self Value) Value {
-		seen := c.newHash(0)
-		return keeping(func(c call, item Value) bool {
-			before := seen.size
-			seen.set(c.Machine, c.apply(item), nil)
-			return seen.size > before
-		})(c, self)
-	})
+	d.get("uniq", unique)
 	d.def("inject reduce", 0, 2, inject)
 	d.def("sum", 0, 1, sum)
 	d.iter("each_with_object", 1, 1, eachWithObject)
@@ -231,11 +242,14 @@ func defineSearches(d definer[Value]) {
 		}
 		return Int(n)
 	})
-	d.iter("find detect", 0, 0, func(c call, self Value) Value {
+	d.iter("find detect", 0, 1, func(c call, self Value) Value {
 		for item := range c.each(self) {
-			if c.passes(item) {
+			if truthy(c.yield(c.block, item)) {
 				return item
 			}
+		}
+		if c.arg(0) != nil {
+			return c.send(c.args[0], "call")
 		}
 		return nil
 	})

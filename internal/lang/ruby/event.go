@@ -69,6 +69,13 @@ func (m *Machine) removeField(e *Event, p event.Path) Value {
 	return m.load(v, noLink)
 }
 
+// discardField is removeField for code that does not look at the result.
+func (m *Machine) discardField(e *Event, p event.Path) Value {
+	m.changeEvent(e)
+	e.Remove(p)
+	return nil
+}
+
 func (m *Machine) setField(e *Event, p event.Path, v Value) Value {
 	m.changeEvent(e)
 	if keys := p.Keys(); len(keys) == 1 && keys[0] == event.TimestampKey && kindOf(v) != kindTimestamp {
@@ -254,7 +261,7 @@ func defineEvent() {
 		setFields(e, c.store(c.appendFields(c.loadObject(e.Root(), noLink), extra, 0), noLink, 0).Object())
 		return e
 	})
-	d.private("initialize", 0, 1, func(c call, e *Event) Value {
+	d.def("initialize", 0, 1, func(c call, e *Event) Value {
 		c.changeEvent(e)
 		fresh := create(c)
 		setFields(e, fresh.Root())
@@ -264,6 +271,7 @@ func defineEvent() {
 		}
 		return nil
 	})
+	module("LogStash::Util").static("normalize", 1, 1, func(c call) Value { return c.args[0] })
 	module("LogStash::Util").static("deep_clone", 1, 1, func(c call) Value { return c.deepCopy(c.args[0], 0) })
 }
 

@@ -5,8 +5,11 @@ import (
 	"strings"
 )
 
-// limitError is the class of an Exception that code cannot rescue, since it has run into a limit.
-const limitError = "LimitError"
+// The classes of an Exception that code cannot rescue.
+const (
+	limitError    = "LimitError"
+	internalError = "InternalError"
+)
 
 // Exception is an error that running code raised.
 type Exception struct {
@@ -21,8 +24,8 @@ type Exception struct {
 // Unwrap returns an event.TooLarge if the code ran into that limit.
 func (e *Exception) Unwrap() error { return e.cause }
 
-// IsLimit reports whether the code ran into a limit that a real Ruby does not have.
-func (e *Exception) IsLimit() bool { return e.Class == limitError }
+// IsOurs reports whether the cause is a limit or a fault of this evaluator, which a real Ruby does not have.
+func (e *Exception) IsOurs() bool { return e.Class == limitError || e.Class == internalError }
 
 func (e *Exception) Error() string { return e.Message + " (" + e.Class + ")" }
 
@@ -104,7 +107,8 @@ func defineExceptions() {
 		ScriptError LoadError NotImplementedError SyntaxError
 		StandardError ArgumentError EncodingError IOError IndexError LocalJumpError NameError RangeError RegexpError RuntimeError TypeError
 		StandardError ZeroDivisionError ThreadError SocketError JSON::JSONError URI::Error LogStash::Error LogStash::TimestampParserError
-		StandardError Addressable::URI::InvalidURIError Zlib::Error
+		StandardError Addressable::URI::InvalidURIError Zlib::Error SystemCallError Psych::SyntaxError
+		SystemCallError Errno::ENOENT Errno::EACCES
 		ArgumentError Date::Error IPAddr::Error Math::DomainError UncaughtThrowError
 		EncodingError Encoding::CompatibilityError Encoding::UndefinedConversionError Encoding::InvalidByteSequenceError
 		IndexError KeyError StopIteration

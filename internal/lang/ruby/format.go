@@ -88,7 +88,10 @@ func (f *formatter) directive() string {
 			n := f.number()
 			if rest, ok := strings.CutPrefix(f.rest, "$"); ok {
 				d.value, d.hasValue, f.rest = f.argument(n-1), true, rest
-			} else if d.width = max(n, -n); n < 0 {
+				continue
+			}
+			d.width = max(n, -n)
+			if n < 0 {
 				d.flags += "-"
 			}
 		case c == '.':

@@ -78,7 +78,7 @@ type Proc struct {
 	// borrowed says that it is a frame's passed. Call keep before it may outlive the call.
 	borrowed bool
 	native   func(call) Value
-	// The native Proc of &:name is a lambda. What that of a Method is bound to is its receiver.
+	// receiver is what a native Proc holds on to, so that share can find it.
 	receiver Value
 }
 

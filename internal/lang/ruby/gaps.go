@@ -13,6 +13,7 @@ func gaps() []gap {
 	return []gap{
 		{"URI::Generic URI::HTTP", "URI", "- merge!"},
 		{"Set", "Set to_set", "flatten! reset"},
+		{"File", "open", "<< flush path print puts size"},
 		{"Addressable::URI", "Addressable", "join merge merge!"},
 	}
 }

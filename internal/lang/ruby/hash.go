@@ -94,6 +94,9 @@ func (m *Machine) sameKey(a, b Value) bool {
 		y, ok := b.(*String)
 		return ok && x.text == y.text
 	}
+	if _, ok := a.(Int); ok {
+		return a == b
+	}
 	return kindOf(a) == kindOf(b) && m.keyOf(a) == m.keyOf(b)
 }
 

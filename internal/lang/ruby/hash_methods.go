@@ -57,6 +57,12 @@ func defineHash() {
 	d.get("length size", func(_ call, h *Hash) Value { return Int(h.size) })
 	d.get("empty?", func(_ call, h *Hash) Value { return Bool(h.size == 0) })
 	d.get("default", func(_ call, h *Hash) Value { return h.fallback })
+	d.get("default_proc", func(_ call, h *Hash) Value {
+		if h.compute == nil {
+			return nil
+		}
+		return h.compute
+	})
 	d.def("[]", 1, 1, func(c call, h *Hash) Value { return h.index(c.Machine, c.args[0]) })
 	d.def("fetch", 1, 2, hashFetch)
 	d.def("dig", 1, many, dig)
@@ -217,6 +223,10 @@ func defineHashChanges(d definer[*Hash]) {
 	change("clear", 0, 0, func(_ call, h *Hash) Value {
 		h.adopt(new(Hash))
 		return h
+	})
+	change("default_proc=", 1, 1, func(c call, h *Hash) Value {
+		h.fallback, h.compute = nil, toProc(c.args[0])
+		return c.args[0]
 	})
 	change("default=", 1, 1, func(c call, h *Hash) Value {
 		h.fallback, h.compute = c.args[0], nil

@@ -9,14 +9,6 @@ import (
 	"github.com/sluice/sluice/internal/eventops"
 )
 
-// shownText is the text of an array or a hash, which holds while no value changes. Code often
-// takes the text of a collection once for each of its elements.
-type shownText struct {
-	of      Value
-	changes int
-	text    string
-}
-
 // toText is to_s.
 func (m *Machine) toText(v Value) string {
 	switch v := v.(type) {
@@ -35,15 +27,14 @@ func (m *Machine) toText(v Value) string {
 	return "#<" + classOf(v).name + ">"
 }
 
-func (m *Machine) inspect(v Value) string {
-	k := kindOf(v)
-	if k != kindArray && k != kindHash {
-		return m.text(m.appendInspect(m.buffer(), v, 0))
+func (m *Machine) inspect(v Value) string { return m.text(m.appendInspect(m.buffer(), v, 0)) }
+
+// hasText reports whether v.to_s is the text, and makes the text of an array or a hash only if it may be.
+func (m *Machine) hasText(v Value, text string) bool {
+	if k := kindOf(v); k == kindArray && !strings.HasPrefix(text, "[") || k == kindHash && !strings.HasPrefix(text, "{") {
+		return false
 	}
-	if m.shown.of != v || m.shown.changes != m.changes {
-		m.shown = shownText{v, m.changes, m.text(m.appendInspect(m.buffer(), v, 0))}
-	}
-	return m.shown.text
+	return m.toText(v) == text
 }
 
 func (m *Machine) appendInspect(dst []byte, v Value, depth int) []byte {
@@ -95,6 +86,11 @@ func (m *Machine) appendList(dst []byte, items []Value, depth int) []byte {
 
 func appendQuoted(dst []byte, text string, e Encoding) []byte {
 	dst = append(dst, '"')
+	plain := 0
+	for plain < len(text) && text[plain] >= ' ' && text[plain] < 0x7f && text[plain] != '"' && text[plain] != '#' && text[plain] != '\\' {
+		plain++
+	}
+	dst, text = append(dst, text[:plain]...), text[plain:]
 	if e == utf8Text {
 		return append(eventops.AppendEscaped(dst, text), '"')
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sluice/sluice/internal/lang/regex"
 )
 
 // IPAddr is an IPAddr: an address whose bits past the prefix are 0.
@@ -60,7 +62,8 @@ func (a *IPAddr) masked(mask Value) *IPAddr {
 		bits = n
 	} else {
 		var size int
-		if bits, size = net.IPMask(parseIPAddr(s.text).addr.AsSlice()).Size(); size != a.addr.BitLen() {
+		bits, size = net.IPMask(parseIPAddr(s.text).addr.AsSlice()).Size()
+		if size != a.addr.BitLen() {
 			raise("IPAddr::InvalidPrefixError", "invalid mask %s", s.text)
 		}
 	}
@@ -230,6 +233,12 @@ func socketAddress(c call) Value {
 }
 
 func defineSocket() {
+	const octet = `(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)`
+	ipv4 := octet + `(?:\.` + octet + `){3}`
+	ipv6 := `(?:\h{1,4}:){7}\h{1,4}|(?:\h{1,4}:){6}` + ipv4 + `|(?:\h{1,4}(?::\h{1,4})*)?::(?:(?:\h{1,4}:)*(?:` + ipv4 + `|\h{1,4}))?`
+	for name, source := range map[string]string{"Resolv::IPv4": ipv4, "Resolv::IPv6": ipv6} {
+		module(name).constants["Regex"], _ = newRegexp(`\A(?:`+source+`)\z`, regex.Options{})
+	}
 	d := module("Socket")
 	d.constants["AF_UNSPEC"], d.constants["AF_INET"], d.constants["AF_INET6"] = Int(0), Int(familyIPv4), Int(familyIPv6)
 	d.static("sockaddr_in pack_sockaddr_in", 2, 2, socketAddress)
@@ -241,8 +250,7 @@ func defineSocket() {
 		addr, _ := netip.AddrFromSlice([]byte(data[4 : len(data)-8]))
 		return c.arrayOf(Int(data[2])<<8|Int(data[3]), c.made(addr.String()))
 	})
-	d.static("gethostname", 0, 0, func(c call) Value {
-		c.step(100)
+	d.reader("gethostname", 0, 0, func(c call) Value {
 		name, err := os.Hostname()
 		check(err)
 		return c.str(name)

@@ -133,8 +133,11 @@ func (m *Machine) symbolize(v Value) {
 			m.symbolize(item)
 		}
 	case *Hash:
+		v.byText, v.byKey = nil, nil
 		for i, e := range v.entries {
-			v.entries[i].key = Symbol(toString(e.key))
+			if name, ok := e.key.(*String); ok {
+				v.entries[i].key = Symbol(name.text)
+			}
 			m.symbolize(e.value)
 		}
 	}

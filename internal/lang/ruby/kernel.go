@@ -120,7 +120,7 @@ func printMethod(c call, _ Value) Value {
 }
 
 func defineStream() {
-	d := hidden[Value]("IO")
+	d := hidden[Value]("IO (standard)")
 	lib.byKind[kindStream] = d.Class
 	lib.object.constants["STDOUT"], lib.object.constants["STDERR"] = Stream{}, Stream{}
 	d.def("puts", 0, many, puts)
@@ -142,6 +142,6 @@ func defineEnvironment() {
 		return h
 	}
 	for _, name := range []string{"[]", "fetch", "key?", "has_key?", "include?"} {
-		d.static(name, 1, 2, func(c call) Value { return c.sendWith(variables(c), name, c.args, c.block) })
+		d.reader(name, 1, 2, func(c call) Value { return c.sendWith(variables(c), name, c.args, c.block) })
 	}
 }

@@ -32,7 +32,7 @@ func loadLibrary() {
 			defineArray, defineHash, defineSet, defineRange, defineTime, defineDate,
 			defineEvent, defineTimestamp, defineLogger, defineFilters,
 			defineJSON, defineMarshal, defineDigest, defineCodings, defineRandom, defineIPAddr, defineSocket, defineURI, defineAddressable,
-			defineEscapes, defineCSV, defineFileNames, defineExceptions,
+			defineEscapes, defineCSV, defineFileNames, defineFiles, defineYAML, defineExceptions,
 		} {
 			define()
 		}
@@ -187,6 +187,20 @@ func (d definer[T]) private(names string, least, most int, run func(call, T) Val
 func (d definer[T]) static(names string, least, most int, run func(call) Value) {
 	for name := range strings.FieldsSeq(names) {
 		d.statics[name] = &method{name: name, min: least, max: most, run: func(c call, _ Value) Value { return run(c) }}
+	}
+}
+
+// reader is static for a method that reads files or other facts of the machine.
+func (d definer[T]) reader(names string, least, most int, run func(call) Value) {
+	d.static(names, least, most, func(c call) Value {
+		if c.Confined { // the check at load does not see a call through send
+			raise("NotImplementedError", "a trial reads nothing of the machine")
+		}
+		c.step(1000)
+		return run(c)
+	})
+	for name := range strings.FieldsSeq(names) {
+		d.statics[name].readsMachine = true
 	}
 }
 

@@ -2,7 +2,6 @@ package ruby
 
 import (
 	"fmt"
-	"runtime"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
@@ -48,10 +47,6 @@ type Machine struct {
 	largest int // the most bytes of one thing
 	memory  int // what the run may still ask for
 	stored  int // the text that it has put into the event
-
-	// changes counts the changes to values, and shown is the latest text of an array or a hash.
-	changes int
-	shown   shownText
 
 	scratch   []byte
 	strings   []String // to hand out
@@ -116,7 +111,7 @@ func (m *Machine) end() {
 	}
 	clear(m.links)
 	m.links, m.writes, m.emitted = m.links[:0], m.writes[:0], nil
-	m.arena, m.last, m.rescuing, m.shown = nil, nil, nil, shownText{}
+	m.arena, m.last, m.rescuing = nil, nil, nil
 }
 
 // failure returns the error for a panic that has reached the top of a run, or nil for none.
@@ -129,10 +124,8 @@ func (m *Machine) failure(thrown any) error {
 		e = r
 	case *unwind:
 		e = &Exception{Class: "LocalJumpError", Message: "unexpected return, break or throw"}
-	case runtime.Error: // one event is tagged, where a crash would stop every pipeline
-		e = &Exception{Class: "InternalError", Message: "a fault in Sluice's Ruby evaluator: " + r.Error()}
-	default:
-		panic(r)
+	default: // one event is tagged, where a crash would stop every pipeline
+		e = &Exception{Class: internalError, Message: fmt.Sprint("a fault in Sluice's Ruby evaluator: ", r)}
 	}
 	e.Offset, e.object = m.at, nil
 	return e

@@ -287,8 +287,9 @@ func (u *undumper) instance(class string, vs variables) Value {
 // custom reads an object that has written its own bytes.
 func (u *undumper) custom(class, data string, vs variables) (v Value) {
 	_, digits, _ := strings.Cut(data, ":")
-	switch _, isNumber := event.Decimal(digits); {
-	case class == "BigDecimal" && isNumber:
+	_, wellFormed := event.Decimal(digits)
+	switch {
+	case class == "BigDecimal" && wellFormed:
 		v = newDecimal(parseRat(digits))
 	case class == "Time" && len(data) == 8:
 		v = timeFromWords(int(binary.LittleEndian.Uint32([]byte(data))), int(binary.LittleEndian.Uint32([]byte(data[4:]))), vs)

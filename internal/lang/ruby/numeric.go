@@ -176,6 +176,13 @@ func defineInteger(d definer[Value]) {
 	d.def("gcd", 1, 1, func(c call, self Value) Value {
 		return bigValue(new(big.Int).GCD(nil, nil, toBig(self), toBig(c.args[0])))
 	})
+	d.def("lcm", 1, 1, func(c call, self Value) Value {
+		product := c.send(c.arithmetic('*', self, c.args[0]), "abs")
+		if sign(product) == 0 {
+			return product
+		}
+		return c.arithmetic('/', product, c.send(self, "gcd", c.args[0]))
+	})
 	d.get("digits", func(c call, self Value) Value {
 		if sign(self) < 0 {
 			raise("Math::DomainError", "out of domain")

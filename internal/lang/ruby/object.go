@@ -59,7 +59,7 @@ func defineObject() {
 	d.def("=~", 1, 1, func(call, Value) Value { return nil })
 	d.def("!~", 1, 1, func(c call, self Value) Value { return Bool(!truthy(c.send(self, "=~", c.args[0]))) })
 	d.def("<=>", 1, 1, func(c call, self Value) Value {
-		if self == c.args[0] {
+		if self == c.args[0] || kindOf(self) == kindHash && c.equal(self, c.args[0], 0) {
 			return Int(0)
 		}
 		return nil

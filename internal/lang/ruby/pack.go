@@ -65,7 +65,8 @@ func (p packItem) bits(i int) (size, shift int) {
 
 func (p packItem) appendNumber(dst []byte, v Value) []byte {
 	var n uint64
-	switch i, small := v.(Int); {
+	i, small := v.(Int)
+	switch {
 	case p.letter == 'U':
 		return utf8.AppendRune(dst, rune(toInt(v)))
 	case p.isFloat() && p.size == 4:
@@ -169,7 +170,8 @@ func (p packItem) number(data string) Value {
 		}
 		n |= uint64(data[i]) << (8 * shift)
 	}
-	switch spare := 64 - 8*p.size; {
+	spare := 64 - 8*p.size
+	switch {
 	case p.isFloat() && p.size == 4:
 		return Float(math.Float32frombits(uint32(n)))
 	case p.isFloat():
@@ -204,7 +206,8 @@ func (p packItem) text(m *Machine, data string) (v Value, rest string) {
 		p.count = len(data)
 	}
 	text, rest := data[:p.count], data[p.count:]
-	switch before, after, _ := strings.Cut(text, "\x00"); {
+	before, after, _ := strings.Cut(text, "\x00")
+	switch {
 	case p.letter == 'A':
 		text = strings.TrimRight(text, " \x00")
 	case p.letter == 'Z' && p.all:

@@ -7,7 +7,7 @@
 // Package syntax reads the source, and the compile files turn its tree into closures, with locals
 // in slots, methods in a table by the kind of their receiver, and written field references parsed
 // once. Each class of the library has a file, and library.go lists them. Exceptions are panics that
-// Run recovers. A run is bounded in steps, in depth and in memory. Nothing here reads a file, opens
+// Run recovers. A run is bounded in steps, in depth and in memory. Nothing here writes a file, opens
 // a connection or starts a process, so code may be run to check it.
 //
 // What init and register leave behind is shared by all workers; sharing.go says how.
@@ -17,6 +17,8 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/ruby/syntax"
@@ -54,8 +56,10 @@ type Options struct {
 	// EventBytes is limits.event_bytes, which bounds one string or array and, in proportion, all
 	// that one run asks for. 0 is its default.
 	EventBytes int
-	// Confined refuses code that reads the environment or the name of the host.
+	// Confined refuses code that reads files, the environment or the name of the host.
 	Confined bool
+	// YAML returns the documents of a text. Without it, code that reads YAML is refused.
+	YAML func(text string) ([]*yaml.Node, error)
 }
 
 // CompileError says why code cannot run in-process. It may still be valid Ruby.
@@ -148,7 +152,7 @@ func Link(scripts []*Script, o Options) (programs []*Program, err *CompileError)
 	loadLibrary()
 	o.EventBytes = cmp.Or(o.EventBytes, defaultLargest)
 	w := newWorld(o)
-	c := compiler{world: w, findings: survey(scripts), selectors: map[string]*selector{}}
+	c := compiler{world: w, findings: survey(scripts), selectors: map[string]*selector{}, unused: map[*node]bool{}}
 	w.programs, w.readsMatch, w.changesStrings = len(scripts), c.readsMatch, c.changesStrings
 	inInit := false
 	defer func() {
@@ -169,6 +173,9 @@ func Link(scripts []*Script, o Options) (programs []*Program, err *CompileError)
 		inInit = s.Role != ScriptFile
 		c.program.setup = c.function(s.init, syntax.Class)
 		inInit = false
+		if s.Role != Predicate {
+			c.discard(s.code.Body)
+		}
 		c.program.body = c.function(s.code, syntax.Lambda)
 		programs = append(programs, c.program)
 		if s.setsState() {

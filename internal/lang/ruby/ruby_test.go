@@ -55,7 +55,7 @@ func TestWhatConfigsExpect(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for code, want := range map[string]string{
 		"x = ¡Thread.new { }":             "constant `Thread`",
-		"File.¡read('a')":                 "`File.read`",
+		"File.¡write('a', '')":            "`File.write`",
 		"event.get('s').¡crypt('x')":      "method `crypt`",
 		"[1].each(&¡:object_id)":          "method `object_id`",
 		"require ¡'net/http'":             "library `net/http`",
@@ -79,8 +79,16 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%s: %#v", code, err)
 		}
 	}
-	if _, err := Compile(Source{Code: "ENV['HOME']"}, Options{Confined: true}); err == nil {
-		t.Error("confined code may read the environment")
+}
+
+func TestConfinedCodeReadsNothingOfTheMachine(t *testing.T) {
+	for _, code := range []string{"ENV['PATH']", "File.read('testdata/forms')", "Dir.glob('*')", "Socket.gethostname", "e = ENV; e.fetch('PATH')",
+		"f = File; f.send(:read, 'testdata/forms')", "f = File; f.open('testdata/forms')"} {
+		if program, refusal := Compile(Source{Code: code}, Options{Confined: true}); refusal == nil {
+			if _, err := program.NewMachine().Run(nil, sampleEvent(t), nil); err == nil {
+				t.Errorf("%s ran", code)
+			}
+		}
 	}
 }
 
@@ -91,7 +99,7 @@ func TestLimits(t *testing.T) {
 		"s = 'x' * 1000000; loop { new_event_block.call(LogStash::Event.new('a' => s)) }"} {
 		program, _ := Compile(Source{Code: code}, Options{EventBytes: 2 << 20})
 		_, err := program.NewMachine().Run(nil, sampleEvent(t), nil)
-		if raised, ok := errors.AsType[*Exception](err); !ok || !raised.IsLimit() {
+		if raised, ok := errors.AsType[*Exception](err); !ok || raised.Class != limitError {
 			t.Errorf("%s: %v", code, err)
 		}
 	}
@@ -123,7 +131,7 @@ func TestWorkersShareState(t *testing.T) {
 	for init, code := range map[string]string{
 		"@n = 0": "@n = @n + 1", "n = 0": "n += 1", "$n = 0": "$n += 1", "@@n = 0": "@@n += 1", "N = []": "N.push(1).size",
 		"@h = Hash.new(0)": "h = @h; h[:n] += 1", "@s = ''": "(@s << 'x').size", "@set = Set.new": "(@set << Object.new).size",
-		"n = 0; @up = -> { n += 1 }": "@up.call", "@e = LogStash::Event.new": "@e.set('[l][%d]' % [@e.tag('x') || 0], 1); $n = $n.to_i + 1",
+		"n = 0; @up = -> { n += 1 }": "@up.call", "@lists = Set[[]]": "(@lists.first << 1).size",
 	} {
 		program := machine(t, Source{Init: init, Code: "event.set('n', (" + code + "))"}).program
 		var seen sync.Map
@@ -172,13 +180,6 @@ func TestWhatIsKeptLeavesEarlierEventsAlone(t *testing.T) {
 	}
 }
 
-func TestTheTextOfACollectionFollowsItsChanges(t *testing.T) {
-	got := outcome(t, wrap("s = 'a'; l = [s]; [l.to_s, (s << 'b'; l.to_s), (l << 1; l.to_s), (l.map! { l.to_s; 2 }; l.to_s)].map(&:size)"))
-	if got != "[5, 6, 9, 6]" {
-		t.Error(got)
-	}
-}
-
 func FuzzCompileAndRun(f *testing.F) {
 	for _, c := range examples(f) {
 		f.Add(c.code, false)
@@ -189,7 +190,7 @@ func FuzzCompileAndRun(f *testing.F) {
 		if predicate {
 			source.Role = Predicate
 		}
-		program, refusal := Compile(source, Options{EventBytes: 1 << 16})
+		program, refusal := Compile(source, Options{EventBytes: 1 << 16, Confined: true})
 		if refusal != nil {
 			if refusal.Offset < 0 || refusal.Offset > len(code) || refusal.Error() == "" {
 				t.Fatalf("%#v", refusal)
@@ -199,7 +200,7 @@ func FuzzCompileAndRun(f *testing.F) {
 		e := sampleEvent(t)
 		before := string(e.AppendJSON(nil))
 		_, err := program.NewMachine().Run(nil, e, nil)
-		if raised, ok := errors.AsType[*Exception](err); ok && raised.Class == "InternalError" {
+		if raised, ok := errors.AsType[*Exception](err); ok && raised.Class == internalError {
 			t.Fatal(err)
 		}
 		if predicate && string(e.AppendJSON(nil)) != before {
@@ -212,7 +213,7 @@ func FuzzUndump(f *testing.F) {
 	f.Add("\x04\b{\a:\x06a[\bi\x06f\b1.5I\"\x06x\x06:\x06ET;\x06o:\bSet\x06:\n@hash}\x06@\bTF")
 	f.Fuzz(func(t *testing.T, data string) {
 		_, err := Undump(data)
-		if raised, ok := errors.AsType[*Exception](err); ok && raised.Class == "InternalError" {
+		if raised, ok := errors.AsType[*Exception](err); ok && raised.Class == internalError {
 			t.Fatal(err)
 		}
 	})

@@ -90,7 +90,6 @@ func (m *Machine) change(v mutable) {
 		raise("FrozenError", "can't modify frozen %s", classOf(v).name)
 	}
 	m.claim(h.shared)
-	m.changes++
 }
 
 // owns reports whether no other goroutine can be reading the value.
@@ -130,7 +129,7 @@ func (m *Machine) appendParts(parts []Value, v Value) []Value {
 		}
 		return append(parts, v.fallback)
 	case *Set:
-		return append(parts, &v.members)
+		return m.appendParts(parts, &v.members)
 	case *Range:
 		return append(parts, v.first, v.last)
 	case *Enumerator:

@@ -74,7 +74,8 @@ func timeNumber(letter byte, t time.Time) (n, width int, filler byte) {
 	case 'W':
 		return (t.YearDay() + 6 - (weekday+6)%7) / 7, 2, '0'
 	}
-	switch year, week := t.ISOWeek(); letter {
+	year, week := t.ISOWeek()
+	switch letter {
 	case 'G':
 		return year, 4, '0'
 	case 'g':
@@ -154,9 +155,11 @@ func (m *Machine) strftime(format string, t time.Time, zone string) *String {
 
 func (m *Machine) timeDirective(letter byte, flags string, colons, width int, t time.Time, zone string) (text string, known bool) {
 	n, usual, filler := timeNumber(letter, t)
-	if usual > 0 {
-		text = strconv.Itoa(n)
-	} else if text, known = m.timeWord(letter, colons, width, t, zone); !known {
+	text, known = strconv.Itoa(n), true
+	if usual == 0 {
+		text, known = m.timeWord(letter, colons, width, t, zone)
+	}
+	if !known {
 		return "", false
 	}
 	if width == 0 {

@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/sluice/sluice/internal/lang/rubystr"
 )
 
@@ -19,10 +21,11 @@ func defineEdit(d definer[*String], name string, least, most int, edit func(c ca
 		return text
 	}
 	d.def(name, least, most, func(c call, s *String) Value { return c.like(s, edited(c, s)) })
+	neverNil := isAmong(name, "reverse succ scrub unicode_normalize")
 	d.def(name+"!", least, most, func(c call, s *String) Value {
 		c.change(s)
 		text := edited(c, s)
-		if text == s.text && !isAmong(name, "reverse succ scrub") {
+		if text == s.text && !neverNil {
 			return nil
 		}
 		return c.replace(s, text)
@@ -58,6 +61,9 @@ func swapCase(text string) string {
 	}
 	return b.String()
 }
+
+// isBlank reports whether strip removes the character.
+func isBlank(r rune) bool { return r == 0 || rubystr.IsSpace(r) }
 
 func chomp(text, ending string) string {
 	switch ending {
@@ -200,13 +206,12 @@ func justify(c call, s *String, share func(spare int) (left int)) Value {
 }
 
 func defineStringEdits(d definer[*String]) {
-	const blanks = "\x00 \t\n\v\f\r"
 	plain := func(name string, edit func(string) string) {
 		defineEdit(d, name, 0, 0, func(_ call, s *String) string { return edit(s.text) })
 	}
 	plain("strip", rubystr.Strip)
-	plain("lstrip", func(text string) string { return strings.TrimLeft(text, blanks) })
-	plain("rstrip", func(text string) string { return strings.TrimRight(text, blanks) })
+	plain("lstrip", func(text string) string { return strings.TrimLeftFunc(text, isBlank) })
+	plain("rstrip", func(text string) string { return strings.TrimRightFunc(text, isBlank) })
 	plain("succ", successor)
 	defineEdit(d, "upcase", 0, 0, func(c call, s *String) string {
 		return recase(s, func(text string) string { return rubystr.Upcase(c.arena, text) })
@@ -233,6 +238,11 @@ func defineStringEdits(d definer[*String]) {
 	defineEdit(d, "delete_prefix", 1, 1, func(c call, s *String) string { return strings.TrimPrefix(s.text, toString(c.args[0])) })
 	defineEdit(d, "delete_suffix", 1, 1, func(c call, s *String) string { return strings.TrimSuffix(s.text, toString(c.args[0])) })
 	defineEdit(d, "reverse", 0, 0, func(c call, s *String) string {
+		if isASCII(s.text) && s.encoding < utf16LEText {
+			reversed := append(c.buffer(), s.text...)
+			slices.Reverse(reversed)
+			return c.text(reversed)
+		}
 		chars := c.chars(s)
 		slices.Reverse(chars)
 		return strings.Join(chars, "")
@@ -240,6 +250,9 @@ func defineStringEdits(d definer[*String]) {
 	defineEdit(d, "tr", 2, 2, func(c call, s *String) string { return translate(c, s, false) })
 	defineEdit(d, "tr_s", 2, 2, func(c call, s *String) string { return translate(c, s, true) })
 	defineEdit(d, "delete", 1, many, func(c call, s *String) string {
+		if one := toString(c.args[0]); len(c.args) == 1 && len(one) == 1 && isASCII(one) {
+			return strings.ReplaceAll(s.text, one, "")
+		}
 		doomed := inAll(c, s)
 		return s.encoding.mapRunes(s.text, func(r rune) rune {
 			if doomed(r) {
@@ -257,6 +270,14 @@ func defineStringEdits(d definer[*String]) {
 			previous = r
 			return r
 		})
+	})
+	defineEdit(d, "unicode_normalize", 0, 1, func(c call, s *String) string {
+		form, ok := map[Value]norm.Form{nil: norm.NFC, Symbol("nfc"): norm.NFC, Symbol("nfd"): norm.NFD, Symbol("nfkc"): norm.NFKC,
+			Symbol("nfkd"): norm.NFKD}[c.arg(0)]
+		if !ok {
+			raise("ArgumentError", "Invalid normalization form %s.", c.toText(c.arg(0)))
+		}
+		return form.String(s.text)
 	})
 	defineEdit(d, "scrub", 0, 1, scrub)
 	d.def("count", 1, many, func(c call, s *String) Value {

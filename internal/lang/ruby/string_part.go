@@ -10,10 +10,9 @@ import (
 )
 
 func splitAtBlanks(text string, limit int) (pieces []string) {
-	const blanks = "\x00 \t\n\v\f\r"
 	for text != "" {
-		text = strings.TrimLeft(text, blanks)
-		end := strings.IndexAny(text, blanks)
+		text = strings.TrimLeftFunc(text, isBlank)
+		end := strings.IndexFunc(text, isBlank)
 		if end < 0 || len(pieces) == limit-1 {
 			return append(pieces, text)
 		}
@@ -61,6 +60,7 @@ func (m *Machine) splitAt(s *String, separator string, limit int) []string {
 	case limit <= 0:
 		limit = -1
 	}
+	m.charge(strings.Count(s.text, separator), valueSize)
 	return strings.SplitN(s.text, separator, limit)
 }
 
@@ -130,7 +130,7 @@ func parseInteger(text string, base int) (v Value, whole bool) {
 		raise("ArgumentError", "invalid radix %d", base)
 	}
 	text = rubystr.TrimSpace(text)
-	var digits []byte
+	digits := make([]byte, 0, 24)
 	if text != "" && (text[0] == '-' || text[0] == '+') {
 		digits, text = append(digits, text[0]), text[1:]
 	}

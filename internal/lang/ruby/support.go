@@ -13,12 +13,19 @@ import (
 // the code defines it, or if every class here that has it in JRuby has it too. Where one does not,
 // gaps says so.
 
-func isAmong(name, names string) bool { return slices.Contains(strings.Fields(names), name) }
+func isAmong(name, names string) bool {
+	for each := range strings.FieldsSeq(names) {
+		if each == name {
+			return true
+		}
+	}
+	return false
+}
 
 // libraries are what code may require.
 const libraries = `addressable addressable/uri base64 bigdecimal bigdecimal/util cgi cgi/util csv date digest digest/md5 digest/sha1 digest/sha2
-	erb ipaddr json openssl securerandom set socket thread time uri zlib logstash/event logstash/json logstash/timestamp logstash/util
-	logstash/namespace`
+	erb ipaddr json openssl pp resolv rubygems securerandom set socket thread time uri yaml zlib logstash/event logstash/json logstash/timestamp 
+	logstash/util logstash/namespace`
 
 // absent are methods of Rails that configs call by mistake. Logstash's Ruby raises at them too.
 const absent = "exclude? blank? present? contains? starts_with? ends_with? includes?"
@@ -26,8 +33,10 @@ const absent = "exclude? blank? present? contains? starts_with? ends_with? inclu
 // keywordsOf returns the keywords that the built-in methods of a name know, if any of Ruby's takes some.
 func keywordsOf(name string) (known string, takesSome bool) {
 	switch name {
-	case "lines", "each_line":
+	case "lines", "each_line", "readlines", "foreach":
 		return "chomp", true
+	case "load", "safe_load", "load_file", "safe_load_file", "unsafe_load":
+		return "symbolize_names aliases permitted_classes", true
 	case "encode", "encode!":
 		return "invalid undef replace", true
 	case "Integer", "Float", "BigDecimal":
@@ -40,7 +49,7 @@ func keywordsOf(name string) (known string, takesSome bool) {
 		return "symbolize_names col_sep quote_char", true
 	case "parse_line", "parse_csv", "generate_line", "to_csv":
 		return "col_sep quote_char", true
-	case "at", "now", "clone", "sample", "shuffle", "shuffle!", "step", "unpack", "unpack1", "pack", "to_json", "load", "Rational":
+	case "at", "now", "clone", "sample", "shuffle", "shuffle!", "step", "unpack", "unpack1", "pack", "to_json", "read", "glob", "Rational":
 		return "", true
 	}
 	return "", false
@@ -62,8 +71,8 @@ func (c *compiler) checkConstant(n *node) {
 	if !ok {
 		return
 	}
-	if class.name == "ENV" && c.world.Confined {
-		lacks(n.At, "`ENV`")
+	if class.name == "YAML" && c.world.YAML == nil {
+		lacks(n.At, "`%s`", class.name)
 	}
 	c.checkStorable(n, class.name)
 }
@@ -141,8 +150,8 @@ func (c *compiler) checkStatic(n *node, class *Class) int {
 	if found == nil || found.private || inherited && !isAmong(n.Text, "=== == != name to_s inspect") && (n.Text != "new" || !class.isOpen()) {
 		lacks(n.At, "`%s.%s`", class.name, n.Text)
 	}
-	if n.Text == "gethostname" && c.world.Confined {
-		lacks(n.At, "`Socket.gethostname`")
+	if found.readsMachine && c.world.Confined {
+		lacks(n.At, "`%s.%s`", class.name, n.Text)
 	}
 	last := n.Kids[len(n.Kids)-1]
 	if class.name == "Time" && last.Is(syntax.Hash) || isAmong(n.Text, "generate pretty_generate dump") && len(n.Kids) > 2 {
@@ -216,6 +225,10 @@ func (c *compiler) checkArguments(n *node, args []*node) {
 		if module, ok := c.builtIn(first); ok && module != Value(lib.comparable) && module != Value(lib.enumerable) ||
 			n.Text == "extend" && first.Kind != syntax.Self {
 			lacks(first.At, "`%s` of this module", n.Text)
+		}
+	case "open":
+		if len(args) > 1 && (args[1].Kind != syntax.String || args[1].Text != "r") {
+			lacks(args[1].At, "this way to open a file")
 		}
 	case "upcase", "downcase", "capitalize", "swapcase":
 		lacks(first.At, "this option of `%s`", n.Text)

@@ -90,12 +90,17 @@ func inZone(t time.Time, zone Value) *Time {
 		return &Time{Time: t.Local()}
 	}
 	var offset int
-	if s, ok := zone.(*String); !ok {
+	switch s, isText := zone.(*String); {
+	case !isText:
 		offset = toInt(zone)
-	} else if s.text == "UTC" || s.text == "Z" || s.text == "-00:00" {
+	case isAmong(s.text, "UTC Z -00:00"):
 		return &Time{Time: t.UTC(), utc: true}
-	} else if offset, ok = numericOffset(s.text); !ok || len(s.text) < len("+00") {
-		raise("ArgumentError", `"+HH:MM", "-HH:MM", "UTC" or "A".."I","K".."Z" expected for utc_offset: %s`, s.text)
+	default:
+		var ok bool
+		offset, ok = numericOffset(s.text)
+		if !ok || len(s.text) < len("+00") {
+			raise("ArgumentError", `"+HH:MM", "-HH:MM", "UTC" or "A".."I","K".."Z" expected for utc_offset: %s`, s.text)
+		}
 	}
 	if max(offset, -offset) >= 24*3600 {
 		raise("ArgumentError", "argument out of range")
@@ -133,7 +138,8 @@ func civilTime(c call, zone *time.Location) time.Time {
 				toInt(nil)
 			}
 		case *String:
-			if parts[i] = monthNamed(v.text); i != 1 || parts[i] == 0 {
+			parts[i] = monthNamed(v.text)
+			if i != 1 || parts[i] == 0 {
 				parts[i] = toInt(strictInteger(call{Machine: c.Machine, args: []Value{v, Int(10)}}))
 			}
 		default:
@@ -279,7 +285,13 @@ func defineTimeZones(d definer[*Time]) {
 		return t
 	}
 	d.get("utc gmtime", func(c call, t *Time) Value { return move(c, t, &Time{Time: t.UTC(), utc: true}) })
-	d.def("localtime", 0, 1, func(c call, t *Time) Value { return move(c, t, inZone(t.Time, c.arg(0))) })
+	local := func(c call, t *Time) *Time {
+		if len(c.args) == 1 && c.args[0] == nil { // which CRuby would take for the local zone
+			raise("TypeError", "can't convert nil into an exact number")
+		}
+		return inZone(t.Time, c.arg(0))
+	}
+	d.def("localtime", 0, 1, func(c call, t *Time) Value { return move(c, t, local(c, t)) })
 	d.get("getutc getgm", func(_ call, t *Time) Value { return &Time{Time: t.UTC(), utc: true} })
 	d.def("getlocal", 0, 1, func(c call, t *Time) Value { return inZone(t.Time, c.arg(0)) })
 	d.get("utc? gmt?", func(_ call, t *Time) Value { return Bool(t.utc) })

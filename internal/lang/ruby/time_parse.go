@@ -43,8 +43,8 @@ func (p *parsedTime) read(part int, digits string) {
 	p.set(part, int(n))
 }
 
-// fullYear gives a year of two digits its century.
-func fullYear(year int) int { return 1900 + (year+31)%100 + 69 }
+// fullYear gives a year of two digits its century, so that it is from 1969 to 2068.
+func fullYear(year int) int { return 1969 + (year+31)%100 }
 
 // monthNamed returns the month that a word starts with, or 0.
 func monthNamed(word string) int {
@@ -104,6 +104,9 @@ func (p *parsedTime) complete(present time.Time) {
 			p.set(yearPart, present.Year())
 		}
 		day := time.Date(p.parts[yearPart], 1, p.parts[yearDayPart], 0, 0, 0, 0, time.UTC)
+		if day.Year() != p.parts[yearPart] {
+			raise("ArgumentError", "yday %d out of range", p.parts[yearDayPart])
+		}
 		p.set(monthPart, int(day.Month()))
 		p.set(dayPart, day.Day())
 	}

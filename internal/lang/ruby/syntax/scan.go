@@ -230,7 +230,7 @@ func (s *scanner) startsArgument() bool {
 	op := s.operator()
 	switch {
 	case s.i == start:
-		return oneOf(s.peek(0), `"'@$`)
+		return oneOf(s.peek(0), `"'@$`) || s.peek(-1) == '?' && (isWord(s.peek(0)) || s.peek(0) == ':')
 	case s.peek(0) == '{':
 		return false
 	case op == "" || op == "!" || op == "~":

@@ -1,6 +1,6 @@
 # Runs pieces of code on JRuby, behind the Event API that the child process has. It reads one JSON
 # array of pieces, and writes one of their results. The argument is the folder of the child's shim.
-%w[base64 bigdecimal bigdecimal/util cgi csv date digest erb ipaddr json openssl securerandom set socket time uri zlib].each { |name| require name }
+%w[base64 bigdecimal bigdecimal/util cgi csv date digest erb ipaddr json openssl resolv securerandom set socket time uri yaml zlib].each { |name| require name }
 
 module Sluice
   def self.ask(_verb, text) = (LogStash::Timestamp.new(Time.iso8601(text)) rescue nil)

@@ -125,6 +125,7 @@ module LogStash
       settle_timestamp(@data[TIMESTAMP])
       touch_all(before) if before
     end
+    public :initialize
 
     def get(reference)
       keys = Fields::PARSED[reference] || Fields.keys(reference)

@@ -37,9 +37,10 @@ module Sluice
 end
 
 module LogStash
-  # The helper of Logstash's that scripts borrow.
+  # The helpers of Logstash's that scripts borrow.
   module Util
     def self.deep_clone(value) = Marshal.load(Marshal.dump(value))
+    def self.normalize(value) = value
   end
 
   # Logstash's own JSON methods, which keep the digits of decimals.

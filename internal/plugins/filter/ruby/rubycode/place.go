@@ -184,8 +184,8 @@ func (f *Filter) failStart(raised *ruby.Exception, problems *plugin.Problems) {
 		text = f.Code
 	}
 	at, words := text.at(raised.Offset)
-	if raised.IsLimit() {
-		f.need = &Need{"a start that takes this much (" + raised.Message + ")", at}
+	if raised.IsOurs() {
+		f.need = &Need{"a start that cannot be finished in-process (" + raised.Message + ")", at}
 		return
 	}
 	problems.Errorf(graph.CodeRubyRuntime, at, "this Ruby code fails as it starts%s: %v", words, raised)

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/ruby"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/text/yamltext"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -66,7 +67,8 @@ func (t Text) need(err *ruby.CompileError) *Need {
 }
 
 func optionsOf(env *plugin.Env) ruby.Options {
-	return ruby.Options{RegexSteps: env.Limits.RegexSteps, EventBytes: env.Limits.EventBytes, Confined: load.SiteOf(env).Confined()}
+	return ruby.Options{RegexSteps: env.Limits.RegexSteps, EventBytes: env.Limits.EventBytes,
+		Confined: load.SiteOf(env).Confined(), YAML: yamltext.Documents}
 }
 
 // Compile returns code that shares nothing with other code for the built-in evaluator, or else what
