@@ -102,7 +102,7 @@ func (b *bench) writeTailInputs() error {
 	err := write("objects.log", func(int) bool { return true }, func(int) string { return "" })
 	start := time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC)
 	for pod := 0; pod < pods && err == nil; pod++ {
-		err = write(fmt.Sprintf("containers/shop-%d_web_app-%064x.log", pod, pod), func(n int) bool { return n%pods == pod }, func(n int) string {
+		err = write(fmt.Sprintf("containers/shop-%d_web_app-%064x.log", pod, 1), func(n int) bool { return n%pods == pod }, func(n int) string {
 			return start.Add(time.Duration(n)*1234567).Format(time.RFC3339Nano) + " stdout F "
 		})
 	}
@@ -130,5 +130,5 @@ func servePod(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(w, `{"kind":"Pod","apiVersion":"v1","metadata":{"name":%q,"namespace":"web","uid":"0b6f5c1e-7d52-4a40-9c57-3f1d2e8a9b10",
 "labels":{"app":"shop","tier":"front","pod-template-hash":"5d9c7b8f6"},"annotations":{"prometheus.io/scrape":"true"}},
 "spec":{"nodeName":"node-1","containers":[{"name":"app","image":"shop:1.4"}]},
-"status":{"podIP":"192.0.2.7","containerStatuses":[{"name":"app","image":"shop:1.4","imageID":"shop@sha256:%064x"}]}}`, path.Base(r.URL.Path), 1)
+"status":{"podIP":"192.0.2.7","containerStatuses":[{"name":"app","image":"shop:1.4","containerID":"containerd://%064x"}]}}`, path.Base(r.URL.Path), 1)
 }
