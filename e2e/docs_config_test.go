@@ -27,6 +27,8 @@ func TestConfigsInTheDocs(t *testing.T) {
 					sample = blocks[i+1].text
 				}
 				tryConfig(t, filepath.Base(path), b, sample)
+			case b.lang == "fluent-bit":
+				checkConfig(t, b.text)
 			case b.lang == "yaml" && strings.HasPrefix(b.text, "- pipeline.id"):
 				tryPipelinesFile(t, b.text)
 			case b.lang == "yaml" && b.file == "" && !strings.HasPrefix(b.text, "# yaml-language-server"):
