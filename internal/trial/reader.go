@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/text/sample"
@@ -152,7 +153,7 @@ func (t *Trial) setClock(events []*event.Event) {
 	for _, e := range events {
 		at, has := e.Timestamp()
 		if has && !at.Before(t.built) && !at.After(time.Now()) {
-			e.Root().Set(e.Arena(), event.TimestampKey, event.Time(at.Add(otherTime)))
+			record.SetTime(e, event.Time(at.Add(otherTime)))
 		}
 	}
 }

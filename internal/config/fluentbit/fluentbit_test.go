@@ -46,7 +46,7 @@ func outline(vertices []*graph.Vertex) string {
 }
 
 func TestBothFormsOfShardsGiveOneGraph(t *testing.T) {
-	const want = "stdin.0>stdin.0-queue stdin.0-queue>stdin.0-record stdin.0-record>sharded.0 sharded.0(shard.a*2 shard.b)"
+	const want = "stdin.0>stdin.0-queue stdin.0-queue>sharded.0 sharded.0(shard.a*2 shard.b)"
 	for _, text := range []string{
 		classic("[INPUT]; Name stdin; [OUTPUT]; Name null; Alias shard.a; Weight 2; [OUTPUT]; Name sharded; Match *; Prefix shard.; [OUTPUT]; Name null; Alias shard.b"),
 		"pipeline:\n  inputs: [{name: stdin}]\n  outputs:\n    - {name: sharded, match: '*', shards: [{name: 'null', alias: shard.a, weight: 2}, {name: 'null', alias: shard.b}]}",

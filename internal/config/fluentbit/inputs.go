@@ -1,30 +1,162 @@
 package fluentbit
 
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/graph"
+)
+
 // source is a translated input, and the filters that make records of its events.
 type source struct {
 	input   component
 	filters []component
 }
 
-// decoded is the field into which an input's codec puts an object, out of the way of Logstash's rules.
-const decoded = "record"
-
 func (s *section) input(name string) component {
 	return s.component("input-"+name).set("ecs_compatibility", "disabled")
 }
 
-// toRecord returns the filter that makes a tagged record of a field.
-func (s *section) toRecord(field string) component {
-	return s.component("filter-record").set("source", field).set("tag", s.passed("tag", s.instance))
+// recordCodec returns the codec that makes tagged records of what an input reads.
+func (s *section) recordCodec(read string) component {
+	return s.component("codec-record").set("read", read).set("tag", s.passed("tag", s.instance))
+}
+
+// ignoreBuffers covers the options that size what an input reads at once.
+func (s *section) ignoreBuffers(keys ...string) {
+	s.ignore("Sluice sizes its buffers itself, and takes records up to limits.event_bytes", keys...)
+}
+
+// server returns an input that listens on a port.
+func (s *section) server(name, port string) component {
+	s.ignore("each connection is served on its own", "workers")
+	return s.input(name).set("host", s.passed("listen", s.passed("host", "0.0.0.0").Text)).set("port", s.passed("port", port))
+}
+
+// secured translates tls and the options of network.
+func (c component) secured() component { return c.passFlag("ssl_enabled", "tls").network() }
+
+// unsecured is secured for a transport that has no TLS.
+func (c component) unsecured() component {
+	c.from.refuse("only TCP has TLS", "tls")
+	c.from.component("").network()
+	return c
+}
+
+// whole returns a whole number that is not negative.
+func (s *section) whole(key string, fallback int64) int64 {
+	n, err := strconv.ParseInt(s.text(key, fmt.Sprint(fallback)), 10, 64)
+	if err != nil || n < 0 {
+		s.invalid(key, "a whole number")
+		return fallback
+	}
+	return n
 }
 
 func stdinInput(s *section) source {
-	in := s.input("stdin").set("codec", s.component("codec-json_lines").set("target", decoded))
-	return source{in, []component{s.toRecord(decoded)}}
+	s.ignoreBuffers("buffer_size")
+	read := "entries"
+	if s.text("parser", "") != "" {
+		read = "lines"
+	}
+	return source{input: s.input("stdin").set("codec", s.recordCodec(read).passParser("parser", "parser"))}
 }
 
 func dummyInput(s *section) source {
-	in := s.input("generator").set("message", s.passed("dummy", `{"message":"dummy"}`)).pass("count", "samples")
-	in.set("codec", s.component("codec-json").set("target", decoded))
-	return source{in, []component{s.toRecord(decoded)}}
+	in := s.input("dummy").set("codec", s.recordCodec("json"))
+	for _, key := range []string{"dummy", "metadata", "samples", "copies", "start_time_sec", "start_time_nsec"} {
+		in.pass(key, key)
+	}
+	interval := time.Second / time.Duration(max(s.whole("rate", 1), 1))
+	if written := time.Duration(s.whole("interval_sec", 0))*time.Second + time.Duration(s.whole("interval_nsec", 0)); written > 0 {
+		interval = written
+	}
+	s.flag("flush_on_startup", true) // the first sample always comes at once
+	return source{input: in.set("interval", interval.Seconds()).passFlag("fixed_timestamp", "fixed_timestamp")}
+}
+
+// socketCodec translates the options that the tcp and udp inputs share.
+func (s *section) socketCodec() component {
+	s.ignoreBuffers("chunk_size", "buffer_size")
+	if s.choice("format", "json", "none") == "json" {
+		s.ignore("as in Fluent Bit, it needs Format none", "separator", "parser")
+		return s.recordCodec("json").pass("source_address_key", "source_address_key")
+	}
+	separator := s.passed("separator", "\n")
+	separator.Text = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\\`, `\`).Replace(separator.Text)
+	return s.recordCodec("lines").set("separator", separator).passParser("parser", "parser").pass("source_address_key", "source_address_key")
+}
+
+func tcpInput(s *section) source {
+	return source{input: s.server("tcp", "5170").set("codec", s.socketCodec()).secured()}
+}
+
+func udpInput(s *section) source {
+	return source{input: s.server("udp", "5170").set("codec", s.socketCodec()).unsecured()}
+}
+
+func syslogInput(s *section) source {
+	s.ignoreBuffers("buffer_chunk_size", "buffer_max_size")
+	mode := s.choice("mode", "unix_udp", "unix_tcp", "tcp", "udp")
+	read, fallback := "messages", "syslog-rfc5424"
+	if strings.HasPrefix(mode, "unix") {
+		fallback = "syslog-rfc3164-local"
+	}
+	if mode == "unix_tcp" {
+		read = "lines"
+	}
+	name, written := s.one("parser")
+	if !written {
+		name.Text = fallback
+	}
+	codec := s.recordCodec(read).set("parser", s.parser(name)).pass("raw_message_key", "raw_message_key").pass("source_address_key", "source_address_key")
+	counted := s.choice("format", "newline", "octet_counting") != "newline" // over TCP, each message shows which it is
+	var in component
+	switch mode {
+	case "tcp":
+		in = s.server("syslog", "5140").set("transport", "tcp").secured()
+	case "udp":
+		in = s.server("udp", "5140").unsecured()
+		if bytes := s.size("receive_buffer_size"); bytes > 0 {
+			in.set("receive_buffer_bytes", bytes)
+		}
+	default:
+		s.need("path")
+		in = s.input("unix").pass("path", "path").set("socket_mode", s.passed("unix_perm", "0644")).unsecured()
+		if mode == "unix_udp" {
+			in.set("mode", "datagram")
+		} else if counted {
+			s.refuse("end each message with a newline, or use Mode tcp", "format")
+		}
+	}
+	s.ignoreRest("it has no effect in this Mode", "listen", "host", "port", "path", "unix_perm", "receive_buffer_size")
+	return source{input: in.set("codec", codec)}
+}
+
+func forwardInput(s *section) source {
+	s.ignoreBuffers("buffer_chunk_size", "buffer_max_size")
+	in := s.server("forward", "24224").set("records", true).pass("record_tag", "tag").pass("tag_prefix", "tag_prefix").secured()
+	in.pass("unix_path", "unix_path").pass("socket_mode", "unix_perm")
+	in.pass("shared_key", "shared_key").pass("self_hostname", "self_hostname").passFlag("empty_shared_key", "empty_shared_key")
+	return source{input: in.passPairs("users", "security.users", "a name and a password")}
+}
+
+// passPairs gives the component a map of the values of a key, each of which is a word and more text.
+func (c component) passPairs(option, key, takes string) component {
+	pairs := graph.Value{Kind: graph.Map, Pos: c.Pos}
+	for _, written := range c.from.all(key) {
+		v := c.from.respell(written)
+		name, rest, found := strings.Cut(strings.TrimSpace(v.Text), " ")
+		if !found {
+			c.from.invalid(key, takes).Pos = v.Pos
+		}
+		v.Kind, v.Text = graph.String, strings.TrimSpace(rest)
+		pairs.Entries = append(pairs.Entries, graph.Entry{Key: c.from.expand(graph.Value{Text: name, Pos: v.Pos}), Value: v, Pos: v.Pos})
+	}
+	if pairs.Entries != nil {
+		c.set(option, pairs)
+	}
+	return c
 }

@@ -164,6 +164,11 @@ func (s *section) ignore(why string, keys ...string) {
 	}
 }
 
+// ignoreRest is ignore for those of the keys that nothing has asked for.
+func (s *section) ignoreRest(why string, keys ...string) {
+	s.ignore(why, slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(s.asked, key) })...)
+}
+
 // refuse reports options that are not supported, unless they are switched off.
 func (s *section) refuse(instead string, keys ...string) {
 	for _, e := range s.entries(keys...) {

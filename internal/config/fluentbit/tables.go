@@ -4,7 +4,11 @@ package fluentbit
 func inputs() map[string]func(*section) source {
 	table := map[string]func(*section) source{}
 	table["dummy"] = dummyInput
+	table["forward"] = forwardInput
 	table["stdin"] = stdinInput
+	table["syslog"] = syslogInput
+	table["tcp"] = tcpInput
+	table["udp"] = udpInput
 	table["systemd"] = systemdInput
 	table["tail"] = tailInput
 	return table

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/plugin"
 )
@@ -12,6 +13,7 @@ import (
 type Datagram struct {
 	Text string
 	From netip.Addr
+	Port uint16
 }
 
 // DecodeDatagrams returns a function for UDP.Serve that decodes each datagram on its own. One that
@@ -48,6 +50,7 @@ func DecodeDatagrams(d plugin.Decoder, limit int, push func(events []*event.Even
 					aware.SetSender(g.From)
 				}
 			}
+			record.TellPeer(d, "udp", netip.AddrPortFrom(g.From, g.Port))
 			cut = len(g.Text) > limit
 			d.Decode(&b, g.Text[:min(len(g.Text), limit)])
 			d.Flush(&b)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -33,6 +34,8 @@ type Config struct {
 	Network string
 	// Address is host:port; see Address.
 	Address string
+	// Mode, unless it is 0, is the permissions of a Unix domain socket.
+	Mode fs.FileMode
 	// TLS is nil for plain TCP.
 	TLS *tls.Config
 	// HandshakeTimeout covers Preamble and the TLS handshake (default 10 s).
@@ -72,7 +75,14 @@ func (s *Server) SetClaims(claims *budget.Claims) { s.Streams.Claims = claims }
 func (s *Server) Claims() *budget.Claims { return s.Streams.Claims }
 
 // Start opens the port. Clients can connect from then on, and are served once Serve runs.
-func (s *Server) Start(ctx context.Context) (err error) {
+func (s *Server) Start(ctx context.Context) error {
+	if s.config.Network == "unix" {
+		return OpenSocket(ctx, "unix", s.config.Address, s.config.Mode, func() error { return s.open(ctx) })
+	}
+	return s.open(ctx)
+}
+
+func (s *Server) open(ctx context.Context) (err error) {
 	if s.listener, err = listenOn(ctx, cmp.Or(s.config.Network, "tcp"), s.config.Address); err == nil {
 		s.config.Log.Info("listening", "address", s.Addr().String(), "tls", s.config.TLS != nil)
 	}

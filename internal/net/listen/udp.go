@@ -136,7 +136,7 @@ func (u *UDP) receive(ctx context.Context, waiting *backlog) {
 			u.failures.Warn(u.Log, "cannot read a datagram", "error", err)
 			time.Sleep(drainQuiet)
 		case n > 0:
-			waiting.add(Datagram{Text: texts.Text(buffer[:min(n, kept)]), From: from.Addr().Unmap()})
+			waiting.add(Datagram{Text: texts.Text(buffer[:min(n, kept)]), From: from.Addr().Unmap(), Port: from.Port()})
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/input/beats"
 	"github.com/sluice/sluice/internal/plugins/input/deadletterqueue"
+	"github.com/sluice/sluice/internal/plugins/input/dummy"
 	"github.com/sluice/sluice/internal/plugins/input/elasticsearch"
 	"github.com/sluice/sluice/internal/plugins/input/exec"
 	"github.com/sluice/sluice/internal/plugins/input/file"
@@ -32,6 +33,7 @@ func inputs() load.Catalog {
 		beats.AgentSpec(),
 		beats.Spec(),
 		deadletterqueue.Spec(),
+		dummy.Spec(),
 		elasticsearch.OpenSearchSpec(),
 		elasticsearch.Spec(),
 		exec.PipeSpec(),

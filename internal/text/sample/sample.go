@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -38,6 +39,14 @@ type Decoder struct {
 	Late     bool
 	// Annotate, if set, runs last, in place of the input's own plugin.Annotator.
 	Annotate func(events []*event.Event)
+}
+
+// Records is the Decoder of an input that receives Fluent Bit's records over a network.
+func Records(d plugin.Decoder, network string) *Decoder {
+	if wrapper, ok := d.(interface{ Unwrap() plugin.Decoder }); ok {
+		record.TellPeer(wrapper.Unwrap(), network, netip.MustParseAddrPort("127.0.0.1:49152"))
+	}
+	return &Decoder{Decoder: d}
 }
 
 // Lines gives whole lines to a codec's decoder that reads a stream.

@@ -96,6 +96,14 @@ func EntryTime(at, now event.Value) (_ event.Value, isRecord bool) {
 	return timeOf(at, now), true
 }
 
+// EntryMetadata returns the metadata that Fluent Bit puts beside an entry's time, or null.
+func EntryMetadata(at event.Value) event.Value {
+	if header := at.Items(); len(header) > 1 {
+		return header[1]
+	}
+	return event.Null()
+}
+
 // isGroupMarker reports whether the time is -1 or -2, with which Fluent Bit encloses a group of logs.
 func isGroupMarker(at event.Value) bool {
 	seconds, _ := at.Int()

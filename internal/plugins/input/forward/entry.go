@@ -25,7 +25,7 @@ func (s *session) entry(entries []byte, bare bool) (rest []byte, err error) {
 		}
 	}
 	d := fluent.Decoder{Arena: &s.batch.Arena, Nesting: s.limits.Nesting}
-	at, entries, err := d.Next(entries)
+	header, entries, err := d.Next(entries)
 	if err != nil {
 		return nil, err
 	}
@@ -37,8 +37,12 @@ func (s *session) entry(entries []byte, bare bool) (rest []byte, err error) {
 	} else if record, tags, rest, err = s.cut(entries); err != nil {
 		return nil, err
 	}
-	at, isRecord := fluent.EntryTime(at, s.batch.Now())
+	at, isRecord := fluent.EntryTime(header, s.batch.Now())
 	if !isRecord || record.IsNull() { // Fluentd skips a null too
+		return rest, nil
+	}
+	if s.records.Records {
+		addRecord(&s.batch, s.recordTag, header, record)
 		return rest, nil
 	}
 	fields := record.Object()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/notice"
@@ -26,6 +27,10 @@ type Options struct {
 	SharedKey    plugin.Secret                     `opt:"shared_key" help:"A key that senders have to prove that they know."`
 	SelfHostname string                            `opt:"self_hostname,advanced" help:"Our name in the handshake; by default the machine's."`
 	Users        plugin.Map[string, plugin.Secret] `opt:"users" help:"Names and passwords, one of which a sender needs as well as shared_key."`
+	EmptyKey     bool                              `opt:"empty_shared_key,advanced" help:"Asks for the handshake even though shared_key is empty."`
+	UnixPath     string                            `opt:"unix_path,advanced" help:"A Unix domain socket to listen on, in place of host and port."`
+	RecordOptions
+	listen.SocketOptions
 	listen.Options
 	tlsconfig.Server
 }
@@ -42,6 +47,8 @@ const patience = 30 * time.Second
 type input struct {
 	*listen.Server
 	peer             fluent.Peer
+	handshakes       bool
+	records          RecordOptions
 	users            map[string]string
 	limits           plugin.Limits
 	target, tagField event.Path
@@ -54,19 +61,28 @@ type input struct {
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
-	if len(o.Users) > 0 && o.SharedKey == "" {
+	if len(o.Users) > 0 && o.SharedKey == "" && !o.EmptyKey {
 		env.Errorf(plugin.CodeMissingOption, env.At("users"), "users needs shared_key, since they are checked in that handshake")
 	}
+	o.check(env)
+	config := listen.Config{
+		Address: listen.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout, MaxConnections: o.MaxConnections, Log: env.Log,
+	}
+	if o.UnixPath != "" {
+		config.Network, config.Address, config.Mode = "unix", o.UnixPath, o.Mode(env)
+	}
 	in := &input{
-		Server: listen.New(listen.Config{
-			Address: listen.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout, MaxConnections: o.MaxConnections, Log: env.Log,
-		}),
+		Server: listen.New(config), handshakes: o.SharedKey != "" || o.EmptyKey, records: o.RecordOptions,
 		peer: fluent.Peer{Hostname: cmp.Or(o.SelfHostname, env.Hostname), SharedKey: string(o.SharedKey)}, users: map[string]string{}, limits: env.Limits,
 		target: o.Target, tagField: o.TagField, tagAsTag: o.TagField.Equal(event.PathOf(event.TagsKey)), metadata: event.MustPath("[@metadata][fluent]"),
 		flights: newFlights(), log: env.Log,
 	}
 	for _, user := range o.Users {
 		in.users[user.Key] = string(user.Value)
+	}
+	if o.Records {
+		load.SiteOf(env).Hooks.Decoder = func() plugin.Decoder { return sampleRecords{in} }
+		return in, nil
 	}
 	if env.Sets(o.Target, in.metadata); !o.TagField.IsZero() {
 		env.Sets(o.TagField)
@@ -77,7 +93,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	in.Serve(ctx, func(ctx context.Context, c net.Conn) (err error) {
 		s := in.newSession(c, sink.Push)
-		if in.peer.SharedKey != "" {
+		if in.handshakes {
 			_ = c.SetDeadline(time.Now().Add(patience)) // a closed connection shows in the handshake
 			if err := in.peer.Challenge(s.reader, c, in.users); err != nil {
 				return err

@@ -49,6 +49,8 @@ type session struct {
 	// about is the frozen metadata of the latest tag.
 	tag   string
 	about event.Value
+	// recordTag is what records make of that tag.
+	recordTag string
 }
 
 func (in *input) newSession(c net.Conn, push func([]*event.Event) error) *session {
@@ -228,6 +230,7 @@ func (s *session) take(m fluent.Envelope, size int) (err error) {
 	if m.Tag != s.tag || s.about.IsNull() {
 		about := new(event.Object)
 		s.tag = strings.Clone(m.Tag)
+		s.recordTag = s.records.tagOf(s.tag)
 		about.Set(nil, "tag", event.String(s.tag))
 		about.Set(nil, "ip", s.ip)
 		s.about = about.Value().Freeze()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/framing"
@@ -31,7 +32,7 @@ var doc string
 func Spec() plugin.Spec { return plugin.DefineInput("stdin", doc, newInput).With(plugin.Finite) }
 
 type input struct {
-	*message.Host
+	host   *message.Host // nil for records
 	codec  plugin.Codec
 	from   io.Reader
 	ecs    bool
@@ -45,12 +46,22 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		env.Sets(message.Original())
 	}
 	in := &input{
-		Host: message.NewHost(env, "hostname"), codec: o.Codec, from: env.Stdin, ecs: env.ECS(), total: remaining(env.Stdin),
+		codec: o.Codec, from: env.Stdin, ecs: env.ECS(), total: remaining(env.Stdin),
 		memory: env.Memory(plugin.Reading),
+	}
+	if !record.IsCodec(o.Codec) {
+		in.host = message.NewHost(env, "hostname")
 	}
 	hooks := load.SiteOf(env).Hooks
 	hooks.Progress, hooks.Decoder = in.Progress, in.newDecoder
 	return in, nil
+}
+
+// Annotate implements plugin.Annotator.
+func (in *input) Annotate(events []*event.Event) {
+	if in.host != nil {
+		in.host.Annotate(events)
+	}
 }
 
 // remaining returns how much of a regular file is left to read, and 0 for anything else.

@@ -25,6 +25,8 @@ const maxProxyHeader = 200
 type framer struct {
 	codec plugin.Decoder
 	limit int
+	// records says that the codec makes records, which take no tags.
+	records bool
 	// proxied says that the PROXY header, which replaces sender, is still to come.
 	proxied bool
 	sender  netip.Addr
@@ -114,7 +116,7 @@ func (f *framer) decode(b *event.Batch, text string) {
 	before := b.Mark()
 	f.codec.Decode(b, text)
 	f.codec.Flush(b)
-	if f.pieces {
+	if f.pieces && !f.records {
 		for _, e := range b.Since(before) {
 			e.Tag(framing.TagPiece)
 		}

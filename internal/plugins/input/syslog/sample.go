@@ -8,6 +8,9 @@ import (
 
 // sampleDecoder reads each sample line of a trial as a datagram.
 func (in *input) sampleDecoder() plugin.Decoder {
+	if in.parser == nil {
+		return sample.Records(sample.Messages(in.codec.NewDecoder()), "tcp")
+	}
 	return &sample.Decoder{
 		Decoder: sample.Messages(in.codec.NewDecoder()), Parses: true, Late: true,
 		Describe: func(events []*event.Event, from sample.Source) {

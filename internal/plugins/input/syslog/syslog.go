@@ -10,8 +10,10 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -19,6 +21,7 @@ import (
 type Options struct {
 	Host           string       `opt:"host" default:"0.0.0.0" help:"The address to listen on."`
 	Port           int          `opt:"port" default:"514" min:"0" max:"65535" help:"The port to listen on, for both TCP and UDP."`
+	Transport      string       `opt:"transport" default:"both" enum:"both,tcp,udp" help:"Whether to listen on TCP, UDP or both. TLS applies only to TCP."`
 	Codec          plugin.Codec `opt:"codec" default:"plain" help:"How a message becomes events, before syslog_field is parsed."`
 	SyslogField    event.Path   `opt:"syslog_field" default:"message" help:"The field that holds the syslog message."`
 	GrokPattern    string       `opt:"grok_pattern" help:"The pattern that parses it, in place of those for RFC 3164 and RFC 5424. It should capture priority and timestamp."`
@@ -30,6 +33,7 @@ type Options struct {
 	ServiceType    string       `opt:"service_type" default:"system" help:"Under ECS, the value of [service][type]; empty for none."`
 	ProxyProtocol  bool         `opt:"proxy_protocol" default:"false" help:"Each TCP connection starts with a PROXY header of version 1, which names the real sender."`
 	listen.Options
+	tlsconfig.Server
 }
 
 //go:embed doc.md
@@ -43,16 +47,25 @@ type input struct {
 	codec   plugin.Codec
 	proxied bool
 	limit   int
-	parser  *parser
+	parser  *parser // nil for records, which the codec parses
 	// senders holds, by its first event, the senders of each batch that is being pushed.
 	senders sync.Map
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	address := listen.Address(o.Host, o.Port)
-	in := &input{
-		Dual:  listen.NewDual(address, address, o.Options, env.Log),
-		codec: o.Codec, proxied: o.ProxyProtocol, limit: env.Limits.EventBytes, parser: newParser(o, env),
+	in := &input{Dual: listen.NewDual("", address, o.Options, env.Log), codec: o.Codec, proxied: o.ProxyProtocol, limit: env.Limits.EventBytes}
+	secure := o.Config(env)
+	if o.Transport != "udp" {
+		in.TCP = listen.New(listen.Config{Address: address, TLS: secure, HandshakeTimeout: o.SSLHandshakeTimeout, MaxConnections: o.MaxConnections, Log: env.Log})
+	}
+	if o.Transport == "tcp" {
+		in.UDP = nil
+	} else if secure != nil {
+		env.Errorf(plugin.CodeInvalidOption, env.At("ssl_enabled"), "UDP has no TLS").Hintf("set transport to tcp")
+	}
+	if !record.IsCodec(o.Codec) {
+		in.parser = newParser(o, env)
 	}
 	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
 	return in, nil
@@ -61,6 +74,8 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	return in.Serve(ctx, func(ctx context.Context, c net.Conn) error {
 		f := &framer{codec: in.codec.NewDecoder(), limit: in.limit, proxied: in.proxied, sender: listen.Peer(c.RemoteAddr()).Addr()}
+		f.records = in.parser == nil
+		record.TellPeer(f.codec, "tcp", listen.Peer(c.RemoteAddr()))
 		err := in.TCP.Streams.Read(ctx, framed{c, f}, f, func(events []*event.Event) error {
 			return in.push(sink, events, []event.Value{event.String(f.sender.String())})
 		})
@@ -96,7 +111,7 @@ func (in *input) push(sink plugin.Sink, events []*event.Event, senders []event.V
 
 // Annotate parses the messages after type, tags and add_field, as Logstash does.
 func (in *input) Annotate(events []*event.Event) {
-	if senders, ok := in.senders.Load(events[0]); ok {
+	if senders, ok := in.senders.Load(events[0]); ok && in.parser != nil {
 		in.parser.setSenders(events, senders.([]event.Value))
 		in.parser.parse(events)
 	}

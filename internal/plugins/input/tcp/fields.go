@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/plugin"
 )
@@ -20,7 +21,7 @@ type resolver interface {
 	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
 }
 
-// fields says where the facts of a connection go.
+// fields says where the facts of a connection go. The zero fields adds none.
 type fields struct {
 	name, ip, port, proxyIP, proxyPort, subject event.Path
 	// parent holds all of them under ECS, and is zero otherwise.
@@ -29,6 +30,9 @@ type fields struct {
 }
 
 func newFields(o Options, env *plugin.Env) fields {
+	if record.IsCodec(o.Codec) {
+		return fields{}
+	}
 	path := func(legacy, ecs string) event.Path {
 		return event.MustPath(env.Pick(legacy, "[@metadata][input][tcp]"+ecs))
 	}
@@ -65,6 +69,9 @@ type fact struct {
 }
 
 func (f *fields) sender(ctx context.Context, c net.Conn, via *proxyHeader) *sender {
+	if f.name.IsZero() {
+		return new(sender)
+	}
 	s, from := new(sender), listen.Peer(c.RemoteAddr())
 	port := event.Int(int64(from.Port()))
 	if via != nil && via.source.IsValid() { // Logstash leaves these ports as text

@@ -8,6 +8,9 @@ import (
 
 // sampleDecoder reads the sample lines of a trial as one connection. It looks up no name.
 func (r *reader) sampleDecoder() plugin.Decoder {
+	if r.fields.name.IsZero() {
+		return sample.Records(sample.Lines(r.codec.NewDecoder()), "tcp")
+	}
 	return &sample.Decoder{
 		Decoder: sample.Lines(r.codec.NewDecoder()),
 		Describe: func(events []*event.Event, from sample.Source) {

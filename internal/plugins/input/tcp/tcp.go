@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/backoff"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/listen"
@@ -93,6 +94,7 @@ func (r *reader) read(ctx context.Context, streams *listen.Streams, c net.Conn, 
 	if aware, ok := d.(framing.SenderAware); ok {
 		aware.SetSender(listen.Peer(c.RemoteAddr()).Addr())
 	}
+	record.TellPeer(d, "tcp", listen.Peer(c.RemoteAddr()))
 	named := &namedConn{Conn: c, name: func() *sender { return r.fields.sender(ctx, c, via) }}
 	return streams.Read(ctx, named, d, func(events []*event.Event) error {
 		named.from.apply(events)

@@ -10,6 +10,9 @@ import (
 
 // sampleDecoder reads each sample line of a trial as a datagram.
 func (in *input) sampleDecoder() plugin.Decoder {
+	if in.opts.SourceField.IsZero() {
+		return sample.Records(sample.Messages(in.opts.Codec.NewDecoder()), "udp")
+	}
 	return &sample.Decoder{
 		Decoder: sample.Messages(in.opts.Codec.NewDecoder()), Late: true,
 		Describe: func(events []*event.Event, from sample.Source) {

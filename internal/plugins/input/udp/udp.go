@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/plugin"
@@ -41,10 +42,12 @@ type input struct {
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
-	if o.SourceField.IsZero() {
+	if o.SourceField.IsZero() && !record.IsCodec(o.Codec) {
 		o.SourceField = event.MustPath(env.Pick("host", "[host][ip]"))
 	}
-	env.Sets(o.SourceField)
+	if !o.SourceField.IsZero() {
+		env.Sets(o.SourceField)
+	}
 	port := &listen.UDP{
 		Address: listen.Address(o.Host, o.Port), SystemBuffer: int(o.ReceiveBufferBytes), QueueSize: o.QueueSize,
 		KeptBytes: int(o.BufferSize) + 1, // one more shows that it is too long
@@ -78,6 +81,9 @@ func (in *input) Drops() map[string]int64 {
 
 // Annotate sets the sender after add_field, as Logstash does. A scalar above its field stays.
 func (in *input) Annotate(events []*event.Event) {
+	if in.opts.SourceField.IsZero() {
+		return
+	}
 	for i, e := range events {
 		if old, exists, _ := e.SetNew(in.opts.SourceField, in.sources[i]); exists && old.IsNull() {
 			_ = e.Set(in.opts.SourceField, in.sources[i]) // cannot fail where there is a field

@@ -9,11 +9,11 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/listen"
@@ -26,12 +26,13 @@ import (
 // Options are the input's options.
 type Options struct {
 	Path        string        `opt:"path,required" help:"The socket to listen on, or in client mode to connect to."`
-	Mode        string        `opt:"mode" default:"server" enum:"server,client" help:"Whether to wait for connections, or to make one."`
+	Mode        string        `opt:"mode" default:"server" enum:"server,client,datagram" help:"Whether to wait for connections, to make one, or to receive datagrams as /dev/log does."`
 	Codec       plugin.Codec  `opt:"codec,stream" default:"line" help:"How a connection becomes events. plain is read as line, and json as json_lines."`
 	ForceUnlink bool          `opt:"force_unlink" default:"false" help:"Removes whatever is at path before listening, even a socket that is in use."`
 	DataTimeout float64       `opt:"data_timeout" default:"-1" help:"The seconds of silence after which a connection is closed; -1 is never."`
 	RetryAfter  time.Duration `opt:"socket_not_present_retry_interval_seconds" default:"5" min:"0" help:"In client mode, the time between attempts to connect."`
 	listen.Options
+	listen.SocketOptions
 }
 
 //go:embed doc.md
@@ -41,26 +42,35 @@ var doc string
 func Spec() plugin.Spec { return plugin.DefineInput("unix", doc, newInput) }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
-	r := reader{opts: o, host: message.NewHost(env, "name"), field: event.MustPath(env.Pick("path", "[file][path]"))}
-	env.Sets(r.field)
+	r := reader{opts: o}
+	if !record.IsCodec(o.Codec) {
+		r.host, r.field = message.NewHost(env, "name"), event.MustPath(env.Pick("path", "[file][path]"))
+		env.Sets(r.field)
+	}
 	load.SiteOf(env).Hooks.Decoder = func() plugin.Decoder {
 		return &sample.Decoder{Decoder: sample.Lines(o.Codec.NewDecoder()), Annotate: r.Annotate}
+	}
+	if o.Mode == "datagram" {
+		return &receiver{reader: r, mode: o.SocketOptions.Mode(env)}, nil
 	}
 	if o.Mode == "client" {
 		return &client{reader: r, streams: listen.Streams{Claims: budget.NewClaims(env.Memory(plugin.Reading)), Log: env.Log}}, nil
 	}
-	return &server{listen.New(listen.Config{Network: "unix", Address: o.Path, MaxConnections: o.MaxConnections, Log: env.Log}), r}, nil
+	return &server{listen.New(listen.Config{Network: "unix", Address: o.Path, Mode: o.SocketOptions.Mode(env), MaxConnections: o.MaxConnections, Log: env.Log}), r}, nil
 }
 
 // reader turns connections into events.
 type reader struct {
 	opts  Options
-	host  *message.Host
+	host  *message.Host // nil for records
 	field event.Path
 }
 
 // Annotate implements plugin.Annotator.
 func (r *reader) Annotate(events []*event.Event) {
+	if r.host == nil {
+		return
+	}
 	r.host.Annotate(events)
 	for _, e := range events {
 		_, _, _ = e.SetNew(r.field, event.String(r.opts.Path)) // a [file] that is not an object stays
@@ -108,24 +118,21 @@ type server struct {
 }
 
 func (s *server) Start(ctx context.Context) error {
-	if s.opts.ForceUnlink || isAbandoned(ctx, s.opts.Path) {
-		if err := os.Remove(s.opts.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("cannot make way for the socket: %w", err)
-		}
+	if err := s.unlink(); err != nil {
+		return err
 	}
 	return s.Server.Start(ctx)
 }
 
-// isAbandoned reports whether path is a socket on which nothing listens, as a crash leaves one.
-func isAbandoned(ctx context.Context, path string) bool {
-	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeSocket {
-		return false
+// unlink applies force_unlink.
+func (r *reader) unlink() error {
+	if !r.opts.ForceUnlink {
+		return nil
 	}
-	c, err := dialer(path).Dial(ctx)
-	if err == nil {
-		_ = c.Close() // nothing was sent
+	if err := os.Remove(r.opts.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot make way for the socket: %w", err)
 	}
-	return errors.Is(err, syscall.ECONNREFUSED)
+	return nil
 }
 
 func dialer(path string) *dial.Dialer {

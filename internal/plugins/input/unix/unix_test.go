@@ -20,7 +20,7 @@ func socket(t *testing.T) *net.UnixAddr {
 	return &net.UnixAddr{Net: "unix", Name: filepath.Join(t.TempDir(), "s")}
 }
 
-func load(t *testing.T, addr net.Addr, options string) *plugintest.Instance {
+func loadInput(t *testing.T, addr net.Addr, options string) *plugintest.Instance {
 	instances, problems := plugintest.Load(t, plugintest.NewLoader(t, Spec(), line.Spec()), fmt.Sprintf(`{"path":%q%s}`, addr, options))
 	if instances == nil {
 		t.Fatal(problems)
@@ -42,7 +42,7 @@ func TestServer(t *testing.T) {
 	crashed := listenOn(t, addr)
 	crashed.SetUnlinkOnClose(false)
 	crashed.Close()
-	in := load(t, addr, `,"data_timeout":0.2`)
+	in := loadInput(t, addr, `,"data_timeout":0.2`)
 	if err := in.Plugin.(plugin.Starter).Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -61,10 +61,10 @@ func TestServer(t *testing.T) {
 func TestOnlyForceTakesALiveSocket(t *testing.T) {
 	addr := socket(t)
 	listenOn(t, addr)
-	if err := load(t, addr, "").Plugin.(plugin.Starter).Start(t.Context()); err == nil || !strings.Contains(err.Error(), "in use") {
+	if err := loadInput(t, addr, "").Plugin.(plugin.Starter).Start(t.Context()); err == nil || !strings.Contains(err.Error(), "in use") {
 		t.Errorf("got %v", err)
 	}
-	forced := load(t, addr, `,"force_unlink":true`).Plugin.(*server)
+	forced := loadInput(t, addr, `,"force_unlink":true`).Plugin.(*server)
 	if err := forced.Start(t.Context()); err != nil {
 		t.Error(err)
 	}
@@ -73,7 +73,7 @@ func TestOnlyForceTakesALiveSocket(t *testing.T) {
 
 func TestClientWaitsAndReconnects(t *testing.T) {
 	addr := socket(t)
-	in := load(t, addr, `,"mode":"client","socket_not_present_retry_interval_seconds":0,"ecs_compatibility":"v8"`)
+	in := loadInput(t, addr, `,"mode":"client","socket_not_present_retry_interval_seconds":0,"ecs_compatibility":"v8"`)
 	sink, stop := plugintest.RunUntilStopped(t, in)
 	linktest.WantTrouble(t, in, "no such file")
 	l := listenOn(t, addr)
