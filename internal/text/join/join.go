@@ -117,11 +117,11 @@ func (j *Joiner[T]) Holds(key Key) bool {
 
 // Piece adds l to its group with nothing in between, and ends the group if l is its last piece.
 func (j *Joiner[T]) Piece(key Key, l Line[T], last bool) {
-	if last && !j.Holds(key) {
+	g := j.group(key)
+	if last && !g.open {
 		j.Emit(key, l)
 		return
 	}
-	g := j.group(key)
 	j.add(g, l, false)
 	if last {
 		j.end(g, false)

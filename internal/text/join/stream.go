@@ -122,7 +122,7 @@ func (s *Stream) try(p *Parser, a *event.Arena, l Line[Record]) (ok bool) {
 	if text, found := textOf(r.Fields, p.keyPattern); found && p.keyPattern != "" {
 		compared = text
 	}
-	if p.suffix && len(compared) < len(p.match) {
+	if p.suffix && r.Fields != nil && len(compared) < len(p.match) {
 		return false
 	}
 	last := (compared == p.match || p.suffix && strings.HasSuffix(compared, p.match)) != p.negate
@@ -130,7 +130,9 @@ func (s *Stream) try(p *Parser, a *event.Arena, l Line[Record]) (ok bool) {
 		s.Piece(key, l, last)
 		return true
 	}
-	s.Row(key, l)
+	if l.Text != "" {
+		s.Row(key, l)
+	}
 	if last {
 		s.End(key)
 	}

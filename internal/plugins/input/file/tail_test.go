@@ -50,6 +50,7 @@ func TestTail(t *testing.T) {
 		"charset":    {`"charset":"CP1252"`, "caf\xe9\n", `tail {"log":"café"}`},
 		"bad bytes":  {`"key":"log"`, "caf\xe9\n", `tail {"log":"caf\\xE9"}`},
 		"rules":      {dated, "x\n\n1\n a\n2\n", `tail {"log":"x\n"}` + "\n" + `tail {"log":"1\n a\n"}` + "\n" + `tail {"log":"2\n"}`},
+		"endswith":   {`"multiline_parsers":[{"type":"endswith","match_string":";;"}]`, "a\n\nb;;\n", `tail {"log":"a\nb;;\n"}`},
 		"cri pieces": {`"multiline_parsers":["docker","cri"]`, "t stdout P caf\xc3\nt stdout F \xa9\nodd\n", `tail {"time":"t","stream":"stdout","_p":"P","log":"café"}` + "\n" + `tail {"log":"odd"}`},
 		"parser":     {`"parser":{"format":"json"},"offset_key":"o"`, `{"n":1}` + "\nx\n", `tail {"n":1,"o":0}` + "\n" + `tail {"o":8,"log":"x"}`},
 		"first and further lines": {`"first_line_parser":{"format":"regex","regex":"^A(?<a>.*)"},"line_parsers":[{"format":"regex","regex":"^B(?<b>.*)"}]`,
