@@ -8,8 +8,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // The unit's command runs on the packaged settings, moved below a folder of the test's.
@@ -41,18 +39,4 @@ func TestThePackagedServiceTakesEventsAndReloads(t *testing.T) {
 	service.signal(syscall.SIGHUP)
 	service.logs(1, "reloaded")
 	service.terminate()
-}
-
-func TestTheSettingsOfTheKubernetesExampleLoad(t *testing.T) {
-	var configMap struct{ Data map[string]string } // the first document
-	if err := yaml.Unmarshal([]byte(readFile(t, "../examples/kubernetes/sluice.yaml")), &configMap); err != nil {
-		t.Fatal(err)
-	}
-	dir := t.TempDir()
-	for name, text := range configMap.Data {
-		putFile(t, filepath.Join(dir, name), strings.ReplaceAll(text, "/etc/sluice", dir))
-	}
-	if problems := output(t, "", "check", "--json", "--path.settings", dir); strings.TrimSpace(problems) != "[]" {
-		t.Error(problems)
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sluice/sluice/internal/config/secrets"
+	"github.com/sluice/sluice/internal/config/settings"
 	"github.com/sluice/sluice/internal/load"
 )
 
@@ -60,7 +61,7 @@ func (a *app) rootCommand() *cobra.Command {
 		switch {
 		case *showVersion:
 			return a.printVersion()
-		case cmd.Flags().NFlag() == 0:
+		case cmd.Flags().NFlag() == 0 && !settings.ReadsEnvironment(os.LookupEnv): // the image runs with no arguments
 			return cmd.Help()
 		}
 		return a.run(flags)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -79,6 +80,9 @@ func isConfigFlag(name string) bool {
 func (a *app) normalize(args []string) []string {
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		return args
+	}
+	if len(args) > 0 && path.Base(args[0]) == "logstash" { // a container's command, which follows the image's entry point
+		args = args[1:]
 	}
 	booleans := map[string]bool{}
 	for _, o := range load.Describe[settings.Settings]() {

@@ -1,0 +1,2 @@
+- pipeline.id: main
+  path.config: /usr/share/logstash/pipeline
