@@ -15,10 +15,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
@@ -49,16 +47,6 @@ type Object struct {
 	Content              io.Reader
 }
 
-// Refusal is an answer of S3 other than success.
-type Refusal struct {
-	Status        int
-	Code, Message string
-}
-
-func (r *Refusal) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("HTTP %d %.100s %.300s", r.Status, r.Code, r.Message))
-}
-
 // Put stores an object. It reads the content once, and the signature covers it.
 func (b *Bucket) Put(ctx context.Context, o Object) error {
 	input := &s3.PutObjectInput{
@@ -74,7 +62,7 @@ func (b *Bucket) Put(ctx context.Context, o Object) error {
 		return err
 	}
 	_, err = client.PutObject(ctx, input, s3.WithAPIOptions(payloadHash(hex.EncodeToString(o.SHA256[:]))))
-	return b.explain(err)
+	return b.Credentials.explain(err)
 }
 
 // Delete removes an object.
@@ -84,27 +72,23 @@ func (b *Bucket) Delete(ctx context.Context, key string) error {
 		return err
 	}
 	_, err = client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.Name, Key: &key})
-	return b.explain(err)
+	return b.Credentials.explain(err)
 }
 
 // Probe asks for the bucket without credentials, so a denial is a good answer: it shows that the
 // service is up and has the bucket.
 func (b *Bucket) Probe(ctx context.Context) error {
 	_, err := b.client(aws.AnonymousCredentials{}).HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &b.Name})
-	err = b.explain(err)
+	err = b.Credentials.explain(err)
 	if r, ok := errors.AsType[*Refusal](err); ok && r.Status != http.StatusNotFound && r.Status < http.StatusInternalServerError {
 		return nil
 	}
 	return err
 }
 
-// signing gets the keys first, so that a refusal of STS is not taken for one of S3.
 func (b *Bucket) signing(ctx context.Context) (*s3.Client, error) {
-	keys, err := b.Credentials.cache.Retrieve(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return b.client(credentials.StaticCredentialsProvider{Value: keys}), nil
+	keys, err := b.Credentials.fixed(ctx)
+	return b.client(keys), err
 }
 
 // client returns a client for one request. The connections belong to the transport.
@@ -134,7 +118,7 @@ func (b *Bucket) client(keys aws.CredentialsProvider) *s3.Client {
 	return s3.New(o)
 }
 
-// exchange follows no redirect, and bounds the reply.
+// exchange follows no redirect, and bounds every reply but the content of an object.
 func (b *Bucket) exchange(r *http.Request) (*http.Response, error) {
 	response, err := b.Transport.RoundTrip(r)
 	if err != nil {
@@ -143,27 +127,13 @@ func (b *Bucket) exchange(r *http.Request) (*http.Response, error) {
 	if home := response.Header.Get("X-Amz-Bucket-Region"); IsLabel(home) {
 		b.home.Store(&home) // for the next request
 	}
-	response.Body = http.MaxBytesReader(nil, response.Body, 64<<10)
+	switch {
+	case r.Method != http.MethodGet || response.StatusCode >= http.StatusMultipleChoices:
+		response.Body = http.MaxBytesReader(nil, response.Body, 64<<10)
+	case r.URL.Query().Has("list-type"):
+		response.Body = http.MaxBytesReader(nil, response.Body, maxReply)
+	}
 	return response, nil
-}
-
-// explain returns the cause of an error of the SDK, and drops keys that have expired.
-func (b *Bucket) explain(err error) error {
-	if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
-		return unsent.Err
-	}
-	answered, ok := errors.AsType[*smithyhttp.ResponseError](err)
-	if !ok || answered.HTTPStatusCode() < http.StatusMultipleChoices {
-		return err
-	}
-	refusal := &Refusal{Status: answered.HTTPStatusCode()}
-	if cause, ok := errors.AsType[smithy.APIError](err); ok {
-		refusal.Code, refusal.Message = cause.ErrorCode(), cause.ErrorMessage()
-	}
-	if refusal.Code == "ExpiredToken" {
-		b.Credentials.cache.Invalidate()
-	}
-	return refusal
 }
 
 // payloadHash has the signature cover content whose hash is known, without reading it twice.

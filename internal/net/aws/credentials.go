@@ -1,4 +1,4 @@
-// Package aws gives plugins Amazon's credentials, request signatures and S3, all from its SDK. Nothing
+// Package aws gives plugins Amazon's credentials, request signatures, S3 and SQS, all from its SDK. Nothing
 // here uses the network before the first request, and nothing is retried: that is up to the caller.
 package aws
 
@@ -27,6 +27,8 @@ type Identity struct {
 	RoleARN              string        `opt:"role_arn" help:"A role to assume."`
 	RoleSessionName      string        `opt:"role_session_name" default:"logstash" help:"The name of the role's session."`
 	WebIdentityTokenFile string        `opt:"web_identity_token_file" help:"A file with the token that role_arn is assumed with."`
+	RoleExternalID       string        `opt:"role_external_id,advanced" help:"The external id that role_arn asks for."`
+	STSEndpoint          string        `opt:"sts_endpoint,advanced" help:"The URL at which role_arn is assumed, if it is not Amazon's own."`
 }
 
 const (
@@ -63,6 +65,7 @@ func (o Identity) Credentials(env *plugin.Env, profile, region string, transport
 	case o.WebIdentityTokenFile != "" && o.RoleARN == "":
 		env.Errorf(plugin.CodeMissingOption, env.At("web_identity_token_file"), "web_identity_token_file needs role_arn")
 	case o.RoleARN != "":
+		parseURL(env, "sts_endpoint", o.STSEndpoint)
 		source = from.role(o, source)
 	}
 	renew := func(context.Context) (aws.Credentials, error) {
@@ -77,6 +80,17 @@ func (o Identity) Credentials(env *plugin.Env, profile, region string, transport
 	}
 	early := func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = renewAhead }
 	return &Credentials{aws.NewCredentialsCache(aws.CredentialsProviderFunc(renew), early)}
+}
+
+// Keys returns the keys that hold now.
+func (c *Credentials) Keys(ctx context.Context) (aws.Credentials, error) {
+	return c.cache.Retrieve(ctx)
+}
+
+// fixed gets the keys ahead of a request, so that a refusal of STS is not taken for one of the service.
+func (c *Credentials) fixed(ctx context.Context) (aws.CredentialsProvider, error) {
+	keys, err := c.Keys(ctx)
+	return credentials.StaticCredentialsProvider{Value: keys}, err
 }
 
 func fromYAML(path string) (aws.CredentialsProvider, error) {

@@ -79,7 +79,7 @@ func (i issuers) defaultChain(profile string) aws.CredentialsProvider {
 // role assumes the role of o, with its token file or else as caller.
 func (i issuers) role(o Identity, caller aws.CredentialsProvider) aws.CredentialsProvider {
 	options := sts.Options{Region: i.region, HTTPClient: i.http, Credentials: caller, Retryer: aws.NopRetryer{}}
-	if endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_STS"), os.Getenv("AWS_ENDPOINT_URL")); endpoint != "" {
+	if endpoint := cmp.Or(o.STSEndpoint, os.Getenv("AWS_ENDPOINT_URL_STS"), os.Getenv("AWS_ENDPOINT_URL")); endpoint != "" {
 		options.BaseEndpoint = &endpoint
 	}
 	client := sts.New(options)
@@ -92,6 +92,7 @@ func (i issuers) role(o Identity, caller aws.CredentialsProvider) aws.Credential
 	return stscreds.NewAssumeRoleProvider(client, o.RoleARN, func(role *stscreds.AssumeRoleOptions) {
 		role.RoleSessionName = o.RoleSessionName
 		role.Duration = time.Hour
+		role.ExternalID = optional(o.RoleExternalID)
 	})
 }
 

@@ -21,6 +21,8 @@ import (
 	"github.com/sluice/sluice/internal/plugins/input/rabbitmq"
 	"github.com/sluice/sluice/internal/plugins/input/redis"
 	"github.com/sluice/sluice/internal/plugins/input/relp"
+	"github.com/sluice/sluice/internal/plugins/input/s3"
+	"github.com/sluice/sluice/internal/plugins/input/sqs"
 	"github.com/sluice/sluice/internal/plugins/input/stdin"
 	"github.com/sluice/sluice/internal/plugins/input/syslog"
 	"github.com/sluice/sluice/internal/plugins/input/tcp"
@@ -54,6 +56,8 @@ func inputs() load.Catalog {
 		rabbitmq.Spec(),
 		redis.Spec(),
 		relp.Spec(),
+		s3.Spec(),
+		sqs.Spec(),
 		stdin.Spec(),
 		syslog.Spec(),
 		tcp.Spec(),

@@ -20,6 +20,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/output/s3"
 	"github.com/sluice/sluice/internal/plugins/output/sharded"
 	"github.com/sluice/sluice/internal/plugins/output/splunkhec"
+	"github.com/sluice/sluice/internal/plugins/output/sqs"
 	"github.com/sluice/sluice/internal/plugins/output/stdout"
 	"github.com/sluice/sluice/internal/plugins/output/syslog"
 	"github.com/sluice/sluice/internal/plugins/output/tcp"
@@ -47,6 +48,7 @@ func outputs() load.Catalog {
 		s3.Spec(),
 		sharded.Spec(),
 		splunkhec.Spec(),
+		sqs.Spec(),
 		stdout.Spec(),
 		syslog.Spec(),
 		tcp.Spec(),

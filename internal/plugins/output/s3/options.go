@@ -1,7 +1,6 @@
 package s3
 
 import (
-	"os"
 	"strings"
 	"time"
 
@@ -31,18 +30,13 @@ type Options struct {
 	EncryptAlgorithm string         `opt:"server_side_encryption_algorithm" default:"AES256" enum:"AES256,aws:kms" help:"How it does that."`
 	KMSKey           string         `opt:"ssekms_key_id" help:"The key for aws:kms."`
 
-	Region             string                     `opt:"region" default:"us-east-1" help:"The bucket's region."`
-	Endpoint           string                     `opt:"endpoint" help:"The URL of a server other than Amazon's."`
-	ProxyURI           plugin.Secret              `opt:"proxy_uri" help:"The URL of an HTTP proxy."`
-	AdditionalSettings plugin.Map[string, string] `opt:"additional_settings" help:"Any of force_path_style, use_dualstack_endpoint, use_accelerate_endpoint, use_fips_endpoint, request_checksum_calculation, ssl_verify_peer, ssl_ca_bundle and profile."`
-	SignatureVersion   string                     `opt:"signature_version,advanced" enum:"v4" help:"How requests are signed."`
-	aws.Identity
+	SignatureVersion string `opt:"signature_version,advanced" enum:"v4" help:"How requests are signed."`
+	aws.Connection
 
 	TemporaryDirectory struct{} `opt:"temporary_directory" ignored:"the spool is under path.data"`
 	UploadQueueSize    struct{} `opt:"upload_queue_size" ignored:"spool_max_bytes bounds what waits"`
 	MultipartThreshold struct{} `opt:"upload_multipart_threshold" ignored:"each object is uploaded in one request"`
 	RetryCount         struct{} `opt:"retry_count" ignored:"an object stays in the spool until it is uploaded"`
-	UseAWSBundledCA    struct{} `opt:"use_aws_bundled_ca" ignored:"the system's authorities are used, or ssl_ca_bundle in additional_settings"`
 }
 
 // maxObject keeps an object, with the batch that ends it, within the 5 GiB of one request.
@@ -62,45 +56,4 @@ func (o Options) limits(env *plugin.Env) limits {
 		}
 	}
 	return l
-}
-
-// settings are the additional_settings.
-type settings struct {
-	pathStyle, dualstack, accelerate, fips, verify bool
-	authorities, profile                           string
-	// checksum is off for servers that refuse the header X-Amz-Checksum-Sha256.
-	checksum bool
-}
-
-func (o Options) settings(env *plugin.Env) settings {
-	s := settings{verify: true, checksum: !strings.EqualFold(os.Getenv("AWS_REQUEST_CHECKSUM_CALCULATION"), "when_required")}
-	flags := map[string]*bool{
-		"force_path_style": &s.pathStyle, "use_dualstack_endpoint": &s.dualstack, "use_accelerate_endpoint": &s.accelerate,
-		"use_fips_endpoint": &s.fips, "ssl_verify_peer": &s.verify,
-	}
-	for _, setting := range o.AdditionalSettings {
-		at := env.Within("additional_settings", setting.Key)
-		switch setting.Key {
-		case "ssl_ca_bundle":
-			s.authorities = setting.Value
-		case "profile":
-			s.profile = setting.Value
-		case "request_checksum_calculation":
-			mode := strings.ToLower(setting.Value)
-			if mode != "when_supported" && mode != "when_required" {
-				env.Errorf(plugin.CodeInvalidOption, at, "request_checksum_calculation takes when_supported or when_required")
-			}
-			s.checksum = mode == "when_supported"
-		case "follow_redirects", "retry_limit", "retry_mode", "max_attempts", "http_open_timeout", "http_read_timeout", "http_idle_timeout",
-			"http_continue_timeout", "http_wire_trace", "compute_checksums", "response_checksum_validation":
-			env.Warnf(plugin.CodeIgnored, at, "%s is ignored: it tunes Amazon's Ruby client", setting.Key)
-		default:
-			if flag := flags[setting.Key]; flag == nil {
-				env.Errorf(plugin.CodeUnsupported, at, "the setting %s is not supported", setting.Key)
-			} else if *flag = setting.Value == "true"; !*flag && setting.Value != "false" {
-				env.Errorf(plugin.CodeInvalidOption, at, "%s takes true or false", setting.Key)
-			}
-		}
-	}
-	return s
 }

@@ -1,0 +1,129 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/sluice/sluice/internal/backoff"
+	"github.com/sluice/sluice/internal/net/aws"
+)
+
+const (
+	// patience is how long the server may stay silent.
+	patience = time.Minute
+	// openAttempts is how often an object is asked for before the next one has its turn.
+	openAttempts = 4
+)
+
+// download is the content of an object. When its connection breaks, as it does if the pipeline holds
+// the input back for long, it goes on from the same byte of the same content.
+type download struct {
+	*aws.Content // as the first reply described it
+	ctx          context.Context
+	bucket       *aws.Bucket
+	trouble      func(error)
+
+	body   io.ReadCloser // nil between two requests
+	hangUp context.CancelFunc
+	offset int64
+	// err is why the download has failed for good.
+	err error
+}
+
+// isGone reports whether the object has been deleted or replaced.
+func isGone(err error) bool {
+	refusal := aws.RefusalOf(err)
+	return refusal.Status == http.StatusNotFound && refusal.Code != "NoSuchBucket" || refusal.Status == http.StatusPreconditionFailed
+}
+
+// isFinal reports whether asking again at once is of no use.
+func isFinal(err error) bool {
+	status := aws.RefusalOf(err).Status
+	return status == http.StatusForbidden || status == http.StatusNotFound || status == http.StatusPreconditionFailed
+}
+
+func newRetry() backoff.Retry {
+	return backoff.Retry{First: 50 * time.Millisecond, Most: 30 * time.Second}
+}
+
+// open starts a download, which the caller closes.
+func (in *input) open(ctx context.Context, bucket *aws.Bucket, o aws.Stored) (d *download, err error) {
+	d = &download{ctx: ctx, bucket: bucket, trouble: in.fail}
+	retry := newRetry()
+	for attempt := 1; ; attempt++ {
+		d.Content, err = d.request(o)
+		if err == nil || isFinal(err) || attempt == openAttempts || !retry.Wait(ctx.Done()) {
+			return d, err
+		}
+	}
+}
+
+var errSilent = errors.New("the server has stayed silent for a minute")
+
+func (d *download) request(o aws.Stored) (*aws.Content, error) {
+	ctx, hangUp := context.WithCancel(d.ctx)
+	silence := time.AfterFunc(patience, hangUp)
+	content, err := d.bucket.Get(ctx, o, d.offset)
+	if !silence.Stop() && err != nil {
+		err = errSilent
+	}
+	if err != nil {
+		hangUp()
+		return nil, err
+	}
+	d.body = content.Body
+	d.hangUp = hangUp
+	return content, nil
+}
+
+func (d *download) Read(p []byte) (int, error) {
+	retry := newRetry()
+	for d.err == nil {
+		if d.offset > 0 && d.offset == d.Size {
+			return 0, io.EOF
+		}
+		n, err := d.readOnce(p)
+		if n > 0 || err == nil || errors.Is(err, io.EOF) && d.body != nil {
+			return n, err
+		}
+		if isFinal(err) {
+			d.err = err
+		} else if retry.Wait(d.ctx.Done()) {
+			d.trouble(err)
+		} else {
+			d.err = d.ctx.Err()
+		}
+	}
+	return 0, d.err
+}
+
+// readOnce makes a new request if the last has failed. It returns data or an error, but not both.
+func (d *download) readOnce(p []byte) (int, error) {
+	if d.body == nil {
+		if _, err := d.request(d.Stored); err != nil {
+			return 0, err
+		}
+	}
+	silence := time.AfterFunc(patience, d.hangUp)
+	n, err := d.body.Read(p)
+	silence.Stop()
+	d.offset += int64(n)
+	if err != nil && !errors.Is(err, io.EOF) {
+		d.close()
+	}
+	if n > 0 {
+		return n, nil
+	}
+	return 0, err
+}
+
+func (d *download) close() {
+	if d.body != nil {
+		_ = d.body.Close() // it was only read
+		d.hangUp()
+		d.body = nil
+	}
+}

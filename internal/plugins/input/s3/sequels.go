@@ -1,0 +1,116 @@
+package s3
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sluice/sluice/event"
+)
+
+const (
+	// maxAwaited bounds the objects or messages that have been read and are not done with.
+	maxAwaited = 10_000
+	// farewell is how long the sequels that are due at Close may take.
+	farewell = 10 * time.Second
+)
+
+// sequels runs what follows once events have ended, which an acknowledgement must not wait for.
+type sequels struct {
+	// places has an item for each receipt, so that due never fills.
+	places  chan struct{}
+	due     chan *receipt
+	closing chan struct{}
+	abort   context.CancelFunc
+	workers sync.WaitGroup
+}
+
+func (s *sequels) start(workers int) {
+	var ctx context.Context
+	ctx, s.abort = context.WithCancel(context.Background())
+	s.places = make(chan struct{}, maxAwaited)
+	s.due = make(chan *receipt, maxAwaited)
+	s.closing = make(chan struct{})
+	for range workers {
+		s.workers.Go(func() {
+			for r := s.next(); r != nil; r = s.next() {
+				r.sequel(ctx, r.err)
+				<-s.places
+			}
+		})
+	}
+}
+
+// next returns nil once the input is closing and nothing is due.
+func (s *sequels) next() *receipt {
+	select {
+	case r := <-s.due:
+		return r
+	case <-s.closing:
+	}
+	select {
+	case r := <-s.due:
+		return r
+	default:
+		return nil
+	}
+}
+
+// finish runs the sequels that are due, and no others.
+func (s *sequels) finish() {
+	if s.abort == nil {
+		return
+	}
+	close(s.closing)
+	overdue := time.AfterFunc(farewell, s.abort)
+	s.workers.Wait()
+	overdue.Stop()
+	s.abort()
+	s.abort = nil
+}
+
+// receipt counts the pushes of one object or message whose events have not ended.
+type receipt struct {
+	due  chan<- *receipt
+	next func([]*event.Event) error
+	// sequel gets the first error of the reading or of the events. The reader sets it before it calls end.
+	sequel func(context.Context, error)
+
+	mu   sync.Mutex
+	open int // the reader counts as one
+	err  error
+}
+
+// begin returns a receipt, on which the reader calls end when it has pushed all. It returns nil if ctx
+// ends before there is room.
+func (s *sequels) begin(ctx context.Context, push func([]*event.Event) error) *receipt {
+	if ctx.Err() != nil {
+		return nil
+	}
+	select {
+	case s.places <- struct{}{}:
+		return &receipt{due: s.due, next: push, open: 1}
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+func (r *receipt) push(events []*event.Event) error {
+	r.mu.Lock()
+	r.open++
+	r.mu.Unlock()
+	event.Bind(events, true, r.end)
+	return r.next(events)
+}
+
+func (r *receipt) end(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.err == nil {
+		r.err = err
+	}
+	r.open--
+	if r.open == 0 {
+		r.due <- r
+	}
+}
