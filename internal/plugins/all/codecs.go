@@ -2,7 +2,9 @@ package all
 
 import (
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/plugins/codec/avro"
 	"github.com/sluice/sluice/internal/plugins/codec/cef"
+	"github.com/sluice/sluice/internal/plugins/codec/cloudtrail"
 	"github.com/sluice/sluice/internal/plugins/codec/csv"
 	"github.com/sluice/sluice/internal/plugins/codec/dots"
 	"github.com/sluice/sluice/internal/plugins/codec/esbulk"
@@ -19,7 +21,9 @@ import (
 
 func codecs() load.Catalog {
 	return load.Catalog{
+		avro.Spec(),
 		cef.Spec(),
+		cloudtrail.Spec(),
 		csv.Spec(),
 		dots.Spec(),
 		esbulk.Spec(),

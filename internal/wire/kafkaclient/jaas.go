@@ -31,15 +31,16 @@ func parseModule(text string) (map[string]string, error) {
 	return options, p.err
 }
 
-// parseFile returns the options of the first module of the KafkaClient section that has a username.
-func parseFile(text string) (map[string]string, error) {
+// parseFile returns the options of the first module of the KafkaClient section that has the key,
+// or else of its last.
+func parseFile(text, key string) (map[string]string, error) {
 	p := &jaas{text: text}
 	var login map[string]string
 	for p.more() {
 		name := p.word("the name of a section")
 		p.expect('{')
 		for p.err == nil && !p.take('}') {
-			if options := p.module(); name == "KafkaClient" && login["username"] == "" {
+			if options := p.module(); name == "KafkaClient" && login[key] == "" {
 				login = options
 			}
 		}

@@ -38,7 +38,7 @@ KafkaClient {
 Client { a.B required username="zookeeper" password="z"; };`
 
 func TestFile(t *testing.T) {
-	if login, err := parseFile(sections); err != nil || login["username"] != "client" || login["password"] != "c" {
+	if login, err := parseFile(sections, "username"); err != nil || login["username"] != "client" || login["password"] != "c" {
 		t.Errorf("got %v, %v", login, err)
 	}
 	for text, want := range map[string]string{
@@ -46,7 +46,7 @@ func TestFile(t *testing.T) {
 		"KafkaClient {\na.B required;}": `line 2: expected ";"`,
 		"KafkaClient {":                 "expected the class of a login module",
 	} {
-		if _, err := parseFile(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseFile(text, "username"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
@@ -57,7 +57,7 @@ func FuzzJAAS(f *testing.F) {
 	f.Add(sections)
 	f.Add(`a.B required password='\1\';`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if login, err := parseFile(text); login == nil && err == nil {
+		if login, err := parseFile(text, "username"); login == nil && err == nil {
 			t.Error("neither a login nor an error")
 		}
 		_, _ = parseModule(text)

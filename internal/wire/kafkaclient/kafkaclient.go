@@ -35,29 +35,36 @@ type Options struct {
 	SSLKeystoreLocation       plugin.File   `opt:"ssl_keystore_location" help:"A JKS, PKCS12 or PEM file with this client's certificate and key."`
 	SSLKeystorePassword       plugin.Secret `opt:"ssl_keystore_password" help:"The key store's password."`
 	SSLKeystoreType           string        `opt:"ssl_keystore_type,advanced" enum:"JKS,PKCS12,PEM,jks,pkcs12,pem" help:"Not needed: the store's content tells its format."`
+	SSLCertificate            plugin.File   `opt:"ssl_certificate,advanced" help:"In place of a key store: a PEM file with this client's certificate."`
+	SSLKey                    plugin.File   `opt:"ssl_key,advanced" help:"The PEM file with its key."`
 	SSLKeyPassword            plugin.Secret `opt:"ssl_key_password" help:"The password of the key, if it is not the store's."`
 	SSLEndpointIdentification string        `opt:"ssl_endpoint_identification_algorithm,advanced" default:"https" help:"Set it to the empty string to accept a trusted certificate for any host name."`
 
-	SASLMechanism  string        `opt:"sasl_mechanism" default:"GSSAPI" help:"PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512. Logstash's default, GSSAPI, is not supported."`
-	JAASPath       plugin.File   `opt:"jaas_path" help:"A JAAS file whose KafkaClient section has the username and password."`
-	SASLJAASConfig plugin.Secret `opt:"sasl_jaas_config" help:"One JAAS login module with the username and password. It wins over jaas_path."`
+	SASLMechanism  string        `opt:"sasl_mechanism" default:"GSSAPI" help:"PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI (Kerberos), OAUTHBEARER or AWS_MSK_IAM."`
+	JAASPath       plugin.File   `opt:"jaas_path" help:"A JAAS file whose KafkaClient section has the mechanism's login module."`
+	SASLJAASConfig plugin.Secret `opt:"sasl_jaas_config" help:"One JAAS login module. It wins over jaas_path."`
+	SASLUsername   string        `opt:"sasl_username" help:"In place of a login module: the user, the Kerberos principal or the OAuth client's id."`
+	SASLPassword   plugin.Secret `opt:"sasl_password" help:"In place of a login module: the password or the OAuth client's secret."`
+
+	KerberosService string      `opt:"sasl_kerberos_service_name,advanced" help:"The first part of the brokers' principals, usually kafka."`
+	KerberosConfig  plugin.File `opt:"kerberos_config,advanced" help:"The krb5.conf file. By default it is the one that KRB5_CONFIG names, or /etc/krb5.conf."`
+	KerberosKeytab  string      `opt:"sasl_kerberos_keytab,advanced" help:"In place of a login module: the keytab of sasl_username."`
+
+	OAuthEndpoint       string        `opt:"sasl_oauthbearer_token_endpoint_url,advanced" help:"The URL that issues tokens for a client's id and secret, or a file: URL that holds one."`
+	OAuthScope          string        `opt:"sasl_oauthbearer_scope,advanced" help:"In place of a login module: the scope to ask for."`
+	LoginConnectTimeout time.Duration `opt:"sasl_login_connect_timeout_ms,advanced" unit:"ms" default:"10000" min:"0" help:"How long connecting to the issuer of tokens may take."`
+	LoginReadTimeout    time.Duration `opt:"sasl_login_read_timeout_ms,advanced" unit:"ms" default:"10000" min:"0" help:"How long its answer may take."`
+	LoginCallback       string        `opt:"sasl_login_callback_handler_class,advanced" help:"Not needed, except that Amazon's IAMOAuthBearerLoginCallbackHandler chooses IAM. Only Kafka's and Amazon's own classes are known."`
+	ClientCallback      string        `opt:"sasl_client_callback_handler_class,advanced" help:"The same."`
 
 	ClientDNSLookup    struct{} `opt:"client_dns_lookup" ignored:"every address of a broker's name is tried"`
 	ReconnectBackoff   struct{} `opt:"reconnect_backoff_ms" ignored:"retry_backoff_ms is the wait before connecting again"`
 	SendBufferBytes    struct{} `opt:"send_buffer_bytes" ignored:"the operating system sizes socket buffers"`
 	ReceiveBufferBytes struct{} `opt:"receive_buffer_bytes" ignored:"the operating system sizes socket buffers"`
-
-	KerberosService     struct{} `opt:"sasl_kerberos_service_name" refused:"Kerberos is not supported; use SCRAM, PLAIN or a client certificate"`
-	KerberosConfig      struct{} `opt:"kerberos_config" refused:"Kerberos is not supported; use SCRAM, PLAIN or a client certificate"`
-	ClientCallback      struct{} `opt:"sasl_client_callback_handler_class" refused:"Sluice cannot load Java classes; use SCRAM, PLAIN or a client certificate"`
-	LoginCallback       struct{} `opt:"sasl_login_callback_handler_class" refused:"Sluice cannot load Java classes; use SCRAM, PLAIN or a client certificate"`
-	IAMJarPaths         struct{} `opt:"sasl_iam_jar_paths" refused:"Sluice cannot load Java classes; use SCRAM, PLAIN or a client certificate"`
-	OAuthEndpoint       struct{} `opt:"sasl_oauthbearer_token_endpoint_url" refused:"OAUTHBEARER is not supported; use SCRAM, PLAIN or a client certificate"`
-	OAuthScopeClaim     struct{} `opt:"sasl_oauthbearer_scope_claim_name" ignored:"it applies only to OAUTHBEARER, which is not supported"`
-	LoginConnectTimeout struct{} `opt:"sasl_login_connect_timeout_ms" ignored:"it applies only to OAUTHBEARER, which is not supported"`
-	LoginReadTimeout    struct{} `opt:"sasl_login_read_timeout_ms" ignored:"it applies only to OAUTHBEARER, which is not supported"`
-	LoginBackoff        struct{} `opt:"sasl_login_retry_backoff_ms" ignored:"it applies only to OAUTHBEARER, which is not supported"`
-	LoginBackoffMax     struct{} `opt:"sasl_login_retry_backoff_max_ms" ignored:"it applies only to OAUTHBEARER, which is not supported"`
+	IAMJarPaths        struct{} `opt:"sasl_iam_jar_paths" ignored:"IAM is built in"`
+	OAuthScopeClaim    struct{} `opt:"sasl_oauthbearer_scope_claim_name" ignored:"only the brokers read a token's claims"`
+	LoginBackoff       struct{} `opt:"sasl_login_retry_backoff_ms" ignored:"a login is tried again with its connection, after retry_backoff_ms"`
+	LoginBackoffMax    struct{} `opt:"sasl_login_retry_backoff_max_ms" ignored:"a login is tried again with its connection, within reconnect_backoff_max_ms"`
 }
 
 // Load checks the options and reads the files that they name, from a constructor; problems go to
@@ -77,12 +84,12 @@ func (o Options) Load(env *plugin.Env) []kgo.Opt {
 		}),
 	}
 	if !strings.HasSuffix(o.SecurityProtocol, "SSL") {
-		o.unused(env, "SSL or SASL_SSL", "ssl_truststore_location", "ssl_keystore_location")
+		o.unused(env, "SSL or SASL_SSL", "ssl_truststore_location", "ssl_keystore_location", "ssl_certificate")
 	} else if config := o.tls(env); config != nil {
 		opts = append(opts, kgo.DialTLSConfig(config))
 	}
 	if !strings.HasPrefix(o.SecurityProtocol, "SASL") {
-		o.unused(env, "SASL_SSL or SASL_PLAINTEXT", "jaas_path", "sasl_jaas_config")
+		o.unused(env, "SASL_SSL or SASL_PLAINTEXT", "jaas_path", "sasl_jaas_config", "sasl_username")
 	} else if mechanism := o.sasl(env); mechanism != nil {
 		opts = append(opts, kgo.SASL(mechanism))
 	}
@@ -123,6 +130,7 @@ func (o Options) unused(env *plugin.Env, protocols string, options ...string) {
 
 func (o Options) tls(env *plugin.Env) *tls.Config {
 	s := tlsconfig.Settings{
+		Certificate: string(o.SSLCertificate), Key: string(o.SSLKey),
 		Keystore: string(o.SSLKeystoreLocation), KeystorePassword: string(o.SSLKeystorePassword), KeyPassphrase: string(o.SSLKeyPassword),
 		Truststore: string(o.SSLTruststoreLocation), TruststorePassword: string(o.SSLTruststorePassword),
 	}

@@ -12,8 +12,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/internal/queue/kafka/consumer"
+	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/jsonevent"
+	"github.com/sluice/sluice/internal/text/sample"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -28,17 +32,48 @@ type input struct {
 	config consumer.Config
 	// metadata is where a record's properties go; it is zero if they are not wanted.
 	metadata event.Path
-	members  atomic.Pointer[[]*consumer.Consumer]
+	limits   plugin.Limits
+	// registry is nil without schema_registry_url.
+	registry   *registry
+	newDecoder func() plugin.Decoder
+	members    atomic.Pointer[[]*consumer.Consumer]
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
-	in := &input{Options: o, config: o.config(env)}
+	in := &input{Options: o, config: o.config(env), limits: env.Limits, registry: o.open(env)}
+	if o.Codec != nil {
+		in.newDecoder = o.Codec.NewDecoder
+	}
 	in.members.Store(new([]*consumer.Consumer))
 	if env.Sets(); o.DecorateEvents != "none" && o.DecorateEvents != "false" {
 		in.metadata = event.MustPath("[@metadata][kafka]")
 		env.Sets(in.metadata)
 	}
+	if o.Envelope != "" {
+		env.Sets(event.PathOf("record"))
+	}
+	if o.Envelope != "" && (env.IsSet("codec") || in.registry != nil) {
+		env.Errorf(plugin.CodeInvalidOption, env.At("envelope"), "envelope takes the place of codec and schema_registry_url")
+	}
+	if in.registry != nil && !env.IsSet("codec") {
+		in.newDecoder = jsonDecoders(env)
+		load.SiteOf(env).Hooks.Decoder = func() plugin.Decoder { // a sample is a record's JSON
+			return &sample.Decoder{Decoder: sample.Messages(in.newDecoder()), Parses: true}
+		}
+	}
 	return in, nil
+}
+
+// jsonDecoders returns what makes decoders like those of the json codec.
+func jsonDecoders(env *plugin.Env) func() plugin.Decoder {
+	json, frames := jsonevent.Target{}.Format(env), framing.Options{}.Format(env)
+	return func() plugin.Decoder {
+		parser := json.NewParser()
+		if env.ECS() {
+			parser.Original = jsonevent.OriginalIfAlone
+		}
+		return frames.Messages(parser.Parse)
+	}
 }
 
 // Start makes the consumers, which connect in the background.
@@ -83,6 +118,9 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 // Close commits what the pipeline's drain has ended.
 func (in *input) Close() error {
 	together(*in.members.Swap(new([]*consumer.Consumer)), (*consumer.Consumer).Close)
+	if in.registry != nil {
+		return in.registry.close()
+	}
 	return nil
 }
 
@@ -100,6 +138,9 @@ func (in *input) Trouble() error {
 		if err := c.Trouble(); err != nil {
 			return err
 		}
+	}
+	if in.registry != nil {
+		return in.registry.Trouble()
 	}
 	return nil
 }

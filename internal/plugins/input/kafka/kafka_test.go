@@ -147,7 +147,7 @@ func TestOptionProblems(t *testing.T) {
 		{`{"group_id": ""}`, plugin.CodeInvalidOption, "group_id"},
 		{`{"heartbeat_interval_ms": 10000}`, plugin.CodeInvalidOption, "less than session_timeout_ms"},
 		{`{"partition_assignment_strategy": "com.example.Mine"}`, plugin.CodeUnsupported, "com.example.Mine"},
-		{`{"schema_registry_url": "http://localhost:8081"}`, plugin.CodeUnsupported, "schema_registry_url"},
+		{`{"schema_registry_url": "localhost:8081"}`, plugin.CodeInvalidOption, "schema_registry_url"},
 		{`{"poll_timeout_ms": 100}`, plugin.CodeIgnored, "poll_timeout_ms"},
 		{`{"group_protocol": "consumer", "session_timeout_ms": 20000}`, plugin.CodeIgnored, "session_timeout_ms"},
 	} {

@@ -41,22 +41,12 @@ type Options struct {
 
 	KeyDeserializer   string `opt:"key_deserializer_class,advanced" enum:"org.apache.kafka.common.serialization.StringDeserializer,org.apache.kafka.common.serialization.ByteArrayDeserializer" help:"Either gives the key as text."`
 	ValueDeserializer string `opt:"value_deserializer_class,advanced" enum:"org.apache.kafka.common.serialization.StringDeserializer,org.apache.kafka.common.serialization.ByteArrayDeserializer" help:"The first, the default, replaces what is not UTF-8. The second gives the codec the bytes as they are."`
+	Envelope          string `opt:"envelope,advanced" enum:"text,json" help:"In place of the codec, set the field record as Fluent Bit does: topic, partition, offset, error, key and payload. With json, a payload that is JSON is parsed."`
+	Registry
 	consumer.Membership
 	kafkaclient.Options
 
 	PollTimeout struct{} `opt:"poll_timeout_ms" ignored:"records are read as soon as they arrive"`
-
-	RegistryURL                struct{} `opt:"schema_registry_url" refused:"Avro through a schema registry is not supported"`
-	RegistryKey                struct{} `opt:"schema_registry_key" ignored:"it applies only with schema_registry_url"`
-	RegistrySecret             struct{} `opt:"schema_registry_secret" ignored:"it applies only with schema_registry_url"`
-	RegistryProxy              struct{} `opt:"schema_registry_proxy" ignored:"it applies only with schema_registry_url"`
-	RegistryValidation         struct{} `opt:"schema_registry_validation" ignored:"it applies only with schema_registry_url"`
-	RegistryKeystore           struct{} `opt:"schema_registry_ssl_keystore_location" ignored:"it applies only with schema_registry_url"`
-	RegistryKeystorePassword   struct{} `opt:"schema_registry_ssl_keystore_password" ignored:"it applies only with schema_registry_url"`
-	RegistryKeystoreType       struct{} `opt:"schema_registry_ssl_keystore_type" ignored:"it applies only with schema_registry_url"`
-	RegistryTruststore         struct{} `opt:"schema_registry_ssl_truststore_location" ignored:"it applies only with schema_registry_url"`
-	RegistryTruststorePassword struct{} `opt:"schema_registry_ssl_truststore_password" ignored:"it applies only with schema_registry_url"`
-	RegistryTruststoreType     struct{} `opt:"schema_registry_ssl_truststore_type" ignored:"it applies only with schema_registry_url"`
 }
 
 // maxFetchBytes leaves room, within the largest response that the client reads, for one more batch.

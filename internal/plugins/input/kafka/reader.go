@@ -25,6 +25,8 @@ type reader struct {
 	decoder  plugin.Decoder
 	raw      bool
 	faults   notice.Limiter
+	// schemas has those of the latest poll's records, if there is a registry.
+	schemas map[int32]schema
 	// streams is nil unless the codec joins records into events.
 	streams map[*consumer.Partition]*stream
 
@@ -55,7 +57,9 @@ type heldRecord struct {
 }
 
 func (in *input) newReader(c *consumer.Consumer) *reader {
-	r := &reader{input: in, consumer: c, decoder: in.Codec.NewDecoder(), raw: strings.HasSuffix(in.ValueDeserializer, "ByteArrayDeserializer")}
+	r := &reader{input: in, consumer: c, decoder: in.newDecoder()}
+	_, binary := r.decoder.(interface{ Binary() })
+	r.raw = binary || strings.HasSuffix(in.ValueDeserializer, "ByteArrayDeserializer")
 	if framing.AsJoiner(r.decoder) != nil {
 		r.streams = map[*consumer.Partition]*stream{}
 	}
@@ -67,7 +71,11 @@ func (r *reader) run(ctx context.Context, sink plugin.Sink) {
 	r.batch.Drain = func(events []*event.Event) error { return r.push(sink, events) }
 	for ctx.Err() == nil {
 		began := time.Now()
-		for _, run := range r.poll(ctx) {
+		runs := r.poll(ctx)
+		if r.registry != nil && !r.prepare(ctx, runs) {
+			return
+		}
+		for _, run := range runs {
 			r.partition = run.Partition
 			var upTo kgo.EpochOffset
 			if r.streams == nil {
@@ -145,12 +153,20 @@ func (r *reader) decode(run consumer.Run) kgo.EpochOffset {
 			r.decodeFaulty(record, fault)
 		} else if !record.Attrs.IsControl() {
 			r.record = record
-			r.decoder.Decode(&r.batch, r.value(record))
-			r.decoder.Flush(&r.batch)
+			r.decodeWhole(record)
 			r.decorate()
 		}
 	}
 	return consumer.After(run.Records[len(run.Records)-1])
+}
+
+func (r *reader) decodeWhole(record *kgo.Record) {
+	if r.Envelope != "" {
+		r.addEnvelope(record)
+	} else if value, ok := r.value(record); ok {
+		r.decoder.Decode(&r.batch, value)
+		r.decoder.Flush(&r.batch)
+	}
 }
 
 // unreadableTag marks the event that stands for a batch which cannot be unpacked.
@@ -160,8 +176,7 @@ const unreadableTag = "_kafkaunreadable"
 func (r *reader) decodeFaulty(record *kgo.Record, fault error) {
 	r.record = record
 	if errors.Is(fault, consumer.ErrCut) {
-		r.decoder.Decode(&r.batch, r.value(record))
-		r.decoder.Flush(&r.batch)
+		r.decodeWhole(record)
 		if len(r.batch.Events) == r.decorated {
 			r.batch.New()
 		}
@@ -189,8 +204,10 @@ func (r *reader) join(run consumer.Run) kgo.EpochOffset {
 			r.decodeFaulty(record, fault)
 		} else if !record.Attrs.IsControl() {
 			r.record = record
-			value := r.value(record)
-			s.Join(&r.batch, value)
+			value, ok := r.value(record)
+			if ok {
+				s.Join(&r.batch, value)
+			}
 			r.decorate()
 			s.last = record
 			if value != "" {
@@ -245,11 +262,15 @@ func (r *reader) release(s *stream) {
 	}
 }
 
-func (r *reader) value(record *kgo.Record) string {
-	if r.raw {
-		return textview.Of(record.Value)
+// value returns what the codec gets. It reports false if it has added a tagged event instead.
+func (r *reader) value(record *kgo.Record) (string, bool) {
+	switch {
+	case r.registry != nil && len(record.Value) > 0:
+		return r.avroText(record)
+	case r.raw:
+		return textview.Of(record.Value), true
 	}
-	return javaString(record.Value)
+	return javaString(record.Value), true
 }
 
 // javaString reads UTF-8 as Kafka's StringDeserializer does: a character that is cut short, and any

@@ -305,7 +305,7 @@ func TestBadOptions(t *testing.T) {
 		{`"topic_id":"t","sasl_jaas_config":"x"`, plugin.CodeIgnored, "security_protocol is PLAINTEXT"},
 		{fmt.Sprintf(`"topic_id":"t","security_protocol":"SSL","ssl_keystore_location":%q,"ssl_keystore_password":"wrong"`,
 			tlstest.NewCA(t).Issue("me").JKS("changeit")), plugin.CodeInvalidOption, "ssl_keystore_password"},
-		{sasl, plugin.CodeUnsupported, "GSSAPI"},
+		{sasl, plugin.CodeMissingOption, "GSSAPI"},
 		{sasl + `,"sasl_mechanism":"PLAIN"`, plugin.CodeMissingOption, "sasl_jaas_config or jaas_path"},
 		{sasl + `,"sasl_mechanism":"PLAIN","sasl_jaas_config":"a.B required username=u;"`, plugin.CodeInvalidOption, "a username and a password"},
 	} {
