@@ -3,8 +3,6 @@ package fluentbit
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/spelling"
@@ -52,10 +50,7 @@ func (s *section) definition() graph.Value {
 	if len(s.entries("decode_field", "decode_field_as")) > 0 {
 		c.passRules("decoders", "decode_field", "decode_field_as")
 	}
-	for _, e := range s.unasked() { // Fluent Bit does not check the keys of a parser
-		s.problems.Warnf(plugin.CodeIgnored, e.Pos, "a parser has no option %s, so as in Fluent Bit it is ignored", strconv.Quote(e.Key)).
-			Hint = spelling.Hint(strings.ToLower(e.Key), s.asked, "remove it")
-	}
+	s.finishLeniently("a parser")
 	return graph.Value{Kind: graph.Map, Entries: c.Options, Pos: s.at}
 }
 

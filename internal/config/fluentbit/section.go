@@ -192,3 +192,11 @@ func (s *section) finish(name string) {
 			Hintf("%s", spelling.Hint(strings.ToLower(e.Key), s.asked, "it takes "+strings.Join(slices.Compact(slices.Sorted(slices.Values(s.asked))), ", ")))
 	}
 }
+
+// finishLeniently is finish for a section in which Fluent Bit ignores the keys that it does not know.
+func (s *section) finishLeniently(name string) {
+	for _, e := range s.unasked() {
+		s.problems.Warnf(plugin.CodeIgnored, e.Pos, "%s has no option %q, so as in Fluent Bit it is ignored", name, e.Key).
+			Hintf("%s", spelling.Hint(strings.ToLower(e.Key), s.asked, "remove it"))
+	}
+}

@@ -11,14 +11,12 @@ import (
 func (d *document) settings() []graph.Entry {
 	s := d.service
 	c := s.component("").pass("pipeline.shutdown_timeout", "grace")
-	level := s.choice("log_level", "info", "off", "error", "warn", "warning", "debug", "trace")
-	switch level {
-	case "off":
-		level = "fatal"
-	case "warning":
-		level = "warn"
+	levels := map[string]string{"off": "fatal", "error": "error", "warn": "warn", "warning": "warn", "info": "info", "debug": "debug", "trace": "trace"}
+	if level := levels[strings.ToLower(s.text("log_level", "info"))]; level != "" {
+		c.set("log.level", level)
+	} else {
+		s.ignore("it takes off, error, warn, info, debug or trace, and nothing after that", "log_level")
 	}
-	c.set("log.level", level)
 	s.entries("storage.path", "storage.type", "storage.inherit") // see queueOf
 	s.entries("multiline_buffer_limit")                          // see passMultilineLimit
 	s.entries("scheduler.base", "scheduler.cap")                 // see translateOutput
@@ -42,7 +40,8 @@ func (d *document) settings() []graph.Entry {
 		"storage.sync", "storage.checksum", "storage.backlog.*", "storage.max_chunks_up", "storage.trim_files", "storage.metrics")
 	s.ignore("it tunes Fluent Bit's own runtime", "coro_stack_size", "windows.maxstdio", "enable_chunk_trace", "hot_reload.*", "dns.*")
 	s.refuse("let systemd or the container runtime keep Sluice in the background", "daemon")
-	s.finish("the service section")
+	s.refuse("build Sluice with GOFIPS140, and set GODEBUG=fips140=only", "security.fips_mode")
+	s.finishLeniently("the service")
 	return c.Options
 }
 
