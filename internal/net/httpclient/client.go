@@ -48,6 +48,8 @@ type Request struct {
 	Delivery bool
 	// StatusOnly keeps no more of the response's body than an error message needs.
 	StatusOnly bool
+	// Sign, if not nil, adds credentials to the finished request.
+	Sign func(r *http.Request, body []byte) error
 }
 
 // Response is an answer of any status, with its body read and unpacked.
@@ -85,6 +87,9 @@ func New(s Settings) *Client {
 	return c
 }
 
+// Transport returns the client's transport, for requests that fetch its credentials.
+func (c *Client) Transport() *http.Transport { return c.transport }
+
 // Close closes the idle connections.
 func (c *Client) Close() error {
 	c.transport.CloseIdleConnections()
@@ -114,6 +119,11 @@ func (c *Client) Do(ctx context.Context, r Request) (*Response, error) {
 		request, err := c.newRequest(ctx, r)
 		if err != nil {
 			return nil, plugin.Rejected(err)
+		}
+		if r.Sign != nil {
+			if err := r.Sign(request, r.Body); err != nil {
+				return nil, err
+			}
 		}
 		answer, err := client.Do(request)
 		if err != nil {

@@ -1,6 +1,7 @@
 package httpclient
 
 import (
+	"encoding/binary"
 	"net/http"
 	"slices"
 	"strings"
@@ -59,4 +60,21 @@ func HeaderValue(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// AppendKey appends text that is the same only for events with the same headers.
+func (h Headers) AppendKey(dst []byte, e *event.Event) ([]byte, error) {
+	for _, t := range h.values {
+		if t.IsStatic() {
+			continue
+		}
+		start := len(dst)
+		var err error
+		dst, err = t.Append(dst, e)
+		if err != nil {
+			return dst, err
+		}
+		dst = binary.BigEndian.AppendUint32(dst, uint32(len(dst)-start))
+	}
+	return dst, nil
 }

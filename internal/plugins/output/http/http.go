@@ -2,11 +2,11 @@
 package http
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"regexp"
@@ -15,7 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/gzip"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/headroom"
@@ -28,16 +28,30 @@ import (
 type Options struct {
 	URL            event.Template                     `opt:"url,required" help:"Where to send. A field's text is escaped for the part of the URL that it stands in."`
 	Method         string                             `opt:"http_method,required" enum:"put,post,patch,delete,get,head" help:"The request's method."`
-	Format         string                             `opt:"format" default:"json" enum:"json,json_batch,form,message" help:"The body: an event as JSON, a batch as a JSON array, an event as a form, or the option message."`
+	Format         string                             `opt:"format" default:"json" enum:"json,json_batch,ndjson,encoded,form,message" help:"The body: an event as JSON; a batch as a JSON array, as lines of JSON, or as the encoder writes it; an event as a form; or the option message."`
 	Message        event.Template                     `opt:"message" help:"The body, for the format message."`
 	Mapping        *plugin.Map[string, event.Value]   `opt:"mapping" help:"What to send in place of the event: names and templates, nested at will."`
+	KeepTypes      bool                               `opt:"keep_types" help:"In mapping, a template that is one field keeps its type, and numbers and booleans stay so. Otherwise every value is text."`
+	Envelope       event.Value                        `opt:"envelope" type:"string or hash" help:"What goes round a batch, with %{events} in its place."`
+	Encoder        plugin.Codec                       `opt:"encoder,advanced" help:"The codec that writes each event, for the format encoded."`
+	Separator      string                             `opt:"separator,advanced" help:"What goes between two events, for the format encoded."`
+	BodyField      event.Path                         `opt:"body_field,advanced" help:"The field that is the body, in place of message. An event without it is dead-lettered."`
+	HeadersField   event.Path                         `opt:"headers_field,advanced" help:"A hash in the event with more headers."`
 	Headers        plugin.Map[string, event.Template] `opt:"headers" help:"Headers to send. Their values may be templates."`
 	ContentType    event.Template                     `opt:"content_type" help:"The content type. Default: the format's own."`
-	Compression    bool                               `opt:"http_compression" help:"Packs the body with gzip."`
+	Compression    bool                               `opt:"http_compression" help:"Packs the body."`
+	Packing        string                             `opt:"compression_format,advanced" default:"gzip" enum:"gzip,zstd,snappy" help:"How http_compression packs it."`
 	RetryFailed    bool                               `opt:"retry_failed" default:"true" help:"With false, an event is dead-lettered when its first attempt fails."`
 	RetryableCodes []int                              `opt:"retryable_codes" min:"100" max:"599" help:"The statuses that are retried; any other failure is dead-lettered. Default: 401, 407, 408, 429, 5xx, and 403 and 404 unless the event chose the URL."`
 	IgnorableCodes []int                              `opt:"ignorable_codes" min:"100" max:"599" help:"Statuses that count as delivered."`
+	Signing
+	OAuth2
 	httpclient.Options
+}
+
+// batches reports whether a request holds many events.
+func (o Options) batches() bool {
+	return o.Format == "json_batch" || o.Format == "ndjson" || o.Format == "encoded"
 }
 
 //go:embed doc.md
@@ -50,6 +64,9 @@ type output struct {
 	*httpclient.Client
 	opts        Options
 	body        format
+	frame       frame
+	sign        func(*http.Request, []byte) error // nil without signing
+	tokens      *tokens                           // nil without OAuth 2
 	url         *httpclient.URL
 	headers     httpclient.Headers
 	codesListed bool
@@ -58,6 +75,12 @@ type output struct {
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	out := &output{Client: o.New(env), opts: o, body: newFormat(o, env), url: httpclient.NewURL(env, "url", o.URL), codesListed: env.IsSet("retryable_codes")}
+	out.frame = newFrame(o, env)
+	out.sign = o.signer(env, out.Client)
+	if o.TokenURL != "" {
+		out.tokens = o.tokens(env, out.Client)
+		out.sign = out.tokens.sign
+	}
 	out.opts.Method = strings.ToUpper(o.Method)
 	all, perRoute := o.Pool(env)
 	out.pool = all
@@ -72,21 +95,27 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	}
 	headers := append(slices.Clone(o.Headers), plugin.Pair[string, event.Template]{Key: "Content-Type", Value: contentType})
 	if o.Compression {
-		headers = append(headers, plugin.Pair[string, event.Template]{Key: "Content-Encoding", Value: event.ParseTemplate("gzip")})
+		headers = append(headers, plugin.Pair[string, event.Template]{Key: "Content-Encoding", Value: event.ParseTemplate(o.Packing)})
 	}
 	out.headers = httpclient.NewHeaders(env, "headers", headers)
 	if o.Format == "json_batch" && !o.URL.IsStatic() {
-		env.Errorf(plugin.CodeInvalidOption, env.At("url"), "the format json_batch sends many events to one URL, which cannot be a template").Hintf("use the format json")
+		env.Errorf(plugin.CodeInvalidOption, env.At("url"), "the format json_batch sends many events to one URL, which cannot be a template").Hintf("use the format ndjson or json")
 	}
 	if o.Format == "json_batch" && !out.headers.IsStatic() {
-		env.Warnf(plugin.CodeSuspicious, env.At("headers"), "with the format json_batch, headers are sent as written and not filled in").Hintf("use the format json")
+		env.Warnf(plugin.CodeSuspicious, env.At("headers"), "with the format json_batch, headers are sent as written and not filled in").Hintf("use the format ndjson or json")
+	}
+	if o.TokenURL == "" && o.ClientID != "" {
+		env.Errorf(plugin.CodeMissingOption, env.At("oauth2_client_id"), "oauth2_client_id needs oauth2_token_url")
+	}
+	if o.batches() && !o.HeadersField.IsZero() {
+		env.Errorf(plugin.CodeInvalidOption, env.At("headers_field"), "headers_field needs a format with a request for each event")
 	}
 	return out, nil
 }
 
 // Policy leaves the deadline to request_timeout, since one attempt can be many requests.
 func (out *output) Policy() plugin.Policy {
-	p := plugin.Policy{Timeout: -1, PerEvent: out.opts.Format != "json_batch", MaxInFlight: out.pool}
+	p := plugin.Policy{Timeout: -1, PerEvent: !out.opts.batches(), MaxInFlight: out.pool}
 	if !out.opts.RetryFailed {
 		p.MaxAttempts = 1
 	}
@@ -108,8 +137,8 @@ func (out *output) Probe(ctx context.Context) error {
 var originPattern = regexp.MustCompile(`(?i)^https?://[^/?#]+`)
 
 func (out *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
-	if out.opts.Format == "json_batch" {
-		return out.sendBatch(ctx, events, r)
+	if out.opts.batches() {
+		return out.sendBatches(ctx, events, r)
 	}
 	outcomes := make([]error, len(events))
 	lanes := out.plan(events, outcomes)
@@ -184,6 +213,9 @@ func (out *output) sendOne(ctx context.Context, url string, e *event.Event) erro
 	if err != nil {
 		return plugin.Rejected(err)
 	}
+	if err := out.addEventHeaders(header, e); err != nil {
+		return plugin.Rejected(err)
+	}
 	body, err := out.body.append(headroom.Grow(make([]byte, 0, 1024), e), e)
 	if err != nil {
 		return plugin.Rejected(err)
@@ -191,34 +223,32 @@ func (out *output) sendOne(ctx context.Context, url string, e *event.Event) erro
 	return out.request(ctx, url, header, body)
 }
 
-func (out *output) sendBatch(ctx context.Context, events []*event.Event, r *plugin.Results) error {
-	body := append(make([]byte, 0, 512*len(events)+1), '[')
-	if len(events) == 1 {
-		body = headroom.Grow(body, events[0])
-	}
-	for i, e := range events {
-		if more, err := out.body.append(body, e); err != nil {
-			r.Set(i, plugin.Rejected(err))
-		} else {
-			body = append(more, ',')
-		}
-	}
-	if len(body) == 1 {
+func (out *output) addEventHeaders(header http.Header, e *event.Event) error {
+	if out.opts.HeadersField.IsZero() {
 		return nil
 	}
-	body[len(body)-1] = ']'
-	// Neither reads an event, so neither can fail.
-	url, _ := out.url.Text(nil)
-	header, _ := out.headers.For(nil)
-	return out.request(ctx, url, header, body)
+	hash, _ := e.Get(out.opts.HeadersField)
+	if hash.Kind() != event.KindObject {
+		return fmt.Errorf("the headers_field %s holds no hash", out.opts.HeadersField)
+	}
+	for _, f := range hash.Object().Fields() {
+		if !httpguts.ValidHeaderFieldName(f.Key) {
+			return fmt.Errorf("%.100q cannot be the name of a header", f.Key)
+		}
+		header.Set(f.Key, httpclient.HeaderValue(f.Value.Text()))
+	}
+	return nil
 }
 
 func (out *output) request(ctx context.Context, url string, header http.Header, body []byte) error {
 	if out.opts.Compression {
-		body = httpclient.Gzip(new(bytes.Buffer), body, gzip.DefaultCompression)
+		body = pack(out.opts.Packing, body)
 	}
-	response, err := out.Do(ctx, httpclient.Request{Method: out.opts.Method, URL: url, Header: header, Body: body, Delivery: true, StatusOnly: true})
+	response, err := out.Do(ctx, httpclient.Request{Method: out.opts.Method, URL: url, Header: header, Body: body, Delivery: true, StatusOnly: true, Sign: out.sign})
 	if err == nil {
+		if response.Status == http.StatusUnauthorized && out.tokens != nil {
+			out.tokens.forget()
+		}
 		return out.outcome(response)
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound && out.url.EventChoosesHost() {
