@@ -36,8 +36,11 @@ func filters() map[string]func(*section) component {
 func outputTable() map[string]func(*section) component {
 	table := map[string]func(*section) component{}
 	table["file"] = fileOutput
+	table["http"] = httpOutput
+	table["loki"] = lokiOutput
 	table["null"] = nullOutput
 	table[sharded] = shardedOutput
+	table["splunk"] = splunkOutput
 	table["stdout"] = stdoutOutput
 	return table
 }

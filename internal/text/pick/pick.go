@@ -18,6 +18,8 @@ type Syntax struct {
 
 // Template is a template of either language. It is safe for concurrent use.
 type Template struct {
+	source    string
+	static    bool
 	logstash  event.Template
 	fields    []event.Path
 	fluentBit record.Template // nil for Logstash's language
@@ -28,13 +30,15 @@ type Template struct {
 
 // Template compiles text from the named option, and reports a malformed one to env.
 func (s Syntax) Template(env *plugin.Env, option, text string) Template {
-	var t Template
-	if s.Accessors && strings.Contains(text, "$") {
+	t := Template{source: text}
+	if s.Accessors {
+		t.static = !strings.Contains(text, "$")
 		t.fluentBit = record.ParseTemplate(text)
 		t.accessors, t.alone = t.fluentBit.Reads()
 		return t
 	}
 	t.logstash = event.ParseTemplate(text)
+	t.static = t.logstash.IsStatic()
 	t.fields = t.logstash.Fields()
 	t.alone = isOneField(t.logstash)
 	if err := t.logstash.Err(); err != nil {
@@ -45,7 +49,7 @@ func (s Syntax) Template(env *plugin.Env, option, text string) Template {
 }
 
 // IsStatic reports whether the text is the same for every event.
-func (t Template) IsStatic() bool { return t.fluentBit == nil && t.logstash.IsStatic() }
+func (t Template) IsStatic() bool { return t.static }
 
 // Append appends the text for e, and reports whether e has every field that it names. If not,
 // Logstash's language appends nothing, and Fluent Bit's leaves gaps.
@@ -67,8 +71,8 @@ func (t Template) Append(dst []byte, e *event.Event) (out []byte, whole bool) {
 
 // Text is Append for text of its own, which may point into e.
 func (t Template) Text(e *event.Event) (text string, whole bool) {
-	if t.IsStatic() {
-		return t.logstash.String(), true
+	if t.static {
+		return t.source, true
 	}
 	if t.alone {
 		v, _ := t.Value(e)

@@ -36,6 +36,9 @@ type output struct {
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
+	if !env.IsSet("socket_timeout") {
+		o.SocketTimeout = 0 // the server is silent while it writes, and giving up then would store the rows twice
+	}
 	out := &output{Endpoint: o.Endpoint(env, o.URL, "/")}
 	if o.Mapping != nil {
 		out.mapping = pick.NewMapping(*o.Mapping, true)

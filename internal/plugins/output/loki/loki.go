@@ -39,7 +39,17 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 		labels:   newLabelSource(o.Hash(env, "labels", o.Labels), o.IncludeFields, o.LabelsFrom),
 		metadata: newLabelSource(o.Hash(env, "metadata", o.Metadata), o.MetadataFields, o.MetadataFrom),
 	}
-	if len(o.Labels)+len(o.IncludeFields)+len(o.LabelsFrom) == 0 && o.LineFormat == "message" {
+	if o.LabelMap != "" {
+		mapped, err := readLabelMap(string(o.LabelMap), env.Limits)
+		if err != nil {
+			env.Errorf(plugin.CodeInvalidOption, env.At("label_map"), "label_map: %v", err)
+		}
+		for _, field := range mapped {
+			out.labels.fields = append(out.labels.fields, field)
+			out.opts.OmitFields = append(out.opts.OmitFields, field.path)
+		}
+	}
+	if len(o.Labels)+len(out.labels.fields)+len(o.LabelsFrom) == 0 && o.LineFormat == "message" {
 		out.labels.allBut = o.MessageField
 	}
 	for i, tenant := range out.tenant {

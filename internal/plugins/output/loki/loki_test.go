@@ -3,6 +3,8 @@ package loki
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -80,6 +82,25 @@ func TestEntries(t *testing.T) {
 			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
 		}
 	}
+}
+
+func TestLabelMap(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "map.json")
+	write := func(text string) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write("\uFEFF" + `{"k":{"pod":"instance"},"stream":"stream"}` + "\r\n")
+	s := httpfake.New(t, httpfake.Answer(204, ""))
+	options := fmt.Sprintf(`,"label_map":%q,"line_format":"key_value","omit_fields":["@timestamp","@version"]`, path)
+	plugintest.Deliver(t, start(t, s.URL, options), `{"k":{"pod":"p","n":1}}`)
+	if got := parse(t, s.Requests()[0]).Streams[0]; string(got.Stream) != `{"instance":"p"}` || got.Values[0][1] != `k="map[n:1]"` {
+		t.Errorf("got %s", s.Requests()[0].Text)
+	}
+	write(`{"k":{"pod":1}}`)
+	problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"url":"http://h"`+options+`}`)
+	plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, "[k][pod]")
 }
 
 func TestTheGuardForgetsValues(t *testing.T) {

@@ -18,6 +18,7 @@ type Options struct {
 	Labels         plugin.Map[string, string] `opt:"labels" help:"Labels, as names and templates. An event that lacks a field goes without that label."`
 	IncludeFields  []event.Path               `opt:"include_fields" help:"Fields that become labels under their own names."`
 	LabelsFrom     []event.Path               `opt:"labels_from" help:"Hashes whose entries all become labels, such as [kubernetes][labels]."`
+	LabelMap       plugin.File                `opt:"label_map,advanced" help:"A JSON file in the shape of an event, with the name of a label in place of each field that becomes one. Those fields are left out of the line."`
 	DefaultJob     string                     `opt:"default_job,advanced" default:"sluice" help:"The label job of an event that has no other, since Loki needs one."`
 	MaxLabels      int                        `opt:"max_labels" default:"15" min:"0" help:"The most labels of a stream. The rest become structured metadata. 0 is no limit."`
 	MaxLabelValues int                        `opt:"max_label_values" default:"5000" min:"0" help:"The most values that one label takes in an hour. Further ones become structured metadata. 0 is no limit."`
