@@ -72,6 +72,8 @@ func TestLinesAreMergedAsTheOptionsAndAnnotationsSay(t *testing.T) {
 		{`,"keep_log":false,"merge_log_key":"m","merge_log_trim":false`, "app", `"message":"{\"a\":\"x\\n\"}"`, `"m":{"a":"x\n"}`},
 		{`,"keep_log":false`, "app", `"message":{"a":1}`, `"a":1`},
 		{`,"keep_log":false`, "app", `"message":"{\"a\":1} more"`, `"message":"{\"a\":1} more"`},
+		{``, "app", `"message":"{\"a\":1} more"`, `"message":"{\"a\":1} more","a":1`},
+		{``, "app", `"message":"{\"a\":1}{}"`, `"message":"{\"a\":1}{}"`},
 		{`,"keep_log":false`, "app", `"message":7`, `"message":7`},
 		{`,"keep_log":false`, "app", `"stream":"stderr","message":"a=b"`, `"stream":"stderr","a":"b"`},
 		{``, "side", `"stream":"stdout","message":"a=b"`, `"stream":"stdout","message":"a=b"`},

@@ -163,14 +163,26 @@ func (r *logReader) parse(a *event.Arena, line event.Value, p *parser.Parser, js
 		}
 		return nil, event.Null()
 	}
+	return r.parseJSON(a, text, json), event.Null()
+}
+
+// parseJSON returns the object that a line holds, or nil. As in Fluent Bit, text that is not JSON may
+// follow it, but here only if the line is kept, so that the text is not lost.
+func (r *logReader) parseJSON(a *event.Arena, text string, json *event.JSONDecoder) *event.Object {
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
-		return nil, event.Null()
+		return nil
 	}
-	parsed, err := json.Parse(a, text)
+	parsed, rest, err := json.Next(a, text)
 	if err != nil {
-		return nil, event.Null()
+		return nil
 	}
-	return parsed.Object(), event.Null()
+	if rest != "" {
+		_, _, err := json.Next(a, rest)
+		if err == nil || !r.KeepLog {
+			return nil
+		}
+	}
+	return parsed.Object()
 }
 
 // withoutLineEnds trims newlines, and also \n and \r written with a backslash.
