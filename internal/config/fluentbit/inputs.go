@@ -135,6 +135,18 @@ func syslogInput(s *section) source {
 	return source{input: in.set("codec", codec)}
 }
 
+func httpInput(s *section) source {
+	s.ignoreBuffers("buffer_chunk_size", "buffer_max_size")
+	s.ignore("Sluice tunes its server itself", "http2", "http_server.*")
+	s.refuse("put a proxy that checks tokens before Sluice", "oauth2.*")
+	in := s.server("record_http", "9880").set("codec", s.recordCodec("items")).secured()
+	in.pass("tag_key", "tag_key").pass("response_code", "successful_response_code").passFlag("enable_health_endpoint", "enable_health_endpoint")
+	if key := s.passed("remote_addr_key", "REMOTE_ADDR"); s.flag("add_remote_addr", false) {
+		in.set("remote_addr_key", key)
+	}
+	return source{input: in.passPairs("response_headers", "success_header", "a name and a value")}
+}
+
 func forwardInput(s *section) source {
 	s.ignoreBuffers("buffer_chunk_size", "buffer_max_size")
 	in := s.server("forward", "24224").set("records", true).pass("record_tag", "tag").pass("tag_prefix", "tag_prefix").secured()

@@ -5,6 +5,7 @@ func inputs() map[string]func(*section) source {
 	table := map[string]func(*section) source{}
 	table["dummy"] = dummyInput
 	table["forward"] = forwardInput
+	table["http"] = httpInput
 	table["stdin"] = stdinInput
 	table["syslog"] = syslogInput
 	table["tcp"] = tcpInput
@@ -35,12 +36,17 @@ func filters() map[string]func(*section) component {
 // outputTable holds the translations of outputs. Each is one vertex, so that it can be a shard.
 func outputTable() map[string]func(*section) component {
 	table := map[string]func(*section) component{}
+	table["es"] = elasticOutput
 	table["file"] = fileOutput
 	table["http"] = httpOutput
 	table["loki"] = lokiOutput
+	table["forward"] = forwardOutput
 	table["null"] = nullOutput
+	table["opensearch"] = elasticOutput
 	table[sharded] = shardedOutput
 	table["splunk"] = splunkOutput
 	table["stdout"] = stdoutOutput
+	table["tcp"] = tcpOutput
+	table["udp"] = udpOutput
 	return table
 }

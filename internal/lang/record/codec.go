@@ -16,6 +16,12 @@ func IsCodec(codec any) bool {
 	return is
 }
 
+// Is reports whether an event is a record.
+func Is(e *event.Event) bool {
+	_, is := e.Metadata().Get(event.TimestampKey)
+	return is
+}
+
 // PeerAware is a decoder of records that can name their sender.
 type PeerAware interface {
 	// SetPeer says whose data follows. The network is tcp or udp.

@@ -47,6 +47,7 @@ func inputs() load.Catalog {
 		generator.Spec(),
 		heartbeat.Spec(),
 		http.LogstashSpec(),
+		http.RecordSpec(),
 		http.Spec(),
 		jdbc.Spec(),
 		journald.Spec(),

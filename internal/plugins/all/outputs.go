@@ -30,9 +30,11 @@ import (
 func outputs() load.Catalog {
 	return load.Catalog{
 		clickhouse.Spec(),
+		elasticsearch.RecordSpec(),
 		elasticsearch.Spec(),
 		email.Spec(),
 		file.CSVSpec(),
+		file.RecordSpec(),
 		file.Spec(),
 		forward.Spec(),
 		gelf.Spec(),

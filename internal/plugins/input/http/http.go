@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"io"
 	"log/slog"
 	"net/http"
 	"runtime"
@@ -64,6 +65,7 @@ type input struct {
 	byType      map[string]codec
 	credentials string // user:password, or empty if anyone may send
 	success     http.Header
+	records     *recordRules // nil for Logstash's rules
 
 	pending  atomic.Int64
 	decoding chan struct{}
@@ -94,6 +96,13 @@ func (in *input) SetClaims(claims *budget.Claims) {
 }
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
+	in := build(o, env)
+	in.fields = newFields(o, env)
+	return in, nil
+}
+
+// build returns an input that adds no field.
+func build(o Options, env *plugin.Env) *input {
 	if !slices.Contains([]int{200, 201, 202, 204}, o.ResponseCode) {
 		env.Errorf(plugin.CodeInvalidOption, env.At("response_code"), "response_code takes 200, 201, 202 or 204, not %d", o.ResponseCode)
 	}
@@ -105,7 +114,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 			Address: listen.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout,
 			MaxConnections: o.MaxConnections, Log: env.Log,
 		}),
-		opts: o, log: env.Log, fields: newFields(o, env), codec: probe(o.Codec), byType: map[string]codec{},
+		opts: o, log: env.Log, codec: probe(o.Codec), byType: map[string]codec{},
 		success: http.Header{}, decoding: make(chan struct{}, cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
 	}
 	in.settings = intake.Settings{
@@ -127,7 +136,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	} else if user || password {
 		env.Warnf(plugin.CodeSuspicious, env.At("user"), "anyone may send, because authentication needs both user and password").Hintf("set both")
 	}
-	return in, nil
+	return in
 }
 
 // codecFor returns the codec for a body of the content type.
@@ -141,6 +150,11 @@ func (in *input) codecFor(mediaType string) codec {
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	in.RunHTTP(ctx, &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if in.records.isProbe(r) {
+				w.Header().Set("Content-Type", "application/json")
+				_, _ = io.WriteString(w, `{"status":"ok"}`) // fails only if the client has left
+				return
+			}
 			q := request{in, intake.Request{Settings: &in.settings, Running: ctx, Sink: sink, W: w, R: r}}
 			q.answer(q.take())
 		}),

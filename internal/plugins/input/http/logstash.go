@@ -40,9 +40,7 @@ func newLogstash(o LogstashOptions, env *plugin.Env) (plugin.Input, error) {
 	inner := o.Options
 	inner.Port, inner.User, inner.SSLEnabled, inner.ResponseCode = o.Port, o.User, &o.SSLEnabled, http.StatusOK
 	inner.Codec = jsonLines{jsonevent.Target{}.Format(env), framing.LineOptions{Delimiter: "\n"}.Format(env)}
-	in, err := newInput(inner, env)
-	in.(*input).fields = fields{}
-	return in, err
+	return build(inner, env), nil
 }
 
 // jsonLines is the codec of the logstash input.

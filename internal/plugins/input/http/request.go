@@ -64,7 +64,13 @@ func (q *request) enqueue() *intake.Refusal {
 			return refused
 		}
 	}
-	return q.decode(c, text, q.fields.of(q.R, len(raw)))
+	if q.records == nil {
+		return q.decode(c, text, q.fields.of(q.R, len(raw)).apply)
+	}
+	if text, refused = jsonOf(q.R, mediaType, text); refused != nil {
+		return refused
+	}
+	return q.decode(c, text, q.records.describer(q.R))
 }
 
 // binary reports whether a body that names no other charset than UTF-8 is not text.
@@ -76,9 +82,9 @@ func (q *request) binary(mediaType string, body []byte) bool {
 }
 
 // decode pushes the events of the body, part by part.
-func (q *request) decode(c codec, text string, from origin) (refused *intake.Refusal) {
+func (q *request) decode(c codec, text string, describe func([]*event.Event)) (refused *intake.Refusal) {
 	b := event.Batch{Drain: func(events []*event.Event) error {
-		from.apply(events)
+		describe(events)
 		<-q.decoding
 		defer func() { q.decoding <- struct{}{} }()
 		if refused = q.Push(events); refused != nil {

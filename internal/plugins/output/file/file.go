@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sluice/sluice/event"
@@ -43,23 +44,28 @@ func Spec() plugin.Spec { return plugin.DefineOutput("file", doc, newOutput) }
 
 type output struct {
 	Options
-	paths    paths
+	paths paths
+	// name appends the path of an event's file.
+	name     func(dst []byte, e *event.Event) ([]byte, error)
+	heading  sync.Mutex
 	files    *files
 	log      *slog.Logger
 	diverted notice.Limiter
 }
 
-func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
+func newOutput(o Options, env *plugin.Env) (plugin.Output, error) { return build(o, env), nil }
+
+func build(o Options, env *plugin.Env) *output {
 	env.Sets()
 	p, err := newPaths(o.Path, o.FilenameFailure)
 	if err != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.At("path"), "%v", err).Hintf("write a path such as /var/log/out/%%{type}.log")
 	}
-	return &output{Options: o, paths: p, log: env.Log, files: newFiles(settings{
+	return &output{Options: o, paths: p, name: o.Path.Append, log: env.Log, files: newFiles(settings{
 		gzip: o.Gzip, sync: o.Sync, overwrite: o.WriteBehavior == "overwrite", maxOpen: o.MaxOpenFiles,
 		dirMode: readMode(env, "dir_mode", o.DirMode), fileMode: readMode(env, "file_mode", o.FileMode),
 		stdout: env.Stdout, log: env.Log,
-	})}, nil
+	})}
 }
 
 // readMode reads permissions as Ruby reads an integer: in octal if it starts with 0. It returns
@@ -105,13 +111,16 @@ func (o *output) Close() error { return o.files.close() }
 
 // part is the events of one batch that go to one file.
 type part struct {
-	path string
+	path  string
+	first *event.Event
 	*stream.Buffer
 }
 
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	for _, p := range o.encode(events, r) {
-		if n, err := o.write(ctx, p); err != nil {
+		if err := o.writeHeading(ctx, p); err != nil {
+			p.Fail(r, 0, err)
+		} else if n, err := o.write(ctx, p); err != nil {
 			p.Fail(r, n, err)
 		}
 		p.Release()
@@ -120,15 +129,15 @@ func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Resu
 }
 
 func (o *output) encode(events []*event.Event, r *plugin.Results) []part {
-	if o.paths.fixed != "" {
-		return []part{{o.paths.fixed, stream.Encode(o.Codec, events, r)}}
+	if o.paths.fixed != "" && len(events) > 0 {
+		return []part{{o.paths.fixed, events[0], stream.Encode(o.Codec, events, r)}}
 	}
 	var parts []part
 	var text []byte
 	byText, byPath := map[string]*stream.Buffer{}, map[string]*stream.Buffer{}
 	for i, e := range events {
 		var err error
-		if text, err = o.Path.Append(text[:0], e); err != nil {
+		if text, err = o.name(text[:0], e); err != nil {
 			r.Set(i, plugin.Rejected(err))
 			continue
 		}
@@ -141,7 +150,7 @@ func (o *output) encode(events []*event.Event, r *plugin.Results) []part {
 			b = byPath[path]
 			if b == nil {
 				b = stream.NewBuffer()
-				byPath[path], parts = b, append(parts, part{path, b})
+				byPath[path], parts = b, append(parts, part{path, e, b})
 			}
 			byText[string(text)] = b
 		}

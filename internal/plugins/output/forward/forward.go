@@ -16,6 +16,7 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/wire/fluent"
@@ -24,17 +25,22 @@ import (
 
 // Options are the output's options.
 type Options struct {
-	Host          []string       `opt:"host,required" help:"The servers, each with or without a port. One is used until it fails."`
-	Port          int            `opt:"port" default:"24224" min:"1" max:"65535" help:"The port of hosts that name none."`
-	Tag           event.Template `opt:"tag" default:"sluice" help:"The tag that the server routes by."`
-	RequireAck    bool           `opt:"require_ack_response" default:"true" help:"Count events as delivered only once the server acknowledges them."`
-	Timeout       time.Duration  `opt:"timeout" default:"60" min:"0.001" help:"How long one attempt may take, with its acknowledgements."`
-	Compress      string         `opt:"compress" default:"none" enum:"none,gzip,zstd" help:"How the events are compressed. zstd is beyond version 1.5 of the protocol; Fluentd reads it from 1.19 on."`
-	TimeAsInteger bool           `opt:"time_as_integer,advanced" default:"false" help:"Send whole seconds, for Fluentd 0.12 and older."`
-	SharedKey     plugin.Secret  `opt:"shared_key" help:"The key that the server asks for."`
-	SelfHostname  string         `opt:"self_hostname,advanced" help:"Our name in the handshake; by default the machine's."`
-	Username      string         `opt:"username" help:"The user, if the server asks for one as well as shared_key."`
-	Password      plugin.Secret  `opt:"password" help:"The user's password."`
+	Host          []string                   `opt:"host,required" help:"The servers, each with or without a port. One is used until it fails."`
+	Port          int                        `opt:"port" default:"24224" min:"1" max:"65535" help:"The port of hosts that name none."`
+	Tag           event.Template             `opt:"tag" default:"sluice" help:"The tag that the server routes by."`
+	RequireAck    bool                       `opt:"require_ack_response" default:"true" help:"Count events as delivered only once the server acknowledges them."`
+	Timeout       time.Duration              `opt:"timeout" default:"60" min:"0.001" help:"How long one attempt may take, with its acknowledgements."`
+	Compress      string                     `opt:"compress" default:"none" enum:"none,gzip,zstd" help:"How the events are compressed. zstd is beyond version 1.5 of the protocol; Fluentd reads it from 1.19 on."`
+	TimeAsInteger bool                       `opt:"time_as_integer,advanced" default:"false" help:"Send whole seconds, for Fluentd 0.12 and older."`
+	SharedKey     plugin.Secret              `opt:"shared_key" help:"The key that the server asks for."`
+	SelfHostname  string                     `opt:"self_hostname,advanced" help:"Our name in the handshake; by default the machine's."`
+	Username      string                     `opt:"username" help:"The user, if the server asks for one as well as shared_key."`
+	Password      plugin.Secret              `opt:"password" help:"The user's password."`
+	EmptyKey      bool                       `opt:"empty_shared_key,advanced" help:"Takes part in the handshake even though shared_key is empty."`
+	UnixPath      string                     `opt:"unix_path,advanced" help:"A Unix domain socket to connect to, in place of host."`
+	RecordTag     string                     `opt:"record_tag,advanced" help:"The tag as a template of Fluent Bit's record accessors, such as $TAG, in place of tag."`
+	SendMetadata  bool                       `opt:"send_metadata,advanced" help:"Sends [@metadata][attributes] beside the time of the events that have it, which only Fluent Bit reads."`
+	Extra         plugin.Map[string, string] `opt:"options,advanced" help:"Further options for each message."`
 	tlsconfig.Client
 }
 
@@ -55,6 +61,7 @@ const (
 type output struct {
 	Options
 	*dial.Pool[*session]
+	recordTag record.Template
 }
 
 type session struct {
@@ -65,14 +72,18 @@ type session struct {
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
-	if o.Username != "" && o.SharedKey == "" {
+	handshakes := o.SharedKey != "" || o.EmptyKey
+	if o.Username != "" && !handshakes {
 		env.Errorf(plugin.CodeMissingOption, env.At("username"), "username needs shared_key, since it is sent in that handshake")
 	}
 	peer := fluent.Peer{Hostname: cmp.Or(o.SelfHostname, env.Hostname), SharedKey: string(o.SharedKey)}
 	dialer := &dial.Dialer{Network: "tcp", Addresses: dial.Addresses(env, "host", o.Port, o.Host...), TLS: o.Config(env, false)}
+	if o.UnixPath != "" {
+		dialer = &dial.Dialer{Network: "unix", Addresses: []string{o.UnixPath}}
+	}
 	pool := dial.NewPool(dialer, maxConnections, func(c net.Conn) (*session, error) {
 		s := &session{Conn: c, replies: bufio.NewReader(c)}
-		if o.SharedKey != "" {
+		if handshakes {
 			if err := peer.Greet(s.replies, c, o.Username, string(o.Password)); err != nil {
 				return nil, err
 			}
@@ -80,7 +91,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 		return s, nil
 	})
 	pool.OneWay = !o.RequireAck
-	return &output{o, pool}, nil
+	return &output{o, pool, record.ParseTemplate(o.RecordTag)}, nil
 }
 
 func (o *output) Policy() plugin.Policy {
@@ -132,7 +143,7 @@ func (o *output) encode(events []*event.Event, r *plugin.Results) (chunks []*chu
 	open := map[string]*chunk{}
 	for i, e := range events {
 		var err error
-		if tag, err = o.Tag.Append(tag[:0], e); err != nil {
+		if tag, err = o.appendTag(tag[:0], e); err != nil {
 			r.Set(i, plugin.Rejected(err))
 			continue
 		}
@@ -140,7 +151,7 @@ func (o *output) encode(events []*event.Event, r *plugin.Results) (chunks []*chu
 		if c == nil || len(c.entries) > maxChunk {
 			c = &chunk{tag: string(tag)}
 			open[c.tag], chunks = c, append(chunks, c)
-			if o.Tag.IsStatic() {
+			if o.Tag.IsStatic() && o.RecordTag == "" {
 				c.entries = make([]byte, 0, min(e.Size()*(len(events)-i), maxChunk))
 			}
 		}
@@ -149,16 +160,33 @@ func (o *output) encode(events []*event.Event, r *plugin.Results) (chunks []*chu
 	return chunks
 }
 
+func (o *output) appendTag(dst []byte, e *event.Event) ([]byte, error) {
+	if o.RecordTag == "" {
+		return o.Tag.Append(dst, e)
+	}
+	tag, _ := o.recordTag.Append(dst, e, nil)
+	if len(tag) == len(dst) {
+		tag = append(tag, record.Tag(e)...)
+	}
+	return tag, nil
+}
+
 func (o *output) appendEntry(dst []byte, e *event.Event) []byte {
 	at, ok := e.Timestamp()
 	if !ok {
 		at = time.Now()
 	}
 	dst = msgp.AppendArrayHeader(dst, 2)
-	if o.TimeAsInteger {
+	switch attributes := record.Attributes(e); {
+	case o.TimeAsInteger:
 		dst = fluent.AppendValue(dst, event.Int(at.Unix()))
-	} else {
+	case o.SendMetadata && attributes.Len() > 0:
+		dst = fluent.AppendValue(fluent.AppendTime(msgp.AppendArrayHeader(dst, 2), at), attributes.Value())
+	default:
 		dst = fluent.AppendTime(dst, at)
+	}
+	if record.Is(e) {
+		return fluent.AppendValue(dst, e.Root().Value())
 	}
 	var n uint32
 	for _, f := range e.Root().Fields() {
@@ -180,6 +208,9 @@ func inRecord(key string) bool { return key != event.TimestampKey && key != even
 // write sends a chunk in PackedForward mode, and returns the id that acknowledges it.
 func (o *output) write(s *session, c *chunk) (id string, err error) {
 	entries, options := c.entries, new(event.Object)
+	for _, extra := range o.Extra {
+		options.Set(nil, extra.Key, event.String(extra.Value))
+	}
 	options.Set(nil, "size", event.Int(int64(len(c.events))))
 	if o.Compress != "none" {
 		if entries, err = s.compress(o.Compress, entries); err != nil {

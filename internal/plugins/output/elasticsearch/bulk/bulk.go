@@ -41,6 +41,8 @@ type Config struct {
 	// Stream is set for a data stream, and Lifecycle for a rollover alias. Never both.
 	Stream    *Stream
 	Lifecycle *Lifecycle
+	// Records, if set, encodes the events in place of the options.
+	Records *Records
 	// TemplateAPI is "legacy", "composable", or "auto" to go by the server.
 	TemplateAPI string
 	// Priority is that of the built-in template, in the composable form.

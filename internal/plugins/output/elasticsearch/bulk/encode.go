@@ -37,6 +37,9 @@ const maxID = 512
 
 // encode appends the lines of one event. After an error, the caller cuts them off.
 func (c *encoder) encode(p *plan, e *event.Event) error {
+	if p.Records != nil {
+		return c.encodeRecord(p.Records, e)
+	}
 	c.err = nil
 	action := c.action(p, e)
 	c.actionLine(p, e, action)
