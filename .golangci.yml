@@ -183,7 +183,7 @@ linters:
         bench:
           <<: *layer
           files: ["${base-path}/bench/**"]
-          allow: [*event, *engine, *api]
+          allow: [*event, *net, *wire, *engine, *api]
         # A package that no rule above covers may import nothing, not even the standard library.
         no-layer:
           files:

@@ -19,6 +19,7 @@ import (
 type bench struct {
 	sluice, log, geoip  string
 	logstash, fluentBit string
+	otelcol             string
 	lines, runs         int
 	peer                bool
 	// dir is a scratch folder, and input the log in it, with exactly `lines` lines.
@@ -47,6 +48,7 @@ func suites() []suite {
 		suite{"ruby", (*bench).ruby},
 		suite{"large", (*bench).large},
 		suite{"estate", (*bench).estate},
+		suite{"otlp", (*bench).otlp},
 		suite{"shard", (*bench).shard},
 		suite{"tuning", (*bench).tuning},
 	)
@@ -68,6 +70,7 @@ func run() error {
 	flag.IntVar(&b.runs, "runs", 3, "runs of each measurement, of which the median counts")
 	flag.StringVar(&b.logstash, "logstash", "", "the bin/logstash of an installed Logstash, to time too")
 	flag.StringVar(&b.fluentBit, "fluent-bit", "", "an installed fluent-bit, to time too")
+	flag.StringVar(&b.otelcol, "otelcol", "", "an OpenTelemetry Collector, to time beside the suite otlp")
 	flag.BoolVar(&b.peer, "rsyslog", true, "time rsyslog too")
 	var names []string
 	for _, s := range suites() {

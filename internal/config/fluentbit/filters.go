@@ -72,6 +72,9 @@ func contentModifier(s *section) component {
 		passChoice("action", "action", "insert", "upsert", "delete", "rename", "hash", "extract", "convert").
 		pass("key", "key").pass("value", "value").pass("pattern", "pattern").
 		passChoice("converted_type", "converted_type", "string", "boolean", "int", "double")
+	if c.passOTelContext() {
+		return c
+	}
 	return c.passContext()
 }
 

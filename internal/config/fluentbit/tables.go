@@ -6,6 +6,7 @@ func inputs() map[string]func(*section) source {
 	table["dummy"] = dummyInput
 	table["forward"] = forwardInput
 	table["http"] = httpInput
+	table["opentelemetry"] = opentelemetryInput
 	table["stdin"] = stdinInput
 	table["syslog"] = syslogInput
 	table["tcp"] = tcpInput
@@ -25,6 +26,7 @@ func filters() map[string]func(*section) component {
 	table["modify"] = modify
 	table["multiline"] = multilineFilter
 	table["nest"] = nest
+	table["opentelemetry_envelope"] = opentelemetryEnvelope
 	table["parser"] = parserFilter
 	table["record_modifier"] = recordModifier
 	table["rewrite_tag"] = rewriteTag
@@ -43,6 +45,7 @@ func outputTable() map[string]func(*section) component {
 	table["forward"] = forwardOutput
 	table["null"] = nullOutput
 	table["opensearch"] = elasticOutput
+	table["opentelemetry"] = opentelemetryOutput
 	table[sharded] = shardedOutput
 	table["splunk"] = splunkOutput
 	table["stdout"] = stdoutOutput

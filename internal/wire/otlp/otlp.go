@@ -92,6 +92,9 @@ func Nanos(t time.Time) (uint64, bool) {
 	return uint64(seconds)*1e9 + uint64(t.Nanosecond()), true
 }
 
+// MaxSeverity is the highest number of a severity.
+const MaxSeverity = 24
+
 // Severity returns the number for the name of a level, such as WARN, error2 or notice, or 0.
 func Severity(name string) uint32 {
 	var finer uint32
@@ -101,7 +104,7 @@ func Severity(name string) uint32 {
 	}
 	for _, level := range levels {
 		if len(name) == len(level.name) && strings.EqualFold(name, level.name) {
-			return min(level.number+finer, 24)
+			return min(level.number+finer, MaxSeverity)
 		}
 	}
 	return 0

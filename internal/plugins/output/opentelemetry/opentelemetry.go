@@ -38,6 +38,7 @@ type Options struct {
 	PartialSuccess    string `opt:"partial_success" default:"dead_letter" enum:"dead_letter,warn" help:"What happens when the receiver rejects some records without saying which: all those of the request are dead-lettered, or it is only logged."`
 	RetryServerErrors bool   `opt:"retry_server_errors,advanced" help:"Also retries what the specification calls final: HTTP 500 and its like, and gRPC's INTERNAL and UNKNOWN."`
 	MaxRecords        int    `opt:"max_records,advanced" min:"1" help:"The most records in one request. Default: as many as tuning finds best."`
+	RecordOptions
 	httpclient.Options
 }
 
@@ -66,7 +67,7 @@ type output struct {
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	out := &output{Client: o.New(env), opts: o, url: o.url(env), header: o.header(env), log: env.Log}
-	out.newMapper = func() mapper { return &eventMapper{opts: &out.opts} }
+	out.newMapper = out.opts.mapper(env)
 	all, perRoute := o.Pool(env)
 	out.pool = min(cmp.Or(all, perRoute), cmp.Or(perRoute, all))
 	if o.Protocol == "grpc" {

@@ -23,21 +23,26 @@ type Receiver struct {
 
 	mu      sync.Mutex
 	records []otlp.Record
-	last    *http.Request
 	fault   http.HandlerFunc
 }
 
 // NewReceiver starts a receiver, which ends with the test.
 func NewReceiver(t testing.TB) *Receiver {
 	r := new(Receiver)
-	server := httptest.NewUnstartedServer(r)
+	server := Serve(r)
+	t.Cleanup(server.Close)
+	r.URL = server.URL
+	return r
+}
+
+// Serve starts a server on loopback that speaks HTTP/1 and HTTP/2, without TLS.
+func Serve(handler http.Handler) *httptest.Server {
+	server := httptest.NewUnstartedServer(handler)
 	server.Config.Protocols = new(http.Protocols)
 	server.Config.Protocols.SetHTTP1(true)
 	server.Config.Protocols.SetUnencryptedHTTP2(true)
 	server.Start()
-	t.Cleanup(server.Close)
-	r.URL = server.URL
-	return r
+	return server
 }
 
 // Records returns what has arrived.
@@ -45,13 +50,6 @@ func (r *Receiver) Records() []otlp.Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.records)
-}
-
-// Last returns the latest request, without its body.
-func (r *Receiver) Last() *http.Request {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.last
 }
 
 // Fail has fault answer every request, until it is called with nil.
@@ -62,27 +60,33 @@ func (r *Receiver) Fail(fault http.HandlerFunc) {
 }
 
 func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	records, err := read(request)
+	records, err := Read(request)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.last = request
-	contentType := request.Header.Get("Content-Type")
-	w.Header().Set("Content-Type", contentType)
 	switch {
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	case r.fault != nil:
+		w.Header().Set("Content-Type", request.Header.Get("Content-Type"))
 		r.fault(w, request)
-	case contentType == otlp.TypeGRPC:
-		r.records = append(r.records, records...)
-		_, _ = w.Write(otlp.Frame(nil, false)) // the sender notices a failure
-		otlp.Status{}.SetIn(w.Header(), http.TrailerPrefix)
 	default:
 		r.records = append(r.records, records...)
+		Succeed(w, request)
 	}
 }
 
-func read(request *http.Request) ([]otlp.Record, error) {
+// Succeed answers that all of a request was taken.
+func Succeed(w http.ResponseWriter, request *http.Request) {
+	contentType := request.Header.Get("Content-Type")
+	w.Header().Set("Content-Type", contentType)
+	if contentType == otlp.TypeGRPC {
+		_, _ = w.Write(otlp.Frame(nil, false)) // the sender notices a failure
+		otlp.Status{}.SetIn(w.Header(), http.TrailerPrefix)
+	}
+}
+
+// Read returns the records of a request.
+func Read(request *http.Request) ([]otlp.Record, error) {
 	body, err := io.ReadAll(request.Body)
 	contentType := request.Header.Get("Content-Type")
 	encoding := cmp.Or(request.Header.Get("Content-Encoding"), request.Header.Get("Grpc-Encoding"))
