@@ -43,7 +43,6 @@ func opentelemetryOutput(s *section) component {
 		c.pass("path", "logs_uri")
 	}
 	c.set("compression", s.choice("compress", "none", "gzip", "zstd")).pass("max_records", "batch_size").pass("proxy", "proxy")
-	c.set("retry_server_errors", true) // as Fluent Bit does, and Retry_Limit bounds it
 	if s.text("http_user", "") != "" {
 		c.pass("user", "http_user").set("password", s.passed("http_passwd", ""))
 	}
