@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"compress/zlib"
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
 	"net/http"
@@ -21,6 +22,8 @@ import (
 const (
 	// firstBuffer is the most that is allocated before the body's own bytes call for more.
 	firstBuffer = budget.Free
+	// usualBatch is the size up to which a raw body that has filled its first buffer gets all that it expects.
+	usualBatch = 512 << 10
 	// unpackerBytes is about what a decompressor costs.
 	unpackerBytes = 48 << 10
 )
@@ -35,6 +38,8 @@ const (
 	Whole
 	// Raw is the body as it was sent.
 	Raw
+	// Framed is Raw for gRPC, which has no Content-Length, but the length in bytes 1 to 4.
+	Framed
 )
 
 // Body reads the request's body.
@@ -67,7 +72,7 @@ func (q *Request) body(form Form) ([]byte, *Refusal) {
 	)
 	encoding := ContentEncoding(q.R)
 	switch {
-	case form == Raw:
+	case form == Raw || form == Framed:
 	case encoding == "br" || encoding == "zstd" || encoding == "snappy" || encoding == "compress":
 		return nil, Refuse(http.StatusUnsupportedMediaType, "the content encoding %s is not supported; use gzip or deflate", encoding)
 	case Packed(encoding) && expected != 0:
@@ -94,10 +99,7 @@ func (q *Request) body(form Form) ([]byte, *Refusal) {
 	var body []byte
 	for err == nil && len(body) <= limit {
 		if len(body) == cap(body) {
-			size := min(max(4*len(body), firstBuffer), expected+1)
-			if 2*size > expected { // which spares a copy of nearly all of it
-				size = expected + 1
-			}
+			size := nextSize(form, body, expected)
 			if refused := q.Reserve(overhead + size); refused != nil {
 				return nil, refused
 			}
@@ -116,6 +118,24 @@ func (q *Request) body(form Form) ([]byte, *Refusal) {
 		body = append([]byte(nil), body...)
 	}
 	return body, nil
+}
+
+// nextSize returns the size of the buffer that follows a full one.
+func nextSize(form Form, body []byte, expected int) int {
+	size := max(4*len(body), firstBuffer)
+	if form == Framed && len(body) > 0 {
+		declared := 5 + int64(binary.BigEndian.Uint32(body[1:]))
+		if int64(len(body)) <= declared {
+			expected = int(min(int64(expected), declared))
+		}
+	}
+	if (form == Raw || form == Framed) && len(body) > 0 && expected <= usualBatch {
+		size = expected
+	}
+	if 2*size > expected { // which spares a copy of nearly all of it
+		return expected + 1
+	}
+	return size
 }
 
 // ContentEncoding returns the header of that name, in lower case.

@@ -68,6 +68,8 @@ type Bounds struct {
 	// Limit is the most bytes. More are an error, unless Cut is set; Limit+1 are then returned.
 	Limit int
 	Cut   bool
+	// Expect, if not 0, is about how many bytes there will be, which spares growing the buffer.
+	Expect int
 	// Hold, if not nil, is asked before the text takes size bytes of memory. Its error is returned.
 	Hold func(size int) error
 }
@@ -77,7 +79,7 @@ const firstBuffer = 512
 func readAll(r io.Reader, to Bounds) (text []byte, err error) {
 	for err == nil && len(text) <= to.Limit {
 		if len(text) == cap(text) {
-			size := min(max(2*len(text), firstBuffer), to.Limit+1)
+			size := min(max(2*len(text), firstBuffer, to.Expect+1), to.Limit+1)
 			if to.Hold != nil {
 				if err := to.Hold(size); err != nil {
 					return nil, err

@@ -6,6 +6,7 @@
 package otlp
 
 import (
+	"encoding/hex"
 	"math"
 	"strings"
 	"time"
@@ -57,16 +58,16 @@ type Record struct {
 // The bytes of a trace's id and of a span's.
 const TraceIDBytes, SpanIDBytes = 16, 8
 
-// ID returns the text in v, and whether it is the hexadecimal form of size bytes.
+// ID returns the text in v, and whether it is the hexadecimal form of size bytes, which is
+// TraceIDBytes or SpanIDBytes.
 func ID(v event.Value, size int) (string, bool) {
 	text, _ := v.Str()
 	if len(text) != 2*size {
 		return "", false
 	}
-	for i := range len(text) {
-		if text[i]-'0' > 9 && text[i]|0x20-'a' > 5 {
-			return "", false
-		}
+	var room [TraceIDBytes]byte
+	if _, err := hex.Decode(room[:], []byte(text)); err != nil {
+		return "", false
 	}
 	return text, true
 }

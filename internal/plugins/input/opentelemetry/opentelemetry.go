@@ -95,7 +95,7 @@ func (in *input) SetClaims(claims *budget.Claims) {
 
 // An HTTP/2 connection's window has room for those of all its streams, so that requests which wait
 // for memory cannot hold up the one that has it.
-const maxStreams, streamWindow = 30, 128 << 10
+const maxStreams, streamWindow = 15, 256 << 10
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	protocols := new(http.Protocols)

@@ -1,6 +1,7 @@
 package opentelemetry
 
 import (
+	"encoding/binary"
 	"errors"
 	"net/http"
 	"strings"
@@ -126,12 +127,16 @@ func (in *input) decode(b *event.Batch, message []byte) (otlp.Result, error) {
 
 // message returns the request as plain protobuf.
 func (q *request) message() ([]byte, *intake.Refusal) {
-	body, refused := q.Body(intake.Raw)
+	form := intake.Raw
+	if q.contentType == otlp.TypeGRPC {
+		form = intake.Framed
+	}
+	body, refused := q.Body(form)
 	if refused != nil {
 		return nil, refused
 	}
 	encoding := intake.ContentEncoding(q.R)
-	if q.contentType == otlp.TypeGRPC {
+	if form == intake.Framed {
 		message, packed, err := otlp.Unframe(body)
 		if err != nil {
 			return nil, intake.Refuse(http.StatusBadRequest, "%v", err)
@@ -155,13 +160,23 @@ func (q *request) message() ([]byte, *intake.Refusal) {
 	return message, nil
 }
 
+// gzipSize returns the size that gzip's last four bytes declare, as far as it is likely.
+func gzipSize(packed []byte) int {
+	if len(packed) < 4 {
+		return 0
+	}
+	declared := binary.LittleEndian.Uint32(packed[len(packed)-4:])
+	return int(min(int64(declared), 64*int64(len(packed))))
+}
+
 func (q *request) unpack(packed []byte, encoding string) (body []byte, refused *intake.Refusal) {
 	var decompress func([]byte, unpack.Bounds) ([]byte, error)
+	expect := 4 * len(packed)
 	switch encoding {
 	case "", "identity":
 		return packed, nil
 	case "gzip":
-		decompress = unpack.Gzip
+		decompress, expect = unpack.Gzip, gzipSize(packed)
 	case "zstd":
 		decompress = unpack.Zstd
 	case "deflate", "zlib":
@@ -173,7 +188,7 @@ func (q *request) unpack(packed []byte, encoding string) (body []byte, refused *
 	if q.Limits.DecompressedBytes < limit {
 		limit, setting = q.Limits.DecompressedBytes, "limits.decompressed_bytes"
 	}
-	body, err := decompress(packed, unpack.Bounds{Limit: limit, Cut: true, Hold: func(size int) error {
+	body, err := decompress(packed, unpack.Bounds{Limit: limit, Cut: true, Expect: expect, Hold: func(size int) error {
 		refused = q.Reserve(cap(packed) + size)
 		if refused != nil {
 			return errRefused

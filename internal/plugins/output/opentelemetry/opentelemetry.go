@@ -203,7 +203,7 @@ func (out *output) wrap(message []byte) []byte {
 	}
 	switch out.opts.Compression {
 	case "gzip":
-		body = httpclient.Gzip(new(bytes.Buffer), body, gzip.BestSpeed)
+		body = httpclient.Gzip(bytes.NewBuffer(make([]byte, 0, len(body)/4)), body, gzip.BestSpeed)
 	case "zstd":
 		body = zstdEncoder().EncodeAll(body, make([]byte, 0, len(body)/4))
 	}
