@@ -14,6 +14,8 @@ func opentelemetryInput(s *section) source {
 	s.refuse(onlyLogs+"; send traces and profiles elsewhere", "raw_traces", "profiles_support", "encode_profiles_as_log")
 	s.ignore("it has no effect in Fluent Bit either", "tag_key")
 	s.ignore("Sluice always serves HTTP/2 as well, and keeps requests within limits.memory", "http2", "buffer_chunk_size", "http_server.*")
+	s.refuse("Sluice does not validate tokens; have senders present a client certificate", "oauth2.validate")
+	s.ignore("it counts only with oauth2.validate", "oauth2.issuer", "oauth2.jwks_*", "oauth2.allowed_*")
 	tag := s.instance
 	if s.flag("tag_from_uri", true) {
 		tag = "v1_logs"
@@ -48,17 +50,7 @@ func opentelemetryOutput(s *section) component {
 	}
 	s.entries("http_passwd")
 	c.passAll("body_keys", "logs_body_key").passFlag("body_key_attributes", "logs_body_key_attributes")
-	return c.passHeaders().passRecordKeys().network()
-}
-
-func (c component) passHeaders() component {
-	headers := graph.Value{Kind: graph.Map, Pos: c.Pos}
-	for _, written := range c.from.all("header") {
-		name, value, _ := strings.Cut(c.from.respell(written).Text, " ")
-		v := graph.Value{Kind: graph.String, Text: strings.TrimSpace(value), Pos: written.Pos}
-		headers.Entries = append(headers.Entries, graph.Entry{Key: name, Value: v, Pos: written.Pos})
-	}
-	return c.set("headers", headers)
+	return c.passPairs("headers", "header", "a name and a value").passRecordKeys().network()
 }
 
 // passRecordKeys passes on the options that say where a log record's parts are.
