@@ -10,7 +10,6 @@ import (
 	"github.com/sluice/sluice/internal/plugins/filter/nest"
 	"github.com/sluice/sluice/internal/plugins/filter/parser"
 	"github.com/sluice/sluice/internal/plugins/filter/ratelimit"
-	"github.com/sluice/sluice/internal/plugins/filter/record"
 	"github.com/sluice/sluice/internal/plugins/filter/recordmodifier"
 	"github.com/sluice/sluice/internal/plugins/filter/rewritetag"
 	"github.com/sluice/sluice/internal/plugins/filter/typeconverter"
@@ -29,7 +28,6 @@ func records() load.Catalog {
 		recordmodifier.Spec(),
 		rewritetag.Spec(),
 		typeconverter.Spec(),
-		record.Spec(),
 		recordpredicate.Spec(),
 		recordcodec.Spec(),
 	}
