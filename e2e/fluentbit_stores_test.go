@@ -21,11 +21,13 @@ func TestFluentBitOutputsOverHTTP(t *testing.T) {
 				`"values":[["T","msg=\"a \\\"b\\\"\" pod=\"map[name:\\\"cart\\\"]\" n=2"]]}]}`},
 		{"Name loki; Structured_Metadata $n; Structured_Metadata_Map_Keys $pod; Remove_Keys level; Drop_Single_Key raw; Bearer_Token t; Compress gzip", "Authorization",
 			`/loki/api/v1/push Bearer t {"streams":[{"stream":{"job":"fluent-bit"},"values":[["T","a \"b\"",{"n":"2","name":"cart","app_tier":"web"}]]}]}`},
-		{"Name splunk; Splunk_Token t; Event_Key $msg; Event_Index main; Event_Index_Key $none; Event_Host $TAG; Event_Field n $n; Channel c", "Authorization X-Splunk-Request-Channel",
-			`/services/collector/event Splunk t c {"time":T,"host":"app.web","index":"main","fields":{"n":2},"event":"a \"b\""}` + "\n"},
+		{"Name splunk; Splunk_Token t; Event_Key $msg; Event_Index main; Event_Index_Key $none; Event_Host $TAG; Event_Field n $n; Event_Field l level; Channel c", "Authorization X-Splunk-Request-Channel",
+			`/services/collector/event Splunk t c {"time":T,"host":"app.web","index":"main","fields":{"n":2,"l":"warn"},"event":"a \"b\""}` + "\n"},
 		{"Name http; URI in?a=1; Json_Date_Key false; Header_Tag X-Tag; Header X-A 1; Header x-a ${WHO} 2; Header Content-Type text/json", "X-Tag X-A Content-Type",
 			`/in?a=1 app.web 1, pat 2 text/json [` + strings.TrimSpace(in) + `]`},
 		{"Name http; Body_Key $msg; Headers_Key $pod; HTTP_User u", "Name Authorization", `/ cart Basic dTo= a "b"`},
+		{"Name cloudwatch_logs; Region eu-west-1; Endpoint URL; Log_Group_Name g; Log_Group_Template /k/$pod['name']; Log_Stream_Prefix p-; Log_Stream_Template $none; Log_Key msg", "X-Amz-Target",
+			`/ Logs_20140328.PutLogEvents {"logGroupName":"/k/cart","logStreamName":"p-app.web","logEvents":[{"timestamp":T,"message":"a \"b\""}]}`},
 	} {
 		s := httpfake.New(t, httpfake.Answer(200, "{}"))
 		options := strings.Replace(c.options, "URL", s.URL, 1)

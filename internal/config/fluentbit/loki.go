@@ -25,7 +25,7 @@ func lokiOutput(s *section) component {
 	}
 	var tenants []graph.Value
 	if key, written := s.one("tenant_id_key"); written {
-		tenants = append(tenants, textAt(key.Pos, "$"+strings.TrimPrefix(s.expand(key), "$")))
+		tenants = append(tenants, s.accessorOf(key))
 	}
 	c.setList("tenant_id", append(tenants, s.written("tenant_id")...))
 	if s.flag("auto_kubernetes_labels", false) {
@@ -38,7 +38,7 @@ func lokiOutput(s *section) component {
 		hashes = append(hashes, fieldOf(item))
 	}
 	for _, item := range s.expandedList("remove_keys") {
-		omitted = append(omitted, fieldOf(textAt(item.Pos, "$"+strings.TrimPrefix(item.Text, "$"))))
+		omitted = append(omitted, fieldOf(item))
 	}
 	for _, pair := range slices.Concat(labels, metadata) {
 		accessors, _ := record.ParseTemplate(pair.Value.Text).Reads()

@@ -13,7 +13,7 @@ func splunkOutput(s *section) component {
 
 	var fields []graph.Entry
 	for _, field := range s.namedValues("event_field") {
-		fields = setEntry(fields, field.Key, field.Value)
+		fields = setEntry(fields, field.Key, s.accessorOf(field.Value))
 	}
 	return c.setHash("fields", fields)
 }

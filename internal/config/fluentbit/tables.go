@@ -39,6 +39,7 @@ func filters() map[string]func(*section) component {
 func outputTable() map[string]func(*section) component {
 	table := map[string]func(*section) component{}
 	table["es"] = elasticOutput
+	table["cloudwatch_logs"] = cloudwatchOutput
 	table["file"] = fileOutput
 	table["http"] = httpOutput
 	table["loki"] = lokiOutput

@@ -12,6 +12,11 @@ func textAt(at plugin.Pos, text string) graph.Value {
 	return graph.Value{Kind: graph.String, Text: text, Pos: at}
 }
 
+// accessorOf returns an accessor as it is, and makes one of a key.
+func (s *section) accessorOf(v graph.Value) graph.Value {
+	return textAt(v.Pos, "$"+strings.TrimPrefix(s.expand(v), "$"))
+}
+
 // fieldOf returns the field reference for an accessor or a key.
 func fieldOf(v graph.Value) graph.Value {
 	accessor, _ := record.ParseAccessor(v.Text)

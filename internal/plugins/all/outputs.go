@@ -3,6 +3,7 @@ package all
 import (
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/output/clickhouse"
+	"github.com/sluice/sluice/internal/plugins/output/cloudwatchlogs"
 	"github.com/sluice/sluice/internal/plugins/output/elasticsearch"
 	"github.com/sluice/sluice/internal/plugins/output/email"
 	"github.com/sluice/sluice/internal/plugins/output/file"
@@ -31,6 +32,7 @@ func outputs() load.Catalog {
 	return load.Catalog{
 		clickhouse.Spec(),
 		elasticsearch.RecordSpec(),
+		cloudwatchlogs.Spec(),
 		elasticsearch.Spec(),
 		email.Spec(),
 		file.CSVSpec(),

@@ -1,8 +1,11 @@
 package loki
 
 import (
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/net/httpclient/httpfake"
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -152,6 +156,21 @@ func TestAnswers(t *testing.T) {
 		const early = `{"message":"a","@timestamp":"2020-01-01T00:00:00.5Z"}`
 		if got := httpfake.Fates(t, out, early, early, `{"message":"four"}`, `{"message":"b"}`); got != c.want {
 			t.Errorf("%d %s: got %s, want %s", c.status, c.body, got, c.want)
+		}
+	}
+}
+
+func TestTLSOptionsOfGrafanasPlugin(t *testing.T) {
+	ca := tlstest.NewCA(t)
+	own, theirs := ca.Issue("client"), ca.Issue("127.0.0.1")
+	s := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	s.TLS = &tls.Config{Certificates: []tls.Certificate{theirs.TLS}, ClientCAs: ca.Pool, ClientAuth: tls.RequireAndVerifyClientCert}
+	s.StartTLS()
+	defer s.Close()
+	identity, trust := fmt.Sprintf(`,"cert":%q,"key":%q`, own.File, own.KeyFile), fmt.Sprintf(`,"ca_cert":%q`, ca.File)
+	for options, want := range map[string]string{identity + trust: "d", identity + `,"insecure_skip_verify":true`: "d", identity: "r", trust: "r"} {
+		if got := httpfake.Fates(t, start(t, s.URL, options), `{}`); got != want {
+			t.Errorf("%s: got %s", options, got)
 		}
 	}
 }
