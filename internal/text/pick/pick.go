@@ -51,6 +51,9 @@ func (s Syntax) Template(env *plugin.Env, option, text string) Template {
 // IsStatic reports whether the text is the same for every event.
 func (t Template) IsStatic() bool { return t.static }
 
+// EventChooses reports whether a field of the event, rather than only its time, is part of the text.
+func (t Template) EventChooses() bool { return len(t.fields) > 0 || t.fluentBit != nil && !t.static }
+
 // Append appends the text for e, and reports whether e has every field that it names. If not,
 // Logstash's language appends nothing, and Fluent Bit's leaves gaps.
 func (t Template) Append(dst []byte, e *event.Event) (out []byte, whole bool) {
@@ -118,8 +121,8 @@ func (c Choice) Text(e *event.Event) string {
 	return ""
 }
 
-// EventChooses reports whether the text can differ between events.
-func (c Choice) EventChooses() bool { return len(c) > 0 && !c[0].IsStatic() }
+// EventChooses reports whether a field of the event can decide the text.
+func (c Choice) EventChooses() bool { return len(c) > 0 && c[0].EventChooses() }
 
 // Named is a template with the name that its text is sent under.
 type Named struct {

@@ -131,6 +131,7 @@ func TestAnswers(t *testing.T) {
 		{400, fault(codeInvalid), fixed, "hhh"},
 		{400, fault(codeDenied), fixed, "rrr"},
 		{400, fault(codeDenied), chosen, "xxx"},
+		{400, fault(codeDenied), `"log_group_name":"g-%{+yyyy}","log_stream_name":"%{g}"`, "rrr"},
 		{400, fault("UnrecognizedClientException"), chosen, "rrr"},
 		{400, fault(codeMissing), fixed + `,"auto_create_group":false`, "rrr"},
 		{400, fault(codeMissing), chosen + `,"auto_create_group":false`, "xxx"},

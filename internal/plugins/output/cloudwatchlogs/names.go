@@ -33,7 +33,7 @@ func newNamer(env *plugin.Env, syntax pick.Syntax, option string, written []stri
 func (n *namer) name(e *event.Event) (name string, chosen bool, err error) {
 	for i := range n.choice {
 		if name, whole := n.choice[i].Text(e); whole && name != "" {
-			return name, !n.choice[i].IsStatic(), n.check(name)
+			return name, n.choice[i].EventChooses(), n.check(name)
 		}
 	}
 	return "", false, fmt.Errorf("the event lacks a field of %s", n.option)

@@ -125,8 +125,9 @@ func (out *output) outcome(r *httpclient.Response) error {
 	switch {
 	case r.Status == statusBlocked:
 		return r.Retry()
-	// The second is Loki's limit on a message between its own parts.
-	case r.Status == http.StatusBadRequest, !r.OK() && bytes.Contains(r.Body, []byte("message larger than max")):
+	case r.Status == http.StatusBadRequest && aboutEntries().Match(r.Body):
+		return plugin.Divisible(r.Err())
+	case !r.OK() && bytes.Contains(r.Body, []byte("message larger than max")): // between Loki's own parts
 		return plugin.Divisible(r.Err())
 	case r.Status == http.StatusForbidden && out.tenant.EventChooses():
 		return plugin.Rejected(r.Err())

@@ -150,6 +150,7 @@ func TestAnswers(t *testing.T) {
 		{400, "user 'fake', total ignored: 4 out of 4 for stream: {}", "xxxx"},
 		{400, "user 'fake', total ignored: 2 out of 2 for stream: {}", "hhhh"},
 		{500, "rpc error: code = ResourceExhausted desc = grpc: received message larger than max (5 vs. 4)", "hhhh"},
+		{400, "Client sent an HTTP request to an HTTPS server.", "rrrr"},
 		{413, "", "hhhh"}, {429, "", "tttt"}, {260, "ingestion blocked", "rrrr"}, {403, "", "rrrr"}, {404, "", "rrrr"}, {405, "", "rrrr"}, {302, "", "rrrr"},
 	} {
 		out := start(t, httpfake.New(t, httpfake.Answer(c.status, c.body)).URL, "")

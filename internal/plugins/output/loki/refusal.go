@@ -10,6 +10,8 @@ import (
 )
 
 var (
+	// aboutEntries tells Loki's refusals from a 400 for a wrong path, or for HTTP on a port with TLS.
+	aboutEntries = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(streams?|entry|entries|labels?|timestamp)\b`) })
 	// repeats comes before each reason, unless there is only one refused entry.
 	repeats = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|; )(\d+) errors like: `) })
 	badTime = sync.OnceValue(func() *regexp.Regexp {

@@ -56,6 +56,10 @@ func TestVictoriaLogs(t *testing.T) {
 	})
 }
 
+func TestVictoriaLogsHoldsEventsAtAWrongPath(t *testing.T) {
+	linktest.WantRetry(t, start(t, "http://"+victoriaLogs, ""), "unsupported path")
+}
+
 func TestVictoriaLogsKeepsLabelsMetadataAndTenantsApart(t *testing.T) {
 	job := linktest.Fresh()
 	out := start(t, "http://"+victoriaLogs+"/insert/loki/api/v1/push", `,"labels":{"job":"`+job+`","app":"%{app}"},"metadata_fields":"id","tenant_id":"%{t}"`)
