@@ -7,6 +7,7 @@ func inputs() map[string]func(*section) source {
 	table["forward"] = forwardInput
 	table["http"] = httpInput
 	table["opentelemetry"] = opentelemetryInput
+	table["kafka"] = kafkaInput
 	table["stdin"] = stdinInput
 	table["syslog"] = syslogInput
 	table["tcp"] = tcpInput
@@ -47,6 +48,9 @@ func outputTable() map[string]func(*section) component {
 	table["null"] = nullOutput
 	table["opensearch"] = elasticOutput
 	table["opentelemetry"] = opentelemetryOutput
+	table["kafka"] = kafkaOutput
+	table["null"] = nullOutput
+	table["s3"] = s3Output
 	table[sharded] = shardedOutput
 	table["splunk"] = splunkOutput
 	table["stdout"] = stdoutOutput

@@ -2,6 +2,7 @@ package record
 
 import (
 	"strconv"
+	"time"
 
 	"github.com/sluice/sluice/event"
 )
@@ -9,7 +10,7 @@ import (
 // Dated are the options of a plugin that writes a record as a JSON object that starts with its time.
 type Dated struct {
 	DateKey    string `opt:"date_key" default:"date" help:"The key of the record's time in JSON, or false for none. A record that has this key keeps its own value."`
-	DateFormat string `opt:"date_format" default:"double" enum:"double,iso8601,java_sql_timestamp,epoch,epoch_ms" help:"How that time is written."`
+	DateFormat string `opt:"date_format" default:"double" enum:"double,iso8601,iso8601_ns,java_sql_timestamp,epoch,epoch_ms" help:"How that time is written."`
 }
 
 // AppendJSON appends the record.
@@ -19,9 +20,23 @@ func (d *Dated) AppendJSON(dst []byte, e *event.Event) []byte {
 	}
 	dst = append(event.AppendJSONString(append(dst, '{'), d.DateKey), ':')
 	t, _ := e.Timestamp()
+	dst = d.AppendDate(dst, t)
+	if e.Root().Len() == 0 {
+		return append(dst, '}')
+	}
+	brace := len(dst)
+	dst = e.AppendJSON(dst)
+	dst[brace] = ','
+	return dst
+}
+
+// AppendDate appends a time as JSON.
+func (d *Dated) AppendDate(dst []byte, t time.Time) []byte {
 	switch d.DateFormat {
 	case "iso8601":
 		dst = t.AppendFormat(dst, `"2006-01-02T15:04:05.000000Z"`)
+	case "iso8601_ns":
+		dst = t.AppendFormat(dst, `"2006-01-02T15:04:05.000000000Z"`)
 	case "java_sql_timestamp":
 		dst = t.AppendFormat(dst, `"2006-01-02 15:04:05.000000"`)
 	case "epoch":
@@ -31,12 +46,6 @@ func (d *Dated) AppendJSON(dst []byte, e *event.Event) []byte {
 	default:
 		dst = AppendFloat(dst, float64(t.Unix())+float64(t.Nanosecond())/1e9)
 	}
-	if e.Root().Len() == 0 {
-		return append(dst, '}')
-	}
-	brace := len(dst)
-	dst = e.AppendJSON(dst)
-	dst[brace] = ','
 	return dst
 }
 

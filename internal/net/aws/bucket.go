@@ -30,7 +30,7 @@ type Bucket struct {
 	// Checksum sends each object's SHA-256 in a header of its own, which Object Lock needs.
 	Checksum bool
 	// These go with each object, unless they are empty.
-	ACL, StorageClass, Encryption, KMSKey string
+	ACL, StorageClass, Encryption, KMSKey, ContentType string
 
 	Credentials *Credentials
 	Transport   http.RoundTripper
@@ -51,7 +51,7 @@ type Object struct {
 func (b *Bucket) Put(ctx context.Context, o Object) error {
 	input := &s3.PutObjectInput{
 		Bucket: &b.Name, Key: &o.Key, Body: o.Content, ContentLength: &o.Size, ContentEncoding: optional(o.ContentEncoding),
-		ACL: types.ObjectCannedACL(b.ACL), StorageClass: types.StorageClass(b.StorageClass),
+		ContentType: optional(b.ContentType), ACL: types.ObjectCannedACL(b.ACL), StorageClass: types.StorageClass(b.StorageClass),
 		ServerSideEncryption: types.ServerSideEncryption(b.Encryption), SSEKMSKeyId: optional(b.KMSKey),
 	}
 	if b.Checksum {

@@ -3,6 +3,7 @@
 package kafkaclient
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"net"
@@ -38,6 +39,7 @@ type Options struct {
 	SSLCertificate            plugin.File   `opt:"ssl_certificate,advanced" help:"In place of a key store: a PEM file with this client's certificate."`
 	SSLKey                    plugin.File   `opt:"ssl_key,advanced" help:"The PEM file with its key."`
 	SSLKeyPassword            plugin.Secret `opt:"ssl_key_password" help:"The password of the key, if it is not the store's."`
+	SSLVerificationMode       string        `opt:"ssl_verification_mode,advanced" enum:"full,certificate,none" help:"none accepts any certificate. It wins over ssl_endpoint_identification_algorithm."`
 	SSLEndpointIdentification string        `opt:"ssl_endpoint_identification_algorithm,advanced" default:"https" help:"Set it to the empty string to accept a trusted certificate for any host name."`
 
 	SASLMechanism  string        `opt:"sasl_mechanism" default:"GSSAPI" help:"PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI (Kerberos), OAUTHBEARER or AWS_MSK_IAM."`
@@ -141,6 +143,7 @@ func (o Options) tls(env *plugin.Env) *tls.Config {
 	default:
 		env.Errorf(plugin.CodeInvalidOption, env.At(option), `%s is "https" or "", not %q`, option, o.SSLEndpointIdentification)
 	}
+	s.Verification = cmp.Or(o.SSLVerificationMode, s.Verification)
 	config, err := s.Client()
 	if bad, ok := errors.AsType[*tlsconfig.Error](err); ok {
 		option := strings.NewReplacer("_path", "_location", "_passphrase", "_password").Replace(bad.Option)

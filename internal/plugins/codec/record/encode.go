@@ -23,6 +23,8 @@ func (c *codec) Encode(dst []byte, e *event.Event) ([]byte, error) {
 		dst = fluent.AppendTime(msgp.AppendArrayHeader(msgp.AppendArrayHeader(dst, 2), 2), t)
 		dst = fluent.AppendValue(dst, attributesOf(e))
 		return fluent.AppendValue(dst, e.Root().Value()), nil
+	case "msgpack_map":
+		return c.appendMap(dst, e, t), nil
 	case "json":
 		dst = append(c.AppendJSON(append(dst, '['), e), ']')
 	case "plain":
@@ -45,7 +47,7 @@ func (c *codec) Encode(dst []byte, e *event.Event) ([]byte, error) {
 		dst = c.appendLTSV(dst, e, t)
 	case "template":
 		dst = c.appendTemplate(dst, e, t)
-	case "value":
+	case "value", "raw":
 		v, found := c.value.Get(e.Root())
 		if !found {
 			return dst, fmt.Errorf("the record has no %s", c.ValueKey)
@@ -54,6 +56,9 @@ func (c *codec) Encode(dst []byte, e *event.Event) ([]byte, error) {
 			dst = v.AppendJSON(dst)
 		}
 		dst = record.AppendText(dst, v)
+		if c.Format == "raw" {
+			return dst, nil
+		}
 	default:
 		dst = c.AppendJSON(dst, e)
 	}
@@ -70,6 +75,20 @@ func (c *codec) Heading(e *event.Event) []byte {
 		names = appendCell(append(names, cmp.Or(c.Delimiter, ",")...), event.String(f.Key))
 	}
 	return append(names, '\n')
+}
+
+// appendMap appends what AppendJSON does, as MessagePack.
+func (c *codec) appendMap(dst []byte, e *event.Event, t time.Time) []byte {
+	if _, has := e.Root().Get(c.DateKey); has || c.DateKey == "false" {
+		return fluent.AppendValue(dst, e.Root().Value())
+	}
+	date, _ := new(event.JSONDecoder).Parse(nil, string(c.AppendDate(nil, t))) // it is one number or string
+	dst = msgp.AppendMapHeader(dst, uint32(e.Root().Len()+1))
+	dst = fluent.AppendValue(msgp.AppendString(dst, c.DateKey), date)
+	for _, f := range e.Root().Fields() {
+		dst = fluent.AppendValue(msgp.AppendString(dst, f.Key), f.Value)
+	}
+	return dst
 }
 
 func attributesOf(e *event.Event) event.Value {

@@ -19,7 +19,7 @@ type Options struct {
 	RawKey    string      `opt:"raw_message_key" help:"A key for the whole text of a line or message that was parsed."`
 	SourceKey string      `opt:"source_address_key" help:"A key for the sender, such as tcp://192.0.2.1:50263."`
 
-	Format         string `opt:"format" default:"json_lines" enum:"json_lines,json_stream,json,plain,tagged,printed,csv,ltsv,template,value,msgpack" help:"How a record is written."`
+	Format         string `opt:"format" default:"json_lines" enum:"json_lines,json_stream,json,plain,tagged,printed,csv,ltsv,template,value,raw,msgpack_map,msgpack" help:"How a record is written."`
 	Delimiter      string `opt:"delimiter" help:"What separates the values of csv and ltsv; by default a comma and a tab."`
 	LabelDelimiter string `opt:"label_delimiter" default:":" help:"What follows a key in ltsv."`
 	ColumnNames    bool   `opt:"csv_column_names" help:"Has the file output start each csv file with the keys of its first record."`

@@ -4,9 +4,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/record"
 )
 
-// addEnvelope adds an event whose field record has what Fluent Bit makes of a Kafka record.
+// addEnvelope adds the record that Fluent Bit makes of one of Kafka's.
 func (r *reader) addEnvelope(from *kgo.Record) {
 	a := &r.batch.Arena
 	textOrNull := func(b []byte) event.Value {
@@ -28,5 +29,12 @@ func (r *reader) addEnvelope(from *kgo.Record) {
 	o.Set(a, "error", event.Null())
 	o.Set(a, "key", textOrNull(from.Key))
 	o.Set(a, "payload", payload)
-	r.batch.New().Root().Set(a, "record", o.Value())
+	r.batch.Events = append(r.batch.Events, record.New(a, o, r.batch.Now(), event.String(r.RecordTag)))
+}
+
+// route gives an event that is no record the tag of the records, so that an output matches it.
+func (r *reader) route(e *event.Event) {
+	if r.Envelope != "" {
+		record.SetTag(e, r.RecordTag)
+	}
 }

@@ -50,7 +50,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		env.Sets(in.metadata)
 	}
 	if o.Envelope != "" {
-		env.Sets(event.PathOf("record"))
+		env.Sets(event.Path{})
 	}
 	if o.Envelope != "" && (env.IsSet("codec") || in.registry != nil) {
 		env.Errorf(plugin.CodeInvalidOption, env.At("envelope"), "envelope takes the place of codec and schema_registry_url")

@@ -41,7 +41,8 @@ type Options struct {
 
 	KeyDeserializer   string `opt:"key_deserializer_class,advanced" enum:"org.apache.kafka.common.serialization.StringDeserializer,org.apache.kafka.common.serialization.ByteArrayDeserializer" help:"Either gives the key as text."`
 	ValueDeserializer string `opt:"value_deserializer_class,advanced" enum:"org.apache.kafka.common.serialization.StringDeserializer,org.apache.kafka.common.serialization.ByteArrayDeserializer" help:"The first, the default, replaces what is not UTF-8. The second gives the codec the bytes as they are."`
-	Envelope          string `opt:"envelope,advanced" enum:"text,json" help:"In place of the codec, set the field record as Fluent Bit does: topic, partition, offset, error, key and payload. With json, a payload that is JSON is parsed."`
+	Envelope          string `opt:"envelope,advanced" enum:"text,json" help:"In place of the codec, make Fluent Bit's records, with the keys topic, partition, offset, error, key and payload. With json, a payload that is JSON is parsed."`
+	RecordTag         string `opt:"record_tag,advanced" help:"The tag of those records."`
 	Registry
 	consumer.Membership
 	kafkaclient.Options

@@ -186,6 +186,7 @@ func (r *reader) decodeFaulty(record *kgo.Record, fault error) {
 		e.Root().Set(nil, "message", event.String(fault.Error()))
 		e.Root().Set(nil, "kafka", consumer.Describe(record))
 		e.Tag(unreadableTag)
+		r.route(e)
 	}
 	r.decorate()
 	r.faults.Warn(r.config.Log, "a record is not whole, and its event is tagged",

@@ -63,9 +63,8 @@ func TestEnvelope(t *testing.T) {
 	topic := kafkatest.Fake(t, 1)
 	topic.Write(0, `{"a":[1]}`, "text")
 	for i, e := range join(t, topic, `"envelope": "json"`).events(2) {
-		record, _ := e.Root().Get("record")
 		want := fmt.Sprintf(`{"topic":%q,"partition":0,"offset":%d,"error":null,"key":null,"payload":%s}`, topic.Name, i, []string{`{"a":[1]}`, `"text"`}[i])
-		if got := string(record.AppendJSON(nil)); got != want {
+		if got := string(e.AppendJSON(nil)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -3,11 +3,14 @@ package kafka
 import (
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/headroom"
+	"github.com/sluice/sluice/internal/wire/kafkaclient"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -15,6 +18,7 @@ import (
 type record struct {
 	key, value           []byte
 	before, after, piece []byte // what the format puts around the value
+	keyed                bool
 }
 
 func appendSized[T string | []byte](dst []byte, s T) []byte {
@@ -27,12 +31,13 @@ func (r *record) encode(o *output, e *event.Event) (err error) {
 	if r.value, err = o.Codec.Encode(r.value[:0], e); err != nil {
 		return err
 	}
-	if o.MessageKey == nil {
-		r.before = binary.AppendVarint(r.before[:0], -1)
-	} else if r.key, err = o.MessageKey.Append(r.key[:0], e); err != nil {
+	if err = r.setKey(o, e); err != nil {
 		return fmt.Errorf("message_key: %w", err)
-	} else {
+	}
+	if r.keyed {
 		r.before = appendSized(r.before[:0], r.key)
+	} else {
+		r.before = binary.AppendVarint(r.before[:0], -1)
 	}
 	r.before = binary.AppendVarint(r.before, int64(len(r.value)))
 	r.after = binary.AppendVarint(r.after[:0], int64(len(o.MessageHeaders)))
@@ -48,6 +53,35 @@ func (r *record) encode(o *output, e *event.Event) (err error) {
 	return nil
 }
 
+func (r *record) setKey(o *output, e *event.Event) (err error) {
+	text, chosen := textOf(e, o.KeyField)
+	r.keyed = chosen || o.MessageKey != nil
+	switch {
+	case chosen:
+		r.key = append(r.key[:0], text...)
+	case r.keyed:
+		r.key, err = o.MessageKey.Append(r.key[:0], e)
+	}
+	return err
+}
+
+// textOf returns the text of a field, which may be the zero Path, and whether it has any.
+func textOf(e *event.Event, field event.Path) (string, bool) {
+	if field.IsZero() {
+		return "", false
+	}
+	return e.Text(field)
+}
+
+func (o *output) appendTopic(dst []byte, e *event.Event) []byte {
+	name, chosen := textOf(e, o.TopicField)
+	if chosen && kafkaclient.CheckTopic(name) == nil && (len(o.AllowedTopics) == 0 || slices.Contains(o.AllowedTopics, name)) {
+		return append(dst, name...)
+	}
+	dst, _ = o.TopicID.Append(dst, e) // a malformed template does not load
+	return dst
+}
+
 // destinations returns the topic of each event that is not in skip, which may be nil.
 func (a *attempt) destinations(skip []bool) []*lookup {
 	wanted, topics := map[string]*lookup{}, make([]*lookup, len(a.events))
@@ -57,8 +91,8 @@ func (a *attempt) destinations(skip []bool) []*lookup {
 		if skip != nil && skip[i] {
 			continue
 		}
-		if l == nil || !a.TopicID.IsStatic() {
-			name, _ = a.TopicID.Append(name[:0], e) // a malformed template does not load
+		if l == nil || !a.TopicID.IsStatic() || !a.TopicField.IsZero() {
+			name = a.appendTopic(name[:0], e)
 			l = wanted[string(name)]
 			if l == nil {
 				l = new(lookup)
@@ -97,7 +131,9 @@ func (a *attempt) encode(topics []*lookup) {
 		switch {
 		case a.partitioner == roundRobin:
 			to = a.lane(t.topic, t.deal())
-		case a.partitioner == byKey && a.MessageKey != nil:
+		case a.partitioner == byChecksum && r.keyed && len(r.key) > 0:
+			to = a.lane(t.topic, int32(crc32.ChecksumIEEE(r.key)%uint32(len(t.leaders))))
+		case a.partitioner == byKey && r.keyed:
 			keyed.Key = r.key
 			to = a.lane(t.topic, int32(murmur2.Partition(keyed, len(t.leaders))))
 		default:

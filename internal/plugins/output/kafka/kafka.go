@@ -31,10 +31,14 @@ type Options struct {
 	MessageHeaders plugin.Map[string, event.Template] `opt:"message_headers" help:"The record's headers; each value is a template."`
 	Acks           string                             `opt:"acks" default:"all" enum:"0,1,all" help:"Who must have a record before it counts as delivered: nobody, the leader, or all replicas in sync. all also makes writes idempotent."`
 	Compression    string                             `opt:"compression_type" default:"none" enum:"none,gzip,snappy,lz4,zstd" help:"How batches of records are compressed."`
-	Partitioner    string                             `opt:"partitioner" help:"round_robin deals records out one by one, and uniform_sticky batch_size bytes at a time, whatever their keys. By default a key is hashed, and records without one are dealt as by uniform_sticky."`
+	Partitioner    string                             `opt:"partitioner" help:"round_robin deals records out one by one, and uniform_sticky batch_size bytes at a time, whatever their keys. By default a key is hashed as in Java, or with consistent_random as in librdkafka, and records without one are dealt as by uniform_sticky."`
 	BatchSize      int                                `opt:"batch_size,advanced" default:"16384" min:"0" help:"How many bytes of records without a key go to one partition before the next."`
 	MaxRequestSize int                                `opt:"max_request_size,advanced" default:"1048576" min:"1" max:"1000000000" help:"The most bytes of records in a request, before compression. A larger record is dead-lettered."`
 	Retries        *int                               `opt:"retries" min:"0" help:"Dead-letter an event after this many retries. By default it is retried until it is delivered."`
+
+	TopicField    event.Path `opt:"topic_field,advanced" help:"A field whose text, if it is the name of a topic, wins over topic_id."`
+	AllowedTopics []string   `opt:"allowed_topics,advanced" help:"The only topics that topic_field may choose; by default any."`
+	KeyField      event.Path `opt:"message_key_field,advanced" help:"A field whose text, if it has any, wins over message_key."`
 
 	KeySerializer   string `opt:"key_serializer,advanced" enum:"org.apache.kafka.common.serialization.StringSerializer,org.apache.kafka.common.serialization.ByteArraySerializer" help:"Either writes the key's bytes as they are."`
 	ValueSerializer string `opt:"value_serializer,advanced" enum:"org.apache.kafka.common.serialization.StringSerializer,org.apache.kafka.common.serialization.ByteArraySerializer" help:"Either writes the codec's bytes as they are."`
@@ -55,6 +59,7 @@ type partitioner int
 
 const (
 	byKey partitioner = iota
+	byChecksum
 	roundRobin
 	sticky
 )
@@ -95,13 +100,15 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	out.checkTemplates(env)
 	switch strings.TrimPrefix(strings.TrimPrefix(o.Partitioner, "org.apache.kafka.clients.producer."), "internals.") {
 	case "", "default", "DefaultPartitioner":
+	case "consistent_random":
+		out.partitioner = byChecksum
 	case "round_robin", "RoundRobinPartitioner":
 		out.partitioner = roundRobin
 	case "uniform_sticky", "UniformStickyPartitioner":
 		out.partitioner = sticky
 	default:
 		env.Errorf(plugin.CodeUnsupported, env.At("partitioner"), "the partitioner %q is not supported", o.Partitioner).
-			Hintf("write default, round_robin or uniform_sticky")
+			Hintf("write default, consistent_random, round_robin or uniform_sticky")
 	}
 	if o.RequestTimeout <= 0 {
 		env.Errorf(plugin.CodeInvalidOption, env.At("request_timeout_ms"), "request_timeout_ms must be more than 0")

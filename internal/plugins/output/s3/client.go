@@ -14,7 +14,10 @@ func (o Options) connect(env *plugin.Env) (*aws.Bucket, *http.Transport) {
 	aws.CheckBucket(env, "bucket", o.Bucket)
 	link := o.Open(env, "S3")
 	b := link.Bucket(o.Bucket)
-	b.ACL = o.CannedACL
+	if o.CannedACL != "none" {
+		b.ACL = o.CannedACL
+	}
+	b.ContentType = o.ContentType
 	b.StorageClass = o.StorageClass
 	if o.Encrypt {
 		b.Encryption = o.EncryptAlgorithm

@@ -13,6 +13,10 @@ import (
 type Options struct {
 	Bucket           string         `opt:"bucket,required" help:"The bucket."`
 	Prefix           event.Template `opt:"prefix" help:"The folder of each object. Every distinct value gathers an object of its own."`
+	KeyFormat        string         `opt:"key_format,advanced" help:"In place of prefix and Logstash's names, the whole key as in Fluent Bit: with $TAG, $TAG[0], $UUID, and strftime's fields for the time of the object's first event in UTC."`
+	TagDelimiters    string         `opt:"key_tag_delimiters,advanced" default:"." help:"The characters that cut a tag into $TAG[0], $TAG[1] and so on."`
+	StaticKey        bool           `opt:"static_key,advanced" help:"Add no random suffix to a key_format that lacks $UUID. An object may then replace another."`
+	ContentType      string         `opt:"content_type,advanced" help:"The Content-Type of each object."`
 	Codec            plugin.Codec   `opt:"codec" default:"line" help:"How each event is written."`
 	Encoding         string         `opt:"encoding" default:"none" enum:"none,gzip" help:"How objects are compressed."`
 	Tags             []string       `opt:"tags" help:"Words to put in each object's name."`
@@ -24,7 +28,7 @@ type Options struct {
 	Validate         bool           `opt:"validate_credentials_on_root_bucket" default:"true" help:"Write and delete a test object at the top of the bucket, and take no events until the write works."`
 	UploadWorkers    int            `opt:"upload_workers_count,advanced" default:"2" min:"1" max:"256" help:"How many objects are uploaded at once."`
 	RetryDelay       time.Duration  `opt:"retry_delay,advanced" default:"1" min:"0" help:"The wait after a failed upload. It doubles up to 30 s."`
-	CannedACL        string         `opt:"canned_acl" default:"private" enum:"private,public-read,public-read-write,authenticated-read,aws-exec-read,bucket-owner-read,bucket-owner-full-control,log-delivery-write" help:"The access control list of each object."`
+	CannedACL        string         `opt:"canned_acl" default:"private" enum:"none,private,public-read,public-read-write,authenticated-read,aws-exec-read,bucket-owner-read,bucket-owner-full-control,log-delivery-write" help:"The access control list of each object; none sends none."`
 	StorageClass     string         `opt:"storage_class" default:"STANDARD" enum:"STANDARD,REDUCED_REDUNDANCY,STANDARD_IA,ONEZONE_IA,INTELLIGENT_TIERING,GLACIER,DEEP_ARCHIVE,OUTPOSTS,GLACIER_IR,SNOW" help:"The storage class of each object."`
 	Encrypt          bool           `opt:"server_side_encryption" default:"false" help:"Ask the server to encrypt each object."`
 	EncryptAlgorithm string         `opt:"server_side_encryption_algorithm" default:"AES256" enum:"AES256,aws:kms" help:"How it does that."`

@@ -13,12 +13,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-	"unicode"
-
-	"github.com/google/uuid"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/net/aws"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/text/stream"
@@ -34,14 +32,6 @@ func Spec() plugin.Spec { return spec(store.OS{}) }
 func spec(fs store.FS) plugin.Spec {
 	return plugin.DefineOutput("s3", doc, func(o Options, env *plugin.Env) (plugin.Output, error) { return newOutput(o, env, fs) })
 }
-
-const (
-	// forbidden are the characters that Logstash keeps out of keys.
-	forbidden = "^`><"
-	maxKey    = 1024
-	// nameRoom is the longest that the name of an object is without its tags.
-	nameRoom = len("/ls.s3.00000000-0000-0000-0000-000000000000.2006-01-02T15.04.tag_.part1234567890.txt.gz")
-)
 
 type output struct {
 	Options
@@ -64,6 +54,7 @@ func newOutput(o Options, env *plugin.Env, fs store.FS) (plugin.Output, error) {
 	if o.Prefix.IsStatic() && strings.ContainsAny(o.Prefix.String(), forbidden) {
 		env.Errorf(plugin.CodeInvalidOption, env.At("prefix"), "prefix may not hold any of %s", forbidden)
 	}
+	o.checkKeyFormat(env)
 	out := &output{
 		Options: o, log: env.Log,
 		dir:      filepath.Join(env.DataDir, "s3", store.Name(env.PipelineID), store.Name(o.Bucket), store.Name(env.ID)),
@@ -109,7 +100,9 @@ func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Resu
 	for _, p := range o.encode(events, r) {
 		err := full
 		if err == nil && len(p.Bytes) > 0 {
-			if err = o.spool.add(ctx, p.prefix, pack(p.Bytes, o.Encoding == "gzip")); errors.Is(err, errFull) {
+			batch := pack(p.Bytes, o.Encoding == "gzip")
+			batch.Time = p.first.UnixNano()
+			if err = o.spool.add(ctx, p.prefix, batch); errors.Is(err, errFull) {
 				full = err
 			}
 		}
@@ -136,20 +129,26 @@ func (o *output) validate(ctx context.Context) error {
 // part is the events of one batch that share a prefix.
 type part struct {
 	prefix string
+	first  time.Time
 	*stream.Buffer
 }
 
 func (o *output) encode(events []*event.Event, r *plugin.Results) (parts []part) {
 	var text []byte
-	byText, room := map[string]*stream.Buffer{}, maxKey-nameRoom-len(strings.Join(o.Tags, "."))
+	byText := map[string]*stream.Buffer{}
 	for i, e := range events {
 		var err error
-		if text, err = o.Prefix.Append(text[:0], e); err == nil && byText[string(text)] == nil {
-			if prefix := folder(string(text)); len(prefix) > room {
-				err = fmt.Errorf("the prefix has %d bytes, and a key leaves room for %d", len(prefix), room)
-			} else {
-				parts = append(parts, part{prefix, stream.NewBuffer()})
-				byText[string(text)] = parts[len(parts)-1].Buffer
+		if o.KeyFormat != "" {
+			text = append(text[:0], record.Tag(e)...)
+		} else {
+			text, err = o.Prefix.Append(text[:0], e)
+		}
+		if err == nil && byText[string(text)] == nil {
+			p := part{first: timeOf(e)}
+			if p.prefix, err = o.prefix(string(text), p.first); err == nil {
+				p.Buffer = stream.NewBuffer()
+				parts = append(parts, p)
+				byText[string(text)] = p.Buffer
 			}
 		}
 		if err != nil {
@@ -159,37 +158,4 @@ func (o *output) encode(events []*event.Event, r *plugin.Results) (parts []part)
 		byText[string(text)].Add(o.Codec, e, i, r)
 	}
 	return parts
-}
-
-// folder returns a filled-in prefix as the start of a key. No server or proxy can read the result
-// as leading out of a folder.
-func folder(prefix string) string {
-	segments := strings.Split(strings.Trim(strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) || strings.ContainsRune(forbidden, c) {
-			return '_'
-		}
-		return c
-	}, prefix), "/"), "/")
-	for i, segment := range segments {
-		if segment == "." || segment == ".." {
-			segments[i] = strings.Repeat("_", len(segment))
-		}
-	}
-	return strings.TrimPrefix(strings.Join(segments, "/")+"/", "/")
-}
-
-// key names a new object as Logstash does.
-func (o *output) key(prefix string, part int) string {
-	key := fmt.Sprintf("%sls.s3.%s.%s", prefix, uuid.NewString(), time.Now().Format("2006-01-02T15.04"))
-	if len(o.Tags) > 0 {
-		key += ".tag_" + strings.Join(o.Tags, ".")
-	}
-	return fmt.Sprintf("%s.part%d%s", key, part, extension(o.Encoding == "gzip"))
-}
-
-func extension(gzip bool) string {
-	if gzip {
-		return ".txt.gz"
-	}
-	return ".txt"
 }

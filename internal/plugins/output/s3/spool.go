@@ -45,7 +45,7 @@ type spool struct {
 	fs     store.FS
 	dir    string
 	limits limits
-	key    func(prefix string, part int) string
+	key    func(prefix string, part int, first time.Time) string
 	locks  []io.Closer
 	// failure is why the latest upload failed, or nil. Reading it never waits for the disk.
 	failure atomic.Pointer[error]
@@ -61,7 +61,7 @@ type spool struct {
 	frame     []byte
 }
 
-func newSpool(fs store.FS, dir string, l limits, key func(string, int) string) *spool {
+func newSpool(fs store.FS, dir string, l limits, key func(string, int, time.Time) string) *spool {
 	return &spool{fs: fs, dir: dir, limits: l, key: key, gathering: map[string]*object{}, parts: map[string]int{}, changed: make(chan struct{})}
 }
 
@@ -148,7 +148,7 @@ func (s *spool) wait(ctx context.Context) {
 }
 
 // add syncs a batch to the prefix's object. It waits for room only while uploads work. An empty
-// spool takes a batch of any size.
+// spool takes a batch of any size. The batch's Time is that of its first event.
 func (s *spool) add(ctx context.Context, prefix string, batch store.Frame) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -167,7 +167,7 @@ func (s *spool) add(ctx context.Context, prefix string, batch store.Frame) error
 	o, frame := s.gathering[prefix], s.frame[:0]
 	if o == nil {
 		o = s.begin(prefix)
-		frame = store.AppendFrame(frame, o.salt, store.Frame{Version: formatVersion, Kind: kindKey, Payload: []byte(s.key(prefix, s.parts[prefix]))})
+		frame = store.AppendFrame(frame, o.salt, store.Frame{Version: formatVersion, Kind: kindKey, Payload: []byte(s.key(prefix, s.parts[prefix], time.Unix(0, batch.Time)))})
 		s.parts[prefix]++
 	}
 	if frame = store.AppendFrame(frame, o.salt, batch); cap(frame) <= 4<<20 {
