@@ -175,9 +175,10 @@ func TestAnOutageNeverStopsTheLogs(t *testing.T) {
 			api.fault = c.answer
 			r := start(t, nil, api.options(`"node_name":"n1","wait":`+c.wait))
 			r.want(link("a", 1), unknown)
-			if r.objects.await(t.Context(), &lookup{fetching: true, deadline: time.Now().Add(time.Hour)}, false) {
-				t.Error("the next pod is waited for")
-			}
+			r.objects.mu.Lock()
+			r.objects.Wait = time.Hour // the next pod must not be waited for
+			r.objects.mu.Unlock()
+			r.want(link("b", 2), unknown)
 			api.with(func() { api.fault = nil })
 			api.CloseClientConnections()
 			r.await(link("a", 1), "mended")
@@ -185,12 +186,24 @@ func TestAnOutageNeverStopsTheLogs(t *testing.T) {
 	}
 }
 
+func TestOneRefusedRequestCostsOtherPodsNothing(t *testing.T) {
+	api := newFakeAPI(t)
+	api.single[pods+"b"] = pod("b", 2, "found")
+	api.token = "another"
+	r := start(t, nil, api.options(fetching))
+	r.want(link("a", 1), unknown)
+	api.with(func() { api.token = "" })
+	r.want(link("b", 2), "found")
+}
+
 func TestTheFilesOfManyDeletedPodsAreNotEachWaitedFor(t *testing.T) {
 	api := newFakeAPI(t)
 	r := start(t, nil, api.options(watching))
 	r.objects.vainWaits = mostVainWaits
 	r.want(link("gone", 1), unknown)
-	r.want(link("gone", 1), unknown)
+	if n := api.count(pods + "gone"); n != 1 {
+		t.Errorf("the pod was asked for %d times", n)
+	}
 }
 
 func TestATokenRotates(t *testing.T) {

@@ -46,10 +46,11 @@ type objects struct {
 	lives   map[name][]*life // the oldest first
 	lookups map[ref]*lookup
 	changed chan struct{} // closed and replaced at each change
-	// unreachable says that the latest single request failed or is overdue, so nothing waits for another.
-	unreachable, watchBroken bool
-	fetches, vainWaits       int
-	charged                  int
+	// slow says that a single request has outlasted a wait. Nothing waits for another until one is
+	// answered in time, or until the next sweep.
+	slow, watchBroken  bool
+	fetches, vainWaits int
+	charged            int
 }
 
 // lookup is the single requests for one ref.
@@ -148,14 +149,15 @@ func (s *objects) ask(r ref) *lookup {
 }
 
 func (s *objects) fetch(r ref, asked *lookup) {
+	began := time.Now()
 	o, err := s.api.fetch(s.ctx, r.name)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.wake()
 	s.fetches--
 	asked.fetching, asked.succeeded = false, err == nil
-	s.unreachable = err != nil && !errors.Is(err, errNotFound)
-	if s.unreachable && s.ctx.Err() == nil {
+	s.slow = time.Since(began) > s.Wait
+	if err != nil && !errors.Is(err, errNotFound) && s.ctx.Err() == nil {
 		s.failures.Warn(s.log, "cannot fetch from Kubernetes; events go on with what is known", "namespace", r.namespace, "pod", r.pod, "error", err)
 	}
 	if err != nil {
@@ -185,7 +187,7 @@ func (s *objects) fetch(r ref, asked *lookup) {
 func (s *objects) await(ctx context.Context, asked *lookup, guessed bool) bool {
 	watchMayBring := s.NodeName != "" && !s.watchBroken && !guessed && !asked.succeeded && s.vainWaits < mostVainWaits
 	left := time.Until(asked.deadline)
-	if left <= 0 || s.unreachable || ctx.Err() != nil || !asked.fetching && !watchMayBring {
+	if left <= 0 || s.slow || ctx.Err() != nil || !asked.fetching && !watchMayBring {
 		return false
 	}
 	changed := s.changed
@@ -198,7 +200,7 @@ func (s *objects) await(ctx context.Context, asked *lookup, guessed bool) bool {
 	s.mu.Lock()
 	if time.Until(asked.deadline) <= 0 {
 		s.vainWaits++
-		s.unreachable = s.unreachable || asked.fetching
+		s.slow = s.slow || asked.fetching
 	}
 	return true
 }
@@ -276,7 +278,6 @@ func (s *objects) setWatchBroken(broken bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.watchBroken = broken
-	s.unreachable = s.unreachable && broken
 	s.wake()
 }
 
@@ -284,7 +285,7 @@ func (s *objects) setWatchBroken(broken bool) {
 func (s *objects) sweep(now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.vainWaits = 0
+	s.vainWaits, s.slow = 0, false
 	maps.DeleteFunc(s.lookups, func(_ ref, asked *lookup) bool { return now.Sub(asked.used) > keepUnused })
 	held := lookupBytes * len(s.lookups)
 	for n, lives := range s.lives {
