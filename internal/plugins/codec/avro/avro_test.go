@@ -43,6 +43,15 @@ func TestDecode(t *testing.T) {
 	plugintest.WantEvents(t, plugintest.Decode(t, open(t, `"long"`, `, "target": "n"`), "\x03"), `{"n":-2}`)
 }
 
+func TestACountThatTheDataCannotBackIsRefused(t *testing.T) {
+	for _, items := range []string{"null", "int"} {
+		c := open(t, `{"type": "array", "items": "`+items+`"}`, "")
+		if e := plugintest.Decode(t, c, "\x80\x80\x80\x80\x04\x00")[0]; !e.HasTag("_avroparsefailure") {
+			t.Errorf("half a billion of %s were read", items)
+		}
+	}
+}
+
 func TestEncode(t *testing.T) {
 	c := open(t, schema, `, "encoding": "binary"`)
 	plugintest.WantEncoded(t, c, `{"extra":1,`+fields+`}`, datum)

@@ -5,20 +5,21 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/record"
+	"github.com/sluice/sluice/plugin"
 )
 
 // addEnvelope adds the record that Fluent Bit makes of one of Kafka's.
-func (r *reader) addEnvelope(from *kgo.Record) {
-	a := &r.batch.Arena
-	textOrNull := func(b []byte) event.Value {
-		if b == nil {
+func (in *input) addEnvelope(b *event.Batch, from *kgo.Record) {
+	a := &b.Arena
+	textOrNull := func(data []byte) event.Value {
+		if data == nil {
 			return event.Null()
 		}
-		return event.String(javaString(b))
+		return event.String(javaString(data))
 	}
 	payload := textOrNull(from.Value)
-	if text, isText := payload.Str(); isText && r.Envelope == "json" {
-		if parsed, err := r.limits.JSON(false).Parse(a, text); err == nil {
+	if text, isText := payload.Str(); isText && in.Envelope == "json" {
+		if parsed, err := in.limits.JSON(false).Parse(a, text); err == nil {
 			payload = parsed
 		}
 	}
@@ -29,7 +30,7 @@ func (r *reader) addEnvelope(from *kgo.Record) {
 	o.Set(a, "error", event.Null())
 	o.Set(a, "key", textOrNull(from.Key))
 	o.Set(a, "payload", payload)
-	r.batch.Events = append(r.batch.Events, record.New(a, o, r.batch.Now(), event.String(r.RecordTag)))
+	b.Events = append(b.Events, record.New(a, o, b.Now(), event.String(in.RecordTag)))
 }
 
 // route gives an event that is no record the tag of the records, so that an output matches it.
@@ -37,4 +38,14 @@ func (r *reader) route(e *event.Event) {
 	if r.Envelope != "" {
 		record.SetTag(e, r.RecordTag)
 	}
+}
+
+// sampleEnvelopes reads each sample line as the value of a record.
+type sampleEnvelopes struct {
+	plugin.Decoder
+	in *input
+}
+
+func (s sampleEnvelopes) Decode(b *event.Batch, line string) {
+	s.in.addEnvelope(b, &kgo.Record{Topic: "sample", Value: []byte(line)})
 }

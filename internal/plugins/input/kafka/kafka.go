@@ -51,6 +51,9 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	}
 	if o.Envelope != "" {
 		env.Sets(event.Path{})
+		load.SiteOf(env).Hooks.Decoder = func() plugin.Decoder {
+			return &sample.Decoder{Decoder: sampleEnvelopes{in.newDecoder(), in}, Parses: true}
+		}
 	}
 	if o.Envelope != "" && (env.IsSet("codec") || in.registry != nil) {
 		env.Errorf(plugin.CodeInvalidOption, env.At("envelope"), "envelope takes the place of codec and schema_registry_url")

@@ -162,7 +162,7 @@ func (r *reader) decode(run consumer.Run) kgo.EpochOffset {
 
 func (r *reader) decodeWhole(record *kgo.Record) {
 	if r.Envelope != "" {
-		r.addEnvelope(record)
+		r.addEnvelope(&r.batch, record)
 	} else if value, ok := r.value(record); ok {
 		r.decoder.Decode(&r.batch, value)
 		r.decoder.Flush(&r.batch)

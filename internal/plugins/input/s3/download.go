@@ -24,7 +24,7 @@ type download struct {
 	*aws.Content // as the first reply described it
 	ctx          context.Context
 	bucket       *aws.Bucket
-	trouble      func(error)
+	in           *input
 
 	body   io.ReadCloser // nil between two requests
 	hangUp context.CancelFunc
@@ -51,7 +51,7 @@ func newRetry() backoff.Retry {
 
 // open starts a download, which the caller closes.
 func (in *input) open(ctx context.Context, bucket *aws.Bucket, o aws.Stored) (d *download, err error) {
-	d = &download{ctx: ctx, bucket: bucket, trouble: in.fail}
+	d = &download{ctx: ctx, bucket: bucket, in: in}
 	retry := newRetry()
 	for attempt := 1; ; attempt++ {
 		d.Content, err = d.request(o)
@@ -80,21 +80,23 @@ func (d *download) request(o aws.Stored) (*aws.Content, error) {
 }
 
 func (d *download) Read(p []byte) (int, error) {
+	if d.offset > 0 && d.offset == d.Size {
+		return 0, io.EOF
+	}
 	retry := newRetry()
-	for d.err == nil {
-		if d.offset > 0 && d.offset == d.Size {
-			return 0, io.EOF
-		}
+	for attempt := 1; d.err == nil; attempt++ {
 		n, err := d.readOnce(p)
-		if n > 0 || err == nil || errors.Is(err, io.EOF) && d.body != nil {
+		switch {
+		case err == nil || errors.Is(err, io.EOF) && d.body != nil:
 			return n, err
-		}
-		if isFinal(err) {
+		case isFinal(err):
 			d.err = err
-		} else if retry.Wait(d.ctx.Done()) {
-			d.trouble(err)
-		} else {
+		case !retry.Wait(d.ctx.Done()):
 			d.err = d.ctx.Err()
+		case attempt == openAttempts: // a single break is usual after a long wait
+			d.in.log.Warn("a download cannot go on; trying again", "key", d.Key, "error", err)
+			d.in.stall.SetTrouble(object{Stored: d.Stored, bucket: d.bucket}.explain("downloading", err))
+			defer d.in.stall.SetTrouble(nil)
 		}
 	}
 	return 0, d.err

@@ -162,7 +162,7 @@ func (l *lister) take(ctx context.Context, listed aws.Stored, push func([]*event
 	switch {
 	case err == nil || ctx.Err() != nil:
 	case isGone(err):
-		l.in.vanished.Add(1)
+		l.in.lose(err)
 	case aws.RefusalOf(err).Code == "InvalidObjectState":
 		l.in.log.Debug("an object is archived, and will be read if it is restored", "key", o.Key)
 	default:

@@ -44,7 +44,7 @@ func (in *input) read(ctx context.Context, bucket *aws.Bucket, stored aws.Stored
 	o := object{Stored: stored, bucket: bucket}
 	d, err := in.open(ctx, bucket, stored)
 	if err != nil {
-		return o, o.describe("reading", err)
+		return o, o.explain("reading", err)
 	}
 	defer d.close()
 	o.Stored = d.Stored
@@ -57,16 +57,16 @@ func (in *input) read(ctx context.Context, bucket *aws.Bucket, stored aws.Stored
 	}
 	if err == nil && damage != nil {
 		o.kept = true
-		damage = o.describe("unpacking", damage)
+		damage = o.explain("unpacking", damage)
 		in.log.Error("an object is damaged; it stays in its bucket, and an event says so", "error", damage, "tag", tagUnreadable)
 		record.Fail(&b, damage.Error(), tagUnreadable)
 		err = b.Finish()
 	}
-	return o, o.describe("reading", err)
+	return o, o.explain("reading", err)
 }
 
-// describe adds to an error, if there is one, what was being done to which object.
-func (o object) describe(doing string, err error) error {
+// explain adds to an error, if there is one, what was being done to which object.
+func (o object) explain(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -113,23 +113,26 @@ func (r *reading) decode(ctx context.Context, b *event.Batch, d *download) error
 func (r *reading) drain(events []*event.Event) error {
 	kept := events[:0]
 	for _, e := range events {
-		if r.noteHeader(e) {
-			continue
+		if !r.noteHeader(e) {
+			r.describe(e)
+			kept = append(kept, e)
 		}
-		// These are at the top or in @metadata, which is always an object.
-		_ = e.Set(r.metadata, r.properties)
-		if r.cloudfrontVersion != "" {
-			_ = e.Set(r.version, event.String(r.cloudfrontVersion))
-		}
-		if r.cloudfrontFields != "" {
-			_ = e.Set(r.fields, event.String(r.cloudfrontFields))
-		}
-		kept = append(kept, e)
 	}
 	if len(kept) == 0 {
 		return nil
 	}
 	return r.push(kept)
+}
+
+// describe sets fields at the top or in @metadata, which cannot fail.
+func (r *reading) describe(e *event.Event) {
+	_ = e.Set(r.metadata, r.properties)
+	if r.cloudfrontVersion != "" {
+		_ = e.Set(r.version, event.String(r.cloudfrontVersion))
+	}
+	if r.cloudfrontFields != "" {
+		_ = e.Set(r.fields, event.String(r.cloudfrontFields))
+	}
 }
 
 // noteHeader reports whether the event is one of CloudFront's header lines, and keeps its value.

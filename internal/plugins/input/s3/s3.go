@@ -16,6 +16,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/regex"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/aws"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/plugin"
@@ -52,7 +53,9 @@ type input struct {
 	// naming is held while a backup takes its name in the folder.
 	naming sync.Mutex
 	// failure is why the latest object that failed did so, until things go well again.
-	failure  plugin.LastTrouble
+	failure plugin.LastTrouble
+	// stall is why a download cannot go on just now.
+	stall    plugin.LastTrouble
 	notices  notice.Limiter
 	vanished atomic.Int64
 }
@@ -67,6 +70,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		fields:   event.MustPath(env.Pick("cloudfront_fields", "[@metadata][s3][cloudfront][fields]")),
 	}
 	env.Sets(in.metadata, in.version, in.fields, event.PathOf("message"))
+	load.SiteOf(env).Hooks.Decoder = in.sampleDecoder
 	if o.Exclude != nil {
 		in.exclude = compile(env, "exclude_pattern", *o.Exclude)
 	}
@@ -92,7 +96,9 @@ func (in *input) Close() error {
 	return in.finder.Close()
 }
 
-func (in *input) Trouble() error { return errors.Join(in.finder.Trouble(), in.failure.Trouble()) }
+func (in *input) Trouble() error {
+	return errors.Join(in.finder.Trouble(), in.failure.Trouble(), in.stall.Trouble())
+}
 
 // Drops implements plugin.Dropping. It counts objects that were deleted or replaced before they were read whole.
 func (in *input) Drops() map[string]int64 { return map[string]int64{"vanished": in.vanished.Load()} }
@@ -125,4 +131,10 @@ func (in *input) fail(err error) {
 	}
 	in.failure.SetTrouble(err)
 	in.notices.Warn(in.log, "an object will be tried again", "error", err)
+}
+
+// lose reports an object that is gone.
+func (in *input) lose(err error) {
+	in.vanished.Add(1)
+	in.log.Warn("an object was deleted or replaced before it was read", "error", err)
 }

@@ -9,9 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/net/aws"
 	"github.com/sluice/sluice/internal/net/aws/awstest"
 	"github.com/sluice/sluice/internal/net/linktest"
+	"github.com/sluice/sluice/internal/text/sample"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
@@ -155,6 +157,17 @@ func TestNotifications(t *testing.T) {
 	r.end()
 	if drops := r.Plugin.(plugin.Dropping).Drops(); f.keys() != "in/denied out" || drops["vanished"] != 1 || q.Messages()[0].MessageBody != created("in/denied") {
 		t.Errorf("the bucket has %s, the queue %v, and the drops are %v", f.keys(), q.Messages(), drops)
+	}
+}
+
+func TestSampleLinesAreReadAsAnObjectsAre(t *testing.T) {
+	d := plugintest.Start(t, loader(t), `{"bucket": "b"}`).Plugin.(*input).sampleDecoder().(*sample.Decoder)
+	var b event.Batch
+	d.Decode(&b, "#Version: 1.0")
+	d.Decode(&b, "line")
+	d.Describe(b.Events, sample.Source{})
+	if len(b.Events) != 1 || text(b.Events[0], "cloudfront_version") != "1.0" || text(b.Events[0], "[@metadata][s3][key]") != "sample.log" {
+		t.Errorf("%d events, first %s", len(b.Events), plugintest.JSON(b.Events[0]))
 	}
 }
 

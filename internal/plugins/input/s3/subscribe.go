@@ -60,8 +60,7 @@ func (s *subscriber) readAll(ctx context.Context, body string, push func([]*even
 	for _, a := range news {
 		o, err := s.read(ctx, a, push)
 		if isGone(err) {
-			s.in.vanished.Add(1)
-			s.in.notices.Warn(s.in.log, "an object was deleted or replaced before it was read", "error", err)
+			s.in.lose(err)
 			continue
 		}
 		if err != nil {

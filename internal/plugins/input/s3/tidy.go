@@ -26,15 +26,15 @@ func (in *input) tidies(o object) bool {
 func (in *input) tidy(ctx context.Context, o object) error {
 	var err error
 	if in.BackupBucket != "" {
-		err = o.describe("backing up", in.copyToBucket(ctx, o))
+		err = o.explain("backing up", in.copyToBucket(ctx, o))
 	}
 	if err == nil && in.BackupDir != "" {
-		err = o.describe("saving", in.copyToDir(ctx, o))
+		err = o.explain("saving", in.copyToDir(ctx, o))
 	}
 	if err == nil && in.Delete {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		err = o.describe("deleting", o.bucket.DeleteUnchanged(ctx, o.Stored))
+		err = o.explain("deleting", o.bucket.DeleteUnchanged(ctx, o.Stored))
 	}
 	if isGone(err) {
 		return nil
