@@ -32,7 +32,7 @@ func httpOutput(s *section) component {
 	if name := s.text("header_tag", ""); name != "" {
 		headers = setEntry(headers, name, textAt(s.place("header_tag"), "%{[@metadata][tag]}"))
 	}
-	return c.set("content_type", contentType).setHash("headers", headers).passOAuth2().passHTTPSigning()
+	return c.set("content_type", contentType).setHash("headers", headers).passOAuth2().passHTTPSigning("")
 }
 
 // passHTTPBody translates the options that make the body, and returns its content type.
@@ -81,15 +81,18 @@ func (c component) passOAuth2() component {
 	return c.passChoice("oauth2_auth_method", "oauth2.auth_method", "basic", "post")
 }
 
-func (c component) passHTTPSigning() component {
+// passHTTPSigning needs aws_service to be written, unless the plugin has a usual one.
+func (c component) passHTTPSigning(usualService string) component {
 	s := c.from
 	if !s.flag("aws_auth", false) {
 		s.ignore("aws_auth is off", "aws_service", "aws_region", "aws_profile", "aws_role_arn", "aws_external_id", "aws_sts_endpoint")
 		return c
 	}
-	s.need("aws_service")
+	if usualService == "" {
+		s.need("aws_service")
+	}
 	s.need("aws_region")
-	c.pass("aws_service", "aws_service").pass("aws_region", "aws_region").pass("aws_profile", "aws_profile")
+	c.set("aws_service", s.passed("aws_service", usualService)).pass("aws_region", "aws_region").pass("aws_profile", "aws_profile")
 	return c.pass("role_arn", "aws_role_arn").pass("role_external_id", "aws_external_id").passAddress("sts_endpoint", "aws_sts_endpoint")
 }
 

@@ -45,10 +45,7 @@ func opentelemetryOutput(s *section) component {
 		c.pass("path", "logs_uri")
 	}
 	c.set("compression", s.choice("compress", "none", "gzip", "zstd")).pass("max_records", "batch_size").pass("proxy", "proxy")
-	if s.text("http_user", "") != "" {
-		c.pass("user", "http_user").set("password", s.passed("http_passwd", ""))
-	}
-	s.entries("http_passwd")
+	c.passBasicAuth().passOAuth2().passHTTPSigning("logs")
 	c.passAll("body_keys", "logs_body_key").passFlag("body_key_attributes", "logs_body_key_attributes")
 	return c.passPairs("headers", "header", "a name and a value").passRecordKeys().network()
 }

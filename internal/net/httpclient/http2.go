@@ -13,12 +13,12 @@ const pingAfter = 20 * time.Second
 // RequireHTTP2 makes a client that has not been used yet speak only HTTP/2, as gRPC does. It goes to
 // an http URL directly, since a proxy could carry that only as HTTP/1.
 func (c *Client) RequireHTTP2() {
-	t := c.transport
+	t := c.transport.Clone() // what Transport has returned, such as for tokens, keeps HTTP/1
+	c.transport = t
 	t.Protocols = new(http.Protocols)
 	t.Protocols.SetHTTP2(true)
 	t.Protocols.SetUnencryptedHTTP2(true)
 	t.HTTP2 = &http.HTTP2Config{SendPingTimeout: pingAfter}
-	t.TLSClientConfig = t.TLSClientConfig.Clone() // net/http writes to it
 	proxy := t.Proxy
 	t.Proxy = func(r *http.Request) (*url.URL, error) {
 		if r.URL.Scheme == "http" {

@@ -16,19 +16,23 @@ import (
 // FromJSON converts the JSON of a message to protobuf. Unknown fields are skipped, as the
 // specification asks, but a request with nothing else is an error, since it was meant for another API.
 func FromJSON(m Message, json string, limits plugin.Limits) ([]byte, error) {
-	v, err := limits.JSON(false).Parse(new(event.Arena), strings.TrimPrefix(json, "\uFEFF"))
-	if err != nil {
-		return nil, err
+	o := outline{
+		text: json, rest: strings.TrimPrefix(json, "\uFEFF"), resetAt: len(json), decoder: limits.JSON(false), out: make([]byte, 0, len(json)/2),
 	}
-	out, err := appendFromJSON(make([]byte, 0, len(json)/2), m, v)
+	err := o.message(m)
+	if err == nil && o.rest != "" {
+		err = o.syntaxError("text after the value")
+	}
+	if syntax, ok := errors.AsType[*event.JSONError](err); ok {
+		return nil, syntax
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the JSON is not OTLP: $%w", err)
 	}
-	fields := v.Object().Fields()
-	if m == RequestMessage && len(out) == 0 && len(fields) > 0 && fieldNamed(m, fields[0].Key) == nil {
-		return nil, fmt.Errorf("the JSON is not an OTLP logs request: it has %.40q, and no resourceLogs", fields[0].Key)
+	if m == RequestMessage && len(o.out) == 0 && o.firstKey != "" && fieldNamed(m, o.firstKey) == nil {
+		return nil, fmt.Errorf("the JSON is not an OTLP logs request: it has %.40q, and no resourceLogs", o.firstKey)
 	}
-	return out, nil
+	return o.out, nil
 }
 
 // fieldNamed takes a name in lower camel case, or as the .proto file has it.
@@ -54,14 +58,22 @@ func appendFromJSON(dst []byte, m Message, v event.Value) (_ []byte, err error) 
 		return nil, errors.New(" must be an object")
 	}
 	for _, member := range v.Object().Fields() {
-		f := fieldNamed(m, member.Key)
-		if f == nil || member.Value.IsNull() {
-			continue
-		}
-		dst, err = f.appendFromJSON(dst, member.Value)
+		dst, err = appendMember(dst, fieldNamed(m, member.Key), member.Value)
 		if err != nil {
-			return nil, fmt.Errorf(".%s%w", f.name, err)
+			return nil, err
 		}
+	}
+	return dst, nil
+}
+
+// appendMember appends nothing for a null, or for an unknown field, which is nil.
+func appendMember(dst []byte, f *field, v event.Value) ([]byte, error) {
+	if f == nil || v.IsNull() {
+		return dst, nil
+	}
+	dst, err := f.appendFromJSON(dst, v)
+	if err != nil {
+		return nil, fmt.Errorf(".%s%w", f.name, err)
 	}
 	return dst, nil
 }

@@ -53,10 +53,12 @@ func TestOtherSpellingsOfJSON(t *testing.T) {
 
 func TestBadJSONNamesThePlace(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"resourceLogs":`:    "byte 16",
-		`[]`:                  "$ must be an object",
-		`{"message":"hi"}`:    `it has "message", and no resourceLogs`,
-		`{"resourceLogs":{}}`: "$.resourceLogs must be an array",
+		`{"resourceLogs":`:       "byte 16",
+		`{"resourceLogs":[{},]}`: "byte 20",
+		`{"resourceLogs":[]} {}`: "text after the value",
+		`[]`:                     "$ must be an object",
+		`{"message":"hi"}`:       `it has "message", and no resourceLogs`,
+		`{"resourceLogs":{}}`:    "$.resourceLogs must be an array",
 		request(`{}`, `{"traceId":"W47/95gDgQM="}`): `$.resourceLogs[0].scopeLogs[0].logRecords[1].traceId must be hexadecimal, not "W47/95gDgQM="`,
 		request(`{"timeUnixNano":"2024-01-01"}`):    "timeUnixNano must be nanoseconds since 1970",
 		request(`{"body":"text"}`):                  "body must be an object",
@@ -65,6 +67,14 @@ func TestBadJSONNamesThePlace(t *testing.T) {
 		if _, err := otlp.FromJSON(otlp.RequestMessage, text, plugin.DefaultLimits()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, not %s", text, err, want)
 		}
+	}
+}
+
+func TestTheLimitOnValuesHoldsForEachRecordOfJSON(t *testing.T) {
+	many := request(strings.Repeat(`{"body":{"intValue":1}} , `, 5000) + `{}`)
+	message, err := otlp.FromJSON(otlp.RequestMessage, many, plugin.Limits{JSONValues: 10})
+	if records, _ := otlptest.Decode(message); err != nil || len(records) != 5001 {
+		t.Errorf("%d records, %v", len(records), err)
 	}
 }
 
@@ -119,6 +129,9 @@ func FuzzFromJSON(f *testing.F) {
 		message, err := otlp.FromJSON(otlp.RequestMessage, text, plugin.DefaultLimits())
 		if err != nil {
 			return
+		}
+		if !json.Valid([]byte(strings.TrimPrefix(text, "\uFEFF"))) {
+			t.Fatal("invalid JSON was taken")
 		}
 		d := otlp.Decoder{Limits: plugin.DefaultLimits(), Take: func(*otlp.Record, int) {}}
 		if result, err := d.Decode(message); err != nil || result.Rejected > 0 {

@@ -13,9 +13,6 @@ import (
 	"github.com/sluice/sluice/internal/wire/otlp"
 )
 
-// jsonFactor is about how many times its own size JSON takes while it is converted to protobuf.
-const jsonFactor = 8
-
 // request is one request on its way into the pipeline.
 type request struct {
 	*input
@@ -150,7 +147,7 @@ func (q *request) message() ([]byte, *intake.Refusal) {
 	if refused != nil || q.contentType != otlp.TypeJSON {
 		return body, refused
 	}
-	if refused := q.Reserve(jsonFactor * len(body)); refused != nil {
+	if refused := q.Reserve(cap(body) + len(body) + intake.PartMemory(len(body))); refused != nil {
 		return nil, refused
 	}
 	message, err := otlp.FromJSON(otlp.RequestMessage, textview.Of(body), q.Limits)

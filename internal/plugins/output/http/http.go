@@ -19,6 +19,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/headroom"
+	"github.com/sluice/sluice/internal/net/httpauth"
 	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
@@ -44,8 +45,7 @@ type Options struct {
 	RetryFailed    bool                               `opt:"retry_failed" default:"true" help:"With false, an event is dead-lettered when its first attempt fails."`
 	RetryableCodes []int                              `opt:"retryable_codes" min:"100" max:"599" help:"The statuses that are retried; any other failure is dead-lettered. Default: 401, 407, 408, 429, 5xx, and 403 and 404 unless the event chose the URL."`
 	IgnorableCodes []int                              `opt:"ignorable_codes" min:"100" max:"599" help:"Statuses that count as delivered."`
-	Signing
-	OAuth2
+	httpauth.Schemes
 	httpclient.Options
 }
 
@@ -65,8 +65,7 @@ type output struct {
 	opts        Options
 	body        format
 	frame       frame
-	sign        func(*http.Request, []byte) error // nil without signing
-	tokens      *tokens                           // nil without OAuth 2
+	auth        httpauth.Auth
 	url         *httpclient.URL
 	headers     httpclient.Headers
 	codesListed bool
@@ -76,11 +75,7 @@ type output struct {
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	out := &output{Client: o.New(env), opts: o, body: newFormat(o, env), url: httpclient.NewURL(env, "url", o.URL), codesListed: env.IsSet("retryable_codes")}
 	out.frame = newFrame(o, env)
-	out.sign = o.signer(env, out.Client)
-	if o.TokenURL != "" {
-		out.tokens = o.tokens(env, out.Client)
-		out.sign = out.tokens.sign
-	}
+	out.auth = o.Auth(env, out.Client)
 	out.opts.Method = strings.ToUpper(o.Method)
 	all, perRoute := o.Pool(env)
 	out.pool = all
@@ -103,9 +98,6 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	}
 	if o.Format == "json_batch" && !out.headers.IsStatic() {
 		env.Warnf(plugin.CodeSuspicious, env.At("headers"), "with the format json_batch, headers are sent as written and not filled in").Hintf("use the format ndjson or json")
-	}
-	if o.TokenURL == "" && o.ClientID != "" {
-		env.Errorf(plugin.CodeMissingOption, env.At("oauth2_client_id"), "oauth2_client_id needs oauth2_token_url")
 	}
 	if o.batches() && !o.HeadersField.IsZero() {
 		env.Errorf(plugin.CodeInvalidOption, env.At("headers_field"), "headers_field needs a format with a request for each event")
@@ -244,10 +236,10 @@ func (out *output) request(ctx context.Context, url string, header http.Header, 
 	if out.opts.Compression {
 		body = pack(out.opts.Packing, body)
 	}
-	response, err := out.Do(ctx, httpclient.Request{Method: out.opts.Method, URL: url, Header: header, Body: body, Delivery: true, StatusOnly: true, Sign: out.sign})
+	response, err := out.Do(ctx, httpclient.Request{Method: out.opts.Method, URL: url, Header: header, Body: body, Delivery: true, StatusOnly: true, Sign: out.auth.Sign})
 	if err == nil {
-		if response.Status == http.StatusUnauthorized && out.tokens != nil {
-			out.tokens.forget()
+		if response.Status == http.StatusUnauthorized {
+			out.auth.Refused()
 		}
 		return out.outcome(response)
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/headroom"
+	"github.com/sluice/sluice/internal/net/httpauth"
 	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/wire/otlp"
@@ -39,6 +40,7 @@ type Options struct {
 	RetryServerErrors bool   `opt:"retry_server_errors,advanced" help:"Also retries what the specification calls final: HTTP 500 and its like, and gRPC's INTERNAL and UNKNOWN."`
 	MaxRecords        int    `opt:"max_records,advanced" min:"1" help:"The most records in one request. Default: as many as tuning finds best."`
 	RecordOptions
+	httpauth.Schemes
 	httpclient.Options
 }
 
@@ -58,6 +60,7 @@ type output struct {
 	opts      Options
 	url       string
 	header    http.Header
+	auth      httpauth.Auth
 	pool      int // the most requests at once that the options allow, or 0
 	newMapper func() mapper
 	buffers   sync.Pool // of *[]byte
@@ -70,6 +73,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	out.newMapper = out.opts.mapper(env)
 	all, perRoute := o.Pool(env)
 	out.pool = min(cmp.Or(all, perRoute), cmp.Or(perRoute, all))
+	out.auth = o.Auth(env, out.Client)
 	if o.Protocol == "grpc" {
 		out.RequireHTTP2()
 	}
@@ -143,7 +147,7 @@ func (out *output) Send(ctx context.Context, events []*event.Event, results *plu
 	if body == nil {
 		return nil
 	}
-	response, err := out.Do(ctx, httpclient.Request{Method: http.MethodPost, URL: out.url, Header: out.header, Body: body, Delivery: true})
+	response, err := out.Do(ctx, httpclient.Request{Method: http.MethodPost, URL: out.url, Header: out.header, Body: body, Delivery: true, Sign: out.auth.Sign})
 	if err != nil {
 		return err
 	}

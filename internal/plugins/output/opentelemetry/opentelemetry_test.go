@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -178,6 +180,27 @@ func TestOutcomes(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestARefusedTokenIsReplaced(t *testing.T) {
+	var issued atomic.Int32
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"access_token":"t%d","expires_in":3600}`, issued.Add(1))
+	}))
+	defer issuer.Close()
+	out, r := start(t, `,"protocol":"grpc","oauth2_client_id":"i","oauth2_token_url":"`+issuer.URL+`"`)
+	r.Fail(func(w http.ResponseWriter, request *http.Request) {
+		if request.Header.Get("Authorization") == "Bearer t2" {
+			otlptest.Succeed(w, request)
+		} else {
+			otlp.Status{Code: otlp.Unauthenticated}.SetIn(w.Header(), "")
+		}
+	})
+	if err := plugintest.Send(t.Context(), out, plugintest.Events(t, `{}`))[0]; describe(err) != "retried" {
+		t.Fatal(err)
+	}
+	plugintest.Deliver(t, out, `{}`)
 }
 
 func TestEndpoints(t *testing.T) {

@@ -65,6 +65,9 @@ func (out *output) httpFailure(r *httpclient.Response) error {
 	if err == nil && status.Message != "" {
 		r.Body = []byte(status.Message)
 	}
+	if r.Status == http.StatusUnauthorized {
+		out.auth.Refused()
+	}
 	passing := r.Status == http.StatusBadGateway || r.Status == http.StatusServiceUnavailable || r.Status == http.StatusGatewayTimeout
 	if r.Status >= http.StatusInternalServerError && !passing && !out.opts.RetryServerErrors {
 		return plugin.Rejected(r.Err())
@@ -74,6 +77,9 @@ func (out *output) httpFailure(r *httpclient.Response) error {
 
 func (out *output) grpcFailure(r *httpclient.Response, s otlp.Status) error {
 	err := fmt.Errorf("%s answered %v: %s", httpclient.Redact(out.url), s.Code, r.Excerpt(s.Message))
+	if s.Code == otlp.Unauthenticated {
+		out.auth.Refused()
+	}
 	switch s.Code {
 	case otlp.Cancelled, otlp.DeadlineExceeded, otlp.Aborted, otlp.OutOfRange, otlp.Unavailable, otlp.DataLoss:
 		if s.Delay > 0 {

@@ -1,4 +1,4 @@
-package http
+package httpauth
 
 import (
 	"net/http"
