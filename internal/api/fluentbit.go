@@ -62,7 +62,7 @@ func StartFluentBit(c Config, reload func()) (*Server, error) {
 	mux.HandleFunc("PUT /api/v2/reload", onReload)
 	url := "http://" + listener.Addr().String()
 	c.Log.Info("Fluent Bit's endpoints are listening", "address", url)
-	return serve(listener, url, mux, c.Log), nil
+	return newServer(listener, url, mux, c.Log), nil
 }
 
 func answerJSON(w http.ResponseWriter, status int, answer any) {

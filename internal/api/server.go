@@ -96,10 +96,10 @@ func Start(c Config) (*Server, error) {
 	if warning := exposure(guard.loopback, guard.basic, secure != nil); warning != "" {
 		c.Log.Warn(warning, "address", address)
 	}
-	return serve(listener, scheme+"://"+address, hidingSecrets(c.Secrets, newHandler(c, guard, address)), c.Log), nil
+	return newServer(listener, scheme+"://"+address, hidingSecrets(c.Secrets, newHandler(c, guard, address)), c.Log), nil
 }
 
-func serve(listener net.Listener, url string, handler http.Handler, log *slog.Logger) *Server {
+func newServer(listener net.Listener, url string, handler http.Handler, log *slog.Logger) *Server {
 	server := &Server{URL: url, done: make(chan struct{}), http: &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: 2 * time.Minute,
