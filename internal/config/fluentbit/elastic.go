@@ -21,6 +21,9 @@ func elasticOutput(s *section) component {
 	for _, key := range []string{"logstash_format", "current_time_index", "time_key_nanos", "replace_dots", "generate_id"} {
 		c.passFlag(key, key)
 	}
+	if s.name() == "opensearch" {
+		c.set("index_accessors", true)
+	}
 	c.passChoice("write_operation", "write_operation", "create", "index", "update", "upsert")
 	if kind := s.passed("type", "_doc"); !s.flag("suppress_type_name", false) {
 		c.set("document_type", kind)
@@ -54,6 +57,6 @@ func (c component) passElasticAuthentication() {
 	}
 	s.need("aws_region")
 	auth := s.component("").set("type", "aws_iam").pass("region", "aws_region").pass("service_name", "aws_service_name").pass("profile", "aws_profile")
-	auth.pass("role_arn", "aws_role_arn")
+	auth.pass("role_arn", "aws_role_arn").pass("role_external_id", "aws_external_id").passAddress("sts_endpoint", "aws_sts_endpoint")
 	c.set("auth_type", graph.Value{Kind: graph.Map, Entries: auth.Options, Pos: s.place("aws_auth")})
 }

@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/sluice/sluice/internal/graph"
 )
 
 // source is a translated input, and the filters that make records of its events.
@@ -105,7 +103,7 @@ func syslogInput(s *section) source {
 		fallback = "syslog-rfc3164-local"
 	}
 	if mode == "unix_tcp" {
-		read = "lines"
+		read = "syslog"
 	}
 	name, written := s.one("parser")
 	if !written {
@@ -144,7 +142,7 @@ func httpInput(s *section) source {
 	if key := s.passed("remote_addr_key", "REMOTE_ADDR"); s.flag("add_remote_addr", false) {
 		in.set("remote_addr_key", key)
 	}
-	return source{input: in.passPairs("response_headers", "success_header", "a name and a value")}
+	return source{input: in.setHash("response_headers", s.namedValues("success_header"))}
 }
 
 func forwardInput(s *section) source {
@@ -152,23 +150,5 @@ func forwardInput(s *section) source {
 	in := s.server("forward", "24224").set("records", true).pass("record_tag", "tag").pass("tag_prefix", "tag_prefix").secured()
 	in.pass("unix_path", "unix_path").pass("socket_mode", "unix_perm")
 	in.pass("shared_key", "shared_key").pass("self_hostname", "self_hostname").passFlag("empty_shared_key", "empty_shared_key")
-	return source{input: in.passPairs("users", "security.users", "a name and a password")}
-}
-
-// passPairs gives the component a map of the values of a key, each of which is a word and more text.
-func (c component) passPairs(option, key, takes string) component {
-	pairs := graph.Value{Kind: graph.Map, Pos: c.Pos}
-	for _, written := range c.from.all(key) {
-		v := c.from.respell(written)
-		name, rest, found := strings.Cut(strings.TrimSpace(v.Text), " ")
-		if !found {
-			c.from.invalid(key, takes).Pos = v.Pos
-		}
-		v.Kind, v.Text = graph.String, strings.TrimSpace(rest)
-		pairs.Entries = append(pairs.Entries, graph.Entry{Key: c.from.expand(graph.Value{Text: name, Pos: v.Pos}), Value: v, Pos: v.Pos})
-	}
-	if pairs.Entries != nil {
-		c.set(option, pairs)
-	}
-	return c
+	return source{input: in.setHash("users", s.namedValues("security.users"))}
 }

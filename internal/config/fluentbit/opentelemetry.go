@@ -47,7 +47,7 @@ func opentelemetryOutput(s *section) component {
 	c.set("compression", s.choice("compress", "none", "gzip", "zstd")).pass("max_records", "batch_size").pass("proxy", "proxy")
 	c.passBasicAuth().passOAuth2().passHTTPSigning("logs")
 	c.passAll("body_keys", "logs_body_key").passFlag("body_key_attributes", "logs_body_key_attributes")
-	return c.passPairs("headers", "header", "a name and a value").passRecordKeys().network()
+	return c.setHash("headers", c.from.namedValues("header")).passRecordKeys().network()
 }
 
 // passRecordKeys passes on the options that say where a log record's parts are.

@@ -41,13 +41,14 @@ func fileOutput(s *section) component {
 	return c
 }
 
-// passDelimiter is pass for a delimiter, which may be written as its name.
+// passDelimiter is pass for a delimiter, which is written as its name.
 func (c component) passDelimiter(key string) component {
 	named, isName := map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ","}[strings.ToLower(c.from.text(key, ""))]
 	if isName {
 		return c.set(key, named)
 	}
-	return c.pass(key, key)
+	c.from.ignore("as in Fluent Bit, it takes only tab, space or comma", key)
+	return c
 }
 
 // socketOutput translates what the tcp and udp outputs share. The first format is the default.
@@ -82,5 +83,5 @@ func forwardOutput(s *section) component {
 		c.set("compress", compression)
 	}
 	s.refuse("list the nodes as the shards of a sharded output", "upstream")
-	return c.passPairs("options", "add_option", "a name and a value")
+	return c.setHash("options", s.namedValues("add_option"))
 }

@@ -13,12 +13,12 @@ import (
 
 // Auth is the option that chooses how requests are authenticated, above all for Amazon's service.
 type Auth struct {
-	AuthType plugin.Map[string, string] `opt:"auth_type" help:"type basic, with user and password; or type aws_iam, with any of region, service_name, aws_access_key_id, aws_secret_access_key, session_token, profile, role_arn, role_session_name and web_identity_token_file."`
+	AuthType plugin.Map[string, string] `opt:"auth_type" help:"type basic, with user and password; or type aws_iam, with any of region, service_name, aws_access_key_id, aws_secret_access_key, session_token, profile, role_arn, role_session_name, role_external_id, sts_endpoint and web_identity_token_file."`
 }
 
 var authKeys = []string{
 	"type", "user", "password", "region", "service_name", "aws_access_key_id", "aws_secret_access_key", "session_token",
-	"profile", "role_arn", "role_session_name", "web_identity_token_file",
+	"profile", "role_arn", "role_session_name", "role_external_id", "sts_endpoint", "web_identity_token_file",
 }
 
 // Authenticate applies auth_type to the nodes. It reports whether they are OpenSearch Serverless.
@@ -58,6 +58,7 @@ func sign(env *plugin.Env, nodes []*Node, auth map[string]string) {
 	identity := aws.Identity{
 		AccessKeyID: auth["aws_access_key_id"], SecretAccessKey: plugin.Secret(auth["aws_secret_access_key"]), SessionToken: plugin.Secret(auth["session_token"]),
 		RoleARN: auth["role_arn"], RoleSessionName: cmp.Or(auth["role_session_name"], "logstash"), WebIdentityTokenFile: auth["web_identity_token_file"],
+		RoleExternalID: auth["role_external_id"], STSEndpoint: auth["sts_endpoint"],
 	}
 	region := cmp.Or(auth["region"], "us-east-1")
 	transport := httpclient.Transport{ConnectTimeout: 10 * time.Second}.New()

@@ -96,6 +96,18 @@ func EntryTime(at, now event.Value) (_ event.Value, isRecord bool) {
 	return timeOf(at, now), true
 }
 
+// RecordTime is EntryTime as Fluent Bit reads it, which does not round a fraction to microseconds.
+func RecordTime(at, now event.Value) event.Value {
+	if header := at.Items(); len(header) > 0 {
+		at = header[0]
+	}
+	if !at.IsNumber() || !(at.Float() >= 0 && at.Float() < year10000) {
+		return timeOf(at, now)
+	}
+	seconds, fraction := math.Modf(at.Float())
+	return event.Unix(int64(seconds), int64(fraction*1e9))
+}
+
 // EntryMetadata returns the metadata that Fluent Bit puts beside an entry's time, or null.
 func EntryMetadata(at event.Value) event.Value {
 	if header := at.Items(); len(header) > 1 {
@@ -113,8 +125,9 @@ func isGroupMarker(at event.Value) bool {
 	return seconds == -1 || seconds == -2
 }
 
+const year10000 = 253402300800
+
 func timeOf(at, now event.Value) event.Value {
-	const year10000 = 253402300800
 	if at.Kind() == event.KindTime {
 		return at
 	}

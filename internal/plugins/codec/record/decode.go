@@ -41,7 +41,7 @@ func (d *decoder) SetPeer(network string, peer netip.AddrPort) {
 
 func (d *decoder) Decode(b *event.Batch, data string) {
 	if d.Read == "messages" {
-		d.addText(b, strings.TrimRight(data, "\n\x00"))
+		d.addText(b, data)
 		return
 	}
 	if len(d.pending) == 0 {
@@ -64,7 +64,8 @@ func (d *decoder) mayEnd(data string) bool {
 		trimmed := strings.TrimRight(data, space)
 		return strings.HasSuffix(trimmed, "}") || strings.HasSuffix(trimmed, "]") || strings.HasSuffix(data, "\n") && !isJSON(textview.Of(d.pending))
 	}
-	return strings.Contains(textview.Of(d.pending[max(len(d.pending)-len(data)-len(d.Separator), 0):]), d.Separator)
+	_, _, found := d.cutLine(textview.Of(d.pending[max(len(d.pending)-len(data)-len(d.Separator), 0):]))
+	return found
 }
 
 // hold copies rest, since records may point into what was pending.
@@ -90,7 +91,9 @@ func (d *decoder) take(b *event.Batch, text string, atEnd bool) string {
 			return rest
 		}
 		if !finished {
-			rest = d.giveUp(b, rest)
+			var line string
+			line, rest, _ = d.cutLine(rest)
+			d.addText(b, line)
 		}
 		b.Decoded(len(text) - len(rest))
 		text = rest
@@ -101,19 +104,19 @@ func (d *decoder) take(b *event.Batch, text string, atEnd bool) string {
 // next adds the first line or value of text if it is finished, and returns the rest.
 func (d *decoder) next(b *event.Batch, text string) (rest string, finished bool) {
 	if !d.readsJSON() {
-		return d.nextLine(b, text, d.Separator)
+		return d.nextLine(b, text)
 	}
 	text = strings.TrimPrefix(text, charset.Mark)
 	start := strings.TrimLeft(text, space)
 	if !isJSON(start) {
 		blankLines := strings.LastIndexByte(text[:len(text)-len(start)], '\n') + 1
-		return d.nextLine(b, text[blankLines:], "\n")
+		return d.nextLine(b, text[blankLines:])
 	}
 	v, rest, err := d.json.Next(&b.Arena, start)
 	if fault, failed := errors.AsType[*event.JSONError](err); failed {
 		// No token spans lines, so more text cannot mend a fault on a line that has ended.
 		if strings.Contains(start[min(fault.Offset, len(start)):], "\n") {
-			return d.nextLine(b, start, "\n")
+			return d.nextLine(b, start)
 		}
 		return start, false
 	}
@@ -131,23 +134,26 @@ func (d *decoder) next(b *event.Batch, text string) (rest string, finished bool)
 
 func isJSON(text string) bool { return text != "" && (text[0] == '{' || text[0] == '[') }
 
-func (d *decoder) nextLine(b *event.Batch, text, separator string) (rest string, finished bool) {
-	line, rest, found := strings.Cut(text, separator)
+// cutLine returns the first line of text and what follows its end, and whether it has one.
+func (d *decoder) cutLine(text string) (line, rest string, found bool) {
+	switch d.Read {
+	case "lines":
+		return strings.Cut(text, d.Separator)
+	case "syslog":
+		if end := strings.IndexAny(text, "\n\x00"); end >= 0 {
+			return text[:end], text[end+1:], true
+		}
+	}
+	return strings.Cut(text, "\n")
+}
+
+func (d *decoder) nextLine(b *event.Batch, text string) (rest string, finished bool) {
+	line, rest, found := d.cutLine(text)
 	if !found {
 		return text, false
 	}
 	d.addText(b, line)
 	return rest, true
-}
-
-// giveUp adds the first line of unfinished text, and returns the rest.
-func (d *decoder) giveUp(b *event.Batch, text string) (rest string) {
-	line := text
-	if d.readsJSON() {
-		line, rest, _ = strings.Cut(text, "\n")
-	}
-	d.addText(b, line)
-	return rest
 }
 
 // addText adds a line or a message, in pieces if it is longer than limits.event_bytes.
@@ -190,7 +196,7 @@ func (d *decoder) addValue(b *event.Batch, v event.Value) {
 	case v.Kind() == event.KindObject:
 		d.add(b, v.Object(), event.Null())
 	case d.Read == "entries" && isEntry(items):
-		at, _ := fluent.EntryTime(items[0], b.Now())
+		at := fluent.RecordTime(items[0], b.Now())
 		e := d.add(b, items[1].Object(), at)
 		record.SetAttributes(e, fluent.EntryMetadata(items[0]))
 	case d.Read == "items":

@@ -42,6 +42,7 @@ func TestDecodeHoweverTheStreamIsSplit(t *testing.T) {
 		{"json", "[1,{}]{\"a\":\"\xff\"}", "{\"msg\":[1,{}]}{\"a\":\"\uFFFD\"}", 2},
 		{"json", `{"a":"` + long + `"}`, `{"a":"` + long + `"}`, 1},
 		{"entries", `[5,{"a":1}][[5,{"m":1}],{"a":2}]["x",{}]`, `{"a":1}{"a":2}{"msg":["x",{}]}`, 3},
+		{"syslog", "a\x00b\n\x00c", `{"log":"a"}{"log":"b"}{"log":"c"}`, 2},
 		{"items", `[{"a":1},2]`, `{"a":1}{"msg":2}`, 2},
 		{"lines", "a\nb\r\n\r\n" + long + "\r\nend", `{"log":"a\nb"}{"log":"` + long + `"}{"log":"end"}`, 2},
 	} {
@@ -67,7 +68,7 @@ func TestAMessageThatTheParserMissesIsKept(t *testing.T) {
 	c := reading("messages")
 	c.RawKey = "raw"
 	c.parser, _ = parser.New(event.String("json"), c.limits)
-	for text, want := range map[string]string{"{\"a\":1}\n": `{"a":1,"raw":"{\"a\":1}"}`, "junk\n": `{"log":"junk"}`} {
+	for text, want := range map[string]string{`{"a":1}`: `{"a":1,"raw":"{\"a\":1}"}`, "junk": `{"log":"junk"}`} {
 		if got, _ := decode(c, text, 100); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

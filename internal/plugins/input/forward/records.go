@@ -40,7 +40,7 @@ func addRecord(b *event.Batch, tag string, header, body event.Value) {
 		fields = b.Arena.Object(1)
 		fields.Set(&b.Arena, "log", body)
 	}
-	at, _ := fluent.EntryTime(header, b.Now())
+	at := fluent.RecordTime(header, b.Now())
 	e := record.New(&b.Arena, fields, at, event.String(tag))
 	record.SetAttributes(e, fluent.EntryMetadata(header))
 	b.Events = append(b.Events, e)

@@ -115,7 +115,7 @@ func formJSON(body string) string {
 
 // describer returns the function that gives the records of a request their tag and address.
 func (rules *recordRules) describer(r *http.Request) func([]*event.Event) {
-	pathTag := record.Scrub(strings.TrimPrefix(r.URL.Path, "/"), "_.")
+	pathTag := record.Scrub(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "_.")
 	first, _, _ := strings.Cut(r.Header.Get("X-Forwarded-For"), ",")
 	address := strings.TrimSpace(first)
 	return func(events []*event.Event) {

@@ -25,7 +25,8 @@ const maxProxyHeader = 200
 type framer struct {
 	codec plugin.Decoder
 	limit int
-	// records says that the codec makes records, which take no tags.
+	// records has the framer follow Fluent Bit: a NUL ends a line too, the ending is dropped, and
+	// nothing is tagged.
 	records bool
 	// proxied says that the PROXY header, which replaces sender, is still to come.
 	proxied bool
@@ -61,7 +62,7 @@ func (f *framer) Decode(b *event.Batch, data string) {
 			f.missing -= n
 			whole = f.missing == 0
 		case inLine:
-			if end := strings.IndexByte(data, '\n'); end >= 0 {
+			if end := strings.IndexAny(data, f.endings()); end >= 0 {
 				n, whole = end+1, true
 			}
 		}
@@ -72,6 +73,13 @@ func (f *framer) Decode(b *event.Batch, data string) {
 		}
 		data = data[n:]
 	}
+}
+
+func (f *framer) endings() string {
+	if f.records {
+		return "\n\x00"
+	}
+	return "\n"
 }
 
 // begin finds out how the next message is framed. Only digits, a space and "<" are a count, so
@@ -99,6 +107,9 @@ func (f *framer) begin(data string) (rest string) {
 
 func (f *framer) emit(b *event.Batch, text string) {
 	counted := f.state == inCounted
+	if f.records && !counted {
+		text = strings.TrimRight(text, f.endings())
+	}
 	skip := f.afterCounted && !counted && strings.TrimRight(text, "\r\n") == "" // some senders add a newline
 	if f.state, f.afterCounted = between, counted; len(f.held) > 0 {
 		f.held = nil // text points into it

@@ -111,7 +111,7 @@ func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Resu
 		return nil
 	}
 	return o.Do(ctx, func(s *session) error {
-		if o.RequireAck {
+		if o.RequireAck || o.UnixPath != "" { // what is written to a Unix socket has reached the peer
 			return o.exchange(s, chunks, r)
 		}
 		return dial.Confirmed(ctx, s.Conn, func() error { return o.exchange(s, chunks, r) })

@@ -17,7 +17,8 @@ import (
 
 // RecordOptions say how Fluent Bit's records become documents.
 type RecordOptions struct {
-	Index            string `opt:"index" default:"fluent-bit" help:"The index. It may hold record accessors, or strftime directives for the current time."`
+	Index            string `opt:"index" default:"fluent-bit" help:"The index. It may hold strftime directives for the current time."`
+	IndexAccessors   bool   `opt:"index_accessors" help:"Fills in the record accessors of an index that has any."`
 	Type             string `opt:"document_type" help:"The _type, for a server before version 8."`
 	LogstashFormat   bool   `opt:"logstash_format" help:"Names the index by a prefix and the record's date, in place of index."`
 	Prefix           string `opt:"logstash_prefix" default:"logstash" help:"That prefix."`
@@ -47,7 +48,7 @@ type Records struct {
 // Compile reports wrong options to env.
 func (o RecordOptions) Compile(env *plugin.Env) *Records {
 	r := &Records{RecordOptions: o, updates: o.Operation == "update" || o.Operation == "upsert"}
-	if strings.Contains(o.Index, "$") {
+	if o.IndexAccessors && strings.Contains(o.Index, "$") {
 		r.index = record.ParseTemplate(o.Index)
 	}
 	if o.PrefixKey != "" {
