@@ -7,12 +7,6 @@ import (
 	"time"
 )
 
-// source is a translated input, and the filters that make records of its events.
-type source struct {
-	input   component
-	filters []component
-}
-
 func (s *section) input(name string) component {
 	return s.component("input-"+name).set("ecs_compatibility", "disabled")
 }
@@ -53,16 +47,16 @@ func (s *section) whole(key string, fallback int64) int64 {
 	return n
 }
 
-func stdinInput(s *section) source {
+func stdinInput(s *section) component {
 	s.ignoreBuffers("buffer_size")
 	read := "entries"
 	if s.text("parser", "") != "" {
 		read = "lines"
 	}
-	return source{input: s.input("stdin").set("codec", s.recordCodec(read).passParser("parser", "parser"))}
+	return s.input("stdin").set("codec", s.recordCodec(read).passParser("parser", "parser"))
 }
 
-func dummyInput(s *section) source {
+func dummyInput(s *section) component {
 	in := s.input("dummy").set("codec", s.recordCodec("json"))
 	for _, key := range []string{"dummy", "metadata", "samples", "copies", "start_time_sec", "start_time_nsec"} {
 		in.pass(key, key)
@@ -72,7 +66,7 @@ func dummyInput(s *section) source {
 		interval = written
 	}
 	s.flag("flush_on_startup", true) // the first sample always comes at once
-	return source{input: in.set("interval", interval.Seconds()).passFlag("fixed_timestamp", "fixed_timestamp")}
+	return in.set("interval", interval.Seconds()).passFlag("fixed_timestamp", "fixed_timestamp")
 }
 
 // socketCodec translates the options that the tcp and udp inputs share.
@@ -87,15 +81,15 @@ func (s *section) socketCodec() component {
 	return s.recordCodec("lines").set("separator", separator).passParser("parser", "parser").pass("source_address_key", "source_address_key")
 }
 
-func tcpInput(s *section) source {
-	return source{input: s.server("tcp", "5170").set("codec", s.socketCodec()).secured()}
+func tcpInput(s *section) component {
+	return s.server("tcp", "5170").set("codec", s.socketCodec()).secured()
 }
 
-func udpInput(s *section) source {
-	return source{input: s.server("udp", "5170").set("codec", s.socketCodec()).unsecured()}
+func udpInput(s *section) component {
+	return s.server("udp", "5170").set("codec", s.socketCodec()).unsecured()
 }
 
-func syslogInput(s *section) source {
+func syslogInput(s *section) component {
 	s.ignoreBuffers("buffer_chunk_size", "buffer_max_size")
 	mode := s.choice("mode", "unix_udp", "unix_tcp", "tcp", "udp")
 	read, fallback := "messages", "syslog-rfc5424"
@@ -130,10 +124,10 @@ func syslogInput(s *section) source {
 		}
 	}
 	s.ignoreRest("it has no effect in this Mode", "listen", "host", "port", "path", "unix_perm", "receive_buffer_size")
-	return source{input: in.set("codec", codec)}
+	return in.set("codec", codec)
 }
 
-func httpInput(s *section) source {
+func httpInput(s *section) component {
 	s.ignoreBuffers("buffer_chunk_size", "buffer_max_size")
 	s.ignore("Sluice tunes its server itself", "http2", "http_server.*")
 	s.refuse("put a proxy that checks tokens before Sluice", "oauth2.*")
@@ -142,13 +136,13 @@ func httpInput(s *section) source {
 	if key := s.passed("remote_addr_key", "REMOTE_ADDR"); s.flag("add_remote_addr", false) {
 		in.set("remote_addr_key", key)
 	}
-	return source{input: in.setHash("response_headers", s.namedValues("success_header"))}
+	return in.setHash("response_headers", s.namedValues("success_header"))
 }
 
-func forwardInput(s *section) source {
+func forwardInput(s *section) component {
 	s.ignoreBuffers("buffer_chunk_size", "buffer_max_size")
 	in := s.server("forward", "24224").set("records", true).pass("record_tag", "tag").pass("tag_prefix", "tag_prefix").secured()
 	in.pass("unix_path", "unix_path").pass("socket_mode", "unix_perm")
 	in.pass("shared_key", "shared_key").pass("self_hostname", "self_hostname").passFlag("empty_shared_key", "empty_shared_key")
-	return source{input: in.setHash("users", s.namedValues("security.users"))}
+	return in.setHash("users", s.namedValues("security.users"))
 }

@@ -107,7 +107,7 @@ func (c component) kafkaLogin(mechanism string) {
 	}
 }
 
-func kafkaInput(s *section) source {
+func kafkaInput(s *section) component {
 	c := s.input("kafka").kafkaClient().kafkaTopics().set("record_tag", s.passed("tag", s.instance))
 	c.set("envelope", strings.Replace(s.choice("format", "none", "json"), "none", "text", 1))
 	c.set("group_id", s.passed(s.spelled("rdkafka.group.id", "group_id"), "fluent-bit"))
@@ -131,7 +131,7 @@ func kafkaInput(s *section) source {
 	s.ignore("an offset is committed once its records are safe", "enable_auto_commit", "rdkafka.enable.auto.commit", "rdkafka.enable.auto.offset.store")
 	s.ignore("records are read as they arrive, within limits.memory", "poll_ms", "poll_timeout_ms", "buffer_max_size",
 		"rdkafka.queued.*", "rdkafka.message.max.bytes", "rdkafka.fetch.error.backoff.ms", "rdkafka.fetch.queue.backoff.ms")
-	return source{input: c}
+	return c
 }
 
 // kafkaTopics translates the topics to read. To librdkafka, one that starts with ^ is a pattern.

@@ -80,13 +80,13 @@ func (l *lowering) branch(id, condition string, at plugin.Pos, then, otherwise [
 // input adds an input with a queue of its own, since Fluent Bit buffers each apart.
 func (l *lowering) input(s *section, next []graph.Ref) {
 	queue := queueOf(s)
-	source, found := translate(s, inputs())
+	input, found := translate(s, inputs())
 	if !found {
 		return
 	}
 	id := l.ids[s]
-	next = l.chain(id, source.filters, l.processorsOf(s, next))
-	l.add(source.input.Vertex, id, l.add(queue.Vertex, l.unique(id+"-queue"), next))
+	next = l.processorsOf(s, next)
+	l.add(input.Vertex, id, l.add(queue.Vertex, l.unique(id+"-queue"), next))
 }
 
 // allOutputs returns the edges that offer an event to every output.

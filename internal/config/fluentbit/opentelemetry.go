@@ -10,7 +10,7 @@ import (
 
 const onlyLogs = "Sluice carries only logs"
 
-func opentelemetryInput(s *section) source {
+func opentelemetryInput(s *section) component {
 	s.refuse(onlyLogs+"; send traces and profiles elsewhere", "raw_traces", "profiles_support", "encode_profiles_as_log")
 	s.ignore("it has no effect in Fluent Bit either", "tag_key")
 	s.ignore("Sluice always serves HTTP/2 as well, and keeps requests within limits.memory", "http2", "buffer_chunk_size", "http_server.*")
@@ -27,7 +27,7 @@ func opentelemetryInput(s *section) source {
 	if size := s.size("buffer_max_size"); size > 0 {
 		in.set("max_content_length", size)
 	}
-	return source{input: in.passFlag("ssl_enabled", "tls").network()}
+	return in.passFlag("ssl_enabled", "tls").network()
 }
 
 func opentelemetryOutput(s *section) component {

@@ -1,6 +1,6 @@
 package fluentbit
 
-func systemdInput(s *section) source {
+func systemdInput(s *section) component {
 	s.ignore("Sluice sizes its own batches", "max_entries")
 	s.ignore("Sluice always syncs its cursor", "db.sync")
 	in := s.input("journald").set("record_tag", s.passed("tag", s.instance)).pass("path", "path").pass("max_fields", "max_fields").
@@ -15,9 +15,9 @@ func systemdInput(s *section) source {
 	}
 	db := s.passed("db", "")
 	if db.Text == "" {
-		return source{input: in.set("save_cursor", false)}
+		return in.set("save_cursor", false)
 	}
 	cursor := db
 	cursor.Text += ".cursor" // beside the database, whose folder is known to last
-	return source{input: in.set("fluent_bit_db", db).set("cursor_path", cursor)}
+	return in.set("fluent_bit_db", db).set("cursor_path", cursor)
 }

@@ -1,8 +1,8 @@
 package fluentbit
 
 // inputs holds the translations of inputs.
-func inputs() map[string]func(*section) source {
-	table := map[string]func(*section) source{}
+func inputs() map[string]func(*section) component {
+	table := map[string]func(*section) component{}
 	table["dummy"] = dummyInput
 	table["forward"] = forwardInput
 	table["http"] = httpInput

@@ -13,7 +13,7 @@ import (
 // tailBuffer is the default of Buffer_Max_Size.
 const tailBuffer = 32768
 
-func tailInput(s *section) source {
+func tailInput(s *section) component {
 	s.need("path")
 	in := s.component("input-tail").set("path", s.commaList("path")).set("tag", s.passed("tag", s.instance))
 	if excluded := s.commaList("exclude_path"); excluded != nil {
@@ -35,7 +35,7 @@ func tailInput(s *section) source {
 		"db.sync", "db.locking", "db.journal_mode", "db.compare_filename")
 	s.ignore("Sluice decides by itself how to watch and read files", "inotify_watcher", "watcher_interval", "progress_check_interval*",
 		"static_batch_size", "event_batch_size", "file_cache_advise", "windows.path_encoding")
-	return source{input: in}
+	return in
 }
 
 // tailLines translates the options on the length and the encoding of lines.

@@ -28,6 +28,8 @@ type decoder struct {
 	// pending is the start of a line or a value. tried is how much of it is known to hold no end.
 	pending []byte
 	tried   int
+	// brackets is closed if only the end of its line can finish pending.
+	brackets brackets
 }
 
 func (c *codec) NewDecoder() plugin.Decoder { return &decoder{codec: c, json: c.limits.JSON(false)} }
@@ -44,6 +46,10 @@ func (d *decoder) Decode(b *event.Batch, data string) {
 		d.addText(b, data)
 		return
 	}
+	if d.Read == "items" {
+		d.take(b, strings.ToValidUTF8(data, "\uFFFD"), true)
+		return
+	}
 	if len(d.pending) == 0 {
 		d.hold(d.take(b, data, false))
 		return
@@ -57,19 +63,23 @@ func (d *decoder) Decode(b *event.Batch, data string) {
 // mayEnd reports whether pending, which ends with data, is worth reading again. It keeps the work
 // on a long line or value in proportion to its size.
 func (d *decoder) mayEnd(data string) bool {
-	switch {
-	case len(d.pending) <= smallValue || len(d.pending) >= min(2*d.tried, d.limits.EventBytes):
+	if len(d.pending) <= smallValue || len(d.pending) >= min(2*d.tried, d.limits.EventBytes) {
 		return true
-	case d.readsJSON():
-		trimmed := strings.TrimRight(data, space)
-		return strings.HasSuffix(trimmed, "}") || strings.HasSuffix(trimmed, "]") || strings.HasSuffix(data, "\n") && !isJSON(textview.Of(d.pending))
+	}
+	if !d.brackets.closed {
+		d.brackets.follow(data)
+		return d.brackets.closed
 	}
 	_, _, found := d.cutLine(textview.Of(d.pending[max(len(d.pending)-len(data)-len(d.Separator), 0):]))
 	return found
 }
 
 // hold copies rest, since records may point into what was pending.
-func (d *decoder) hold(rest string) { d.pending, d.tried = []byte(rest), len(rest) }
+func (d *decoder) hold(rest string) {
+	d.pending, d.tried = []byte(rest), len(rest)
+	d.brackets = brackets{closed: !d.readsJSON() || !isJSON(rest)}
+	d.brackets.follow(rest)
+}
 
 func (d *decoder) Flush(b *event.Batch) {
 	d.hold(d.take(b, textview.Of(d.pending), true))
@@ -112,6 +122,9 @@ func (d *decoder) next(b *event.Batch, text string) (rest string, finished bool)
 		blankLines := strings.LastIndexByte(text[:len(text)-len(start)], '\n') + 1
 		return d.nextLine(b, text[blankLines:])
 	}
+	if d.Read == "items" && start[0] == '[' {
+		return d.addItems(b, start), true
+	}
 	v, rest, err := d.json.Next(&b.Arena, start)
 	if fault, failed := errors.AsType[*event.JSONError](err); failed {
 		// No token spans lines, so more text cannot mend a fault on a line that has ended.
@@ -124,7 +137,7 @@ func (d *decoder) next(b *event.Batch, text string) (rest string, finished bool)
 	if !utf8.ValidString(source) {
 		v, _ = d.json.Parse(&b.Arena, strings.ToValidUTF8(source, "\uFFFD")) // only the insides of strings change
 	}
-	if len(source) > d.limits.EventBytes && (d.Read != "items" || v.Kind() != event.KindArray) {
+	if len(source) > d.limits.EventBytes {
 		d.addText(b, source)
 	} else {
 		d.addValue(b, v)
@@ -189,6 +202,27 @@ func (d *decoder) parse(b *event.Batch, text string) {
 	d.addAs(b, "log", event.String(text))
 }
 
+// addItems adds the items of the array that text starts with, and returns what follows it. From a
+// fault on, all is added as text.
+func (d *decoder) addItems(b *event.Batch, text string) (rest string) {
+	left := len(text)
+	rest, err := d.json.Items(&b.Arena, text, func(item event.Value, from string) error {
+		if item.Kind() == event.KindObject {
+			d.add(b, item.Object(), event.Null())
+		} else {
+			d.addAs(b, "msg", item)
+		}
+		b.Decoded(left - len(from))
+		left = len(from)
+		return nil
+	})
+	if err != nil {
+		d.addText(b, rest)
+		return ""
+	}
+	return rest
+}
+
 // addValue adds an object or an array.
 func (d *decoder) addValue(b *event.Batch, v event.Value) {
 	items := v.Items()
@@ -199,15 +233,6 @@ func (d *decoder) addValue(b *event.Batch, v event.Value) {
 		at := fluent.RecordTime(items[0], b.Now())
 		e := d.add(b, items[1].Object(), at)
 		record.SetAttributes(e, fluent.EntryMetadata(items[0]))
-	case d.Read == "items":
-		for _, item := range items {
-			if item.Kind() == event.KindObject {
-				d.add(b, item.Object(), event.Null())
-			} else {
-				d.addAs(b, "msg", item)
-			}
-			b.Decoded(0)
-		}
 	default:
 		d.addAs(b, "msg", v)
 	}

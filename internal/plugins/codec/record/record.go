@@ -12,7 +12,7 @@ import (
 
 // Options are the codec's options.
 type Options struct {
-	Read      string      `opt:"read" default:"json" enum:"json,entries,items,lines,syslog,messages" help:"What is read. json is JSON values that follow each other, and puts an array in the key msg. entries also takes [time, record], and items takes each object of an array. lines makes a record of each line, syslog of each that ends in a newline or a NUL, and messages of each datagram."`
+	Read      string      `opt:"read" default:"json" enum:"json,entries,items,lines,syslog,messages" help:"What is read. json is JSON values that follow each other, and puts an array in the key msg. entries also takes [time, record], and items each object of an array, in whole messages such as requests. lines makes a record of each line, syslog of each that ends in a newline or a NUL, and messages of each datagram."`
 	Separator string      `opt:"separator" default:"\n" help:"The text that ends one of the lines."`
 	Parser    event.Value `opt:"parser" help:"The parser of each line or message, as in the parser filter."`
 	Tag       string      `opt:"tag" help:"The tag of the records that are read."`

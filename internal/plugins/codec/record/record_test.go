@@ -43,7 +43,7 @@ func TestDecodeHoweverTheStreamIsSplit(t *testing.T) {
 		{"json", `{"a":"` + long + `"}`, `{"a":"` + long + `"}`, 1},
 		{"entries", `[5,{"a":1}][[5,{"m":1}],{"a":2}]["x",{}]`, `{"a":1}{"a":2}{"msg":["x",{}]}`, 3},
 		{"syslog", "a\x00b\n\x00c", `{"log":"a"}{"log":"b"}{"log":"c"}`, 2},
-		{"items", `[{"a":1},2]`, `{"a":1}{"msg":2}`, 2},
+		{"json", `{"a":"}\"` + long + `"}{x}` + long + "\n", `{"a":"}\"` + long + `"}{"log":"{x}` + long + `"}`, 2},
 		{"lines", "a\nb\r\n\r\n" + long + "\r\nend", `{"log":"a\nb"}{"log":"` + long + `"}{"log":"end"}`, 2},
 	} {
 		for _, size := range []int{1, 3, 1000, 1 << 20} {
@@ -52,6 +52,14 @@ func TestDecodeHoweverTheStreamIsSplit(t *testing.T) {
 				t.Errorf("%s %.60q in pieces of %d: got %.200s, %d before the end", c.read, c.text, size, got, early)
 			}
 		}
+	}
+}
+
+func TestTheItemsOfAnArrayAreRecordsHoweverLongItIs(t *testing.T) {
+	many := strings.Repeat(`{"a":1},`, 20_000)
+	got, _ := decode(reading("items"), "["+many+`2]{"b":1}[{"c":1},oops]`, 1<<20)
+	if want := strings.ReplaceAll(many, ",", "") + `{"msg":2}{"b":1}{"c":1}{"log":"oops]"}`; got != want {
+		t.Errorf("got %d bytes that end in %s", len(got), got[max(len(got)-80, 0):])
 	}
 }
 

@@ -50,7 +50,7 @@ func newRecords(o RecordOptions, env *plugin.Env) (plugin.Input, error) {
 	rules := &recordRules{RecordOptions: o}
 	rules.tagKey, _ = record.ParseAccessor(o.TagKey)
 	in := build(inner, env)
-	in.records, in.codec.frames = rules, true
+	in.records = rules
 	load.SiteOf(env).Hooks.Decoder = func() plugin.Decoder {
 		describe := rules.describer(&http.Request{URL: new(url.URL)})
 		return &sample.Decoder{Decoder: sample.Messages(o.Codec.NewDecoder()), Parses: true, Annotate: describe}

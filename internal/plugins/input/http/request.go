@@ -40,7 +40,7 @@ func (q *request) take() *intake.Refusal {
 func (q *request) enqueue() *intake.Refusal {
 	mediaType, c, encoding := q.format()
 	form := intake.Whole
-	if c.frames {
+	if c.frames || q.records != nil {
 		form = intake.Stream
 	}
 	raw, refused := q.Body(form)
