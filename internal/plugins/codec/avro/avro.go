@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -68,7 +69,9 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 	if err == nil {
 		c.schema, err = avrodata.Parse(text)
 	}
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		env.Errorf(plugin.CodeMissingFile, env.At("schema_uri"), "schema_uri: %v", err)
+	} else if err != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.At("schema_uri"), "schema_uri: %v", err)
 	}
 	return c, nil
