@@ -18,6 +18,7 @@ type verdict struct {
 	sent                   int // how many of the events the call took
 	delivered, dead, again []*event.Event
 	reasons                []error // one for each dead event
+	failures               []int   // one for each of again, if attempts are limited
 	failure                error   // why some are to be retried
 	wait                   time.Duration
 	due                    time.Duration // the soonest that a postponed event is due, or 0
@@ -43,13 +44,10 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 		if len(v.dead) > 0 && s.DeadLetter(s.ctx, v.dead, v.reasons) != nil {
 			return 0, false
 		}
-		events = events[v.sent:]
-		switch {
-		case len(v.again) == 0:
-		case v.failure != nil && !s.Ordered: // so that events which always fail hold up no others
-			events = slices.Concat(events, v.again)
-		default:
-			events = slices.Concat(v.again, events)
+		last := v.failure != nil && !s.Ordered // so that events which always fail hold up no others
+		events = requeue(events[v.sent:], v.again, last)
+		if f.failures != nil {
+			f.failures = requeue(f.failures[v.sent:], v.failures, last)
 		}
 		if !f.resolve(&v, events) {
 			return 0, false
@@ -62,10 +60,42 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 			if v.due > 0 {
 				return v.due, true
 			}
-			return max(v.wait, backoff.Delay(s.policy.FirstBackoff, s.policy.MaxBackoff, f.attempts)), true
+			failures := f.attempts
+			if f.failures != nil {
+				failures = slices.Max(v.failures)
+			}
+			return max(v.wait, backoff.Delay(s.policy.FirstBackoff, s.policy.MaxBackoff, failures)), true
 		}
 	}
 	return 0, false
+}
+
+// requeue puts what is to be sent again before the rest, or last.
+func requeue[T any](rest, again []T, last bool) []T {
+	switch {
+	case len(again) == 0:
+		return rest
+	case last:
+		return slices.Concat(rest, again)
+	}
+	return slices.Concat(again, rest)
+}
+
+// sendAgain notes that the event at index i of the call stays in the flight.
+func (f *Flight) sendAgain(v *verdict, i int, e *event.Event) {
+	v.again = append(v.again, e)
+	if f.failures != nil {
+		v.failures = append(v.failures, f.failures[i])
+	}
+}
+
+// countFailure counts one of the event at index i of the call, and reports whether it was its last attempt.
+func (f *Flight) countFailure(i int) bool {
+	if f.failures == nil {
+		return false
+	}
+	f.failures[i]++
+	return f.failures[i] >= f.sender.policy.MaxAttempts
 }
 
 func (f *Flight) send(events []*event.Event) (v verdict) {
@@ -91,12 +121,14 @@ func (f *Flight) send(events []*event.Event) (v verdict) {
 		case fate == Rejected:
 			v.dead, v.reasons = append(v.dead, e), append(v.reasons, err)
 		case fate == Divided:
-			v.again, v.split = append(v.again, e), true
-		case s.policy.MaxAttempts > 0 && f.attempts+1 >= s.policy.MaxAttempts:
+			v.split = true
+			f.sendAgain(&v, i, e)
+		case f.countFailure(i):
 			v.failure = err
-			v.dead, v.reasons = append(v.dead, e), append(v.reasons, fmt.Errorf("gave up after %d attempts: %w", f.attempts+1, err))
+			v.dead, v.reasons = append(v.dead, e), append(v.reasons, fmt.Errorf("gave up after %d attempts: %w", f.failures[i], err))
 		default:
-			v.again, v.failure = append(v.again, e), err
+			v.failure = err
+			f.sendAgain(&v, i, e)
 			if later, ok := errors.AsType[*PostponedError](err); ok {
 				v.due = min(cmp.Or(v.due, later.Wait), later.Wait)
 			} else if throttled, ok := errors.AsType[*plugin.ThrottledError](err); ok {

@@ -79,9 +79,12 @@ type Flight struct {
 	bytes      int // what the Account was charged
 	began      time.Time
 	attempts   int
-	limit      int // the most events in one attempt
-	troubled   bool
-	passage    Passage // set only if the output's Policy has InFlight
+	// failures counts those of each unresolved event, since a flight may go in parts. It is nil unless
+	// attempts are limited.
+	failures []int
+	limit    int // the most events in one attempt
+	troubled bool
+	passage  Passage // set only if the output's Policy has InFlight
 }
 
 // NewSender returns a sender that is ready for batches.
@@ -150,6 +153,9 @@ func (s *Sender) board(events []*event.Event, bytes int) *Flight {
 
 func (s *Sender) newFlight(events []*event.Event, bytes int) *Flight {
 	f := &Flight{sender: s, unresolved: events, bytes: bytes, limit: len(events)}
+	if s.policy.MaxAttempts > 0 {
+		f.failures = make([]int, len(events))
+	}
 	if s.policy.InFlight > 0 {
 		f.passage = Passage{Notes: new(sync.Map)}
 		if s.Ordered {

@@ -127,5 +127,5 @@ func TestEventsHalvedInTheLastAttemptStillRunOutOfAttempts(t *testing.T) {
 		return nil
 	}}
 	o.deliver(t, "abc")
-	o.want(t, []string{"abc", "bc"}, "a: gave up after 1 attempts: down", "b: gave up after 2 attempts: down", "c: gave up after 2 attempts: down")
+	o.want(t, []string{"abc", "bc"}, "a: gave up after 1 attempts: down", "b: gave up after 1 attempts: down", "c: gave up after 1 attempts: down")
 }

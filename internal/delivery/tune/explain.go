@@ -41,6 +41,8 @@ func (t *Tuner) limit(now time.Time) monitor.Limit {
 		return monitor.ByDemand
 	case p.on && (saturated || t.waiting) || p.isDeaf(now):
 		return monitor.ByThrottling
+	case s.trial != nil && s.trial.up: // the last round may have been crowded, although not with full requests
+		return monitor.Rising
 	case !saturated:
 		return monitor.ByDemand
 	}
