@@ -8,14 +8,17 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery/mark"
 	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/store"
 	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/internal/wire/elastic"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -78,14 +81,36 @@ type cursorFile struct {
 	lock      io.Closer
 }
 
-func newCursorFile(o Search, env *plugin.Env) *cursorFile {
+func newCursorFile(o Search, nodes []*elastic.Node, env *plugin.Env) *cursorFile {
 	c := &cursorFile{path: o.LastRunPath, seed: o.TrackingSeed}
 	if c.path == "" {
-		sum := sha256.Sum256([]byte(env.ID + "\x00" + o.Index + "\x00" + strings.Join(o.TrackingField.Keys(), "\x00")))
+		sum := sha256.Sum256([]byte(ownerOf(o, nodes, env) + "\x00" + o.Index + "\x00" + strings.Join(o.TrackingField.Keys(), "\x00")))
 		c.path = filepath.Join(env.DataDir, "search_input", "v1", store.Name(env.PipelineID), hex.EncodeToString(sum[:8]), "last_run_value")
 		c.inherited = filepath.Join(env.DataDir, "plugins", "inputs", "elasticsearch", env.PipelineID, "last_run_value")
+		taken := plugin.Share(env, cursorPathsKey{}, func() map[string]bool { return map[string]bool{} })
+		if taken[c.path] && load.SiteOf(env).Vertex.Generated {
+			env.Errorf(plugin.CodeInvalidOption, env.At("tracking_field"), "another input tracks the same search, so the two would share one :last_value").
+				Hintf("give each an id")
+		}
+		taken[c.path] = true
 	}
 	return c
+}
+
+type cursorPathsKey struct{}
+
+// ownerOf tells an input from the others of its pipeline. A generated id would not do, since it
+// changes with every option, such as schedule.
+func ownerOf(o Search, nodes []*elastic.Node, env *plugin.Env) string {
+	if !load.SiteOf(env).Vertex.Generated {
+		return env.ID
+	}
+	var hosts []string
+	for _, n := range nodes {
+		hosts = append(hosts, n.URL.Host+n.URL.Path)
+	}
+	slices.Sort(hosts)
+	return strings.Join(hosts, ",") + "\x00" + strings.Join(strings.Fields(o.Query), " ")
 }
 
 // Load implements mark.Store.

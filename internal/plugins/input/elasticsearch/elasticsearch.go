@@ -133,7 +133,7 @@ func newInput(name string, o Search, cloud elastic.Cloud, env *plugin.Env) *inpu
 		in.when = &when
 	}
 	if !o.TrackingField.IsZero() {
-		in.mark = mark.New(newCursorFile(o, env), env.Log)
+		in.mark = mark.New(newCursorFile(o, in.nodes, env), env.Log)
 	}
 	return in
 }
