@@ -106,11 +106,26 @@ func (m *Machine) share(pending []Value) {
 			}
 			each.head().shared = true
 		}
-		pending = m.appendParts(pending, v)
+		switch v := v.(type) {
+		case *Hash:
+			v.buildIndex(m)
+		case *Set:
+			v.members.buildIndex(m)
+		}
+		pending = appendParts(pending, v, shareFrame)
 	}
 }
 
-func (m *Machine) appendParts(parts []Value, v Value) []Value {
+// shareFrame marks a frame, and reports whether that is new.
+func shareFrame(f *frame) bool {
+	fresh := !f.shared
+	f.shared = true
+	return fresh
+}
+
+// appendParts appends the values that v refers to. Of the frames that a Proc has captured, it takes
+// those that isNew accepts.
+func appendParts(parts []Value, v Value, isNew func(*frame) bool) []Value {
 	if h, ok := v.(holder); ok {
 		for _, each := range *h.vars() {
 			parts = append(parts, each.value)
@@ -120,7 +135,6 @@ func (m *Machine) appendParts(parts []Value, v Value) []Value {
 	case *Array:
 		return append(parts, v.items...)
 	case *Hash:
-		v.buildIndex(m)
 		for _, e := range v.entries {
 			parts = append(parts, e.key, e.value)
 		}
@@ -129,7 +143,7 @@ func (m *Machine) appendParts(parts []Value, v Value) []Value {
 		}
 		return append(parts, v.fallback)
 	case *Set:
-		return m.appendParts(parts, &v.members)
+		return appendParts(parts, &v.members, isNew)
 	case *Range:
 		return append(parts, v.first, v.last)
 	case *Enumerator:
@@ -145,8 +159,7 @@ func (m *Machine) appendParts(parts []Value, v Value) []Value {
 		}
 	case *Proc:
 		parts = append(parts, v.receiver)
-		for f := v.outer; f != nil && !f.shared; f = f.outer {
-			f.shared = true
+		for f := v.outer; f != nil && isNew(f); f = f.outer {
 			parts = append(append(parts, f.self, f.nesting.class), f.vars...)
 			if f.block != nil {
 				parts = append(parts, f.block)

@@ -37,18 +37,27 @@ func (f *filter) Serial() bool {
 }
 
 func (f *filter) Start(ctx context.Context) error {
-	if f.code.Script == nil {
-		return nil
+	if f.code.Script != nil {
+		return f.code.Pool.Open(ctx)
 	}
-	return f.code.Pool.Open(ctx)
+	if f.code.State != nil {
+		f.code.State.Open()
+	}
+	return nil
 }
 
 func (f *filter) Close() error {
 	if f.code.Script != nil {
 		f.code.Pool.Close()
 	}
+	if f.code.State != nil {
+		f.code.State.Close()
+	}
 	return nil
 }
+
+// runBytes is what a run may keep beyond what it is seen to ask for, such as an entry of a hash.
+const runBytes = 128
 
 // Process lets in-process code finish the event that it is on, which the limit on its steps bounds.
 func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
@@ -56,10 +65,13 @@ func (f *filter) Process(ctx context.Context, b *plugin.Batch) error {
 		f.processInChild(ctx, b)
 		return nil
 	}
+	allocated := 0
 	for e := range b.All() {
 		result, err := f.machine.Run(b.Arena, e, nil)
+		allocated += runBytes + result.Allocated
 		f.conclude(ctx, b, e, result, f.code.Locate(err))
 	}
+	f.code.State.Allocated(allocated)
 	return nil
 }
 

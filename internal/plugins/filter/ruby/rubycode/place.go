@@ -26,6 +26,8 @@ type Filter struct {
 	Program *ruby.Program
 	Script  *child.Script
 	Pool    *Scripts
+	// State is set along with Program.
+	State *State
 
 	env    *plugin.Env
 	parsed *ruby.Script
@@ -169,8 +171,10 @@ func loadInProcess(group []*Filter, problems *plugin.Problems) {
 			return
 		}
 	}
+	first := group[0].env
+	state := &State{program: programs[0], memory: first.Memory(plugin.State), log: first.Log}
 	for i, f := range group {
-		f.Program = programs[i]
+		f.Program, f.State = programs[i], state
 		NoteBuiltIn(problems, f.Code.Start)
 		if len(group) > 1 && slices.ContainsFunc(f.shares, func(name string) bool { return name[0] == '$' || name[0] == '@' }) {
 			f.env.Declare(plugin.SharesState)
