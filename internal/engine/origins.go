@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin"
@@ -33,7 +34,8 @@ const (
 	// steadyRecords is how many events a second are recorded while the tap wants no sample. In a
 	// pipeline that is no faster than this, every event has its origin.
 	steadyRecords = 2000
-	// maxRecordedBytes bounds the origins of the events under way, and again those of stored ones.
+	// maxRecordedBytes bounds the origins of the events under way, and again those of stored ones,
+	// where the memory budget would allow more.
 	maxRecordedBytes = 16 << 20
 	// originBytes is what an origin takes besides its record.
 	originBytes = 256
@@ -46,6 +48,8 @@ const (
 // A mark does not survive a durable queue. The keeper knows those events again by their hash.
 type originKeeper struct {
 	pipeline *Pipeline
+	memory   *budget.Account
+	limit    int // the bytes that maxRecordedBytes and the budget allow
 	// due is the Clock reading from which the tap wants its next sample, and skipped the one at
 	// which events last went by unrecorded.
 	due, skipped atomic.Int64
@@ -56,14 +60,31 @@ type originKeeper struct {
 	filled  time.Duration
 	seed    maphash.Seed
 	// stored holds the origins of the events in durable queues. When it is full it becomes older.
-	stored, older map[uint64]*Origin
-	storedBytes   int
+	// It is nil once the tap is closed.
+	stored, older           map[uint64]*Origin
+	storedBytes, olderBytes int
 }
 
 func newOriginKeeper(p *Pipeline) *originKeeper {
 	k := &originKeeper{pipeline: p, seed: maphash.MakeSeed(), stored: map[uint64]*Origin{}, filled: monitor.Clock() - time.Second}
+	k.memory = p.memory.Account(budget.Holder{Pipeline: "ui", Vertex: "tap", Use: budget.State})
+	k.limit = min(maxRecordedBytes, k.memory.Share()/8)
 	k.skipped.Store(int64(k.filled))
 	return k
+}
+
+// close forgets the origins of stored events. Those of the events under way end with them.
+func (k *originKeeper) close() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.memory.Release(k.storedBytes + k.olderBytes)
+	k.stored, k.older, k.storedBytes, k.olderBytes = nil, nil, 0, 0
+}
+
+// hold counts the bytes of origins that events take along, or give back if it is negative.
+func (k *originKeeper) hold(bytes int) {
+	k.held.Add(int64(bytes))
+	k.memory.Settle(0, bytes)
 }
 
 // posts returns the nodes above the tapped one at which the keeper has work.
@@ -111,7 +132,7 @@ func (k *originKeeper) record(n *Node, events []*event.Event) {
 	inputs := k.inputsOf(n)
 	var scratch []byte
 	for i, e := range events {
-		if k.originOf(e) != nil || k.held.Load() > maxRecordedBytes {
+		if k.originOf(e) != nil || k.held.Load() > int64(k.limit) {
 			continue
 		}
 		scratch = eventops.AppendBinary(scratch[:0], e)
@@ -122,9 +143,9 @@ func (k *originKeeper) record(n *Node, events []*event.Event) {
 		if origin == nil {
 			origin = &Origin{Record: bytes.Clone(scratch), node: startOf(e, n, inputs)}
 		}
-		size := int64(len(origin.Record) + originBytes)
-		k.held.Add(size)
-		eventops.Mark(events[i:i+1], origin, func(int, error) { k.held.Add(-size) })
+		size := len(origin.Record) + originBytes
+		k.hold(size)
+		eventops.Mark(events[i:i+1], origin, func(int, error) { k.hold(-size) })
 	}
 }
 
@@ -195,14 +216,25 @@ func (k *originKeeper) remember(events []*event.Event) {
 			continue
 		}
 		scratch = eventops.AppendBinary(scratch[:0], e)
-		k.mu.Lock()
-		if k.storedBytes > maxRecordedBytes/2 {
-			k.stored, k.older, k.storedBytes = map[uint64]*Origin{}, k.stored, 0
-		}
-		k.stored[maphash.Bytes(k.seed, scratch)] = origin
-		k.storedBytes += len(origin.Record) + originBytes
-		k.mu.Unlock()
+		k.store(maphash.Bytes(k.seed, scratch), origin)
 	}
+}
+
+func (k *originKeeper) store(hash uint64, origin *Origin) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.stored == nil {
+		return
+	}
+	if k.storedBytes > k.limit/2 {
+		k.memory.Release(k.olderBytes)
+		k.older, k.olderBytes = k.stored, k.storedBytes
+		k.stored, k.storedBytes = map[uint64]*Origin{}, 0
+	}
+	size := len(origin.Record) + originBytes
+	k.stored[hash] = origin
+	k.storedBytes += size
+	k.memory.Charge(size)
 }
 
 // recall returns the origin of an event that was stored, or nil.

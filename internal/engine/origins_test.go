@@ -2,10 +2,12 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -15,7 +17,7 @@ func TestASampleKnowsTheEventAsItsInputMadeIt(t *testing.T) {
 	for _, queues := range [][2]string{{"memory", "memory"}, {"persisted", "memory"}, {"persisted", "persisted"}} {
 		t.Run(fmt.Sprint(queues), func(t *testing.T) {
 			r := newRig(t, 20)
-			r.stay = true
+			r.stay, r.memory = true, budget.New(64<<20)
 			p, problems := r.build(fmt.Sprintf(`
 	a: {component: input-numbers, options: {type: a}, to: [first]}
 	b: {component: input-numbers, options: {type: b}, to: [first]}
@@ -60,6 +62,11 @@ func TestASampleKnowsTheEventAsItsInputMadeIt(t *testing.T) {
 			}
 			r.wantAcks(4, nil)
 			tap.Close()
+			report := r.memory.Report()
+			charged := slices.ContainsFunc(report.Holdings, func(h budget.Holding) bool { return h.Vertex == "tap" })
+			if !charged || report.Held != 0 {
+				t.Errorf("the copies were not charged, or not released: %+v", report)
+			}
 			for _, n := range p.Nodes {
 				if n.taps.Load() != nil {
 					t.Errorf("%s is still watched", n.ID)

@@ -143,6 +143,9 @@ func (t *Tap) leavePosts() {
 	for _, post := range t.posts {
 		post.changeTaps(func(taps []*Tap) []*Tap { return slices.DeleteFunc(taps, func(other *Tap) bool { return other == t }) })
 	}
+	if t.origins != nil {
+		t.origins.close()
+	}
 }
 
 // Close ends the tap. It may be called more than once.
