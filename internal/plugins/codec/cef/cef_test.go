@@ -55,3 +55,12 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestAnUnknownLocaleIsReadAsEnglish(t *testing.T) {
+	const options = `{"locale":"tlh_KL","default_timezone":"UTC"}`
+	plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), options), plugin.CodeSuspicious, "no month and day names")
+	c := load(t, options).(*codec).clock
+	if got, err := c.parse("Jun 07 2020 08:09:10", "", time.Now); got.Text() != "2020-06-07T08:09:10.000Z" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

@@ -30,9 +30,14 @@ func newClock(o *Options, env *plugin.Env) clock {
 				Hintf("write a name such as Europe/Berlin, or an offset such as +01:00")
 		}
 	}
+	locale := strings.ReplaceAll(o.Locale, "_", "-")
+	if err := joda.CheckLocale(locale); err != nil {
+		env.Warnf(plugin.CodeSuspicious, env.At("locale"), "%v", err).Hintf("names are read in English instead")
+		locale = ""
+	}
 	pattern, err := joda.Compile("MMM")
 	if err == nil {
-		c.months, err = pattern.NewParser(strings.ReplaceAll(o.Locale, "_", "-"))
+		c.months, err = pattern.NewParser(locale)
 	}
 	if err != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.At("locale"), "%v", err)
