@@ -10,7 +10,7 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
-var errNotURL = errors.New("the URL is not of the form http://host/path or https://host/path")
+var errNotURL = errors.New("the URL must start with http:// or https:// and a host")
 
 // hostMarks gives back what a port or an IPv6 address needs.
 var hostMarks = strings.NewReplacer("%3A", ":", "%5B", "[", "%5D", "]")

@@ -22,7 +22,7 @@ func parseSQLServerURL(text string) (address, error) {
 	a := address{scheme: "sqlserver", properties: map[string]string{}}
 	server, rest, _ := strings.Cut(strings.TrimPrefix(text, "//"), ";")
 	if strings.ContainsAny(server, "/?@") {
-		return a, errors.New("it is not of the form jdbc:sqlserver://host:port;databaseName=name")
+		return a, errors.New("it is not of the form jdbc:sqlserver://host:port followed by ;databaseName=name")
 	}
 	for {
 		rest = strings.TrimLeft(rest, "; \t\r\n")

@@ -35,7 +35,7 @@ func parseURL(text string) (a address, err error) {
 	rest, isJDBC := strings.CutPrefix(text, "jdbc:")
 	a.scheme, rest, _ = strings.Cut(rest, ":")
 	if !isJDBC || rest == "" || len(a.scheme) > 20 {
-		return a, errors.New("it is not of the form jdbc:postgresql://host:port/database")
+		return a, errors.New("it is not of the form jdbc:postgresql://host:port followed by /database")
 	}
 	if a.scheme == "sqlserver" {
 		return parseSQLServerURL(rest)

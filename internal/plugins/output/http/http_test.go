@@ -187,7 +187,7 @@ func TestMutualTLSToAURLFromTheEvent(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	for options, want := range map[string]string{
-		`"url":"a.test/x"`: "http://host/path", `"url":"http://a.test/%{a}","format":"json_batch"`: "cannot be a template",
+		`"url":"a.test/x"`: "must start with http://", `"url":"http://a.test/%{a}","format":"json_batch"`: "cannot be a template",
 		`"url":"http://a.test","headers":{"a b":"c"}`: "name of a header", `"url":"http://a.test","proxy":{"hots":"x"}`: "no hots",
 	} {
 		plugintest.WantProblem(t, plugintest.Problems(t, plugintest.NewLoader(t, Spec()), `{"http_method":"post",`+options+`}`), plugin.CodeInvalidOption, want)
