@@ -21,7 +21,7 @@ import (
 type compareFlags struct {
 	input, events, expected, logstash, from string
 	outputs, ignore                         []string
-	asJSON, live                            bool
+	asJSON, live, allowSkipped              bool
 }
 
 func (a *app) compareCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) compareCommand() *cobra.Command {
 		Short: "Compare a config's events with those of Logstash",
 		Long: "Runs sample lines through a config, and compares the events with the JSON lines that Logstash wrote for them.\n" +
 			"It exits with 0 only if they agree. Inputs, queues and outputs are never opened, and filters that may\n" +
-			"change another system are skipped unless --live is given.",
+			"change another system are skipped unless --live is given. If samples reach a skipped filter, agreement is not proven.",
 		Example: "  sluice compare -f pipeline.conf --input access.log --expected logstash.json\n" +
 			"  sluice compare -f pipeline.conf --input access.log --logstash /usr/share/logstash",
 		Args: cobra.NoArgs,
@@ -47,6 +47,7 @@ func (a *app) compareCommand() *cobra.Command {
 	flags.StringSliceVar(&f.ignore, "ignore", nil, "Fields to leave out, such as [event][id], with all that is below them.")
 	flags.BoolVar(&f.asJSON, "json", false, "Print the result as JSON.")
 	flags.BoolVar(&f.live, "live", false, "Also run the filters that call other systems, and code that needs a real Ruby.")
+	flags.BoolVar(&f.allowSkipped, "allow-skipped", false, "Exit with 0 if no event differs, even though filters were skipped.")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		defer runtime.KeepAlive(tuneMemory())
 		job, err := a.compareJob(settings, f)
@@ -107,6 +108,7 @@ func (a *app) compareJob(settings *settingFlags, f compareFlags) (job compare.Jo
 		return job, err
 	}
 	job.Graph, job.Config, job.Input, job.Outputs = l.graph, c, f.from, f.outputs
+	job.AllowSkipped = f.allowSkipped
 	job.Samples, err = readSamples(f)
 	return job, err
 }

@@ -32,6 +32,8 @@ type Job struct {
 	Outputs []string
 	// Ignore has fields that are not compared, with all that is below them.
 	Ignore []event.Path
+	// AllowSkipped lets the events agree although they passed filters that did not run.
+	AllowSkipped bool
 }
 
 // Samples is what goes in.
@@ -51,6 +53,8 @@ type comparison struct {
 	want, got []*record
 	// byOutput says that it is known at which output each expected event arrived.
 	byOutput bool
+	// replaced has the filters that were taken out of the config, for both sides.
+	replaced []Place
 	// outputs holds the names of those that are compared.
 	outputs map[string]bool
 	// source has the fields that the input makes up about where a line came from.
@@ -208,8 +212,13 @@ func (c *comparison) take(walk int, r, other trial.Result) error {
 
 func (c *comparison) noteSkipped(t *trial.Trial) {
 	for _, v := range t.Vertices() {
-		if v.Withheld && v.Reached {
+		replaced := slices.IndexFunc(c.replaced, func(p Place) bool { return p.Vertex == v.Name() })
+		switch {
+		case !v.Reached:
+		case v.Withheld:
 			c.Skipped = append(c.Skipped, placeOf(v))
+		case replaced >= 0:
+			c.Skipped = append(c.Skipped, c.replaced[replaced])
 		}
 	}
 }

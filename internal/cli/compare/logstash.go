@@ -42,7 +42,7 @@ func (j Job) WithLogstash(ctx context.Context, program string) (*Report, error) 
 		return nil, err
 	}
 	c := newComparison(s.Job)
-	c.byOutput, c.Notes, c.Skipped = true, s.notes, s.skipped
+	c.byOutput, c.Notes, c.replaced = true, s.notes, s.skipped
 	for _, output := range s.written {
 		err := c.expect(s.files[output], output)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) { // an output that gets no event makes no file

@@ -10,6 +10,7 @@ import (
 
 // Report is the outcome of a comparison. Its JSON is what --json prints.
 type Report struct {
+	// Agree says that no event differs, and that no filter was skipped unless that is allowed.
 	Agree bool `json:"agree"`
 	// Lines counts the samples, Expected the events of Logstash, and Got those of Sluice.
 	Lines    int `json:"samples"`
@@ -97,9 +98,11 @@ func (c *comparison) finish() (*Report, error) {
 		c.Ignored = append(c.Ignored, c.fields.find(path.Keys()).name)
 	}
 	c.Skipped, c.Notes = append([]Place{}, c.Skipped...), append([]string{}, c.Notes...)
-	c.Agree = c.Differing+c.Missing.Count+c.Unexpected.Count == 0
+	c.Agree = !c.differs() && (len(c.Skipped) == 0 || c.AllowSkipped)
 	return &c.Report, c.blame()
 }
+
+func (r *Report) differs() bool { return r.Differing+r.Missing.Count+r.Unexpected.Count > 0 }
 
 func (c *comparison) groupDifferences() {
 	c.Fields = []*Group{}

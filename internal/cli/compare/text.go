@@ -51,16 +51,20 @@ func (r *Report) Describe(colour screen.Colour) string {
 		p.line("%s", screen.Safe(note))
 	}
 	samples := screen.Count(int64(r.Lines), "sample")
-	if r.Agree {
-		without := ""
-		if len(r.Skipped) > 0 {
-			without = ", without " + screen.Count(int64(len(r.Skipped)), "skipped filter")
-		}
-		p.line("%s %s from %s%s", p.Paint(screen.Green, "They agree:"), events(r.Equal), samples, without)
-		return p.String()
+	without := ""
+	if len(r.Skipped) > 0 {
+		without = ", without " + screen.Count(int64(len(r.Skipped)), "skipped filter")
 	}
-	p.line("%s of the events from %s, %s equal, %s different, %s only from Logstash, %s only from Sluice", p.Paint(screen.Red, "They differ:"),
-		samples, number(r.Equal), number(r.Differing), number(r.Missing.Count), number(r.Unexpected.Count))
+	switch {
+	case r.Agree:
+		p.line("%s %s from %s%s", p.Paint(screen.Green, "They agree:"), events(r.Equal), samples, without)
+	case r.differs():
+		p.line("%s of the events from %s, %s equal, %s different, %s only from Logstash, %s only from Sluice", p.Paint(screen.Red, "They differ:"),
+			samples, number(r.Equal), number(r.Differing), number(r.Missing.Count), number(r.Unexpected.Count))
+	default:
+		p.line("%s no difference in %s from %s%s. Give --live to run every filter, or --allow-skipped to accept this.",
+			p.Paint(screen.Red, "Not proven:"), events(r.Equal), samples, without)
+	}
 	return p.String()
 }
 
