@@ -41,7 +41,7 @@ func (t *Tuner) limit(now time.Time) monitor.Limit {
 		return monitor.ByDemand
 	case p.on && (saturated || t.waiting) || p.isDeaf(now):
 		return monitor.ByThrottling
-	case s.trial != nil && s.trial.up: // the last round may have been crowded, although not with full requests
+	case !saturated && s.trial != nil && s.trial.move == &s.more: // events wait, although not enough to fill requests
 		return monitor.Rising
 	case !saturated:
 		return monitor.ByDemand
@@ -61,7 +61,7 @@ func (t *Tuner) obstacle(m *move) monitor.Limit {
 		return monitor.Rising
 	case k == &t.size && s.tooMany > 0:
 		return monitor.ByDestination
-	case k == &t.size && s.reach(k.value+1) <= k.value:
+	case k == &t.size && s.isBoundByBytes():
 		return monitor.ByCeiling
 	case k.value < k.most:
 		return monitor.ByMemory

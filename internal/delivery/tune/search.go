@@ -1,6 +1,9 @@
 package tune
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // search looks for the least values that give the most rate. It measures a round, changes one value,
 // measures the next round, and keeps the change or takes it back. Its Tuner's lock guards it.
@@ -286,6 +289,9 @@ func (s *search) target(m *move) int {
 	case &s.more:
 		return max(min(2*k.value, k.most, s.affordable(s.size.value)), k.value)
 	}
+	if s.isBoundByBytes() {
+		return k.value
+	}
 	steps := []int{2}
 	if m == s.eager {
 		steps = []int{4, 2}
@@ -305,6 +311,12 @@ func (s *search) target(m *move) int {
 
 // reach returns the events that a request of the given size can hold, for their bytes.
 func (s *search) reach(size int) int { return min(size, max(s.memory.Request/s.memory.Event, 1)) }
+
+// isBoundByBytes reports whether requests are so near their limit in bytes that no trial of larger
+// ones could pay. Its failure would be blamed on the destination.
+func (s *search) isBoundByBytes() bool {
+	return float64(s.reach(math.MaxInt)) < worthwhile*float64(s.size.value)
+}
 
 // affordable returns how many requests of the given size the memory allows.
 func (s *search) affordable(size int) int {
