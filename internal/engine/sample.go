@@ -23,7 +23,7 @@ func (w *Watch) sample() *monitor.Sample {
 	w.scratch = w.scratch[:0]
 	for i, n := range p.Nodes {
 		c, old := &n.Counters, &last.Vertices[i]
-		v := monitor.VertexSample{Out: c.Out.Load(), Failed: c.Failed.Load(), Busy: max(c.Busy.Total(), old.Busy)}
+		v := monitor.VertexSample{Out: c.Out.Load(), Failed: c.Failed.Load(), Dropped: c.Dropped.Load(), Busy: max(c.Busy.Total(), old.Busy)}
 		v.In = c.In.Load()
 		spent := v.Busy - old.Busy
 		switch {

@@ -63,7 +63,9 @@ func (q *inquiry) filterLimit(top int) Cause {
 // failedShare returns the share of its events that a filter has failed on.
 func (v *view) failedShare(filter int) float64 {
 	now, then := &v.now.Vertices[filter], &v.then.Vertices[filter]
-	return min(float64(now.Failed-then.Failed)/float64(max(now.In-then.In, 1)), 1)
+	// Failures are counted when a batch ends, so the events that are still inside are left out.
+	finished := min(now.In-then.In, now.Out+now.Dropped-then.Out-then.Dropped)
+	return min(float64(now.Failed-then.Failed)/float64(max(finished, 1)), 1)
 }
 
 // failingLookup finds a filter whose service fails on nearly every event. That need not slow the
