@@ -100,8 +100,8 @@ func (c recordedCase) run(t *testing.T) {
 		step.perform(d, seen, port)
 	}
 	cmd.Process.Signal(syscall.SIGTERM) // a stop delivers any further records
-	// If the inputs have ended, the signal may come between the summary and the exit.
-	if err := d.wait(); err != nil && (cmd.ProcessState.Exited() || !strings.Contains(d.log(), "events/s)")) {
+	// If the inputs have ended, the signal may come between the drain and the exit.
+	if err := d.wait(); err != nil && cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
 		t.Fatalf("%v\n%s", err, d.log())
 	}
 	got := flatten(seen.streams())
