@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/sluice/sluice/internal/net/tlsconfig/tlstest"
 )
 
 // fluentBitIO returns the arguments that run one input and one output, each a YAML mapping without its braces.
@@ -32,7 +34,14 @@ func TestRecordsCrossFluentBitsTransportsUnchanged(t *testing.T) {
 		entry  = `[[1709632801.5, {"m":1}], {"@timestamp":"own","@version":2,"tags":"t","host":{"a":1}}]`
 		fields = `{"@timestamp"=>"own", "@version"=>2, "tags"=>"t", "host"=>{"a"=>1}}]`
 	)
+	ca := tlstest.NewCA(t)
+	cert := ca.Issue("node")
+	secureClient := "port: PORT, format: json_lines, json_date_key: false, tls: on, tls.ca_file: " + ca.File
+	secureServer := fmt.Sprintf("port: PORT, tls: on, tls.ca_file: %s, tls.crt_file: %s, tls.key_file: %s", ca.File, cert.File, cert.KeyFile)
 	for name, c := range map[string]struct{ output, input, want string }{
+		"tcp with TLS":    {"name: tcp, " + secureClient, "name: tcp, " + secureServer, fields},
+		"syslog with TLS": {"name: tcp, " + secureClient, "name: syslog, mode: tcp, parser: json, " + secureServer, fields},
+		"http with TLS":   {"name: http, " + secureClient + ", header: Content-Type application/json", "name: http, " + secureServer, fields},
 		"forward": {
 			"name: forward, port: PORT, shared_key: k, username: u, password: p, require_ack_response: true, compress: gzip",
 			"name: forward, port: PORT, shared_key: k, security.users: u p", `a.b: [[1709632801.500000000, {"m"=>1}], ` + fields,

@@ -66,10 +66,10 @@ func (c component) network() component {
 	}
 	verify, verifyName := s.flag("tls.verify", true), s.flag("tls.verify_hostname", true)
 	switch {
+	case s.kind == "input" && s.flag("tls.verify_client_cert", false):
+		c.set("ssl_client_authentication", "required")
 	case s.kind == "input":
-		if s.flag("tls.verify_client_cert", false) {
-			c.set("ssl_client_authentication", "required")
-		}
+		c.set("ssl_client_authentication", "none")
 	case !verify:
 		c.set("ssl_verification_mode", "none")
 	case !verifyName:
