@@ -24,6 +24,7 @@ require (
 	github.com/maxmind/mmdbwriter v1.2.0
 	github.com/microsoft/go-mssqldb v1.12.0
 	github.com/miekg/dns v1.1.73
+	github.com/ncruces/go-strftime v1.2.2
 	github.com/netresearch/go-cron v0.15.1
 	github.com/oschwald/maxminddb-golang/v2 v2.9.1
 	github.com/pavlo-v-chernykh/keystore-go/v4 v4.5.0
@@ -87,7 +88,6 @@ require (
 	github.com/jackc/puddle/v2 v2.2.3 // indirect
 	github.com/jcmturner/gokrb5/v8 v8.4.4
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
-	github.com/ncruces/go-strftime v1.2.2
 	github.com/pandatix/go-abnf v0.5.5 // indirect
 	github.com/philhofer/fwd v1.2.0 // indirect
 	github.com/prometheus/client_model v0.6.3 // indirect
