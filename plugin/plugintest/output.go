@@ -1,6 +1,7 @@
 package plugintest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,18 +11,27 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/plugin"
 )
 
-// Send makes one attempt, and returns the outcome of each event.
+// Send makes one attempt at each event, and returns the outcomes. Like the engine, it gives a call
+// no more events than the output's Policy allows.
 func Send(ctx context.Context, in *Instance, events []*event.Event) []error {
-	var r plugin.Results
-	err := in.Plugin.(plugin.Output).Send(ctx, events, &r)
-	outcomes := make([]error, len(events))
-	for i := range outcomes {
-		outcomes[i] = r.Outcome(i, err)
+	output := in.Plugin.(plugin.Output)
+	most := cmp.Or(delivery.PolicyOf(output).MaxEvents, len(events))
+	var outcomes []error
+	for {
+		some := events[len(outcomes):min(len(outcomes)+most, len(events))]
+		var r plugin.Results
+		err := output.Send(ctx, some, &r)
+		for i := range some {
+			outcomes = append(outcomes, r.Outcome(i, err))
+		}
+		if len(outcomes) == len(events) {
+			return outcomes
+		}
 	}
-	return outcomes
 }
 
 // Deliver sends an event for each JSON object, and fails the test unless all are delivered.

@@ -47,7 +47,7 @@ func (o *outputTest) asShard() {
 	group = use(shard.Failover)
 	defer o.Break()()
 	o.deliver(numbered("failed over", 20)...)
-	if s := group.Shards(); s[0].Failures != 1 || s[0].LastError == "" || s[len(s)-1].Out == 0 {
+	if s := group.Shards(); s[0].Failures == 0 || s[0].LastError == "" || s[len(s)-1].Out == 0 {
 		o.t.Errorf("with the output broken, the shards are %+v", s)
 	}
 }

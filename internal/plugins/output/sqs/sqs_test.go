@@ -1,7 +1,6 @@
 package sqs
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/net/aws/awstest"
 	"github.com/sluice/sluice/internal/net/linktest"
 	"github.com/sluice/sluice/internal/plugins/codec/json"
@@ -27,27 +25,11 @@ func start(t *testing.T, endpoint, queue, more string) *plugintest.Instance {
 	return plugintest.Start(t, plugintest.NewLoader(t, Spec(), json.Spec()), options)
 }
 
-// inRequests gives an output no more events at once than its policy allows, as the engine does.
-type inRequests struct{ out *output }
-
-func (w inRequests) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
-	done := 0
-	for some := range slices.Chunk(events, w.out.Policy().MaxEvents) {
-		var each plugin.Results
-		err := w.out.Send(ctx, some, &each)
-		for i := range some {
-			r.Set(done+i, each.Outcome(i, err))
-		}
-		done += len(some)
-	}
-	return nil
-}
-
 func TestContract(t *testing.T) {
 	plugintest.Output(t, func(t *testing.T) plugintest.Destination {
 		q := awstest.NewQueue(t)
 		return plugintest.Destination{
-			Output: &plugintest.Instance{Plugin: inRequests{start(t, q.URL, "queue", "").Plugin.(*output)}},
+			Output: start(t, q.URL, "queue", ""),
 			Received: func() (messages []string) {
 				for _, m := range q.Messages() {
 					messages = append(messages, plugintest.Messages(t, m.MessageBody+"\n")...)
