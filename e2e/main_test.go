@@ -35,7 +35,8 @@ func buildAndRun(m *testing.M) int {
 		return 1
 	}
 	binary = filepath.Join(dir, "sluice")
-	if out, err := exec.Command("go", "build", "-o", binary, "../cmd/sluice").CombinedOutput(); err != nil {
+	// The compiler's profile would have every package compiled a second time.
+	if out, err := exec.Command("go", "build", "-pgo=off", "-o", binary, "../cmd/sluice").CombinedOutput(); err != nil {
 		fmt.Printf("%v\n%s", err, out)
 		return 1
 	}

@@ -35,7 +35,7 @@ func TestConcealedFilesAreAConfigWithoutSecrets(t *testing.T) {
 		"x-p: &p xyzzy\ngraph:\n  a: {component: input-x, options: {password: *p}, to: b} # kept\n  b: {component: output-x}\n":  "",
 		"x-old: {token: xyzzy}\ngraph:\n  a: {component: input-x, to: b} # kept\n  b: {component: output-x}\n":                   "",
 		"input { x { token => xyzzy token => xyzzy } } # kept\noutput { x { h => { 'token' => xyzzy \"token\" => xyzzy2 } } }":   "",
-		"input { x { } } # kept\noutput { x { headers => { a => b } headers => ['token', 'xyzzy'] } }":                               "",
+		"input { x { } } # kept\noutput { x { headers => { a => b } headers => ['token', 'xyzzy'] } }":                           "",
 		"input { x { } } # kept\noutput { x { headers => { token => xyzzy token2 => xyzzy } headers => { token => xyzzy } } }":   "",
 		"input { x { } } # kept\noutput { sharded { shards => { a => x { password => xyzzy } b => x { password => xyzzy } } } }": "",
 	} {

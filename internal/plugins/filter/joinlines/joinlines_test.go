@@ -64,8 +64,8 @@ func TestALineEndsWithTheEventThatItJoined(t *testing.T) {
 
 func TestWrongParsers(t *testing.T) {
 	for parser, want := range map[string]string{
-		`"jaba"`:                                    "no multiline parser",
-		`{"rules":[["more","a","more"]]}`:           "start_state",
+		`"jaba"`:                          "no multiline parser",
+		`{"rules":[["more","a","more"]]}`: "start_state",
 		`{"rules":[["start_state","a","nowhere"]]}`: "nowhere",
 		`{"rules":[["start_state","(",""]]}`:        "regular expression",
 		`{"rules":[["start_state"]]}`:               "next state",

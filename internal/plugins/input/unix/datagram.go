@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/net/listen"
+	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 )
@@ -50,7 +51,7 @@ func (r *receiver) Run(ctx context.Context, sink plugin.Sink) error {
 	// Setting a deadline fails only on a closed socket, which the read reports.
 	defer context.AfterFunc(ctx, func() { _ = r.socket.SetReadDeadline(time.Now().Add(lastReads)) })()
 	var b event.Batch
-	d, buffer := r.opts.Codec.NewDecoder(), make([]byte, longestDatagram)
+	d, buffer := r.opts.Codec.NewDecoder(), make([]byte, longestDatagram+1)
 	for {
 		n, _, err := r.socket.ReadFrom(buffer)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -58,8 +59,13 @@ func (r *receiver) Run(ctx context.Context, sink plugin.Sink) error {
 		} else if err != nil {
 			return err
 		}
-		d.Decode(&b, string(buffer[:n]))
+		d.Decode(&b, string(buffer[:min(n, longestDatagram)]))
 		d.Flush(&b)
+		if n > longestDatagram { // the system has dropped the rest
+			for _, e := range b.Events {
+				e.Tag(framing.TagTooLong)
+			}
+		}
 		if err := stream.Push(&b, sink.Push); err != nil {
 			return err
 		}
