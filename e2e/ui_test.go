@@ -110,7 +110,7 @@ func TestADraftsProblemsNameTheirVertexAndOption(t *testing.T) {
 func TestTheDemoFeedsThreeShards(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, "demo")
-	delivering := regexp.MustCompile(`"id":"store/\w+","out":[1-9]`)
+	delivering := regexp.MustCompile(`"id":"store/\w+",[^{}]*"out":[1-9]`)
 	s.until("events at each shard", func() bool {
 		_, live := s.call("live", "")
 		return len(delivering.FindAllString(live, -1)) == 3

@@ -119,7 +119,8 @@ func (a *app) logProblems(r setup.Report, format string, log *slog.Logger) error
 }
 
 // listenForSignals maps SIGHUP to a reload, SIGINT or SIGTERM to a stop, and a second of those
-// to ending the drain, as the end of abandoning does too. It listens until ctx ends. The function
+// to ending the drain, as the end of abandoning does too. It listens until ctx ends, and a signal after that is
+// ignored, since the process is exiting. The function
 // that it returns asks for a reload too.
 func listenForSignals(ctx, abandoning context.Context, helpers *sync.WaitGroup, log *slog.Logger) (supervisor.Signals, func()) {
 	received, reload := make(chan os.Signal, 4), make(chan struct{}, 1)
@@ -133,7 +134,6 @@ func listenForSignals(ctx, abandoning context.Context, helpers *sync.WaitGroup, 
 	abandoning, abandon := context.WithCancel(abandoning)
 	stopping, stop := context.WithCancel(abandoning)
 	helpers.Go(func() {
-		defer signal.Stop(received)
 		for {
 			select {
 			case <-ctx.Done():

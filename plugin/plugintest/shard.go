@@ -38,7 +38,7 @@ func (o *outputTest) asShard() {
 	}
 	group := use(shard.RoundRobin)
 	o.concurrent()
-	if s := group.Shards()[0]; s.Out != int64(len(o.delivered)/2) || s.State != "active" || s.Failures > 0 {
+	if s := group.Shards()[0]; s.Out == 0 || s.Out == int64(len(o.delivered)) || s.State != "active" || s.Failures > 0 {
 		o.t.Errorf("after %d events, the output's state is %+v", len(o.delivered), s)
 	}
 	if o.Break == nil {

@@ -95,6 +95,7 @@ func (j judge) fields(expected *graph.Value, actual *event.Object) (differences 
 		want = slices.DeleteFunc(flatten(field{}, load.ValueOf(*expected).Object()), j.ignored)
 	}
 	got := slices.DeleteFunc(flatten(field{}, actual), j.ignored)
+	got = withoutCodecTags(got, want)
 	named := make([]bool, len(got))
 	for _, w := range want {
 		text, _ := w.value.Str()
@@ -119,6 +120,24 @@ func (j judge) fields(expected *graph.Value, actual *event.Object) (differences 
 		}
 	}
 	return differences
+}
+
+// withoutCodecTags leaves out the tag by which an input such as beats says that it applied its codec,
+// unless the test names it.
+func withoutCodecTags(got, want []field) []field {
+	isTags := func(f field) bool { return f.name == nameOf("", event.TagsKey) }
+	isCodecTag := func(tag event.Value) bool { return strings.Contains(tag.Text(), "_input_codec_") }
+	hasCodecTag := func(f field) bool { return isTags(f) && slices.ContainsFunc(f.value.Items(), isCodecTag) }
+	i := slices.IndexFunc(got, hasCodecTag)
+	if i < 0 || slices.ContainsFunc(want, hasCodecTag) {
+		return got
+	}
+	others := slices.DeleteFunc(slices.Clone(got[i].value.Items()), isCodecTag)
+	if len(others) == 0 {
+		return slices.Delete(got, i, i+1)
+	}
+	got[i].value = event.Array(others...)
+	return got
 }
 
 func sameTimestamp(a, b field) bool {
