@@ -16,6 +16,9 @@ const (
 	patience = time.Minute
 	// openAttempts is how often an object is asked for before the next one has its turn.
 	openAttempts = 4
+	// The wait between two attempts doubles from firstWait to longestWait.
+	firstWait   = 50 * time.Millisecond
+	longestWait = 30 * time.Second
 )
 
 // download is the content of an object. When its connection breaks, as it does if the pipeline holds
@@ -33,10 +36,11 @@ type download struct {
 	err error
 }
 
-// isGone reports whether the object has been deleted or replaced.
+// isGone reports whether the object has been deleted or replaced. A 404 alone does not say so, since a
+// proxy or a wrong endpoint gives one too.
 func isGone(err error) bool {
 	refusal := aws.RefusalOf(err)
-	return refusal.Status == http.StatusNotFound && refusal.Code != "NoSuchBucket" || refusal.Status == http.StatusPreconditionFailed
+	return refusal.Code == "NoSuchKey" || refusal.Code == "NoSuchVersion" || refusal.Status == http.StatusPreconditionFailed
 }
 
 // isFinal reports whether asking again at once is of no use.
@@ -46,7 +50,7 @@ func isFinal(err error) bool {
 }
 
 func newRetry() backoff.Retry {
-	return backoff.Retry{First: 50 * time.Millisecond, Most: 30 * time.Second}
+	return backoff.Retry{First: firstWait, Most: longestWait}
 }
 
 // open starts a download, which the caller closes.

@@ -152,11 +152,12 @@ func (l *lister) take(ctx context.Context, listed aws.Stored, push func([]*event
 	if l.sincedb.claim(id) == unread {
 		o, err = l.in.read(ctx, l.bucket, listed, receipt.push)
 	}
-	receipt.sequel = func(ctx context.Context, err error) {
+	receipt.sequel = func(ctx context.Context, err error) bool {
 		defer l.sincedb.release(id)
 		if err == nil {
 			l.conclude(ctx, id, o)
 		}
+		return true // the next listing finds what is left to do
 	}
 	defer receipt.end(err)
 	switch {

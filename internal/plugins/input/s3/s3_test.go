@@ -3,6 +3,8 @@ package s3
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -158,6 +160,38 @@ func TestNotifications(t *testing.T) {
 	if drops := r.Plugin.(plugin.Dropping).Drops(); f.keys() != "in/denied out" || drops["vanished"] != 1 || q.Messages()[0].MessageBody != created("in/denied") {
 		t.Errorf("the bucket has %s, the queue %v, and the drops are %v", f.keys(), q.Messages(), drops)
 	}
+}
+
+func TestA404ThatIsNotFromS3KeepsTheMessage(t *testing.T) {
+	t.Parallel()
+	proxy, q := httptest.NewServer(http.NotFoundHandler()), awstest.NewQueue(t)
+	t.Cleanup(proxy.Close)
+	q.Add(created("a"))
+	r := run(t, loader(t), proxy.URL, fmt.Sprintf(`"queue": "q", "sqs_endpoint": %q`, q.URL))
+	linktest.WantTrouble(t, r.Instance, "reading s3://b/a: HTTP 404")
+	r.end()
+	if drops := r.Plugin.(plugin.Dropping).Drops(); len(q.Messages()) != 1 || drops["vanished"] != 0 {
+		t.Errorf("the queue has %v, and the drops are %v", q.Messages(), drops)
+	}
+}
+
+func TestObjectsThatCannotBeDeletedHoldUpNoOtherMessage(t *testing.T) {
+	t.Parallel()
+	f, q := newFake(t), awstest.NewQueue(t)
+	keys := []string{"a", "b", "c", "free", "gone"}
+	for _, key := range keys {
+		f.put(key, key, 1)
+		f.denied["DELETE "+key] = len(key) == 1
+		q.Add(created(key))
+	}
+	r := run(t, loader(t), f.url, fmt.Sprintf(`"queue": "q", "sqs_endpoint": %q, "delete": true`, q.URL))
+	events := r.next(keys...)
+	f.locked(func() { delete(f.objects, "gone") })
+	plugintest.Ack(events, nil)
+	linktest.Eventually(t, "the other messages to go", func() bool { return len(q.Messages()) == 3 })
+	f.locked(func() { clear(f.denied) })
+	linktest.Eventually(t, "all to go", func() bool { return len(q.Messages()) == 0 && f.keys() == "" })
+	r.end()
 }
 
 func TestSampleLinesAreReadAsAnObjectsAre(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/backoff"
 )
 
 const (
@@ -34,11 +35,20 @@ func (s *sequels) start(workers int) {
 	for range workers {
 		s.workers.Go(func() {
 			for r := s.next(); r != nil; r = s.next() {
-				r.sequel(ctx, r.err)
-				<-s.places
+				s.run(ctx, r)
 			}
 		})
 	}
+}
+
+// run calls a sequel. One that has to be repeated waits without a worker, so that it holds up no other.
+func (s *sequels) run(ctx context.Context, r *receipt) {
+	if r.sequel(ctx, r.err) {
+		<-s.places
+		return
+	}
+	r.failures++
+	time.AfterFunc(backoff.Delay(firstWait, longestWait, r.failures), func() { s.due <- r })
 }
 
 // next returns nil once the input is closing and nothing is due.
@@ -73,8 +83,10 @@ func (s *sequels) finish() {
 type receipt struct {
 	due  chan<- *receipt
 	next func([]*event.Event) error
-	// sequel gets the first error of the reading or of the events. The reader sets it before it calls end.
-	sequel func(context.Context, error)
+	// sequel gets the first error of the reading or of the events, and is repeated until it has
+	// finished. The reader sets it before it calls end.
+	sequel   func(context.Context, error) (finished bool)
+	failures int // of the sequel
 
 	mu   sync.Mutex
 	open int // the reader counts as one

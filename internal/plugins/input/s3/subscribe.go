@@ -38,11 +38,15 @@ func (s *subscriber) handle(ctx context.Context, messages []sqsreader.Message, p
 			s.in.fail(err)
 		}
 		end := m.End
-		receipt.sequel = func(ctx context.Context, err error) {
+		receipt.sequel = func(ctx context.Context, err error) bool {
 			if err == nil {
-				err = s.tidyAll(ctx, objects)
+				objects = s.tidyAll(ctx, objects)
+				if len(objects) > 0 { // the message stays hidden, since its return would repeat the events
+					return false
+				}
 			}
 			end(err)
+			return true
 		}
 		receipt.end(err)
 	}
@@ -93,20 +97,19 @@ func (s *subscriber) read(ctx context.Context, a announced, push func([]*event.E
 	return object{kept: true}, err
 }
 
-// tidyAll keeps trying, since the message's return would repeat the events.
-func (s *subscriber) tidyAll(ctx context.Context, objects []object) error {
+// tidyAll returns the objects that have to be tried again.
+func (s *subscriber) tidyAll(ctx context.Context, objects []object) (left []object) {
 	for _, o := range objects {
 		if !s.in.tidies(o) {
 			continue
 		}
-		retry := newRetry()
-		for err := s.in.tidy(ctx, o); err != nil; err = s.in.tidy(ctx, o) {
+		if err := s.in.tidy(ctx, o); err != nil {
 			s.in.fail(err)
-			if !retry.Wait(ctx.Done()) {
-				return err
-			}
+			left = append(left, o)
 		}
 	}
-	s.in.failure.SetTrouble(nil)
-	return nil
+	if len(left) == 0 {
+		s.in.failure.SetTrouble(nil)
+	}
+	return left
 }

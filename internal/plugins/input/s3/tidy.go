@@ -35,6 +35,9 @@ func (in *input) tidy(ctx context.Context, o object) error {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		err = o.explain("deleting", o.bucket.DeleteUnchanged(ctx, o.Stored))
+		if aws.RefusalOf(err).Code == "NotFound" { // the answer to HEAD has no body to say more
+			return nil
+		}
 	}
 	if isGone(err) {
 		return nil
