@@ -68,11 +68,26 @@ func (out *output) httpFailure(r *httpclient.Response) error {
 	if r.Status == http.StatusUnauthorized {
 		out.auth.Refused()
 	}
+	if misdirected(r) {
+		return r.Retry()
+	}
 	passing := r.Status == http.StatusBadGateway || r.Status == http.StatusServiceUnavailable || r.Status == http.StatusGatewayTimeout
 	if r.Status >= http.StatusInternalServerError && !passing && !out.opts.RetryServerErrors {
 		return plugin.Rejected(r.Err())
 	}
 	return r.Outcome(false)
+}
+
+// misdirected reports whether an answer is about the endpoint or the protocol, and not the events.
+func misdirected(r *httpclient.Response) bool {
+	switch r.Status {
+	case http.StatusMethodNotAllowed, http.StatusUnsupportedMediaType:
+		return true
+	case http.StatusBadRequest: // to plain HTTP on a port with TLS, from Go's server and from nginx
+		body := string(r.Body)
+		return strings.Contains(body, "HTTP request to an HTTPS server") || strings.Contains(body, "HTTP request was sent to HTTPS port")
+	}
+	return r.Status/100 == 3
 }
 
 func (out *output) grpcFailure(r *httpclient.Response, s otlp.Status) error {
