@@ -73,7 +73,7 @@ linters:
           <<: *layer
           files: ["${base-path}/internal/text/**"]
           allow: [&text github.com/sluice/sluice/internal/text/, *textview, *budget, *spelling,
-            &notice github.com/sluice/sluice/internal/notice$, *event, *headroom, *eventops, *lang, *plugin, *load]
+            &notice github.com/sluice/sluice/internal/notice$, *event, *headroom, *eventops, *lang, *plugin, *graph, *load]
         schedule:
           <<: *layer
           files: ["${base-path}/internal/schedule/*.go"]
@@ -111,7 +111,7 @@ linters:
         net:
           <<: *layer
           files: ["${base-path}/internal/net/**"]
-          allow: [&net github.com/sluice/sluice/internal/net, *private, *budget, *notice, *backoff, *event, *plugin, *graph, *load,
+          allow: [&net github.com/sluice/sluice/internal/net, *private, *budget, *notice, *backoff, *event, *lang, *plugin, *graph, *load,
             *text, *monitor, *delivery]
         wire:
           <<: *layer
@@ -145,7 +145,7 @@ linters:
         trial:
           <<: *layer
           files: ["${base-path}/internal/trial/*.go"]
-          allow: [&trial github.com/sluice/sluice/internal/trial$, *spelling, *event, *eventops, *plugin, *graph, *load, *text,
+          allow: [&trial github.com/sluice/sluice/internal/trial$, *spelling, *event, *eventops, *lang, *plugin, *graph, *load, *text,
             *config, *engine]
         supervisor:
           <<: *layer
@@ -155,7 +155,7 @@ linters:
         ui:
           <<: *layer
           files: ["${base-path}/internal/ui/*.go"]
-          allow: [&ui github.com/sluice/sluice/internal/ui$, *budget, *plugin, *graph, *load, *config, *monitor, *engine, *trial,
+          allow: [&ui github.com/sluice/sluice/internal/ui$, *budget, *event, *plugin, *graph, *load, *config, *monitor, *engine, *trial,
             *supervisor]
         api:
           <<: *layer
@@ -165,7 +165,7 @@ linters:
         cli:
           <<: *layer
           files: ["${base-path}/internal/cli/**"]
-          allow: [&cli github.com/sluice/sluice/internal/cli, *budget, *spelling, *event, *store, *eventops, *plugin, *graph, *load,
+          allow: [&cli github.com/sluice/sluice/internal/cli, *budget, *spelling, *event, *headroom, *store, *eventops, *plugin, *graph, *load,
             *text, *net, *config, *monitor, *delivery, *engine, *trial, *supervisor, *ui, *api]
         sluice:
           <<: *layer
@@ -198,8 +198,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      # Tests, and the two helpers that only tests import, may use any layer.
-      - path: _test\.go$|/(linktest|elastictest)/
+      # Tests, and the helpers that only tests import, may use any layer.
+      - path: _test\.go$|/(linktest|elastictest|httpfake)/
         linters: [depguard]
 formatters:
   enable: [gofmt]

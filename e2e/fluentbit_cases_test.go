@@ -92,14 +92,14 @@ func (c recordedCase) run(t *testing.T) {
 		cmd.Env = append(cmd.Env, name+"="+fill(value))
 	}
 	d := startCommand(t, cmd)
-	io.WriteString(d.stdin, c.Stdin)
+	_, _ = io.WriteString(d.stdin, c.Stdin)
 	d.stdin.Close()
 
 	want := flatten(c.Expect)
 	for _, step := range append(c.Feed, feedStep{Await: len(want)}) {
 		step.perform(d, seen, port)
 	}
-	cmd.Process.Signal(syscall.SIGTERM) // a stop delivers any further records
+	_ = cmd.Process.Signal(syscall.SIGTERM) // a stop delivers any further records
 	// If the inputs have ended, the signal may come between the drain and the exit.
 	if err := d.wait(); err != nil && cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
 		t.Fatalf("%v\n%s", err, d.log())
@@ -129,14 +129,14 @@ func (s feedStep) perform(d *daemon, seen *observed, port string) {
 		must(t, err)
 		conn := d.dial(port)
 		defer conn.Close()
-		conn.Write(append(data, s.TCP...))
+		_, _ = conn.Write(append(data, s.TCP...))
 		must(t, conn.(*net.TCPConn).CloseWrite())
-		io.Copy(io.Discard, conn) // until the input has read it all
+		_, _ = io.Copy(io.Discard, conn) // until the input has read it all
 	case s.UDP != "":
 		conn, err := net.Dial("udp", address)
 		must(t, err)
 		defer conn.Close()
-		io.WriteString(conn, s.UDP)
+		_, _ = io.WriteString(conn, s.UDP)
 	case s.Post != "":
 		request, err := http.NewRequest(http.MethodPost, "http://"+address+s.Post, strings.NewReader(s.Body))
 		must(t, err)

@@ -53,7 +53,7 @@ pipeline:
 						fmt.Fprintf(&lot, `{"message":"%d"}`, sent)
 						sent++
 					}
-					io.WriteString(d.stdin, lot.String())
+					_, _ = io.WriteString(d.stdin, lot.String())
 					d.until("the records so far", func() bool { return east.count()+west.count() >= sent })
 					return holds()
 				})

@@ -36,7 +36,7 @@ func (o *observed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if o.api[r.URL.Path] == nil {
 			http.Error(w, `{"kind":"Status","status":"Failure","reason":"NotFound","code":404}`, http.StatusNotFound)
 		}
-		w.Write(o.api[r.URL.Path])
+		_, _ = w.Write(o.api[r.URL.Path])
 		return
 	}
 	var from io.Reader = r.Body
@@ -56,7 +56,7 @@ func (o *observed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.requests = append(o.requests, [2]string{strings.Join(slices.Insert(headers, 0, r.Method+" "+r.RequestURI), " | "), string(body)})
-	io.WriteString(w, `{"errors":false,"text":"Success","code":0}`)
+	_, _ = io.WriteString(w, `{"errors":false,"text":"Success","code":0}`)
 }
 
 // streams returns the records so far.
@@ -68,7 +68,7 @@ func (o *observed) streams() map[string][]any {
 			streams[name] = append(streams[name], o.mask(record))
 		}
 	}
-	fs.WalkDir(os.DirFS(o.folder), ".", func(path string, _ fs.DirEntry, _ error) error {
+	_ = fs.WalkDir(os.DirFS(o.folder), ".", func(path string, _ fs.DirEntry, _ error) error {
 		if path == "stdout" || strings.HasPrefix(path, "out/") {
 			text, _ := os.ReadFile(filepath.Join(o.folder, path)) // a folder has none
 			readOutputLines(string(text), adder(path))
@@ -154,7 +154,7 @@ func readLokiPush(body string, add func(label string, record any)) {
 			Values [][]any
 		}
 	}
-	json.Unmarshal([]byte(body), &push) // a bad body shows as missing records
+	_ = json.Unmarshal([]byte(body), &push) // a bad body shows as missing records
 	for _, stream := range push.Streams {
 		for _, entry := range stream.Values {
 			if line, _ := entry[1].(string); strings.HasPrefix(line, "{") {

@@ -91,7 +91,7 @@ type Flight struct {
 func NewSender(c Config) *Sender {
 	s := &Sender{Config: c, driver: NewDriver(c.Output, c.Retries), uploads: UploadsOf(c.Output)}
 	s.policy, s.flightBytes = &s.driver.Policy, min(c.Account.Share()/8, maxFlightBytes)
-	s.Settings.Memory = s.memory
+	s.Memory = s.memory
 	s.driver.Tune(s.Settings)
 	room, _ := s.driver.Limits()
 	s.gathering.free, s.gathering.space.L = room, &s.mu

@@ -98,7 +98,7 @@ func TestAShardThatOthersWaitForDoesNotSayThatItHasEnough(t *testing.T) {
 		watching.Go(func() {
 			for second := range 20 {
 				time.Sleep(time.Second + ms)
-				if tuning := group.Shards()[0].Traffic.Tuning; tuning.Limit == monitor.ByDemand {
+				if tuning := group.Shards()[0].Tuning; tuning.Limit == monitor.ByDemand {
 					t.Errorf("after %d s: %s", second+1, tuning.Why)
 				}
 			}

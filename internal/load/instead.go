@@ -37,7 +37,7 @@ input couchdb_changes rss rest salesforce: poll the service's HTTP API with the 
 input sqlite: run sqlite3 -json with the exec input and the json codec
 input mongodb: run mongoexport with the exec input and the json_lines codec
 input varnishlog: run varnishncsa or varnishlog with the pipe input
-input mqtt: run mosquitto_sub with the pipe input
+input mqtt: run your broker's command-line subscriber with the pipe input
 input jms stomp: if the broker is RabbitMQ or can forward to it, use the rabbitmq input
 input google_pubsub: make a push subscription to the http input
 input kinesis: have Amazon Data Firehose deliver the stream to S3, and read it from there

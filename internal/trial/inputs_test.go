@@ -65,7 +65,7 @@ func TestAnInputParsesItsLines(t *testing.T) {
 		for _, sandbox := range []bool{false, true} {
 			r := startAll(t, Config{Origin: Here, Sandbox: sandbox}, "input { "+c.input+" } output { stdout { } }").Feed("", c.line)
 			if len(r.Outputs) != 1 || !strings.Contains(string(r.Outputs[0].JSON), c.want) {
-				t.Fatalf("%s: %s", c.input, r.Outputs)
+				t.Fatalf("%s: %v", c.input, r.Outputs)
 			}
 			if first := r.Steps[0]; first.Failed != (c.failure != "") || !strings.HasSuffix(first.Error, c.failure) || first.Skipped != "" {
 				t.Errorf("%s: %+v", c.input, first)

@@ -37,7 +37,10 @@ func (u *UI) search(q request) (any, error) {
 	}
 	hits := []hit{}
 	for _, p := range u.Pipelines() {
-		if text == "" || q.Context().Err() != nil {
+		if err := q.Context().Err(); err != nil {
+			return nil, err
+		}
+		if text == "" {
 			break
 		}
 		g := p.Pipeline.Graph

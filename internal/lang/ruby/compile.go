@@ -111,14 +111,6 @@ func (c *compiler) value(n *node) expr {
 	}
 }
 
-func (c *compiler) values(nodes []*node) []expr {
-	exprs := make([]expr, len(nodes))
-	for i, n := range nodes {
-		exprs[i] = c.value(n)
-	}
-	return exprs
-}
-
 // operand compiles a value that is only read, so that a written string need not be made each time.
 func (c *compiler) operand(n *node) expr {
 	if n.Is(syntax.String) {

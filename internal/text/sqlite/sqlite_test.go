@@ -52,7 +52,8 @@ func TestRows(t *testing.T) {
 }
 
 func FuzzRows(f *testing.F) {
-	f.Add(build(f))
+	file, wal := build(f)
+	f.Add(file, wal)
 	f.Fuzz(func(t *testing.T, file, wal []byte) {
 		if rows, err := Rows(file, wal, "t"); err != nil && rows != nil {
 			t.Error("rows came with an error")

@@ -56,7 +56,10 @@ type Record struct {
 }
 
 // The bytes of a trace's id and of a span's.
-const TraceIDBytes, SpanIDBytes = 16, 8
+const (
+	TraceIDBytes = 16
+	SpanIDBytes  = 8
+)
 
 // ID returns the text in v, and whether it is the hexadecimal form of size bytes, which is
 // TraceIDBytes or SpanIDBytes.

@@ -157,9 +157,10 @@ func (p *parser) quoted(expands, pattern bool) *Node {
 			s.text = append(s.text, p.peek(1))
 			p.i += 2
 		default:
-			if c == closer {
+			switch c {
+			case closer:
 				depth--
-			} else if c == open {
+			case open:
 				depth++
 			}
 			p.piece(&s, expands)

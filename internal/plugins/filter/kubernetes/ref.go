@@ -54,7 +54,7 @@ func newRefReader(o Options, env *plugin.Env) *refReader {
 			env.Errorf(plugin.CodeInvalidOption, env.At("pattern"), "%v", err)
 			continue
 		}
-		if o.Pod == "api" && !(slices.Contains(re.GroupNames(), "pod_name") && slices.Contains(re.GroupNames(), "namespace_name")) {
+		if o.Pod == "api" && (!slices.Contains(re.GroupNames(), "pod_name") || !slices.Contains(re.GroupNames(), "namespace_name")) {
 			env.Errorf(plugin.CodeInvalidOption, env.At("pattern"), "the pattern needs the groups pod_name and namespace_name")
 		}
 		r.patterns = append(r.patterns, re)

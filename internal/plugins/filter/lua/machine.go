@@ -40,9 +40,9 @@ func newMachine(ctx context.Context, f *filter) (*machine, error) {
 	if _, err := m.call(ctx, m.NewFunctionFromProto(f.program)); err != nil {
 		return nil, err
 	}
-	m.function, _ = m.GetGlobal(f.Options.Call).(*glua.LFunction)
+	m.function, _ = m.GetGlobal(f.Call).(*glua.LFunction)
 	if m.function == nil || m.function.IsG {
-		return nil, fmt.Errorf("the script defines no global function %q", f.Options.Call)
+		return nil, fmt.Errorf("the script defines no global function %q", f.Call)
 	}
 	return m, nil
 }

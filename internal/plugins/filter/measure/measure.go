@@ -55,7 +55,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	}
 	checkNames(&o, env)
 	f := &filter{Options: o}
-	f.table.init(&f.Options, env)
+	f.init(&f.Options, env)
 	env.Sets()
 	env.Reads("value", o.Value)
 	load.SiteOf(env).Hooks.Metric = f.metric

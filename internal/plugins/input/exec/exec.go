@@ -97,7 +97,7 @@ func (in *execInput) once(ctx context.Context, sink plugin.Sink) error {
 	})
 	took := time.Since(began)
 	if ctx.Err() != nil && (state == nil || !state.Success()) {
-		return nil //nolint:nilerr // a stop has cut the run short, and half an output would mislead
+		return nil // a stop has cut the run short, and half an output would mislead
 	}
 	in.SetTrouble(err)
 	if err != nil {

@@ -66,7 +66,7 @@ func sender(t *testing.T, url, protocol, options string) *plugintest.Instance {
 	return plugintest.Start(t, plugintest.NewLoader(t, output.Spec()), fmt.Sprintf(`{"endpoint":%q,"protocol":%q%s}`, url, protocol, options))
 }
 
-func post(t *testing.T, url, contentType, body string, header ...string) (*http.Response, string) {
+func post(t *testing.T, url, contentType, body string, header ...string) (status int, text string) {
 	t.Helper()
 	r, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
 	r.Header.Set("Content-Type", contentType)
@@ -80,15 +80,15 @@ func post(t *testing.T, url, contentType, body string, header ...string) (*http.
 	}
 	defer response.Body.Close()
 	answer, _ := io.ReadAll(response.Body)
-	return response, string(answer)
+	return response.StatusCode, string(answer)
 }
 
 // everyField returns the events of otlptest.Request.
 func everyField(t *testing.T, options string) []*event.Event {
 	to, parts := collect()
 	address, _ := serve(t, options, to)
-	if response, answer := post(t, "http://"+address+"/v1/logs", "application/json; charset=utf-8", otlptest.Request); response.StatusCode != 200 || answer != "{}" {
-		t.Fatal(response.Status, answer)
+	if status, answer := post(t, "http://"+address+"/v1/logs", "application/json; charset=utf-8", otlptest.Request); status != http.StatusOK || answer != "{}" {
+		t.Fatal(status, answer)
 	}
 	return <-parts
 }
@@ -251,9 +251,9 @@ func TestBadRequests(t *testing.T) {
 		{"/v1/logs", otlp.TypeJSON, "", "{}", 200, "{}"},
 		{"/v1/logs", otlp.TypeProtobuf, "", "", 200, ""},
 	} {
-		response, answer := post(t, "http://"+address+c.path, c.contentType, c.body, "Content-Encoding", c.encoding)
-		if response.StatusCode != c.status || !strings.Contains(answer, c.mention) || len(parts) > 0 {
-			t.Errorf("%s %s: %s %q, with %d parts taken", c.path, c.mention, response.Status, answer, len(parts))
+		status, answer := post(t, "http://"+address+c.path, c.contentType, c.body, "Content-Encoding", c.encoding)
+		if status != c.status || !strings.Contains(answer, c.mention) || len(parts) > 0 {
+			t.Errorf("%s %s: %d %q, with %d parts taken", c.path, c.mention, status, answer, len(parts))
 		}
 	}
 	traces := sender(t, "http://"+address, "grpc", `,"path":"/opentelemetry.proto.collector.trace.v1.TraceService/Export"`)

@@ -25,7 +25,7 @@ func ask(t *testing.T, query string) string {
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode != 200 {
+	if err != nil || response.StatusCode != http.StatusOK {
 		t.Fatalf("%s: %s %v", query, answer, err)
 	}
 	return string(answer)

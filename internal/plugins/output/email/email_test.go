@@ -46,11 +46,12 @@ func newFake(t *testing.T) *fake {
 				return
 			}
 			reply = code(line, "<", "250")
-			if line == "STARTTLS" {
+			switch line {
+			case "STARTTLS":
 				reply = "502"
-			} else if line == "QUIT" {
+			case "QUIT":
 				reply = "221"
-			} else if line == "DATA" {
+			case "DATA":
 				_ = c.PrintfLine("354 go on")
 				text, _ := c.ReadDotBytes()
 				if reply = code(string(text), "Subject: ", "250"); reply == "250" {

@@ -23,7 +23,7 @@ func stored(t *testing.T, account, job string) (entries []map[string]string) {
 		t.Fatalf("run scripts/services start victorialogs: %v", err)
 	}
 	flushed.Body.Close()
-	r, _ := http.NewRequestWithContext(t.Context(), "GET", "http://"+victoriaLogs+"/select/logsql/query?query="+url.QueryEscape(fmt.Sprintf("{job=%q}", job)), nil)
+	r, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+victoriaLogs+"/select/logsql/query?query="+url.QueryEscape(fmt.Sprintf("{job=%q}", job)), nil)
 	r.Header.Set("AccountID", account)
 	response, err := http.DefaultClient.Do(r)
 	if err != nil {

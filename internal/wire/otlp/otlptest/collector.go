@@ -45,7 +45,7 @@ func StartCollector(t testing.TB, config, address string) {
 	go func() { exited <- cmd.Wait() }()
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill() // it may have ended already
-		<-exited
+		t.Log("the Collector ended:", <-exited)
 	})
 	for len(exited) == 0 {
 		if conn, err := net.Dial("tcp", address); err == nil {
