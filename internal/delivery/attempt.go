@@ -52,9 +52,7 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 		if !f.resolve(&v, events) {
 			return 0, false
 		}
-		if v.split {
-			f.limit = (v.sent + 1) / 2
-		}
+		f.adjustLimit(&v)
 		if v.failure != nil && len(v.again) > 0 {
 			f.attempts++
 			if v.due > 0 {
@@ -68,6 +66,19 @@ func (f *Flight) attempt() (wait time.Duration, again bool) {
 		}
 	}
 	return 0, false
+}
+
+// adjustLimit halves the calls until the event at fault is found, and then lets them grow again.
+func (f *Flight) adjustLimit(v *verdict) {
+	switch {
+	case v.split:
+		f.limit = (v.sent + 1) / 2
+		f.regrows = false
+	case v.sent == 1 && len(v.dead) == 1:
+		f.regrows = true
+	case f.regrows && len(v.delivered) == f.limit:
+		f.limit *= 2
+	}
 }
 
 // requeue puts what is to be sent again before the rest, or last.

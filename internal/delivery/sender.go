@@ -82,7 +82,8 @@ type Flight struct {
 	// failures counts those of each unresolved event, since a flight may go in parts. It is nil unless
 	// attempts are limited.
 	failures []int
-	limit    int // the most events in one attempt
+	limit    int  // the most events in one attempt
+	regrows  bool // halving has found the event at fault, so limit may rise
 	troubled bool
 	passage  Passage // set only if the output's Policy has InFlight
 }

@@ -186,6 +186,31 @@ func TestASizeLimitCostsNoEvents(t *testing.T) {
 	}
 }
 
+func TestFindingABadEventLeavesRequestsLarge(t *testing.T) {
+	simulate(t, "", func(t *testing.T) {
+		events := batch(125)
+		d := model{latency: 50 * ms, fault: func(sent []*event.Event) error {
+			if slices.Contains(sent, events[0]) {
+				return plugin.Divisible(errBusy)
+			}
+			return nil
+		}}.start()
+		r := newRig(d, defaults(), plenty)
+		r.give(events)
+		time.Sleep(10 * time.Second)
+		d.do(func() {
+			if r.dead.Load() != 1 || d.arrived != 124 || d.requests > 16 {
+				t.Errorf("%d dead letters and %d delivered after %d requests", r.dead.Load(), d.arrived, d.requests)
+			}
+		})
+		r.flood(1e6, 5*time.Second)
+		r.drain(t)
+		if d.largest <= 125 {
+			t.Errorf("later requests have at most %d events", d.largest)
+		}
+	})
+}
+
 func TestOneBadEventTakesNoMoreThanABatchWithIt(t *testing.T) {
 	for name, outcome := range map[string]error{"rejected": plugin.Rejected(errBusy), "held": errBusy} {
 		simulate(t, name, func(t *testing.T) {

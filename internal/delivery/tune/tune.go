@@ -283,6 +283,7 @@ func (t *Tuner) succeeded(q Request, now time.Time) {
 func (t *Tuner) tooLarge(q Request, now time.Time) {
 	if q.Events == 1 { // so it was that event, and not the number of them
 		t.size.value = max(t.size.value, t.size.start)
+		t.search.tooMany = 0
 		return
 	}
 	t.search.sizeRefused(q.Events, now)
