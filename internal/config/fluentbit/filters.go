@@ -34,10 +34,7 @@ func nest(s *section) component {
 		s.need("nest_under")
 	}
 	c := s.component("filter-nest").set("operation", s.choice("operation", "nest", "lift")).set("under", under)
-	if prefix := s.passed("add_prefix", s.passed("prefix_with", "").Text); prefix.Text != "" {
-		c.set("add_prefix", prefix)
-	}
-	return c.passAll("wildcard", "wildcard").pass("remove_prefix", "remove_prefix")
+	return c.passAll("wildcard", "wildcard").pass("add_prefix", "add_prefix").pass("remove_prefix", "remove_prefix")
 }
 
 func grep(s *section) component {

@@ -8,14 +8,17 @@ import (
 )
 
 // Accessor names a value inside a record, as $pod['labels'][0] does.
-type Accessor struct{ keys []string }
+type Accessor struct {
+	keys        []string
+	endsInIndex bool
+}
 
 // ParseAccessor reads an accessor. Text that does not start with $ is one key. As in Fluent Bit, an
 // accessor ends at a dot, space or comma outside quotes; rest is what follows it.
 func ParseAccessor(text string) (a Accessor, rest string) {
 	rest, isAccessor := strings.CutPrefix(text, "$")
 	if !isAccessor {
-		return Accessor{[]string{text}}, ""
+		return Accessor{keys: []string{text}}, ""
 	}
 	end := strings.IndexAny(rest+" ", `[. ,"`)
 	a.keys, rest = []string{rest[:end]}, rest[end:]
@@ -30,6 +33,7 @@ func ParseAccessor(text string) (a Accessor, rest string) {
 			return a, rest
 		}
 		a.keys, rest = append(a.keys, strings.ReplaceAll(key, "''", "'")), after
+		a.endsInIndex = open == "["
 	}
 }
 
@@ -55,6 +59,12 @@ func (a Accessor) Get(fields *event.Object) (event.Value, bool) {
 		v = v.Items()[i]
 	}
 	return v, found
+}
+
+// GetKeyed is Get for the filters of Fluent Bit that look for a key, and so never find an array's item.
+func (a Accessor) GetKeyed(fields *event.Object) (event.Value, bool) {
+	v, found := a.Get(fields)
+	return v, found && !a.endsInIndex
 }
 
 // Text returns the value if it is a string.

@@ -89,7 +89,7 @@ func unescapeUTF8(a *event.Arena, text string) string {
 }
 
 // unescape replaces backslash escapes. meanings has pairs of a letter and what it stands for; "uu"
-// allows \uXXXX. Any other character after a backslash stands for itself.
+// allows numeric escapes. Any other character after a backslash stands for itself.
 func unescape(a *event.Arena, text, meanings string) string {
 	if !strings.Contains(text, `\`) {
 		return text
@@ -101,7 +101,7 @@ func unescape(a *event.Arena, text, meanings string) string {
 			return a.Text(append(out, text...))
 		}
 		out = append(out, before...)
-		if r, rest := codePoint(text[len(before):]); r >= 0 && strings.HasSuffix(meanings, "uu") {
+		if r, rest := numericEscape(text[len(before):]); r >= 0 && strings.HasSuffix(meanings, "uu") {
 			out, text = utf8.AppendRune(out, r), rest
 			continue
 		}
@@ -111,6 +111,18 @@ func unescape(a *event.Arena, text, meanings string) string {
 		}
 		out, text = append(out, c), after[1:]
 	}
+}
+
+// numericEscape reads the \xNN, \NNN, \uNNNN or \UNNNNNNNN that text starts with. It returns -1 for none.
+func numericEscape(text string) (r rune, rest string) {
+	if !strings.Contains("xU0123", text[1:2]) {
+		return codePoint(text)
+	}
+	r, _, rest, err := strconv.UnquoteChar(text, '"')
+	if err != nil {
+		return -1, text
+	}
+	return r, rest
 }
 
 // codePoint reads the \uXXXX, or the surrogate pair of them, that text starts with. It returns -1 for none.

@@ -42,6 +42,8 @@ func TestTimes(t *testing.T) {
 func TestNothingIsLostOrMadeUp(t *testing.T) {
 	for _, c := range [][3]string{
 		{`"json"`, `{"a":1} and more`, ""},
+		{`{"format":"logfmt","types":"a:integer b:float c:hex"}`, "a=1_000 b=1_0.5 c=1fz", `{"a":1,"b":1.0,"c":31}`},
+		{`{"format":"ltsv","decoders":["decode_field_as escaped_utf8 a"]}`, `a:\x22\101\U0001F600\xz`, `{"a":"\"A😀xz"}`},
 		{`{"format":"ltsv"}`, "a:1\tno label", ""},
 		{`{"format":"logfmt","logfmt_no_bare_keys":true}`, "a=1 b", ""},
 		{`{"format":"logfmt","types":"a:integer b:integer c:hex d:bool"}`, "a=- b=12ms c=ff d=maybe", `{"a":"-","b":12,"c":255,"d":"maybe"}`},

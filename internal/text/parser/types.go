@@ -3,10 +3,10 @@ package parser
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/lang/record"
 )
 
 func (p *Parser) setTypes(d definition) error {
@@ -47,14 +47,14 @@ func typed(text, kind string) event.Value {
 	isNumber := number != "" && isDigit(number[0])
 	switch {
 	case kind == "integer" && isNumber:
-		return event.ToInt(text)
+		return event.ToInt(record.BeforeUnderscore(text))
 	case kind == "float" && isNumber:
-		return event.Float(event.ToFloat(text))
+		return event.Float(event.ToFloat(record.BeforeUnderscore(text)))
 	case kind == "bool" && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")):
 		return event.Bool(strings.EqualFold(text, "true"))
 	case kind == "hex":
-		if n, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(text), "0x"), 16, 64); err == nil {
-			return event.ToInt(strconv.FormatUint(n, 10))
+		if n, ok := record.LeadingHex(text); ok {
+			return n
 		}
 	}
 	return event.String(text)

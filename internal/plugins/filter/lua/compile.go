@@ -3,6 +3,8 @@ package lua
 import (
 	"fmt"
 	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
@@ -15,12 +17,42 @@ import (
 const concatName = "(concat)"
 
 func compile(source, name string) (*glua.FunctionProto, error) {
-	statements, err := parse.Parse(strings.NewReader(source), name)
+	statements, err := parse.Parse(strings.NewReader(respellEscapes(source)), name)
 	if err != nil {
 		return nil, fmt.Errorf("the Lua code cannot be read: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	replaceConcats(reflect.ValueOf(statements))
 	return glua.Compile(statements, name)
+}
+
+// respellEscapes rewrites LuaJIT's \xNN and \u{NNNN} in quoted strings as the decimal escapes that
+// the interpreter knows.
+func respellEscapes(source string) string {
+	const long, quoted = `\[\[(?s:.*?)\]\]|\[=+\[(?s:.*?)\]=+\]`, `"(?:\\(?s:.)|[^"\\\n])*"|'(?:\\(?s:.)|[^'\\\n])*'`
+	tokens := regexp.MustCompile(`(?:--)?(?:` + long + `)|--.*|` + quoted)
+	escapes := regexp.MustCompile(`\\(?:x[[:xdigit:]]{2}|u\{[[:xdigit:]]{1,6}\}|.)`)
+	return tokens.ReplaceAllStringFunc(source, func(token string) string {
+		if token[0] != '"' && token[0] != '\'' {
+			return token
+		}
+		return escapes.ReplaceAllStringFunc(token, inDecimal)
+	})
+}
+
+func inDecimal(escape string) string {
+	n, err := strconv.ParseUint(strings.Trim(escape[2:], "{}"), 16, 32)
+	if err != nil {
+		return escape
+	}
+	bytes := []byte{byte(n)}
+	if escape[1] == 'u' {
+		bytes = []byte(string(rune(n)))
+	}
+	var out []byte
+	for _, c := range bytes {
+		out = fmt.Appendf(out, `\%03d`, c)
+	}
+	return string(out)
 }
 
 func replaceConcats(node reflect.Value) {

@@ -38,11 +38,13 @@ func (c *converter) timeToLua(e *event.Event) glua.LValue {
 	return table
 }
 
-// isLossy reports whether Lua has no value that stands for v exactly.
+// isLossy reports whether v would not come back from Lua exactly.
 func isLossy(v event.Value) bool {
 	switch v.Kind() {
 	case event.KindNull, event.KindTime, event.KindBigInt, event.KindDecimal:
 		return true
+	case event.KindFloat:
+		return rounded(v.Float()) != v.Float()
 	}
 	return v.Kind() == event.KindInt && math.Abs(v.Float()) >= 1<<53
 }
@@ -125,7 +127,11 @@ func (c *converter) fromLua(v glua.LValue, key string, was event.Value, depth in
 		return event.Bool(bool(v))
 	case glua.LNumber:
 		n := float64(v)
-		if math.Abs(n) < math.MaxInt64 && (n == math.Trunc(n) || slices.Contains(c.IntKeys, key)) {
+		isIntKey := slices.Contains(c.IntKeys, key)
+		if n != math.Trunc(n) && !isIntKey {
+			n = rounded(n)
+		}
+		if math.Abs(n) < math.MaxInt64 && (n == math.Trunc(n) || isIntKey) {
 			return event.Int(int64(n))
 		}
 		return event.Float(n)
@@ -158,6 +164,9 @@ func (c *converter) table(t *glua.LTable, key string, depth int) event.Value {
 	}
 	fields := c.arena.Object(count)
 	for k, v := t.Next(glua.LNil); k != glua.LNil; k, v = t.Next(k) {
+		if v.Type() == glua.LTFunction {
+			continue
+		}
 		name := k.String()
 		was, _ := origin.Object().Get(name)
 		fields.Set(c.arena, name, c.fromLua(v, name, was, depth))

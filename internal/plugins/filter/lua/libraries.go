@@ -28,11 +28,16 @@ func (m *machine) adaptLibraries() {
 	m.Register(concatName, m.concat)
 	m.Register("print", m.print)
 	wrap(library("_G"), "tostring", numberToText, nil)
-	wrap(library("string"), "rep", func(s *glua.LState) { m.allow(s, float64(len(s.CheckString(1)))*float64(max(s.CheckNumber(2), 0))) }, nil)
-	wrap(library("table"), "concat", m.allowJoin, nil)
-	for _, name := range []string{"gsub", "format", "upper", "lower", "reverse"} {
-		wrap(library("string"), name, nil, func(s *glua.LState, result glua.LValue) { m.allow(s, float64(len(glua.LVAsString(result)))) })
-	}
+	m.adaptNumbers()
+	m.SetFuncs(library("string"), m.stringLibrary())
+	m.SetFuncs(library("table"), map[string]glua.LGFunction{"concat": m.join})
+	m.SetFuncs(library("os"), map[string]glua.LGFunction{"date": m.date})
+	wrap(library("string"), "reverse", func(s *glua.LState) { m.allow(s, float64(len(textArgument(s, 1)))) }, nil)
+	wrap(library("string"), "byte", func(s *glua.LState) {
+		if s.GetTop() == 1 { // for which the interpreter gives every byte
+			s.Push(glua.LNumber(1))
+		}
+	}, nil)
 	wrap(library("coroutine"), "create", nil, func(_ *glua.LState, thread glua.LValue) { thread.(*glua.LState).SetContext(m) })
 	wrap(library("coroutine"), "wrap", nil, func(_ *glua.LState, f glua.LValue) {
 		f.(*glua.LFunction).Upvalues[0].Value().(*glua.LState).SetContext(m)
@@ -62,7 +67,7 @@ func wrap(library *glua.LTable, name string, before func(*glua.LState), after fu
 // textOf returns a string, or a number as LuaJIT writes it.
 func textOf(v glua.LValue) (string, bool) {
 	if n, isNumber := v.(glua.LNumber); isNumber {
-		return fmt.Sprintf("%.14g", float64(n)), true
+		return numberText(float64(n)), true
 	}
 	text, isText := v.(glua.LString)
 	return string(text), isText
@@ -98,16 +103,26 @@ func concatByMetatable(s *glua.LState) int {
 	return 1
 }
 
-func (m *machine) allowJoin(s *glua.LState) {
-	size, separator := 0.0, len(s.OptString(2, ""))
-	s.CheckTable(1).ForEach(func(_, v glua.LValue) { size += float64(len(glua.LVAsString(v)) + separator) })
-	m.allow(s, size)
+// join is table.concat.
+func (m *machine) join(s *glua.LState) int {
+	table, separator := s.CheckTable(1), s.OptString(2, "")
+	var parts []string
+	size := 0
+	for i, last := s.OptInt(3, 1), s.OptInt(4, table.Len()); i <= last; i++ {
+		text, ok := textOf(table.RawGet(glua.LNumber(i)))
+		if !ok {
+			s.RaiseError("invalid value at index %d in table for 'concat'", i)
+		}
+		parts, size = append(parts, text), size+len(text)+len(separator)
+	}
+	m.allow(s, float64(size))
+	return push(s, glua.LString(strings.Join(parts, separator)))
 }
 
 func (m *machine) print(s *glua.LState) int {
 	parts := make([]string, s.GetTop())
 	for i := range parts {
-		parts[i] = s.ToStringMeta(s.Get(i + 1)).String()
+		parts[i] = display(s, s.Get(i+1))
 	}
 	m.env.Log.Info(strings.Join(parts, "\t"))
 	return 0
@@ -115,7 +130,7 @@ func (m *machine) print(s *glua.LState) int {
 
 // bitLibrary is LuaJIT's operations on 32-bit integers.
 func bitLibrary() map[string]glua.LGFunction {
-	argument := func(s *glua.LState, n int) uint32 { return uint32(int64(s.CheckNumber(n))) }
+	argument := func(s *glua.LState, n int) uint32 { return uint32(int64(numberArgument(s, n))) }
 	// fold applies first to the first argument, and next to the result and each further one.
 	fold := func(first func(uint32) uint32, next func(a, b uint32) uint32) glua.LGFunction {
 		return func(s *glua.LState) int {

@@ -150,7 +150,7 @@ func (f *filter) apply(ctx context.Context, b *plugin.Batch, e *event.Event) err
 	if err != nil {
 		return err
 	}
-	code, _ := results[0].(glua.LNumber) // as in Fluent Bit, none is 0
+	code, _ := numberOf(results[0]) // as in Fluent Bit, none is 0
 	switch code {
 	case drop:
 		b.Drop()
@@ -195,12 +195,12 @@ func (f *filter) apply(ctx context.Context, b *plugin.Batch, e *event.Event) err
 // timeOf returns the time that the function gave, or null if it gave none that can be.
 func timeOf(v glua.LValue) event.Value {
 	const latest = 253402300799 // the end of the year 9999
-	seconds, isNumber := v.(glua.LNumber)
-	whole, fraction := math.Modf(float64(seconds))
+	seconds, isNumber := numberOf(v)
+	whole, fraction := math.Modf(seconds)
 	nanoseconds := int64(fraction * 1e9)
 	if table, isTable := v.(*glua.LTable); isTable {
-		seconds, isNumber = table.RawGetString("sec").(glua.LNumber)
-		whole, nanoseconds = float64(seconds), int64(glua.LVAsNumber(table.RawGetString("nsec")))
+		whole, isNumber = numberOf(table.RawGetString("sec"))
+		nanoseconds = int64(glua.LVAsNumber(table.RawGetString("nsec")))
 	}
 	if !isNumber || !(whole >= 0 && whole <= latest) {
 		return event.Null()

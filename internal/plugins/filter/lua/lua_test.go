@@ -31,6 +31,8 @@ func TestAFailureCostsOnlyItsOwnRecord(t *testing.T) {
 		`coroutine.wrap(function() while true do end end)()`:        bounds,
 		`local s = "x" while true do s = s .. s end`:                `,"max_memory":"8mb","timeout":"1h"`,
 		`local t = {} while true do t[#t+1] = {} end`:               `,"max_memory":"8mb","timeout":"1h"`,
+		`("a"):rep(99):find(("a*"):rep(30) .. "b")`:                 bounds,
+		`("a"):rep(1e5):gsub(".", ("%0"):rep(1e5))`:                 `,"max_memory":"1mb","timeout":"1h"`,
 		`r.a = string.rep("x", 1e12)`:                               "",
 	} {
 		in := plugintest.Start(t, plugintest.NewLoader(t, Spec()), options("r.seen = true if r.bad then "+body+" end", more))

@@ -123,6 +123,13 @@ func (m *machine) allow(state *glua.LState, bytes float64) {
 	}
 }
 
+// limit raises an error if a string that is still growing has outgrown the script's memory.
+func (m *machine) limit(state *glua.LState, bytes int) {
+	if bytes > int(m.MaxMemory) {
+		m.allow(state, float64(bytes))
+	}
+}
+
 // measure estimates the bytes that a state can reach.
 func measure(state *glua.LState) (bytes int) {
 	const slot, container = 40, 128

@@ -35,7 +35,7 @@ func value(test valueTest, want bool) func(arguments) condition {
 	return func(a arguments) condition {
 		accessor, _ := record.ParseAccessor(a.key)
 		return func(fields *event.Object, s *record.Search) bool {
-			v, found := accessor.Get(fields)
+			v, found := accessor.GetKeyed(fields)
 			return found && test(&a, v, s) == want
 		}
 	}

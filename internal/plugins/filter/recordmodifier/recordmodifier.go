@@ -49,9 +49,14 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	}
 	for _, text := range o.Record {
 		words := record.Words(text, `"`, "")
-		if len(words) != 2 {
-			env.Errorf(plugin.CodeInvalidOption, env.Within("record", text), "record takes a key and a value, and this is %d words", len(words)).
-				Hintf("put double quotes round a value that is empty or holds a space")
+		if len(words) < 2 {
+			env.Errorf(plugin.CodeInvalidOption, env.Within("record", text), "record takes a key and a value").
+				Hintf("write an empty value as two double quotes")
+			continue
+		}
+		if len(words) > 2 {
+			env.Warnf(plugin.CodeIgnored, env.Within("record", text), "this is %d words and not a key and a value, so as in Fluent Bit it is ignored", len(words)).
+				Hintf("put double quotes round a value that holds a space")
 			continue
 		}
 		f.added = append(f.added, event.Field{Key: words[0], Value: event.String(words[1])})

@@ -75,7 +75,11 @@ func (f *filter) match(tag []byte, e *event.Event, s *record.Search) (*rule, []b
 		r := &f.rules[i]
 		text, isText := r.field.Text(e.Root())
 		build := func(m *regex.Matcher) {
-			tag, _ = r.tag.Append(tag, e, func(n int) string { return record.Group(m, text, n) })
+			captures := func(n int) string { return record.Group(m, text, n) }
+			if len(r.pattern.GroupNames()) <= 1 { // as in Fluent Bit, even $0 needs a group
+				captures = nil
+			}
+			tag, _ = r.tag.Append(tag, e, captures)
 		}
 		if isText && s.Find(r.pattern, text, build) {
 			return r, tag

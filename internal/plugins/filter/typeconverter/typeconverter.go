@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/event"
@@ -64,7 +63,7 @@ func (f filter) Process(_ context.Context, b *plugin.Batch) error {
 	for e := range b.All() {
 		results = results[:0]
 		for _, c := range f {
-			v, found := c.source.Get(e.Root())
+			v, found := c.source.GetKeyed(e.Root())
 			if !found {
 				continue
 			}
@@ -85,7 +84,7 @@ func (f filter) Process(_ context.Context, b *plugin.Batch) error {
 
 func (c conversion) apply(v event.Value) (event.Value, bool) {
 	switch {
-	case v.Kind() != c.from:
+	case v.Kind() != c.from && (v.Kind() != event.KindBigInt || c.from != event.KindInt):
 		return v, false
 	case c.from == event.KindString:
 		return parse(v.Text(), c.to)
@@ -103,7 +102,7 @@ func (c conversion) apply(v event.Value) (event.Value, bool) {
 
 // parse reads the value that text starts with. As in Fluent Bit, an integer of 0 counts as a failure.
 func parse(text, to string) (event.Value, bool) {
-	text = strings.ToLower(text)
+	text = record.BeforeUnderscore(strings.ToLower(text))
 	switch to {
 	case "float":
 		return event.Float(event.ToFloat(text)), true
@@ -111,10 +110,8 @@ func parse(text, to string) (event.Value, bool) {
 		isTrue := strings.HasPrefix(text, "true")
 		return event.Bool(isTrue), isTrue || strings.HasPrefix(text, "false")
 	case "hex":
-		digits := strings.TrimPrefix(strings.TrimSpace(text), "0x")
-		digits = strings.TrimSuffix(digits, strings.TrimLeft(digits, "0123456789abcdef"))
-		n, err := strconv.ParseUint(digits, 16, 64)
-		return event.ToInt(strconv.FormatUint(n, 10)), err == nil && n != 0
+		n, ok := record.LeadingHex(text)
+		return n, ok && n.Float() != 0
 	}
 	n := event.ToInt(text)
 	return n, n.Float() > 0 || n.Float() < 0 && to == "int"
