@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"bufio"
+	"errors"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -19,5 +22,27 @@ func TestFiltersFollowFluentBitsQuirks(t *testing.T) {
 		if want := "{" + fields + "," + added + "}"; got != want {
 			t.Errorf("%s: got %s, want %s", filters, got, want)
 		}
+	}
+}
+
+func TestExecMakesARecordOfEachLine(t *testing.T) {
+	config := writeFile(t, "f.yaml", "pipeline:\n  inputs: [{name: exec, command: 'echo a=1; echo b=2', oneshot: true}]\n"+
+		"  outputs: [{name: stdout, match: exec.0, format: json_lines, json_date_key: false}]\n")
+	run := command(t, "-c", config, "--api.enabled=false")
+	stdout, err := run.StdoutPipe()
+	if err == nil {
+		err = run.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := bufio.NewScanner(stdout)
+	for _, want := range []string{`{"exec":"a=1"}`, `{"exec":"b=2"}`} {
+		if !lines.Scan() || lines.Text() != want {
+			t.Errorf("got %s, want %s", lines.Text(), want)
+		}
+	}
+	if err := errors.Join(run.Process.Signal(syscall.SIGTERM), run.Wait()); err != nil {
+		t.Error(err)
 	}
 }

@@ -1,6 +1,7 @@
 package fluentbit
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -61,12 +62,28 @@ func dummyInput(s *section) component {
 	for _, key := range []string{"dummy", "metadata", "samples", "copies", "start_time_sec", "start_time_nsec"} {
 		in.pass(key, key)
 	}
-	interval := time.Second / time.Duration(max(s.whole("rate", 1), 1))
-	if written := time.Duration(s.whole("interval_sec", 0))*time.Second + time.Duration(s.whole("interval_nsec", 0)); written > 0 {
-		interval = written
-	}
+	interval := s.interval(time.Second / time.Duration(max(s.whole("rate", 1), 1)))
 	s.flag("flush_on_startup", true) // the first sample always comes at once
 	return in.set("interval", interval.Seconds()).passFlag("fixed_timestamp", "fixed_timestamp")
+}
+
+// interval returns the time between the runs of an input.
+func (s *section) interval(fallback time.Duration) time.Duration {
+	written := time.Duration(s.whole("interval_sec", 0))*time.Second + time.Duration(s.whole("interval_nsec", 0))
+	return cmp.Or(written, fallback)
+}
+
+func execInput(s *section) component {
+	const never = 100 * 365 * 24 * time.Hour
+	s.need("command")
+	s.ignoreBuffers("buf_size")
+	s.refuse("pipe the command into a stdin input, whose end stops Sluice", "exit_after_oneshot", "propagate_exit_code")
+	interval := s.interval(time.Second)
+	if s.flag("oneshot", false) {
+		interval = never
+	}
+	codec := s.recordCodec("lines").set("text_key", "exec").passParser("parser", "parser")
+	return s.input("exec").pass("command", "command").set("interval", interval.Seconds()).set("codec", codec)
 }
 
 // socketCodec translates the options that the tcp and udp inputs share.

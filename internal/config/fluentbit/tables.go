@@ -4,6 +4,7 @@ package fluentbit
 func inputs() map[string]func(*section) component {
 	table := map[string]func(*section) component{}
 	table["dummy"] = dummyInput
+	table["exec"] = execInput
 	table["forward"] = forwardInput
 	table["http"] = httpInput
 	table["opentelemetry"] = opentelemetryInput
@@ -49,7 +50,6 @@ func outputTable() map[string]func(*section) component {
 	table["opensearch"] = elasticOutput
 	table["opentelemetry"] = opentelemetryOutput
 	table["kafka"] = kafkaOutput
-	table["null"] = nullOutput
 	table["s3"] = s3Output
 	table[sharded] = shardedOutput
 	table["splunk"] = splunkOutput

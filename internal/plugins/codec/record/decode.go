@@ -20,7 +20,7 @@ const (
 	smallValue = 4 << 10
 )
 
-// decoder makes records of a stream. Text that it cannot parse becomes a record with the key log.
+// decoder makes records of a stream. Text that it cannot parse becomes a record with the one key text_key.
 type decoder struct {
 	*codec
 	json *event.JSONDecoder
@@ -199,7 +199,7 @@ func (d *decoder) parse(b *event.Batch, text string) {
 			return
 		}
 	}
-	d.addAs(b, "log", event.String(text))
+	d.addAs(b, d.TextKey, event.String(text))
 }
 
 // addItems adds the items of the array that text starts with, and returns what follows it. From a

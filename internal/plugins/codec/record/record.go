@@ -16,6 +16,7 @@ type Options struct {
 	Separator string      `opt:"separator" default:"\n" help:"The text that ends one of the lines."`
 	Parser    event.Value `opt:"parser" help:"The parser of each line or message, as in the parser filter."`
 	Tag       string      `opt:"tag" help:"The tag of the records that are read."`
+	TextKey   string      `opt:"text_key" default:"log" help:"The key of text that is not parsed."`
 	RawKey    string      `opt:"raw_message_key" help:"A key for the whole text of a line or message that was parsed."`
 	SourceKey string      `opt:"source_address_key" help:"A key for the sender, such as tcp://192.0.2.1:50263."`
 

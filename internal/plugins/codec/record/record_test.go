@@ -11,7 +11,7 @@ import (
 )
 
 func reading(read string) *codec {
-	return &codec{Options: Options{Read: read, Separator: "\r\n"}, limits: plugin.Limits{EventBytes: 1 << 16, Nesting: 20}}
+	return &codec{Options: Options{TextKey: "log", Read: read, Separator: "\r\n"}, limits: plugin.Limits{EventBytes: 1 << 16, Nesting: 20}}
 }
 
 // decode returns the records of a stream that arrives in pieces of that size, and how many came before its end.

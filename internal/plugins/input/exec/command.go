@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/plugin"
@@ -38,12 +39,17 @@ func newCommand(line string, codec plugin.Codec, env *plugin.Env) *command {
 		line: line, codec: codec, host: message.NewHost(env, "name"), field: event.MustPath(env.Pick("command", "[process][command_line]")),
 		claims: budget.NewClaims(env.Memory(plugin.Reading)), log: env.Log,
 	}
-	env.Sets(c.field)
+	if !record.IsCodec(codec) {
+		env.Sets(c.field)
+	}
 	return c
 }
 
 // Annotate implements plugin.Annotator.
 func (c *command) Annotate(events []*event.Event) {
+	if record.IsCodec(c.codec) {
+		return
+	}
 	c.host.Annotate(events)
 	for _, e := range events {
 		_, _, _ = e.SetNew(c.field, event.String(c.line)) // a [process] that is not an object stays
