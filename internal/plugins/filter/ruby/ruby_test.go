@@ -56,9 +56,9 @@ func sharedCases(t *testing.T, inChild bool) []plugintest.Case {
 		plugintest.One("own tag", options("1 / 0", `,"tag_on_exception":"t"`+more), `{}`, `{"tags":["t"]}`),
 		{Name: "cancel", Options: options("event.cancel if event.get('n') < 0", more), In: []string{`{"n":-1}`, `{"n":1}`}, Want: []string{`{"n":1}`}},
 		plugintest.One("message", options("raise 'out of ink'", `,"tag_with_exception_message":true`+more), `{}`, `{"tags":["_rubyexception: out of ink","_rubyexception"]}`),
-		plugintest.Case{Name: "new events", Options: options("e = event.clone; new_event_block.call(e); e.set('twin', true); event.cancel if event.get('n') == 2", ok+more),
+		{Name: "new events", Options: options("e = event.clone; new_event_block.call(e); e.set('twin', true); event.cancel if event.get('n') == 2", ok+more),
 			In: []string{`{"n":1}`, `{"n":2}`}, Want: []string{`{"n":1,"tags":["ok"]}`, `{"n":1,"twin":true}`, `{"n":2,"twin":true}`}},
-		plugintest.Case{Name: "script", Options: script(t, splitter+last, `,"script_params":{"field":"m"}`),
+		{Name: "script", Options: script(t, splitter+last, `,"script_params":{"field":"m"}`),
 			In:   []string{`{"m":"a,self"}`, `{"m":"b"}`, `{"m":""}`, `{"bad":1}`},
 			Want: []string{`{"m":"a,self"}`, `{"v":"a"}`, `{"v":"b"}`, `{"bad":1,"tags":["_rubyexception"]}`}},
 	}
