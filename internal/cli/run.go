@@ -80,6 +80,7 @@ func (a *app) run(flags *settingFlags) error {
 		return err
 	}
 	start := time.Now()
+	headroom.ReleaseCode() // before the heap fills, and again once the plugins have started
 	defer time.AfterFunc(time.Second, headroom.ReleaseCode).Stop()
 	helpers.Go(func() { a.showProgress(ctx, s, out) })
 	err = errors.Join(s.Run(signals), stopProfile())

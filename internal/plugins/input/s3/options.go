@@ -48,9 +48,10 @@ func (o Options) check(env *plugin.Env) {
 	if o.BackupBucket != "" {
 		aws.CheckBucket(env, "backup_to_bucket", o.BackupBucket)
 	}
-	if o.BackupBucket != "" && o.BackupBucket == o.Bucket && strings.HasPrefix(o.Prefix, o.BackupPrefix) {
+	mayBeTheSource := o.BackupBucket == o.Bucket || o.Bucket == "" // a queue may name any bucket
+	if o.BackupBucket != "" && mayBeTheSource && strings.HasPrefix(o.Prefix, o.BackupPrefix) {
 		env.Errorf(plugin.CodeInvalidOption, env.At("backup_to_bucket"), "backups in the same bucket could not be told from new objects").
-			Hintf("give them a folder of their own with backup_add_prefix")
+			Hintf("give them a folder of their own with backup_add_prefix, or name another bucket as the source")
 	}
 	mode, unused := "without", []string{"queue_owner_aws_account_id", "sqs_endpoint", "polling_frequency", "visibility_timeout"}
 	if o.Queue != "" {
