@@ -80,7 +80,8 @@ func (a *app) run(flags *settingFlags) error {
 		return err
 	}
 	start := time.Now()
-	headroom.ReleaseCode() // before the heap fills, and again once the plugins have started
+	// Once before the heap has filled, and again when slower plugins have started.
+	defer time.AfterFunc(20*time.Millisecond, headroom.ReleaseCode).Stop()
 	defer time.AfterFunc(time.Second, headroom.ReleaseCode).Stop()
 	helpers.Go(func() { a.showProgress(ctx, s, out) })
 	err = errors.Join(s.Run(signals), stopProfile())

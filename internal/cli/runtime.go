@@ -13,7 +13,7 @@ import (
 )
 
 // heapFloorBytes is how much garbage may gather before the collector runs, however little is live.
-const heapFloorBytes = 24 << 20
+const heapFloorBytes = 16 << 20
 
 // tuneMemory keeps the heap within a container's limit, and returns ballast to keep alive: memory
 // that is never touched, and so never resident, but that the collector counts as live. Without it
