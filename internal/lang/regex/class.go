@@ -91,9 +91,11 @@ func (b byteSet) and(c byteSet) byteSet {
 
 func (b byteSet) disjoint(c byteSet) bool { return b.and(c) == byteSet{} }
 
+func (b byteSet) countASCII() int { return bits.OnesCount64(b[0]) + bits.OnesCount64(b[1]) }
+
 // sole returns the only member of b if that is an ASCII byte, and otherwise -1.
 func (b byteSet) sole() int {
-	if b[2]|b[3]|b[4] != 0 || bits.OnesCount64(b[0])+bits.OnesCount64(b[1]) != 1 {
+	if b[2]|b[3]|b[4] != 0 || b.countASCII() != 1 {
 		return -1
 	}
 	if b[0] != 0 {

@@ -35,9 +35,8 @@ type dfa struct {
 	full  atomic.Bool
 
 	// These are set before table is first published.
-	start   uint32
-	symbols [utf8.RuneSelf]uint8 // bytes that the code cannot tell apart share a symbol
-	wide    uint8                // the symbol of all other characters, and the highest
+	start uint32
+	alphabet
 
 	mu     sync.Mutex
 	states []string          // the encoded threads of each state, in row order
@@ -79,20 +78,13 @@ func (d *dfa) step(state uint32, c byte) uint32 {
 	return d.learn(state, d.symbol(c), c)
 }
 
-func (d *dfa) symbol(c byte) uint8 {
-	if c < utf8.RuneSelf {
-		return d.symbols[c]
-	}
-	return d.wide
-}
-
 func (d *dfa) prepare() *[]atomic.Uint32 {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if table := d.table.Load(); table != nil {
 		return table
 	}
-	d.assignSymbols()
+	d.alphabet = alphabetOf(d.prog.insts[d.entry:d.exit])
 	d.rows = map[string]uint32{}
 	d.work.visited = make([]bool, d.exit-d.entry)
 	d.follow(d.entry)
@@ -103,38 +95,6 @@ func (d *dfa) prepare() *[]atomic.Uint32 {
 }
 
 func (d *dfa) width() int { return int(d.wide) + 1 }
-
-func (d *dfa) assignSymbols() {
-	sets := map[[2]uint64]bool{}
-	literal := func(c byte) {
-		var set byteSet
-		set.add(int(c))
-		sets[[2]uint64(set[:])] = true
-	}
-	for _, in := range d.prog.insts[d.entry:d.exit] {
-		if in.class != nil {
-			sets[[2]uint64(in.class.first[:])] = true
-		} else if in.op == opByte {
-			literal(byte(in.x))
-		}
-		for i := range len(in.text) {
-			literal(in.text[i])
-		}
-	}
-	d.wide = 1
-	for set := range sets { // split each symbol into its bytes inside and outside the set
-		var renumbered [2 * utf8.RuneSelf]uint8
-		d.wide = 0
-		for c, symbol := range d.symbols {
-			part := &renumbered[2*int(symbol)+int(set[c>>6]>>(c&63)&1)]
-			if *part == 0 {
-				d.wide++
-				*part = d.wide
-			}
-			d.symbols[c] = *part - 1
-		}
-	}
-}
 
 // learn works out, and records, where a state goes on a symbol; c is a first byte of that symbol.
 func (d *dfa) learn(state uint32, symbol uint8, c byte) uint32 {

@@ -11,6 +11,7 @@ import (
 func forced(m *Matcher, s string, memoise bool) string {
 	const steps = 300_000
 	m.from, m.quick, m.limit, m.granted, m.fuel = 0, steps, steps, steps, steps
+	m.pause = steps
 	m.screened = m.prog.start.screen == nil
 	if memoise && !m.prog.stateful {
 		m.memo = newMemo(len(m.prog.insts), len(s))
@@ -24,6 +25,13 @@ func forced(m *Matcher, s string, memoise bool) string {
 		return "none"
 	}
 	return "timeout"
+}
+
+// inOnePass searches with the one-pass automaton from the first attempt on.
+func inOnePass(m *Matcher, s string) string {
+	m.pause, m.doubts = 0, 0
+	m.SetStepLimit(300_000)
+	return describe(m, s, 0)
 }
 
 // checkEngines compares every way of matching with the plainest one. It returns how many of the
@@ -49,9 +57,12 @@ func checkEngines(t *testing.T, pattern string, o Options, subjects ...string) (
 		if want == "timeout" {
 			continue
 		}
-		for i, got := range []string{forced(m, s, false), forced(m, s, true), forced(reference, s, true)} {
+		for engine, got := range map[string]string{
+			"optimised": forced(m, s, false), "optimised with memo": forced(m, s, true), "memo": forced(reference, s, true),
+			"one pass, learning": inOnePass(m, s), "one pass": inOnePass(m, s),
+		} {
 			if got != want && got != "timeout" {
-				t.Errorf("%q %+v on %q: %s gives %s, plain gives %s", pattern, o, s, []string{"optimised", "optimised with memo", "memo"}[i], got, want)
+				t.Errorf("%q %+v on %q: %s gives %s, plain gives %s", pattern, o, s, engine, got, want)
 			}
 		}
 		if want == "none" {

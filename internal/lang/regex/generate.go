@@ -59,7 +59,7 @@ func generate(t *tree, optimize bool, limit int) *program {
 	g.subroutines()
 	g.link()
 	if optimize {
-		p.start = g.planStart()
+		p.start, p.onePass = g.planStart(), newOnePass(p)
 	}
 	return p
 }

@@ -84,7 +84,11 @@ func compareWithJoni(t *testing.T, cases []joniCase) (disagreements []string) {
 			}
 			searches++
 			matches += int(bit(want != "none"))
-			if got := describe(m, s, 0); got != want {
+			got := describe(re.NewMatcher(), s, 0)
+			if got == want {
+				got = inOnePass(m, s)
+			}
+			if got != want {
 				disagreements = append(disagreements, fmt.Sprintf("%#q %v on %q: got %s, Joni says %s", c.pattern, c.options, s, got, want))
 				break
 			}

@@ -24,6 +24,7 @@ const (
 	hopeless // no later start can match either
 	wantsMemo
 	exhausted
+	undecided // the one-pass automaton cannot tell
 )
 
 // Matcher searches for one Regexp and holds the groups of its latest match. It belongs to one
@@ -48,12 +49,16 @@ type Matcher struct {
 	deadline time.Time
 	screened bool // the screen has had its say
 	memo     *memo
+
+	slots  *slots // made when the one-pass automaton is first used
+	pause  int    // attempts to leave to the backtracking machine before that automaton is used
+	doubts int    // rises when it cannot tell, and falls when it can
 }
 
 // NewMatcher returns a Matcher with the default limits.
 func (re *Regexp) NewMatcher() *Matcher {
 	prog := re.prog()
-	return &Matcher{prog: prog, timeout: DefaultTimeout, regs: make([]int32, prog.registers+1)}
+	return &Matcher{prog: prog, timeout: DefaultTimeout, regs: make([]int32, prog.registers+1), pause: warmUpAttempts}
 }
 
 // SetTimeout sets the wall-clock limit of one Find; 0 means none. The clock is only read once a

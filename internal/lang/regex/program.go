@@ -97,4 +97,5 @@ type program struct {
 	hasCalls  bool
 	start     startPlan
 	guards    []*dfa
+	onePass   *onePass // nil if the program cannot have one
 }

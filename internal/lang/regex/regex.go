@@ -5,6 +5,9 @@
 // The compiler knows at every point which bytes may come next, so most choices are settled by
 // one table look-up and leave nothing to backtrack to.
 //
+// A pattern that is used often also gets a one-pass automaton, which finds the same match and
+// groups with one look-up for each byte, and leaves to the machine what it cannot decide.
+//
 // Time and memory are bounded. A search that overspends a small step budget starts again while
 // remembering which (instruction, position) pairs have failed, which makes it linear for most
 // patterns. One that still exceeds its step limit, time limit or stack ends with ErrTimeout.

@@ -132,7 +132,7 @@ func (m *Matcher) search(s string) outcome {
 	m.calls = m.calls[:0]
 	pos := m.from
 	if plan.once {
-		return m.attempt(s, pos)
+		return m.try(s, pos)
 	}
 	for attempts := 0; ; attempts++ {
 		if pos = plan.next(s, pos); pos < 0 {
@@ -148,7 +148,7 @@ func (m *Matcher) search(s string) outcome {
 		if !m.screened && m.spent()+4*attempts > screenSteps+min(len(s)-pos, clockSteps)/4 && !m.screen(s, pos) {
 			return failed
 		}
-		if result := m.attempt(s, pos); result != failed {
+		if result := m.try(s, pos); result != failed {
 			return result
 		}
 		if plan.lead != nil {

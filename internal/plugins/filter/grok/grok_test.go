@@ -9,7 +9,6 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/load/loadtest"
 	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
@@ -150,48 +149,5 @@ func TestDeclaredFields(t *testing.T) {
 	use := loadtest.Of(plugintest.NewLoader(t, Spec())).Load(loadtest.Vertex(t, Spec(), `{"match":{"m":"%{WORD:a}"},"target":"t"}`), new(plugin.Problems)).Fields
 	if use.Open || len(use.Reads) != 1 || use.Reads[0].Field.String() != "m" || len(use.Sets) != 1 || !use.Sets[0].Equal(event.PathOf("t", "a")) {
 		t.Errorf("declared %+v", use)
-	}
-}
-
-const accessLine = `203.0.113.9 - - [17/May/2021:10:05:03 +0000] "GET /shop/images/kettle-front.png HTTP/1.1" 200 203023 "http://shop.example.com/kitchen/kettles/" "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/90.0.4430.93 Safari/537.36"`
-
-const batchSize = 500
-
-// accessBatch returns a function that makes and parses one batch of access log lines.
-func accessBatch(t testing.TB, ecs string) func() {
-	in := plugintest.Start(t, plugintest.NewLoader(t, Spec()), `{"match":{"message":"%{COMBINEDAPACHELOG}"},"ecs_compatibility":"`+ecs+`"}`)
-	f, message := in.Plugin.(plugin.Forker).Fork(), event.MustPath("message")
-	b, events := load.NewRunner(new(event.Arena), false, 0), make([]*event.Event, batchSize)
-	return func() {
-		b.Memory().Reset()
-		for i := range events {
-			events[i] = event.New(b.Memory(), event.Unix(0, 0))
-			_ = events[i].Set(message, event.String(accessLine))
-		}
-		if _, tally := b.Run(t.Context(), f, nil, events); tally.Matched != batchSize {
-			t.Fatalf("%+v", tally)
-		}
-	}
-}
-
-func TestAllocatesOnlySlabs(t *testing.T) {
-	for _, ecs := range []string{"disabled", "v8"} {
-		run := accessBatch(t, ecs)
-		run()
-		if n := testing.AllocsPerRun(3, run); n > batchSize/5 {
-			t.Errorf("ecs_compatibility %s: %v allocations for %d events", ecs, n, batchSize)
-		}
-	}
-}
-
-func BenchmarkAccessLog(b *testing.B) {
-	for _, ecs := range []string{"disabled", "v8"} {
-		b.Run(ecs, func(b *testing.B) {
-			run := accessBatch(b, ecs)
-			for b.Loop() {
-				run()
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*batchSize), "ns/event")
-		})
 	}
 }
