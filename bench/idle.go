@@ -20,11 +20,15 @@ const (
 	idleSettling, idleWindow = 10 * time.Second, 30 * time.Second
 )
 
-// idle measures what following quiet files costs, and then how soon a new line in one is read.
+// idle weighs a pipeline that waits. It then measures what following quiet files costs, and how soon
+// a new line in one is read.
 func (b *bench) idle() error {
 	if _, err := cpuTime(os.Getpid()); err != nil {
-		fmt.Println("idle   left out: it needs Linux's /proc")
+		fmt.Println("idle is left out: it needs Linux's /proc")
 		return nil //nolint:nilerr // the other suites can still run
+	}
+	if err := b.idleMemory(); err != nil {
+		return err
 	}
 	name := func(n int) string { return b.path(fmt.Sprintf("idle/%d/app-%d.log", n%idleFolders, n)) }
 	for n := range idleFiles {
@@ -42,6 +46,24 @@ func (b *bench) idle() error {
 	}
 	err := b.watchIdle(cmd.Process.Pid, name(idleFiles/2))
 	return errors.Join(err, cmd.Process.Signal(syscall.SIGTERM), cmd.Wait())
+}
+
+func (b *bench) idleMemory() error {
+	cmd := b.command(b.job("parse").config)
+	if _, err := cmd.StdinPipe(); err != nil {
+		return err
+	}
+	var resident, own int64
+	s, err := b.execute(cmd, 0, func() (time.Time, error) {
+		time.Sleep(idleSettling)
+		status := fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)
+		resident, own = procBytes(status, "VmRSS"), procBytes(status, "RssAnon")
+		return time.Now(), nil
+	})
+	if err == nil {
+		fmt.Printf("An idle pipeline is resident in %d MiB, of which %d are its own. It starts in %d.\n", resident>>20, own>>20, s.peakBytes>>20)
+	}
+	return err
 }
 
 func (b *bench) watchIdle(pid int, file string) error {
@@ -62,12 +84,12 @@ func (b *bench) watchIdle(pid int, file string) error {
 	_, err = log.WriteString("new\n")
 	written, out := time.Now(), lineCounter{path: b.path("out.json")}
 	for err = errors.Join(err, log.Close()); err == nil && out.lines == 0; time.Sleep(10 * time.Millisecond) {
-		if time.Since(written) > peerStall {
+		if time.Since(written) > stall {
 			return errors.New("a new line was not read")
 		}
 		_, err = out.count()
 	}
-	fmt.Printf("idle   %d files take %.2f%% of a core (the target is under 1%%); a new line came out after %s\n",
+	fmt.Printf("%d idle files take %.2f%% of a core; a new line came out after %s.\n",
 		idleFiles, 100*(after-before).Seconds()/idleWindow.Seconds(), time.Since(written).Round(10*time.Millisecond))
 	return err
 }

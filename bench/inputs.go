@@ -14,7 +14,6 @@ import (
 	"net"
 	"os"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -31,44 +30,34 @@ const (
 	beatsInput = `beats { host => "127.0.0.1" port => "${PORT}" }`
 )
 
-// inputs times parse from each input beside stdin, and then weighs open connections.
+// inputs times parse from each input beside stdin.
 func (b *bench) inputs() error {
-	file := fmt.Sprintf(`file { path => %q start_position => "beginning" }`, b.input)
-	names := []string{"stdin", "file", "tcp", "beats", "beats, zlib", "forward", "gelf", "syslog"}
-	measurements := []func() (sample, error){
-		b.timed(b.job("parse")),
-		func() (sample, error) {
-			return b.serve(file, b.lines, func(func() (net.Conn, error)) error { return nil })
-		},
-		func() (sample, error) { return b.serve(tcpInput, b.lines, sendFile(b.input)) },
+	contenders := []contender{b.timed("stdin", b.job("parse"))}
+	add := func(name, input string, send func(dial func() (net.Conn, error)) error) {
+		contenders = append(contenders, contender{name, func() (sample, error) { return b.serve(input, b.lines, send) }})
 	}
+	add("file", fmt.Sprintf(`file { path => %q start_position => "beginning" }`, b.input), func(func() (net.Conn, error)) error { return nil })
+	add("tcp", tcpInput, sendFile(b.input))
 	for _, level := range []int{0, beatsLevel} {
 		recording := b.path(fmt.Sprint("beats-", level))
 		sizes, err := recordBeats(recording, b.input, b.lines, level)
 		if err != nil {
 			return err
 		}
-		measurements = append(measurements, func() (sample, error) { return b.serve(beatsInput, b.lines, sendWindows(recording, sizes)) })
+		add(fmt.Sprint("beats, compression level ", level), beatsInput, sendWindows(recording, sizes))
 	}
 	for _, c := range [][2]string{{"forward", ""}, {"gelf", "use_tcp => true use_udp => false"}, {"syslog", ""}} {
 		recording := b.path("sent-" + c[0])
 		if err := create(recording, func(w io.Writer) error { return b.recordSender(w, c[0]) }); err != nil {
 			return err
 		}
-		input := fmt.Sprintf(`%s { host => "127.0.0.1" port => "${PORT}" %s }`, c[0], c[1])
-		measurements = append(measurements, func() (sample, error) { return b.serve(input, b.lines, sendFile(recording)) })
+		add(c[0], fmt.Sprintf(`%s { host => "127.0.0.1" port => "${PORT}" %s }`, c[0], c[1]), sendFile(recording))
 	}
-	results, err := b.medians(measurements...)
-	if err != nil {
-		return err
-	}
-	for i, s := range results {
-		fmt.Printf("inputs %-11s %s  (%.0f%% of stdin per CPU-second, %.0f%% per second)\n",
-			names[i], s, 100*s.perCPUSecond()/results[0].perCPUSecond(), 100*s.perSecond()/results[0].perSecond())
-	}
-	return b.connections()
+	_, err := b.table("Inputs", contenders...)
+	return err
 }
 
+// connections weighs open connections.
 func (b *bench) connections() error {
 	lines, window := b.path("burst.log"), b.path("burst.beats")
 	if err := writeInput(lines, b.input, burstLines); err != nil {
@@ -95,7 +84,7 @@ func (b *bench) connections() error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("inputs %-11s %d MiB at the peak, as %d open connections each send %d lines at once\n", c[0], s.peakBytes>>20, openConnections, burstLines)
+		fmt.Printf("%s peaks at %d MiB, as %d open connections each send %d lines at once.\n", c[0], s.peakBytes>>20, openConnections, burstLines)
 	}
 	return nil
 }
@@ -113,35 +102,30 @@ func (b *bench) serve(input string, events int, send func(dial func() (net.Conn,
 		os.WriteFile(config, []byte(strings.Replace(string(parse), "stdin { }", input, 1)), 0o644)); err != nil {
 		return sample{}, err
 	}
-	var log bytes.Buffer
-	cmd, start := b.command(config), time.Now()
-	cmd.Env, cmd.Stderr = append(cmd.Env, fmt.Sprint("PORT=", address.Port)), &log
-	if err := cmd.Start(); err != nil {
-		return sample{}, err
-	}
+	cmd := b.command(config)
+	cmd.Env = append(cmd.Env, fmt.Sprint("PORT=", address.Port))
 	var conns []net.Conn
-	err = send(func() (net.Conn, error) {
+	dial := func() (net.Conn, error) {
 		c, err := net.Dial("tcp", address.String())
-		for ; err != nil && time.Since(start) < 10*time.Second; c, err = net.Dial("tcp", address.String()) {
+		for start := time.Now(); err != nil && time.Since(start) < 10*time.Second; {
 			time.Sleep(time.Millisecond)
+			c, err = net.Dial("tcp", address.String())
 		}
 		if err == nil {
 			conns = append(conns, c)
 		}
 		return c, err
-	})
-	var end time.Time
-	if err == nil {
-		end, err = awaitLines(b.path("out.json"), events)
 	}
-	err = errors.Join(err, cmd.Process.Signal(syscall.SIGTERM), cmd.Wait())
+	s, err := b.execute(cmd, events, func() (time.Time, error) {
+		if err := send(dial); err != nil {
+			return time.Time{}, err
+		}
+		return awaitLines(b.path("out.json"), events)
+	})
 	for _, c := range conns {
 		c.Close()
 	}
-	if err != nil {
-		return sample{}, fmt.Errorf("%s: %w\n%s", input, err, &log)
-	}
-	return sampleOf(cmd.ProcessState, events, end.Sub(start)), nil
+	return s, err
 }
 
 func freeAddress() (*net.TCPAddr, error) {
@@ -150,26 +134,6 @@ func freeAddress() (*net.TCPAddr, error) {
 		return nil, err
 	}
 	return l.Addr().(*net.TCPAddr), l.Close()
-}
-
-// awaitLines returns when the last of the wanted lines was written. It counts only while the file
-// is quiet, which leaves the CPUs to Sluice.
-func awaitLines(path string, want int) (time.Time, error) {
-	out := lineCounter{path: path}
-	for written := time.Now(); ; {
-		time.Sleep(100 * time.Millisecond)
-		if info, err := os.Stat(path); err == nil {
-			written = info.ModTime()
-		}
-		if time.Since(written) < 100*time.Millisecond {
-			continue
-		}
-		if got, err := out.count(); err != nil || got == want {
-			return written, err
-		} else if got > want || time.Since(written) > 20*time.Second {
-			return written, fmt.Errorf("sluice wrote %d events, not %d", got, want)
-		}
-	}
 }
 
 // recordBeats writes Lumberjack windows of the source's lines, so that sending them costs little,

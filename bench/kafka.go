@@ -15,14 +15,14 @@ import (
 func (b *bench) kafka() error {
 	address := "127.0.0.1:" + cmp.Or(os.Getenv("SLUICE_KAFKA_PORT"), "19092")
 	if conn, _ := net.Dial("tcp", address); conn == nil {
-		fmt.Println("kafka    left out; it needs `scripts/services start kafka`")
+		fmt.Println("kafka is left out: it needs `scripts/services start kafka`")
 		return nil
 	} else if err := conn.Close(); err != nil {
 		return err
 	}
 	const options = `{component: queue-kafka, to: out, options: {bootstrap_servers: "${KAFKA}", topic: "${TOPIC}"%s}}`
 	names := []string{"memory queue", "kafka queue", "kafka queue, a key an event"}
-	var measurements []func() (sample, error)
+	var contenders []contender
 	for i, queue := range []string{"{component: queue-memory, to: out}", fmt.Sprintf(options, ""), fmt.Sprintf(options, `, key: "%{message}"`)} {
 		j := b.job("")
 		j.config = b.path(fmt.Sprint("kafka-", i, ".yaml"))
@@ -30,15 +30,12 @@ func (b *bench) kafka() error {
 		if err := os.WriteFile(j.config, []byte(graph), 0o644); err != nil {
 			return err
 		}
-		measurements = append(measurements, func() (sample, error) {
+		contenders = append(contenders, contender{names[i], func() (sample, error) {
 			cmd := b.command(j.config)
 			cmd.Env = append(cmd.Env, "KAFKA="+address, "TOPIC=bench-"+rand.Text())
-			return b.runToEnd(cmd, j)
-		})
+			return b.runJob(cmd, j)
+		}})
 	}
-	results, err := b.medians(measurements...)
-	for i, s := range results {
-		fmt.Printf("kafka    %-28s %s\n", names[i], s)
-	}
+	_, err := b.table("Kafka", contenders...)
 	return err
 }

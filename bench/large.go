@@ -30,10 +30,7 @@ func (b *bench) large() error {
 	if err := create(j.input, func(w io.Writer) error { writeLargeLines(w, lines); return nil }); err != nil {
 		return err
 	}
-	results, err := b.medians(b.timed(j))
-	if err == nil {
-		fmt.Printf("large  %-14s %s\n", "sluice", results[0])
-	}
+	_, err := b.table("A large config", b.contenders(b.sluices(), "large", j)...)
 	return err
 }
 

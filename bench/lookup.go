@@ -44,13 +44,11 @@ func (b *bench) lookup() error {
 		if err := os.WriteFile(config, []byte(text), 0o644); err != nil {
 			return err
 		}
-		results, err := b.medians(b.lookupRun(config, 50_000), b.lookupRun(config, 1000, "--pipeline.batch.size", "1"))
-		if err != nil {
+		batched := contender{"Default batch size", b.lookupRun(config, 50_000)}
+		single := contender{"Batch size 1", b.lookupRun(config, 1000, "--pipeline.batch.size", "1")}
+		if _, err := b.table("A "+c[0]+" lookup of 5 ms", batched, single); err != nil {
 			return err
 		}
-		batched, single := results[0].perSecond(), results[1].perSecond()
-		fmt.Printf("lookup %-8s %6.0f events/s, and %.0f at batch size 1: %.0f×  (%.0fk events/CPU-s)\n",
-			c[0], batched, single, batched/single, results[0].perCPUSecond()/1e3)
 	}
 	return nil
 }

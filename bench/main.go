@@ -1,6 +1,6 @@
 //go:build unix
 
-// Bench times Sluice beside rsyslog on the same log, in one run, and checks the event counts.
+// Bench times Sluice beside its peers on the same log, in one run, and prints Markdown tables.
 // docs/benchmarks.md gives the method.
 package main
 
@@ -13,17 +13,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // bench is one invocation: its flags, and the files that its suites share.
 type bench struct {
-	sluice, log, geoip  string
-	logstash, fluentBit string
-	otelcol             string
-	lines, runs         int
-	peer                bool
+	sluice, baseline, log, geoip                string
+	logstash, fluentBit, fileD, vector, otelcol string
+	withRsyslog, instructions                   bool
+	lines, runs                                 int
+	spread                                      float64
+	time                                        time.Duration
+
 	// dir is a scratch folder, and input the log in it, with exactly `lines` lines.
 	dir, input string
+	reserve    reserve
+	chart      chart
 }
 
 // suite is a set of measurements that prints one table.
@@ -33,25 +38,32 @@ type suite struct {
 }
 
 func suites() []suite {
-	return append(workloadSuites(),
-		suite{"start", (*bench).startTime},
-		suite{"watch", (*bench).watch},
-		suite{"tail", (*bench).tail},
-		suite{"idle", (*bench).idle},
-		suite{"lookup", (*bench).lookup},
-		suite{"inputs", (*bench).inputs},
-		suite{"variants", (*bench).variants},
-		suite{"scale", (*bench).scale},
-		suite{"disk", (*bench).disk},
-		suite{"kafka", (*bench).kafka},
-		suite{"counters", (*bench).counters},
-		suite{"ruby", (*bench).ruby},
-		suite{"large", (*bench).large},
-		suite{"estate", (*bench).estate},
-		suite{"otlp", (*bench).otlp},
-		suite{"shard", (*bench).shard},
-		suite{"tuning", (*bench).tuning},
-	)
+	return []suite{
+		{"pass", (*bench).pass},
+		{"parse", (*bench).parse},
+		{"full", (*bench).full},
+		{"misses", (*bench).misses},
+		{"json", (*bench).json},
+		{"start", (*bench).startTime},
+		{"watch", (*bench).watch},
+		{"tail", (*bench).tail},
+		{"idle", (*bench).idle},
+		{"lookup", (*bench).lookup},
+		{"inputs", (*bench).inputs},
+		{"connections", (*bench).connections},
+		{"variants", (*bench).variants},
+		{"scale", (*bench).scale},
+		{"disk", (*bench).disk},
+		{"backlog", (*bench).backlog},
+		{"kafka", (*bench).kafka},
+		{"counters", (*bench).counters},
+		{"ruby", (*bench).ruby},
+		{"large", (*bench).large},
+		{"estate", (*bench).estate},
+		{"otlp", (*bench).otlp},
+		{"shard", (*bench).shard},
+		{"tuning", (*bench).tuning},
+	}
 }
 
 func main() {
@@ -64,14 +76,21 @@ func main() {
 func run() error {
 	var b bench
 	flag.StringVar(&b.sluice, "sluice", "", "the binary to time (default: build this checkout)")
+	flag.StringVar(&b.baseline, "baseline", "", "an older Sluice, to time too")
 	flag.StringVar(&b.log, "log", "", "an Apache combined log, plain or gzip, repeated as needed (default: generate one)")
-	flag.StringVar(&b.geoip, "geoip", "", "a GeoLite2-City.mmdb, without which the workload full is left out")
+	flag.StringVar(&b.geoip, "geoip", "", "a GeoLite2-City.mmdb, without which full and misses are left out")
 	flag.IntVar(&b.lines, "lines", 1_000_000, "lines of input")
-	flag.IntVar(&b.runs, "runs", 3, "runs of each measurement, of which the median counts")
-	flag.StringVar(&b.logstash, "logstash", "", "the bin/logstash of an installed Logstash, to time too")
+	flag.Float64Var(&b.spread, "spread", 3, "a comparison ends when each ratio is known to within this percentage, with 95% confidence")
+	flag.IntVar(&b.runs, "runs", 30, "the most rounds of a comparison")
+	flag.DurationVar(&b.time, "time", time.Minute, "the most time for a comparison, once it has had three rounds")
+	flag.BoolVar(&b.instructions, "instructions", false, "count the instructions of the workloads too, with the processor's counters or else valgrind")
+	flag.BoolVar(&b.withRsyslog, "rsyslog", true, "time rsyslog too")
 	flag.StringVar(&b.fluentBit, "fluent-bit", "", "an installed fluent-bit, to time too")
-	flag.StringVar(&b.otelcol, "otelcol", "", "an OpenTelemetry Collector, to time beside the suite otlp")
-	flag.BoolVar(&b.peer, "rsyslog", true, "time rsyslog too")
+	flag.StringVar(&b.fileD, "file.d", "", "an installed file.d, to time too")
+	flag.StringVar(&b.vector, "vector", "", "an installed Vector, to time too")
+	flag.StringVar(&b.otelcol, "otelcol", "", "an OpenTelemetry Collector, to time too; the workloads need its file_log receiver and file exporter")
+	flag.StringVar(&b.logstash, "logstash", "", "the bin/logstash of an installed Logstash, to time too")
+	chartPath := flag.String("chart", "", "an SVG file in which to draw pass, parse, full and json")
 	var names []string
 	for _, s := range suites() {
 		names = append(names, s.name)
@@ -97,6 +116,10 @@ func run() error {
 	if err := b.prepare(); err != nil {
 		return err
 	}
+	defer b.reserve.file.Close()
+	if b.instructions {
+		fmt.Printf("Instructions are counted with %s.\n", instructionCounter())
+	}
 	for _, s := range suites() {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), s.name) {
 			if err := s.run(&b); err != nil {
@@ -104,7 +127,10 @@ func run() error {
 			}
 		}
 	}
-	return nil
+	if *chartPath == "" {
+		return nil
+	}
+	return create(*chartPath, b.chart.draw)
 }
 
 func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
@@ -122,5 +148,12 @@ func (b *bench) prepare() error {
 		}
 	}
 	b.input = b.path("input.log")
-	return writeInput(b.input, b.log, b.lines)
+	if err := writeInput(b.input, b.log, b.lines); err != nil {
+		return err
+	}
+	// No program's output and memory come to more than this.
+	b.reserve.size = int64(b.lines)*2000 + 2*reserveLead
+	var err error
+	b.reserve.file, err = os.Create(b.path("reserve"))
+	return err
 }

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/sluice/sluice/event"
@@ -49,17 +48,12 @@ func (b *bench) otlp() error {
 		for _, message := range messages {
 			bodies = append(bodies, c.body(message))
 		}
-		measurements := []func() (sample, error){func() (sample, error) { return b.relay(c, bodies, b.otlpSluice) }}
+		contenders := []contender{{"Sluice", func() (sample, error) { return b.relay(c, bodies, b.otlpSluice) }}}
 		if b.otelcol != "" {
-			measurements = append(measurements, func() (sample, error) { return b.relay(c, bodies, b.otlpCollector) })
+			contenders = append(contenders, contender{"Collector", func() (sample, error) { return b.relay(c, bodies, b.otlpCollector) }})
 		}
-		results, err := b.medians(measurements...)
-		if err != nil {
+		if _, err := b.table(fmt.Sprintf("OTLP, %s, compression %s", c.protocol, c.compression), contenders...); err != nil {
 			return err
-		}
-		fmt.Printf("otlp %-13s %-4s sluice    %s\n", c.protocol, c.compression, results[0])
-		for _, peer := range results[1:] {
-			fmt.Printf("otlp %-13s %-4s collector %s  (Sluice is %.1fx)\n", c.protocol, c.compression, peer, results[0].perCPUSecond()/peer.perCPUSecond())
 		}
 	}
 	return nil
@@ -143,24 +137,16 @@ func (b *bench) relay(c otlpCase, bodies [][]byte, program func(otlpCase, int, s
 	if err != nil {
 		return sample{}, err
 	}
-	var log bytes.Buffer
-	cmd.Stderr = &log
-	if err := cmd.Start(); err != nil {
-		return sample{}, err
-	}
 	requests := (b.lines + otlpBatch - 1) / otlpBatch
-	wall, err := c.sendAll(address, bodies, requests)
-	err = errors.Join(err, cmd.Process.Signal(syscall.SIGTERM), cmd.Wait())
-	if got := int(arrived.Load()); err == nil && got != requests*otlpBatch {
-		err = fmt.Errorf("%d records arrived, not %d", got, requests*otlpBatch)
+	s, err := b.execute(cmd, requests*otlpBatch, func() (time.Time, error) { return c.sendAll(address, bodies, requests) })
+	if got := int(arrived.Load()); err == nil && got != s.events {
+		err = fmt.Errorf("%d records arrived, not %d", got, s.events)
 	}
-	if err != nil {
-		return sample{}, fmt.Errorf("%s: %w\n%s", cmd.Path, err, &log)
-	}
-	return sampleOf(cmd.ProcessState, requests*otlpBatch, wall), nil
+	return s, err
 }
 
-func (c otlpCase) sendAll(address *net.TCPAddr, bodies [][]byte, requests int) (time.Duration, error) {
+// sendAll returns when the last request was answered.
+func (c otlpCase) sendAll(address *net.TCPAddr, bodies [][]byte, requests int) (time.Time, error) {
 	client := httpclient.New(httpclient.Settings{RequestTimeout: time.Minute})
 	defer client.Close()
 	path, contentType, encoding := otlp.HTTPPath, otlp.TypeProtobuf, "Content-Encoding"
@@ -179,7 +165,7 @@ func (c otlpCase) sendAll(address *net.TCPAddr, bodies [][]byte, requests int) (
 	for since := time.Now(); client.Reach(ctx, url) != nil && time.Since(since) < 10*time.Second; {
 		time.Sleep(5 * time.Millisecond)
 	}
-	start, failures := time.Now(), make([]error, otlpSenders)
+	failures := make([]error, otlpSenders)
 	var senders sync.WaitGroup
 	for sender := range otlpSenders {
 		senders.Go(func() {
@@ -189,5 +175,5 @@ func (c otlpCase) sendAll(address *net.TCPAddr, bodies [][]byte, requests int) (
 		})
 	}
 	senders.Wait()
-	return time.Since(start), errors.Join(failures...)
+	return time.Now(), errors.Join(failures...)
 }

@@ -3,95 +3,125 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 )
 
-// peerStall is how long a peer may write nothing before it counts as finished short.
-const peerStall = 10 * time.Second
+// program is one way to do a workload. Its start function may adapt the job to it.
+type program struct {
+	name  string
+	start func(workload string, j *job) (*exec.Cmd, error)
+}
 
-// runRsyslog runs rsyslog's version of a workload.
-func (b *bench) runRsyslog(workload string, j job) (sample, error) {
-	cmd, out, err := b.rsyslogCommand(workload, j.input)
+// installed returns the program, or none if the user gave no path for it.
+func installed(path, name string, start func(workload string, j *job) (*exec.Cmd, error)) []program {
+	if path == "" {
+		return nil
+	}
+	return []program{{name, start}}
+}
+
+// sluices returns Sluice, and the older Sluice if there is one.
+func (b *bench) sluices() []program {
+	of := func(binary, name string) []program {
+		return installed(binary, name, func(_ string, j *job) (*exec.Cmd, error) { return b.commandOf(binary, j.config, j.flags...), nil })
+	}
+	return append(of(b.sluice, "Sluice"), of(b.baseline, "Baseline")...)
+}
+
+// contenders returns the programs on one job.
+func (b *bench) contenders(programs []program, workload string, j job) []contender {
+	var contenders []contender
+	for _, p := range programs {
+		contenders = append(contenders, contender{p.name, func() (sample, error) {
+			j := j
+			cmd, err := p.start(workload, &j)
+			if err != nil {
+				return sample{}, err
+			}
+			return b.runJob(cmd, j)
+		}})
+	}
+	return contenders
+}
+
+// peerConfig fills in the paths of an embedded config, and returns where it put the result.
+func (b *bench) peerConfig(name string, j *job) (string, error) {
+	j.follows = true
+	source := b.path("pipelines/" + name)
+	template, err := os.ReadFile(source)
 	if err != nil {
-		return sample{}, err
+		return "", err
 	}
-	return runUntilWritten(cmd, out, j)
+	paths := strings.NewReplacer("@IN@", j.input, "@OUT@", b.path("out.json"), "@RUN@", b.path("data"), "@DIR@", filepath.Dir(source))
+	config := b.path("peer" + filepath.Ext(name))
+	return config, os.WriteFile(config, []byte(paths.Replace(string(template))), 0o644)
 }
 
-// runUntilWritten runs a peer that does not exit at the end of its file, and stops it once it has
-// written all the lines.
-func runUntilWritten(cmd *exec.Cmd, out string, j job) (_ sample, err error) {
-	var log bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &log, &log
-	start := time.Now()
-	if err := cmd.Start(); err != nil {
-		return sample{}, err
-	}
-	counter, got := lineCounter{path: out}, 0
-	for progress := start; got < j.want && err == nil && time.Since(progress) < peerStall; {
-		time.Sleep(50 * time.Millisecond)
-		before := got
-		got, err = counter.count()
-		if got > before {
-			progress = time.Now()
-		}
-	}
-	wall := time.Since(start)
-	if err = errors.Join(err, cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()); err == nil {
-		got, err = counter.count()
-	}
-	if err != nil || got != j.want {
-		return sample{}, fmt.Errorf("%w\n%s", cmp.Or(err, fmt.Errorf("%s wrote %d events, not %d", cmd.Path, got, j.want)), &log)
-	}
-	return sampleOf(cmd.ProcessState, j.events, wall), nil
+// startCopy is the floor: it reads the input and writes it out, and does nothing else.
+func (b *bench) startCopy(_ string, j *job) (*exec.Cmd, error) {
+	j.want, j.proof = j.events, ""
+	return exec.Command("dd", "bs=262144", "of="+b.path("out.json")), nil
 }
 
-// runLogstash runs the same config on Logstash. Its start-up and warm-up count, so give it many lines.
-func (b *bench) runLogstash(j job) (sample, error) {
+// startLogstash runs the same config on Logstash. Its start-up and warm-up count, so give it many lines.
+func (b *bench) startLogstash(_ string, j *job) (*exec.Cmd, error) {
 	ours := b.command(j.config)
 	cmd := exec.Command(b.logstash, append(ours.Args[2:], "--api.enabled=false", "--path.logs", b.path("logs"))...)
 	cmd.Env = ours.Env
-	return b.runToEnd(cmd, j)
+	return cmd, nil
 }
 
-func (b *bench) runFluentBit(workload string, j job) (sample, error) {
-	out := b.path("fluent-bit.json")
-	if err := os.RemoveAll(out); err != nil {
-		return sample{}, err
-	}
+func (b *bench) startFluentBit(workload string, j *job) (*exec.Cmd, error) {
+	j.follows = true
 	cmd := exec.Command(b.fluentBit, "-q", "-c", b.path("pipelines/fluent-bit/"+workload+".conf"))
 	cmd.Env = append(os.Environ(), "IN="+j.input, "DIR="+b.dir)
-	return runUntilWritten(cmd, out, j)
+	return cmd, nil
 }
 
-func (b *bench) rsyslogCommand(workload, input string) (cmd *exec.Cmd, out string, err error) {
+func (b *bench) startRsyslog(workload string, j *job) (*exec.Cmd, error) {
 	binary, err := exec.LookPath("rsyslogd")
 	if err != nil {
-		if binary, err = exec.LookPath("/usr/sbin/rsyslogd"); err != nil {
-			return nil, "", errors.New("rsyslog is missing: install rsyslog and libjemalloc2, or pass -rsyslog=false")
-		}
+		binary, err = exec.LookPath("/usr/sbin/rsyslogd")
 	}
 	jemalloc, _ := filepath.Glob("/usr/lib/*/libjemalloc.so.2") // the pattern is valid
-	if jemalloc == nil {
-		return nil, "", errors.New("rsyslog is tuned with jemalloc: install libjemalloc2, or pass -rsyslog=false")
+	if err != nil || jemalloc == nil {
+		return nil, errors.New("install rsyslog and libjemalloc2, or pass -rsyslog=false")
 	}
-	dir, work := b.path("pipelines/rsyslog"), b.path("rsyslog-run")
-	template, err := os.ReadFile(filepath.Join(dir, workload+".conf"))
-	if err != nil {
-		return nil, "", err
-	}
-	config, out := filepath.Join(work, "rsyslog.conf"), filepath.Join(work, "out.json")
-	text := strings.NewReplacer("@IN@", input, "@OUT@", out, "@RUN@", work, "@DIR@", dir).Replace(string(template))
-	cmd = exec.Command(binary, "-n", "-f", config, "-i", filepath.Join(work, "pid"))
+	config, err := b.peerConfig("rsyslog/"+workload+".conf", j)
+	cmd := exec.Command(binary, "-n", "-f", config, "-i", b.path("data/pid"))
 	cmd.Env = append(os.Environ(), "LD_PRELOAD="+jemalloc[0])
-	return cmd, out, errors.Join(os.RemoveAll(work), os.Mkdir(work, 0o755), os.WriteFile(config, []byte(text), 0o644))
+	return cmd, err
+}
+
+func (b *bench) startFileD(workload string, j *job) (*exec.Cmd, error) {
+	common, err := b.peerConfig("file.d/common.yml", j)
+	cmd := exec.Command(b.fileD, "--http", "off", "--config", common, "--config", b.path("pipelines/file.d/"+workload+".yml"))
+	// Its own GOGC is 30, which its docs advise raising to save CPU.
+	cmd.Env = append(os.Environ(), "GOGC=200", "LOG_LEVEL=error")
+	// It puts the time before the name of its output file, unless it finds such a file.
+	link := b.path(fmt.Sprint("file.d/", time.Now().Unix(), "_out.json"))
+	folder := filepath.Dir(link)
+	return cmd, errors.Join(err, os.RemoveAll(folder), os.Mkdir(folder, 0o755), os.Symlink(b.path("out.json"), link))
+}
+
+func (b *bench) startVector(workload string, j *job) (*exec.Cmd, error) {
+	if workload == "parse" {
+		j.proof = `"method"` // its parser has its own names
+	}
+	config, err := b.peerConfig("vector/"+workload+".yaml", j)
+	return exec.Command(b.vector, "--quiet", "--threads", "2", "--config", config), err
+}
+
+func (b *bench) startCollector(workload string, j *job) (*exec.Cmd, error) {
+	j.mark = `"observedTimeUnixNano"` // it writes a batch to a line
+	common, err := b.peerConfig("otelcol/common.yaml", j)
+	cmd := exec.Command(b.otelcol, "--config", common, "--config", b.path("pipelines/otelcol/"+workload+".yaml"))
+	cmd.Env = append(os.Environ(), "GOGC=200")
+	return cmd, err
 }

@@ -12,73 +12,62 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"syscall"
 	"time"
 )
 
-// scale times parse with one worker and two, on a tenth of the input, and idle.
+// scale times parse with one worker and two, and on a tenth of the input. A run over one line
+// shows how much of a time is the start, which no worker shares and no input lengthens.
 func (b *bench) scale() error {
-	tenth := b.job("parse")
-	tenth.input, tenth.events, tenth.want = b.path("tenth.log"), max(b.lines/10, 1), max(b.lines/10, 1)
-	if err := writeInput(tenth.input, b.input, tenth.events); err != nil {
+	tenth, err1 := b.shortened(b.job("parse"), max(b.lines/10, 2))
+	oneLine, err2 := b.shortened(b.job("parse"), 1)
+	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	r, err := b.table("scale", variant{"two workers", b.job("parse")}, variant{"one worker", b.job("parse", "-w", "1")}, variant{"a tenth of the input", tenth})
+	r, err := b.compare(b.timed("Two workers", b.job("parse")), b.timed("One worker", b.job("parse", "-w", "1")),
+		b.timed("A tenth of the input", tenth), b.timed("one line", oneLine))
 	if err != nil {
 		return err
 	}
-	fmt.Printf("scale    two workers run %.2f× as fast as one; ten times the input takes %.1f× as long\n",
-		r[0].perSecond()/r[1].perSecond(), r[0].wall.Seconds()/r[2].wall.Seconds())
-	const idle = 20 * time.Second
-	cmd := b.command(tenth.config)
-	stdin, err := cmd.StdinPipe()
-	if err = cmp.Or(err, cmd.Start()); err != nil {
-		return err
-	}
-	time.Sleep(idle)
-	if err := errors.Join(stdin.Close(), cmd.Wait()); err != nil {
-		return err
-	}
-	s := sampleOf(cmd.ProcessState, 0, idle)
-	fmt.Printf("scale    idle for %s: %s of CPU, the start included, and %d MiB\n", idle, s.cpu.Round(time.Millisecond), s.peakBytes>>20)
+	printTable("Scale", r[:3])
+	start := r[3].wall
+	fmt.Printf("Without the start of %s, ten times the input takes %.1f times as long.\n",
+		start.Round(time.Millisecond), (r[0].wall-start).Seconds()/(r[2].wall-start).Seconds())
 	return nil
 }
 
-// disk times parse through the synced disk queue, and watches memory as a backlog grows.
+// disk times parse through the synced disk queue.
 func (b *bench) disk() error {
-	r, err := b.table("disk", variant{"memory queue", b.job("parse")}, variant{"disk queue", b.job("parse", "--queue.type", "persisted")})
-	if err != nil {
-		return err
-	}
-	fmt.Printf("disk     %.0f%% of the memory queue's events/s\n", 100*r[1].perSecond()/r[0].perSecond())
-	for _, copies := range []int{1, 9} {
-		if err := b.backlog(copies); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := b.table("Queues", b.timed("Memory", b.job("parse")), b.timed("Disk", b.job("parse", "--queue.type", "persisted")))
+	return err
 }
 
-// backlog queues copies of the input behind an output that nobody reads.
-func (b *bench) backlog(copies int) error {
+// backlog watches memory as copies of the input queue up on disk, behind an output that nobody reads.
+func (b *bench) backlog() error {
 	config := b.path("backlog.conf")
-	if err := errors.Join(os.RemoveAll(b.path("data")), os.WriteFile(config, []byte("input { stdin { } } output { stdout { } }"), 0o644)); err != nil {
+	if err := os.WriteFile(config, []byte("input { stdin { } } output { stdout { } }"), 0o644); err != nil {
 		return err
 	}
+	return errors.Join(b.queueUp(config, 1), b.queueUp(config, 9))
+}
+
+func (b *bench) queueUp(config string, copies int) error {
 	cmd := b.command(config, "--queue.type", "persisted", "--queue.max_bytes", "0", "--pipeline.shutdown_timeout", "1s")
 	stdin, err1 := cmd.StdinPipe()
 	_, err2 := cmd.StdoutPipe()
 	in, err3 := os.Open(b.input)
-	if err := cmp.Or(err1, err2, err3, cmd.Start()); err != nil {
+	if err := errors.Join(err1, err2, err3, b.clean()); err != nil {
 		return err
 	}
 	defer in.Close()
-	var err error
-	for range copies {
-		_, failure := io.Copy(stdin, io.NewSectionReader(in, 0, 1<<62))
-		err = cmp.Or(err, failure)
-	}
-	if err = errors.Join(err, stdin.Close(), cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()); err != nil {
+	s, err := b.execute(cmd, copies*b.lines, func() (time.Time, error) {
+		for range copies {
+			if _, err := io.Copy(stdin, io.NewSectionReader(in, 0, 1<<62)); err != nil {
+				return time.Time{}, err
+			}
+		}
+		return time.Now(), stdin.Close()
+	})
+	if err != nil {
 		return err
 	}
 	var stored int64
@@ -88,15 +77,15 @@ func (b *bench) backlog(copies int) error {
 		}
 		return err
 	})
-	fmt.Printf("disk     a backlog of %d MiB: peak memory %d MiB\n", stored>>20, sampleOf(cmd.ProcessState, 0, 0).peakBytes>>20)
-	return errors.Join(err, os.RemoveAll(b.path("data")))
+	fmt.Printf("With a backlog of %d MiB, the peak memory is %d MiB.\n", stored>>20, s.peakBytes>>20)
+	return errors.Join(err, b.clean())
 }
 
 // counters finds the share of parse's CPU that goes to counting and to queue health. They cannot
 // be turned off, so it reads a profile: every stack through them, or through an atomic add.
 func (b *bench) counters() error {
 	args := []string{"tool", "pprof", "-top", "-nodefraction=0", `-focus=internal/monitor\.|engine\.\(\*Watch\)\.(tick|sample)|atomic\.\(\*Int64\)\.Add|grok\..*(timedFind|cost)`, `-ignore=regex\.`}
-	for i := range b.runs {
+	for i := range min(b.runs, steadyRounds) {
 		profile := b.path(fmt.Sprint("cpu", i))
 		if _, err := b.runSluice(b.job("parse", "--profile.cpu", profile)); err != nil {
 			return err
@@ -108,6 +97,6 @@ func (b *bench) counters() error {
 	if err != nil || share == nil {
 		return fmt.Errorf("pprof: %w\n%s", cmp.Or(err, errors.New("no total")), out)
 	}
-	fmt.Printf("counters and health take %s of CPU\n", share[1])
+	fmt.Printf("Counters and health take %s of CPU.\n", share[1])
 	return nil
 }

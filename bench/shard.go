@@ -9,8 +9,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -39,7 +39,7 @@ func (b *bench) shardJob(name string, outputs ...string) (job, error) {
 
 // shardCost writes to one file, and to three shards. It has no filter, which would hide the cost.
 func (b *bench) shardCost() error {
-	var measurements []func() (sample, error)
+	var contenders []contender
 	for _, count := range []int{1, 3} {
 		var paths, outputs []string
 		for i := range count {
@@ -50,15 +50,10 @@ func (b *bench) shardCost() error {
 		if err != nil {
 			return err
 		}
-		measurements = append(measurements, func() (sample, error) { return b.runToFiles(j, paths) })
+		contenders = append(contenders, contender{fmt.Sprint(count), func() (sample, error) { return b.runToFiles(j, paths) }})
 	}
-	results, err := b.medians(measurements...)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("shard  1 file   %s\n       3 shards %s  (%+.1f%% CPU)\n", results[0], results[1],
-		100*(results[1].cpu.Seconds()/results[0].cpu.Seconds()-1))
-	return nil
+	_, err := b.table("File shards", contenders...)
+	return err
 }
 
 func (b *bench) runToFiles(j job, paths []string) (sample, error) {
@@ -86,29 +81,21 @@ func (b *bench) runToFiles(j job, paths []string) (sample, error) {
 // shardSilence posts to two servers that take a millisecond to answer, and then to those and a
 // third that never does.
 func (b *bench) shardSilence() error {
-	var rates [2][]float64
-	for run := range 2 * b.runs {
-		s, err := b.runToServers(run%2 == 1)
-		if err != nil {
-			return err
-		}
-		rates[run%2] = append(rates[run%2], s.perSecond())
-	}
-	slices.Sort(rates[0])
-	slices.Sort(rates[1])
-	healthy, silent := rates[0][b.runs/2], rates[1][b.runs/2]
-	fmt.Printf("       2 healthy HTTP shards %6.0fk events/s\n       with a silent third   %6.0fk events/s  (%.0f%% of the rate)\n",
-		healthy/1e3, silent/1e3, 100*silent/healthy)
-	return nil
+	_, err := b.table("HTTP shards",
+		contender{"Two healthy", func() (sample, error) { return b.runToServers(false) }},
+		contender{"With a silent third", func() (sample, error) { return b.runToServers(true) }})
+	return err
 }
 
 // runToServers times nine tenths of the events, since those that the silent server holds wait for
 // their deadline. It then hangs up on them, and checks that they too arrive.
 func (b *bench) runToServers(withSilent bool) (sample, error) {
 	var arrived atomic.Int64
-	var took time.Duration
-	most, start, mark := make(chan struct{}), time.Now(), int64(b.lines*9/10)
+	var start, end time.Time
+	most, mark := make(chan struct{}), int64(b.lines*9/10)
+	var first sync.Once
 	healthy := func(_ http.ResponseWriter, r *http.Request) {
+		first.Do(func() { start = time.Now() })
 		var body bytes.Buffer
 		body.Grow(int(r.ContentLength) + bytes.MinRead)
 		if _, err := body.ReadFrom(r.Body); err != nil {
@@ -117,7 +104,7 @@ func (b *bench) runToServers(withSilent bool) (sample, error) {
 		time.Sleep(time.Millisecond)
 		n := int64(bytes.Count(body.Bytes(), []byte(`"@version"`)))
 		if total := arrived.Add(n); total > mark && total-n <= mark {
-			took = time.Since(start)
+			end = time.Now()
 			close(most)
 		}
 	}
@@ -149,6 +136,6 @@ func (b *bench) runToServers(withSilent bool) (sample, error) {
 		return s, fmt.Errorf("%d events arrived, not %d", arrived.Load(), b.lines)
 	}
 	<-most
-	s.wall = took * 10 / 9
+	s.wall = end.Sub(start) * 10 / 9
 	return s, nil
 }

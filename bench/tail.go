@@ -26,60 +26,35 @@ func (b *bench) tail() error {
 	if err := b.writeTailInputs(); err != nil {
 		return err
 	}
-	for _, w := range []struct{ name, config, input, want, target string }{
-		{"regex", "regex", "input.log", `"clientip"`, "2"},
-		{"json", "json", "objects.log", `"status"`, "2"},
-		{"lua", "lua", "objects.log", `"section"`, "none"},
-		{"kubernetes", "kubernetes", "containers/*.log", `"tier"`, "2"},
-		{"containers", "kubernetes", "containers/*.log", `"tier"`, "3, in under 50 MiB"},
+	for _, w := range []struct{ name, config, input, proof string }{
+		{"regex", "regex", "input.log", `"clientip"`},
+		{"json", "json", "objects.log", `"status"`},
+		{"lua", "lua", "objects.log", `"failed"`},
+		{"kubernetes", "kubernetes", "containers/*.log", `"tier"`},
+		{"containers", "kubernetes", "containers/*.log", `"tier"`},
 	} {
 		config := b.path("pipelines/tail/" + w.config + ".conf")
-		run := func(command func() *exec.Cmd) func() (sample, error) {
-			return func() (sample, error) {
+		add := func(contenders []contender, name string, command func() *exec.Cmd) []contender {
+			return append(contenders, contender{name, func() (sample, error) {
 				cmd := command()
 				cmd.Env = append(cmd.Environ(), "IN="+b.path(w.input), "DIR="+b.dir, "API="+api.URL)
-				return b.runTail(cmd, w.want)
-			}
+				return b.runJob(cmd, job{input: b.input, events: b.lines, want: b.lines, follows: true, proof: w.proof})
+			}})
 		}
-		measurements := []func() (sample, error){run(func() *exec.Cmd {
+		contenders := add(nil, "Sluice", func() *exec.Cmd {
 			if w.name != w.config {
 				return b.command(b.path("pipelines/tail/"+w.name+".conf"), "--api.enabled=false")
 			}
 			return exec.Command(b.sluice, "-c", config, "--path.data", b.path("data"), "--api.enabled=false")
-		})}
+		})
 		if b.fluentBit != "" {
-			measurements = append(measurements, run(func() *exec.Cmd { return exec.Command(b.fluentBit, "-q", "-c", config) }))
+			contenders = add(contenders, "Fluent Bit", func() *exec.Cmd { return exec.Command(b.fluentBit, "-q", "-c", config) })
 		}
-		results, err := b.medians(measurements...)
-		if err != nil {
+		if _, err := b.table("Tail, "+w.name, contenders...); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
-		}
-		fmt.Printf("tail   %-10s sluice     %s\n", w.name, results[0])
-		for _, peer := range results[1:] {
-			fmt.Printf("       %-10s fluent-bit %s  sluice does %.2f× as much per CPU-second (target: %s)\n",
-				"", peer, results[0].perCPUSecond()/peer.perCPUSecond(), w.target)
 		}
 	}
 	return nil
-}
-
-// runTail also checks that every record has a key which shows that the work was done.
-func (b *bench) runTail(cmd *exec.Cmd, key string) (sample, error) {
-	if err := b.clean(); err != nil {
-		return sample{}, err
-	}
-	s, err := runUntilWritten(cmd, b.path("out.json"), job{events: b.lines, want: b.lines})
-	if err != nil {
-		return s, err
-	}
-	var lacking error
-	err = eachLine(b.path("out.json"), func(line []byte) bool {
-		if !strings.Contains(string(line), key) {
-			lacking = fmt.Errorf("%s wrote a record without %s: %s", cmd.Path, key, line)
-		}
-		return lacking == nil
-	})
-	return s, cmp.Or(err, lacking)
 }
 
 // writeTailInputs writes the log as JSON objects, and as the JSON lines of containers in the CRI format.

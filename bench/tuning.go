@@ -4,13 +4,16 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -36,7 +39,7 @@ type handTuned struct{ workers, batchSize int }
 // tuning compares default settings with the best of a grid of workers and batch sizes.
 func (b *bench) tuning() error {
 	const ms, second = time.Millisecond, time.Second
-	fmt.Printf("tuning %-44s %22s %22s\n", "", "default settings", "best by hand")
+	fmt.Println("\n| Output | Destination | Default settings, events per second | Refused | Best by hand | Its time, against the default's |\n|---|---|--:|--:|---|--:|")
 	for _, c := range []tuningCase{
 		{"5 ms", destination{latency: 5 * ms}, 3 * second, second, []handTuned{{8, 1000}, {32, 500}, {4, 4000}}},
 		{"50 ms", destination{latency: 50 * ms}, 4 * second, second, []handTuned{{32, 1000}, {64, 2000}, {16, 8000}}},
@@ -65,49 +68,45 @@ func (b *bench) tuning() error {
 }
 
 func (b *bench) compareTuning(c tuningCase, output int) error {
-	tuned, err := b.runTuning(c.destination, output, c.tuned)
+	var total servedCounts
+	contenders := []contender{{"default settings", func() (sample, error) { return b.runTuning(c.destination, output, c.tuned, &total) }}}
+	for _, h := range c.grid {
+		flags := []string{"-w", strconv.Itoa(h.workers), "-b", strconv.Itoa(h.batchSize)}
+		contenders = append(contenders, contender{strings.Join(flags, " "), func() (sample, error) {
+			return b.runTuning(c.destination, output, c.fixed, new(servedCounts), flags...)
+		}})
+	}
+	results, err := b.compare(contenders...)
 	if err != nil {
 		return err
 	}
-	var best tuningResult
-	var chosen handTuned
-	for _, h := range c.grid {
-		r, err := b.runTuning(c.destination, output, c.fixed, "-w", strconv.Itoa(h.workers), "-b", strconv.Itoa(h.batchSize))
-		if err != nil {
-			return err
-		}
-		if r.rate > best.rate {
-			best, chosen = r, h
-		}
-	}
-	fmt.Printf("       %-13s %-22s %7.0f events/s, %4.1f%% refused %7.0f events/s at -w %d -b %d: %.0f%%\n", tuningOutputs[output].name, c.name,
-		tuned.rate, 100*tuned.refused, best.rate, chosen.workers, chosen.batchSize, 100*tuned.rate/best.rate)
+	best := slices.MaxFunc(results[1:], func(x, y result) int { return cmp.Compare(x.perSecond(), y.perSecond()) })
+	fmt.Printf("| %s | %s | %s | %.1f%% | `%s` | %s |\n", tuningOutputs[output].name, c.name,
+		figure(results[0].perSecond()), 100*total.throttled/total.requests, best.name, best.wallRatio)
 	return nil
 }
 
-// tuningResult is the events a second in the second half of a run, and the share of all its
-// requests that were throttled.
-type tuningResult struct{ rate, refused float64 }
-
-func (b *bench) runTuning(d destination, output int, length time.Duration, flags ...string) (tuningResult, error) {
+// runTuning returns the events and the time of the second half of a run, and adds all its requests
+// to total. Several run at once and none ends by itself, so it does without execute.
+func (b *bench) runTuning(d destination, output int, length time.Duration, total *servedCounts, flags ...string) (sample, error) {
 	state := &served{destination: d}
 	server := httptest.NewServer(state)
 	defer server.Close()
 	data, err := os.MkdirTemp(b.dir, "data-")
 	if err != nil {
-		return tuningResult{}, err
+		return sample{}, err
 	}
 	config := "input { stdin {} } output { " + fmt.Sprintf(tuningOutputs[output].config, server.URL) + " }"
 	cmd := exec.Command(b.sluice, append([]string{"run", "-e", config, "--api.enabled", "false", "--path.data", data}, flags...)...)
 	log, err := os.Open(b.input)
 	if err != nil {
-		return tuningResult{}, err
+		return sample{}, err
 	}
 	defer log.Close()
 	var messages bytes.Buffer
 	cmd.Stdin, cmd.Stderr = endless{log}, &messages
 	if err := cmd.Start(); err != nil {
-		return tuningResult{}, err
+		return sample{}, err
 	}
 	time.Sleep(length / 2)
 	before, start := state.counts(), time.Now()
@@ -116,9 +115,12 @@ func (b *bench) runTuning(d destination, output int, length time.Duration, flags
 	_ = cmd.Process.Kill() // if it has ended by itself, the counts show that
 	_ = cmd.Wait()
 	if after.events == 0 {
-		return tuningResult{}, fmt.Errorf("no events arrived:\n%s", &messages)
+		return sample{}, fmt.Errorf("no events arrived:\n%s", &messages)
 	}
-	return tuningResult{(after.events - before.events) / took.Seconds(), after.throttled / after.requests}, nil
+	total.requests += after.requests
+	total.throttled += after.throttled
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return sample{events: max(int(after.events-before.events), 1), wall: took, cpu: cpu / 2}, nil
 }
 
 // endless reads a file over and over.

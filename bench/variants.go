@@ -9,40 +9,22 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"time"
 )
 
-// variant is a job with a name.
-type variant struct {
-	name string
-	job  job
-}
-
 // custom returns a job that runs the filters over the input.
-func (b *bench) custom(name, filters, input string, flags ...string) (variant, error) {
+func (b *bench) custom(name, filters, input string, flags ...string) (job, error) {
 	j := b.job("", flags...)
 	j.config, j.input = b.path(strings.ReplaceAll(name, " ", "-")+".conf"), input
 	text := "input { stdin { } }\nfilter {\n" + filters + "\n}\noutput { file { path => \"${OUT}\" codec => json_lines } }\n"
-	return variant{name, j}, os.WriteFile(j.config, []byte(text), 0o644)
+	return j, os.WriteFile(j.config, []byte(text), 0o644)
 }
 
-// table times the variants in turn, prints them, and returns their samples.
-func (b *bench) table(suite string, variants ...variant) ([]sample, error) {
-	var measurements []func() (sample, error)
-	for _, v := range variants {
-		measurements = append(measurements, b.timed(v.job))
-	}
-	results, err := b.medians(measurements...)
-	for i, s := range results {
-		fmt.Printf("%-8s %-28s %s\n", suite, variants[i].name, s)
-	}
-	return results, err
-}
-
-// generated writes b.lines seeded lines to a scratch file.
-func (b *bench) generated(name string, line func(r *rand.Rand) string) (string, error) {
+// generated writes seeded lines to a scratch file.
+func (b *bench) generated(name string, lines int, line func(r *rand.Rand) string) (string, error) {
 	r := rand.New(rand.NewPCG(3, 4))
 	return b.path(name), create(b.path(name), func(w io.Writer) error {
-		for range b.lines {
+		for range lines {
 			fmt.Fprintln(w, line(r))
 		}
 		return nil
@@ -55,43 +37,36 @@ func address(r *rand.Rand) string {
 
 // variants times what the four workloads leave out.
 func (b *bench) variants() error {
-	var failures []error
-	check := func(path string, err error) string { failures = append(failures, err); return path }
-	cold := check(b.generated("cold.log", func(r *rand.Rand) string {
-		return fmt.Sprintf(`%s - - [01/Mar/2024:10:05:03 +0000] "GET /articles/%d HTTP/1.1" 200 %d "-" "%s build/%d"`,
-			address(r), r.IntN(5000), r.IntN(90_000), agent(r.Uint32()), r.Uint32())
-	}))
-	syslog := check(b.generated("syslog.log", func(r *rand.Rand) string {
+	syslog, err1 := b.generated("syslog.log", b.lines, func(r *rand.Rand) string {
 		return fmt.Sprintf("<%d>Mar %2d 10:%02d:%02d web-%d sshd[%d]: Accepted publickey for deploy from %s port %d ssh2",
 			r.IntN(190), 1+r.IntN(28), r.IntN(60), r.IntN(60), r.IntN(40), r.IntN(65000), address(r), r.IntN(65000))
-	}))
-	pairs := check(b.generated("pairs.log", func(r *rand.Rand) string {
+	})
+	pairs, err2 := b.generated("pairs.log", b.lines, func(r *rand.Rand) string {
 		return fmt.Sprintf(`date=2024-03-01 time=10:05:%02d device=edge-%d level=notice src=%s sport=%d dst=%s dport=443 proto=6 action=accept policy="allow web" sent=%d`,
 			r.IntN(60), r.IntN(9), address(r), r.IntN(65000), address(r), r.IntN(90_000))
-	}))
-	variants := []variant{{"parse", b.job("parse")}, {"parse, batch size 1", b.job("parse", "-b", "1")}}
-	add := func(name, filters, input string, flags ...string) {
-		v, err := b.custom(name, filters, input, flags...)
-		variants, failures = append(variants, v), append(failures, err)
+	})
+	single, err3 := b.shortened(b.job("parse", "-b", "1"), max(b.lines/5, 1))
+	failures := []error{err1, err2, err3}
+	contenders := []contender{b.timed("parse", b.job("parse")), b.timed("parse, batch size 1", single)}
+	add := func(name, proof, filters, input string, flags ...string) {
+		j, err := b.custom(name, filters, input, flags...)
+		j.proof = proof
+		contenders = append(contenders, b.timed(name, j))
+		failures = append(failures, err)
 	}
 	const date = ` date { match => ["timestamp", "dd/MMM/yyyy:HH:mm:ss Z"] }`
-	add("parse, ECS on", `grok { match => { "message" => "%{COMBINEDAPACHELOG}" } }`+date, b.input, "--pipeline.ecs_compatibility", "v8")
-	add("ten groks, last matches", `grok { match => { "message" => [
+	add("parse, ECS on", `"status_code"`, `grok { match => { "message" => "%{COMBINEDAPACHELOG}" } }`+date, b.input, "--pipeline.ecs_compatibility", "v8")
+	add("ten groks, last matches", `"verb"`, `grok { match => { "message" => [
 		"%{SYSLOGLINE}", "%{SYSLOG5424LINE}", "%{HTTPD_ERRORLOG}", "%{HAPROXYHTTP}", "%{ELB_ACCESS_LOG}", "%{TOMCATLOG}", "%{POSTGRESQL}",
 		"%{TIMESTAMP_ISO8601:time} %{LOGLEVEL:level} %{GREEDYDATA:text}", "%{COMBINEDAPACHELOG} %{NUMBER:seconds}$", "%{COMBINEDAPACHELOG}"] } }`, b.input)
-	add("syslog", `grok { match => { "message" => "^<%{POSINT:syslog_pri}>%{SYSLOGBASE} %{GREEDYDATA:text}" } } syslog_pri { }
+	add("syslog", `"syslog_severity"`, `grok { match => { "message" => "^<%{POSINT:syslog_pri}>%{SYSLOGBASE} %{GREEDYDATA:text}" } } syslog_pri { }
 		date { match => ["timestamp", "MMM  d HH:mm:ss", "MMM dd HH:mm:ss"] }`, syslog)
-	add("kv", `kv { }`, pairs)
-	add("dissect", `dissect { mapping => { "message" => '%{clientip} %{ident} %{auth} [%{timestamp}] "%{verb} %{request} HTTP/%{httpversion}" %{response} %{bytes} "%{referrer}" "%{agent}"' } }`+date, b.input)
-	if b.geoip != "" {
-		j := b.job("full")
-		j.input = cold
-		variants = append(variants, variant{"full, every lookup a miss", j})
-	}
+	add("kv", `"sport"`, `kv { }`, pairs)
+	add("dissect", `"verb"`, `dissect { mapping => { "message" => '%{clientip} %{ident} %{auth} [%{timestamp}] "%{verb} %{request} HTTP/%{httpversion}" %{response} %{bytes} "%{referrer}" "%{agent}"' } }`+date, b.input)
 	if err := errors.Join(failures...); err != nil {
 		return err
 	}
-	_, err := b.table("variants", variants...)
+	_, err := b.table("Other filters", contenders...)
 	return err
 }
 
@@ -103,10 +78,12 @@ func (b *bench) ruby() error {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
-	results, err := b.table("ruby", mutate, short, child)
-	if err == nil {
-		fmt.Printf("ruby     the snippet takes %.2f× the CPU of mutate\n", results[1].cpu.Seconds()/results[0].cpu.Seconds())
+	child, err := b.shortened(child, max(b.lines/5, 1))
+	if err != nil {
+		return err
 	}
+	mutate.proof, short.proof, child.proof = `"copy"`, `"copy"`, `"sum"`
+	_, err = b.table("Ruby, one worker", b.timed("mutate", mutate), b.timed("The same as a short snippet", short), b.timed("A SHA-1 on real Ruby", child))
 	return err
 }
 
@@ -126,12 +103,17 @@ func (b *bench) estate() error {
 	if err != nil {
 		return err
 	}
-	if _, err := b.table("estate", variant{"parse alone", b.job("parse")}, large); err != nil {
+	oneLine, err := b.shortened(large, 1)
+	if err != nil {
 		return err
 	}
-	took, err := b.timeOneLine(large.job)
-	fmt.Printf("estate   %d lines start, run one event and exit in %s\n", strings.Count(text.String(), "\n"), took)
-	return err
+	results, err := b.compare(b.timed("parse alone", b.job("parse")), b.timed("parse behind 2,000 plugins", large), b.timed("one line", oneLine))
+	if err != nil {
+		return err
+	}
+	printTable("A large estate", results[:2])
+	fmt.Printf("Its %d lines start, run one event and exit in %s.\n", strings.Count(text.String(), "\n"), results[2].wall.Round(time.Millisecond))
+	return nil
 }
 
 // estateBranch has four plugins in thirty lines.

@@ -24,30 +24,20 @@ func (b *bench) watch() error {
 	if err != nil {
 		return err
 	}
-	withAPI, samples := b.job("parse", "--api.http.port", strconv.Itoa(address.Port)), 0
-	results, err := b.medians(
-		b.timed(b.job("parse", "--api.enabled=false")),
-		b.timed(withAPI),
-		func() (sample, error) {
-			ctx, cancel := context.WithCancel(context.Background())
-			tapped := make(chan int)
-			go func() { tapped <- tapGrok(ctx, "http://"+address.String()) }()
-			s, err := b.runSluice(withAPI)
-			cancel()
-			samples = <-tapped
-			if err == nil && samples == 0 {
-				err = errors.New("the tap saw no event; give more -lines")
-			}
-			return s, err
-		})
-	if err != nil {
-		return err
+	withAPI := b.job("parse", "--api.http.port", strconv.Itoa(address.Port))
+	tapped := func() (sample, error) {
+		ctx, cancel := context.WithCancel(context.Background())
+		samples := make(chan int)
+		go func() { samples <- tapGrok(ctx, "http://"+address.String()) }()
+		s, err := b.runSluice(withAPI)
+		cancel()
+		if <-samples == 0 && err == nil {
+			err = errors.New("the tap saw no event; give more -lines")
+		}
+		return s, err
 	}
-	cost := func(s sample) float64 { return 100 * (s.cpu.Seconds()/results[0].cpu.Seconds() - 1) }
-	fmt.Printf("watch  no API   %s\n", results[0])
-	fmt.Printf("       idle API %s  (%+.1f%% CPU time; the target is under 1%%)\n", results[1], cost(results[1]))
-	fmt.Printf("       tap open %s  (%+.1f%% CPU time; the target is under 10%%; %d samples in the last run)\n", results[2], cost(results[2]), samples)
-	return nil
+	_, err = b.table("Watching", b.timed("No API", b.job("parse", "--api.enabled=false")), b.timed("Nobody watching", withAPI), contender{"A tap open", tapped})
+	return err
 }
 
 // tapGrok waits for the pipeline, and counts the samples of its grok filter until it ends.

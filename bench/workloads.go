@@ -4,10 +4,10 @@ package main
 
 import (
 	"embed"
-	"encoding/json"
-	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
+	"os/exec"
 	"slices"
 	"time"
 )
@@ -15,98 +15,118 @@ import (
 //go:embed pipelines
 var pipelines embed.FS
 
-func workloadSuites() []suite {
-	return []suite{
-		{"pass", func(b *bench) error { return b.compare("pass", "pass", b.job("pass")) }},
-		{"parse", func(b *bench) error { return b.compare("parse", "parse", b.job("parse")) }},
-		{"full", (*bench).full},
-		{"json", (*bench).json},
-	}
+// missShare is how many lines of the other workloads cost about as much as one that misses.
+const missShare = 4
+
+// programs returns all who do pass, parse and json, and the floor.
+func (b *bench) programs() []program {
+	return slices.Concat(
+		b.sluices(),
+		b.rsyslog(),
+		installed(b.fluentBit, "Fluent Bit", b.startFluentBit),
+		installed(b.fileD, "file.d", b.startFileD),
+		installed(b.vector, "Vector", b.startVector),
+		installed(b.otelcol, "Collector", b.startCollector),
+		installed(b.logstash, "Logstash", b.startLogstash),
+		[]program{{"Plain copy", b.startCopy}},
+	)
 }
 
-// job returns the run of one of the embedded pipelines over the log, which keeps every line.
-func (b *bench) job(pipeline string, flags ...string) job {
-	return job{config: b.path("pipelines/" + pipeline + ".conf"), input: b.input, events: b.lines, want: b.lines, flags: flags}
-}
-
-// compare times one of the four workloads beside the peers, on the same input. rsyslog has only
-// three of them, and runs the one that is named.
-func (b *bench) compare(name, rsyslogWorkload string, j job) error {
-	labels := []string{"sluice"}
-	measurements := []func() (sample, error){b.timed(j)}
-	add := func(wanted bool, label string, measure func() (sample, error)) {
-		if wanted {
-			labels, measurements = append(labels, label), append(measurements, measure)
-		}
-	}
-	add(b.peer, "rsyslog "+rsyslogWorkload, func() (sample, error) { return b.runRsyslog(rsyslogWorkload, j) })
-	add(b.fluentBit != "" && name != "full", "fluent-bit", func() (sample, error) { return b.runFluentBit(name, j) })
-	add(b.logstash != "", "logstash", func() (sample, error) { return b.runLogstash(j) })
-	results, err := b.medians(measurements...)
-	for i, s := range results {
-		fmt.Printf("%-6s %-14s %s", name, labels[i], s)
-		if i > 0 {
-			fmt.Printf("  sluice does %.2f× as much per CPU-second", results[0].perCPUSecond()/s.perCPUSecond())
-		}
-		fmt.Println()
-	}
-	return err
-}
-
-// full has no rsyslog version, so it stands beside rsyslog's lighter parse.
-func (b *bench) full() error {
-	if b.geoip == "" {
-		fmt.Println("full   left out: it needs -geoip")
+func (b *bench) rsyslog() []program {
+	if !b.withRsyslog {
 		return nil
 	}
-	return b.compare("full", "parse", b.job("full"))
+	return []program{{"rsyslog", b.startRsyslog}}
+}
+
+// workload compares the programs on a job, and prints the table.
+func (b *bench) workload(name string, programs []program, j job) error {
+	results, err := b.compare(b.contenders(programs, name, j)...)
+	if err != nil {
+		return err
+	}
+	for i := 0; b.instructions && i < len(programs); i++ {
+		results[i].instructions, err = b.instructionsPerEvent(programs[i], name, j)
+		if err != nil {
+			return fmt.Errorf("instructions of %s: %w", programs[i].name, err)
+		}
+	}
+	printTable("`"+name+"`", results)
+	b.chart.add(name, results)
+	return nil
+}
+
+func (b *bench) pass() error { return b.workload("pass", b.programs(), b.job("pass")) }
+
+func (b *bench) parse() error {
+	j := b.job("parse")
+	j.proof = `"verb"`
+	return b.workload("parse", b.programs(), j)
+}
+
+// full has no peer that does all of it, so it stands beside Sluice and rsyslog on the lighter parse.
+func (b *bench) full() error {
+	if b.geoip == "" {
+		fmt.Println("full is left out: it needs -geoip")
+		return nil
+	}
+	programs := slices.Concat(b.sluices(), installed(b.logstash, "Logstash", b.startLogstash))
+	for _, p := range slices.Concat(b.sluices()[:1], b.rsyslog()) {
+		programs = append(programs, program{p.name + " on parse", func(_ string, j *job) (*exec.Cmd, error) {
+			j.config, j.proof = b.job("parse").config, `"verb"`
+			return p.start("parse", j)
+		}})
+	}
+	j := b.job("full")
+	j.proof = `"useragent"`
+	return b.workload("full", programs, j)
+}
+
+// misses is full on a log in which every address and every agent is new, so that no cache helps.
+func (b *bench) misses() error {
+	if b.geoip == "" {
+		fmt.Println("misses is left out: it needs -geoip")
+		return nil
+	}
+	lines := max(b.lines/missShare, 1)
+	input, err := b.generated("misses.log", lines, func(r *rand.Rand) string {
+		return fmt.Sprintf(`%s - - [01/Mar/2024:10:05:03 +0000] "GET /articles/%d HTTP/1.1" 200 %d "-" "%s build/%d"`,
+			address(r), r.IntN(5000), r.IntN(90_000), agent(r.Uint32()), r.Uint32())
+	})
+	if err != nil {
+		return err
+	}
+	j := b.job("full")
+	j.input, j.events, j.want, j.proof = input, lines, lines, `"useragent"`
+	return b.workload("misses", b.sluices(), j)
 }
 
 // json reads what parse writes, and drops the responses with status 304.
 func (b *bench) json() error {
-	j := b.job("json")
-	j.input = b.path("parsed.json")
 	if _, err := b.runSluice(b.job("parse")); err != nil {
 		return err
 	}
+	j := b.job("json")
+	j.input, j.drops, j.proof = b.path("parsed.json"), `"response":304`, `"client_ip"`
 	if err := os.Rename(b.path("out.json"), j.input); err != nil {
 		return err
 	}
-	var malformed error
-	err := eachLine(j.input, func(line []byte) bool {
-		var e struct{ Response int }
-		malformed = json.Unmarshal(line, &e)
-		if e.Response == 304 {
-			j.want--
-		}
-		return malformed == nil
-	})
-	if err != nil || malformed != nil {
-		return errors.Join(err, malformed)
+	defer os.Remove(j.input)
+	if err := j.countWanted(); err != nil {
+		return err
 	}
-	return b.compare("json", "json", j)
+	return b.workload("json", b.programs(), j)
 }
 
+// startTime times whole runs of parse over one line, from exec to exit.
 func (b *bench) startTime() error {
-	took, err := b.timeOneLine(b.job("parse"))
-	fmt.Printf("start  %s to start, parse one line and exit\n", took)
+	j, err := b.shortened(b.job("parse"), 1)
+	if err != nil {
+		return err
+	}
+	results, err := b.compare(b.contenders(b.sluices(), "parse", j)...)
+	for _, r := range results {
+		fmt.Printf("%s starts, parses one line and exits in %s (n = %d).\n", r.name, r.wall.Round(100*time.Microsecond), r.rounds)
+	}
 	return err
-}
-
-// timeOneLine returns the median time of whole runs over one line, from exec to exit.
-func (b *bench) timeOneLine(j job) (time.Duration, error) {
-	j.input, j.events, j.want = b.path("one.log"), 1, 1
-	if err := writeInput(j.input, b.input, 1); err != nil {
-		return 0, err
-	}
-	var times []time.Duration
-	for range 7 * b.runs {
-		s, err := b.runSluice(j)
-		if err != nil {
-			return 0, err
-		}
-		times = append(times, s.wall)
-	}
-	slices.Sort(times)
-	return times[len(times)/2].Round(100 * time.Microsecond), nil
 }

@@ -1,0 +1,13 @@
+pipelines:
+  bench:
+    settings: {pool: std, capacity: 4096, avg_log_size: 2048}
+    input:
+      type: file
+      paths: {include: ["@IN@"]}
+      offsets_file: "@RUN@/offsets.yaml"
+    output:
+      type: file
+      target_file: "@RUN@/../file.d/out.json"
+      batch_size: 1024
+      batch_flush_timeout: 100ms
+      workers_count: 2

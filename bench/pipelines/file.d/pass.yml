@@ -1,0 +1,5 @@
+pipelines:
+  bench:
+    settings: {decoder: raw}
+    actions:
+      - {type: set_time, field: "@timestamp"}

@@ -1,0 +1,3 @@
+receivers:
+  file_log:
+    operators: []
