@@ -8,38 +8,24 @@ import (
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/sluice/sluice/internal/text/deflate"
 )
 
-var gzipReaders, zlibReaders, zstdReaders sync.Pool
+var zstdReaders sync.Pool
 
 // Gzip returns the text of all the members of data, in memory of its own.
 func Gzip(data []byte, to Bounds) ([]byte, error) {
-	r, _ := gzipReaders.Get().(*gzip.Reader)
-	if r == nil {
-		r = new(gzip.Reader)
-	}
-	defer gzipReaders.Put(r)
-	if err := r.Reset(bytes.NewReader(data)); err != nil {
-		return nil, fmt.Errorf("decompressing: %w", err)
-	}
+	r := deflate.NewGzipReader(data)
+	defer r.Release()
 	return readAll(r, to)
 }
 
 // Zlib is Gzip for the zlib format.
-func Zlib(data []byte, to Bounds) (_ []byte, err error) {
-	r, _ := zlibReaders.Get().(io.Reader)
-	if r == nil {
-		r, err = zlib.NewReader(bytes.NewReader(data))
-	} else {
-		err = r.(zlib.Resetter).Reset(bytes.NewReader(data), nil)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("decompressing: %w", err)
-	}
-	defer zlibReaders.Put(r)
+func Zlib(data []byte, to Bounds) ([]byte, error) {
+	r := deflate.NewZlibReader(data)
+	defer r.Release()
 	return readAll(r, to)
 }
 

@@ -2,15 +2,13 @@ package beats
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress/zlib"
-
+	"github.com/sluice/sluice/internal/text/deflate"
 	"github.com/sluice/sluice/internal/textview"
 	"github.com/sluice/sluice/plugin"
 )
@@ -215,13 +213,8 @@ func (p *parser) pairs(r *bufio.Reader, version byte, sequence uint32) error {
 	return p.to.event(version, sequence, got)
 }
 
-// inflater is the buffers of one compressed frame, which idle connections do without.
-type inflater struct {
-	zlib   io.ReadCloser
-	frames *bufio.Reader
-}
-
-var inflaters = sync.Pool{New: func() any { return &inflater{frames: bufio.NewReaderSize(nil, readBuffer)} }}
+// unpackedReaders are the buffers of compressed frames, which idle connections do without.
+var unpackedReaders = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, readBuffer) }}
 
 func (p *parser) compressed(r *bufio.Reader, length uint32) (err error) {
 	tooLarge := func() error {
@@ -237,23 +230,14 @@ func (p *parser) compressed(r *bufio.Reader, length uint32) (err error) {
 	if err := p.to.unpacking(len(data)); err != nil {
 		return err
 	}
-	in, packed := inflaters.Get().(*inflater), bytes.NewReader(data)
-	defer inflaters.Put(in)
-	defer packed.Reset(nil)
-	if in.zlib == nil {
-		in.zlib, err = zlib.NewReader(packed)
-	} else {
-		err = in.zlib.(zlib.Resetter).Reset(packed, nil)
-	}
-	if err != nil {
-		in.zlib = nil
-		return fmt.Errorf("in a compressed frame: %w", err)
-	}
-	unpacked := &io.LimitedReader{R: in.zlib, N: int64(p.limits.DecompressedBytes) + 1}
+	zlib, frames := deflate.NewZlibReader(data), unpackedReaders.Get().(*bufio.Reader)
+	defer zlib.Release()
+	defer unpackedReaders.Put(frames)
+	unpacked := &io.LimitedReader{R: zlib, N: int64(p.limits.DecompressedBytes) + 1}
 	p.unpacked = unpacked
 	defer func() { p.unpacked = nil }()
-	for in.frames.Reset(unpacked); err == nil && unpacked.N > 0; {
-		err = p.frame(in.frames, false)
+	for frames.Reset(unpacked); err == nil && unpacked.N > 0; {
+		err = p.frame(frames, false)
 	}
 	if unpacked.N == 0 {
 		return tooLarge()
