@@ -2,7 +2,8 @@ package plugin
 
 import "github.com/sluice/sluice/event"
 
-// Codec turns bytes into events and back. It is safe for concurrent use.
+// Codec turns bytes into events and back. It is safe for concurrent use. One that is a Starter is
+// started before the input or output that holds it, and one that is an io.Closer is closed after it.
 type Codec interface {
 	// NewDecoder returns the state for one stream: a file, a connection, a sequence of messages.
 	// It returns nil if the codec cannot decode, and an input refuses such a codec at load.

@@ -2,11 +2,9 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/cli/screen"
-	"github.com/sluice/sluice/internal/spelling"
 	"github.com/sluice/sluice/internal/trial"
 )
 
@@ -49,11 +47,8 @@ func (a *app) newTrial(l *loaded, c trial.Config) (*trial.Trial, error) {
 // checkInput refuses an id that is no input's, and says where lines enter if that is left open.
 func (a *app) checkInput(t *trial.Trial, id, flag string) error {
 	ids := t.Inputs()
-	if id != "" && !slices.Contains(ids, id) {
-		return fmt.Errorf("there is no input %q; %s", id, spelling.Hint(id, ids, "there are "+strings.Join(ids, ", ")))
-	}
 	if id == "" && len(ids) > 1 {
 		fmt.Fprintf(a.stderr, "sluice: lines enter at %s; %s picks another of %s\n", screen.Safe(ids[0]), flag, screen.Safe(strings.Join(ids[1:], ", ")))
 	}
-	return nil
+	return t.CheckInput(id)
 }

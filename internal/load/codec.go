@@ -49,7 +49,12 @@ func (d *decoder) codec(dst reflect.Value, v graph.Value) {
 	if d.env.Vertex.Kind() == plugin.KindInput && built.(plugin.Codec).NewDecoder() == nil {
 		d.env.Errorf(plugin.CodeInvalidOption, at, "the %s codec only writes events", name).Hintf("use it on an output")
 	}
-	if dst.Set(reflect.ValueOf(built)); d.option.Name == "codec" {
-		*d.env.codec = built.(plugin.Codec)
+	dst.Set(reflect.ValueOf(built))
+	owner := d.env.instance
+	if d.option.Name == "codec" {
+		owner.Codec = built.(plugin.Codec)
+	}
+	if env.abilities.Starter != nil || env.abilities.Closer != nil {
+		owner.Codecs = append(owner.Codecs, *env.abilities)
 	}
 }

@@ -223,31 +223,3 @@ func (env *Site) warnMalformed(at plugin.Pos, err error) {
 		env.Warnf(plugin.CodeSuspicious, at, "%v", err).Hintf("as in Logstash, this fails for every event that reaches it")
 	}
 }
-
-// ValueOf returns a written value as an event's value.
-func ValueOf(v graph.Value) event.Value {
-	switch v.Kind {
-	case graph.String:
-		return event.String(v.Text)
-	case graph.Bool:
-		return event.Bool(v.Text == "true")
-	case graph.Number:
-		if strings.ContainsAny(v.Text, ".eE") {
-			return event.Float(event.ToFloat(v.Text))
-		}
-		return event.ToInt(v.Text)
-	case graph.List:
-		items := make([]event.Value, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = ValueOf(item)
-		}
-		return event.Array(items...)
-	case graph.Map:
-		o := new(event.Object)
-		for _, entry := range v.Entries {
-			o.Set(nil, entry.Key, ValueOf(entry.Value))
-		}
-		return o.Value()
-	}
-	return event.Null()
-}

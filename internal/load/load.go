@@ -45,6 +45,9 @@ type Instance struct {
 	Shards   []*Instance
 	// Codec is that of an input or output that has one.
 	Codec plugin.Codec
+	// Codecs are those in its options that open or close something. Starter and Closer cover them,
+	// unless the component is skipped.
+	Codecs Sequence
 	// Skipped is why a trial leaves the component out. Unless it is empty, do not use Plugin.
 	Skipped string
 }
@@ -60,7 +63,10 @@ func (l *Loader) Load(v *graph.Vertex, problems *plugin.Problems) *Instance {
 
 func (l *Loader) load(id string, v *graph.Vertex, problems *plugin.Problems) *Instance {
 	in := &Instance{ID: id, Vertex: v}
-	env := &Site{Env: plugin.Env{Host: l.Host.Host, Problems: problems, ID: id}, Process: l.Host.Process, Vertex: v, pos: v.Pos, fields: &in.Fields, abilities: &in.Abilities, Hooks: &in.Hooks, skipped: &in.Skipped, codec: &in.Codec}
+	env := &Site{
+		Env: plugin.Env{Host: l.Host.Host, Problems: problems, ID: id}, Process: l.Host.Process, Vertex: v, pos: v.Pos,
+		instance: in, fields: &in.Fields, abilities: &in.Abilities, Hooks: &in.Hooks, skipped: &in.Skipped,
+	}
 	env.Log = env.Log.With("vertex", id)
 	start := len(*problems)
 	for _, shard := range v.Shards {
@@ -80,6 +86,10 @@ func (l *Loader) load(id string, v *graph.Vertex, problems *plugin.Problems) *In
 	}
 	if in.Decorations != nil {
 		in.Decorate = in.Decorations.Apply
+	}
+	if len(in.Codecs) > 0 && in.Skipped == "" {
+		all := append(slices.Clip(in.Codecs), in.Abilities)
+		in.Starter, in.Closer = all, all
 	}
 	return in
 }

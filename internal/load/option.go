@@ -142,3 +142,6 @@ func typeName(t reflect.Type) string {
 	}
 	return "any"
 }
+
+// Tag returns one of the option's tags as it was declared, such as "min", or "" if it has none.
+func (o Option) Tag(key string) string { return o.tag.Get(key) }

@@ -46,8 +46,8 @@ type Site struct {
 	fields    *FieldUse
 	abilities *Abilities
 	declared  bool
-	skipped   *string       // why a trial leaves the component out
-	codec     *plugin.Codec // takes the option of that name
+	skipped   *string   // why a trial leaves the component out
+	instance  *Instance // that of the vertex, which takes its codecs
 	pos       plugin.Pos
 }
 

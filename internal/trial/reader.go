@@ -8,6 +8,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/record"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/text/sample"
@@ -41,23 +42,28 @@ type reader struct {
 	reading bool
 	// skipped is the part of the input's work that the trial cannot do, and why.
 	skipped string
+	// codecs are those that the reader has started.
+	codecs load.Sequence
 }
 
 // reader returns that of an input, which it makes on first use.
-func (t *Trial) reader(at place) *reader {
+func (t *Trial) reader(at place) (*reader, error) {
 	if r := t.readers[at]; r != nil {
-		return r
+		return r, nil
 	}
 	r, in := &reader{trial: t}, at.Instance
-	t.readers[at] = r
 	if at.Skipped != "" && at.Kind() == plugin.KindInput {
-		at.Annotator = r
 		if probed := at.part.probe(at.Vertex); probed != nil {
 			in = probed
 		} else {
 			r.skipped = "the input cannot be built in a trial, so only its codec has read the line"
 		}
+		if err := in.Codecs.Start(t.config.Context); err != nil {
+			return nil, err
+		}
+		r.codecs, at.Annotator = in.Codecs, r
 	}
+	t.readers[at] = r
 	var d plugin.Decoder = verbatim{}
 	if in.Codec != nil || in.Decoder != nil && graph.Find(at.Vertex.Options, "codec") == nil {
 		d = in.NewDecoder()
@@ -71,7 +77,7 @@ func (t *Trial) reader(at place) *reader {
 	if !t.Undecoded {
 		framing.StartFile(r.Decoder.Decoder, charset.Mark) // the mark overrides a declared charset
 	}
-	return r
+	return r, nil
 }
 
 // verbatim is the decoder of an input that has no codec.
@@ -127,17 +133,27 @@ func (s *Step) noteUnread(e *event.Event, line string) {
 	}
 }
 
+// readerOf returns the input with the given id, or the first if that is empty, and its reader.
+func (t *Trial) readerOf(input string) (place, *reader, error) {
+	at, err := t.entry(input)
+	if err != nil {
+		return at, nil, err
+	}
+	r, err := t.reader(at)
+	return at, r, err
+}
+
 // Parses reports whether the input makes more of a line than its codec does.
 func (t *Trial) Parses(input string) bool {
-	at, err := t.entry(input)
-	return err == nil && t.reader(at).Parses
+	_, r, err := t.readerOf(input)
+	return err == nil && r.Parses
 }
 
 // SourceFields returns an event that has only what the input adds about the source of a line.
 func (t *Trial) SourceFields(input string) *event.Event {
 	events := []*event.Event{event.Restore(nil, new(event.Object), nil)}
-	if at, err := t.entry(input); err == nil {
-		t.reader(at).describe(events)
+	if at, r, err := t.readerOf(input); err == nil {
+		r.describe(events)
 		if at.Skipped == "" && at.Annotator != nil {
 			at.Annotator.Annotate(events)
 		}

@@ -110,11 +110,14 @@ func (t *Trial) Start() error {
 	return nil
 }
 
-// Close closes the filters.
+// Close closes the filters and codecs.
 func (t *Trial) Close() (err error) {
 	t.unwatch()
 	for _, p := range t.parts {
 		err = errors.Join(err, p.stepper.Close())
+	}
+	for _, r := range t.readers {
+		err = errors.Join(err, r.codecs.Close())
 	}
 	return err
 }
@@ -174,24 +177,28 @@ func (t *Trial) Pipelines() (all []Pipeline) {
 // entry returns the input with the given id, or the first if that is empty.
 func (t *Trial) entry(input string) (place, error) {
 	own := t.parts[0]
-	input = cmp.Or(input, own.inputs[0])
-	if !slices.Contains(own.inputs, input) {
-		return place{}, fmt.Errorf("there is no input %q; %s", input, spelling.Hint(input, own.inputs, "there are "+strings.Join(own.inputs, ", ")))
+	return place{own, own.nodes[cmp.Or(input, own.inputs[0])]}, t.CheckInput(input)
+}
+
+// CheckInput returns an error unless id is empty or among Inputs.
+func (t *Trial) CheckInput(id string) error {
+	ids := t.Inputs()
+	if id != "" && !slices.Contains(ids, id) {
+		return fmt.Errorf("there is no input %q; %s", id, spelling.Hint(id, ids, "there are "+strings.Join(ids, ", ")))
 	}
-	return place{own, own.nodes[input]}, nil
+	return nil
 }
 
 // Feed sends one line of a stream through the input with the given id, or the first if that is
 // empty. A multiline codec may hold it, and the result is then that of the lines before it, or empty.
 func (t *Trial) Feed(input, text string) Result {
-	at, err := t.entry(input)
+	at, r, err := t.readerOf(input)
 	if err != nil {
 		return Result{Line: text, Error: err.Error()}
 	}
 	if len(text) > t.limits.eventBytes {
 		return Result{Error: t.limitError(at)}
 	}
-	r := t.reader(at)
 	r.Decode(&r.batch, text)
 	return t.send(text, at, r)
 }

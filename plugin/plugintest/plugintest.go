@@ -53,6 +53,8 @@ type Instance struct {
 	Plugin any
 	// decorate applies the common options, such as add_field. It is nil if there are none.
 	decorate func(*event.Event) error
+	// lifetime starts and closes the plugin and its codecs.
+	lifetime load.Sequence
 }
 
 // Load builds the plugin once for each of the options, as parts of one pipeline, and starts none
@@ -76,7 +78,7 @@ func Load(t testing.TB, l *Loader, options ...string) ([]*Instance, plugin.Probl
 	}
 	var instances []*Instance
 	for _, v := range vertices {
-		in := &Instance{Plugin: loaded[v].Plugin, decorate: loaded[v].Decorate}
+		in := &Instance{Plugin: loaded[v].Plugin, decorate: loaded[v].Decorate, lifetime: load.Sequence{loaded[v].Abilities}}
 		if spec.Kind == plugin.KindCodec {
 			in.Plugin = loaded[v].Codec
 		}
@@ -110,17 +112,13 @@ func Start(t testing.TB, l *Loader, options string) *Instance {
 		t.Fatalf("load %s: %+v", options, problems)
 	}
 	in := instances[0]
-	if s, ok := in.Plugin.(plugin.Starter); ok {
-		if err := s.Start(t.Context()); err != nil {
-			t.Fatalf("start: %v", err)
+	if err := in.lifetime.Start(t.Context()); err != nil {
+		t.Fatalf("start: %v", err)
+	}
+	t.Cleanup(func() {
+		if err := in.lifetime.Close(); err != nil {
+			t.Errorf("close: %v", err)
 		}
-	}
-	if c, ok := in.Plugin.(io.Closer); ok {
-		t.Cleanup(func() {
-			if err := c.Close(); err != nil {
-				t.Errorf("close: %v", err)
-			}
-		})
-	}
+	})
 	return in
 }

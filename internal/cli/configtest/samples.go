@@ -3,9 +3,9 @@ package configtest
 import (
 	"path/filepath"
 
-	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/cli/samplefile"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -39,7 +39,7 @@ func (r *reader) linesIn(t *test, path string, at plugin.Pos) (lines []graph.Val
 
 func (r *reader) eventsIn(path string, at plugin.Pos) (events []graph.Value) {
 	err := samplefile.ReadEvents(path, func(e samplefile.Event) {
-		v := asWritten(e.Fields.Value())
+		v := load.Written(e.Fields.Value())
 		v.Pos = plugin.Pos{File: path, Line: e.Line}
 		events = append(events, v)
 	})
@@ -47,28 +47,4 @@ func (r *reader) eventsIn(path string, at plugin.Pos) (events []graph.Value) {
 		r.Errorf(plugin.CodeMissingFile, at, "%v", err)
 	}
 	return events
-}
-
-// asWritten returns a JSON value as if the test file held it.
-func asWritten(v event.Value) (written graph.Value) {
-	switch v.Kind() {
-	case event.KindNull:
-	case event.KindObject:
-		written.Kind = graph.Map
-		for _, f := range v.Object().Fields() {
-			written.Entries = append(written.Entries, graph.Entry{Key: f.Key, Value: asWritten(f.Value)})
-		}
-	case event.KindArray:
-		written.Kind = graph.List
-		for _, item := range v.Items() {
-			written.Items = append(written.Items, asWritten(item))
-		}
-	case event.KindString:
-		written.Kind, written.Text = graph.String, v.Text()
-	case event.KindBool:
-		written.Kind, written.Text = graph.Bool, v.Text()
-	default:
-		written.Kind, written.Text = graph.Number, v.Text()
-	}
-	return written
 }

@@ -26,29 +26,5 @@ func Vertex(t testing.TB, spec plugin.Spec, options string) *graph.Vertex {
 	if err != nil {
 		t.Fatalf("%s: %v", options, err)
 	}
-	return &graph.Vertex{ID: spec.Name, Component: spec.Component(), Options: written(object).Entries}
-}
-
-func written(v event.Value) graph.Value {
-	switch v.Kind() {
-	case event.KindNull:
-		return graph.Value{}
-	case event.KindString:
-		return graph.Value{Kind: graph.String, Text: v.Text()}
-	case event.KindBool:
-		return graph.Value{Kind: graph.Bool, Text: v.Text()}
-	case event.KindArray:
-		list := graph.Value{Kind: graph.List}
-		for _, item := range v.Items() {
-			list.Items = append(list.Items, written(item))
-		}
-		return list
-	case event.KindObject:
-		hash := graph.Value{Kind: graph.Map}
-		for _, f := range v.Object().Fields() {
-			hash.Entries = append(hash.Entries, graph.Entry{Key: f.Key, Value: written(f.Value)})
-		}
-		return hash
-	}
-	return graph.Value{Kind: graph.Number, Text: v.Text()}
+	return &graph.Vertex{ID: spec.Name, Component: spec.Component(), Options: load.Written(object).Entries}
 }

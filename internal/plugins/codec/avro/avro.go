@@ -48,6 +48,8 @@ func Spec() plugin.Spec { return plugin.DefineCodec("avro", doc, newCodec) }
 type codec struct {
 	Options
 	schema *avrodata.Schema
+	// client fetches the schema at the start. It is nil for a schema in a file.
+	client *httpclient.Client
 	// original is the zero Path without ECS.
 	original event.Path
 	limits   plugin.Limits
@@ -65,7 +67,11 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 		env.Skip("the avro codec reads its schema from a file or a server")
 		return c, nil
 	}
-	text, err := o.readSchema(env)
+	if strings.HasPrefix(o.SchemaURI, "http://") || strings.HasPrefix(o.SchemaURI, "https://") {
+		c.client = o.newClient(env)
+		return c, nil
+	}
+	text, err := textfile.Read(strings.TrimPrefix(o.SchemaURI, "file://"))
 	if err == nil {
 		c.schema, err = avrodata.Parse(text)
 	}
@@ -77,19 +83,34 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 	return c, nil
 }
 
-func (o Options) readSchema(env *plugin.Env) (string, error) {
-	if !strings.HasPrefix(o.SchemaURI, "http://") && !strings.HasPrefix(o.SchemaURI, "https://") {
-		return textfile.Read(strings.TrimPrefix(o.SchemaURI, "file://"))
-	}
+func (o Options) newClient(env *plugin.Env) *httpclient.Client {
 	if o.SSLEnabled != nil && *o.SSLEnabled != strings.HasPrefix(o.SchemaURI, "https://") {
-		return "", errors.New("its scheme contradicts ssl_enabled")
+		env.Errorf(plugin.CodeInvalidOption, env.At("schema_uri"), "schema_uri: its scheme contradicts ssl_enabled")
 	}
-	client := httpclient.Options{
+	return httpclient.Options{
 		RequestTimeout: 30 * time.Second, ConnectTimeout: 10 * time.Second, FollowRedirects: true, AutomaticRetries: 2,
 		Proxy: o.Proxy, User: o.Username, Password: o.Password, Client: o.Client,
 	}.New(env)
-	defer client.Close()
-	response, err := client.Do(context.Background(), httpclient.Request{Method: http.MethodGet, URL: o.SchemaURI})
+}
+
+// Start fetches a schema that is on a server.
+func (c *codec) Start(ctx context.Context) error {
+	if c.client == nil {
+		return nil
+	}
+	defer c.client.Close()
+	text, err := c.fetchSchema(ctx)
+	if err == nil {
+		c.schema, err = avrodata.Parse(text)
+	}
+	if err != nil {
+		return fmt.Errorf("the avro codec's schema_uri: %w", err)
+	}
+	return nil
+}
+
+func (c *codec) fetchSchema(ctx context.Context) (string, error) {
+	response, err := c.client.Do(ctx, httpclient.Request{Method: http.MethodGet, URL: c.SchemaURI})
 	if err != nil {
 		return "", err
 	}

@@ -7,6 +7,8 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sluice/sluice/plugin"
@@ -66,7 +68,9 @@ func TestEncode(t *testing.T) {
 }
 
 func TestASchemaFromAServer(t *testing.T) {
+	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
 		if _, password, _ := r.BasicAuth(); password != "p" {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
@@ -75,8 +79,13 @@ func TestASchemaFromAServer(t *testing.T) {
 	defer server.Close()
 	c := plugintest.Codec(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"schema_uri": %q, "username": "u", "password": "p"}`, server.URL))
 	plugintest.WantEvents(t, plugintest.Decode(t, c, datum), "{"+fields+"}")
-	problems := plugintest.Problems(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"schema_uri": %q}`, server.URL))
-	plugintest.WantProblem(t, problems, plugin.CodeInvalidOption, "401")
+	loaded, problems := plugintest.Load(t, plugintest.NewLoader(t, Spec()), fmt.Sprintf(`{"schema_uri": %q}`, server.URL))
+	if len(problems) > 0 || requests.Load() != 1 {
+		t.Fatalf("loading alone has brought the requests to %d, with the problems %v", requests.Load(), problems)
+	}
+	if err := loaded[0].Plugin.(plugin.Starter).Start(t.Context()); err == nil || !strings.Contains(err.Error(), "401") {
+		t.Errorf("got %v, want the server's 401", err)
+	}
 }
 
 func FuzzDecode(f *testing.F) {
