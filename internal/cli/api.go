@@ -13,7 +13,6 @@ import (
 
 // apiConfig returns what the API's servers need to know of the process.
 func (a *app) apiConfig(sup *supervisor.Supervisor, log *slog.Logger) api.Config {
-	s := &sup.Process.Settings
 	watch := func(id string) *engine.Watch {
 		pipelines := sup.Pipelines()
 		for _, p := range pipelines {
@@ -23,13 +22,16 @@ func (a *app) apiConfig(sup *supervisor.Supervisor, log *slog.Logger) api.Config
 		}
 		return nil
 	}
-	pages := ui.New(ui.Config{Settings: s, Catalog: a.catalog, Summary: reference.Summary, Host: sup.Host, Pipelines: sup.Pipelines})
-	return api.Config{UI: pages, Secrets: a.secrets, Memory: sup.Host.Budget, Watch: watch, Settings: s, Version: version(), Catalog: a.catalog, Log: log, Totals: sup.Totals, Pipelines: func() (all []api.Pipeline) {
+	snapshots := func() (all []api.Pipeline) {
 		for _, p := range sup.Pipelines() {
 			all = append(all, api.Pipeline{Snapshot: p.Watch.Snapshot(), Reloads: p.Reloads})
 		}
 		return all
-	}}
+	}
+	return api.Config{
+		Settings: &sup.Process.Settings, Secrets: a.secrets, Memory: sup.Host.Budget, Version: version(), Catalog: a.catalog,
+		Log: log, Watch: watch, Totals: sup.Totals, Pipelines: snapshots,
+	}
 }
 
 // startAPI serves the API if it is on, until stop is called. It comes before the pipelines start,
@@ -39,7 +41,9 @@ func (a *app) startAPI(sup *supervisor.Supervisor, log *slog.Logger) (stop func(
 	if !s.Enabled {
 		return func() {}, nil
 	}
-	server, err := api.Start(a.apiConfig(sup, log))
+	config := a.apiConfig(sup, log)
+	config.UI = ui.New(ui.Config{Settings: s, Catalog: a.catalog, Summary: reference.Summary, Host: sup.Host, Pipelines: sup.Pipelines})
+	server, err := api.Start(config)
 	if errors.Is(err, api.ErrNoPort) && s.Written("api.http.host") == nil && s.Written("api.http.port") == nil {
 		log.Warn("running without the API", "error", err) // nobody asked for it, and the events matter more
 		return func() {}, nil

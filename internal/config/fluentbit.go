@@ -66,26 +66,22 @@ func outlineFluentBit(sources []Source, _ Options) *outline.Outline {
 	return all
 }
 
-func fluentBitSettings(sources []Source, o Options) []graph.Entry {
-	return fluentbit.Settings(fluentBitFiles(sources), o.fluentBit())
-}
-
-func followFluentBit(main Source, o Options) ([]Source, plugin.Problems) {
-	sources := []Source{main}
-	var problems plugin.Problems
-	fluentbit.Follow(fluentbit.File(main), o.fluentBit(), func(pattern string) []fluentbit.File {
+func followFluentBit(main Source, o Options) *Files {
+	files := &Files{Sources: []Source{main}}
+	files.Settings = fluentbit.Follow(fluentbit.File(main), o.fluentBit(), func(pattern string) []fluentbit.File {
 		names, _ := filepath.Glob(pattern) // the parser reports a pattern that finds nothing
 		var found []Source
 		for _, name := range names {
 			more, unread := Read(name)
-			found, problems = append(found, more...), append(problems, unread...)
+			found = append(found, more...)
+			files.Problems = append(files.Problems, unread...)
 		}
 		for _, s := range found {
-			if !slices.Contains(sources, s) {
-				sources = append(sources, s)
+			if !slices.Contains(files.Sources, s) {
+				files.Sources = append(files.Sources, s)
 			}
 		}
 		return fluentBitFiles(found)
 	})
-	return sources, problems
+	return files
 }

@@ -10,10 +10,30 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/spelling"
 	"github.com/sluice/sluice/internal/text/textfile"
 	"github.com/sluice/sluice/plugin"
 )
+
+// Files are the text of one pipeline, with the problems of reading it.
+type Files struct {
+	Sources []Source
+	// Settings are those that the config itself holds, as Fluent Bit's does.
+	Settings []graph.Entry
+	Problems plugin.Problems
+}
+
+// ReadAll is Read for a whole pipeline: it adds the files that the config includes.
+func ReadAll(path string, o Options) *Files {
+	sources, problems := Read(path)
+	if len(sources) == 1 && problems.Errors() == 0 {
+		if follow := o.syntaxOf(sources[0]).follow; follow != nil {
+			return follow(sources[0], o)
+		}
+	}
+	return &Files{Sources: sources, Problems: problems}
+}
 
 // Read returns the files that a path names: one file, those directly in a folder, or those that a
 // glob matches (with {a,b} and **). As in Logstash they come in the byte order of their paths,

@@ -32,9 +32,7 @@ type Syntax struct {
 	recognise func(Source) bool
 	parse     func([]Source, Options) (*graph.Graph, plugin.Problems)
 	// follow is for a syntax with one main file. It returns that, and the files that it includes.
-	follow func(Source, Options) ([]Source, plugin.Problems)
-	// settings is for a syntax whose files hold settings too.
-	settings func([]Source, Options) []graph.Entry
+	follow func(Source, Options) *Files
 	// write is nil for a syntax that is only read.
 	write func(*graph.Graph, Options) ([]byte, error)
 	// writeUnder replaces write in Convert, for a syntax that leaves part of a pipeline to the settings.
@@ -52,7 +50,7 @@ func Syntaxes() []Syntax {
 		{
 			Name: FluentBit, Title: "Fluent Bit", language: "a Fluent Bit config",
 			Looks:     "It is given with `-c`, or starts with a section such as `[INPUT]` or `pipeline:`, or with `@INCLUDE` or `@SET`.",
-			recognise: looksLikeFluentBit, parse: parseFluentBit, follow: followFluentBit, settings: fluentBitSettings, outline: outlineFluentBit,
+			recognise: looksLikeFluentBit, parse: parseFluentBit, follow: followFluentBit, outline: outlineFluentBit,
 		},
 		{
 			Name: "yaml", Title: "Graph YAML", Endings: []string{".yaml", ".yml"}, language: "a graph",
@@ -82,21 +80,6 @@ func (o Options) syntaxOf(source Source) Syntax {
 		}
 	}
 	return syntaxOf(source)
-}
-
-// ReadAll is Read for a whole pipeline: it adds the files that the config includes, and returns the
-// settings that it holds.
-func ReadAll(path string, o Options) ([]Source, []graph.Entry, plugin.Problems) {
-	sources, problems := Read(path)
-	if len(sources) != 1 || problems.Errors() > 0 {
-		return sources, nil, problems
-	}
-	syntax := o.syntaxOf(sources[0])
-	if syntax.follow == nil {
-		return sources, nil, problems
-	}
-	sources, problems = syntax.follow(sources[0], o)
-	return sources, syntax.settings(sources, o), problems
 }
 
 func syntaxOf(source Source) Syntax {

@@ -25,8 +25,11 @@ type Options struct {
 }
 
 // Follow calls open with the path or glob of each file that main includes or takes parsers from.
-// open returns the files that it finds, which Parse needs after main.
-func Follow(main File, o Options, open func(pattern string) []File) { read(main, o, open) }
+// open returns the files that it finds, which Parse needs after main. Follow returns the settings
+// that the service section gives, and leaves all problems to Parse.
+func Follow(main File, o Options, open func(pattern string) []File) []graph.Entry {
+	return read(main, o, open).settings()
+}
 
 // Parse returns the graph of all that it could read. The first file is the main one.
 func Parse(files []File, o Options) (*graph.Graph, plugin.Problems) {
@@ -35,9 +38,6 @@ func Parse(files []File, o Options) (*graph.Graph, plugin.Problems) {
 	g := d.lower()
 	return g, d.problems.Sorted()
 }
-
-// Settings returns the settings that the config's service section gives. Parse reports its problems.
-func Settings(files []File, o Options) []graph.Entry { return readAll(files, o).settings() }
 
 func readAll(files []File, o Options) *document {
 	d := read(files[0], o, func(pattern string) []File {

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/sluice/sluice/internal/config"
@@ -36,34 +35,49 @@ type Process struct {
 
 	entries []graph.Entry // those of logstash.yml, then of the environment, then the flags
 	vars    graph.Variables
+	// ahead is the config that Load has read for its settings, until Pipelines takes it.
+	ahead *config.Files
 }
 
 // ErrNoConfig says that nothing names a pipeline.
 var ErrNoConfig = errors.New("no config: give a file, folder or glob with -f, a Fluent Bit config with -c, the text with -e, or a folder that holds pipelines.yml with --path.settings")
 
 // Load reads the flags, and below them the logstash.yml of path.settings if there is one. Between
-// the two come the variables of environ, if the settings are to be read from those.
+// the two come the variables of environ, if the settings are to be read from those. Last come the
+// settings that the config itself holds, as Fluent Bit's does.
 func Load(flags []graph.Entry, vars graph.Variables, environ ...string) *Process {
-	p := &Process{vars: vars}
+	p := &Process{entries: flags, vars: vars}
 	if settings.ReadsEnvironment(vars) {
-		flags = overlay(settings.InEnvironment(environ), flags)
+		p.entries = overlay(settings.InEnvironment(environ), flags)
 	}
-	flagged, _ := settings.Load(withoutText(flags), vars) // its problems come again below
-	if flagged.PathSettings != "" {
-		p.entries = p.readSettingsFile(&flagged)
+	// Each layer says where the next one is. Only the problems of the last decoding count.
+	p.decode()
+	if p.Settings.PathSettings != "" {
+		p.entries = overlay(p.readSettingsFile(&p.Settings), p.entries)
+		p.decode()
 	}
-	p.entries = overlay(p.entries, flags)
 	p.openSecrets()
-	p.entries = append(p.settingsInConfig(), p.entries...)
-	var problems plugin.Problems
-	p.Settings, problems = settings.Load(withoutText(p.entries), p.vars)
+	problems := p.decode()
+	if p.Settings.PathConfig != "" {
+		p.ahead = config.ReadAll(p.Settings.PathConfig, optionsOf(&p.Settings, p.vars))
+	}
+	if p.ahead != nil && len(p.ahead.Settings) > 0 {
+		p.entries = slices.Concat(p.ahead.Settings, p.entries)
+		problems = p.decode()
+	}
 	p.Problems = append(p.Problems, problems...)
 	return p
 }
 
+// decode sets the settings from the entries so far.
+func (p *Process) decode() (problems plugin.Problems) {
+	p.Settings, problems = settings.Load(withoutText(p.entries), p.vars)
+	return problems
+}
+
 // openSecrets adds the keystore and the mounted files to the variables.
 func (p *Process) openSecrets() {
-	s, _ := settings.Load(withoutText(p.entries), p.vars) // its problems come again in Load
+	s := &p.Settings
 	store, err := secrets.Open(p.vars, s.Keystore, s.PathSecrets)
 	if err != nil {
 		p.Problems.Errorf(plugin.CodeInvalidOption, plugin.Pos{File: s.Keystore}, "cannot open the keystore: %v", err)
@@ -80,16 +94,6 @@ func (p *Process) checkSecrets(text string, at plugin.Pos, problems *plugin.Prob
 	for _, err := range p.Secrets.Check(text) {
 		problems.Errorf(plugin.CodeMissingFile, at, "%v", err)
 	}
-}
-
-// settingsInConfig returns the settings that the config itself holds, as Fluent Bit's does.
-func (p *Process) settingsInConfig() []graph.Entry {
-	s, _ := settings.Load(withoutText(p.entries), p.vars) // its problems come again in Load
-	if info, err := os.Stat(s.PathConfig); err != nil || !info.Mode().IsRegular() {
-		return nil // a pipe can be read only once
-	}
-	_, held, _ := config.ReadAll(s.PathConfig, optionsOf(&s, p.vars)) // these problems are the pipeline's
-	return held
 }
 
 const textKey = "config.string"
@@ -129,9 +133,9 @@ func (p *Process) UsesPipelinesFile() bool {
 }
 
 // Pipelines reads the pipelines as they are on disk now: the one that -f or -e names, or else
-// those of pipelines.yml. The report is about that file as a whole; an error in one entry is that
-// pipeline's. The error is for a command line that
-// names no config, or two.
+// those of pipelines.yml. The first call takes the config as Load found it. The report is about
+// pipelines.yml as a whole; an error in one entry is that pipeline's. The error is for a command
+// line that names no config, or two.
 func (p *Process) Pipelines() ([]*Pipeline, Report, error) {
 	text, s := graph.Find(p.entries, textKey), &p.Settings
 	switch {
@@ -163,7 +167,8 @@ func (p *Process) read(s settings.Settings, own []graph.Entry, text *config.Sour
 	if text != nil {
 		d.Sources = []config.Source{*text}
 	} else {
-		d.Sources, _, d.Problems = config.ReadAll(s.PathConfig, d.Options)
+		files := p.readConfig(s.PathConfig, d.Options)
+		d.Sources, d.Problems = files.Sources, files.Problems
 	}
 	if entry := s.Written("path.config"); entry != nil {
 		for i := range d.Problems {
@@ -177,6 +182,15 @@ func (p *Process) read(s settings.Settings, own []graph.Entry, text *config.Sour
 	}
 	d.seal(own)
 	return d
+}
+
+// readConfig reads a config, unless Load has just done so. A pipe can be read only once.
+func (p *Process) readConfig(path string, o config.Options) *config.Files {
+	if files := p.ahead; files != nil {
+		p.ahead = nil
+		return files
+	}
+	return config.ReadAll(path, o)
 }
 
 // seal sets the fingerprint, given the pipeline's own settings.
