@@ -36,18 +36,23 @@ func build(g *graph.Graph, s settings.Settings, loader *load.Loader) (*Pipeline,
 	if p == nil || slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.kind == plugin.KindQueue && n.Skipped != "" }) {
 		return nil, problems
 	}
-	p.Settings = s
-	p.deadLetters = p.newDeadLetterWriter()
-	for _, n := range p.Nodes {
-		if n.kind == plugin.KindQueue {
-			p.Stages = append(p.Stages, p.newStage(n, &problems))
-		}
-	}
+	p.addStages(s, &problems)
 	if problems.Errors() > 0 {
 		return nil, problems
 	}
 	p.checkIsolation(&problems)
 	return p, problems
+}
+
+// addStages makes a linked graph ready to run under the settings.
+func (p *Pipeline) addStages(s settings.Settings, problems *plugin.Problems) {
+	p.Settings = s
+	p.deadLetters = p.newDeadLetterWriter()
+	for _, n := range p.Nodes {
+		if n.kind == plugin.KindQueue {
+			p.Stages = append(p.Stages, p.newStage(n, problems))
+		}
+	}
 }
 
 // assemble checks the graph, loads its components and links them. adjust, unless it is nil, may
@@ -69,7 +74,11 @@ func assemble(g *graph.Graph, loader *load.Loader, problems *plugin.Problems, ad
 	if !sound || problems.Errors() > 0 {
 		return nil
 	}
-	host := &loader.Host
+	return newPipeline(g, instances, &loader.Host)
+}
+
+// newPipeline links the loaded components of a graph.
+func newPipeline(g *graph.Graph, instances map[*graph.Vertex]*load.Instance, host *load.Host) *Pipeline {
 	p := &Pipeline{Graph: g, log: host.Log, variables: host.Variables, memory: host.Budget}
 	p.working, p.abandon = context.WithCancel(context.Background())
 	p.stopping, p.stop = context.WithCancel(p.working)

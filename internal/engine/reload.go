@@ -15,20 +15,14 @@ const placeholderID = "not-loaded"
 // Placeholder returns what stands for a pipeline whose config did not load, so that it can be
 // watched and replaced like one that could not start. It is one empty queue, and must not be started.
 func Placeholder(s settings.Settings, catalog load.Catalog, host load.Host) *Pipeline {
-	queue := &graph.Vertex{
-		ID: placeholderID, Generated: true, Component: "queue-memory", To: []graph.Ref{{ID: "out"}},
+	g := &graph.Graph{Vertices: []*graph.Vertex{{
+		ID: placeholderID, Generated: true, Component: graph.MemoryQueue,
 		Options: []graph.Entry{{Key: "workers", Value: graph.Value{Kind: graph.Number, Text: "1"}}},
-	}
-	// Build takes only a whole graph, so the queue gets two ends, which are then cut off.
-	p, problems := Build(&graph.Graph{Vertices: []*graph.Vertex{
-		{ID: "in", Component: "input-generator", To: []graph.Ref{{ID: queue.ID}}}, queue, {ID: "out", Component: "output-null"},
-	}}, s, catalog, host)
-	if p == nil {
-		panic("engine: the placeholder does not build: " + problems[0].String())
-	}
-	n := p.Stages[0].Node
-	n.index, n.routes, n.Vertex.To, n.Counters.Edges, n.Stage.Nodes = 0, []route{{}}, nil, nil, nil
-	p.Nodes, p.Graph = []*Node{n}, &graph.Graph{Vertices: []*graph.Vertex{n.Vertex}}
+	}}}
+	var problems plugin.Problems // a memory queue with one worker has none
+	loader := load.Loader{Catalog: catalog, Host: HostFor(&s, host)}
+	p := newPipeline(g, loader.LoadAll(g.Vertices, &problems), &loader.Host)
+	p.addStages(s, &problems)
 	p.Abandon()
 	return p
 }

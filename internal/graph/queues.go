@@ -8,6 +8,9 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
+// MemoryQueue is the component of a queue that no config has written.
+const MemoryQueue = "queue-memory"
+
 // WithQueues returns a copy in which every input leads only to queues. The other targets of an
 // input move behind a generated queue-memory, which inputs with the same targets share, and which
 // is named after the first of them: "parse-queue". Options, arms and shards are not copied.
@@ -37,7 +40,7 @@ func (g *Graph) WithQueues() *Graph {
 		key := strings.Join(ids, "\x00")
 		queue := implicit[key]
 		if queue == nil {
-			queue = &Vertex{ID: ids[0] + "-queue", Generated: true, Implicit: true, Component: "queue-memory", To: behind, Pos: v.Pos}
+			queue = &Vertex{ID: ids[0] + "-queue", Generated: true, Implicit: true, Component: MemoryQueue, To: behind, Pos: v.Pos}
 			for n := 2; index[queue.ID] != nil; n++ {
 				queue.ID = ids[0] + "-queue-" + strconv.Itoa(n)
 			}
