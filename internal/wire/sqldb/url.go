@@ -64,6 +64,16 @@ func parseURL(text string) (a address, err error) {
 	return a, nil
 }
 
+// Database names the database and schema of the URL, without its password or tuning.
+func (o Options) Database() string {
+	a, _ := parseURL(string(o.URL)) // New reports the error
+	parts := []string{a.scheme, a.hosts, a.database}
+	for _, name := range []string{"servername", "instancename", "portnumber", "port", "currentschema", "user", "username"} {
+		parts = append(parts, a.properties[name])
+	}
+	return strings.Join(parts, "\x00")
+}
+
 // take removes properties, and returns the first that has a value.
 func (a address) take(names ...string) (value string) {
 	for _, name := range names {

@@ -2,8 +2,6 @@ package jdbc
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -32,6 +30,8 @@ const (
 
 type checkpoint struct {
 	path string // empty if nothing is stored
+	// byID is a file that is named for the input's id. The first release kept every value there.
+	byID string
 	// inherited are Logstash's default files, read while path does not exist. They are set only if
 	// path is in a folder of our own.
 	inherited      []string
@@ -40,8 +40,8 @@ type checkpoint struct {
 	lock           io.Closer
 }
 
-func newCheckpoint(o *Options, env *plugin.Env) checkpoint {
-	c := checkpoint{path: o.LastRunPath, numeric: o.UseColumnValue && o.TrackingType == "numeric", clean: o.CleanRun, log: env.Log}
+func newCheckpoint(o *Options, env *plugin.Env) *checkpoint {
+	c := &checkpoint{path: o.LastRunPath, numeric: o.UseColumnValue && o.TrackingType == "numeric", clean: o.CleanRun, log: env.Log}
 	info, err := os.Stat(c.path)
 	switch {
 	case err == nil && info.IsDir():
@@ -49,16 +49,7 @@ func newCheckpoint(o *Options, env *plugin.Env) checkpoint {
 	case !o.RecordLastRun || err == nil && !info.Mode().IsRegular():
 		c.path = ""
 	case c.path == "":
-		database, _, _ := strings.Cut(string(o.URL), "?")
-		identity := []string{env.ID, database, o.Statement}
-		for _, entry := range o.Parameters {
-			identity = append(identity, entry.Key, entry.Value.Text())
-		}
-		for _, v := range o.BindValues {
-			identity = append(identity, v.Text())
-		}
-		sum := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
-		c.path = filepath.Join(env.DataDir, "jdbc_input", store.Name(env.PipelineID), hex.EncodeToString(sum[:8]), "last_run")
+		c.placeInDataDir(o, env)
 		c.inherited = []string{filepath.Join(env.DataDir, "plugins", "inputs", "jdbc", "logstash_jdbc_last_run")}
 		if home, err := os.UserHomeDir(); err == nil {
 			c.inherited = append(c.inherited, filepath.Join(home, ".logstash_jdbc_last_run"))
@@ -76,6 +67,9 @@ func (c *checkpoint) Load() (v event.Value, err error) {
 	if c.inherited != nil {
 		if c.lock, err = store.Acquire(store.OS{}, filepath.Dir(c.path)); err != nil {
 			return v, err
+		}
+		if err := c.takeOver(); err != nil {
+			return v, errors.Join(err, c.Release())
 		}
 	}
 	initial := event.Unix(0, 0)

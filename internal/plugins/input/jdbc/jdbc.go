@@ -79,7 +79,7 @@ type input struct {
 	when        *schedule.Schedule // nil to run once
 	zone        *time.Location
 	charsets    map[string]charset.Charset // by column; the empty name stands for the others
-	checkpoint  checkpoint
+	checkpoint  *checkpoint
 	mark        *mark.Mark
 	log         *slog.Logger
 
@@ -115,7 +115,7 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		in.compile(env)
 	}
 	in.checkpoint = newCheckpoint(&in.Options, env)
-	in.mark = mark.New(&in.checkpoint, env.Log)
+	in.mark = mark.New(in.checkpoint, env.Log)
 	env.Sets(o.Target)
 	return in, nil
 }
