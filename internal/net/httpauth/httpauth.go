@@ -1,4 +1,4 @@
-// Package httpauth gives an output's requests credentials that change with time: Amazon's
+// Package httpauth gives requests credentials that change with time: Amazon's
 // signatures, or OAuth 2 tokens.
 package httpauth
 
@@ -19,7 +19,7 @@ type Schemes struct {
 type Auth struct {
 	// Sign is for httpclient.Request, and nil without a scheme.
 	Sign   func(*http.Request, []byte) error
-	tokens *tokens
+	tokens *Tokens
 }
 
 // Auth returns the chosen scheme, and reports what is wrong to env. It gets credentials as client connects.
@@ -37,6 +37,6 @@ func (o Schemes) Auth(env *plugin.Env, client *httpclient.Client) Auth {
 // Refused says that the server did not accept the credentials, so the next request gets a new token.
 func (a Auth) Refused() {
 	if a.tokens != nil {
-		a.tokens.forget()
+		a.tokens.Forget()
 	}
 }

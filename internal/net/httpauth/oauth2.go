@@ -1,13 +1,9 @@
 package httpauth
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
@@ -27,16 +23,7 @@ type OAuth2 struct {
 	Resource     string        `opt:"oauth2_resource,advanced" help:"The resource to ask for."`
 }
 
-// tokens keeps a token while it is good. It is safe for concurrent use.
-type tokens struct {
-	config clientcredentials.Config
-	client *http.Client
-
-	mu      sync.Mutex
-	current *oauth2.Token
-}
-
-func (o OAuth2) tokens(env *plugin.Env, client *httpclient.Client) *tokens {
+func (o OAuth2) tokens(env *plugin.Env, client *httpclient.Client) *Tokens {
 	if !strings.HasPrefix(o.TokenURL, "https://") && !strings.HasPrefix(o.TokenURL, "http://") {
 		env.Errorf(plugin.CodeInvalidOption, env.At("oauth2_token_url"), "oauth2_token_url takes a URL that starts with http:// or https://")
 	}
@@ -55,31 +42,14 @@ func (o OAuth2) tokens(env *plugin.Env, client *httpclient.Client) *tokens {
 			config.EndpointParams.Set(name, value)
 		}
 	}
-	return &tokens{config: config, client: &http.Client{Transport: client.Transport()}}
+	return &Tokens{Config: config, Client: &http.Client{Transport: client.Transport()}}
 }
 
-func (t *tokens) sign(r *http.Request, _ []byte) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !t.current.Valid() {
-		token, err := t.config.Token(context.WithValue(r.Context(), oauth2.HTTPClient, t.client))
-		// The library's own errors show the whole answer or URL, which may hold a secret.
-		if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-			err = fmt.Errorf("it answered %s %.100s", refused.Response.Status, refused.ErrorCode)
-		} else if unsent, ok := errors.AsType[*url.Error](err); ok {
-			err = unsent.Err
-		}
-		if err != nil {
-			return fmt.Errorf("getting a token from %s: %w", httpclient.Redact(t.config.TokenURL), err)
-		}
-		t.current = token
+func (t *Tokens) sign(r *http.Request, _ []byte) error {
+	token, err := t.Get(r.Context())
+	if err != nil {
+		return err
 	}
-	t.current.SetAuthHeader(r)
+	token.SetAuthHeader(r)
 	return nil
-}
-
-func (t *tokens) forget() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.current = nil
 }

@@ -3,18 +3,19 @@ package kafkaclient
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/sluice/sluice/internal/net/httpauth"
 	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/text/textfile"
@@ -30,11 +31,10 @@ func (o Options) oauth(env *plugin.Env, l login) (sasl.Mechanism, error) {
 	case err == nil && endpoint.Scheme == "file":
 		token = func(context.Context) (string, error) { return textfile.Read(cmp.Or(endpoint.Path, endpoint.Opaque)) }
 	case err == nil && endpoint.Host != "" && (endpoint.Scheme == "http" || endpoint.Scheme == "https"):
-		from, err := o.newIssuer(l)
+		token, err = o.issuedTokens(l)
 		if err != nil {
 			return nil, err
 		}
-		token = from.token
 	default:
 		env.Errorf(plugin.CodeInvalidOption, env.At(option), "OAUTHBEARER needs a %s that starts with https://, http:// or file:", option)
 		return nil, nil
@@ -54,17 +54,8 @@ func (o Options) oauth(env *plugin.Env, l login) (sasl.Mechanism, error) {
 	}), nil
 }
 
-// issuer gets tokens by OAuth's client credentials grant. It is safe for concurrent use.
-type issuer struct {
-	client  *httpclient.Client
-	request httpclient.Request
-
-	mu             sync.Mutex
-	current        string
-	renew, expires time.Time
-}
-
-func (o Options) newIssuer(l login) (*issuer, error) {
+// issuedTokens returns a function that gets a token from the endpoint.
+func (o Options) issuedTokens(l login) (func(context.Context) (string, error), error) {
 	if l["clientId"] == "" || l["clientSecret"] == "" {
 		return nil, errors.New("the login module needs a clientId and a clientSecret")
 	}
@@ -75,59 +66,41 @@ func (o Options) newIssuer(l login) (*issuer, error) {
 	if err != nil {
 		return nil, err
 	}
-	form := url.Values{"grant_type": {"client_credentials"}}
-	if scope := cmp.Or(o.OAuthScope, l["scope"]); scope != "" {
-		form.Set("scope", scope)
-	}
-	return &issuer{
-		client: httpclient.New(httpclient.Settings{
-			Transport: httpclient.Transport{TLS: secure, ConnectTimeout: o.LoginConnectTimeout, SocketTimeout: o.LoginReadTimeout, NoKeepalive: true},
-			User:      l["clientId"], Password: l["clientSecret"], RequestTimeout: time.Minute, MaxResponseBytes: 1 << 20,
-		}),
-		request: httpclient.Request{
-			Method: http.MethodPost, URL: o.OAuthEndpoint, Body: []byte(form.Encode()),
-			Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Accept": {"application/json"}},
+	transport := httpclient.Transport{TLS: secure, ConnectTimeout: o.LoginConnectTimeout, SocketTimeout: o.LoginReadTimeout, NoKeepalive: true}
+	tokens := &httpauth.Tokens{
+		Config: clientcredentials.Config{TokenURL: o.OAuthEndpoint, Scopes: strings.Fields(cmp.Or(o.OAuthScope, l["scope"])), AuthStyle: oauth2.AuthStyleInHeader},
+		Client: &http.Client{
+			Transport: asInJava{transport.New(), l}, Timeout: time.Minute,
+			// A redirect would take the secret to another host.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
+	}
+	return func(ctx context.Context) (string, error) {
+		token, err := tokens.Get(ctx)
+		if err != nil {
+			return "", err
+		}
+		if token.Expiry.IsZero() { // no refusal comes back here to say when it has expired
+			tokens.Forget()
+		}
+		return token.AccessToken, nil
 	}, nil
 }
 
-// token asks for a new token once half the life of the last has passed. While the issuer is down, the
-// last one serves until it expires.
-func (i *issuer) token(ctx context.Context) (string, error) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	now := time.Now()
-	if now.Before(i.renew) {
-		return i.current, nil
-	}
-	token, life, err := i.ask(ctx)
-	switch {
-	case err == nil:
-		i.current, i.renew, i.expires = token, now.Add(life/2), now.Add(life)
-	case time.Now().Before(i.expires):
-		i.renew = time.Now().Add(min(time.Until(i.expires), 10*time.Second))
-	default:
-		return "", err
-	}
-	return i.current, nil
+// asInJava talks to an issuer as Kafka's Java client does. Unlike the OAuth library, that does not
+// URL-encode the id and the secret, and reads every answer as JSON.
+type asInJava struct {
+	next  http.RoundTripper
+	login login
 }
 
-// ask returns a token and its life, which is 0 if the issuer does not tell it.
-func (i *issuer) ask(ctx context.Context) (string, time.Duration, error) {
-	response, err := i.client.Do(ctx, i.request)
-	if err != nil {
-		return "", 0, err
+func (j asInJava) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.SetBasicAuth(j.login["clientId"], j.login["clientSecret"])
+	r.Header.Set("Accept", "application/json")
+	response, err := j.next.RoundTrip(r)
+	if err == nil {
+		response.Header.Set("Content-Type", "application/json")
 	}
-	if !response.OK() {
-		return "", 0, response.Err()
-	}
-	var granted struct {
-		Token   string      `json:"access_token"`
-		Seconds json.Number `json:"expires_in"` // some issuers put it in quotes
-	}
-	if json.Unmarshal(response.Body, &granted) != nil || granted.Token == "" {
-		return "", 0, errors.New("the answer is not JSON with an access_token")
-	}
-	seconds, _ := granted.Seconds.Float64()
-	return granted.Token, time.Duration(min(seconds, 86400) * float64(time.Second)), nil
+	return response, err
 }

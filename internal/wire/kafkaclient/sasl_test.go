@@ -99,29 +99,14 @@ func TestOAuth(t *testing.T) {
 	}
 }
 
-func TestATokenIsRenewedAndOutlastsItsIssuer(t *testing.T) {
-	server, issued := newIssuerServer(t)
-	i, err := Options{OAuthEndpoint: server.URL}.newIssuer(login{"clientId": "id", "clientSecret": "secret", "scope": "a b"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	renewed := func() error {
-		i.renew = time.Time{}
-		_, err := i.token(t.Context())
-		return err
-	}
-	for range 2 {
-		if err := renewed(); err != nil {
-			t.Fatal(err)
-		}
-	}
-	server.Close()
-	if err := renewed(); err != nil || issued.Load() != 2 {
-		t.Errorf("%d tokens, and then %v", issued.Load(), err)
-	}
-	i.expires = time.Time{}
-	if renewed() == nil {
-		t.Error("an expired token was used")
+func TestAnOAuthSecretIsSentAsWritten(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, secret, _ := r.BasicAuth()
+		fmt.Fprintf(w, `{"access_token": %q}`, secret)
+	}))
+	defer server.Close()
+	if got := greeting(t, mechanism(t, oauthOptions, server.URL, "'a+b/c='")); !strings.Contains(got, "Bearer a+b/c=\x01") {
+		t.Errorf("got %q", got)
 	}
 }
 
