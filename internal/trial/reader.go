@@ -149,6 +149,15 @@ func (t *Trial) Parses(input string) bool {
 	return err == nil && r.Parses
 }
 
+// RoutineTag returns the tag that the input gives to all its events, or "".
+func (t *Trial) RoutineTag(input string) string {
+	_, r, err := t.readerOf(input)
+	if err != nil {
+		return ""
+	}
+	return r.RoutineTag
+}
+
 // SourceFields returns an event that has only what the input adds about the source of a line.
 func (t *Trial) SourceFields(input string) *event.Event {
 	events := []*event.Event{event.Restore(nil, new(event.Object), nil)}

@@ -62,7 +62,7 @@ type mismatch struct {
 // judge compares the events of one test.
 type judge struct {
 	*test
-	hostname string
+	hostname, routineTag string
 	// from and until enclose the run, so that a time between them came from the clock.
 	from, until time.Time
 	// recorded says that the expected events are those of a file. They come from another run, so
@@ -95,7 +95,7 @@ func (j judge) fields(expected *graph.Value, actual *event.Object) (differences 
 		want = slices.DeleteFunc(flatten(field{}, load.ValueOf(*expected).Object()), j.ignored)
 	}
 	got := slices.DeleteFunc(flatten(field{}, actual), j.ignored)
-	got = withoutCodecTags(got, want)
+	got = j.withoutRoutineTag(got, want)
 	named := make([]bool, len(got))
 	for _, w := range want {
 		text, _ := w.value.Str()
@@ -122,17 +122,17 @@ func (j judge) fields(expected *graph.Value, actual *event.Object) (differences 
 	return differences
 }
 
-// withoutCodecTags leaves out the tag by which an input such as beats says that it applied its codec,
-// unless the test names it.
-func withoutCodecTags(got, want []field) []field {
-	isTags := func(f field) bool { return f.name == nameOf("", event.TagsKey) }
-	isCodecTag := func(tag event.Value) bool { return strings.Contains(tag.Text(), "_input_codec_") }
-	hasCodecTag := func(f field) bool { return isTags(f) && slices.ContainsFunc(f.value.Items(), isCodecTag) }
-	i := slices.IndexFunc(got, hasCodecTag)
-	if i < 0 || slices.ContainsFunc(want, hasCodecTag) {
+// withoutRoutineTag leaves out the tag that the input gives to every event, unless the test names it.
+func (j judge) withoutRoutineTag(got, want []field) []field {
+	isRoutine := func(tag event.Value) bool { return tag.Text() == j.routineTag }
+	hasRoutine := func(f field) bool {
+		return f.name == nameOf("", event.TagsKey) && slices.ContainsFunc(f.value.Items(), isRoutine)
+	}
+	i := slices.IndexFunc(got, hasRoutine)
+	if j.routineTag == "" || i < 0 || slices.ContainsFunc(want, hasRoutine) {
 		return got
 	}
-	others := slices.DeleteFunc(slices.Clone(got[i].value.Items()), isCodecTag)
+	others := slices.DeleteFunc(slices.Clone(got[i].value.Items()), isRoutine)
 	if len(others) == 0 {
 		return slices.Delete(got, i, i+1)
 	}

@@ -196,6 +196,7 @@ func (r *Runner) runTest(t *test, built *trial.Trial, problems *plugin.Problems)
 		return result
 	}
 	j.until = time.Now()
+	j.routineTag = built.RoutineTag(input)
 	for _, v := range outputs {
 		e := expected[v.Name()]
 		_, j.recorded = fileOf(e.Value)

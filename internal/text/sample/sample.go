@@ -33,6 +33,9 @@ type Decoder struct {
 	plugin.Decoder
 	// Parses says that the input makes more of a line than its codec does.
 	Parses bool
+	// RoutineTag, unless it is empty, is a tag that the input gives to all its events. A config's
+	// test need not name it.
+	RoutineTag string
 	// Describe, if set, adds what the input knows about the source. It runs before type, tags and
 	// add_field, or after them if Late is set. A trial without a source does not call it.
 	Describe func(events []*event.Event, from Source)

@@ -8,7 +8,7 @@ import (
 
 // sampleDecoder reads each sample line of a trial as the message of a Beat.
 func (f *format) sampleDecoder() plugin.Decoder {
-	return &sample.Decoder{Decoder: sampleMessages{f.anonymousBuilder()}, Parses: true, Describe: f.describeSample}
+	return &sample.Decoder{Decoder: sampleMessages{f.anonymousBuilder()}, Parses: true, RoutineTag: f.tagDecoded, Describe: f.describeSample}
 }
 
 type sampleMessages struct{ *builder }
