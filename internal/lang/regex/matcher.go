@@ -78,6 +78,10 @@ func (m *Matcher) Group(i int) (start, end int) {
 	return int(m.regs[2*i]), int(m.regs[2*i+1])
 }
 
+// Bounds returns the start and end of each group in the match that the latest Find found. The end
+// of a group that took no part is -1. The caller must not modify or keep the slice.
+func (m *Matcher) Bounds() []int32 { return m.regs[:2*m.prog.groups] }
+
 // Find looks for the leftmost match that starts at or after the byte offset from, where \G
 // matches. Anchors and look-behind see all of s. The only error is ErrTimeout, which is also the
 // answer for a text of 2 GiB or more.

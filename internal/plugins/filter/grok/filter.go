@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/lang/grok"
 	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/plugin"
@@ -35,12 +36,13 @@ type pattern struct {
 	text     string
 	compiled *grok.Pattern
 	captures []capture
-	cost     *cost // shared by the forks
+	form     eventops.Form // of the captures
+	cost     *cost         // shared by the forks
 }
 
 type capture struct {
 	group     int
-	convert   grok.Type
+	convert   func(string) event.Value // nil for text
 	overwrite bool
 	field     event.Path
 	malformed error // why there is no field
@@ -159,24 +161,40 @@ func gaveUp(s *source, p *pattern, text string) error {
 
 // store writes the captures of m's latest match, of p. Their strings point into text.
 func (f *filter) store(e *event.Event, p *pattern, m *regex.Matcher, text string) error {
-	for i := range p.captures {
-		c := &p.captures[i]
-		start, end := m.Group(c.group)
-		var v event.Value
-		switch {
-		case start == end && !f.KeepEmptyCaptures && (start < 0 || c.convert == grok.Text):
-			continue
-		case start < 0:
-		case c.convert == grok.Text:
-			v = event.String(text[start:end])
-		case c.convert == grok.Int:
-			v = event.ToInt(text[start:end])
-		default:
-			v = event.Float(event.ToFloat(text[start:end]))
+	for i := 0; i < len(p.captures); i++ {
+		if !f.KeepEmptyCaptures {
+			i = p.form.Fill(e, text, m.Bounds(), i)
+			if i == len(p.captures) {
+				break
+			}
 		}
-		if err := c.put(e, v); err != nil {
+		c := &p.captures[i]
+		if err := c.put(e, c.value(m, text)); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// value returns null if the group took no part in the match.
+func (c *capture) value(m *regex.Matcher, text string) event.Value {
+	start, end := m.Group(c.group)
+	switch {
+	case start < 0:
+		return event.Null()
+	case c.convert == nil:
+		return event.String(text[start:end])
+	}
+	return c.convert(text[start:end])
+}
+
+// converter returns nil for text.
+func converter(t grok.Type) func(string) event.Value {
+	switch t {
+	case grok.Int:
+		return event.ToInt
+	case grok.Float:
+		return func(text string) event.Value { return event.Float(event.ToFloat(text)) }
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/grok"
 	"github.com/sluice/sluice/internal/lang/regex"
@@ -130,9 +131,11 @@ func (l *loader) compile(text string) pattern {
 	if compiled == nil {
 		return pattern{}
 	}
-	p := pattern{text: text, compiled: compiled, cost: new(cost)}
+	p := pattern{text: text, compiled: compiled, form: eventops.NewForm(), cost: new(cost)}
 	for _, c := range compiled.Captures {
-		p.captures = append(p.captures, l.capture(c, text))
+		stored := l.capture(c, text)
+		p.captures = append(p.captures, stored)
+		p.form.Add(stored.field, stored.group, stored.convert)
 	}
 	return p
 }
@@ -149,7 +152,7 @@ func (l *loader) capture(c grok.Capture, text string) capture {
 	} else {
 		l.env.Sets(path)
 	}
-	return capture{group: c.Group, convert: c.Type, overwrite: slices.Contains(l.Overwrite, c.Field), field: path, malformed: err}
+	return capture{group: c.Group, convert: converter(c.Type), overwrite: slices.Contains(l.Overwrite, c.Field), field: path, malformed: err}
 }
 
 func (l *loader) report(p grok.Problem, text string) {
