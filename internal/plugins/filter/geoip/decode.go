@@ -2,20 +2,27 @@ package geoip
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/oschwald/maxminddb-golang/v2/mmdbdata"
-
-	"github.com/sluice/sluice/event"
 )
-
-// facts holds a value for each field; null is unknown.
-type facts [fieldCount]event.Value
 
 // A decoder reads from a record only the keys in its schema, and steps over the rest.
 // A City record is mostly names in other languages.
 type decoder struct {
 	schema *node
+	packed []byte // the facts of the latest record
 	facts  facts
+	shared [sharedMaps]sharedMap
+}
+
+const sharedMaps = 1021
+
+// sharedMap is what a decoder has read from a map that many records point to, such as a country.
+type sharedMap struct {
+	node   *node
+	offset uint
+	packed string
 }
 
 // newSchema returns the keys of a record that the wanted fields come from.
@@ -38,9 +45,9 @@ func newSchema(k kind, wanted fieldSet) *node {
 	return schema
 }
 
-// UnmarshalMaxMindDBCursor replaces d.facts with those of the record at c.
+// UnmarshalMaxMindDBCursor replaces d.packed with the facts of the record at c.
 func (d *decoder) UnmarshalMaxMindDBCursor(c mmdbdata.Cursor) (mmdbdata.Cursor, error) {
-	d.facts = facts{}
+	d.packed = d.packed[:0]
 	return d.readMap(c, d.schema)
 }
 
@@ -81,27 +88,51 @@ func (n *node) child(key []byte) *node {
 }
 
 func (d *decoder) read(c mmdbdata.Cursor, n *node) (next mmdbdata.Cursor, err error) {
-	switch f := n.field; {
+	f := n.field
+	switch {
 	case n.key == "subdivisions":
 		return d.readLast(c, n)
+	case n.key == "country" || n.key == "continent":
+		return d.readShared(c, n)
 	case n.children != nil:
 		return d.readMap(c, n)
-	case f == latitude || f == longitude:
+	case degreeFields.has(f):
 		var degrees float64
 		degrees, next, err = c.ReadFloat()
-		d.facts[f] = event.Float(degrees)
-	case f == asNumber || f == dmaCode:
+		d.packed = packNumber(d.packed, f, math.Float64bits(degrees))
+	case integerFields.has(f):
 		var number uint64
 		number, _, next, err = c.ReadInteger()
-		d.facts[f] = event.Int(int64(number))
+		d.packed = packNumber(d.packed, f, number)
 	case anonymityFields.has(f):
 		var flag bool
 		flag, next, err = c.ReadBool()
-		d.facts[f] = event.Bool(flag)
+		if flag {
+			d.packed = packNumber(d.packed, f, 1)
+		}
 	default:
 		var text string
 		text, next, err = c.ReadString()
-		d.facts[f] = event.String(text)
+		d.packed = packText(d.packed, f, text)
+	}
+	return next, err
+}
+
+// readShared is readMap for a map that other records are likely to point to as well.
+func (d *decoder) readShared(c mmdbdata.Cursor, n *node) (mmdbdata.Cursor, error) {
+	offset, err := c.Offset()
+	if err != nil {
+		return c, err
+	}
+	known := &d.shared[offset%sharedMaps]
+	if known.node == n && known.offset == offset {
+		d.packed = append(d.packed, known.packed...)
+		return c.Skip()
+	}
+	start := len(d.packed)
+	next, err := d.readMap(c, n)
+	if err == nil {
+		*known = sharedMap{n, offset, string(d.packed[start:])}
 	}
 	return next, err
 }
@@ -113,15 +144,14 @@ func (d *decoder) readLast(c mmdbdata.Cursor, n *node) (mmdbdata.Cursor, error) 
 		return c, err
 	}
 	var next mmdbdata.Cursor
+	start := len(d.packed)
 	for {
 		_, item, ok := items.Next(next)
 		if !ok {
 			return items.End()
 		}
-		for f := range n.below.all {
-			d.facts[f] = event.Null()
-		}
-		if next, err = d.readMap(item, n); err != nil {
+		d.packed = d.packed[:start]
+		if next, err = d.readShared(item, n); err != nil {
 			return c, err
 		}
 	}

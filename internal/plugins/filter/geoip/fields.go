@@ -86,6 +86,8 @@ func (s fieldSet) all(yield func(field) bool) {
 
 const (
 	addressFields   fieldSet = 1<<ip | 1<<network
+	degreeFields    fieldSet = 1<<latitude | 1<<longitude
+	integerFields   fieldSet = 1<<asNumber | 1<<dmaCode
 	asFields        fieldSet = 1<<asNumber | 1<<asOrganization
 	countryFields   fieldSet = 1<<ip | 1<<countryCode2 | 1<<countryName | 1<<continentName
 	ispFields       fieldSet = 1<<ip | asFields | 1<<isp | 1<<organization

@@ -11,6 +11,7 @@ import (
 
 	"github.com/oschwald/maxminddb-golang/v2"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/spelling"
@@ -62,7 +63,8 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 	allowance := cache.NewAllowance(env)
 	return &database{
 		path: path, reader: reader, schema: newSchema(k, wanted), layout: newLayout(k, wanted, env.ECS()),
-		allowance: allowance, addresses: newGated[string](o.CacheSize, allowance), records: newGated[uintptr](o.CacheSize, allowance),
+		allowance: allowance, addresses: cache.NewGated[string, event.Value](o.CacheSize, allowance),
+		records: cache.NewGated[uintptr, string](o.CacheSize, allowance),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/cache"
+	"github.com/sluice/sluice/internal/load"
 )
 
 // A database answers lookups for all the workers of one filter.
@@ -20,8 +21,8 @@ type database struct {
 	layout layout
 
 	allowance *cache.Allowance
-	addresses gated[string]  // whole results, by the text of the address
-	records   gated[uintptr] // results without the address's own fields, by the offset of the record
+	addresses cache.Gated[string, event.Value] // frozen results, by the text of the address
+	records   cache.Gated[uintptr, string]     // packed facts, by the offset of the record
 }
 
 // lookup returns the object for an address, frozen or from a, or null if there is none.
@@ -37,8 +38,9 @@ func (db *database) lookup(a *event.Arena, d *decoder, text string) (event.Value
 	if err != nil {
 		return event.Null(), fmt.Errorf("cannot read the record for %s in %s: %w", addr, db.path, err)
 	}
-	if len(text) <= longestAddress && db.addresses.admits(text) {
-		result = db.addresses.keep(strings.Clone(text), result)
+	if len(text) <= longestAddress && db.addresses.Admits(text) {
+		result = result.Freeze()
+		db.addresses.Put(strings.Clone(text), result, longestAddress+2*load.ValueBytes(result)) // with its JSON
 	}
 	return result, nil
 }
@@ -69,16 +71,19 @@ func (db *database) search(a *event.Arena, d *decoder, addr netip.Addr) (event.V
 }
 
 func (db *database) record(a *event.Arena, d *decoder, found maxminddb.Result) (event.Value, error) {
-	if result, ok := db.records.Get(found.Offset()); ok {
-		return result, nil
+	packed, ok := db.records.Get(found.Offset())
+	if !ok {
+		d.schema = db.schema
+		if err := found.Decode(d); err != nil {
+			return event.Null(), err
+		}
+		if db.records.Admits(found.Offset()) {
+			packed = string(d.packed)
+			db.records.Put(found.Offset(), packed, len(packed))
+		} else {
+			packed = a.Text(d.packed)
+		}
 	}
-	d.schema = db.schema
-	if err := found.Decode(d); err != nil {
-		return event.Null(), err
-	}
-	result := db.layout.build(a, &d.facts)
-	if db.records.admits(found.Offset()) {
-		result = db.records.keep(found.Offset(), result)
-	}
-	return result, nil
+	d.facts.unpack(packed)
+	return db.layout.build(a, &d.facts), nil
 }

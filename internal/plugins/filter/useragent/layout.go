@@ -1,10 +1,12 @@
 package useragent
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 )
 
 // fact is one piece of text about a client.
@@ -29,8 +31,19 @@ const (
 // client is what an agent names. A fact that is not known is empty.
 type client [factCount]string
 
+// appendKey appends bytes that differ for any two clients.
+func (c *client) appendKey(dst []byte) []byte {
+	for i := range c {
+		dst = append(binary.AppendUvarint(dst, uint64(len(c[i]))), c[i]...)
+	}
+	return dst
+}
+
 // result is a client's frozen objects, one for each root of the layout.
 type result [2]event.Value
+
+// bytes estimates the memory of the objects, with their JSON.
+func (r *result) bytes() int { return 2 * (load.ValueBytes(r[0]) + load.ValueBytes(r[1])) }
 
 // layout says where the facts go: below the target and, with ECS, below @metadata.
 type layout struct {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/lang/rubystr"
+	"github.com/sluice/sluice/internal/textview"
 )
 
 // parser applies a rule set, for one goroutine.
@@ -14,15 +15,18 @@ type parser struct {
 	scan      scan
 	matchers  []*regex.Matcher // by rule, made on first use
 	stepLimit int
+	text      []byte // holds the strings of the latest client that are made of several parts
 }
 
 func newParser(set *ruleSet, stepLimit int) *parser {
-	return &parser{set, scan{prefilter: set.prefilter}, make([]*regex.Matcher, len(set.rules)), stepLimit}
+	return &parser{set: set, scan: scan{prefilter: set.prefilter}, matchers: make([]*regex.Matcher, len(set.rules)), stepLimit: stepLimit}
 }
 
-// parse names the client. The strings of the result may point into agent.
+// parse names the client. The strings of the result may point into agent, and are only valid
+// until the next call.
 func (p *parser) parse(agent string) (client, error) {
 	p.scan.run(agent)
+	p.text = p.text[:0]
 	var found [sectionCount]naming
 	for section := range found {
 		var err error
@@ -32,12 +36,12 @@ func (p *parser) parse(agent string) (client, error) {
 	}
 	browser, system := found[browsers], found[systems]
 	c := client{
-		name: browser[0], major: browser[1], minor: browser[2], patch: browser[3], version: browserVersion(browser, agent),
-		osName: system[0], osMajor: system[1], osMinor: system[2], osPatch: system[3], osVersion: systemVersion(system),
+		name: browser[0], major: browser[1], minor: browser[2], patch: browser[3], version: p.browserVersion(&browser, agent),
+		osName: system[0], osMajor: system[1], osMinor: system[2], osPatch: system[3], osVersion: p.systemVersion(&system),
 		osFull: system[0], device: found[devices][0],
 	}
 	if c[osVersion] != "" {
-		c[osFull] += " " + c[osVersion]
+		c[osFull] = p.join(" ", c[osName], c[osVersion])
 	}
 	return c, nil
 }
@@ -56,7 +60,7 @@ func (p *parser) first(section int, agent string) (naming, error) {
 		}
 		n := p.set.rules[i].templates
 		for k, template := range n {
-			n[k] = expand(template, m, agent)
+			n[k] = p.expand(template, m, agent)
 		}
 		if section == devices {
 			n[0] = strings.TrimSpace(n[0])
@@ -80,17 +84,39 @@ func (p *parser) matcher(rule int) (*regex.Matcher, error) {
 	return p.matchers[rule], nil
 }
 
+// join is strings.Join into p.text.
+func (p *parser) join(separator string, parts ...string) string {
+	start := len(p.text)
+	for i, part := range parts {
+		if i > 0 {
+			p.text = append(p.text, separator...)
+		}
+		p.text = append(p.text, part...)
+	}
+	return textview.Of(p.text[start:])
+}
+
 // expand fills in $0 to $9. A group that took no part is empty.
-func expand(template string, m *regex.Matcher, agent string) string {
+func (p *parser) expand(template string, m *regex.Matcher, agent string) string {
 	out := ""
 	for i := 0; i+1 < len(template); i++ {
 		if group := template[i+1] - '0'; template[i] == '$' && group <= 9 {
 			start, end := m.Group(int(group))
-			out += template[:i] + agent[max(start, 0):max(end, 0)]
+			out = p.concat(p.concat(out, template[:i]), agent[max(start, 0):max(end, 0)])
 			template, i = template[i+2:], -1
 		}
 	}
-	return out + template
+	return p.concat(out, template)
+}
+
+func (p *parser) concat(a, b string) string {
+	switch {
+	case a == "":
+		return b
+	case b == "":
+		return a
+	}
+	return p.join("", a, b)
 }
 
 // parts returns the version of n, up to the first part that is missing.
@@ -102,25 +128,25 @@ func parts(n *naming) []string {
 }
 
 // browserVersion also takes a fourth number that follows three in the agent, if a space ends it.
-func browserVersion(n naming, agent string) string {
-	known := parts(&n)
-	version := strings.Join(known, ".")
+func (p *parser) browserVersion(n *naming, agent string) string {
+	known := parts(n)
+	version := p.join(".", known...)
 	if len(known) == 3 {
 		_, rest, _ := strings.Cut(agent, version)
 		if rest, _, ended := strings.Cut(rest, " "); ended && strings.HasPrefix(rest, ".") && isNumber(rest[1:]) {
-			return version + rest
+			return p.concat(version, rest)
 		}
 	}
 	return version
 }
 
 // systemVersion puts a space after a first part that is a word, as in "RT 8.1".
-func systemVersion(n naming) string {
-	known := parts(&n)
+func (p *parser) systemVersion(n *naming) string {
+	known := parts(n)
 	if len(known) > 1 && !isNumber(known[0]) {
-		return known[0] + " " + strings.Join(known[1:], ".")
+		return p.join(" ", known[0], p.join(".", known[1:]...))
 	}
-	return strings.Join(known, ".")
+	return p.join(".", known...)
 }
 
 func isNumber(s string) bool { return s == "0" || s != "" && s[0] != '0' && rubystr.AllDigits(s) }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/cache"
-	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/textview"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -41,11 +41,12 @@ type filter struct {
 	layout    *layout
 	rules     func() (*ruleSet, error)
 	// The workers share the caches. Many agents name the same client, and share its result.
-	byAgent   *cache.Cache[string, *result]
-	byClient  *cache.Cache[client, *result]
+	byAgent   cache.Gated[string, *result]
+	byClient  *cache.Cache[string, *result] // by client.appendKey
 	allowance *cache.Allowance
 	stepLimit int
 	parser    *parser // this worker's, made on its first miss
+	key       []byte
 }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
@@ -67,8 +68,8 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	}
 	f.layout = newLayout(o.Target, o.Prefix, env.ECS())
 	f.allowance = cache.NewAllowance(env)
-	f.byAgent = cache.New[string, *result](o.CacheSize, f.allowance)
-	f.byClient = cache.New[client, *result](min(o.CacheSize, maxSharedResults), f.allowance)
+	f.byAgent = cache.NewGated[string, *result](o.CacheSize, f.allowance)
+	f.byClient = cache.New[string, *result](min(o.CacheSize, maxSharedResults), f.allowance)
 	env.Reads("source", o.Source)
 	env.Sets(f.layout.fields...)
 	return f, nil
@@ -136,25 +137,29 @@ func (f *filter) lookUp(agent string) (*result, error) {
 		}
 		f.parser = newParser(rules, f.stepLimit)
 	}
-	cacheable := len(agent) <= maxCachedAgent
-	if cacheable {
-		agent = strings.Clone(agent) // the client's strings point into it too
-	}
 	found, err := f.parser.parse(agent)
 	if err != nil {
 		return nil, err
 	}
-	r, known := f.byClient.Get(found)
+	if len(agent) > maxCachedAgent {
+		return f.layout.result(found), nil
+	}
+	f.key = found.appendKey(f.key[:0])
+	r, known := f.byClient.Get(textview.Of(f.key))
 	if !known {
 		r = f.layout.result(found)
+		f.byClient.Put(string(f.key), r, len(f.key)+r.bytes())
 	}
-	if cacheable {
-		bytes := len(agent)
-		if !known {
-			bytes += 2 * (load.ValueBytes(r[0]) + load.ValueBytes(r[1])) // with their JSON
-			f.byClient.Put(found, r, bytes)
-		}
-		f.byAgent.Put(agent, r, bytes)
+	if f.byAgent.Admits(agent) {
+		f.byAgent.Put(strings.Clone(agent), r, len(agent)+f.unsharedBytes(r))
 	}
 	return r, nil
+}
+
+// unsharedBytes returns what an agent is charged for its result. While byClient has room, that pays.
+func (f *filter) unsharedBytes(r *result) int {
+	if f.byClient.Full() {
+		return r.bytes()
+	}
+	return 0
 }

@@ -144,8 +144,8 @@ func TestCacheKeepsToItsAllowance(t *testing.T) {
 	in := plugintest.Start(t, l, `{"source":"a"}`)
 	f := in.Plugin.(*filter)
 	agent := func(i int) string { return strings.Repeat("x", 900) + strconv.Itoa(i) }
-	for i := range 2000 {
-		if _, err := f.lookUp(agent(i)); err != nil {
+	for i := range 4000 {
+		if _, err := f.lookUp(agent(i / 2)); err != nil {
 			t.Fatal(err)
 		}
 	}
