@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -61,8 +62,8 @@ type input struct {
 	settings    intake.Settings
 	log         *slog.Logger
 	fields      fields
-	codec       codec
-	byType      map[string]codec
+	codec       func() codec
+	byType      map[string]func() codec
 	credentials string // user:password, or empty if anyone may send
 	success     http.Header
 	records     *recordRules // nil for Logstash's rules
@@ -80,13 +81,16 @@ type codec struct {
 	textOnly bool
 }
 
-func probe(c plugin.Codec) codec {
-	d := c.NewDecoder()
-	var b event.Batch
-	d.Decode(&b, "{}")
-	_, joins := d.(framing.Joiner) // which holds whole messages too
-	frames := !joins && d.Held() > 0 && len(b.Events) == 0
-	return codec{Codec: c, frames: frames, textOnly: framing.ReadsASCII(d)}
+// probe returns a function that tries the codec on first use, by when that has been started.
+func probe(c plugin.Codec) func() codec {
+	return sync.OnceValue(func() codec {
+		d := c.NewDecoder()
+		var b event.Batch
+		d.Decode(&b, "{}")
+		_, joins := d.(framing.Joiner) // which holds whole messages too
+		frames := !joins && d.Held() > 0 && len(b.Events) == 0
+		return codec{Codec: c, frames: frames, textOnly: framing.ReadsASCII(d)}
+	})
 }
 
 // SetClaims keeps the requests within max_pending_bytes.
@@ -114,7 +118,7 @@ func build(o Options, env *plugin.Env) *input {
 			Address: listen.Address(o.Host, o.Port), TLS: o.Config(env), HandshakeTimeout: o.SSLHandshakeTimeout,
 			MaxConnections: o.MaxConnections, Log: env.Log,
 		}),
-		opts: o, log: env.Log, codec: probe(o.Codec), byType: map[string]codec{},
+		opts: o, log: env.Log, codec: probe(o.Codec), byType: map[string]func() codec{},
 		success: http.Header{}, decoding: make(chan struct{}, cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
 	}
 	in.settings = intake.Settings{
@@ -142,9 +146,9 @@ func build(o Options, env *plugin.Env) *input {
 // codecFor returns the codec for a body of the content type.
 func (in *input) codecFor(mediaType string) codec {
 	if c, ok := in.byType[mediaType]; ok {
-		return c
+		return c()
 	}
-	return in.codec
+	return in.codec()
 }
 
 func (in *input) Run(ctx context.Context, sink plugin.Sink) error {

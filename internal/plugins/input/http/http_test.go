@@ -24,6 +24,7 @@ import (
 	"github.com/sluice/sluice/internal/plugins/codec/json"
 	"github.com/sluice/sluice/internal/plugins/codec/line"
 	"github.com/sluice/sluice/internal/plugins/codec/plain"
+	"github.com/sluice/sluice/plugin"
 	"github.com/sluice/sluice/plugin/plugintest"
 )
 
@@ -252,5 +253,34 @@ func TestBasicAuthenticationOverMutualTLS(t *testing.T) {
 	}
 	if got := messages(f.stop()); got != "u:p@" {
 		t.Error(got)
+	}
+}
+
+// lateCodec can decode only once it has been started, as one that fetches a schema.
+type lateCodec struct {
+	plugin.Codec
+	started bool
+}
+
+func (c *lateCodec) Start(context.Context) error {
+	c.started = true
+	return nil
+}
+
+func (c *lateCodec) NewDecoder() plugin.Decoder { return c }
+func (*lateCodec) Flush(*event.Batch)           {}
+func (*lateCodec) Held() int                    { return 0 }
+
+func (c *lateCodec) Decode(*event.Batch, string) {
+	if !c.started {
+		panic("the codec has not been started")
+	}
+}
+
+func TestACodecIsNotUsedBeforeItsStart(t *testing.T) {
+	late := plugin.DefineCodec("late", "", func(struct{}, *plugin.Env) (plugin.Codec, error) { return new(lateCodec), nil })
+	in := plugintest.Start(t, plugintest.NewLoader(t, Spec(), late), `{"host":"127.0.0.1","port":0,"codec":"late","additional_codecs":{}}`)
+	if in.Plugin.(*input).codecFor("").frames {
+		t.Error("a codec that holds nothing is taken to frame")
 	}
 }

@@ -71,14 +71,16 @@ func TestLinesBeyondTheBudgetArriveAndOnlyAStalledOneIsCut(t *testing.T) {
 func TestAStopReleasesWhatTheCodecHolds(t *testing.T) {
 	l, memory := plugintest.NewLoader(t, Spec(), netflow.Spec()), budget.New(1<<20)
 	loadtest.Of(l).Host.Budget = memory
-	in := plugintest.Start(t, l, `{"host":"127.0.0.1","port":0,"dns_reverse_lookup_enabled":false,"codec":"netflow"}`)
-	_, stop := plugintest.RunUntilStopped(t, in)
-	const flowWithoutTemplate = "\x01\x00\x00\x06\x00\x05"
-	send(t, in, "\x00\x0a\x00\x16"+strings.Repeat("\x00", 12)+flowWithoutTemplate)
-	for memory.Report().Held == 0 {
-		runtime.Gosched()
-	}
-	stop()
+	t.Run("until the input is closed", func(t *testing.T) {
+		in := plugintest.Start(t, l, `{"host":"127.0.0.1","port":0,"dns_reverse_lookup_enabled":false,"codec":"netflow"}`)
+		_, stop := plugintest.RunUntilStopped(t, in)
+		const flowWithoutTemplate = "\x01\x00\x00\x06\x00\x05"
+		send(t, in, "\x00\x0a\x00\x16"+strings.Repeat("\x00", 12)+flowWithoutTemplate)
+		for memory.Report().Held == 0 {
+			runtime.Gosched()
+		}
+		stop()
+	})
 	if held := memory.Report().Held; held != 0 {
 		t.Errorf("%d bytes are still held", held)
 	}

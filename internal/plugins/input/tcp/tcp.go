@@ -4,8 +4,6 @@ package tcp
 import (
 	"context"
 	_ "embed"
-	"errors"
-	"io"
 	"net"
 	"time"
 
@@ -71,18 +69,7 @@ type reader struct {
 	proxied bool
 }
 
-// closeCodec lets a codec that has state, such as netflow, store it and give back its memory.
-func (r *reader) closeCodec() error {
-	if codec, ok := r.codec.(io.Closer); ok {
-		return codec.Close()
-	}
-	return nil
-}
-
-// refusedError is the pipeline's refusal of events, as opposed to a connection's failure.
-type refusedError struct{ error }
-
-func (r *reader) read(ctx context.Context, streams *listen.Streams, c net.Conn, sink plugin.Sink) error {
+func (r *reader) read(ctx context.Context, streams *listen.Streams, c net.Conn, push func([]*event.Event) error) error {
 	var via *proxyHeader
 	if r.proxied {
 		var err error
@@ -98,10 +85,7 @@ func (r *reader) read(ctx context.Context, streams *listen.Streams, c net.Conn, 
 	named := &namedConn{Conn: c, name: func() *sender { return r.fields.sender(ctx, c, via) }}
 	return streams.Read(ctx, named, d, func(events []*event.Event) error {
 		named.from.apply(events)
-		if err := sink.Push(events); err != nil {
-			return refusedError{err}
-		}
-		return nil
+		return push(events)
 	})
 }
 
@@ -127,8 +111,8 @@ type server struct {
 }
 
 func (s *server) Run(ctx context.Context, sink plugin.Sink) error {
-	s.Serve(ctx, func(ctx context.Context, c net.Conn) error { return s.read(ctx, &s.Streams, c, sink) })
-	return s.closeCodec()
+	s.Serve(ctx, func(ctx context.Context, c net.Conn) error { return s.read(ctx, &s.Streams, c, sink.Push) })
+	return nil
 }
 
 type client struct {
@@ -141,23 +125,24 @@ type client struct {
 }
 
 func (c *client) Run(ctx context.Context, sink plugin.Sink) error {
+	return dial.Readers(ctx, sink, 1, c.keepReading)
+}
+
+func (c *client) keepReading(ctx context.Context, push func([]*event.Event) error) {
 	retry := backoff.Retry{First: 50 * time.Millisecond, Most: 5 * time.Second}
 	for {
 		link, err := c.dialer.DialReading(ctx, func(socket net.Conn) net.Conn { return listen.Stoppable(ctx, socket) })
 		c.SetTrouble(err)
 		if err == nil {
 			retry.Reset()
-			err = c.read(ctx, &c.streams, link, sink)
+			err = c.read(ctx, &c.streams, link, push)
 			_ = link.Close() // it was only read
-		}
-		if refused, ok := errors.AsType[refusedError](err); ok {
-			return errors.Join(refused.error, c.closeCodec())
 		}
 		if !listen.Ended(err) && ctx.Err() == nil {
 			c.failures.Warn(c.streams.Log, "cannot read from the server; connecting again", "address", c.dialer.Addresses[0], "error", err)
 		}
 		if !retry.Wait(ctx.Done()) {
-			return c.closeCodec()
+			return
 		}
 	}
 }

@@ -4,8 +4,6 @@ package udp
 import (
 	"context"
 	_ "embed"
-	"errors"
-	"io"
 	"maps"
 
 	"github.com/sluice/sluice/event"
@@ -63,11 +61,7 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 		in.sources = senders
 		return sink.Push(events)
 	}
-	err := in.Serve(ctx, listen.DecodeDatagrams(in.opts.Codec.NewDecoder(), int(in.opts.BufferSize), push))
-	if codec, ok := in.opts.Codec.(io.Closer); ok {
-		err = errors.Join(err, codec.Close())
-	}
-	return err
+	return in.Serve(ctx, listen.DecodeDatagrams(in.opts.Codec.NewDecoder(), int(in.opts.BufferSize), push))
 }
 
 // Drops implements plugin.Dropping.
