@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/internal/text/patterns"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -52,6 +53,19 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 		Options: o, regexp: compile(o, env), steps: env.Limits.RegexSteps,
 		text: message.New(nil, env), frames: o.Format(env), log: env.Log,
 	}, nil
+}
+
+// compile returns the pattern, or nil after reporting why not.
+func compile(o Options, env *plugin.Env) *regex.Regexp {
+	library := patterns.Files{Entries: o.PatternsDir, Glob: "*", LeaveOut: "move it out of patterns_dir", Lenient: true}.Read(env)
+	pattern, problems := library.Compile(o.Pattern, true)
+	for _, p := range problems {
+		library.Report(p, env.At("pattern"))
+	}
+	if pattern == nil {
+		return nil
+	}
+	return pattern.Regexp
 }
 
 func (c *codec) NewDecoder() plugin.Decoder {

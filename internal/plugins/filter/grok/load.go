@@ -1,20 +1,16 @@
 package grok
 
 import (
-	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
-	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/grok"
 	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/internal/text/textfile"
+	"github.com/sluice/sluice/internal/text/patterns"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -22,24 +18,17 @@ import (
 type loader struct {
 	Options
 	env     *plugin.Env
-	library *grok.Library
-	// incomplete says that a file could not be read, so an unknown name may be no fault of its own.
-	incomplete bool
+	library *patterns.Library
 }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
-	l := loader{Options: o, env: env, library: grok.NewLibrary(grok.Legacy)}
-	if env.ECS() {
-		l.library = grok.NewLibrary(grok.ECS)
-	}
+	files := patterns.Files{Entries: o.PatternsDir, Glob: o.PatternsFilesGlob, LeaveOut: "leave it out with patterns_files_glob"}
+	l := loader{Options: o, env: env, library: files.Read(env)}
 	l.settleTarget()
-	for _, entry := range o.PatternsDir {
-		l.readFiles(entry)
-	}
 	for _, d := range o.PatternDefinitions {
 		l.library.Add(grok.Definition{Name: d.Key, Text: strings.TrimSuffix(strings.TrimSuffix(d.Value, "\n"), "\r")})
 	}
-	f := &filter{Options: o, stepLimit: env.Limits.RegexSteps, library: l.library}
+	f := &filter{Options: o, stepLimit: env.Limits.RegexSteps, library: l.library.Library}
 	if o.TimeoutMillis > 0 {
 		const longest = float64(1 << 62)
 		f.timeout = max(1, time.Duration(min(o.TimeoutMillis*float64(time.Millisecond), longest)))
@@ -71,44 +60,6 @@ func (l *loader) settleTarget() {
 	}
 }
 
-func (l *loader) readFiles(entry string) {
-	at := l.env.Within("patterns_dir", entry)
-	files, err := grok.FindFiles(entry, l.PatternsFilesGlob)
-	if errors.Is(err, fs.ErrNotExist) {
-		// Logstash passes over it. If a pattern was needed from there, that is an error of its own.
-		l.env.Warnf(plugin.CodeMissingFile, at, "patterns_dir names %q, which does not exist", entry).
-			Hintf("check the path; a relative one starts from the working folder")
-		l.incomplete = true
-	} else if err != nil {
-		l.fileProblem(plugin.CodeInvalidOption, at, "check patterns_dir, patterns_files_glob and the folder's permissions", "cannot find the pattern files: %v", err)
-	}
-	for _, file := range files {
-		text, err := textfile.Read(file)
-		if encoding, ok := errors.AsType[*textfile.EncodingError](err); ok {
-			l.fileProblem(plugin.CodeEncoding, plugin.Pos{File: file, Line: encoding.Line, Column: encoding.Column},
-				"if it is not a pattern file, leave it out with patterns_files_glob", "%s", encoding.Reason)
-		} else if err != nil {
-			l.fileProblem(plugin.CodeMissingFile, at, "check the file, or leave it out with patterns_files_glob", "cannot read a pattern file: %v", err)
-		}
-		for _, d := range grok.ParseFile(file, text) {
-			l.checkEnding(d)
-			l.library.Add(d)
-		}
-	}
-}
-
-func (l *loader) checkEnding(d grok.Definition) {
-	if visible := strings.TrimRight(d.Text, " \t"); visible != d.Text && !strings.HasSuffix(visible, `\`) {
-		l.env.Warnf(plugin.CodeSuspicious, plugin.Pos{File: d.File, Line: d.Line, Column: d.Column + utf8.RuneCountInString(visible)},
-			"%s ends in white space, which the text must then have too", d.Name).Hintf("remove it, or if it is meant, write [ ]")
-	}
-}
-
-func (l *loader) fileProblem(code plugin.Code, at plugin.Pos, hint, format string, args ...any) {
-	l.env.Errorf(code, at, format, args...).Hintf("%s", hint)
-	l.incomplete = true
-}
-
 func (l *loader) source(field event.Path, texts ...string) source {
 	s := source{field: field}
 	var list []*regex.Regexp
@@ -126,7 +77,7 @@ func (l *loader) source(field event.Path, texts ...string) source {
 func (l *loader) compile(text string) pattern {
 	compiled, problems := l.library.Compile(text, l.NamedCapturesOnly)
 	for _, p := range problems {
-		l.report(p, text)
+		l.library.Report(p, l.env.Within("match", text))
 	}
 	if compiled == nil {
 		return pattern{}
@@ -153,31 +104,6 @@ func (l *loader) capture(c grok.Capture, text string) capture {
 		l.env.Sets(path)
 	}
 	return capture{group: c.Group, convert: converter(c.Type), overwrite: slices.Contains(l.Overwrite, c.Field), field: path, malformed: err}
-}
-
-func (l *loader) report(p grok.Problem, text string) {
-	var at plugin.Pos
-	switch {
-	case p.In == nil:
-		at = l.env.Within("match", text)
-	case p.In.File == "":
-		at = l.env.Within("pattern_definitions", p.In.Text)
-	default:
-		at = plugin.Pos{File: p.In.File, Line: p.In.Line, Column: p.In.Column}.Advance(p.In.Text[:p.Offset])
-	}
-	add, code := l.env.Errorf, plugin.CodeInvalidOption
-	switch p.Kind {
-	case grok.Unknown:
-		code = graph.CodeUnknownPattern
-		if l.incomplete {
-			p.Hint = "it may be in what patterns_dir could not read; if not, " + p.Hint
-		}
-	case grok.TooLarge:
-		code = plugin.CodeLimit
-	case grok.Suspicious:
-		add, code = l.env.Warnf, plugin.CodeSuspicious
-	}
-	add(code, at, "%s", p.Message).Hintf("%s", p.Hint)
 }
 
 // checkOrder warns if it matters which field of a match hash is tried first.

@@ -5,10 +5,11 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/grok"
+	"github.com/sluice/sluice/internal/text/patterns"
 )
 
 func TestPartsTellFailedMatchesFromGoodOnes(t *testing.T) {
-	l := loader{library: grok.NewLibrary(grok.Legacy)}
+	l := loader{library: &patterns.Library{Library: grok.NewLibrary(grok.Legacy)}}
 	f := &filter{sources: []source{l.source(event.Path{}, "^a$", "^b$", "^c$")}}
 	f.BreakOnMatch = true
 	fork := f.Fork().(*filter)
