@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"slices"
@@ -21,10 +18,10 @@ import (
 
 func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "check (-f PATH | --path.settings DIR)",
+		Use:   "check (-f PATH | -c FILE | --path.settings DIR)",
 		Short: "Report every error and warning in a config",
 		Long:  "Reports every error and warning in a config, and exits with 1 if there is an error.\nIt opens no port, connection or store, and takes the same settings as `sluice run`.",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 	}
 	flags := addSettingFlags(cmd, isConfigFlag)
 	asJSON := cmd.Flags().Bool("json", false, "Print the problems to stdout as a JSON list.")
@@ -55,16 +52,4 @@ func (a *app) check(process *setup.Process, asJSON bool) error {
 	warnings := slices.DeleteFunc(problems, func(p plugin.Problem) bool { return p.Severity != plugin.SeverityWarning })
 	fmt.Fprintf(a.stderr, "Configuration OK: %d vertices, %s\n", vertices, screen.Count(int64(len(warnings)), "warning"))
 	return nil
-}
-
-func printJSON(w io.Writer, v any) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(v); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, screen.SafeJSON(text.Bytes()))
-	return err
 }

@@ -49,10 +49,10 @@ func Main(args []string, catalog load.Catalog) int {
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "sluice",
-		Short: "A log and event pipeline engine that runs Logstash configs and graphs",
-		Long: "Sluice is a log and event pipeline engine that runs Logstash configs and graphs.\n\n" +
+		Short: "A log and event pipeline engine that runs Logstash configs, Fluent Bit configs and graphs",
+		Long: "Sluice is a log and event pipeline engine that runs Logstash configs, Fluent Bit configs and graphs.\n\n" +
 			"Without a command it takes the flags of bin/logstash and runs: see `sluice run --help`.",
-		Example:       "  sluice run -f pipeline.conf < access.log\n  sluice check -f pipeline.conf\n  sluice graph -f pipeline.conf --format yaml",
+		Example:       "  sluice run -f pipeline.conf < access.log\n  sluice run -c fluent-bit.conf\n  sluice check -f pipeline.conf\n  sluice graph -f pipeline.conf --format yaml",
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	flags := addSettingFlags(root, func(string) bool { return false })

@@ -33,7 +33,7 @@ func (a *app) compareCommand() *cobra.Command {
 			"change another system are skipped unless --live is given. If samples reach a skipped filter, agreement is not proven.",
 		Example: "  sluice compare -f pipeline.conf --input access.log --expected logstash.json\n" +
 			"  sluice compare -f pipeline.conf --input access.log --logstash /usr/share/logstash",
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 	}
 	settings := addSettingFlags(cmd, isConfigFlag)
 	var f compareFlags

@@ -131,3 +131,11 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	}
 	return fmt.Errorf("%w; %s", err, hint)
 }
+
+// onlyFlags refuses the arguments of a command that reads a config, since a flag names that.
+func onlyFlags(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("`%s` takes only flags, and not %q; give a config with -f, or Fluent Bit's with -c", cmd.CommandPath(), args[0])
+}

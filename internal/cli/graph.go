@@ -14,10 +14,10 @@ import (
 func (a *app) graphCommand() *cobra.Command {
 	formats := config.Formats()
 	cmd := &cobra.Command{
-		Use:   "graph -f PATH",
+		Use:   "graph (-f PATH | -c FILE)",
 		Short: "Convert a config to another syntax, or draw it",
 		Long:  "Converts a config to another syntax, or draws it. Comments and ${VAR} references are kept,\nand plugins are not checked: `sluice check` does that. A disk queue that the settings give is kept.",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 	}
 	flags := addSettingFlags(cmd, isConfigFlag)
 	format := cmd.Flags().String("format", "yaml", "One of "+strings.Join(formats, ", ")+".")

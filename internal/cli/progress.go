@@ -86,16 +86,17 @@ func summary(t engine.Totals, elapsed time.Duration) string {
 	line := screen.Count(t.In, "event") + " in, " + screen.Grouped(t.Out) + " out"
 	for _, part := range []struct {
 		n    int64
-		what string
+		text string
 	}{
-		{t.Dropped, "dropped"}, {t.Failed, "failure tags"}, {t.Dead, "undeliverable"},
-		{t.Spilled, "kept for the next start"}, {t.Lost, "LOST"},
+		{t.Dropped, screen.Grouped(t.Dropped) + " dropped"},
+		{t.Failed, screen.Count(t.Failed, "failure tag")},
+		{t.Dead, screen.Grouped(t.Dead) + " undeliverable"},
+		{t.Spilled, screen.Grouped(t.Spilled) + " kept for the next start"},
+		{t.Lost, screen.Grouped(t.Lost) + " LOST"},
 	} {
 		if part.n > 0 {
-			line += ", " + screen.Grouped(part.n) + " " + part.what
+			line += ", " + part.text
 		}
 	}
 	return fmt.Sprintf("%s, in %s (%s events/s)", line, elapsed.Round(time.Millisecond), screen.Grouped(int64(float64(t.In)/elapsed.Seconds())))
 }
-
-// count returns "1 event" or "10,000 events".

@@ -26,12 +26,12 @@ import (
 
 func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run (-f PATH | -e TEXT | --path.settings DIR)",
+		Use:   "run (-f PATH | -c FILE | -e TEXT | --path.settings DIR)",
 		Short: "Run a pipeline",
 		Long: "Runs a pipeline until its inputs end or a signal comes, then drains and exits.\n" +
 			"A second signal ends the drain at once, and SIGHUP reloads the config.",
 		Example: "  sluice run -f pipeline.conf < access.log\n  echo hello | sluice run -e 'filter { mutate { uppercase => message } }'",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 	}
 	flags := addSettingFlags(cmd, func(string) bool { return true })
 	cmd.RunE = func(*cobra.Command, []string) error { return a.run(flags) }

@@ -16,13 +16,13 @@ import (
 
 func (a *app) traceCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "trace -f PATH",
+		Use:   "trace (-f PATH | -c FILE)",
 		Short: "Show the way that each line of stdin takes through a config",
 		Long: "Shows the way that each line of stdin takes: what each vertex changed and how long it took, the arms taken,\n" +
 			"and where a grok pattern stopped matching. Inputs, queues and outputs are never opened, and\n" +
 			"filters that may change another system are skipped unless --live is given.",
 		Example: "  head -3 access.log | sluice trace -f pipeline.conf",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 	}
 	flags := addSettingFlags(cmd, isConfigFlag)
 	asJSON := cmd.Flags().Bool("json", false, "Print one JSON object for each line.")

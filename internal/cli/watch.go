@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -115,15 +113,3 @@ func (a *app) tapCommand() *cobra.Command {
 
 // columnsOf returns the width of a terminal, or one that suits a file.
 func columnsOf(w io.Writer) int { return cmp.Or(terminalWidth(w), 120) }
-
-// printJSONLine writes v on one line that cannot steer a terminal.
-func printJSONLine(w io.Writer, v any) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintln(w, screen.SafeJSON(bytes.TrimSpace(line.Bytes())))
-	return err
-}

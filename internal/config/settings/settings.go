@@ -17,7 +17,7 @@ import (
 // Settings declares each setting once, for the flags, their checks and the reference page.
 type Settings struct {
 	NodeName     string `opt:"node.name" help:"The name of this node. Default: the host name."`
-	PathConfig   string `opt:"path.config" help:"The config: a file, folder or glob. Files that end in .yaml, .yml or .json are graphs."`
+	PathConfig   string `opt:"path.config" help:"The config: a file, folder or glob. Its text shows which syntax it is in."`
 	FluentBit    string `opt:"path.fluent_bit" help:"The main file of a Fluent Bit config, classic or YAML. --config is the same."`
 	ConfigString string `opt:"config.string" help:"The config as text. A missing input is stdin, and a missing output stdout."`
 	PathData     string `opt:"path.data" help:"The folder for queues, dead letters and checkpoints. Default: sluice in the user's state folder."`
