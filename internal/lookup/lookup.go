@@ -3,10 +3,8 @@
 package lookup
 
 import (
-	"sync"
-	"sync/atomic"
-
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/parallel"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
 )
@@ -45,22 +43,12 @@ func Gather[A, Q, E any](events []E, ask func(E) (key string, question Q, err er
 
 // Run answers the calls, starting them in order and at most limit at a time, and waits for them.
 func Run[Q, A any](calls []*Call[Q, A], limit int, answer func(Q) (A, error)) {
-	var next atomic.Int64
-	work := func() {
-		for i := next.Add(1); i <= int64(len(calls)); i = next.Add(1) {
-			c := calls[i-1]
-			_, c.Err = private.Guard(func() (err error) {
-				c.Answer, err = answer(c.Question)
-				return err
-			})
-		}
-	}
-	var helpers sync.WaitGroup
-	for range min(limit, len(calls)) - 1 {
-		helpers.Go(work)
-	}
-	work()
-	helpers.Wait()
+	parallel.Each(calls, limit, func(c *Call[Q, A]) {
+		_, c.Err = private.Guard(func() (err error) {
+			c.Answer, err = answer(c.Question)
+			return err
+		})
+	})
 }
 
 // Apply visits the batch with the call of each event. An error from store fails that event.

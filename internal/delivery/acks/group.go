@@ -18,13 +18,16 @@ type Group struct {
 // once it is closed and all its parts have ended.
 func NewGroup(ended func(error)) *Group { return &Group{open: 1, ended: ended} }
 
-// Bind adds a part, whose sender waits. Call it before pushing the events.
-func (g *Group) Bind(events []*event.Event) {
+// Add adds a part, and returns its acknowledgement.
+func (g *Group) Add() func(error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.open++
-	event.BindAwaited(events, g.done)
+	return g.done
 }
+
+// Bind adds a part, whose sender waits. Call it before pushing the events.
+func (g *Group) Bind(events []*event.Event) { event.BindAwaited(events, g.Add()) }
 
 // Close says that there are no more parts, and why not if some are missing.
 func (g *Group) Close(err error) { g.done(err) }

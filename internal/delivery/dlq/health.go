@@ -51,11 +51,11 @@ func absolute(path string) string {
 	return path
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:@+,-]+$`)
+var plainWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w./:@+,-]+$`) })
 
 func shellWord(text string) string {
 	switch {
-	case plainWord.MatchString(text):
+	case plainWord().MatchString(text):
 		return text
 	case runtime.GOOS == "windows":
 		return `"` + text + `"`

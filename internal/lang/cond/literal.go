@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/sluice/sluice/event"
 )
@@ -30,23 +31,11 @@ func QuotedLen(text string) int {
 }
 
 // Unescape applies the escapes of config.support_escapes. Any other backslash stays.
-func Unescape(s string) string {
-	if !strings.Contains(s, `\`) {
-		return s
-	}
-	out := make([]byte, 0, len(s))
-	for i := 0; i < len(s); i++ {
-		c := s[i]
-		if c == '\\' && i+1 < len(s) {
-			if k := strings.IndexByte(`"'\nrt0`, s[i+1]); k >= 0 {
-				c = "\"'\\\n\r\t\x00"[k]
-				i++
-			}
-		}
-		out = append(out, c)
-	}
-	return string(out)
-}
+func Unescape(s string) string { return escapes().Replace(s) }
+
+var escapes = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`, `\n`, "\n", `\r`, "\r", `\t`, "\t", `\0`, "\x00")
+})
 
 // Number reads the number at the start of text, and returns its length, which is 0 if there is
 // none. As in Logstash, an integer with a leading zero is octal.

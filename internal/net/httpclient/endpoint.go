@@ -40,12 +40,7 @@ func (o EndpointOptions) Endpoint(env *plugin.Env, address, path string) *Endpoi
 	if target.Path == "" || target.Path == "/" {
 		target.Path = path
 	}
-	headers := NewHeaders(env, "headers", o.Headers)
-	if !headers.IsStatic() {
-		env.Errorf(plugin.CodeInvalidOption, env.At("headers"), "a request holds many events, so its headers cannot be templates")
-	}
-	header, _ := headers.For(nil) // it reads no event, so it cannot fail
-	return &Endpoint{Client: o.New(env), URL: target, Header: header, gzip: o.Compression}
+	return &Endpoint{Client: o.New(env), URL: target, Header: StaticHeaders(env, o.Headers), gzip: o.Compression}
 }
 
 // Post sends a body, with more headers if extra has any.

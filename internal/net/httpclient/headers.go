@@ -30,6 +30,17 @@ func NewHeaders(env *plugin.Env, option string, written plugin.Map[string, event
 	return h
 }
 
+// StaticHeaders returns the option headers of an output whose requests hold many events.
+func StaticHeaders(env *plugin.Env, written plugin.Map[string, event.Template]) http.Header {
+	headers := NewHeaders(env, "headers", written)
+	if !headers.IsStatic() {
+		env.Errorf(plugin.CodeInvalidOption, env.At("headers"), "a request holds many events, so its headers cannot be templates").
+			Hintf("use an output for each value")
+	}
+	header, _ := headers.For(nil) // it reads no event, so it cannot fail
+	return header
+}
+
 // IsStatic reports whether the headers are the same for every event.
 func (h Headers) IsStatic() bool {
 	return !slices.ContainsFunc(h.values, func(t event.Template) bool { return !t.IsStatic() })

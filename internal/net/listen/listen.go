@@ -18,11 +18,6 @@ func Address(host string, port int) string {
 	return net.JoinHostPort(strings.Trim(host, "[]"), strconv.Itoa(port))
 }
 
-// Listen opens a TCP port. Its error names the address and what to do.
-func Listen(ctx context.Context, address string) (net.Listener, error) {
-	return listenOn(ctx, "tcp", address)
-}
-
 func listenOn(ctx context.Context, network, address string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, network, address)
 	if err != nil {

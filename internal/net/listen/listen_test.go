@@ -50,7 +50,7 @@ func greet(c net.Conn) error {
 
 func TestAPortInUseIsAClearError(t *testing.T) {
 	address := serve(t, listen.Config{}, greet)
-	if _, err := listen.Listen(t.Context(), address); err == nil || !strings.Contains(err.Error(), address+": address already in use; stop") {
+	if err := listen.New(listen.Config{Address: address}).Start(t.Context()); err == nil || !strings.Contains(err.Error(), address+": address already in use; stop") {
 		t.Error(err)
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/framing"
-	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -41,8 +41,8 @@ type Format struct {
 
 // Format returns the format that the option describes, and declares its fields.
 func (o Target) Format(env *plugin.Env) *Format {
-	env.Sets(o.Field, event.PathOf("message"), message.Original())
-	return &Format{target: o.Field, original: message.Original(), limits: env.Limits, log: env.Log}
+	env.Sets(o.Field, event.PathOf("message"), load.Original())
+	return &Format{target: o.Field, original: load.Original(), limits: env.Limits, log: env.Log}
 }
 
 // Parser reads the frames of one stream.

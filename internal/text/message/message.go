@@ -7,9 +7,6 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
-// Original is the field in which ECS keeps the text that an event was made from.
-func Original() event.Path { return load.Original() }
-
 // Text converts between events and their text. It is safe for concurrent use.
 type Text struct {
 	format *event.Template
@@ -20,7 +17,7 @@ type Text struct {
 func New(format *event.Template, env *plugin.Env) Text {
 	env.Sets(event.PathOf("message"))
 	if env.ECS() {
-		env.Sets(Original())
+		env.Sets(load.Original())
 	}
 	return Text{format, env.ECS()}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/sluice/sluice/internal/net/aws"
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/parallel"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -257,16 +258,7 @@ func (r *Reader) delete(ctx context.Context, receipts []string) (again []string,
 
 // inBatches calls do for each request's worth of receipts, several at once, and waits.
 func inBatches(receipts []string, do func(batch []string)) {
-	var calls sync.WaitGroup
-	turns := make(chan struct{}, renewers)
-	for batch := range slices.Chunk(receipts, aws.MaxBatch) {
-		turns <- struct{}{}
-		calls.Go(func() {
-			do(batch)
-			<-turns
-		})
-	}
-	calls.Wait()
+	parallel.Each(slices.Collect(slices.Chunk(receipts, aws.MaxBatch)), renewers, do)
 }
 
 // Trouble implements plugin.Troubled.

@@ -16,10 +16,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/notice"
-	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/internal/text/record"
 	"github.com/sluice/sluice/internal/text/textfile"
 	"github.com/sluice/sluice/internal/wire/avrodata"
@@ -58,10 +58,10 @@ type codec struct {
 }
 
 func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
-	env.Sets(o.Target, event.PathOf("message"), message.Original())
+	env.Sets(o.Target, event.PathOf("message"), load.Original())
 	c := &codec{Options: o, limits: env.Limits, log: env.Log}
 	if env.ECS() {
-		c.original = message.Original()
+		c.original = load.Original()
 	}
 	if env.Sandbox {
 		env.Skip("the avro codec reads its schema from a file or a server")

@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/text/csvrow"
 	"github.com/sluice/sluice/internal/text/framing"
-	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -57,7 +57,7 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 	if o.Separator == "" || utf8.RuneCountInString(o.QuoteChar) != 1 {
 		return nil, errors.New("separator must not be empty, and quote_char must be one character")
 	}
-	env.Sets(o.Target, message.Original(), event.MustPath("message"))
+	env.Sets(o.Target, load.Original(), event.MustPath("message"))
 	c := &codec{
 		Options: o, ecs: env.ECS(), limit: env.Limits.EventBytes, dialect: csvrow.NewDialect(o.Separator, o.QuoteChar),
 		frames: framing.LineOptions{Options: o.Options, Delimiter: "\n"}.Format(env), converters: csvrow.NewConverters(o.Convert, env),

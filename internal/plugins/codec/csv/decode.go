@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/text/csvrow"
 	"github.com/sluice/sluice/internal/text/framing"
-	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -158,7 +158,7 @@ func (d *decoder) row(b *event.Batch, text string) error {
 		e = b.New()
 		err = e.Set(d.Target, columns.Value())
 	}
-	if d.ecs && e.Set(message.Original(), event.String(text)) != nil || err != nil {
+	if d.ecs && e.Set(load.Original(), event.String(text)) != nil || err != nil {
 		e.Tag(failureTag)
 	}
 	return nil

@@ -3,12 +3,12 @@ package memcached
 import (
 	"bytes"
 	"fmt"
-	"io"
 
 	"github.com/klauspost/compress/zlib"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/ruby/marshal"
+	"github.com/sluice/sluice/internal/text/unpack"
 	"github.com/sluice/sluice/internal/textview"
 	"github.com/sluice/sluice/plugin"
 )
@@ -41,10 +41,7 @@ func pack(v event.Value) item {
 
 func (it item) unpack(limits plugin.Limits) (v event.Value, err error) {
 	if it.flags&deflated != 0 {
-		r, err := zlib.NewReader(bytes.NewReader(it.data))
-		if err == nil {
-			it.data, err = io.ReadAll(io.LimitReader(r, int64(limits.EventBytes)+1))
-		}
+		it.data, err = unpack.Zlib(it.data, unpack.Bounds{Limit: limits.EventBytes, Cut: true})
 		if err != nil {
 			return v, fmt.Errorf("the value is flagged as compressed: %w", err)
 		} else if len(it.data) > limits.EventBytes {

@@ -14,7 +14,6 @@ import (
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/notice"
-	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -59,7 +58,7 @@ func newFormat(o Options, env *plugin.Env) *format {
 	if env.IsSet("codec") {
 		f.codec = o.Codec
 	} else if tagged && o.Codec != nil && keepsOriginal(o.Codec) {
-		f.original = message.Original()
+		f.original = load.Original()
 	}
 	if o.IncludeCodecTag != nil {
 		tagged = *o.IncludeCodecTag
@@ -76,7 +75,7 @@ func newFormat(o Options, env *plugin.Env) *format {
 func keepsOriginal(c plugin.Codec) bool {
 	var b event.Batch
 	c.NewDecoder().Decode(&b, "text")
-	return len(b.Events) == 1 && b.Events[0].Has(message.Original())
+	return len(b.Events) == 1 && b.Events[0].Has(load.Original())
 }
 
 func codecName(env *plugin.Env) string {

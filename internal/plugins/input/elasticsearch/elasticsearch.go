@@ -10,9 +10,9 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/delivery/mark"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/schedule"
-	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/internal/wire/elastic"
 	"github.com/sluice/sluice/plugin"
 )
@@ -124,7 +124,7 @@ func newInput(name string, o Search, cloud elastic.Cloud, env *plugin.Env) *inpu
 	if o.DocinfoTarget.IsZero() {
 		in.DocinfoTarget = event.MustPath(env.Pick("[@metadata]", "[@metadata][input]["+name+"]"))
 	}
-	env.Sets(o.Target, in.DocinfoTarget, message.Original())
+	env.Sets(o.Target, in.DocinfoTarget, load.Original())
 	if o.Schedule != "" {
 		when, err := schedule.Parse("cron", o.Schedule)
 		if err != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/event"
-	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/text/record"
 	"github.com/sluice/sluice/internal/wire/elastic"
 )
@@ -26,7 +26,7 @@ func (r *run) emit(results []event.Value, add adder) (last event.Value, err erro
 			if add(&b, result) != nil {
 				b.Events = b.Events[:i]
 				e := b.New()
-				_ = e.Set(message.Original(), event.String(string(result.AppendJSON(nil)))) // nothing is in the way
+				_ = e.Set(load.Original(), event.String(string(result.AppendJSON(nil)))) // nothing is in the way
 				e.Tag(tagFailure)
 			}
 		}

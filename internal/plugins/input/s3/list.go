@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/net/aws"
 	"github.com/sluice/sluice/internal/net/dial"
+	"github.com/sluice/sluice/internal/parallel"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -91,18 +91,11 @@ func (l *lister) readAll(ctx context.Context, push func([]*event.Event) error) (
 			after = objects[len(objects)-1]
 		}
 		l.state.Charge(len(objects) * listedBytes)
-		var taken atomic.Int64
-		var readers sync.WaitGroup
-		for range l.in.Threads {
-			readers.Go(func() {
-				for i := taken.Add(1); i <= int64(len(objects)) && ctx.Err() == nil; i = taken.Add(1) {
-					if !l.take(ctx, objects[i-1], push) {
-						failed.Add(1)
-					}
-				}
-			})
-		}
-		readers.Wait()
+		parallel.Each(objects, l.in.Threads, func(o aws.Stored) {
+			if ctx.Err() == nil && !l.take(ctx, o, push) {
+				failed.Add(1)
+			}
+		})
 		l.state.Release(len(objects) * listedBytes)
 	}
 	return int(failed.Load()), nil
@@ -159,7 +152,7 @@ func (l *lister) take(ctx context.Context, listed aws.Stored, push func([]*event
 		}
 		return true // the next listing finds what is left to do
 	}
-	defer receipt.end(err)
+	defer receipt.Close(err)
 	switch {
 	case err == nil || ctx.Err() != nil:
 	case isGone(err):

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/backoff"
+	"github.com/sluice/sluice/internal/delivery/acks"
 )
 
 const (
@@ -81,19 +82,16 @@ func (s *sequels) finish() {
 
 // receipt counts the pushes of one object or message whose events have not ended.
 type receipt struct {
-	due  chan<- *receipt
+	*acks.Group
 	next func([]*event.Event) error
 	// sequel gets the first error of the reading or of the events, and is repeated until it has
-	// finished. The reader sets it before it calls end.
+	// finished. The reader sets it before it calls Close.
 	sequel   func(context.Context, error) (finished bool)
 	failures int // of the sequel
-
-	mu   sync.Mutex
-	open int // the reader counts as one
-	err  error
+	err      error
 }
 
-// begin returns a receipt, on which the reader calls end when it has pushed all. It returns nil if ctx
+// begin returns a receipt, on which the reader calls Close when it has pushed all. It returns nil if ctx
 // ends before there is room.
 func (s *sequels) begin(ctx context.Context, push func([]*event.Event) error) *receipt {
 	if ctx.Err() != nil {
@@ -101,28 +99,18 @@ func (s *sequels) begin(ctx context.Context, push func([]*event.Event) error) *r
 	}
 	select {
 	case s.places <- struct{}{}:
-		return &receipt{due: s.due, next: push, open: 1}
+		r := &receipt{next: push}
+		r.Group = acks.NewGroup(func(err error) {
+			r.err = err
+			s.due <- r
+		})
+		return r
 	case <-ctx.Done():
 		return nil
 	}
 }
 
 func (r *receipt) push(events []*event.Event) error {
-	r.mu.Lock()
-	r.open++
-	r.mu.Unlock()
-	event.Bind(events, true, r.end)
+	event.Bind(events, true, r.Add())
 	return r.next(events)
-}
-
-func (r *receipt) end(err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.err == nil {
-		r.err = err
-	}
-	r.open--
-	if r.open == 0 {
-		r.due <- r
-	}
 }

@@ -48,7 +48,7 @@ func (s *subscriber) handle(ctx context.Context, messages []sqsreader.Message, p
 			end(err)
 			return true
 		}
-		receipt.end(err)
+		receipt.Close(err)
 	}
 }
 

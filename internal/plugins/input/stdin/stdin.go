@@ -43,7 +43,7 @@ type input struct {
 
 func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 	if env.ECS() {
-		env.Sets(message.Original())
+		env.Sets(load.Original())
 	}
 	in := &input{
 		codec: o.Codec, from: env.Stdin, ecs: env.ECS(), total: remaining(env.Stdin),

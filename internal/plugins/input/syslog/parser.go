@@ -12,7 +12,6 @@ import (
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/filter/date"
 	"github.com/sluice/sluice/internal/plugins/filter/grok"
-	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -71,7 +70,7 @@ func newParser(o Options, env *plugin.Env) *parser {
 		Options: o, ecs: env.ECS(), sender: field("host", "[host][ip]"), priority: field("priority", "[log][syslog][priority]"),
 		facility: field("facility", "[log][syslog][facility][code]"), facilityName: field("facility_label", "[log][syslog][facility][name]"),
 		severity: field("severity", "[log][syslog][severity][code]"), severityName: field("severity_label", "[log][syslog][severity][name]"),
-		service: event.MustPath("[service][type]"), original: message.Original(),
+		service: event.MustPath("[service][type]"), original: load.Original(),
 	}
 	match := patterns(env)
 	if o.GrokPattern != "" {

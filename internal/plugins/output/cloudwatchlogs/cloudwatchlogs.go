@@ -7,12 +7,12 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/net/aws"
 	"github.com/sluice/sluice/internal/net/httpclient"
+	"github.com/sluice/sluice/internal/parallel"
 	"github.com/sluice/sluice/internal/text/pick"
 	"github.com/sluice/sluice/plugin"
 )
@@ -85,16 +85,7 @@ func (out *output) Probe(ctx context.Context) error {
 
 func (out *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	outcomes := make([]error, len(events))
-	slots := make(chan struct{}, streamsAtOnce)
-	var senders sync.WaitGroup
-	for _, s := range out.sort(events, outcomes) {
-		slots <- struct{}{}
-		senders.Go(func() {
-			out.sendStream(ctx, s, outcomes)
-			<-slots
-		})
-	}
-	senders.Wait()
+	parallel.Each(out.sort(events, outcomes), streamsAtOnce, func(s *stream) { out.sendStream(ctx, s, outcomes) })
 	for i, err := range outcomes {
 		if err != nil {
 			r.Set(i, err)

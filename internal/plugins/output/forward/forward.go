@@ -19,6 +19,8 @@ import (
 	"github.com/sluice/sluice/internal/lang/record"
 	"github.com/sluice/sluice/internal/net/dial"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/internal/text/deflate"
+	"github.com/sluice/sluice/internal/text/unpack"
 	"github.com/sluice/sluice/internal/wire/fluent"
 	"github.com/sluice/sluice/plugin"
 )
@@ -67,7 +69,17 @@ type output struct {
 type session struct {
 	net.Conn
 	replies *bufio.Reader
-	packer
+	packed  []byte
+}
+
+// compress returns bytes that are valid until the next call.
+func (s *session) compress(format string, entries []byte) []byte {
+	if format == "zstd" {
+		s.packed = unpack.AppendZstd(s.packed[:0], entries)
+	} else {
+		s.packed = deflate.AppendGzip(s.packed[:0], entries)
+	}
+	return s.packed
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
@@ -213,9 +225,7 @@ func (o *output) write(s *session, c *chunk) (id string, err error) {
 	}
 	options.Set(nil, "size", event.Int(int64(len(c.events))))
 	if o.Compress != "none" {
-		if entries, err = s.compress(o.Compress, entries); err != nil {
-			return "", err
-		}
+		entries = s.compress(o.Compress, entries)
 		options.Set(nil, "compressed", event.String(o.Compress))
 	}
 	if o.RequireAck {

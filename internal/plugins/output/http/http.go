@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/net/httpauth"
 	"github.com/sluice/sluice/internal/net/httpclient"
+	"github.com/sluice/sluice/internal/parallel"
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/plugin"
 )
@@ -119,33 +119,22 @@ func (out *output) Probe(ctx context.Context) error {
 	if out.url.EventChoosesHost() {
 		return errors.ErrUnsupported
 	}
-	origin := originPattern.FindString(out.opts.URL.Prefix())
+	origin := originPattern().FindString(out.opts.URL.Prefix())
 	if origin == "" {
 		return errors.ErrUnsupported
 	}
 	return out.Reach(ctx, origin)
 }
 
-var originPattern = regexp.MustCompile(`(?i)^https?://[^/?#]+`)
+var originPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^https?://[^/?#]+`) })
 
 func (out *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
 	if out.opts.batches() {
 		return out.sendBatches(ctx, events, r)
 	}
 	outcomes := make([]error, len(events))
-	lanes := out.plan(events, outcomes)
-	var next atomic.Int64
-	var senders sync.WaitGroup
-	work := func() {
-		for n := int(next.Add(1)); n <= len(lanes); n = int(next.Add(1)) {
-			out.sendLane(ctx, lanes[n-1], events, outcomes)
-		}
-	}
-	for range min(len(lanes), out.opts.PoolMax, out.opts.PoolMaxPerRoute) - 1 {
-		senders.Go(work)
-	}
-	work()
-	senders.Wait()
+	limit := min(out.opts.PoolMax, out.opts.PoolMaxPerRoute)
+	parallel.Each(out.plan(events, outcomes), limit, func(l lane) { out.sendLane(ctx, l, events, outcomes) })
 	for i, err := range outcomes {
 		if err != nil {
 			r.Set(i, err)

@@ -2,24 +2,18 @@ package http
 
 import (
 	"bytes"
-	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/sluice/sluice/internal/net/httpclient"
+	"github.com/sluice/sluice/internal/text/unpack"
 )
-
-var zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20)) // the options are valid
-	return encoder
-})
 
 func pack(format string, body []byte) []byte {
 	switch format {
 	case "zstd":
-		return zstdEncoder().EncodeAll(body, nil)
+		return unpack.AppendZstd(nil, body)
 	case "snappy":
 		return snappy.Encode(nil, body)
 	}

@@ -2,7 +2,6 @@
 package opentelemetry
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
@@ -13,14 +12,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/net/httpauth"
 	"github.com/sluice/sluice/internal/net/httpclient"
 	"github.com/sluice/sluice/internal/notice"
+	"github.com/sluice/sluice/internal/text/deflate"
+	"github.com/sluice/sluice/internal/text/unpack"
 	"github.com/sluice/sluice/internal/wire/otlp"
 	"github.com/sluice/sluice/plugin"
 )
@@ -112,11 +110,7 @@ func (o Options) url(env *plugin.Env) string {
 }
 
 func (o Options) header(env *plugin.Env) http.Header {
-	written := httpclient.NewHeaders(env, "headers", o.Headers)
-	if !written.IsStatic() {
-		env.Errorf(plugin.CodeInvalidOption, env.At("headers"), "a request has many events, so its headers cannot be templates").Hintf("use an output for each value")
-	}
-	header, _ := written.For(nil) // without an event it cannot fail
+	header := httpclient.StaticHeaders(env, o.Headers)
 	encoding := "Content-Encoding"
 	switch o.Protocol {
 	case "grpc":
@@ -193,11 +187,6 @@ func (out *output) encode(events []*event.Event, results *plugin.Results) []byte
 	return out.wrap(message)
 }
 
-var zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20)) // the options are valid
-	return encoder
-})
-
 // wrap returns the body for a protobuf message, in memory of its own: the client may read a body
 // even after the answer.
 func (out *output) wrap(message []byte) []byte {
@@ -207,9 +196,9 @@ func (out *output) wrap(message []byte) []byte {
 	}
 	switch out.opts.Compression {
 	case "gzip":
-		body = httpclient.Gzip(bytes.NewBuffer(make([]byte, 0, len(body)/4)), body, gzip.BestSpeed)
+		body = deflate.AppendGzip(make([]byte, 0, len(body)/4), body)
 	case "zstd":
-		body = zstdEncoder().EncodeAll(body, make([]byte, 0, len(body)/4))
+		body = unpack.AppendZstd(make([]byte, 0, len(body)/4), body)
 	}
 	packed := out.opts.Compression != "none"
 	switch {
