@@ -43,9 +43,9 @@ func (v Value) AppendJSON(dst []byte) []byte {
 		if f := v.Float(); !math.IsNaN(f) && !math.IsInf(f, 0) {
 			return engine.AppendJavaFloat(dst, f)
 		}
-		fallthrough
-	case KindTime:
 		return append(v.AppendJavaText(append(dst, '"')), '"')
+	case KindTime:
+		return append(v.appendTime(append(dst, '"')), '"')
 	}
 	return v.AppendJavaText(dst)
 }

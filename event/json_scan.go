@@ -18,7 +18,7 @@ func plainPrefixGo(s string) int {
 }
 
 // escapeSlack is the room that escapeASCII needs in dst, besides twice the length of s.
-const escapeSlack = 16
+const escapeSlack = 64
 
 // escapeASCIIGo copies s to dst with a backslash before each quote and backslash. It stops at a
 // control character or a byte that is not ASCII.

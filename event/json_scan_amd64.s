@@ -18,6 +18,12 @@ GLOBL backslashes<>(SB), RODATA|NOPTR, $16
 	MOVOU quotes<>(SB), X5; \
 	MOVOU backslashes<>(SB), X6
 
+// PREFER leaves the call to a function on AVX-512, if the processor has that.
+#define PREFER(function) \
+	CMPB ·useAVX512(SB), $0; \
+	JEQ  2(PC); \
+	JMP  function(SB)
+
 // SPECIAL sets a bit of AX for each byte of X0 that is not plain, and overwrites X0. The signed
 // comparison with a space finds control characters and non-ASCII bytes at once.
 #define SPECIAL \
@@ -40,6 +46,7 @@ GLOBL backslashes<>(SB), RODATA|NOPTR, $16
 // func plainPrefix(s string) int
 // SI is the next byte, and CX how many are left.
 TEXT ·plainPrefix(SB), NOSPLIT, $0-24
+	PREFER(·plainPrefixAVX512)
 	MOVQ s_base+0(FP), SI
 	MOVQ s_len+8(FP), CX
 	CONSTANTS
@@ -134,6 +141,7 @@ done:
 
 // func escapeASCII(dst []byte, s string) (written, read int)
 TEXT ·escapeASCII(SB), NOSPLIT, $0-56
+	PREFER(·escapeASCIIAVX512)
 	MOVQ dst_base+0(FP), DI
 	MOVQ s_base+24(FP), SI
 	MOVQ s_len+32(FP), CX
@@ -145,79 +153,19 @@ TEXT ·escapeASCII(SB), NOSPLIT, $0-56
 	MOVQ SI, read+48(FP)
 	RET
 
+#define ESCAPE_KEY ESCAPE(keyblock, keytail, keyfound, keysingle, keyescape, keycopy, keydone)
+#define ESCAPE_VALUE ESCAPE(block, tail, found, single, escape, copy, done)
+
 // func escapeFields(dst []byte, fields []Field) (written, whole, read int)
-// R8 is the field, R9 how many are whole, R10 the end of dst, and R11 where the field starts in it.
-// BX is the length of the value, or wroteKey if it is no string.
 TEXT ·escapeFields(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), DI
-	MOVQ dst_len+8(FP), R10
-	ADDQ DI, R10
-	MOVQ fields_base+24(FP), R8
-	XORL R9, R9
-	LEAQ ·scalarTags(SB), R12
-	MOVQ $(const_KindString<<const_kindShift), R13
+	PREFER(·escapeFieldsAVX512)
 	CONSTANTS
-
-field:
-	MOVQ DI, R11
-	CMPQ R9, fields_len+32(FP)
-	JAE  nothing
-	MOVQ (Field_Value+Value_n)(R8), BX
-	XORQ R13, BX
-	MOVQ BX, AX
-	SHRQ $const_kindShift, AX
-	JNZ  other
-	MOVQ (Field_Value+Value_p)(R8), AX
-	SUBQ R12, AX
-	CMPQ AX, $const_KindTime
-	JA   key
-
-other:
-	MOVQ $const_wroteKey, BX
-
-key:
-	MOVQ  Field_Key(R8), SI
-	MOVQ  (Field_Key+8)(R8), CX
-	LEAQ  (CX)(BX*1), AX
-	LEAQ  const_fieldSlack(DI)(AX*2), AX
-	CMPQ  AX, R10
-	JA    nothing
-	MOVW  $0x222c, (DI) // ,"
-	ADDQ  $2, DI
-	ESCAPE(keyblock, keytail, keyfound, keysingle, keyescape, keycopy, keydone)
-	TESTQ CX, CX
-	JNZ   nothing
-	MOVL  $0x223a22, (DI) // ":"
-	ADDQ  $2, DI
-	TESTQ BX, BX
-	JS    stop
-	INCQ  DI
-	MOVQ  (Field_Value+Value_p)(R8), SI
-	MOVQ  BX, CX
-	ESCAPE(block, tail, found, single, escape, copy, done)
-	SUBQ  CX, BX
-	TESTQ CX, CX
-	JNZ   stop
-	MOVB  $0x22, (DI)
-	INCQ  DI
-	INCQ  R9
-	ADDQ  $Field__size, R8
-	JMP   field
-
-nothing:
-	MOVQ R11, DI
-	MOVQ $const_wroteNothing, BX
-
-stop:
-	SUBQ dst_base+0(FP), DI
-	MOVQ DI, written+48(FP)
-	MOVQ R9, whole+56(FP)
-	MOVQ BX, read+64(FP)
-	RET
+#include "json_fields_amd64.h"
 
 // func unescapeASCII(dst []byte, s string) (written, read int)
 // SI and CX are as in plainPrefix, and DI is the next byte of dst.
 TEXT ·unescapeASCII(SB), NOSPLIT, $0-56
+	PREFER(·unescapeASCIIAVX512)
 	MOVQ dst_base+0(FP), DI
 	MOVQ s_base+24(FP), SI
 	MOVQ s_len+32(FP), CX

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
@@ -78,9 +79,9 @@ func TestWideObjectKeepsTheLastOfRepeatedKeys(t *testing.T) {
 }
 
 func TestPlainPrefixFindsEachSpecialByteAtEachPlace(t *testing.T) {
-	for size := range 70 {
+	for size := range 140 {
 		for at := range size {
-			for c := range 256 {
+			for _, c := range []int{0, '\n', 0x1f, ' ', '!', '"', '#', '[', '\\', ']', 0x7f, 0x80, 0xa2, 0xdc, 0xff, (size*70 + at) % 256} {
 				text := bytes.Repeat([]byte{'a'}, size)
 				text[at] = byte(c)
 				want := size
@@ -96,7 +97,24 @@ func TestPlainPrefixFindsEachSpecialByteAtEachPlace(t *testing.T) {
 	}
 }
 
+func TestTwinsAgreeOnRandomText(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"a", "abcdefg", strings.Repeat("x", 29), `\"`, `\"`, `\\`, `"`, `\`, `\n`, "\n", "é"}
+	for range 10_000 {
+		var text string
+		kinds := 3 + random.IntN(len(pieces)-2)
+		for range random.IntN(30) {
+			text += pieces[random.IntN(kinds)]
+		}
+		wantTwinsToAgree(t, text)
+	}
+}
+
 func wantTwinsToAgree(t *testing.T, s string) {
+	onEachInstructionSet(func() { wantScansToAgree(t, s) })
+}
+
+func wantScansToAgree(t *testing.T, s string) {
 	fast, portable := make([]byte, 2*len(s)+escapeSlack), make([]byte, 2*len(s)+escapeSlack)
 	written, read := escapeASCII(fast, s)
 	wantWritten, wantRead := escapeASCIIGo(portable, s)
@@ -119,10 +137,10 @@ func wantFieldTwinsToAgree(t *testing.T, fields ...Field) {
 		ample += 2*(len(f.Key)+len(f.Value.Text())) + fieldSlack
 	}
 	for _, room := range []int{0, fieldSlack + 1, fieldSlack + 2, ample / 3, ample / 2, ample} {
-		fast, portable := make([]byte, room+32), make([]byte, room)
+		fast, portable := make([]byte, room+64), make([]byte, room)
 		written, whole, read := escapeFields(fast[:room], fields)
 		wantWritten, wantWhole, wantRead := escapeFieldsGo(portable, fields)
-		if whole != wantWhole || read != wantRead || !bytes.Equal(fast[:written], portable[:wantWritten]) || [32]byte(fast[room:]) != [32]byte{} {
+		if whole != wantWhole || read != wantRead || !bytes.Equal(fast[:written], portable[:wantWritten]) || [64]byte(fast[room:]) != [64]byte{} {
 			t.Fatalf("in %d bytes: got %q (%d, %d), and from the portable twin %q (%d, %d)", room, fast, whole, read, portable[:wantWritten], wantWhole, wantRead)
 		}
 	}
