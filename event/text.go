@@ -66,8 +66,7 @@ func (v Value) AppendJavaText(dst []byte) []byte {
 	case KindFloat:
 		return engine.AppendJavaFloat(dst, v.Float())
 	case KindTime:
-		t, _ := v.Time()
-		return AppendTime(dst, t)
+		return v.appendTime(dst)
 	case KindArray:
 		dst = append(dst, '[')
 		for i, item := range v.Items() {

@@ -1,7 +1,6 @@
 package event
 
 import (
-	"strconv"
 	"strings"
 	"time"
 )
@@ -12,10 +11,38 @@ func Now() Value { return Time(time.Now().Truncate(time.Microsecond)) }
 // AsTime returns v if it is a timestamp, or the instant that its ISO 8601 text names.
 func AsTime(v Value) (Value, bool) {
 	if s, ok := v.Str(); ok {
+		if usual, ok := usualTime(s); ok {
+			return usual, true
+		}
 		t, ok := ParseTime(s)
 		return Time(t), ok
 	}
 	return v, v.Kind() == KindTime
+}
+
+// usualTime is a shortcut of ParseTime for a time in UTC since 1970 that is written as AppendTime
+// does, with any number of fraction digits. It leaves 29 February to ParseTime.
+func usualTime(s string) (Value, bool) {
+	if len(s) < 20 || s[4] != '-' || s[7] != '-' || s[10] != 'T' || s[13] != ':' || s[16] != ':' {
+		return Value{}, false
+	}
+	valid := true
+	pair := func(at int) uint32 {
+		tens, units := uint32(s[at]-'0'), uint32(s[at+1]-'0')
+		valid = valid && tens < 10 && units < 10
+		return 10*tens + units
+	}
+	year, month, day := 100*pair(0)+pair(2), pair(5), pair(8)
+	hour, minute, second := pair(11), pair(14), pair(17)
+	r, nanos := timeReader{s: s[19:], ok: valid}, 0
+	if r.skip('.') {
+		nanos = r.fraction()
+	}
+	shortest := [...]uint8{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+	if !r.ok || r.s != "Z" || year < 1970 || month > 12 || day == 0 || day > uint32(shortest[month]) || hour > 23 || minute > 59 || second > 59 {
+		return Value{}, false
+	}
+	return Unix(int64(daysOf(year, month, day))*secondsPerDay+int64(hour*3600+minute*60+second), int64(nanos)), true
 }
 
 // ParseTime reads the text that Logstash accepts as @timestamp: a date, then optionally T and a
@@ -129,41 +156,6 @@ func (r *timeReader) zone() (int, *time.Location) {
 	}
 	r.ok = r.ok && r.s == ""
 	return sign * offset, time.UTC
-}
-
-// AppendTime appends t in UTC with 3, 6 or 9 fraction digits, as Logstash writes a timestamp.
-func AppendTime(dst []byte, t time.Time) []byte {
-	t = t.UTC()
-	year, month, day := t.Date()
-	if year < 0 {
-		dst, year = append(dst, '-'), -year
-	} else if year > 9999 {
-		dst = append(dst, '+')
-	}
-	if year > 9999 {
-		dst, year = strconv.AppendInt(dst, int64(year/10000), 10), year%10000
-	}
-	const secondsPerDay = 24 * 60 * 60
-	second, nanos := uint32((t.Unix()%secondsPerDay+secondsPerDay)%secondsPerDay), uint32(t.Nanosecond())
-	start := len(dst)
-	dst = append(dst, "0000-00-00T00:00:00.000000000"...)
-	text := (*[29]byte)(dst[start:])
-	put := func(at int, n uint32) { text[at], text[at+1] = '0'+byte(n/10), '0'+byte(n%10) }
-	put(0, uint32(year)/100)
-	put(2, uint32(year)%100)
-	put(5, uint32(month))
-	put(8, uint32(day))
-	put(11, second/3600)
-	put(14, second/60%60)
-	put(17, second%60)
-	for at := 20; ; at += 3 {
-		group := nanos / 1e6
-		text[at] = '0' + byte(group/100)
-		put(at+1, group%100)
-		if nanos = nanos % 1e6 * 1000; nanos == 0 {
-			return append(dst[:start+at+3], 'Z')
-		}
-	}
 }
 
 func isDigit(c byte) bool { return c-'0' < 10 }
