@@ -177,8 +177,8 @@ func TestOpenFilesAreCappedAndSwept(t *testing.T) {
 			t.Helper()
 			time.Sleep(after)
 			files := in.Plugin.(*output).files
-			must(t, files.lock(t.Context()))
-			defer files.unlock()
+			must(t, files.turn.lock(t.Context()))
+			defer files.turn.unlock()
 			if f.open != want {
 				t.Errorf("%d files are open, want %d", f.open, want)
 			}

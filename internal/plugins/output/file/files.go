@@ -36,13 +36,14 @@ type settings struct {
 	log                   *slog.Logger
 }
 
-// files is the bounded set of open files. It is safe for concurrent use: writes take turns.
+// files is the bounded set of open files. It is safe for concurrent use: the writes to one file take
+// turns, and those to different files do not wait for each other.
 type files struct {
 	settings
 	openFile func(path string, flag int, mode fs.FileMode) (osFile, error)
 	standard *stream.Writer
 
-	turn   chan struct{} // a lock, for the next two, that can be awaited under a context
+	turn   turn // for the next two, and for the fields of each handle that say so
 	byPath map[string]*list.Element
 	recent list.List // of *handle, the latest written first
 
@@ -51,7 +52,7 @@ type files struct {
 
 func newFiles(s settings) *files {
 	return &files{
-		settings: s, standard: stream.NewWriter(s.stdout), turn: make(chan struct{}, 1), byPath: map[string]*list.Element{},
+		settings: s, standard: stream.NewWriter(s.stdout), turn: make(turn, 1), byPath: map[string]*list.Element{},
 		openFile:     func(path string, flag int, mode fs.FileMode) (osFile, error) { return os.OpenFile(path, flag, mode) },
 		stopSweeping: func() {},
 	}
@@ -59,19 +60,22 @@ func newFiles(s settings) *files {
 
 var errAbsent = errors.New("the file does not exist, and create_if_deleted is false")
 
-func (f *files) lock(ctx context.Context) error {
+// turn is a lock that can be awaited under a context.
+type turn chan struct{}
+
+func (t turn) lock(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	select {
-	case f.turn <- struct{}{}:
+	case t <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (f *files) unlock() { <-f.turn }
+func (t turn) unlock() { <-t }
 
 // write writes b to the file that path names now. After an error it returns how many bytes stay
 // written, which for a regular file is none.
@@ -79,23 +83,43 @@ func (f *files) write(ctx context.Context, path string, b *stream.Buffer, create
 	if path == "/dev/stdout" { // it cannot be opened again if it is a socket, as under systemd
 		return f.standard.Write(ctx, b)
 	}
-	if err := f.lock(ctx); err != nil {
-		return 0, err
-	}
-	defer f.unlock()
-	h, err := f.find(path, create)
+	h, err := f.use(ctx, path, create)
 	if err != nil {
 		return 0, err
 	}
-	h.active = true
+	written := 0
 	if h.device == nil {
-		return 0, h.write(ctx, b.Bytes)
+		err = h.write(ctx, b.Bytes)
+	} else {
+		written, err = h.device.Write(ctx, b)
 	}
-	n, err := h.device.Write(ctx, b)
-	if errors.Is(err, syscall.EPIPE) {
-		f.discard(f.byPath[path]) // the next reader starts with a whole event
+	f.leave(h, errors.Is(err, syscall.EPIPE)) // the next reader starts with a whole event
+	return written, err
+}
+
+// use returns the file at path, which stays open until leave.
+func (f *files) use(ctx context.Context, path string, create bool) (*handle, error) {
+	if err := f.turn.lock(ctx); err != nil {
+		return nil, err
 	}
-	return n, err
+	defer f.turn.unlock()
+	h, err := f.find(path, create)
+	if err == nil {
+		h.active = true
+		h.users++
+	}
+	return h, err
+}
+
+// leave ends a use of h, and closes it if it was removed meanwhile. If it is broken, it is removed.
+func (f *files) leave(h *handle, broken bool) {
+	f.turn <- struct{}{}
+	defer f.turn.unlock()
+	if broken && !h.removed {
+		f.discard(f.byPath[h.path])
+	}
+	h.users--
+	f.report(h.closeIfDone())
 }
 
 // find returns the open file at path. One that was deleted or renamed is opened afresh.
@@ -151,7 +175,7 @@ func (f *files) open(path string, found fs.FileInfo) (*handle, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	h := &handle{settings: &f.settings, path: path, file: file, info: info}
+	h := &handle{settings: &f.settings, path: path, file: file, info: info, turn: make(turn, 1)}
 	if !info.Mode().IsRegular() {
 		h.device = stream.NewWriter(file)
 	}
@@ -198,11 +222,14 @@ func (f *files) repair(ctx context.Context, path string) {
 func (f *files) remove(known *list.Element) error {
 	h := f.recent.Remove(known).(*handle)
 	delete(f.byPath, h.path)
-	return errors.Join(h.undo(), h.file.Close())
+	h.removed = true
+	return h.closeIfDone()
 }
 
-func (f *files) discard(known *list.Element) {
-	if err := f.remove(known); err != nil {
+func (f *files) discard(known *list.Element) { f.report(f.remove(known)) }
+
+func (f *files) report(err error) {
+	if err != nil {
 		f.log.Error("cannot close a file", "error", err)
 	}
 }
@@ -226,13 +253,13 @@ func (f *files) startSweeping(interval time.Duration) {
 
 // sweep closes the files not written since the last sweep. A FIFO stays open, or its reader would end.
 func (f *files) sweep(ctx context.Context) {
-	if f.lock(ctx) != nil {
+	if f.turn.lock(ctx) != nil {
 		return
 	}
-	defer f.unlock()
+	defer f.turn.unlock()
 	for _, known := range f.byPath {
 		h := known.Value.(*handle)
-		if !h.active && h.device == nil && h.torn == nil {
+		if !h.active && h.users == 0 && h.device == nil && h.torn == nil {
 			f.discard(known)
 		}
 		h.active = false
@@ -242,7 +269,7 @@ func (f *files) sweep(ctx context.Context) {
 func (f *files) close() (err error) {
 	f.stopSweeping()
 	f.turn <- struct{}{}
-	defer f.unlock()
+	defer f.turn.unlock()
 	for _, known := range f.byPath {
 		err = errors.Join(err, f.remove(known))
 	}

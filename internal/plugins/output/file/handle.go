@@ -18,14 +18,31 @@ type handle struct {
 	info   fs.FileInfo
 	device *stream.Writer // set for a FIFO or device
 
-	active   bool  // written since the last sweep
+	// These are under the turn of the set of files.
+	active  bool // written since the last sweep
+	removed bool // from the set
+	users   int
+
+	turn     turn  // for the rest
 	prepared bool  // what an earlier run left at the end has been seen to
 	torn     *span // what a failed write left, until it is cut
 }
 
 type span struct{ start, end int64 }
 
+// closeIfDone closes the file if it has been removed and nobody uses it.
+func (h *handle) closeIfDone() error {
+	if !h.removed || h.users > 0 {
+		return nil
+	}
+	return errors.Join(h.undo(), h.file.Close())
+}
+
 func (h *handle) write(ctx context.Context, data []byte) error {
+	if err := h.turn.lock(ctx); err != nil {
+		return err
+	}
+	defer h.turn.unlock()
 	unlock, err := lockFile(ctx, h.file)
 	if err != nil {
 		return err
