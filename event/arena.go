@@ -17,7 +17,9 @@ type Arena struct {
 	arrays    slab[array]
 	values    slab[Value]
 	bytes     []byte
-	width     int // how many top-level fields recent events grew to
+	texts     int    // the bytes that were taken for strings since Borrow
+	stock     *stock // nil unless it is borrowed
+	width     int    // how many top-level fields recent events grew to
 	allocated int
 	// widths has, by the hash of a key, how many fields the objects below such keys grew to lately.
 	widths [256]uint8
@@ -75,6 +77,9 @@ func (a *Arena) Reset() {
 	a.indexes.reset()
 	a.arrays.reset()
 	a.values.reset()
+	if a.stock != nil {
+		a.stock, a.bytes = nil, nil
+	}
 	a.width = max(a.width-1, 0)
 	a.allocated = 0
 	a.resets++
@@ -144,6 +149,7 @@ func (a *Arena) Text(b []byte) string {
 	if len(b) > byteSlabSize/4 {
 		return string(b)
 	}
+	a.texts += len(b)
 	if len(b) > cap(a.bytes)-len(a.bytes) {
 		a.bytes = make([]byte, 0, byteSlabSize)
 	}

@@ -55,6 +55,9 @@ func (b *Batch) Now() Value {
 	return b.now
 }
 
+// SetNow makes now the time of the batch.
+func (ops) SetNow(b *Batch, now Value) { b.now = now }
+
 // New appends and returns an event that has only @timestamp and @version.
 func (b *Batch) New() *Event { return b.add(New(&b.Arena, b.Now())) }
 

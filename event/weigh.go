@@ -13,6 +13,14 @@ func (ops) Weigh(events []*Event) (bytes int) {
 	return bytes
 }
 
+// Share is Weigh for events that are known to come to about so many bytes in all.
+func (ops) Share(events []*Event, bytes int) {
+	each := int32(bytes/max(len(events), 1) + 1)
+	for _, e := range events {
+		e.weight = each
+	}
+}
+
 // Cut returns how many of the events, which must not be none, make a part of at most count events
 // and limit bytes, and their size. An event that is larger is a part by itself. grown is the bytes
 // that have been added to the events since they were weighed, as far as their arena knows.

@@ -31,9 +31,13 @@ const (
 	Local
 	// AwaitsAcks marks an input whose senders wait until their events are safe.
 	AwaitsAcks
+	// Forgets marks a filter, codec or output that keeps no part of an event once its call has returned,
+	// not even a string, unless it has copied it. Where all below a queue forget, the memory of one
+	// batch is reused for another.
+	Forgets
 )
 
-var traitNames = [...]string{"Pure", "ReadOnly", "Holds", "NeedsOrder", "SharesState", "Finite", "Local", "AwaitsAcks"}
+var traitNames = [...]string{"Pure", "ReadOnly", "Holds", "NeedsOrder", "SharesState", "Finite", "Local", "AwaitsAcks", "Forgets"}
 
 // Has reports whether t has any of the given traits.
 func (t Traits) Has(some Traits) bool { return t&some != 0 }

@@ -201,11 +201,12 @@ func (f *Flight) Go() {
 	go func() { f.retry(f.attempt()) }()
 }
 
-// Run makes the first attempt on this goroutine, and any others in the background.
-func (f *Flight) Run() {
+// Run makes the first attempt on this goroutine, and any others in the background. It reports
+// whether the flight is over, so that the Sender will not read its events again.
+func (f *Flight) Run() (over bool) {
 	if f.passage.Turn != nil { // waiting for it would hold up the only worker
 		f.Go()
-		return
+		return false
 	}
 	f.passage.OnWorker = true
 	wait, again := f.attempt()
@@ -218,6 +219,7 @@ func (f *Flight) Run() {
 	default:
 		go f.retry(wait, again)
 	}
+	return !again && f.sender.ctx.Err() == nil
 }
 
 func (f *Flight) retry(wait time.Duration, again bool) {

@@ -142,9 +142,12 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*load.Instance) {
 }
 
 func (p *Pipeline) newStage(n *Node, problems *plugin.Problems) *Stage {
-	st := &Stage{Node: n, Queue: n.Plugin.(queue.Queue), sealed: make(chan struct{}), unfed: !p.fed(n)}
+	st := &Stage{Node: n, Queue: n.Plugin.(queue.Queue), sealed: make(chan struct{}), unfed: !p.fed(n), quickEvent: quickEvent}
 	st.Durable, _ = n.Plugin.(queue.Durable)
 	st.Remote, _ = n.Plugin.(queue.Remote)
+	if p.written(st, "batch_size", "pipeline.batch.size") == "" {
+		st.elastic, _ = n.Plugin.(queue.Elastic)
+	}
 	n.Stage = st
 	p.settle(st, problems)
 	p.allot(st)
@@ -166,6 +169,7 @@ func (p *Pipeline) newStage(n *Node, problems *plugin.Problems) *Stage {
 			}
 		}
 	}
+	st.forgets = !slices.ContainsFunc(st.Nodes, func(m *Node) bool { return !m.Traits.Has(plugin.Forgets) })
 	st.oneByOne = st.Ordered && sharers > 1
 	return st
 }

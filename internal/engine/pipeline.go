@@ -20,6 +20,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/config/settings"
@@ -125,6 +126,9 @@ type Stage struct {
 	// Durable and Remote are the queue, if it is such a one.
 	Durable queue.Durable
 	Remote  queue.Remote
+	// elastic is the queue, if it is such a one and the user has not chosen the size of its batches.
+	elastic    queue.Elastic
+	quickEvent time.Duration
 	// Nodes are those below the queue, up to and including the next queues and the outputs.
 	Nodes              []*Node
 	Workers, BatchSize int
@@ -143,6 +147,7 @@ type Stage struct {
 	memory     *budget.Account
 	batchBytes int
 
+	forgets   bool // all its nodes have the trait Forgets
 	oneByOne  bool // filters share state across vertices, and must see input order
 	producers atomic.Int32
 	sealed    chan struct{}

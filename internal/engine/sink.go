@@ -91,11 +91,13 @@ func (s sink) decorate(events []*event.Event) {
 	defer arenas.Put(arena)
 	defer arena.Reset()
 	eventops.Adopt(arena, events)
-	decorate(s.node, events, func(err error) {
-		if count := s.node.failures.Allow(1); count > 0 {
-			s.pipeline.log.Warn("cannot apply add_field or tags; the events are tagged "+plugin.InputFailureTag, "vertex", s.node.ID, "events", count, "error", err)
-		}
-	})
+	decorate(s.node, events, s.warn)
+}
+
+func (s sink) warn(err error) {
+	if count := s.node.failures.Allow(1); count > 0 {
+		s.pipeline.log.Warn("cannot apply add_field or tags; the events are tagged "+plugin.InputFailureTag, "vertex", s.node.ID, "events", count, "error", err)
+	}
 }
 
 // decorate applies an input's type, tags and add_field, and then its own annotations.

@@ -102,13 +102,7 @@ func (s *source) Offer(ctx context.Context, events []*event.Event) error {
 }
 
 func (s *source) through(ctx context.Context, events []*event.Event, push func(sink, []*event.Event) error) error {
-	s.mu.Lock()
-	for s.state == detached && ctx.Err() == nil {
-		queue.Wait(ctx, &s.changed)
-	}
-	to, state := s.to, s.state
-	s.pushing++
-	s.mu.Unlock()
+	to, state := s.enter(ctx)
 	defer s.pushed()
 	switch state {
 	case detached:
@@ -119,6 +113,17 @@ func (s *source) through(ctx context.Context, events []*event.Event, push func(s
 		return errAbandoned
 	}
 	return push(to, events)
+}
+
+// enter begins a push, which pushed ends. It waits while the source is detached.
+func (s *source) enter(ctx context.Context) (sink, sourceState) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.state == detached && ctx.Err() == nil {
+		queue.Wait(ctx, &s.changed)
+	}
+	s.pushing++
+	return s.to, s.state
 }
 
 func (s *source) pushed() {

@@ -22,6 +22,10 @@ var (
 	Mark             = ops.Mark
 	MarkOf           = ops.MarkOf
 	Cut              = ops.Cut
+	SetNow           = ops.SetNow
+	Borrow           = ops.Borrow
+	Recycle          = ops.Recycle
+	Share            = ops.Share
 	Weigh            = ops.Weigh
 	AppendBinary     = ops.AppendBinary
 	AppendBinaryUpTo = ops.AppendBinaryUpTo

@@ -110,9 +110,10 @@ func (in *Instance) NewDecoder() plugin.Decoder {
 
 var traitsOf = map[plugin.Kind]plugin.Traits{
 	plugin.KindInput:     plugin.Finite | plugin.Local | plugin.AwaitsAcks,
-	plugin.KindFilter:    plugin.Pure | plugin.ReadOnly | plugin.Holds | plugin.NeedsOrder | plugin.SharesState,
-	plugin.KindCodec:     plugin.Pure,
-	plugin.KindPredicate: plugin.Pure,
+	plugin.KindFilter:    plugin.Pure | plugin.ReadOnly | plugin.Holds | plugin.NeedsOrder | plugin.SharesState | plugin.Forgets,
+	plugin.KindCodec:     plugin.Pure | plugin.Forgets,
+	plugin.KindPredicate: plugin.Pure | plugin.Forgets,
+	plugin.KindOutput:    plugin.Forgets,
 	plugin.KindQueue:     plugin.Pure,
 }
 

@@ -46,6 +46,9 @@ func (d *decoder) codec(dst reflect.Value, v graph.Value) {
 	if built == nil || *env.skipped != "" {
 		return
 	}
+	if !spec.Traits.Has(plugin.Forgets) {
+		d.env.abilities.Traits &^= plugin.Forgets
+	}
 	if d.env.Vertex.Kind() == plugin.KindInput && built.(plugin.Codec).NewDecoder() == nil {
 		d.env.Errorf(plugin.CodeInvalidOption, at, "the %s codec only writes events", name).Hintf("use it on an output")
 	}

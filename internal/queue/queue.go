@@ -10,10 +10,12 @@ package queue
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/plugin"
 )
@@ -47,6 +49,19 @@ type Durable interface {
 	// false. It comes after Seal, except with force, when the pipeline is being abandoned.
 	Suspend(force bool)
 }
+
+// Elastic is a queue whose batches grow while Base.Quick is set: Take may then return more than a
+// batch of the usual size, up to MaxQuickEvents or all that a parcel holds.
+type Elastic interface {
+	// PushParcel is Push for a parcel, without a deadline.
+	PushParcel(load.Parcel)
+}
+
+// These bound a batch that has grown. It should still fit the cache of one core.
+const (
+	MaxQuickEvents = 2048
+	QuickBytes     = 512 << 10
+)
 
 // ErrFull says that a push gave up waiting for room.
 var ErrFull = errors.New("the queue is full")
@@ -84,6 +99,8 @@ type Base struct {
 	// Options are as written, until the engine fills in the pipeline's settings before the start.
 	Options  Options
 	Pressure monitor.Pressure
+	// Quick is set while the workers spend very little time on each event.
+	Quick atomic.Bool
 	// Root is the folder that holds the queues of all pipelines, for a queue on disk.
 	Root string
 

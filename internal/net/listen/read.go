@@ -9,7 +9,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/framing"
@@ -41,8 +40,8 @@ type Streams struct {
 //
 // It reads on only when the input has memory for the unfinished line. If the sender stalls while
 // other connections wait for that memory, the line so far is pushed as a tagged piece.
-func (s *Streams) Read(ctx context.Context, c net.Conn, d plugin.Decoder, push func([]*event.Event) error) error {
-	r := &reader{Streams: s, conn: c, feeder: stream.NewFeeder(d, push), claim: s.Claims.New()}
+func (s *Streams) Read(ctx context.Context, c net.Conn, d plugin.Decoder, to stream.Route) error {
+	r := &reader{Streams: s, conn: c, feeder: stream.NewFeeder(d, to), claim: s.Claims.New()}
 	r.chunks.Memory = s.Claims
 	defer r.claim.Shrink(0)
 	defer r.chunks.Release()
@@ -71,9 +70,10 @@ type reader struct {
 func (r *reader) run(ctx context.Context) error {
 	for {
 		since := time.Now()
-		data, err := r.next(ctx)
+		lent := r.feeder.Copies()
+		data, err := r.next(ctx, lent)
 		now := time.Now()
-		if r.feed(data) != nil {
+		if r.feed(data, lent) != nil {
 			return nil //nolint:nilerr // End reports it
 		}
 		idle := errors.Is(err, os.ErrDeadlineExceeded)
@@ -94,7 +94,10 @@ func (r *reader) run(ctx context.Context) error {
 	}
 }
 
-func (r *reader) next(ctx context.Context) (string, error) {
+func (r *reader) next(ctx context.Context, lent bool) (string, error) {
+	if ctx.Err() == nil && lent {
+		return r.chunks.Lend(r.conn)
+	}
 	if ctx.Err() == nil {
 		return r.chunks.Next(r.conn)
 	}
@@ -111,14 +114,14 @@ func (r *reader) next(ctx context.Context) (string, error) {
 	return "", ErrStopped
 }
 
-func (r *reader) feed(data string) error {
+func (r *reader) feed(data string, lent bool) error {
 	if data == "" {
 		return nil
 	}
 	turns := r.Claims.Turns()
 	turns <- struct{}{}
 	defer func() { <-turns }()
-	return r.feeder.Feed(data)
+	return r.feeder.Feed(data, lent)
 }
 
 func (r *reader) shrink() {

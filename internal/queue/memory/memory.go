@@ -31,7 +31,7 @@ type Options struct {
 func Spec() plugin.Spec {
 	const doc = "Holds a bounded backlog in memory. A Logstash config gets one by default, and so does an input that points at anything but a queue. " +
 		"An input acknowledges its events only once they have ended below, so a crash loses nothing that was acknowledged.\n"
-	return queue.Define("memory", doc, func(o Options, _ *plugin.Env) (queue.Queue, error) { return newQueue(o, false), nil }).With(plugin.Pure)
+	return queue.Define("memory", doc, func(o Options, _ *plugin.Env) (queue.Queue, error) { return elastic{newQueue(o, false)}, nil }).With(plugin.Pure)
 }
 
 // SynchronousSpec describes queue-synchronous.
@@ -61,10 +61,12 @@ type memoryQueue struct {
 }
 
 type push struct {
-	begun   bool           // some of its events have been taken
-	events  []*event.Event // not yet taken
-	bytes   int            // of those
-	charged int            // until all have ended, since they share their buffers
+	begun   bool               // some of its events have been taken
+	events  []*event.Event     // not yet taken
+	open    func(*event.Batch) // makes them, if this is a parcel
+	waiting int                // how many they are
+	bytes   int                // of those
+	charged int                // until all have ended, since they share their buffers
 	unacked int
 	awaited bool
 	at      time.Time
@@ -94,9 +96,12 @@ func (q *memoryQueue) full() bool {
 }
 
 func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
-	p := &push{events: events, unacked: len(events), awaited: events[0].Awaited()}
-	p.bytes = eventops.Weigh(events)
-	p.charged = p.bytes
+	return q.admit(ctx, &push{events: events, waiting: len(events), bytes: eventops.Weigh(events), awaited: events[0].Awaited()})
+}
+
+func (q *memoryQueue) admit(ctx context.Context, p *push) error {
+	count := p.waiting
+	p.unacked, p.charged = count, p.bytes
 	if err := q.base.Reserve(ctx, p.charged); err != nil {
 		return err
 	}
@@ -108,21 +113,21 @@ func (q *memoryQueue) Push(ctx context.Context, events []*event.Event) error {
 	}
 	p.at = time.Now()
 	element := q.pushes.PushBack(p)
-	eventops.Watch(events, func(n int, _ error) { q.ended(element, n) })
+	eventops.Watch(p.events, func(n int, _ error) { q.ended(element, n) })
 	if q.next == nil {
 		q.next = element
 	}
-	q.waiting, q.bytes, q.backlog = q.waiting+len(events), q.bytes+p.bytes, q.backlog+int64(len(events))
+	q.waiting, q.bytes, q.backlog = q.waiting+count, q.bytes+p.bytes, q.backlog+int64(count)
 	if p.awaited {
-		q.base.Pressure.Withheld(len(events))
+		q.base.Pressure.Withheld(count)
 	}
 	q.work.Signal()
 	if q.synchronous {
 		// A worker that is on its way is no back-pressure, but a wait for the next one is.
-		for len(p.events) == len(events) && ctx.Err() == nil {
+		for p.waiting == count && ctx.Err() == nil {
 			queue.Wait(ctx, &q.room)
 		}
-		q.base.HoldBack(ctx, &q.room, func() bool { return len(p.events) > 0 })
+		q.base.HoldBack(ctx, &q.room, func() bool { return p.waiting > 0 })
 	}
 	return nil
 }
@@ -139,26 +144,47 @@ func (q *memoryQueue) AwaitRoom(ctx context.Context) error {
 	return nil
 }
 
-func (q *memoryQueue) Take(ctx context.Context, _ *event.Arena, dst []*event.Event, limit int) ([]*event.Event, error) {
+func (q *memoryQueue) Take(ctx context.Context, a *event.Arena, dst []*event.Event, limit int) ([]*event.Event, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	for before := len(dst); len(dst) == before; { // a parcel may give no event
+		if err := q.awaitWork(ctx); err != nil {
+			return dst, err
+		}
+		if q.nextIsParcel() {
+			dst = q.takeParcels(a, dst, q.stretch(limit))
+		} else {
+			dst = q.takeEvents(dst, q.stretch(limit))
+		}
+	}
+	return dst, nil
+}
+
+func (q *memoryQueue) awaitWork(ctx context.Context) error {
 	for q.next == nil {
 		if q.sealed {
-			return dst, io.EOF
+			return io.EOF
 		}
 		if err := ctx.Err(); err != nil {
-			return dst, err
+			return err
 		}
 		q.idle++
 		q.room.Broadcast()
 		q.base.AwaitWork(ctx, &q.work)
 		q.idle--
 	}
+	return nil
+}
+
+func (q *memoryQueue) takeEvents(dst []*event.Event, limit int) []*event.Event {
 	// Events of one push share memory, and so do those of one batch. If each batch ended one push and
 	// began the next, the newest event would keep all the earlier ones from being collected.
 	continues := q.next.Value.(*push).begun
 	for taken := 0; q.next != nil && limit > 0 && taken < q.base.BatchLimit(); {
 		p := q.next.Value.(*push)
+		if p.open != nil {
+			break
+		}
 		each := max(p.bytes/len(p.events), 1)
 		n := min(limit, len(p.events), (q.base.BatchLimit()-taken)/each+1)
 		if continues && !p.begun && n < len(p.events) {
@@ -167,19 +193,24 @@ func (q *memoryQueue) Take(ctx context.Context, _ *event.Arena, dst []*event.Eve
 		p.begun = true
 		bytes := p.bytes * n / len(p.events)
 		dst = append(dst, p.events[:n]...)
-		p.events, p.bytes = p.events[n:], p.bytes-bytes
+		p.events, p.waiting, p.bytes = p.events[n:], p.waiting-n, p.bytes-bytes
 		q.waiting, q.bytes, limit, taken = q.waiting-n, q.bytes-bytes, limit-n, taken+bytes
 		if len(p.events) == 0 {
 			p.events, q.next = nil, q.next.Next()
 		}
 	}
+	q.taken()
+	return dst
+}
+
+// taken wakes whoever can go on after a worker has taken its batch.
+func (q *memoryQueue) taken() {
 	if q.next != nil {
 		q.work.Signal()
 	}
 	if q.synchronous || !q.full() {
 		q.room.Broadcast()
 	}
-	return dst, nil
 }
 
 func (q *memoryQueue) ended(element *list.Element, n int) {
@@ -187,12 +218,18 @@ func (q *memoryQueue) ended(element *list.Element, n int) {
 	defer q.mu.Unlock()
 	p := element.Value.(*push)
 	q.backlog, q.acked = q.backlog-int64(n), q.acked+int64(n)
-	if p.unacked -= n; p.unacked == 0 {
-		q.pushes.Remove(element)
-		q.base.Memory.Release(p.charged)
-	}
+	p.unacked -= n
+	q.settle(element)
 	if p.awaited {
 		q.base.Pressure.Withheld(-n)
+	}
+}
+
+// settle removes a push if all its events have ended.
+func (q *memoryQueue) settle(element *list.Element) {
+	if p := element.Value.(*push); p.unacked == 0 {
+		q.pushes.Remove(element)
+		q.base.Memory.Release(p.charged)
 	}
 }
 

@@ -49,7 +49,7 @@ type LineOptions struct {
 
 // Format makes the decoders of one codec. It is safe for concurrent use.
 type Format struct {
-	raw                     bool
+	raw, independent        bool
 	charset                 charset.Charset
 	charsetName             string
 	undeclared              bool // the config names no charset, so a byte order mark may choose one

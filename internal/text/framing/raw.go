@@ -15,6 +15,7 @@ func Raw(env *plugin.Env, c charset.Charset, delimiter string) *Format {
 // Placed is a decoder of lines that can tell where each starts.
 type Placed interface {
 	Cutter
+	Divider
 	// Behind, called from the Handler, returns how many bytes have been given to the decoder since
 	// the start of the frame.
 	Behind() int

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"strings"
 	"sync"
 	"time"
 
@@ -9,13 +10,23 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
+// Route is where the events of one stream go.
+type Route struct {
+	// Finish, unless it is nil, adds the input's own fields. With Parcels it runs on any goroutine.
+	Finish func([]*event.Event)
+	Push   func([]*event.Event) error
+	// Parcels may be nil.
+	Parcels *Parcels
+}
+
 // Feeder decodes one stream and pushes its events. While the stream is silent it releases what a
 // framing.Joiner holds, on a timer; push is never called twice at once, or after End.
 type Feeder struct {
 	decoder plugin.Decoder
 	joiner  framing.Joiner
 	cutter  framing.Cutter
-	push    func([]*event.Event) error
+	divider framing.Divider
+	to      Route
 
 	mu    sync.Mutex
 	batch event.Batch
@@ -27,8 +38,8 @@ type Feeder struct {
 }
 
 // NewFeeder returns a Feeder, whose owner must call End.
-func NewFeeder(d plugin.Decoder, push func([]*event.Event) error) *Feeder {
-	f := &Feeder{decoder: d, joiner: framing.AsJoiner(d), cutter: framing.AsCutter(d), push: push}
+func NewFeeder(d plugin.Decoder, to Route) *Feeder {
+	f := &Feeder{decoder: d, joiner: framing.AsJoiner(d), cutter: framing.AsCutter(d), divider: framing.AsDivider(d), to: to}
 	f.batch.Drain = f.drain
 	return f
 }
@@ -38,8 +49,14 @@ func (f *Feeder) drain(events []*event.Event) error {
 		e.Tag(framing.TagPiece)
 		f.pieces--
 	}
-	return f.push(events)
+	if f.to.Finish != nil {
+		f.to.Finish(events)
+	}
+	return f.to.Push(events)
 }
+
+// Copies reports whether Feed is likely to copy its data anyway, so that it may as well be lent.
+func (f *Feeder) Copies() bool { return f.divider != nil && f.to.Parcels.Wanted() }
 
 // Buffered returns the bytes that the decoder has in memory.
 func (f *Feeder) Buffered() int {
@@ -66,11 +83,19 @@ func (f *Feeder) Cut() error {
 }
 
 // Feed decodes data and pushes the events that it completes. Once push has failed, so does Feed.
-func (f *Feeder) Feed(data string) error {
+// If data is lent, no event points into it.
+func (f *Feeder) Feed(data string, lent bool) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.err != nil || data == "" {
 		return f.err
+	}
+	if taken, err := f.to.Parcels.Offer(f.divider, data, func() func([]*event.Event) { return f.to.Finish }); taken {
+		f.err = err
+		return err
+	}
+	if lent {
+		data = strings.Clone(data)
 	}
 	f.decoder.Decode(&f.batch, data)
 	if f.err = f.batch.Finish(); f.err == nil && f.joiner != nil && f.joiner.Patience() > 0 {

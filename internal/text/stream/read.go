@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
@@ -15,7 +16,9 @@ import (
 
 const (
 	minChunk = 4 << 10
-	maxChunk = 64 << 10
+	maxChunk = 256 << 10
+	// maxLentChunk is less, since an input may have very many connections.
+	maxLentChunk = 64 << 10
 	// maxOverrun bounds the bytes that are read after a stop, to reach the end of a line.
 	maxOverrun = 16 << 10
 )
@@ -39,28 +42,34 @@ func (c *Chunks) Release() {
 }
 
 func (c *Chunks) grow() {
-	size := min(4*c.size, maxChunk)
-	if size > c.size && (c.Memory == nil || c.Memory.Borrow(size-c.size)) {
-		c.size = size
+	if c.Memory == nil {
+		c.size = min(4*c.size, maxChunk)
+	} else if c.size < maxLentChunk && c.Memory.Borrow(3*c.size) {
+		c.size *= 4
 	}
 }
 
 // Next makes one Read. As there, it can return both data and an error.
 func (c *Chunks) Next(r io.Reader) (string, error) {
-	if c.buf == nil {
-		c.size = max(c.size, minChunk)
+	data, err := c.Lend(r)
+	if len(data) < len(c.buf)/2 {
+		return strings.Clone(data), err // or a few bytes would pin the buffer
+	}
+	c.buf = nil
+	return data, err
+}
+
+// Lend is Next for data that the next call overwrites.
+func (c *Chunks) Lend(r io.Reader) (string, error) {
+	c.size = max(c.size, minChunk)
+	if len(c.buf) < c.size {
 		c.buf = make([]byte, c.size)
 	}
 	n, err := r.Read(c.buf)
-	if n < len(c.buf)/2 {
-		return string(c.buf[:n]), err // a copy, or a few bytes would pin the buffer
-	}
 	if n == len(c.buf) {
 		c.grow()
 	}
-	data := textview.Of(c.buf[:n])
-	c.buf = nil
-	return data, err
+	return textview.Of(c.buf[:n]), err
 }
 
 // Push gives push the events of b, if it has any, and starts the next batch. It resets the arena
@@ -74,28 +83,31 @@ func Push(b *event.Batch, push func([]*event.Event) error) error {
 }
 
 // Read decodes r until it ends or ctx does, and pushes the events of each read at once, the
-// decoder's remainder last. push is Sink.Push, or a function that adds fields and calls it. Read
-// returns the error of r or of push; the end of r or ctx is none.
+// decoder's remainder last. It returns the error of r or of a push;
+// the end of r or ctx is none.
 //
 // It returns promptly even if r is blocked. See interruptible for what that costs.
-func Read(ctx context.Context, r io.Reader, d plugin.Decoder, push func([]*event.Event) error) error {
+func Read(ctx context.Context, r io.Reader, d plugin.Decoder, to Route) error {
 	r, release := interruptible(ctx, r)
 	defer release()
 	var (
 		chunks Chunks
-		feeder = NewFeeder(d, push)
+		feeder = NewFeeder(d, to)
 		data   string
 		err    error
 	)
 	for overrun := 0; err == nil; {
-		if ctx.Err() == nil {
+		lent := ctx.Err() == nil && feeder.Copies()
+		if lent {
+			data, err = chunks.Lend(r)
+		} else if ctx.Err() == nil {
 			data, err = chunks.Next(r)
 		} else if overrun++; feeder.MidLine() && overrun <= maxOverrun {
 			data, err = chunks.Next(io.LimitReader(r, 1)) // a stop should not make an event of half a line
 		} else {
 			break
 		}
-		if feeder.Feed(data) != nil {
+		if feeder.Feed(data, lent) != nil {
 			break
 		}
 	}

@@ -20,7 +20,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("json", doc, newCodec).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineCodec("json", doc, newCodec).With(plugin.Pure | plugin.Forgets)
+}
 
 type codec struct {
 	json   *jsonevent.Format
@@ -29,7 +31,7 @@ type codec struct {
 }
 
 func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
-	return &codec{o.Target.Format(env), o.Options.Format(env), env.ECS()}, nil
+	return &codec{o.Target.Format(env), o.Options.Format(env).Independent(), env.ECS()}, nil
 }
 
 func (c *codec) NewDecoder() plugin.Decoder {

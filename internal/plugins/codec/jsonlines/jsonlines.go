@@ -21,7 +21,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("json_lines", doc, newCodec).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineCodec("json_lines", doc, newCodec).With(plugin.Pure | plugin.Forgets)
+}
 
 type codec struct {
 	json      *jsonevent.Format
@@ -30,7 +32,7 @@ type codec struct {
 }
 
 func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
-	c := &codec{o.Target.Format(env), o.LineOptions.Format(env), o.Delimiter}
+	c := &codec{o.Target.Format(env), o.LineOptions.Format(env).Independent(), o.Delimiter}
 	c.frames.Tighten("decode_size_limit_bytes", o.SizeLimit)
 	return c, nil
 }

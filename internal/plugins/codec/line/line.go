@@ -21,7 +21,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("line", doc, newCodec).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineCodec("line", doc, newCodec).With(plugin.Pure | plugin.Forgets)
+}
 
 type codec struct {
 	text      message.Text
@@ -31,7 +33,7 @@ type codec struct {
 }
 
 func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
-	return &codec{message.New(o.Format, env), o.LineOptions.Format(env), o.Delimiter, o.KeepBlank}, nil
+	return &codec{message.New(o.Format, env), o.LineOptions.Format(env).Independent(), o.Delimiter, o.KeepBlank}, nil
 }
 
 func (c *codec) NewDecoder() plugin.Decoder {

@@ -101,10 +101,10 @@ func TestAutoFlushKeepsTheUnfinishedLine(t *testing.T) {
 		r, w := io.Pipe()
 		got := make(chan string, 9)
 		go func() {
-			_ = stream.Read(t.Context(), r, c.NewDecoder(), func(events []*event.Event) error {
+			_ = stream.Read(t.Context(), r, c.NewDecoder(), stream.Route{Push: func(events []*event.Event) error {
 				got <- texts(events)
 				return nil
-			})
+			}})
 		}()
 		start := time.Now()
 		_, _ = io.WriteString(w, "a\n")

@@ -20,7 +20,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("plain", doc, newCodec).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineCodec("plain", doc, newCodec).With(plugin.Pure | plugin.Forgets)
+}
 
 type codec struct {
 	text   message.Text
@@ -28,7 +30,7 @@ type codec struct {
 }
 
 func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
-	return &codec{message.New(o.Format, env), o.Options.Format(env)}, nil
+	return &codec{message.New(o.Format, env), o.Options.Format(env).Independent()}, nil
 }
 
 func (c *codec) NewDecoder() plugin.Decoder {

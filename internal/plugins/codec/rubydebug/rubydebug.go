@@ -27,7 +27,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("rubydebug", doc, newCodec).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineCodec("rubydebug", doc, newCodec).With(plugin.Pure | plugin.Forgets)
+}
 
 type codec struct {
 	metadata, color bool

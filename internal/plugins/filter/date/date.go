@@ -24,7 +24,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("date", doc, newFilter).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("date", doc, newFilter).With(plugin.Pure | plugin.Forgets)
+}
 
 // A format has number if it counts from an epoch, pattern if it is one, and neither for ISO8601.
 type format struct {

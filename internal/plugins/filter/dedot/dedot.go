@@ -26,7 +26,9 @@ const nesting = "]["
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("de_dot", doc, newFilter).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("de_dot", doc, newFilter).With(plugin.Pure | plugin.Forgets)
+}
 
 type filter struct {
 	Options

@@ -28,7 +28,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return specSearching(geoipupdateDirs()).With(plugin.ReadOnly) }
+func Spec() plugin.Spec { return specSearching(geoipupdateDirs()).With(plugin.ReadOnly | plugin.Forgets) }
 
 // specSearching is Spec with the folders in which a default database is looked for last.
 func specSearching(dirs []string) plugin.Spec {

@@ -29,4 +29,6 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("grok", doc, newFilter).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("grok", doc, newFilter).With(plugin.Pure | plugin.Forgets)
+}

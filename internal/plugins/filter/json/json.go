@@ -24,7 +24,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("json", doc, newFilter).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("json", doc, newFilter).With(plugin.Pure | plugin.Forgets)
+}
 
 type filter struct {
 	Options

@@ -46,7 +46,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("kv", doc, newFilter).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("kv", doc, newFilter).With(plugin.Pure | plugin.Forgets)
+}
 
 // config is what the workers share.
 type config struct {

@@ -39,7 +39,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("mutate", doc, newFilter).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("mutate", doc, newFilter).With(plugin.Pure | plugin.Forgets)
+}
 
 // step is one entry of one option.
 type step struct {

@@ -27,7 +27,9 @@ const failureTag = "_split_type_failure"
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("split", doc, newFilter).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("split", doc, newFilter).With(plugin.Pure | plugin.Forgets)
+}
 
 type filter struct{ Options }
 

@@ -28,7 +28,9 @@ const (
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("syslog_pri", doc, newFilter).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("syslog_pri", doc, newFilter).With(plugin.Pure | plugin.Forgets)
+}
 
 type filter struct {
 	Options

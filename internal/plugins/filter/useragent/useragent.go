@@ -26,7 +26,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("useragent", doc, newFilter).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("useragent", doc, newFilter).With(plugin.Pure | plugin.Forgets)
+}
 
 const (
 	// maxCachedAgent keeps freak headers from filling the cache's memory.

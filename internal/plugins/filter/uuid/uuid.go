@@ -21,7 +21,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("uuid", doc, newFilter).With(plugin.Pure) }
+func Spec() plugin.Spec {
+	return plugin.DefineFilter("uuid", doc, newFilter).With(plugin.Pure | plugin.Forgets)
+}
 
 type filter struct{ Options }
 

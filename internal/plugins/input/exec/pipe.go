@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/text/sample"
+	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -65,7 +66,9 @@ func (in *pipeInput) Run(ctx context.Context, sink plugin.Sink) error {
 func (in *pipeInput) keepRunning(ctx context.Context, push func([]*event.Event) error) {
 	for ctx.Err() == nil {
 		in.SetTrouble(nil)
-		state, err := in.run(ctx, func(from net.Conn) error { return in.streams.Read(ctx, from, in.newDecoder(), push) })
+		state, err := in.run(ctx, func(from net.Conn) error {
+			return in.streams.Read(ctx, from, in.newDecoder(), stream.Route{Push: push})
+		})
 		if err == nil && !state.Success() {
 			err = fmt.Errorf("the command ended with %s", state)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/text/message"
+	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -48,6 +49,18 @@ func codecCharset(env *plugin.Env) (c charset.Charset) {
 		}
 	}
 	return c
+}
+
+// parcels returns nil unless each line gives its events by itself.
+func (f *format) parcels(sink plugin.Sink) *stream.Parcels {
+	if f.gather != nil || !framing.IsIndependent(f.codec.NewDecoder()) {
+		return nil
+	}
+	return stream.NewParcels(sink, func() plugin.Decoder {
+		d := f.codec.NewDecoder()
+		framing.StartFile(d, "")
+		return f.frames.Lines(func(b *event.Batch, line framing.Frame) { decodeWhole(d, b, line.Text) })
+	})
 }
 
 // annotate says where the events are from. A field that is in the way stays as it is.

@@ -143,7 +143,12 @@ func (w *watcher) decode(f *file, data string) error {
 		f.stirred = time.Now()
 	}
 	w.troubles.clear(f.at)
-	f.lines.decode(w.batchOf(f), data)
+	b := w.batchOf(f)
+	if taken, err := w.offer(f, data); err != nil {
+		return err
+	} else if !taken {
+		f.lines.decode(b, data)
+	}
 	if data[len(data)-1] == 0 && f.lines.split.Held() == 0 && !f.is(packed) {
 		f.next = endOfHole(f.handle, f.next)
 		f.lines.end = f.next
@@ -258,12 +263,37 @@ func (w *watcher) unpack(f *file) error {
 func (w *watcher) batchOf(f *file) *event.Batch {
 	w.wake(f)
 	w.batch.Drain = func(events []*event.Event) error {
-		w.format.annotate(events, f.path)
-		replayable := f.at != "" && (w.book.journal != nil || !w.tails())
-		event.Bind(events, replayable, w.book.expect(f.record, f.ledger, 0))
+		w.expect(f)(events)
 		return w.sink.Push(events)
 	}
 	return &w.batch
+}
+
+// expect holds the offset of f back for one part, and returns the function that readies its events.
+func (w *watcher) expect(f *file) func([]*event.Event) {
+	path, replayable := f.path, f.at != "" && (w.book.journal != nil || !w.tails())
+	done := w.book.expect(f.record, f.ledger, 0)
+	return func(events []*event.Event) {
+		if len(events) == 0 {
+			done(nil)
+			return
+		}
+		w.format.annotate(events, path)
+		event.Bind(events, replayable, done)
+	}
+}
+
+// offer leaves the lines of data to the workers, if they want that and it has no mark or hole in it.
+func (w *watcher) offer(f *file, data string) (taken bool, err error) {
+	l := f.lines
+	if !w.parcels.Wanted() || l.end < l.start || strings.IndexByte(data, 0) >= 0 {
+		return false, nil
+	}
+	taken, err = w.parcels.Offer(l.split, data, func() func([]*event.Event) { return w.expect(f) })
+	if taken {
+		l.end += int64(len(data))
+	}
+	return taken, err
 }
 
 // push sends on the rest of the batch, which is of f, and lets its offset follow all its parts.

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -67,9 +68,10 @@ func (f *file) reachable() bool { return f.at != "" || f.handle != nil }
 // watcher is the state of a running input.
 type watcher struct {
 	*input
-	book  *book
-	sink  plugin.Sink
-	batch event.Batch
+	book    *book
+	sink    plugin.Sink
+	parcels *stream.Parcels // nil unless the workers can decode the lines
+	batch   event.Batch
 	// tables says that the codec is a framing.Table.
 	tables bool
 	// leaving says that the input is stopping.
@@ -157,7 +159,7 @@ func (w *watcher) name(f *file, at string, watched bool) {
 }
 
 func (w *watcher) run(ctx context.Context, sink plugin.Sink) error {
-	w.sink = sink
+	w.sink, w.parcels = sink, w.format.parcels(sink)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for ctx.Err() == nil {

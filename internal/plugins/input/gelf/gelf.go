@@ -19,6 +19,7 @@ import (
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/internal/text/unpack"
 	"github.com/sluice/sluice/internal/textview"
 	"github.com/sluice/sluice/plugin"
@@ -79,7 +80,7 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	return in.Serve(ctx, func(ctx context.Context, c net.Conn) error {
 		p := in.newParser()
 		p.source = event.String(listen.Peer(c.RemoteAddr()).Addr().String())
-		return in.TCP.Streams.Read(ctx, c, in.frames.Lines(p.parse), sink.Push)
+		return in.TCP.Streams.Read(ctx, c, in.frames.Lines(p.parse), stream.Route{Push: sink.Push})
 	}, in.datagramReader(chunks, sink.Push))
 }
 

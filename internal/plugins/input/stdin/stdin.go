@@ -100,7 +100,9 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 	d := in.newDecoder()
 	claim := budget.NewClaims(in.memory).New()
 	defer claim.Shrink(0)
-	if err := stream.Read(ctx, in.from, counter{d, framing.AsCutter(d), &in.read, claim}, sink.Push); err != nil {
+	counted := counter{d, framing.AsCutter(d), framing.AsDivider(d), &in.read, claim}
+	to := stream.Route{Push: sink.Push, Parcels: stream.NewParcels(sink, in.newDecoder)}
+	if err := stream.Read(ctx, in.from, counted, to); err != nil {
 		return fmt.Errorf("reading standard input: %w", err)
 	}
 	return nil
@@ -109,9 +111,10 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 // counter counts the bytes that a decoder is given, and charges those that it keeps.
 type counter struct {
 	plugin.Decoder
-	lines framing.Cutter // may be nil
-	bytes *atomic.Int64
-	claim *budget.Claim
+	lines   framing.Cutter  // may be nil
+	divider framing.Divider // may be nil
+	bytes   *atomic.Int64
+	claim   *budget.Claim
 }
 
 // Unwrap lets framing.AsJoiner see the decoder.
@@ -121,8 +124,23 @@ func (c counter) Decode(b *event.Batch, data string) {
 	if c.bytes.Load() == 0 && len(data) >= charset.MaxMark {
 		framing.StartFile(c.Decoder, data)
 	}
-	c.bytes.Add(int64(len(data)))
 	c.Decoder.Decode(b, data)
+	c.count(data)
+}
+
+// Divide implements framing.Divider.
+func (c counter) Divide(data string) (held, lines string, ok bool) {
+	if c.divider != nil {
+		held, lines, ok = c.divider.Divide(data)
+	}
+	if ok {
+		c.count(data)
+	}
+	return held, lines, ok
+}
+
+func (c counter) count(data string) {
+	c.bytes.Add(int64(len(data)))
 	if c.lines != nil {
 		c.claim.Shrink(c.lines.Buffered())
 		c.claim.TryGrow(c.lines.Buffered()) // the only claim is never refused

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/net/listen"
 	"github.com/sluice/sluice/internal/net/tlsconfig"
+	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -76,9 +77,9 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 		f := &framer{codec: in.codec.NewDecoder(), limit: in.limit, proxied: in.proxied, sender: listen.Peer(c.RemoteAddr()).Addr()}
 		f.records = in.parser == nil
 		record.TellPeer(f.codec, "tcp", listen.Peer(c.RemoteAddr()))
-		err := in.TCP.Streams.Read(ctx, framed{c, f}, f, func(events []*event.Event) error {
+		err := in.TCP.Streams.Read(ctx, framed{c, f}, f, stream.Route{Push: func(events []*event.Event) error {
 			return in.push(sink, events, []event.Value{event.String(f.sender.String())})
-		})
+		}})
 		return cmp.Or(f.err, err)
 	}, in.datagramReader(sink))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/sluice/sluice/internal/net/tlsconfig"
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/framing"
+	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -67,6 +68,7 @@ type reader struct {
 	codec   plugin.Codec
 	fields  fields
 	proxied bool
+	parcels *stream.Parcels
 }
 
 func (r *reader) read(ctx context.Context, streams *listen.Streams, c net.Conn, push func([]*event.Event) error) error {
@@ -83,9 +85,8 @@ func (r *reader) read(ctx context.Context, streams *listen.Streams, c net.Conn, 
 	}
 	record.TellPeer(d, "tcp", listen.Peer(c.RemoteAddr()))
 	named := &namedConn{Conn: c, name: func() *sender { return r.fields.sender(ctx, c, via) }}
-	return streams.Read(ctx, named, d, func(events []*event.Event) error {
-		named.from.apply(events)
-		return push(events)
+	return streams.Read(ctx, named, d, stream.Route{
+		Finish: func(events []*event.Event) { named.from.apply(events) }, Push: push, Parcels: r.parcels,
 	})
 }
 
@@ -111,6 +112,7 @@ type server struct {
 }
 
 func (s *server) Run(ctx context.Context, sink plugin.Sink) error {
+	s.parcels = stream.NewParcels(sink, s.codec.NewDecoder)
 	s.Serve(ctx, func(ctx context.Context, c net.Conn) error { return s.read(ctx, &s.Streams, c, sink.Push) })
 	return nil
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/sluice/sluice/internal/notice"
 	"github.com/sluice/sluice/internal/text/message"
 	"github.com/sluice/sluice/internal/text/sample"
+	"github.com/sluice/sluice/internal/text/stream"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -83,7 +84,7 @@ func (r *reader) read(ctx context.Context, streams *listen.Streams, c net.Conn, 
 		defer timed.disarm()
 		c = timed
 	}
-	return streams.Read(ctx, c, r.opts.Codec.NewDecoder(), push)
+	return streams.Read(ctx, c, r.opts.Codec.NewDecoder(), stream.Route{Push: push})
 }
 
 // timedConn closes once its reads have brought nothing for the timeout. Waiting for the pipeline

@@ -40,7 +40,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineOutput("file", doc, newOutput) }
+func Spec() plugin.Spec { return plugin.DefineOutput("file", doc, newOutput).With(plugin.Forgets) }
 
 type output struct {
 	Options

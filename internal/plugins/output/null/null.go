@@ -17,7 +17,7 @@ func Spec() plugin.Spec {
 	return plugin.DefineOutput("null", doc, func(_ struct{}, env *plugin.Env) (plugin.Output, error) {
 		env.Sets()
 		return output{}, nil
-	})
+	}).With(plugin.Forgets)
 }
 
 type output struct{}

@@ -19,7 +19,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineOutput("stdout", doc, newOutput) }
+func Spec() plugin.Spec { return plugin.DefineOutput("stdout", doc, newOutput).With(plugin.Forgets) }
 
 type output struct {
 	codec  plugin.Codec

@@ -18,7 +18,9 @@ type Options struct{}
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return load.DefinePredicate("ifelse", doc, newPredicate) }
+func Spec() plugin.Spec {
+	return load.DefinePredicate("ifelse", doc, newPredicate).With(plugin.Forgets)
+}
 
 // predicate holds a condition for each arm but __ELSE__.
 type predicate []*cond.Condition
