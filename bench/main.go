@@ -63,6 +63,7 @@ func suites() []suite {
 		{"otlp", (*bench).otlp},
 		{"shard", (*bench).shard},
 		{"tuning", (*bench).tuning},
+		{"paths", (*bench).paths},
 	}
 }
 
