@@ -35,7 +35,12 @@ func BenchmarkPushTake(b *testing.B) {
 			go func() {
 				defer r.q.Seal()
 				for n := 0; n < b.N; n += c.perPush {
-					if err := r.q.Push(b.Context(), batch.Events); err != nil {
+					var arena event.Arena
+					copies := make([]*event.Event, c.perPush)
+					for i, e := range batch.Events {
+						copies[i] = e.Copy(&arena)
+					}
+					if err := r.q.Push(b.Context(), copies); err != nil {
 						b.Error(err)
 					}
 				}

@@ -144,6 +144,7 @@ func (c *committer) write(seq uint64) (size int64, err error) {
 			}
 			size += int64(len(payload))
 		}
+		p.end = size + int64(len(buffer))
 	}
 	if cap(buffer) <= maxKeptBytes {
 		c.buffer = buffer
@@ -184,16 +185,20 @@ func (c *committer) closeSegment() {
 	c.segment, c.file = nil, nil
 }
 
-// succeed hands the synced group to the workers and acknowledges it. It reports whether the group
+// succeed acknowledges the synced group, and hands it to the workers. It reports whether the group
 // was cut short, so that more is overdue.
 func (c *committer) succeed(size int64) (behind bool) {
 	q, s := c.q, c.segment
+	for _, p := range c.group { // before a worker can bind the events again
+		eventops.Release(p.events, nil)
+	}
 	q.mu.Lock()
 	if len(c.group) > 0 && q.read == q.synced {
 		q.unreadSince = c.group[0].at
 	}
 	for _, p := range c.group {
 		q.unpend(p)
+		q.fresh.offer(freshPush{events: p.events, first: q.synced, end: p.end, bytes: p.eventBytes(), at: p.at}, q.synced-q.read)
 		q.synced += uint64(len(p.events))
 	}
 	q.pending = slices.Delete(q.pending, 0, len(c.group))
@@ -204,7 +209,6 @@ func (c *committer) succeed(size int64) (behind bool) {
 	q.mu.Unlock()
 
 	for _, p := range c.group {
-		eventops.Release(p.events, nil)
 		p.recycle()
 	}
 	clear(c.group)

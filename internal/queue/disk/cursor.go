@@ -24,7 +24,9 @@ type cursor struct {
 	frames  store.Reader
 	suspect damage // what was unreadable since the last good frame
 
-	// The current frame. It has ended if left is 0.
+	// The current frame, or fresh push if held is not empty. It has ended if left is 0.
+	held       []*event.Event
+	begun      bool // some events of the fresh push have been taken
 	decoder    eventops.BinaryDecoder
 	left       int
 	pushed     int64
@@ -35,6 +37,7 @@ type cursor struct {
 // take appends up to limit events to dst, and describes them, unless there are none. It stops at
 // the start of the frame that follows, so that the age of the next event is known.
 func (c *cursor) take(a *event.Arena, dst []*event.Event, limit int) (_ []*event.Event, batch *span, err error) {
+	continues := c.begun && len(c.held) > 0
 	for bytes := 0; ; {
 		if c.left == 0 {
 			err = c.load()
@@ -42,7 +45,12 @@ func (c *cursor) take(a *event.Arena, dst []*event.Event, limit int) (_ []*event
 		if c.left == 0 || limit <= 0 || bytes >= c.q.base.BatchLimit() {
 			return dst, batch, err
 		}
-		e, bad := c.decoder.Next(a)
+		// Events of one push share memory, and so do those of one batch. If each batch ended one push and
+		// began the next, the newest event would keep all the earlier ones from being collected.
+		if continues && !c.begun && len(c.held) > limit {
+			return dst, batch, err
+		}
+		e, bad := c.nextEvent(a)
 		if bad != nil {
 			c.loseFrame(bad)
 			continue
@@ -56,11 +64,27 @@ func (c *cursor) take(a *event.Arena, dst []*event.Event, limit int) (_ []*event
 	}
 }
 
+func (c *cursor) nextEvent(a *event.Arena) (*event.Event, error) {
+	if len(c.held) == 0 {
+		return c.decoder.Next(a)
+	}
+	e := c.held[0]
+	c.held, c.begun = c.held[1:], true
+	if len(c.held) == 0 {
+		c.held = nil
+	}
+	return e, nil
+}
+
 // load moves to the frame that holds the next event, if one is synced, passing over damage.
 func (c *cursor) load() error {
 	for c.left == 0 {
 		if c.next >= c.end && !c.locate() {
 			c.rest()
+			return nil
+		}
+		if p, found := c.q.fresh.take(c.next); found {
+			c.enterFresh(p)
 			return nil
 		}
 		f, err := c.readFrame()
@@ -142,6 +166,13 @@ func (c *cursor) enter(f store.Frame) {
 	if c.eventBytes = len(record) / int(f.Count); err != nil {
 		c.loseFrame(err)
 	}
+}
+
+// enterFresh takes the push in place of its frames, and moves past them.
+func (c *cursor) enterFresh(p freshPush) {
+	c.held, c.begun, c.left = p.events, false, len(p.events)
+	c.pushed, c.eventBytes = p.at.UnixNano(), p.bytes/len(p.events)
+	c.frames.Offset, c.suspect, c.decoder = p.end, damage{}, nil
 }
 
 // loseFrame gives up the rest of a frame whose checksum holds, but which cannot be decoded.

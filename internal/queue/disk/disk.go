@@ -1,5 +1,5 @@
 // Package disk is the queue that keeps its events in files: a log of numbered events, cut into
-// segments, and a checkpoint. docs/disk-queue.md gives the format.
+// segments, and a checkpoint. docs/formats.md gives the format.
 //
 // Invariants:
 //
@@ -11,6 +11,8 @@
 //     fresh segment, so no second fsync is ever trusted with it.
 //   - Every event below the checkpoint has ended. The checkpoint only spares duplicates: the
 //     segments alone are enough to lose nothing.
+//   - Take may hand out the very events that were pushed, in place of reading them back, but only
+//     once they are synced. Nothing else depends on whether it does.
 //
 // The committer goroutine owns the open segment; the sweeper goroutine owns the checkpoint, and
 // removes segments; whoever holds readMu owns the cursor. readMu is locked before mu, and mu is
@@ -55,6 +57,7 @@ type diskQueue struct {
 
 	readMu sync.Mutex
 	cursor cursor
+	fresh  fresh
 
 	mu                    sync.Mutex
 	room, writable, ready sync.Cond // for Push, the committer and Take
@@ -119,6 +122,7 @@ func (q *diskQueue) Start(context.Context) error {
 	q.readMu.Lock()
 	defer q.readMu.Unlock()
 	q.mendTail(found)
+	q.fresh.account = q.base.Memory
 	c := &committer{q: q, groupBytes: bufferBytes}
 	q.mu.Lock()
 	q.lock, q.open = lock, true
@@ -155,10 +159,12 @@ func (q *diskQueue) Close() error {
 	}
 	q.readMu.Lock()
 	q.cursor.rest()
+	q.cursor.held = nil
 	q.packer.closeReader()
 	q.readMu.Unlock()
 	close(q.closing)
 	<-q.swept
+	q.fresh.drop()
 	return errors.Join(q.lost, q.lock.Close())
 }
 

@@ -165,6 +165,7 @@ func TestCopiesOfDamageAreBounded(t *testing.T) {
 		for range 30 {
 			r.push(1)
 		}
+		pass(freshFor)
 		for _, path := range r.files(".seg") {
 			r.fs.Put(path, bytes.Repeat([]byte("x"), 100))
 		}
@@ -326,6 +327,7 @@ func TestReadErrorSkipsNothing(t *testing.T) {
 	for _, op := range []storetest.Op{storetest.Open, storetest.Read} {
 		with(t, Options{}, func(t *testing.T, r *rig) {
 			r.push(3)
+			pass(freshFor)
 			r.failing(op, syscall.EMFILE)
 			if _, err := r.q.Take(t.Context(), nil, nil, 5); !errors.Is(err, syscall.EMFILE) || r.q.Stats().Err == nil {
 				t.Errorf("Take returned %v", err)
@@ -342,6 +344,7 @@ func TestSegmentRemovedByHandIsSkipped(t *testing.T) {
 		for range 3 {
 			r.push(1)
 		}
+		pass(freshFor)
 		r.must(r.fs.Remove(r.files(".seg")[1]))
 		r.want("the rest", r.drain(), []int{0, 2})
 		if !strings.Contains(r.log.String(), "events=1") {

@@ -31,6 +31,7 @@ type push struct {
 	rawSize  int  // before compression
 	awaited  bool // a sender waits for each of the events, and will send them again if told to
 	at       time.Time
+	end      int64 // the offset after its frames, once they are written
 	pool     *sync.Pool
 	scratch  []byte
 }
@@ -44,7 +45,9 @@ type packed struct {
 func (p *push) size() int64 { return int64(len(p.payloads) + len(p.frames)*store.HeaderSize) }
 
 // memory estimates what the push keeps alive: its payloads, and the events that they were made of.
-func (p *push) memory() int { return len(p.payloads) + p.rawSize + len(p.events)*eventOverhead }
+func (p *push) memory() int { return len(p.payloads) + p.eventBytes() }
+
+func (p *push) eventBytes() int { return p.rawSize + len(p.events)*eventOverhead }
 
 // eventOverhead is about what a small event takes in memory besides its text.
 const eventOverhead = 400

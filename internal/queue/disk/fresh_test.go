@@ -1,0 +1,80 @@
+package disk
+
+import (
+	"errors"
+	"math/rand/v2"
+	"syscall"
+	"testing"
+
+	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/eventops"
+	"github.com/sluice/sluice/internal/store/storetest"
+)
+
+func TestWorkersThatKeepUpReadNothing(t *testing.T) {
+	with(t, Options{}, func(t *testing.T, r *rig) {
+		r.failing(storetest.Read, syscall.EIO)
+		r.push(5)
+		events := r.take(5)
+		r.want("from memory", r.ids(events), run(0, 5))
+		eventops.Release(events, errors.New("given up"))
+		r.want("acknowledged", r.acked(), run(0, 5))
+		r.fs.Hook(nil)
+		r.stop()
+		r.start()
+		r.want("from the disk", r.drain(), run(0, 5))
+	})
+}
+
+// Whichever pushes are still in memory, each event comes once and in order, with no false damage.
+func TestMemoryAndDiskGiveTheSameEvents(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, o := range []Options{{}, {PageCapacity: 200 << 10}, {Compression: "speed"}} {
+		with(t, o, func(t *testing.T, r *rig) {
+			var got []int
+			for range 400 {
+				switch step := random.IntN(10); {
+				case step < 4:
+					r.size = 1 + random.IntN(1<<random.IntN(18)) // some pushes have several frames
+					r.must(r.q.Push(t.Context(), r.events(1+random.IntN(6), false)))
+				case step < 6:
+					pass(commitInterval)
+				case step < 9:
+					events := r.take(1 + random.IntN(12))
+					got = append(got, r.ids(events)...)
+					eventops.Release(events, nil)
+				default:
+					r.q.fresh.drop()
+				}
+			}
+			pass(2 * commitInterval)
+			r.want("events", append(got, r.drain()...), run(0, r.made))
+			if damaged := r.q.Stats().Damaged; damaged > 0 {
+				t.Errorf("%d were called damaged:\n%s", damaged, &r.log)
+			}
+		})
+	}
+}
+
+func TestFreshEventsTakeLittleOfTheBudgetAndNotForLong(t *testing.T) {
+	with(t, Options{}, func(t *testing.T, r *rig) {
+		memory := budget.New(1 << 20)
+		account := memory.Account(budget.Holder{Use: budget.Events})
+		r.stop()
+		r.q = newQueue(r.opts, r.fs, "root", "main", "q", r.q.log)
+		r.q.base.Memory = account
+		r.must(r.q.Start(t.Context()))
+		r.size = 10_000
+		for range 15 {
+			r.push(2)
+		}
+		if held := memory.Report().Held; held == 0 || held > int64(account.Share()/4) {
+			t.Errorf("%d bytes are held, of %d", held, account.Share())
+		}
+		pass(freshFor)
+		if held := memory.Report().Held; held != 0 {
+			t.Errorf("%d bytes are still held", held)
+		}
+		r.want("events", r.drain(), run(0, 30))
+	})
+}
