@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/internal/budget"
+	"github.com/sluice/sluice/internal/wire/kafkaclient"
 )
 
 const (
@@ -68,11 +69,18 @@ func (m *memory) Decompress(packed []byte, codec kgo.CompressionCodecType) ([]by
 	if m.full() {
 		return nil, errNoRoom
 	}
-	unpacked, err := m.unpacker.Decompress(packed, codec)
+	unpacked, err := m.unpack(packed, codec)
 	if err != nil {
 		return nil, &packedError{packed, err}
 	}
 	return unpacked, nil
+}
+
+func (m *memory) unpack(packed []byte, codec kgo.CompressionCodecType) ([]byte, error) {
+	if codec == kgo.CodecGzip {
+		return kafkaclient.Gunzip(packed, m.batchBytes)
+	}
+	return m.unpacker.Decompress(packed, codec)
 }
 
 func (m *memory) full() bool {
