@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unsafe"
 
 	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/internal/textview"
@@ -77,14 +78,53 @@ func (ops) AppendBinaryUpTo(dst []byte, events []*Event, size int) ([]byte, int)
 type binaryEncoder struct {
 	start int
 	// recent finds text that the record holds already: keys, a host name, a copy of the message.
-	recent [256]struct{ offset, length uint32 }
+	recent [256]writtenText
+	// frozen finds the bytes of shared objects, which serve again, since no offset depends on its own place.
+	frozen [256]writtenObject
+	// spelt counts the bytes of the texts that were written out, and that a later one can repeat.
+	spelt int
+}
+
+// goldenRatio mixes all the bits of a word into the top ones of their product.
+const goldenRatio = 0x9e3779b97f4a7c15
+
+type writtenText struct {
+	ends           uint64 // its first four bytes and its last four, which are all of a short one
+	offset, length uint32
+}
+
+type writtenObject struct {
+	object        *Object
+	offset        uint32
+	length, depth uint16
+}
+
+// object copies the earlier bytes of a frozen object, unless writing it again would take far fewer.
+func (w *binaryEncoder) object(dst []byte, o *Object, depth int) []byte {
+	if o == nil || !o.frozen() {
+		return w.fields(dst, o.Fields(), depth)
+	}
+	slot := &w.frozen[uint64(uintptr(unsafe.Pointer(o)))*goldenRatio>>56]
+	if slot.object == o && int(slot.depth) == depth {
+		return append(dst, dst[w.start+int(slot.offset):][:slot.length]...)
+	}
+	from, spelt := len(dst), w.spelt
+	dst = w.fields(dst, o.fields, depth)
+	if length := len(dst) - from; w.spelt-spelt <= length/3 && max(length, depth) <= math.MaxUint16 {
+		*slot = writtenObject{o, uint32(from - w.start), uint16(length), uint16(depth)}
+	}
+	return dst
 }
 
 func (w *binaryEncoder) fields(dst []byte, fields []Field, depth int) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(fields)))
 	for i := range fields {
 		dst = w.text(dst, fields[i].Key, maxRepeatedKey)
-		dst = w.value(dst, fields[i].Value, depth)
+		if v := fields[i].Value; v.Kind() == KindString { // most are, and this saves a call
+			dst = w.text(append(dst, tagString), v.raw(), math.MaxInt)
+		} else {
+			dst = w.value(dst, v, depth)
+		}
 	}
 	return dst
 }
@@ -94,13 +134,14 @@ func (w *binaryEncoder) text(dst []byte, s string, maxRepeat int) []byte {
 	if n < minRepeat || n > maxRepeat {
 		return append(binary.AppendUvarint(dst, uint64(n)<<1), s...)
 	}
-	mix := uint32(n) ^ uint32(s[0])<<8 ^ uint32(s[n/2])<<16 ^ uint32(s[n-1])<<24
-	slot := &w.recent[mix*0x9e3779b1>>24]
-	if int(slot.length) == n && textview.Of(dst[w.start+int(slot.offset):][:n]) == s {
+	ends := load32(s)<<32 | load32(s[n-4:])
+	slot := &w.recent[(ends+uint64(s[n/2])<<20+uint64(n))*goldenRatio>>56]
+	if int(slot.length) == n && slot.ends == ends && (n <= 8 || textview.Of(dst[w.start+int(slot.offset):][:n]) == s) {
 		return binary.AppendUvarint(binary.AppendUvarint(dst, uint64(n)<<1|1), uint64(slot.offset))
 	}
 	dst = binary.AppendUvarint(dst, uint64(n)<<1)
-	slot.offset, slot.length = uint32(len(dst)-w.start), uint32(n)
+	*slot = writtenText{ends, uint32(len(dst) - w.start), uint32(n)}
+	w.spelt += n
 	return append(dst, s...)
 }
 
@@ -115,7 +156,7 @@ func (w *binaryEncoder) value(dst []byte, v Value, depth int) []byte {
 	case KindInt:
 		return binary.AppendVarint(append(dst, tagInt), int64(v.n))
 	case KindObject:
-		return w.fields(append(dst, tagObject), v.Object().Fields(), depth+1)
+		return w.object(append(dst, tagObject), v.Object(), depth+1)
 	case KindArray:
 		items := v.array().items
 		dst = binary.AppendUvarint(append(dst, tagArray), uint64(len(items)))
@@ -267,6 +308,15 @@ func (d *binaryDecoder) word() uint64 {
 }
 
 func (d *binaryDecoder) text(maxRepeat uint64) string {
+	// Most texts are short, and repeat one near the start of the record, so their numbers take three bytes at most.
+	if s, i := d.src, d.at; i+3 <= len(s) && s[i]&0x81 == 1 && s[i+1]&s[i+2] < 0x80 {
+		n, longer := int(s[i]>>1), int(s[i+1]>>7)
+		offset := int(s[i+1]&0x7f) | int(s[i+2])<<7&-longer
+		if offset+n <= i {
+			d.at = i + 2 + longer
+			return s[offset : offset+n]
+		}
+	}
 	head := d.uvarint()
 	n := head >> 1
 	if head&1 == 0 {
@@ -295,7 +345,14 @@ func (d *binaryDecoder) fields(a *Arena, o *Object, n, depth int) {
 			d.fail("a key is repeated")
 			return
 		}
-		o.add(a, key, h, d.value(a, depth))
+		var v Value
+		if d.at < len(d.src) && d.src[d.at] == tagString { // most are, and this saves two calls
+			d.at++
+			v = String(d.text(math.MaxInt))
+		} else {
+			v = d.value(a, depth)
+		}
+		o.add(a, key, h, v)
 	}
 }
 

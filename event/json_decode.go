@@ -23,6 +23,9 @@ type JSONDecoder struct {
 	MaxDepth int
 	// MaxValues bounds the elements of arrays and objects in one value. Zero is no bound.
 	MaxValues int
+	// ShareRepeats makes nested objects that come again and again frozen, and shares them. That is much
+	// quicker where every value has the same envelope.
+	ShareRepeats bool
 
 	left    int // the elements that may still be read
 	arena   *Arena
@@ -31,6 +34,7 @@ type JSONDecoder struct {
 	fields  []Field // of the objects being read, innermost last
 	values  []Value // of the arrays being read
 	scratch []byte
+	hints   *repeatHints
 }
 
 // JSONError says where and why JSON could not be read.
@@ -171,6 +175,8 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 		}
 		if d.at(i+1) == '"' {
 			v, i = d.string(i + 2)
+		} else if d.ShareRepeats && d.at(i+1) == '{' {
+			v, i = d.nestedObject(k.raw(), i+1, depth+1)
 		} else {
 			v, i = d.value(d.skipSpace(i+1), depth+1)
 		}

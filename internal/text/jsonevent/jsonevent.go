@@ -59,7 +59,9 @@ type Parser struct {
 
 // NewParser returns a parser for one goroutine.
 func (f *Format) NewParser() *Parser {
-	return &Parser{format: f, json: *f.limits.JSON(false)}
+	p := &Parser{format: f, json: *f.limits.JSON(false)}
+	p.json.ShareRepeats = true
+	return p
 }
 
 var (

@@ -18,7 +18,7 @@ type scratch struct {
 	json  event.JSONDecoder
 }
 
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
+var scratches = sync.Pool{New: func() any { return &scratch{json: event.JSONDecoder{ShareRepeats: true}} }}
 
 var (
 	errTooLong   = errors.New("it is longer than limits.event_bytes")

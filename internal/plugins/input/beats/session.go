@@ -18,7 +18,7 @@ import (
 
 const (
 	// A window is pushed in parts of about this many bytes or events, however large it says it is.
-	partBytes, partEvents = 128 << 10, 512
+	partBytes, partEvents = 320 << 10, 512
 	// maxParts bounds the parts of one connection that are in flight.
 	maxParts = 64
 	// keepAliveEvery is well within the 30 seconds after which Beats give up by default.
