@@ -11,6 +11,9 @@ const (
 	maxSpellings  = 64 // of one stretch of the pattern
 	maxClassChars = 8  // a larger class ends a stretch
 	maxLiteralLen = 64
+	maxTurns      = 3 // of a repeat that is spelt out
+	// A stretch this short tells little, so it also takes in this much of what follows it.
+	shortStretch = 3
 )
 
 // RequiredLiterals supports prefilters over many patterns. Each inner list holds non-empty
@@ -27,6 +30,7 @@ func (re *Regexp) RequiredLiterals() [][]string {
 type literalFacts struct {
 	exact    []string   // if not nil, every spelling
 	required [][]string // otherwise, sets of which the text contains a member each
+	starts   []string   // and, if not nil, it starts with one of these
 }
 
 // all returns the facts as required sets.
@@ -38,6 +42,30 @@ func (f literalFacts) all() [][]string {
 		return nil
 	}
 	return [][]string{minimalSet(f.exact)}
+}
+
+// heads returns the spellings of up to n bytes that the text starts with.
+func (f literalFacts) heads(n int) []string {
+	heads := slices.Concat(f.exact, f.starts)
+	if heads == nil {
+		return []string{""}
+	}
+	for i, text := range heads {
+		heads[i] = text[:min(len(text), n)]
+	}
+	slices.Sort(heads)
+	return slices.Compact(heads)
+}
+
+// product returns each of a followed by each of b.
+func product(a, b []string) []string {
+	out := make([]string, 0, len(a)*len(b))
+	for _, first := range a {
+		for _, second := range b {
+			out = append(out, first+second)
+		}
+	}
+	return out
 }
 
 // minimalSet drops the members that contain another.
@@ -79,13 +107,23 @@ func literalsOf(n *node) literalFacts {
 	case kindAlternate, kindIf:
 		return choiceLiterals(n.subs)
 	case kindRepeat:
-		f := literalsOf(n.subs[0])
-		if n.min > 0 {
-			return literalFacts{required: f.all()}
+		return repeatLiterals(n, literalsOf(n.subs[0]))
+	}
+	return literalFacts{}
+}
+
+func repeatLiterals(n *node, body literalFacts) literalFacts {
+	switch {
+	case n.min == 0 && n.max == 1 && body.exact != nil:
+		return literalFacts{exact: append(body.exact, "")}
+	case n.max != unbounded && n.min <= n.max && n.max <= maxTurns && len(body.exact) == 1:
+		var exact []string
+		for turns := n.min; turns <= n.max; turns++ {
+			exact = append(exact, strings.Repeat(body.exact[0], turns))
 		}
-		if n.max == 1 && f.exact != nil {
-			return literalFacts{exact: append(f.exact, "")}
-		}
+		return literalFacts{exact: exact}
+	case n.min > 0:
+		return literalFacts{required: body.all(), starts: body.heads(shortStretch)}
 	}
 	return literalFacts{}
 }
@@ -105,34 +143,49 @@ func classLiterals(s spans) literalFacts {
 }
 
 func sequenceLiterals(subs []*node) literalFacts {
-	var required [][]string
-	stretch, whole := []string{""}, true
-	flush := func() {
-		required = append(required, literalFacts{exact: stretch}.all()...)
-		stretch, whole = []string{""}, false
+	var facts literalFacts
+	stretch := []string{""}
+	flush := func(telling bool) {
+		if telling {
+			facts.required = append(facts.required, literalFacts{exact: stretch}.all()...)
+		}
+		if facts.starts == nil {
+			facts.starts = stretch
+		}
+		stretch = []string{""}
 	}
 	for _, sub := range subs {
 		f := literalsOf(sub)
 		if f.exact == nil || len(stretch)*len(f.exact) > maxSpellings || len(stretch[0]) > maxLiteralLen {
-			flush()
+			alone := slices.Equal(stretch, []string{""}) // then f's own sets say more
+			stretch = lengthened(stretch, f)
+			flush(!alone)
 		}
 		if f.exact == nil {
-			required = append(required, f.required...)
-			continue
+			facts.required = append(facts.required, f.required...)
+		} else {
+			stretch = product(stretch, f.exact)
 		}
-		product := make([]string, 0, len(stretch)*len(f.exact))
-		for _, a := range stretch {
-			for _, b := range f.exact {
-				product = append(product, a+b)
-			}
-		}
-		stretch = product
 	}
-	if whole {
+	if facts.starts == nil {
 		return literalFacts{exact: stretch}
 	}
-	flush()
-	return literalFacts{required: required}
+	flush(true)
+	return facts
+}
+
+// lengthened adds to a short stretch as much of the start of what follows as does not make too
+// many spellings.
+func lengthened(stretch []string, next literalFacts) []string {
+	if !slices.ContainsFunc(stretch, func(text string) bool { return len(text) <= shortStretch }) {
+		return stretch
+	}
+	for n := shortStretch; n > 0; n-- {
+		if heads := next.heads(n); len(stretch)*len(heads) <= maxSpellings {
+			return product(stretch, heads)
+		}
+	}
+	return stretch
 }
 
 func choiceLiterals(subs []*node) literalFacts {
@@ -146,13 +199,17 @@ func choiceLiterals(subs []*node) literalFacts {
 	if exact && len(union) <= maxSpellings {
 		return literalFacts{exact: union}
 	}
+	var starts []string
+	for _, f := range facts {
+		starts = append(starts, f.heads(shortStretch)...)
+	}
 	union = nil
 	for _, f := range facts {
 		sets := f.all()
 		if len(sets) == 0 {
-			return literalFacts{}
+			return literalFacts{starts: starts}
 		}
 		union = append(union, slices.MinFunc(sets, moreSelective)...)
 	}
-	return literalFacts{required: [][]string{minimalSet(union)}}
+	return literalFacts{required: [][]string{minimalSet(union)}, starts: starts}
 }

@@ -69,9 +69,7 @@ const (
 	runState               // pass over the bytes of detail.stays
 	literalState           // if detail.text comes next, go straight to detail.target
 	unknownState
-	failedState
-	undecidedState
-	matchedState // detail.text has the slot of each register, or 0
+	finalState // unless it is rowFailed or rowUndecided, detail.text has the slot of each register, or 0
 )
 
 type detail struct {
@@ -126,27 +124,33 @@ func (m *Matcher) runOnePass(s string, start int) outcome {
 	if start > 0 {
 		previous = int(s[start-1])
 	}
-	c, row := o.follow(c, rowOrigin, previous)
-	for pos := start; ; {
-		head := c.table[row].Load()
-		switch stateKind(head >> kindShift) {
-		case matchedState:
-			m.takeGroups(c.details[head>>detailShift].text, start)
-			return matched
-		case failedState:
-			m.fuel -= pos - start + 1
-			return failed
-		case undecidedState:
-			return undecided
-		}
+	row := c.next(rowOrigin, previous)
+	if row == rowUnknown {
+		c, row = o.learn(rowOrigin, previous)
+	}
+	pos := start
+	for !c.final(row) {
 		row, pos = c.walk(s, pos, row, m.slots)
-		if stateKind(c.table[row].Load()>>kindShift) > unknownState {
-			continue
+		if c.final(row) {
+			break
 		}
-		c, row = o.follow(c, row, nextByte(s, pos))
+		from := row
+		row = c.next(from, nextByte(s, pos))
+		if row == rowUnknown {
+			c, row = o.learn(from, nextByte(s, pos))
+		}
 		m.slots[uint8(c.table[row].Load())] = int32(pos)
 		pos = charAfter(s, pos)
 	}
+	switch row {
+	case rowFailed:
+		m.fuel -= pos - start + 1
+		return failed
+	case rowUndecided:
+		return undecided
+	}
+	m.takeGroups(c.details[c.table[row].Load()>>detailShift].text, start)
+	return matched
 }
 
 // takeGroups fills the registers of the groups, given the slot of each.
@@ -170,13 +174,11 @@ func (c *chart) column(next int) uint32 {
 	return uint32(c.columns[next])
 }
 
-// follow returns where a row leads, and a chart that holds that row.
-func (o *onePass) follow(c *chart, row uint32, next int) (*chart, uint32) {
-	to := c.table[row+c.column(next)].Load()
-	if to == rowUnknown {
-		return o.learn(row, next)
-	}
-	return c, to
+// next returns where a row leads on a character that starts with char, or on endOfText.
+func (c *chart) next(row uint32, char int) uint32 { return c.table[row+c.column(char)].Load() }
+
+func (c *chart) final(row uint32) bool {
+	return stateKind(c.table[row].Load()>>kindShift) == finalState
 }
 
 // walkGo goes on from a row that is not final, for as long as the way is known. It returns a final

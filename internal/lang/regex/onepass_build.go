@@ -51,8 +51,8 @@ func (o *onePass) prepare() *chart {
 	b.rows, b.encoded = rowOrigin+b.width, []string{""}
 	b.table, b.details = make([]atomic.Uint32, 8*b.width), make([]detail, 4)
 	b.table[rowUnknown].Store(uint32(unknownState) << kindShift)
-	b.table[rowFailed].Store(uint32(failedState) << kindShift)
-	b.table[rowUndecided].Store(uint32(undecidedState) << kindShift)
+	b.table[rowFailed].Store(uint32(finalState) << kindShift)
+	b.table[rowUndecided].Store(uint32(finalState) << kindShift)
 	o.builder = b
 	o.chart.Store(b.chart)
 	return b.chart
@@ -133,7 +133,7 @@ func (b *chartBuilder) makeRoom() {
 func (b *chartBuilder) classify(state pathState) (stateKind, detail) {
 	lead := state.paths[0]
 	if lead.pc == pathMatched {
-		return matchedState, detail{text: b.slotLists[b.slotList(lead.slotOf)]}
+		return finalState, detail{text: b.slotLists[b.slotList(lead.slotOf)]}
 	}
 	switch in := &b.insts[lead.pc]; in.op {
 	case opText:

@@ -218,6 +218,8 @@ func TestRequiredLiterals(t *testing.T) {
 		`[Bb]ots?\b`:            {{"bot"}},
 		`(?:ab\d+|xyz)+É`:       {{"É"}, {"ab", "xyz"}},
 		`(?i)ok`:                {{"ok", "o\u212a"}},
+		`; ?(A\d|Bravo\d)`:      {{";a", "; a", ";bra", "; bra"}, {"a"}},
+		`x {1,2}y`:              {{"x y", "x  y"}},
 		`a|\d+`:                 nil,
 		`(?!no)(?:yes)*`:        nil,
 	} {

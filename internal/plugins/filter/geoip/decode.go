@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/oschwald/maxminddb-golang/v2/mmdbdata"
+
+	"github.com/sluice/sluice/internal/cache"
 )
 
 // A decoder reads from a record only the keys in its schema, and steps over the rest.
@@ -14,6 +16,8 @@ type decoder struct {
 	packed []byte // the facts of the latest record
 	facts  facts
 	shared [sharedMaps]sharedMap
+
+	addressGate, recordGate cache.Gate // this worker's, for the caches of the database
 }
 
 const sharedMaps = 1021

@@ -39,7 +39,7 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 			return nil
 		}
 	}
-	reader, err := maxminddb.Open(path)
+	reader, err := maxminddb.Open(path, maxminddb.DisableStringCache())
 	if err != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.At("database"), "cannot open %s as a MaxMind database: %v", path, err).
 			Hintf("it must be a readable .mmdb file, unpacked and complete; the old .dat format does not work")
@@ -63,8 +63,8 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 	allowance := cache.NewAllowance(env)
 	return &database{
 		path: path, reader: reader, schema: newSchema(k, wanted), layout: newLayout(k, wanted, env.ECS()),
-		allowance: allowance, addresses: cache.NewGated[string, event.Value](o.CacheSize, allowance),
-		records: cache.NewGated[uintptr, string](o.CacheSize, allowance),
+		allowance: allowance, addresses: cache.New[string, event.Value](o.CacheSize, allowance),
+		records: cache.New[uintptr, string](o.CacheSize, allowance),
 	}
 }
 

@@ -21,8 +21,8 @@ type database struct {
 	layout layout
 
 	allowance *cache.Allowance
-	addresses cache.Gated[string, event.Value] // frozen results, by the text of the address
-	records   cache.Gated[uintptr, string]     // packed facts, by the offset of the record
+	addresses *cache.Cache[string, event.Value] // frozen results, by the text of the address
+	records   *cache.Cache[uintptr, string]     // packed facts, by the offset of the record
 }
 
 // lookup returns the object for an address, frozen or from a, or null if there is none.
@@ -38,7 +38,7 @@ func (db *database) lookup(a *event.Arena, d *decoder, text string) (event.Value
 	if err != nil {
 		return event.Null(), fmt.Errorf("cannot read the record for %s in %s: %w", addr, db.path, err)
 	}
-	if len(text) <= longestAddress && db.addresses.Admits(text) {
+	if len(text) <= longestAddress && db.addresses.Admits(&d.addressGate, text) {
 		result = result.Freeze()
 		db.addresses.Put(strings.Clone(text), result, longestAddress+2*load.ValueBytes(result)) // with its JSON
 	}
@@ -77,7 +77,7 @@ func (db *database) record(a *event.Arena, d *decoder, found maxminddb.Result) (
 		if err := found.Decode(d); err != nil {
 			return event.Null(), err
 		}
-		if db.records.Admits(found.Offset()) {
+		if db.records.Admits(&d.recordGate, found.Offset()) {
 			packed = string(d.packed)
 			db.records.Put(found.Offset(), packed, len(packed))
 		} else {

@@ -2,37 +2,60 @@ package useragent
 
 import (
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 )
 
-func TestLiteralSetFindsEveryOccurrence(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
-	word := func(chars []string, longest int) (s string) {
-		for range 1 + r.IntN(longest) {
-			s += chars[r.IntN(len(chars))]
-		}
-		return s
+// candidates returns which of the literals a prefilter finds in text, when each is a rule's need.
+func candidates(literals []string, text string) []bool {
+	var rules [][][]string
+	for _, literal := range literals {
+		rules = append(rules, [][]string{{literal}})
 	}
-	for range 300 {
+	s, found := scan{prefilter: newPrefilter(rules)}, make([]bool, len(literals))
+	s.run(text)
+	for rule := s.next(0); rule < len(literals); rule = s.next(rule + 1) {
+		found[rule] = true
+	}
+	return found
+}
+
+func word(r *rand.Rand, chars string, least, most int) string {
+	var b strings.Builder
+	for range least + r.IntN(most-least+1) {
+		b.WriteRune([]rune(chars)[r.IntN(len([]rune(chars)))])
+	}
+	return b.String()
+}
+
+func TestPrefilterFindsEveryLiteral(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
 		var literals []string
-		for range r.IntN(12) {
-			if w := word([]string{"a", "b", "é", "/"}, 4); !slices.Contains(literals, w) {
-				literals = append(literals, w)
+		for range r.IntN(100) {
+			literals = append(literals, word(r, "abé/", 2, 6))
+		}
+		text := word(r, "aAbBé/z", 0, 3*scanPiece>>r.IntN(5))
+		if size := min(len(text), longestLiteral); size > 1 {
+			literals = append(literals, strings.ToLower(text)[r.IntN(len(text)-size+1):][:size])
+		}
+		for i, found := range candidates(literals, text) {
+			if found != strings.Contains(strings.ToLower(text), literals[i]) {
+				t.Fatalf("%q of %q in %q: got %v", literals[i], literals, text, found)
 			}
 		}
-		text := word([]string{"a", "A", "b", "B", "é", "/", "z"}, 60)
-		var want []int32
-		for number, literal := range literals {
-			for i := range len(text) {
-				if strings.HasPrefix(strings.ToLower(text)[i:], literal) {
-					want = append(want, int32(number))
-				}
-			}
-		}
-		if got := slices.Sorted(newLiteralSet(literals).in(text)); !slices.Equal(got, want) {
-			t.Fatalf("%q in %q: got %v, want %v", literals, text, got, want)
+	}
+}
+
+func TestPrefilterShortensTooManyLiterals(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	var literals []string
+	for range 8000 {
+		literals = append(literals, word(r, "abcdefghijklmnop", 16, 20))
+	}
+	for i, found := range candidates(literals, literals[7]+" "+literals[1999]) {
+		if found != (i == 7 || i == 1999) {
+			t.Errorf("literal %d: got %v", i, found)
 		}
 	}
 }

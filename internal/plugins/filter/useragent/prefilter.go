@@ -12,9 +12,11 @@ const maxNeeds = 4
 // It is read-only.
 type prefilter struct {
 	literals *literalSet
-	meets    [][]mark // by the number of a literal
-	unasked  []needs  // the needs that rules do not have, which count as met
-	rules    int
+	// marks[meets[s]:meets[s+1]] are for the literal whose state is s, and those that it ends with.
+	meets   []int32
+	marks   []mark
+	unasked []needs // the needs that rules do not have, which count as met
+	rules   int
 }
 
 // needs has, for 64 rules, a bit for each whose first, second and further need is met.
@@ -30,7 +32,7 @@ type mark struct {
 func newPrefilter(rules [][][]string) *prefilter {
 	p := &prefilter{rules: len(rules), unasked: make([]needs, len(rules)/64+1)}
 	var literals []string
-	numbers := map[string]int{}
+	var marks []mark // of each literal
 	for rule, sets := range rules {
 		sets = slices.DeleteFunc(sets, func(set []string) bool { // a single character is in most agents
 			return slices.ContainsFunc(set, func(text string) bool { return len(text) < 2 })
@@ -42,15 +44,33 @@ func newPrefilter(rules [][][]string) *prefilter {
 				continue
 			}
 			for _, text := range sets[rank] {
-				if _, known := numbers[text]; !known {
-					numbers[text], literals, p.meets = len(literals), append(literals, text), append(p.meets, nil)
-				}
-				p.meets[numbers[text]] = m.addTo(p.meets[numbers[text]])
+				literals, marks = append(literals, text), append(marks, m)
 			}
 		}
 	}
-	p.literals = newLiteralSet(literals)
+	var states []uint16
+	p.literals, states = newLiteralSet(literals)
+	own := map[uint16][]mark{}
+	for i, state := range states {
+		own[state] = marks[i].addTo(own[state])
+	}
+	p.gather(own)
 	return p
+}
+
+// gather fills meets and marks from the marks of each literal, by its state.
+func (p *prefilter) gather(own map[uint16][]mark) {
+	p.meets = make([]int32, 1, len(p.literals.next)+1)
+	for state := range uint16(len(p.literals.next)) {
+		var marks []mark
+		for literal := state; own[literal] != nil; literal = p.literals.shorter[literal] {
+			for _, m := range own[literal] {
+				marks = m.addTo(marks)
+			}
+		}
+		p.marks = append(p.marks, marks...)
+		p.meets = append(p.meets, int32(len(p.marks)))
+	}
 }
 
 func (m mark) addTo(marks []mark) []mark {
@@ -71,9 +91,12 @@ type scan struct {
 // run finds the literals in agent, for the calls of next that follow.
 func (s *scan) run(agent string) {
 	s.met = append(s.met[:0], s.unasked...)
-	for literal := range s.literals.in(agent) {
-		for _, m := range s.meets[literal] {
-			s.met[m.group][m.rank] |= m.rules
+	var room [scanPiece + longestLiteral]uint16
+	for start := 0; start < len(agent); start += scanPiece - longestLiteral {
+		for _, literal := range s.literals.scan(agent[start:min(start+scanPiece, len(agent))], &room) {
+			for _, m := range s.marks[s.meets[literal]:s.meets[int(literal)+1]] {
+				s.met[m.group][m.rank] |= m.rules
+			}
 		}
 	}
 }

@@ -43,11 +43,12 @@ type filter struct {
 	layout    *layout
 	rules     func() (*ruleSet, error)
 	// The workers share the caches. Many agents name the same client, and share its result.
-	byAgent   cache.Gated[string, *result]
+	byAgent   *cache.Cache[string, *result]
 	byClient  *cache.Cache[string, *result] // by client.appendKey
 	allowance *cache.Allowance
 	stepLimit int
 	parser    *parser // this worker's, made on its first miss
+	gate      cache.Gate
 	key       []byte
 }
 
@@ -70,7 +71,7 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	}
 	f.layout = newLayout(o.Target, o.Prefix, env.ECS())
 	f.allowance = cache.NewAllowance(env)
-	f.byAgent = cache.NewGated[string, *result](o.CacheSize, f.allowance)
+	f.byAgent = cache.New[string, *result](o.CacheSize, f.allowance)
 	f.byClient = cache.New[string, *result](min(o.CacheSize, maxSharedResults), f.allowance)
 	env.Reads("source", o.Source)
 	env.Sets(f.layout.fields...)
@@ -152,7 +153,7 @@ func (f *filter) lookUp(agent string) (*result, error) {
 		r = f.layout.result(found)
 		f.byClient.Put(string(f.key), r, len(f.key)+r.bytes())
 	}
-	if f.byAgent.Admits(agent) {
+	if f.byAgent.Admits(&f.gate, agent) {
 		f.byAgent.Put(strings.Clone(agent), r, len(agent)+f.unsharedBytes(r))
 	}
 	return r, nil
