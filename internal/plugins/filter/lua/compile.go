@@ -16,13 +16,19 @@ import (
 // counts what it allocates nor writes numbers as LuaJIT does. No script can spell the name.
 const concatName = "(concat)"
 
-func compile(source, name string) (*glua.FunctionProto, error) {
+func compile(source, name string) (*glua.FunctionProto, []ast.Stmt, error) {
 	statements, err := parse.Parse(strings.NewReader(respellEscapes(source)), name)
 	if err != nil {
-		return nil, fmt.Errorf("the Lua code cannot be read: %s", strings.Join(strings.Fields(err.Error()), " "))
+		return nil, nil, fmt.Errorf("the Lua code cannot be read: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
-	replaceConcats(reflect.ValueOf(statements))
-	return glua.Compile(statements, name)
+	walk(reflect.ValueOf(statements), func(node reflect.Value) bool {
+		if concat, found := node.Interface().(*ast.StringConcatOpExpr); found {
+			node.Set(reflect.ValueOf(callOf(concat)))
+		}
+		return true
+	})
+	program, err := glua.Compile(statements, name)
+	return program, statements, err
 }
 
 // respellEscapes rewrites LuaJIT's \xNN and \u{NNNN} in quoted strings as the decimal escapes that
@@ -55,25 +61,25 @@ func inDecimal(escape string) string {
 	return string(out)
 }
 
-func replaceConcats(node reflect.Value) {
+// walk calls visit with each statement and expression. It goes into those for which visit reports true.
+func walk(node reflect.Value, visit func(node reflect.Value) bool) {
 	switch node.Kind() {
 	case reflect.Slice:
 		for i := range node.Len() {
-			replaceConcats(node.Index(i))
+			walk(node.Index(i), visit)
 		}
 	case reflect.Struct:
 		for i := range node.NumField() {
 			if node.Field(i).CanSet() {
-				replaceConcats(node.Field(i))
+				walk(node.Field(i), visit)
 			}
 		}
 	case reflect.Interface:
-		if concat, found := node.Interface().(*ast.StringConcatOpExpr); found {
-			node.Set(reflect.ValueOf(callOf(concat)))
+		if visit(node) {
+			walk(node.Elem(), visit)
 		}
-		replaceConcats(node.Elem())
 	case reflect.Pointer:
-		replaceConcats(node.Elem())
+		walk(node.Elem(), visit)
 	}
 }
 

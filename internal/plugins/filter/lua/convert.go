@@ -147,8 +147,10 @@ func (c *converter) table(t *glua.LTable, key string, depth int) event.Value {
 	if length > 0 && !origin.Items()[length-1].IsNull() { // only nulls at the end leave no trace
 		length = 0
 	}
-	isArray := true
-	for k, _ := t.Next(glua.LNil); k != glua.LNil; k, _ = t.Next(k) {
+	isArray, first := true, len(c.pairs)
+	defer func() { c.pairs = slices.Delete(c.pairs, first, len(c.pairs)) }()
+	for k, v := t.Next(glua.LNil); k != glua.LNil; k, v = t.Next(k) {
+		c.pairs = append(c.pairs, [2]glua.LValue{k, v})
 		n, isNumber := k.(glua.LNumber)
 		isArray = isArray && isNumber && n >= 1 && n < math.MaxInt32 && n == glua.LNumber(int(n))
 		count, length = count+1, max(length, int(n))
@@ -163,7 +165,8 @@ func (c *converter) table(t *glua.LTable, key string, depth int) event.Value {
 		return event.Array(items...)
 	}
 	fields := c.arena.Object(count)
-	for k, v := t.Next(glua.LNil); k != glua.LNil; k, v = t.Next(k) {
+	for _, pair := range c.pairs[first:] {
+		k, v := pair[0], pair[1]
 		if v.Type() == glua.LTFunction {
 			continue
 		}

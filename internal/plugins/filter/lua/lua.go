@@ -13,9 +13,11 @@ import (
 	"time"
 
 	glua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/lang/record"
+	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/text/textfile"
 	"github.com/sluice/sluice/plugin"
 )
@@ -37,12 +39,13 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("lua", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("lua", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	Options
-	env     *plugin.Env
-	program *glua.FunctionProto
+	env        *plugin.Env
+	program    *glua.FunctionProto
+	statements []ast.Stmt
 	// system says that the script may use files and processes.
 	system bool
 	memory *plugin.Account
@@ -70,13 +73,12 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	f := &filter{Options: o, env: env, memory: env.Memory(plugin.State)}
 	f.system = regexp.MustCompile(`\b(io\s*[.\[]|require\b|package\s*\.|dofile\b|loadfile\b|os\s*\.\s*(execute|remove|rename|tmpname)\b)`).MatchString(source)
 	var err error
-	f.program, err = compile(source, name)
+	f.program, f.statements, err = compile(source, name)
 	switch {
 	case err != nil:
 	case !f.system: // so it is safe to run now, also for check
-		env.Declare(plugin.Pure)
 		err = f.Start(context.Background())
-	case env.Sandbox:
+	case load.SiteOf(env).Confined():
 		env.Skip("its script may use files or processes")
 	}
 	if err != nil {
@@ -140,13 +142,18 @@ var attributesPath = event.MustPath(record.AttributesField)
 func (f *filter) apply(ctx context.Context, b *plugin.Batch, e *event.Event) error {
 	m := f.machine
 	c := newConverter(m, e.Arena())
-	arguments := []glua.LValue{glua.LString(record.Tag(e)), c.timeToLua(e)}
+	arguments := append(make([]glua.LValue, 0, 5), glua.LString(record.Tag(e)), c.timeToLua(e))
 	withMetadata := m.function.Proto.NumParameters == 5
 	if withMetadata {
 		attributes, _ := e.Get(attributesPath)
 		arguments = append(arguments, m.NewTable(), c.objectToLua(attributes.Object()))
 	}
-	results, err := m.call(ctx, m.function, append(arguments, c.objectToLua(e.Root()))...)
+	given := e.Root()
+	if m.reach != nil {
+		given = record.Edit(c.arena, given, m.reach.covers)
+	}
+	table := c.objectToLua(given)
+	results, err := m.call(ctx, m.function, append(arguments, table)...)
 	if err != nil {
 		return err
 	}
@@ -173,6 +180,9 @@ func (f *filter) apply(ctx context.Context, b *plugin.Batch, e *event.Event) err
 	objects := c.objects(records)
 	if c.err != nil {
 		return fmt.Errorf("the result of %s cannot be used: %w", f.Call, c.err)
+	}
+	if m.reach != nil && records == table {
+		objects[0] = m.reach.merge(c.arena, e.Root(), objects[0].Object()).Value()
 	}
 	for i, fields := range objects {
 		target := e

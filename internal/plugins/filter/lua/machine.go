@@ -18,6 +18,10 @@ type machine struct {
 	*filter
 	function *glua.LFunction
 	null     glua.LValue
+	// reach is nil if the function gets whole records.
+	reach *reach
+	// pairs holds the keys and values of the tables that are being converted.
+	pairs [][2]glua.LValue
 
 	ctx      context.Context
 	deadline time.Time
@@ -43,6 +47,9 @@ func newMachine(ctx context.Context, f *filter) (*machine, error) {
 	m.function, _ = m.GetGlobal(f.Call).(*glua.LFunction)
 	if m.function == nil || m.function.IsG {
 		return nil, fmt.Errorf("the script defines no global function %q", f.Call)
+	}
+	if m.function.Proto.SourceName == f.program.SourceName && len(f.IntKeys)+len(f.ArrayKeys) == 0 {
+		m.reach = reachOf(f.statements, m.function.Proto)
 	}
 	return m, nil
 }
