@@ -29,7 +29,8 @@ var cart = `{"metadata":{"name":"cart-7b-x","namespace":"shop","uid":"u1","label
 func TestFields(t *testing.T) {
 	api := newFakeAPI(t)
 	api.single[pods+"cart-7b-x"] = cart
-	api.single["/api/v1/namespaces/shop"] = `{"metadata":{"name":"shop","uid":"ns","labels":{"team":"blue"},"annotations":{"n":"m"}}}`
+	api.single["/api/v1/namespaces/shop"] = `{"metadata":{"name":"shop","uid":"ns","labels":{"team":"blue"},"annotations":{"n":"m",
+		"kubectl.kubernetes.io/last-applied-configuration":"{}"}}}`
 	api.single["/pods"] = `{"items":[` + pod("other", 2, "x") + `,` + cart + `]}`
 	one := func(name, options, path, fields string) plugintest.Case {
 		return plugintest.One(name, api.options(fetching+`,"source":"p","remove_field":"p"`+options),
@@ -47,8 +48,8 @@ func TestFields(t *testing.T) {
 		one("another pod of the name", "", "/var/log/pods/shop_cart-7b-x_u0/app/0.log",
 			`{"p":"PATH","tags":["_kubernetesfailure"],"kubernetes":{"namespace":"shop","pod":{"name":"cart-7b-x","uid":"u0"},"container":{"name":"app"}}}`),
 		one("no pod's file", "", "/var/log/syslog", `{"p":"PATH","tags":["_kubernetesfailure"]}`),
-		one("flat", little+flat+`,"namespace_annotations":true,"source_prefix":"kube."`, "kube."+filepath.Base(cartLink),
-			`{"kubernetes":{"pod_name":"cart-7b-x","namespace_name":"shop","pod_id":"u1","host":"n1","pod_ip":"192.0.2.1","container_name":"app","docker_id":"ID",
+		one("flat", flat+`,"labels":false,"owner":false,"namespace_annotations":true,"source_prefix":"kube."`, "kube."+filepath.Base(cartLink),
+			`{"kubernetes":{"pod_name":"cart-7b-x","namespace_name":"shop","pod_id":"u1","annotations":{"a.example/b":"c"},"host":"n1","pod_ip":"192.0.2.1","container_name":"app","docker_id":"ID",
 			"container_hash":"cart@sha256:0d","container_image":"cart:1"},"kubernetes_namespace":{"name":"shop","annotations":{"n":"m"}}}`),
 		one("flat and unknown", flat+`,"tag_on_failure":[]`, link("gone", 1), `{"p":"PATH"}`),
 		one("only the source", flat+`,"pod":"source"`, link("gone", 1), `{"kubernetes":{"pod_name":"gone","namespace_name":"shop","container_name":"app","docker_id":"ID"}}`),

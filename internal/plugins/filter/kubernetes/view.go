@@ -37,7 +37,7 @@ func (f *filter) newView(source string, r ref, pod, namespace *object) *view {
 	if f.Format == "fluent_bit" && namespace != nil {
 		v.namespaceFields = fieldsOf("name", r.namespace,
 			"labels", only(f.NamespaceLabels, namespace.Metadata.Labels),
-			"annotations", only(f.NamespaceAnnotations, namespace.Metadata.Annotations))
+			"annotations", withoutManifest(only(f.NamespaceAnnotations, namespace.Metadata.Annotations)))
 	}
 	v.fields, v.namespaceFields = v.fields.Freeze(), v.namespaceFields.Freeze()
 	return v
@@ -79,7 +79,7 @@ func (f *filter) flat(r ref, pod *object) event.Value {
 		"namespace_name", r.namespace,
 		"pod_id", pod.Metadata.UID,
 		"labels", only(f.Labels, pod.Metadata.Labels),
-		"annotations", only(f.Annotations, pod.Metadata.Annotations),
+		"annotations", withoutManifest(only(f.Annotations, pod.Metadata.Annotations)),
 		"ownerReferences", only(f.Owner, pod.Metadata.Owners),
 		"host", pod.Spec.NodeName,
 		"pod_ip", pod.Status.PodIP,
