@@ -22,6 +22,8 @@ func (a *app) testCommand() *cobra.Command {
 	}
 	runner := configtest.Runner{Catalog: a.catalog, Host: a.host(newLogger(a.stderr, "error", "plain"))}
 	cmd.Flags().StringVarP(&runner.Config, "path.config", "f", "", "Test this config, in place of the one that each file names.")
+	cmd.Flags().StringVarP(&runner.FluentBit, "path.fluent_bit", "c", "", "The same, for the main file of a Fluent Bit config.")
+	cmd.MarkFlagsMutuallyExclusive("path.config", "path.fluent_bit")
 	cmd.Flags().BoolVar(&runner.Update, "update", false, "Rewrite the expectations of the tests that fail or have none.")
 	junit := cmd.Flags().String("junit", "", "Also write the results to this file, as JUnit XML.")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {

@@ -26,8 +26,8 @@ type Runner struct {
 	Catalog load.Catalog
 	// Host gives the log, and the variables that a file does not set.
 	Host load.Host
-	// Config, unless empty, is tested in place of the one that each file names.
-	Config string
+	// Config or FluentBit, unless empty, is tested in place of the config that each file names.
+	Config, FluentBit string
 	// Update rewrites the expectations of the tests that fail or have none.
 	Update bool
 
@@ -127,13 +127,15 @@ func (r *Runner) load(s *Suite, f *file) ([]trial.Pipeline, trial.Config) {
 	switch {
 	case r.Config != "":
 		where.Value.Text = r.Config
+	case r.FluentBit != "":
+		where.Key, where.Value.Text = "path.fluent_bit", r.FluentBit
 	case f.config.Text != "":
 		where.Value.Text, where.Pos = beside(s.Path, f.config.Text), f.config.Pos
 	case f.pipelines.Text != "":
 		folder := strings.TrimSuffix(beside(s.Path, f.pipelines.Text), "pipelines.yml")
 		where.Key, where.Value.Text, where.Pos = "path.settings", filepath.Clean(folder), f.pipelines.Pos
 	default:
-		s.Problems.Errorf(plugin.CodeMissingOption, plugin.Pos{File: s.Path}, "the file names no config").Hintf("add config: PATH, or give -f")
+		s.Problems.Errorf(plugin.CodeMissingOption, plugin.Pos{File: s.Path}, "the file names no config").Hintf("add config: PATH, or give -f or -c")
 		return nil, c
 	}
 	where.Value.Pos = where.Pos

@@ -23,7 +23,7 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineFilter("rate_limit", doc, newFilter) }
+func Spec() plugin.Spec { return plugin.DefineFilter("rate_limit", doc, newFilter).With(plugin.Pure) }
 
 type filter struct {
 	Options
