@@ -75,6 +75,13 @@ func (a *app) run(flags *settingFlags) error {
 		}
 		defer server.Close()
 	}
+	if settings.ExporterAddress != "" {
+		server, err := api.StartExporter(a.apiConfig(s, log))
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+	}
 	stopProfile, err := startProfile(settings.Profile)
 	if err != nil {
 		return err

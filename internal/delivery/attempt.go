@@ -166,6 +166,9 @@ func (f *Flight) resolve(v *verdict, unresolved []*event.Event) bool {
 		return false
 	}
 	s.Counters.Out.Add(int64(len(v.delivered)))
+	if s.Counters.CountsBytes {
+		s.Counters.Bytes.Add(eventops.PackedSize(v.delivered))
+	}
 	if len(v.dead) > 0 {
 		s.health.rejected(v.reasons[0])
 		s.Counters.Failed.Add(int64(len(v.dead)))
@@ -174,6 +177,7 @@ func (f *Flight) resolve(v *verdict, unresolved []*event.Event) bool {
 		}
 	}
 	if v.failure != nil {
+		s.Counters.Retried.Add(int64(len(v.again)))
 		s.health.failed(v.failure, s.Log)
 	} else if !v.split {
 		s.health.succeeded(s.Log)

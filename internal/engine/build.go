@@ -49,6 +49,7 @@ func (p *Pipeline) addStages(s settings.Settings, problems *plugin.Problems) {
 	p.Settings = s
 	p.deadLetters = p.newDeadLetterWriter()
 	for _, n := range p.Nodes {
+		n.Counters.CountsBytes = s.ServesFluentBitMetrics()
 		if n.kind == plugin.KindQueue {
 			p.Stages = append(p.Stages, p.newStage(n, problems))
 		}

@@ -92,6 +92,9 @@ func (s sink) pushParcel(st *Stage, parcel load.Parcel) {
 		s.node.sample(s.node.routes[0].targets, b.Events)
 		count := int64(len(b.Events))
 		c.Out.Add(count)
+		if c.CountsBytes {
+			c.Bytes.Add(eventops.PackedSize(b.Events))
+		}
 		c.Edges[0].Add(count)
 		st.Node.Counters.In.Add(count)
 	}

@@ -25,6 +25,7 @@ func (w *Watch) sample() *monitor.Sample {
 		c, old := &n.Counters, &last.Vertices[i]
 		v := monitor.VertexSample{Out: c.Out.Load(), Failed: c.Failed.Load(), Dropped: c.Dropped.Load(), Busy: max(c.Busy.Total(), old.Busy)}
 		v.In = c.In.Load()
+		v.Retried, v.Bytes, v.DroppedBytes = c.Retried.Load(), c.Bytes.Load(), c.DroppedBytes.Load()
 		spent := v.Busy - old.Busy
 		switch {
 		case n.kind == plugin.KindInput:

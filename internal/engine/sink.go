@@ -56,6 +56,10 @@ func (s sink) push(events []*event.Event, first func(*Node, []*event.Event) erro
 	c, targets, count := &s.node.Counters, s.node.routes[0].targets, int64(len(events))
 	s.decorate(events)
 	s.node.sample(targets, events)
+	var bytes int64
+	if c.CountsBytes {
+		bytes = eventops.PackedSize(events)
+	}
 	copies := make([][]*event.Event, len(targets)-1)
 	for i := range copies {
 		copies[i] = cloneAll(new(event.Arena), events)
@@ -73,6 +77,7 @@ func (s sink) push(events []*event.Event, first func(*Node, []*event.Event) erro
 		err = errors.Join(err, s.pipeline.enqueue(t, copies[i]))
 	}
 	c.Out.Add(count)
+	c.Bytes.Add(bytes)
 	for i := range targets {
 		c.Edges[i].Add(count)
 	}

@@ -255,6 +255,9 @@ func (w *worker) visit(n *Node) (employed bool) {
 	if n.kind == plugin.KindPredicate {
 		employed = w.split(n, events)
 	} else {
+		if n.Counters.CountsBytes {
+			n.Counters.Bytes.Add(eventops.PackedSize(events))
+		}
 		filter := w.filter(n)
 		w.alive -= len(events)
 		w.inside.Store(n)
@@ -302,6 +305,7 @@ func (w *worker) count(n *Node, out []*event.Event, t private.Tally) {
 	if t.Failed+t.Dropped > 0 {
 		c.Failed.Add(int64(t.Failed))
 		c.Dropped.Add(int64(t.Dropped))
+		c.DroppedBytes.Add(int64(t.Dropped) * c.Bytes.Load() / max(c.In.Load(), 1)) // at their mean size
 	}
 	if t.Err != nil {
 		w.noteFailure(t.Err)

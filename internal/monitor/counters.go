@@ -23,6 +23,12 @@ type Vertex struct {
 	Matched, Failed atomic.Int64
 	// Dropped counts the events that the config ended here.
 	Dropped atomic.Int64
+	// Retried counts the events that an output is to send again.
+	Retried atomic.Int64
+	// Bytes is the size of what an input made, a filter got or an output delivered, and DroppedBytes
+	// that of what a filter dropped. They stay 0 unless CountsBytes is set before the start.
+	Bytes, DroppedBytes atomic.Int64
+	CountsBytes         bool
 	// Busy is the time that workers spent in the vertex; for an output or queue that includes
 	// waiting for its room. For an input it is the time spent pushing.
 	Busy Stopwatch

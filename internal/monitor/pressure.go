@@ -22,6 +22,8 @@ type Held struct {
 	// queue had no room. Awaited is the time in which a sender waited for its acknowledgement, even
 	// with workers to spare.
 	Blocked, Full, Awaited time.Duration
+	// IsFull says that the queue has no room just now.
+	IsFull bool
 }
 
 // timer adds up the time in which a condition holds.
@@ -88,7 +90,7 @@ func (p *Pressure) settle() {
 func (p *Pressure) Held() Held {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return Held{Blocked: p.blocked.read(), Full: p.full.read(), Awaited: p.awaited.read()}
+	return Held{Blocked: p.blocked.read(), Full: p.full.read(), Awaited: p.awaited.read(), IsFull: p.full.running}
 }
 
 // Blocked returns the time so far in which an input was held back.

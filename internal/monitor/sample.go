@@ -44,7 +44,8 @@ func (e Events) Plus(f Events) Events {
 
 // VertexSample is a reading of a Vertex.
 type VertexSample struct {
-	In, Out, Failed, Dropped int64
+	In, Out, Failed, Dropped     int64
+	Retried, Bytes, DroppedBytes int64
 	// Busy is the time of the workers. Spent also covers an output's attempts beside them.
 	Busy, Spent time.Duration
 }

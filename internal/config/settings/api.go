@@ -15,8 +15,10 @@ type API struct {
 	Port        string   `opt:"api.http.port" alias:"http.port" default:"9600-9700" help:"The API's port, or a range of which it takes the first free one. 0 is any free port."`
 	Environment struct{} `opt:"api.environment" alias:"http.environment" ignored:"the API answers alike everywhere"`
 
-	FluentBitAddress string `opt:"api.fluent_bit.address,advanced" help:"A host and port on which to serve Fluent Bit's health and metrics endpoints too, as HTTP_Server asks."`
-	FluentBitReload  bool   `opt:"api.fluent_bit.reload,advanced" default:"false" help:"Let a request to those endpoints reload the config, as Hot_Reload asks."`
+	FluentBitAddress string   `opt:"api.fluent_bit.address,advanced" help:"A host and port on which to serve Fluent Bit's health and metrics endpoints too, as HTTP_Server asks."`
+	FluentBitReload  bool     `opt:"api.fluent_bit.reload,advanced" default:"false" help:"Let a request to those endpoints reload the config, as Hot_Reload asks."`
+	ExporterAddress  string   `opt:"api.fluent_bit.exporter.address,advanced" help:"A host and port on which to serve Fluent Bit's metrics at /metrics, as its prometheus_exporter output asks."`
+	ExporterLabels   []string `opt:"api.fluent_bit.exporter.labels,advanced" help:"Labels for each of those metrics, as name=value."`
 
 	ClusterUUID string `opt:"monitoring.cluster_uuid,advanced" help:"The Elasticsearch cluster under which Kibana lists this node. By default, those that its outputs write to."`
 
@@ -37,4 +39,9 @@ type API struct {
 	SSLCertificate      plugin.File   `opt:"api.ssl.certificate" help:"A PEM certificate chain, in place of a keystore."`
 	SSLKey              plugin.File   `opt:"api.ssl.key" help:"The PEM key of api.ssl.certificate."`
 	SSLProtocols        []string      `opt:"api.ssl.supported_protocols,advanced" help:"The versions of TLS to accept, from TLSv1 to TLSv1.3. Default: TLSv1.2 and TLSv1.3."`
+}
+
+// ServesFluentBitMetrics reports whether any port does, so that bytes have to be counted.
+func (a *API) ServesFluentBitMetrics() bool {
+	return a.FluentBitAddress != "" || a.ExporterAddress != ""
 }
