@@ -1,6 +1,7 @@
 package fluentbit
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,12 +38,17 @@ func read(main File, o Options, open func(string) []File) *document {
 		files := d.find(d.expand(name), main)
 		if files == nil {
 			d.problems.Warnf(plugin.CodeMissingFile, name.Pos, "there is no parsers file %q", d.expand(name)).
-				Hintf("a relative path starts from the working folder, or else from that of the config")
+				Hintf("the stock parsers need no file; a relative path starts from the working folder, or else from that of the config")
 		}
 		for _, f := range files {
 			if !d.seen[filepath.Clean(f.Name)] {
 				d.file(f)
 			}
+		}
+	}
+	for _, plugins := range [][]*section{d.inputs, d.filters, d.outputs} {
+		for i, s := range plugins {
+			s.instance = fmt.Sprintf("%s.%d", s.name(), i)
 		}
 	}
 	return d
@@ -98,7 +104,7 @@ func (d *document) include(name graph.Value, base File) {
 	}
 	for _, f := range files {
 		if d.seen[filepath.Clean(f.Name)] {
-			d.fail(name.Pos, "%s is included already", f.Name).Hintf("include each file once")
+			d.problems.Warnf(plugin.CodeIgnored, name.Pos, "%s is included already, and is read only once", f.Name).Hintf("include each file once")
 			continue
 		}
 		d.file(f)

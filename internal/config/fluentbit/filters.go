@@ -59,6 +59,10 @@ func typeConverter(s *section) component {
 	return c
 }
 
+func stdoutFilter(s *section) component {
+	return s.component("filter-stdout").set("codec", s.component("codec-record").set("format", "printed"))
+}
+
 func throttle(s *section) component {
 	return s.component("filter-rate_limit").pass("rate", "rate").pass("window", "window").pass("interval", "interval").
 		passFlag("print_status", "print_status")

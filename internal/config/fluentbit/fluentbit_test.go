@@ -48,7 +48,7 @@ func outline(vertices []*graph.Vertex) string {
 func TestBothFormsOfShardsGiveOneGraph(t *testing.T) {
 	const want = "stdin.0>stdin.0-queue stdin.0-queue>sharded.0 sharded.0(shard.a*2 shard.b)"
 	for _, text := range []string{
-		classic("[INPUT]; Name stdin; [OUTPUT]; Name null; Alias shard.a; Weight 2; [OUTPUT]; Name sharded; Match *; Prefix shard.; [OUTPUT]; Name null; Alias shard.b"),
+		classic("[INPUT]; Name stdin; [OUTPUT]; Name sharded; Match *; Prefix shard.; [OUTPUT]; Name null; Alias shard.a; Weight 2; [OUTPUT]; Name null; Alias shard.b"),
 		"pipeline:\n  inputs: [{name: stdin}]\n  outputs:\n    - {name: sharded, match: '*', shards: [{name: 'null', alias: shard.a, weight: 2}, {name: 'null', alias: shard.b}]}",
 	} {
 		if g, problems := parseText(text); len(problems) > 0 || outline(g.Vertices) != want {
@@ -68,8 +68,8 @@ func TestProblemsHaveTheirPlaceAndCause(t *testing.T) {
 		in + "Mem_Buf_Limit lots" + out:                                "3:17: error: mem_buf_limit takes a size",
 		in + "Tag ${NOWHERE}" + out:                                    "3:7: warning: the variable NOWHERE is not set",
 		in + "@INCLUDE gone.conf" + out:                                `3:12: error: there is no file "gone.conf"`,
-		in + "@INCLUDE main.conf" + out:                                "3:12: error: etc/main.conf is included already",
-		"[INPUT]; Name cpu" + out:                                      `2:8: error: Sluice has no Fluent Bit input named "cpu"`,
+		in + "@INCLUDE main.conf" + out:                                "3:12: warning: etc/main.conf is included already",
+		"[INPUT]; Name mqtt" + out:                                     `2:8: error: Sluice has no Fluent Bit input named "mqtt"`,
 		in + "[OUTPUT]; Name null" + out:                               "3:3: warning: this output has no Match",
 		in + "[OUTPUT]; Name sharded; Match *; Prefix s.":              `6:10: error: no output has an alias that starts with "s."`,
 		in + "[OUTPUT]; Name sharded; Prefix s." + out + "; Alias s.a": "8:3: error: a shard cannot have a Match",
@@ -120,4 +120,56 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+// optionsOf returns the scalar options of a vertex, with the environment filled in.
+func optionsOf(t *testing.T, config, id string) string {
+	g, problems := parseText(classic(config))
+	if problems.Errors() > 0 {
+		t.Fatal(problems)
+	}
+	for _, v := range g.Vertices {
+		for _, v := range append(v.Shards, v) {
+			if v.ID != id {
+				continue
+			}
+			text := v.Component
+			for _, option := range v.Options {
+				value, _ := testOptions.Variables.Expand(option.Value.Text)
+				text += " " + option.Key + "=" + value
+			}
+			return text
+		}
+	}
+	t.Fatalf("%s has no %s", outline(g.Vertices), id)
+	return ""
+}
+
+func TestTranslations(t *testing.T) {
+	const out = "[INPUT]; Name stdin; [OUTPUT]; Match *; Name "
+	for _, c := range []struct{ config, id, want string }{
+		{out + "null; [INPUT]; Name cpu; [INPUT]; Name mem; Interval_Sec ${UNSET}", "mem.2", "input-host_stats measure=mem tag=mem.2 interval=1"},
+		{out + "http; Host ${UNSET}; Port ${EMPTY}", "http.0", "url=http://127.0.0.1:80/"},
+		{out + "http; Host ${SITE}", "http.0", "url=http://harbor:80/"},
+		{out + "gelf", "gelf.0", "output-gelf host=127.0.0.1 port=12201 encoder="},
+		{out + "syslog; Mode tls", "syslog.0", "output-tcp host=127.0.0.1 port=514 ssl_enabled=true"},
+		{out + "datadog; Host intake.test; TLS On; apikey k", "datadog.0", "url=https://intake.test:443/api/v2/logs"},
+	} {
+		if got := optionsOf(t, c.config, c.id); !strings.Contains(got, c.want) {
+			t.Errorf("%s\ngives %s, want %s", c.config, got, c.want)
+		}
+	}
+}
+
+func TestRetryLimit(t *testing.T) {
+	for output, want := range map[string]string{
+		"http": "2", "http; Retry_Limit 5": "6", "http; Retry_Limit 0": "2", "http; Retry_Limit no_retries": "1", "http; Retry_Limit False": "",
+		"kafka; Brokers b": "", "kafka; Brokers b; Retry_Limit 2": "3",
+		"sharded; Prefix s.; [OUTPUT]; Name http; Alias s.a": "",
+	} {
+		_, rest, _ := strings.Cut(optionsOf(t, "[INPUT]; Name stdin; [OUTPUT]; Match *; Alias out; Name "+output, "out"), "max_attempts=")
+		if got, _, _ := strings.Cut(rest, " "); got != want {
+			t.Errorf("%s gives %q attempts, want %q", output, got, want)
+		}
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/plugin"
 )
 
 func httpOutput(s *section) component {
@@ -39,13 +38,14 @@ func httpOutput(s *section) component {
 func (c component) passHTTPBody() (contentType string) {
 	s := c.from
 	format := s.choice("format", "json", "json_lines", "json_stream", "msgpack", "gelf")
-	s.ignore("it is only for the format gelf", "gelf_*")
+	if format != "gelf" {
+		s.ignore("it is only for the format gelf", "gelf_*")
+	}
 	var codec component
 	switch format {
 	case "gelf":
-		s.problems.Errorf(plugin.CodeUnsupported, s.place("format"), "the format gelf is not supported").
-			Hintf("use json_lines, or convert the config and use Sluice's gelf output")
-		fallthrough
+		s.ignore("the format gelf has its own time", "json_date_key", "json_date_format")
+		contentType, codec = "application/json", s.gelfCodec("\n")
 	case "json", "json_stream":
 		contentType, codec = "application/json", s.jsonCodec("json_stream")
 	case "json_lines":

@@ -12,7 +12,6 @@ func TestWrongOptionsOfOutputsOverHTTPAreNamed(t *testing.T) {
 		"Name loki; Drop_Single_Key sometimes":             "drop_single_key takes",
 		"Name loki; Compress zstd":                         "compress takes",
 		"Name splunk; Event_Field alone":                   "event_field takes a name, a space and a value",
-		"Name http; Format gelf":                           "gelf is not supported",
 		"Name http; Body_Key $b":                           "needs the option headers_key",
 		"Name http; AWS_Auth On":                           "needs the option aws_service",
 		"Name cloudwatch_logs; Region r; Log_Group_Name g": "either log_stream_name or log_stream_prefix",

@@ -28,13 +28,10 @@ func (d *document) lower() *graph.Graph {
 	return &graph.Graph{Vertices: l.vertices, Incomplete: d.incomplete}
 }
 
-// nameSections gives each plugin its alias, or Fluent Bit's name for it, such as tail.0. Inputs come
-// first, since their names are those of stored state.
+// nameSections gives each plugin its alias, or Fluent Bit's name for it. Inputs come first, since
+// their names are those of stored state.
 func (l *lowering) nameSections() {
-	counts := map[string]int{}
 	for _, s := range slices.Concat(l.inputs, l.outputs, l.filters) {
-		s.instance = fmt.Sprintf("%s.%d", s.name(), counts[s.kind+s.name()])
-		counts[s.kind+s.name()]++
 		l.ids[s] = l.unique(cmp.Or(s.text("alias", ""), s.instance))
 	}
 }
@@ -98,7 +95,7 @@ func (l *lowering) allOutputs() []graph.Ref {
 		if m.isZero() && len(outputs) == 1 && len(l.inputs) == 1 {
 			m.wildcard = "*" // as in Fluent Bit
 		}
-		output, found := translateOutput(s)
+		output, found := translateOutput(s, s.usualRetryLimit())
 		if !found || !m.check(s) {
 			continue
 		}

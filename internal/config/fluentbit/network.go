@@ -7,25 +7,41 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
-// translateOutput is translate with the options that every output has. Without a Retry_Limit, an
-// output retries until it succeeds.
-func translateOutput(s *section) (component, bool) {
+// translateOutput is translate with the options that every output has. usualLimit stands for a
+// Retry_Limit that is not written.
+func translateOutput(s *section, usualLimit string) (component, bool) {
 	s.ignore("Sluice tunes how many requests are in flight", "workers")
 	s.size("storage.total_limit_size") // see queueOf
-	limit := strings.ToLower(s.text("retry_limit", "false"))
+	limit := strings.ToLower(s.text("retry_limit", usualLimit))
 	c, found := translate(s, outputTable())
-	if !found || slices.Contains([]string{"false", "off", "no_limits"}, limit) {
+	if !found || slices.Contains([]string{noLimits, "false", "off"}, limit) {
 		return c, found
 	}
 	retries, err := strconv.Atoi(limit)
-	if limit != "no_retries" && (err != nil || retries < 0) {
-		s.invalid("retry_limit", "a number, no_retries, or False for no limit")
+	switch {
+	case limit == "no_retries":
+	case err != nil || retries < 1:
+		s.problems.Warnf(plugin.CodeSuspicious, s.place("retry_limit"), "as in Fluent Bit, this Retry_Limit is taken for 1").
+			Hintf("write a number above 0, no_retries, or False for no limit")
+		retries = 1
 	}
-	return c.set("max_attempts", max(retries, 0)+1).
+	return c.set("max_attempts", retries+1).
 		set("first_retry_wait", s.service.passed("scheduler.base", "5")).
 		set("longest_retry_wait", s.service.passed("scheduler.cap", "2000")), true
+}
+
+const noLimits = "no_limits"
+
+// usualRetryLimit returns Fluent Bit's default of one retry. Its kafka and s3 outputs go on retrying
+// beyond that by themselves, and a sharded output is there to outlast an outage.
+func (s *section) usualRetryLimit() string {
+	if slices.Contains([]string{"kafka", "s3", "null", sharded}, s.name()) {
+		return noLimits
+	}
+	return "1"
 }
 
 // url returns the URL of an output's Host, Port and TLS, followed by path.

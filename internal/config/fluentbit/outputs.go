@@ -57,8 +57,12 @@ func (s *section) socketOutput(name string, formats ...string) component {
 	if s.text("raw_message_key", "") != "" {
 		format = "value"
 	}
-	c := s.component("output-"+name).set("host", s.passed("host", "127.0.0.1")).set("port", s.passed("port", "5170"))
-	return c.set("codec", s.jsonCodec(format).pass("value_key", "raw_message_key"))
+	return s.sender(name, "5170").set("codec", s.jsonCodec(format).pass("value_key", "raw_message_key"))
+}
+
+// sender returns an output with a host and a port.
+func (s *section) sender(name, port string) component {
+	return s.component("output-"+name).set("host", s.passed("host", "127.0.0.1")).set("port", s.passed("port", port))
 }
 
 func tcpOutput(s *section) component {
@@ -70,7 +74,7 @@ func udpOutput(s *section) component {
 }
 
 func forwardOutput(s *section) component {
-	c := s.component("output-forward").set("host", []graph.Value{s.passed("host", "127.0.0.1")}).pass("port", "port").secured()
+	c := s.component("output-forward").set("host", []graph.Value{s.passed("host", "127.0.0.1")}).set("port", s.passed("port", "24224")).secured()
 	c.set("record_tag", s.passed("tag", "$TAG")).set("require_ack_response", s.flag("require_ack_response", false))
 	for _, key := range []string{"shared_key", "self_hostname", "username", "password", "unix_path"} {
 		c.pass(key, key)

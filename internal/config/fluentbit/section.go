@@ -1,6 +1,7 @@
 package fluentbit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 type section struct {
 	*document
 	kind string
-	// instance is Fluent Bit's name for a plugin, such as tail.0.
+	// instance is Fluent Bit's name for a plugin, such as tail.0. It counts all plugins of its kind.
 	instance string
 	// newTags is for the translation of rewrite_tag to fill in; see step.
 	newTags []string
@@ -84,20 +85,26 @@ func (s *section) place(key string) plugin.Pos {
 	return v.Pos
 }
 
-// text returns a value to decide by, with its variables replaced.
+// text returns a value to decide by, with its variables replaced. As in Fluent Bit, an empty value
+// is the same as none.
 func (s *section) text(key, fallback string) string {
 	v, written := s.one(key)
 	if !written {
 		return fallback
 	}
-	return s.expand(v)
+	return cmp.Or(s.expand(v), fallback)
 }
 
-// passed returns a value to pass on to a plugin, which keeps its references to the environment.
+// passed returns a value to pass on to a plugin, which keeps its references to the environment. A
+// variable that is empty gets the fallback as its default.
 func (s *section) passed(key, fallback string) graph.Value {
 	v, written := s.one(key)
-	if !written {
+	name, _, _ := strings.Cut(strings.Trim(v.Text, "${}"), ":-")
+	switch {
+	case !written:
 		v.Text = fallback
+	case fallback != "" && strings.HasPrefix(v.Text, "${") && s.expand(v) == "":
+		v.Text = "${" + name + ":-" + s.expand(textAt(v.Pos, fallback)) + "}"
 	}
 	v.Kind = graph.String
 	return s.respell(v)

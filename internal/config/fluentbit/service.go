@@ -27,6 +27,7 @@ func (d *document) settings() []graph.Entry {
 	if s.flag("http_server", false) {
 		c.set("api.fluent_bit.address", address)
 	}
+	c.passExporter()
 	s.flag("health_check", true) // it is always served
 	s.ignore("the health endpoints fail when the node is red", "hc_errors_count", "hc_retry_failure_count", "hc_period")
 	s.ignore("the log goes to standard error", "log_file")
@@ -39,7 +40,9 @@ func (d *document) settings() []graph.Entry {
 	s.ignore("the disk queue always syncs and checks what it stores, and reads it back within limits.memory",
 		"storage.sync", "storage.checksum", "storage.backlog.*", "storage.max_chunks_up", "storage.trim_files", "storage.metrics")
 	s.ignore("it tunes Fluent Bit's own runtime", "coro_stack_size", "windows.maxstdio", "enable_chunk_trace", "hot_reload.*", "dns.*")
-	s.refuse("let systemd or the container runtime keep Sluice in the background", "daemon")
+	if s.flag("daemon", false) {
+		s.ignore("Sluice stays in the foreground; let systemd or the container runtime keep it running", "daemon")
+	}
 	s.refuse("build Sluice with GOFIPS140, and set GODEBUG=fips140=only", "security.fips_mode")
 	s.finishLeniently("the service")
 	return c.Options

@@ -85,7 +85,7 @@ func shardOf(s *section, n int) *graph.Vertex {
 	}
 	id := cmp.Or(s.text("alias", ""), fmt.Sprintf("%s.%d", s.name(), n))
 	weight, weighted := s.one("weight")
-	c, found := translateOutput(s)
+	c, found := translateOutput(s, noLimits)
 	if !found {
 		return nil
 	}

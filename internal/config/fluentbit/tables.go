@@ -3,6 +3,9 @@ package fluentbit
 // inputs holds the translations of inputs.
 func inputs() map[string]func(*section) component {
 	table := map[string]func(*section) component{}
+	for _, name := range []string{"cpu", "mem", "disk", "netif"} {
+		table[name] = hostInput
+	}
 	table["dummy"] = dummyInput
 	table["exec"] = execInput
 	table["forward"] = forwardInput
@@ -21,6 +24,7 @@ func inputs() map[string]func(*section) component {
 // filters holds the translations of filters, which also serve as processors.
 func filters() map[string]func(*section) component {
 	table := map[string]func(*section) component{}
+	table["aws"] = awsFilter
 	table["content_modifier"] = contentModifier
 	table["grep"] = grep
 	table["lua"] = luaFilter
@@ -32,6 +36,7 @@ func filters() map[string]func(*section) component {
 	table["parser"] = parserFilter
 	table["record_modifier"] = recordModifier
 	table["rewrite_tag"] = rewriteTag
+	table["stdout"] = stdoutFilter
 	table["throttle"] = throttle
 	table["type_converter"] = typeConverter
 	return table
@@ -42,6 +47,10 @@ func outputTable() map[string]func(*section) component {
 	table := map[string]func(*section) component{}
 	table["es"] = elasticOutput
 	table["cloudwatch_logs"] = cloudwatchOutput
+	table["datadog"] = datadogOutput
+	table["gelf"] = gelfOutput
+	table["nrlogs"] = newRelicOutput
+	table["syslog"] = syslogOutput
 	table["file"] = fileOutput
 	table["http"] = httpOutput
 	table["loki"] = lokiOutput

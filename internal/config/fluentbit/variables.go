@@ -47,7 +47,7 @@ func (d *document) variable(inside string, at plugin.Pos) string {
 	case !set && !hasFallback && !d.unset[name]:
 		d.unset[name] = true
 		d.problems.Warnf(graph.CodeUnsetVariable, at, "the variable %s is not set, so it is empty", name).
-			Hintf("set it in the environment, or give a default: ${%s:-default}", name)
+			Hintf("as in Fluent Bit, an empty option has its default; set the variable, or write ${%s:-default}", name)
 	}
 	switch {
 	case graph.IsVariableName(name):

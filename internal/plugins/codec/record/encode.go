@@ -25,6 +25,15 @@ func (c *codec) Encode(dst []byte, e *event.Event) ([]byte, error) {
 		return fluent.AppendValue(dst, e.Root().Value()), nil
 	case "msgpack_map":
 		return c.appendMap(dst, e, t), nil
+	case "gelf":
+		message, err := c.appendGELF(dst, e)
+		return append(message, c.Separator...), err
+	case "rfc5424", "rfc3164":
+		return append(c.appendSyslog(dst, e), c.Separator...), nil
+	case "datadog":
+		return c.appendDatadog(dst, e), nil
+	case "newrelic":
+		return appendNewRelic(dst, e), nil
 	case "json":
 		dst = append(c.AppendJSON(append(dst, '['), e), ']')
 	case "plain":

@@ -32,6 +32,7 @@ type Options struct {
 	ShipTags       bool                            `opt:"ship_tags" default:"true" help:"Send the tags as the additional field tags."`
 	IgnoreMetadata []string                        `opt:"ignore_metadata" default:"@timestamp,@version,severity,host,source_host,source_path,short_message" help:"Fields that ship_metadata leaves out."`
 	CustomFields   plugin.Map[string, event.Value] `opt:"custom_fields" help:"Fixed additional fields."`
+	Encoder        plugin.Codec                    `opt:"encoder,advanced" help:"A codec that writes each whole message, in place of the options that make one."`
 }
 
 //go:embed doc.md
@@ -56,17 +57,20 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 }
 
 func (o *output) Send(ctx context.Context, events []*event.Event, r *plugin.Results) error {
-	w := &writer{Options: &o.Options}
+	encode := (&writer{Options: &o.Options}).append
+	if o.Encoder != nil {
+		encode = o.Encoder.Encode
+	}
 	if o.Protocol == "TCP" {
 		return o.SendStream(ctx, func(dst []byte, e *event.Event) ([]byte, error) {
-			dst, err := w.append(dst, e)
+			dst, err := encode(dst, e)
 			return append(dst, 0), err
 		}, events, r)
 	}
 	var text []byte
 	var packed bytes.Buffer
 	return o.SendDatagrams(ctx, func(e *event.Event) (_ [][]byte, err error) {
-		if text, err = w.append(text[:0], e); err != nil {
+		if text, err = encode(text[:0], e); err != nil {
 			return nil, err
 		}
 		if err := o.compress(&packed, text); err != nil {
