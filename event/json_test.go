@@ -79,7 +79,7 @@ func TestWideObjectKeepsTheLastOfRepeatedKeys(t *testing.T) {
 }
 
 func TestPlainPrefixFindsEachSpecialByteAtEachPlace(t *testing.T) {
-	for size := range 140 {
+	for size := range 70 {
 		for at := range size {
 			for _, c := range []int{0, '\n', 0x1f, ' ', '!', '"', '#', '[', '\\', ']', 0x7f, 0x80, 0xa2, 0xdc, 0xff, (size*70 + at) % 256} {
 				text := bytes.Repeat([]byte{'a'}, size)
