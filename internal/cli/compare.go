@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -49,7 +48,7 @@ func (a *app) compareCommand() *cobra.Command {
 	flags.BoolVar(&f.live, "live", false, "Also run the filters that call other systems, and code that needs a real Ruby.")
 	flags.BoolVar(&f.allowSkipped, "allow-skipped", false, "Exit with 0 if no event differs, even though filters were skipped.")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		defer runtime.KeepAlive(tuneMemory())
+		tuneMemory()
 		job, err := a.compareJob(settings, f)
 		if err != nil {
 			return err

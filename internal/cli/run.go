@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -39,7 +38,7 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (a *app) run(flags *settingFlags) error {
-	defer runtime.KeepAlive(tuneMemory())
+	tuneMemory()
 	process := a.process(flags)
 	settings := &process.Settings
 	if settings.TestAndExit {
@@ -87,9 +86,7 @@ func (a *app) run(flags *settingFlags) error {
 		return err
 	}
 	start := time.Now()
-	// Once before the heap has filled, and again when slower plugins have started.
-	defer time.AfterFunc(20*time.Millisecond, headroom.ReleaseCode).Stop()
-	defer time.AfterFunc(time.Second, headroom.ReleaseCode).Stop()
+	go headroom.ReleaseStartUp(ctx)
 	helpers.Go(func() { a.showProgress(ctx, s, out) })
 	err = errors.Join(s.Run(signals), stopProfile())
 	err = errors.Join(context.Cause(abandoning), err)

@@ -4,39 +4,36 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"runtime/debug"
 	"runtime/pprof"
 	"time"
 
+	"github.com/sluice/sluice/internal/headroom"
 	"github.com/sluice/sluice/internal/monitor"
 )
 
-// heapFloorBytes is how much garbage may gather before the collector runs, however little is live.
-const heapFloorBytes = 16 << 20
-
-// tuneMemory keeps the heap within a container's limit, and returns ballast to keep alive: memory
-// that is never touched, and so never resident, but that the collector counts as live. Without it
-// the tiny live heap of a pipeline would be collected constantly. Who sets GOGC or GOMEMLIMIT gets
-// just what they asked for.
-func tuneMemory() []byte {
+// tuneMemory gives the heap a floor, and keeps it within a container's limit. Who sets GOGC or
+// GOMEMLIMIT gets just what they asked for.
+func tuneMemory() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return nil
+		return
 	}
-	floor := int64(heapFloorBytes)
 	root := os.DirFS("/")
-	if limit := monitor.MemoryLimit(root); limit > 0 {
-		floor = min(floor, limit/8)
-		kernel := monitor.KernelMemory(root)
-		follow := func() { debug.SetMemoryLimit(heapLimit(limit, kernel()) + floor) }
-		follow()
-		go func() {
-			for range time.Tick(kernelInterval) {
-				follow()
-			}
-		}()
+	limit := monitor.MemoryLimit(root)
+	headroom.KeepFloor(cmp.Or(limit, math.MaxInt64) / 8)
+	if limit == 0 {
+		return
 	}
-	return make([]byte, floor)
+	kernel := monitor.KernelMemory(root)
+	follow := func() { debug.SetMemoryLimit(heapLimit(limit, kernel())) }
+	follow()
+	go func() {
+		for range time.Tick(kernelInterval) {
+			follow()
+		}
+	}()
 }
 
 // kernelInterval is how often the heap's limit is fitted to what the kernel holds.

@@ -8,10 +8,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ReleaseCode gives back the resident pages of the program's own file. Start-up touches those of
+// releaseCode gives back the resident pages of the program's own file. Start-up touches those of
 // every library, and a pipeline needs few of them again. The kernel keeps them cached but counts
 // them as inactive, and maps again those that are used.
-func ReleaseCode() {
+func releaseCode() {
 	program, _ := os.Executable()
 	mappings, _ := os.ReadFile("/proc/self/smaps") // without either, nothing is released
 	for _, r := range cleanRanges(string(mappings), program) {

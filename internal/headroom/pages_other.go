@@ -2,5 +2,5 @@
 
 package headroom
 
-// ReleaseCode does nothing outside Linux.
-func ReleaseCode() {}
+// releaseCode does nothing outside Linux.
+func releaseCode() {}
