@@ -27,7 +27,11 @@ const newEventWidth = 5
 // from a, which may be nil.
 func New(a *Arena, now Value) *Event {
 	e := a.newEvent()
-	e.root.fields = append(a.newFields(newEventWidth), Field{TimestampKey, now}, Field{VersionKey, String("1")})
+	width := newEventWidth
+	if a != nil {
+		width = max(width, a.width) // which is known if the arena also serves the filters
+	}
+	e.root.fields = append(a.newFields(width), Field{TimestampKey, now}, Field{VersionKey, String("1")})
 	e.root.marks[0] = uint64(timestampHash.mark()) | uint64(versionHash.mark())<<8
 	return e
 }

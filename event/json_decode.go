@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,10 @@ type JSONDecoder struct {
 	fields  []Field // of the objects being read, innermost last
 	values  []Value // of the arrays being read
 	scratch []byte
+
+	shapes  [shapeSlots]*shape // by the place of an object in the value
+	objects uint               // of this value so far
+	misses  uint
 	hints   *repeatHints
 }
 
@@ -75,7 +80,7 @@ func (d *JSONDecoder) Items(a *Arena, src string, each func(item Value, from str
 	defer func() { d.src = "" }()
 	i := d.skipSpace(1)
 	for more := d.at(i) != ']'; more; {
-		d.left = cmp.Or(d.MaxValues, math.MaxInt)
+		d.left, d.objects = cmp.Or(d.MaxValues, math.MaxInt), 0
 		item, end := d.value(i, 1)
 		if end < 0 {
 			d.fields, d.values = nil, nil
@@ -99,6 +104,7 @@ func (d *JSONDecoder) Items(a *Arena, src string, each func(item Value, from str
 
 func (d *JSONDecoder) start(a *Arena, src string) {
 	d.arena, d.src, d.err, d.left = a, src, nil, cmp.Or(d.MaxValues, math.MaxInt)
+	d.objects = 0
 	if d.MaxDepth == 0 {
 		d.MaxDepth = DefaultMaxDepth
 	}
@@ -159,26 +165,27 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 	if d.at(i) == '}' {
 		return d.arena.newObject().Value(), i + 1
 	}
-	base := len(d.fields)
+	base, slot := len(d.fields), &d.shapes[d.objects%shapeSlots]
+	d.objects++
+	known := *slot
+	expected := known.expected()
 	for {
-		if d.at(i) != '"' {
-			return Value{}, d.fail(i, "expected a key in double quotes")
-		}
-		var k, v Value
-		if end := i + 1 + plainPrefix(d.src[i+1:]); d.at(end) == '"' {
-			k, i = String(d.src[i+1:end]), end+1
-		} else if k, i = d.escapedString(i+1, end); i < 0 {
-			return Value{}, i
-		}
-		if i = d.skipSpace(i); d.at(i) != ':' {
-			return Value{}, d.fail(i, "expected a colon")
-		}
-		if d.at(i+1) == '"' {
-			v, i = d.string(i + 2)
-		} else if d.ShareRepeats && d.at(i+1) == '{' {
-			v, i = d.nestedObject(k.raw(), i+1, depth+1)
+		var key string
+		if len(expected) > 0 && expected[0].starts(d.src[i:]) {
+			key, i, expected = expected[0].key, i+len(expected[0].text), expected[1:]
 		} else {
-			v, i = d.value(d.skipSpace(i+1), depth+1)
+			known, expected = nil, nil
+			if key, i = d.key(i); i < 0 {
+				return Value{}, i
+			}
+		}
+		var v Value
+		if d.at(i) == '"' {
+			v, i = d.string(i + 1)
+		} else if d.ShareRepeats && d.at(i) == '{' {
+			v, i = d.nestedObject(key, i, depth+1)
+		} else {
+			v, i = d.value(d.skipSpace(i), depth+1)
 		}
 		if i < 0 {
 			return Value{}, i
@@ -186,7 +193,7 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 		if d.left--; d.left < 0 {
 			return Value{}, d.tooMany(i)
 		}
-		d.fields = append(d.fields, Field{k.raw(), v})
+		d.fields = append(d.fields, Field{key, v})
 		if i = d.skipSpace(i); d.at(i) != ',' {
 			break
 		}
@@ -195,20 +202,36 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 	if d.at(i) != '}' {
 		return Value{}, d.fail(i, "expected a comma or }")
 	}
-	return d.closeObject(base, depth).Value(), i + 1
-}
-
-// closeObject moves the fields read since base into a new object.
-func (d *JSONDecoder) closeObject(base, depth int) *Object {
 	read, spare := d.fields[base:], 0
 	if depth == 0 {
 		spare = 3 // it will probably be an event, and gain @timestamp, @version and host
 	}
 	o := d.arena.Object(len(read) + spare)
-	o.fill(d.arena, read)
+	if known != nil && len(expected) == 0 {
+		o.fields, o.marks = append(o.fields, read...), known.marks
+	} else {
+		o.fill(d.arena, read)
+		d.missed(slot, o)
+	}
 	clear(read)
 	d.fields = d.fields[:base]
-	return o
+	return o.Value(), i + 1
+}
+
+// key reads a key and its colon.
+func (d *JSONDecoder) key(i int) (string, int) {
+	if d.at(i) != '"' {
+		return "", d.fail(i, "expected a key in double quotes")
+	}
+	k, i := d.string(i + 1)
+	if i < 0 {
+		return "", i
+	}
+	i = d.skipSpace(i)
+	if d.at(i) != ':' {
+		return "", d.fail(i, "expected a colon")
+	}
+	return k.raw(), i + 1
 }
 
 func (d *JSONDecoder) array(i, depth int) (Value, int) {
@@ -278,6 +301,11 @@ func (d *JSONDecoder) number(start int) (Value, int) {
 
 // string reads from just after an opening quote.
 func (d *JSONDecoder) string(start int) (Value, int) {
+	if text := d.src[start:]; len(text) >= 8 { // a short string is not worth a call
+		if n := bits.TrailingZeros64(specialBytes(load64(text))) / 8; n < 8 && text[n] == '"' {
+			return String(text[:n]), start + n + 1
+		}
+	}
 	i := start + plainPrefix(d.src[start:])
 	if d.at(i) == '"' {
 		return String(d.src[start:i]), i + 1

@@ -63,10 +63,26 @@ found:
 	MOVQ  $0xAAAAAAAAAAAAAAAA, AX; \
 	KMOVQ AX, K7
 
-// ESCAPE copies the CX bytes at SI to DI as escapeASCII does, and advances all three. It widens each
+// ESCAPE copies the CX bytes at SI to DI as escapeASCII does, and advances all three. From the first
+// block that needs an escape on, it widens each
 // of 32 bytes to a pair, turns that into a backslash and the byte, and keeps only the backslashes
 // that are needed. The arguments are names for its labels.
-#define ESCAPE(block, load, stop, done) \
+#define ESCAPE(plain, block, load, stop, done) \
+plain: \
+	LIMIT($64); \
+	LOAD(Z16); \
+	VPCMPGTB      Z16, Z20, K1, K2; \
+	VPCMPEQB      Z16, Z21, K3; \
+	VPCMPEQB      Z16, Z22, K4; \
+	KORQ          K3, K4, K3; \
+	KORTESTQ      K2, K3; \
+	JNZ           block; \
+	VMOVDQU64     Z16, (DI); \
+	ADDQ          DX, SI; \
+	ADDQ          DX, DI; \
+	SUBQ          DX, CX; \
+	JNZ           plain; \
+	JMP           done; \
 block: \
 	LIMIT($32); \
 load: \
@@ -103,15 +119,15 @@ TEXT ·escapeASCIIAVX512(SB), NOSPLIT, $0-56
 	MOVQ s_base+24(FP), SI
 	MOVQ s_len+32(FP), CX
 	ESCAPING
-	ESCAPE(block, load, stop, done)
+	ESCAPE(plain, block, load, stop, done)
 	SUBQ dst_base+0(FP), DI
 	SUBQ s_base+24(FP), SI
 	MOVQ DI, written+40(FP)
 	MOVQ SI, read+48(FP)
 	RET
 
-#define ESCAPE_KEY ESCAPE(keyblock, keyload, keystop, keydone)
-#define ESCAPE_VALUE ESCAPE(block, load, valuestop, done)
+#define ESCAPE_KEY ESCAPE(keyplain, keyblock, keyload, keystop, keydone)
+#define ESCAPE_VALUE ESCAPE(plain, block, load, valuestop, done)
 
 // func escapeFieldsAVX512(dst []byte, fields []Field) (written, whole, read int)
 TEXT ·escapeFieldsAVX512(SB), NOSPLIT, $0-72
