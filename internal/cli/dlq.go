@@ -108,7 +108,8 @@ func (a *app) printLetters(q *letterQuery, asJSON bool) error {
 	out, printed := bufio.NewWriter(a.stdout), 0
 	err := a.eachLetter(q, func(letters []dlq.Letter) error {
 		for _, l := range letters {
-			if printed++; asJSON {
+			printed++
+			if asJSON {
 				fmt.Fprintln(out, screen.SafeJSON(letterJSON(l)))
 				continue
 			}

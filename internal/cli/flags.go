@@ -105,7 +105,8 @@ func (a *app) normalize(args []string) []string {
 		name, _, joined := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
 		switch {
 		case strings.HasPrefix(arg, "--") && settings.IsForeign(name):
-			if a.foreign = append(a.foreign, name); !joined && next != "" && next[0] != '-' {
+			a.foreign = append(a.foreign, name)
+			if !joined && next != "" && next[0] != '-' {
 				i++
 			}
 		case booleans[arg] && (next == "true" || next == "false"):

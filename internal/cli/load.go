@@ -69,7 +69,8 @@ func (a *app) load(flags *settingFlags) (*loaded, error) {
 	l := &loaded{report: report}
 	var ids []string
 	for _, d := range definitions {
-		if ids = append(ids, d.Settings.PipelineID); len(definitions) == 1 || d.Settings.PipelineID == process.Settings.PipelineID {
+		ids = append(ids, d.Settings.PipelineID)
+		if len(definitions) == 1 || d.Settings.PipelineID == process.Settings.PipelineID {
 			l.definition = d
 		}
 	}
@@ -78,7 +79,8 @@ func (a *app) load(flags *settingFlags) (*loaded, error) {
 	}
 	g, parsed := l.definition.Parse()
 	l.report.Add(parsed)
-	if l.graph = g; parsed.Problems.Errors() > 0 {
+	l.graph = g
+	if parsed.Problems.Errors() > 0 {
 		return nil, a.report(l.report)
 	}
 	return l, nil

@@ -36,7 +36,8 @@ func (a *app) pluginsCommand() *cobra.Command {
 		var specs load.Catalog
 		names := cmd.ValidArgs[:len(a.catalog):len(a.catalog)]
 		for _, spec := range reference.Sorted(a.catalog) {
-			if names = append(names, spec.Name); len(args) == 0 || args[0] == spec.Name || args[0] == spec.Component() {
+			names = append(names, spec.Name)
+			if len(args) == 0 || args[0] == spec.Name || args[0] == spec.Component() {
 				specs = append(specs, spec)
 			}
 		}

@@ -95,7 +95,8 @@ func (a *app) tapCommand() *cobra.Command {
 	cmd.Flags().IntVar(&tap.Rate, "rate", 10, fmt.Sprintf("The most events a second, up to %d.", engine.MaxTapRate))
 	cmd.Flags().IntVar(&tap.Count, "count", 0, "Exit after this many events.")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if tap.Vertex = args[0]; tap.Rate < 1 || tap.Rate > engine.MaxTapRate {
+		tap.Vertex = args[0]
+		if tap.Rate < 1 || tap.Rate > engine.MaxTapRate {
 			return fmt.Errorf("--rate takes 1 to %d events a second", engine.MaxTapRate)
 		} else if tap.Count < 0 {
 			return errors.New("--count cannot be negative")

@@ -152,7 +152,8 @@ func (job draftJob) run(catalog load.Catalog) (any, error) {
 	problems = slices.DeleteFunc(problems, isHidden) // a trial needs no secret
 	t, more := trial.New(g, trial.Config{Settings: s, Catalog: catalog, Origin: trial.Here, Sandbox: true})
 	var results []trial.Result
-	if problems = append(problems, more...); t != nil {
+	problems = append(problems, more...)
+	if t != nil {
 		if problems.Errors() > 0 {
 			d.Lines = nil
 		}

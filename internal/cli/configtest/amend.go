@@ -41,7 +41,8 @@ func amend(block string, mismatches []mismatch) ([]string, error) {
 	for pair := range slices.Chunk(outputs.Content, 2) {
 		events := pair[1]
 		events.Content = slices.DeleteFunc(events.Content, func(n *yaml.Node) bool { return slices.Contains(gone, n) })
-		if asserts = asserts || events.Kind == yaml.SequenceNode; len(events.Content) == 0 {
+		asserts = asserts || events.Kind == yaml.SequenceNode
+		if len(events.Content) == 0 {
 			pair[0].LineComment = "" // the library would put it between the colon and []
 		}
 	}
@@ -89,7 +90,8 @@ func amendEvent(e *yaml.Node, differences []difference) {
 				_, n = entry(n, key)
 			}
 			comment := n.LineComment
-			if *n = *valueNode(d.got.value); n.Kind == yaml.ScalarNode || n.Style&yaml.FlowStyle != 0 {
+			*n = *valueNode(d.got.value)
+			if n.Kind == yaml.ScalarNode || n.Style&yaml.FlowStyle != 0 {
 				n.LineComment = comment
 			}
 			continue
@@ -123,7 +125,8 @@ func entry(mapping *yaml.Node, name string) (key, value *yaml.Node) {
 func child(mapping *yaml.Node, name string, kind yaml.Kind) *yaml.Node {
 	_, value := entry(mapping, name)
 	if value == nil {
-		if value = new(yaml.Node); len(mapping.Content) == 0 {
+		value = new(yaml.Node)
+		if len(mapping.Content) == 0 {
 			mapping.Style = 0 // {} is only how an empty one must be written
 		}
 		mapping.Content = append(mapping.Content, textNode(name), value)
@@ -141,7 +144,8 @@ func remove(mapping *yaml.Node, keys []string) {
 		return
 	}
 	if len(keys) > 1 {
-		if remove(value, keys[1:]); len(value.Content) > 0 {
+		remove(value, keys[1:])
+		if len(value.Content) > 0 {
 			return
 		}
 	}
@@ -165,7 +169,8 @@ func valueNode(v event.Value) *yaml.Node {
 	case v.Kind() == event.KindArray:
 		n.Kind, n.Style = yaml.SequenceNode, yaml.FlowStyle
 		for _, item := range v.Items() {
-			if n.Content = append(n.Content, valueNode(item)); item.Kind() == event.KindObject {
+			n.Content = append(n.Content, valueNode(item))
+			if item.Kind() == event.KindObject {
 				n.Style = 0
 			}
 		}

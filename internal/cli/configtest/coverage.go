@@ -68,7 +68,8 @@ func branches(v *graph.Vertex) (ways []*Branch) {
 		condition := strings.Join(strings.Fields(arm.Condition), " ")
 		ways, conditions = append(ways, &Branch{Pos: cmp.Or(arm.Pos, v.Pos), Condition: condition}), append(conditions, condition)
 	}
-	if rest.Condition = "else"; conditions != nil {
+	rest.Condition = "else"
+	if conditions != nil {
 		rest.Condition = "else, after " + conditions[len(conditions)-1]
 	}
 	return append(ways, rest)

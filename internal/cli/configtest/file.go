@@ -163,7 +163,8 @@ func (r *reader) test(v graph.Value, number int, updating bool) *test {
 		case "pipeline":
 			t.pipeline = r.text(e)
 		case "input":
-			if t.input = e.Value; e.Value.Kind >= graph.List {
+			t.input = e.Value
+			if e.Value.Kind >= graph.List {
 				r.wrong(e.Value.Pos, "input takes the id of an input").Hintf("what goes in belongs under lines or events")
 			}
 		case "lines":

@@ -135,7 +135,8 @@ func (c *Client) Overview(ctx context.Context) (*api.Overview, error) {
 func Pick(o *api.Overview, id string) (*api.PipelineOverview, error) {
 	var ids []string
 	for i, p := range o.Pipelines {
-		if ids = append(ids, screen.Safe(p.ID)); p.ID == id || id == "" && len(o.Pipelines) == 1 {
+		ids = append(ids, screen.Safe(p.ID))
+		if p.ID == id || id == "" && len(o.Pipelines) == 1 {
 			return &o.Pipelines[i], nil
 		}
 	}

@@ -56,7 +56,8 @@ func (c *Client) follow(ctx context.Context, t Tap, out, notes io.Writer) error 
 	for left, lost := t.Count, (time.Time{}); ; {
 		opened := time.Now()
 		n, err := copyEvents(out, body, left)
-		if left -= n; err != nil || t.Count > 0 && left == 0 || ctx.Err() != nil {
+		left -= n
+		if err != nil || t.Count > 0 && left == 0 || ctx.Err() != nil {
 			return err
 		}
 		// The tap of a pipeline that has ended opens and closes at once.

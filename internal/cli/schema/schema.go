@@ -45,7 +45,8 @@ func Graph(catalog load.Catalog) map[string]any {
 			codecs[spec.Name] = ref(name)
 			continue
 		}
-		if components = append(components, name); spec.Kind == plugin.KindOutput {
+		components = append(components, name)
+		if spec.Kind == plugin.KindOutput {
 			outputs = append(outputs, name)
 		}
 		rules = append(rules, object{
@@ -140,7 +141,8 @@ func option(o load.Option, name string) object {
 	}
 	s["description"] = o.Help + " (" + o.Type + ")"
 	if o.Default != "" {
-		if s["default"] = o.Default; strings.HasPrefix(o.Type, "list") {
+		s["default"] = o.Default
+		if strings.HasPrefix(o.Type, "list") {
 			s["default"] = strings.Split(o.Default, ",")
 		} else if (o.Type == "boolean" || o.Type == "integer" || o.Type == "number") && json.Valid([]byte(o.Default)) {
 			s["default"] = json.RawMessage(o.Default)
@@ -178,7 +180,8 @@ func scalar(o load.Option, kind string) object {
 	}
 	var values []any
 	for _, value := range o.Enum {
-		if values = append(values, value); value != "null" && json.Valid([]byte(value)) { // true or 1, without quotes
+		values = append(values, value)
+		if value != "null" && json.Valid([]byte(value)) { // true or 1, without quotes
 			values = append(values, json.RawMessage(value))
 		}
 	}

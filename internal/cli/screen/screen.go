@@ -68,7 +68,8 @@ func Head(text string, columns int) string {
 		return text
 	}
 	for i, r := range text {
-		if columns -= cells(r); columns < 1 {
+		columns -= cells(r)
+		if columns < 1 {
 			return text[:i] + "…"
 		}
 	}
@@ -82,7 +83,8 @@ func Tail(text string, columns int) string {
 	}
 	for i := len(text); i > 0; {
 		r, size := utf8.DecodeLastRuneInString(text[:i])
-		if columns -= cells(r); columns < 1 {
+		columns -= cells(r)
+		if columns < 1 {
 			return "…" + text[i:]
 		}
 		i -= size

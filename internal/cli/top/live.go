@@ -64,11 +64,13 @@ func (l Live) Run(ctx context.Context, first *api.Overview) error {
 		case <-resized:
 			changed = false
 		case a := <-fetched:
-			if changed, v.stale = true, a.err; a.err == nil {
+			changed, v.stale = true, a.err
+			if a.err == nil {
 				v.overview = a.overview
 			}
 		case input, open := <-keys:
-			if changed = true; !open || v.press(input) {
+			changed = true
+			if !open || v.press(input) {
 				return nil
 			}
 		}

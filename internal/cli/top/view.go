@@ -98,7 +98,8 @@ func cutKey(input string) (key, rest string) {
 func (v *view) press(input string) (quit bool) {
 	for input != "" {
 		var key string
-		switch key, input = cutKey(input); {
+		key, input = cutKey(input)
+		switch {
 		case key == "\x03" || key == "\x04" || key == "q" && !v.typing:
 			return true
 		case key == "\x1b":

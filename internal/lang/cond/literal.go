@@ -24,7 +24,8 @@ func QuotedLen(text string) int {
 		if n < 0 {
 			return 0
 		}
-		if i += n; text[i-1] != '\\' {
+		i += n
+		if text[i-1] != '\\' {
 			return i + 1
 		}
 	}

@@ -37,7 +37,8 @@ type Note struct {
 func Scan(text string, maxNesting int) (length, brace int, err *Note) {
 	p := newParser(text, maxNesting)
 	p.condition()
-	if length = p.end; !p.peek("{") {
+	length = p.end
+	if !p.peek("{") {
 		p.unexpected("an operator or {")
 	}
 	return length, p.at, p.err
@@ -116,7 +117,8 @@ func (p *parser) accept(tokens ...string) string {
 }
 
 func (p *parser) enter() {
-	if p.depth++; p.depth > p.maxDepth && p.err == nil {
+	p.depth++
+	if p.depth > p.maxDepth && p.err == nil {
 		p.err = &Note{Limit, p.at, fmt.Sprintf("the condition is nested more than %d deep", p.maxDepth), "simplify it, or raise limits.nesting"}
 	}
 }
@@ -148,7 +150,8 @@ func (p *parser) condition() *expr {
 		case last != "" && (op == "xor" || op == "nand" || last == "xor" || last == "nand"):
 			p.fail(offset, "xor and nand cannot be chained with other operators", "add parentheses to say which comes first")
 		case last == "and" && op == "or":
-			if reduce(); top() == "and" {
+			reduce()
+			if top() == "and" {
 				p.warnings = append(p.warnings, Note{Suspicious, offset,
 					"as in Logstash, `a and b and c or d` is read as `a and ((b and c) or d)`", "add parentheses to say what you mean"})
 			}
@@ -174,7 +177,8 @@ func (p *parser) group() *expr {
 
 func (p *parser) negation() *expr {
 	x := &expr{op: "!", offset: p.at}
-	if p.advance(1); p.peek("(") {
+	p.advance(1)
+	if p.peek("(") {
 		x.left = p.group()
 		return x
 	}
@@ -276,7 +280,8 @@ func (p *parser) list() []operand {
 	p.advance(1)
 	var items []operand
 	for p.err == nil && (items != nil || !p.peek("]")) {
-		if items = append(items, p.literal(true)); p.accept(",") == "" {
+		items = append(items, p.literal(true))
+		if p.accept(",") == "" {
 			break
 		}
 	}
@@ -297,7 +302,8 @@ func (p *parser) quoted() string {
 		return ""
 	}
 	text := p.text[start+1 : start+n-1]
-	if p.advance(n); strings.Contains(text, "\n") {
+	p.advance(n)
+	if strings.Contains(text, "\n") {
 		p.runaway = start
 	}
 	return text

@@ -63,7 +63,8 @@ func (sub *Substitution) AddsMoreThan(m *regex.Matcher, s string, limit int) (bo
 		}
 		start, end := m.Group(0)
 		replacement = m.Expand(replacement[:0], s, sub.Replacement)
-		if added += len(replacement) - (end - start); added > limit {
+		added += len(replacement) - (end - start)
+		if added > limit {
 			return true, nil
 		}
 		if start == end || end == from {

@@ -56,7 +56,8 @@ func (d *Dialect) AppendRow(cells []event.Value, s string, a *event.Arena) (row 
 		} else if n := d.unquoted(s); n > 0 {
 			v, s = event.String(s[:n]), s[n:]
 		}
-		switch cells = append(cells, v); {
+		cells = append(cells, v)
+		switch {
 		case d.MaxCells > 0 && len(cells) > d.MaxCells:
 			return cells, s, fmt.Errorf("more than %d columns would not fit in memory (the setting limits.memory)", d.MaxCells)
 		case starts(s, d.separator):

@@ -128,7 +128,8 @@ func (p *jaas) quoted(quote byte) string {
 	var s []byte
 	for p.at < len(p.text) && p.text[p.at] != '\n' {
 		c := p.text[p.at]
-		switch p.at++; {
+		p.at++
+		switch {
 		case c == quote:
 			return string(s)
 		case c == '\\' && p.at < len(p.text):

@@ -69,7 +69,8 @@ func (o Options) New(env *plugin.Env, zone *time.Location) *DB {
 		at := env.Within("sequel_opts", option.Key)
 		switch n, _ := strconv.Atoi(option.Value); option.Key {
 		case "max_connections":
-			if db.Connections = n; n < 1 {
+			db.Connections = n
+			if n < 1 {
 				env.Errorf(plugin.CodeInvalidOption, at, "max_connections takes a whole number of at least 1")
 			}
 		case "pool_timeout", "login_timeout", "test", "keep_reference", "preconnect", "single_threaded", "log_warn_duration", "sql_log_level":
@@ -88,7 +89,8 @@ func (o Options) New(env *plugin.Env, zone *time.Location) *DB {
 func (db *DB) Start(context.Context) error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	if db.users++; db.pool == nil {
+	db.users++
+	if db.pool == nil {
 		db.pool = sql.OpenDB(db.connector)
 		db.pool.SetMaxOpenConns(db.Connections)
 		db.pool.SetMaxIdleConns(db.Connections)

@@ -68,7 +68,8 @@ func (d *decoder) parse(e *event.Event, text string) error {
 			return fmt.Errorf("it has %d of the 7 header fields", i)
 		}
 		value := unescape(e.Arena(), text[:end], `\|`, `\|`)
-		if text = text[end+1:]; i == 0 {
+		text = text[end+1:]
+		if i == 0 {
 			space := strings.LastIndexByte(value, ' ')
 			if space >= 0 {
 				if err := e.Set(d.syslog, event.String(value[:space])); err != nil {

@@ -93,7 +93,8 @@ var builtIn = sync.OnceValue(func() elements {
 			own, legacy, _ := strings.Cut(word, "/")
 			e := parseElement(own, unsigned)
 			e.name = prefix + e.name
-			if all[at] = e; section == "iana" {
+			all[at] = e
+			if section == "iana" {
 				all[elementID{10, reverseEnterprise, at.id}] = element{"reverse" + strings.ToUpper(e.name[:1]) + e.name[1:], e.format}
 				if legacy != "" {
 					e = parseElement(legacy, e.format)
@@ -155,7 +156,8 @@ func (all elements) compile(version uint8, specs []fieldSpec) *template {
 			e.format = timeFormat(version, e.name)
 		}
 		t.fields = append(t.fields, field{e, int(spec.Length)})
-		if t.leastSize++; spec.Length != variableLength {
+		t.leastSize++
+		if spec.Length != variableLength {
 			t.leastSize += int(spec.Length) - 1
 		}
 	}
@@ -185,7 +187,8 @@ func timeFormat(version uint8, name string) format {
 type lastWins[K comparable, V any] map[K]V
 
 func (m *lastWins[K, V]) UnmarshalYAML(n *yaml.Node) error {
-	if *m = (lastWins[K, V]{}); n.Kind != yaml.MappingNode {
+	*m = (lastWins[K, V]{})
+	if n.Kind != yaml.MappingNode {
 		return fmt.Errorf("line %d: expected a mapping from numbers", n.Line)
 	}
 	for pair := range slices.Chunk(n.Content, 2) {

@@ -72,7 +72,8 @@ func (d *decoder) packet(b *event.Batch, data string) error {
 		d.ignored.Warn(d.log, "ignoring a packet of a version that the option versions leaves out", "sender", d.sender, "version", h.version)
 		return nil
 	}
-	if h.add("version", h.version); h.version != 10 {
+	h.add("version", h.version)
+	if h.version != 10 {
 		h.uptime = w.number(4)
 	}
 	h.sent = time.Unix(w.number(4), 0)

@@ -200,7 +200,8 @@ func (g *group) record(tasks []*task) (failure error) {
 	for part := range slices.Chunk(tasks, mapsAtOnce) {
 		p := plan{ctx: context.Background(), group: g}
 		for _, t := range part {
-			if t.owed = false; t.changed && t.place != nil {
+			t.owed = false
+			if t.changed && t.place != nil {
 				p.add(verbSave, g.timer, t, nil)
 			}
 		}

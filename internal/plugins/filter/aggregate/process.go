@@ -83,7 +83,8 @@ func (f *filter) conclude(ctx context.Context, b *plugin.Batch, e *event.Event, 
 
 func (f *filter) concludeRun(ctx context.Context, b *plugin.Batch, s *step) {
 	e, t := s.cause, s.task
-	if s.Apply(b.Arena); s.Err != nil {
+	s.Apply(b.Arena)
+	if s.Err != nil {
 		rubycode.Fail(ctx, b, e, s.Err, exceptionTag)
 	} else {
 		b.Matched(e)

@@ -97,7 +97,8 @@ func (g *group) all() iter.Seq[*task] {
 	return func(yield func(*task) bool) {
 		for e := g.order.Front(); e != nil; {
 			t := taskAt(e)
-			if e = e.Next(); !yield(t) {
+			e = e.Next()
+			if !yield(t) {
 				return
 			}
 		}

@@ -106,7 +106,8 @@ func parseKey(written string) (key, error) {
 	if slash := strings.LastIndexByte(k.name, '/'); slash >= 0 {
 		if digits := k.name[slash+1:]; digits != "" && len(digits) <= 2 && rubystr.AllDigits(digits) {
 			k.ordinal, _ = strconv.Atoi(digits)
-			if k.name = k.name[:slash]; !k.padded {
+			k.name = k.name[:slash]
+			if !k.padded {
 				k.name, k.padded = strings.CutSuffix(k.name, "->")
 			}
 		}

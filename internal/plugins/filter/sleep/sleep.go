@@ -33,8 +33,10 @@ type filter struct {
 }
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
-	if env.Sets(); o.Time == nil {
-		if o.Time = new(event.ParseTemplate("1")); !o.Replay {
+	env.Sets()
+	if o.Time == nil {
+		o.Time = new(event.ParseTemplate("1"))
+		if !o.Replay {
 			env.Errorf(plugin.CodeMissingOption, env.At("time"), "sleep needs the option time, or replay").Hintf("give the seconds to sleep")
 		}
 	}
@@ -66,12 +68,14 @@ func (f *filter) seconds(e *event.Event, given float64) float64 {
 	defer f.mu.Unlock()
 	if f.Replay {
 		before := f.last
-		if f.last, _ = e.Timestamp(); before.IsZero() {
+		f.last, _ = e.Timestamp()
+		if before.IsZero() {
 			return 0
 		}
 		return f.last.Sub(before).Seconds() / given
 	}
-	if f.count++; f.count < f.Every {
+	f.count++
+	if f.count < f.Every {
 		return 0
 	}
 	f.count = 0

@@ -150,7 +150,8 @@ func (f *filter) count(e *event.Event) (int64, error) {
 		maps.DeleteFunc(c.periods, func(other, _ int64) bool { return other < start-f.age })
 	}
 	n := c.periods[start] + 1
-	if c.periods[start] = n; start < c.newestPeriod-f.age {
+	c.periods[start] = n
+	if start < c.newestPeriod-f.age {
 		delete(c.periods, start)
 	}
 	f.bytes += periodBytes * (len(c.periods) - periods)

@@ -121,7 +121,8 @@ func (r *reader) value(n *yaml.Node, depth int, aliased bool) event.Value {
 		r.aliased++
 	}
 	if r.aliased > r.limits.YAMLAliasNodes || depth > r.limits.Nesting {
-		if r.aliased = r.limits.YAMLAliasNodes + 1; r.Errors() == 0 {
+		r.aliased = r.limits.YAMLAliasNodes + 1
+		if r.Errors() == 0 {
 			r.Errorf(plugin.CodeLimit, r.at(n.Line, n.Column), "the dictionary is nested too deeply, or its aliases expand too far").
 				Hintf("see the settings limits.nesting and limits.yaml_alias_nodes")
 		}

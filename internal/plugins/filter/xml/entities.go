@@ -20,7 +20,8 @@ func (p *parser) doctype() {
 		case p.skip("<!--"):
 			p.until("-->")
 		case p.skip("<!ENTITY"):
-			if p.skipSpace(); nameLength(p.rest) > 0 {
+			p.skipSpace()
+			if nameLength(p.rest) > 0 {
 				name := p.name()
 				if _, defined := p.entities[name]; !defined && p.atQuote() {
 					p.entities[name] = p.quoted()
@@ -53,7 +54,8 @@ func (p *parser) unescape(raw string) string {
 func (p *parser) appendUnescaped(dst []byte, s string, depth int) []byte {
 	for p.overLimit == nil {
 		before, after, found := strings.Cut(s, "&")
-		if dst = append(dst, before...); !found {
+		dst = append(dst, before...)
+		if !found {
 			break
 		}
 		n := nameLength(after)

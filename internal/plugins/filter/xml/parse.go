@@ -46,7 +46,8 @@ func (p *parser) newNode(kind nodeKind) *node {
 	if p.nodes == nil {
 		p.nodes = make([]node, keptNodes)
 	}
-	if p.count++; p.count > len(p.nodes) {
+	p.count++
+	if p.count > len(p.nodes) {
 		return &node{kind: kind, order: p.count}
 	}
 	p.nodes[p.count-1] = node{kind: kind, order: p.count}
@@ -84,7 +85,8 @@ func (p *parser) parse(text string) document {
 	}
 	*p = parser{limits: p.limits, nodes: p.nodes, source: text, rest: text}
 	p.top = p.newNode(documentNode)
-	if p.content(p.top, 0); p.root == nil {
+	p.content(p.top, 0)
+	if p.root == nil {
 		p.stop("there is no element")
 	}
 	return p.document
@@ -125,7 +127,8 @@ func nameLength(s string) int {
 // name also skips the space after the name.
 func (p *parser) name() string {
 	name := p.rest[:nameLength(p.rest)]
-	if p.rest = p.rest[len(name):]; name == "" {
+	p.rest = p.rest[len(name):]
+	if name == "" {
 		p.stop("a name is missing")
 	}
 	p.skipSpace()
@@ -185,7 +188,8 @@ func (p *parser) text(parent *node) {
 func (p *parser) named(kind nodeKind) *node {
 	n := p.newNode(kind)
 	n.name = p.name()
-	if n.local = n.name; strings.IndexByte(n.name, ':') > 0 {
+	n.local = n.name
+	if strings.IndexByte(n.name, ':') > 0 {
 		n.prefix, n.local, _ = strings.Cut(n.name, ":")
 	}
 	return n
@@ -197,7 +201,8 @@ func (p *parser) element(parent *node, depth int) {
 	if n.name == "" {
 		return
 	}
-	if parent.add(n); depth == 0 {
+	parent.add(n)
+	if depth == 0 {
 		p.root = n
 	}
 	p.attributes(n)
@@ -218,19 +223,22 @@ func (p *parser) attributes(n *node) {
 	for link := &n.attributes; p.rest != "" && p.rest[0] != '>' && p.rest[0] != '/' && p.hasRoom(); p.skipSpace() {
 		a := p.named(attributeNode)
 		equals := p.skip("=")
-		if p.skipSpace(); !equals || !p.atQuote() {
+		p.skipSpace()
+		if !equals || !p.atQuote() {
 			p.stop("the attribute %.40s has no quoted value", a.name)
 			return
 		}
 		if a.raw = p.quoted(); strings.Contains(a.raw, "<") {
 			p.note(&p.malformed, "the attribute %.40s holds a <", a.name)
 		}
-		if a.text, a.parent = p.unescape(a.raw), n; a.name == "xmlns" || a.prefix == "xmlns" {
+		a.text, a.parent = p.unescape(a.raw), n
+		if a.name == "xmlns" || a.prefix == "xmlns" {
 			a.kind = namespaceNode
 		}
 		*link, link, names = a, &a.next, append(names, a.name)
 	}
-	if slices.Sort(names); len(slices.Compact(names)) < len(names) {
+	slices.Sort(names)
+	if len(slices.Compact(names)) < len(names) {
 		p.note(&p.malformed, "<%.40s> repeats an attribute", n.name)
 	}
 }
@@ -267,7 +275,8 @@ func (p *parser) declare(n *node) (outer [][2]string) {
 const xmlNamespace = "http://www.w3.org/XML/1998/namespace"
 
 func (p *parser) resolve(n *node) {
-	if n.uri = p.scope[n.prefix]; n.prefix == "xml" {
+	n.uri = p.scope[n.prefix]
+	if n.prefix == "xml" {
 		n.uri = xmlNamespace
 	} else if n.uri == "" && n.prefix != "" {
 		p.note(&p.malformed, "the prefix %.40s is not declared", n.prefix)

@@ -45,7 +45,8 @@ func (n *node) andSiblings() iter.Seq[*node] {
 }
 
 func (n *node) add(child *node) {
-	if child.parent, child.previous, child.next = n, n.last, nil; n.last == nil {
+	child.parent, child.previous, child.next = n, n.last, nil
+	if n.last == nil {
 		n.first = child
 	} else {
 		n.last.next = child

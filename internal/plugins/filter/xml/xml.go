@@ -47,8 +47,10 @@ type filter struct {
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	f := &filter{Options: o, parser: parser{limits: env.Limits}, growth: load.Growth{Limit: env.Limits.EventBytes}}
 	env.Reads("source", o.Source)
-	if env.Sets(); o.StoreXML {
-		if env.Sets(o.Target); o.Target.IsZero() {
+	env.Sets()
+	if o.StoreXML {
+		env.Sets(o.Target)
+		if o.Target.IsZero() {
 			env.Errorf(plugin.CodeMissingOption, env.At("target"), "xml needs the option target").Hintf("name a field, or set store_xml => false")
 		}
 	}
@@ -145,7 +147,8 @@ func (f *filter) apply(e *event.Event) (matched bool, err error) {
 	f.growth.Reset()
 	for i := range f.queries {
 		found, err := f.run(&f.queries[i], d.top, e)
-		if matched = matched || found; err != nil {
+		matched = matched || found
+		if err != nil {
 			return false, err
 		}
 	}

@@ -202,7 +202,8 @@ func (b *book) save(durable bool) error {
 	whole := b.journal.needsRewrite()
 	b.mu.Lock()
 	from := b.dirty
-	if b.dirty = map[*record]struct{}{}; whole {
+	b.dirty = map[*record]struct{}{}
+	if whole {
 		from = b.records
 	}
 	for r := range from {

@@ -14,7 +14,8 @@ func (w *watcher) completeSettled(now time.Time) {
 			continue
 		}
 		delete(w.completing, f)
-		if w.check(f); f.queued || !f.ended { // it has grown, and will end again
+		w.check(f)
+		if f.queued || !f.ended { // it has grown, and will end again
 			continue
 		}
 		if err := w.complete(f, now); err != nil {

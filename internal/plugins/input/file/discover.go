@@ -110,7 +110,8 @@ func (w *watcher) settle(f *file, path string) {
 	w.name(f, path, true)
 	origin := resolve(path)
 	w.book.update(f.record, func() {
-		if f.path = path; f.origin == "" || f.origin == origin {
+		f.path = path
+		if f.origin == "" || f.origin == origin {
 			f.origin, f.flags = origin, f.flags&^rotated
 		}
 	})
@@ -128,7 +129,8 @@ func (w *watcher) recognise(c *candidate) *file {
 	if r == nil {
 		return nil
 	}
-	if delete(w.retired, c.id); !w.fits(r, c) {
+	delete(w.retired, c.id)
+	if !w.fits(r, c) {
 		w.book.forget(r)
 		return nil
 	}

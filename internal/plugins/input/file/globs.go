@@ -22,7 +22,8 @@ type globs struct {
 func newGlobs(o Options, env *plugin.Env) globs {
 	g := globs{exclude: o.Exclude}
 	for _, path := range o.Path {
-		if g.paths = append(g.paths, filepath.Clean(path)); !filepath.IsAbs(path) {
+		g.paths = append(g.paths, filepath.Clean(path))
+		if !filepath.IsAbs(path) {
 			env.Errorf(plugin.CodeInvalidOption, env.Within("path", path), "the path %q is not absolute", path).Hintf("write it from the root folder")
 		} else if !doublestar.ValidatePathPattern(path) {
 			env.Errorf(plugin.CodeInvalidOption, env.Within("path", path), "the path %q has a [ or { that is not closed", path).Hintf("put a backslash before one that is part of the name")

@@ -14,7 +14,8 @@ type candidate struct {
 func (w *watcher) inspect(path string) (*candidate, error) {
 	for e := w.open.Front(); e != nil && w.open.Len() >= w.maxOpen; {
 		f := e.Value.(*file)
-		if e = e.Next(); f.at != "" && f.unpacked == nil { // the others could not go on where they are
+		e = e.Next()
+		if f.at != "" && f.unpacked == nil { // the others could not go on where they are
 			w.close(f)
 		}
 	}

@@ -64,7 +64,8 @@ func readJournal(disk store.FS, path string) (s saved, err error) {
 		s.at = max(s.at, frame.Time)
 		version := int(frame.Version)
 		for r, rest := parseRecord(frame.Payload, version); r != nil; r, rest = parseRecord(rest, version) {
-			if records[r.serial] = r; r.is(forgotten) {
+			records[r.serial] = r
+			if r.is(forgotten) {
 				delete(records, r.serial)
 			}
 		}

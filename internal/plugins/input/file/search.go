@@ -41,7 +41,8 @@ func (w *watcher) suspect(f *file) {
 		s = &search{origin: f.origin, path: f.path}
 		w.searches[f.origin] = s
 	}
-	if s.left = searchLooks; !slices.Contains(s.files, f) {
+	s.left = searchLooks
+	if !slices.Contains(s.files, f) {
 		s.files = append(s.files, f)
 	}
 	if w.tails() && !f.is(rotated) && (s.since == 0 || f.since < s.since) {
@@ -60,7 +61,8 @@ func (w *watcher) searchFolders(now time.Time) {
 		}
 	}
 	for origin, s := range w.searches {
-		if s.left--; s.left > 0 {
+		s.left--
+		if s.left > 0 {
 			continue
 		}
 		delete(w.searches, origin)
@@ -265,7 +267,8 @@ func (w *watcher) takeCopy(f *file, c *candidate) {
 	}
 	w.rekey(f, c.id)
 	w.book.update(f.record, func() {
-		if f.mark = m; zipped {
+		f.mark = m
+		if zipped {
 			f.flags |= packed
 		}
 	})

@@ -84,7 +84,8 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		load.SiteOf(env).Hooks.Decoder = func() plugin.Decoder { return sampleRecords{in} }
 		return in, nil
 	}
-	if env.Sets(o.Target, in.metadata); !o.TagField.IsZero() {
+	env.Sets(o.Target, in.metadata)
+	if !o.TagField.IsZero() {
 		env.Sets(o.TagField)
 	}
 	return in, nil

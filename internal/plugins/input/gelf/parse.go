@@ -84,7 +84,8 @@ func remap(a *event.Arena, fields *event.Object) {
 	short, _ := fields.Get("short_message")
 	if full, _ := fields.Get("full_message"); full.Text() != "" {
 		fields.Set(a, "message", full)
-		if fields.Delete("full_message"); event.Equal(short, full) {
+		fields.Delete("full_message")
+		if event.Equal(short, full) {
 			fields.Delete("short_message")
 		}
 	} else if short.Text() != "" {

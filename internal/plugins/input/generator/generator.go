@@ -84,7 +84,8 @@ func (in *input) generate(ctx context.Context, sink plugin.Sink, lines []string)
 			for _, e := range b.Events[before:] {
 				_ = e.Set(in.sequence, event.Int(n)) // an [event] that is not an object stays
 			}
-			if bytes += len(line); len(b.Events) >= pushEvents || bytes >= pushBytes {
+			bytes += len(line)
+			if len(b.Events) >= pushEvents || bytes >= pushBytes {
 				if err := stream.Push(&b, sink.Push); err != nil {
 					return err
 				}

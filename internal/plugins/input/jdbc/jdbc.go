@@ -94,7 +94,8 @@ func newInput(o Options, env *plugin.Env) (plugin.Input, error) {
 		in.Statement = readFile(env, "statement_filepath", o.StatementFile)
 	}
 	if o.PasswordFile != "" {
-		if in.Password = plugin.Secret(readFile(env, "jdbc_password_filepath", o.PasswordFile)); o.Password != "" {
+		in.Password = plugin.Secret(readFile(env, "jdbc_password_filepath", o.PasswordFile))
+		if o.Password != "" {
 			invalid(env, "jdbc_password", "jdbc_password and jdbc_password_filepath exclude each other")
 		}
 	}
@@ -196,7 +197,8 @@ func (in *input) compile(env *plugin.Env) {
 		text = "SELECT * FROM (" + strings.TrimRight(text, "; \t\r\n") + "\n) AS t1 LIMIT :sluice_size OFFSET :sluice_offset"
 		names = append(names, "sluice_size", "sluice_offset")
 	case in.Paging:
-		if names = append(names, "size", "offset"); in.db.Named(text, []string{"offset"}).Placeholders() == 0 {
+		names = append(names, "size", "offset")
+		if in.db.Named(text, []string{"offset"}).Placeholders() == 0 {
 			invalid(env, "jdbc_paging_mode", "explicit paging needs :size and :offset in the query")
 		}
 	}

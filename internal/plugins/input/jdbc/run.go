@@ -37,7 +37,8 @@ func (in *input) Start(ctx context.Context) error {
 func (in *input) Close() error {
 	err := errors.Join(in.mark.Close(), in.db.Close())
 	failure := in.Trouble()
-	if in.SetTrouble(nil); in.when == nil && failure != nil {
+	in.SetTrouble(nil)
+	if in.when == nil && failure != nil {
 		err = errors.Join(fmt.Errorf("the query did not run to its end: %w", failure), err)
 	}
 	return err
@@ -53,7 +54,8 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 			return refused.error
 		}
 		if ctx.Err() == nil {
-			if in.SetTrouble(err); err != nil {
+			in.SetTrouble(err)
+			if err != nil {
 				in.log.Error("the run failed, and sql_last_value stays as it was", "error", err)
 			}
 		}
@@ -68,7 +70,8 @@ func (in *input) Run(ctx context.Context, sink plugin.Sink) error {
 func (in *input) attempt(ctx context.Context, attempts int, wait time.Duration, try func() error) error {
 	for {
 		err := try()
-		if attempts--; err == nil || attempts <= 0 || ctx.Err() != nil || errors.As(err, new(refusedError)) {
+		attempts--
+		if err == nil || attempts <= 0 || ctx.Err() != nil || errors.As(err, new(refusedError)) {
 			return err
 		}
 		in.log.Warn("trying again", "error", err)
@@ -138,7 +141,8 @@ func (r *reading) add(row *event.Object) error {
 		}
 		columns.Set(a, f.Key, r.recode(f))
 	}
-	if r.rows++; r.UseColumnValue {
+	r.rows++
+	if r.UseColumnValue {
 		r.track(columns)
 	}
 	var e *event.Event
@@ -151,7 +155,8 @@ func (r *reading) add(row *event.Object) error {
 			return err
 		}
 	}
-	if r.bytes += e.Size(); len(r.batch.Events) < batchEvents && r.bytes < batchBytes {
+	r.bytes += e.Size()
+	if len(r.batch.Events) < batchEvents && r.bytes < batchBytes {
 		return nil
 	}
 	return r.push()
@@ -188,7 +193,8 @@ func (r *reading) track(columns *event.Object) {
 }
 
 func (r *reading) push() error {
-	if r.bytes = 0; len(r.batch.Events) == 0 {
+	r.bytes = 0
+	if len(r.batch.Events) == 0 {
 		return nil
 	}
 	events := r.batch.Take()

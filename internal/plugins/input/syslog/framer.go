@@ -111,7 +111,8 @@ func (f *framer) emit(b *event.Batch, text string) {
 		text = strings.TrimRight(text, f.endings())
 	}
 	skip := f.afterCounted && !counted && strings.TrimRight(text, "\r\n") == "" // some senders add a newline
-	if f.state, f.afterCounted = between, counted; len(f.held) > 0 {
+	f.state, f.afterCounted = between, counted
+	if len(f.held) > 0 {
 		f.held = nil // text points into it
 	}
 	switch {

@@ -192,7 +192,8 @@ func (s *spool) begin(prefix string) *object {
 	}
 	o := &object{salt: rand.Uint32(), prefix: prefix}
 	o.path = filepath.Join(s.dir, fileName(time.Now().UnixNano(), o.salt))
-	if s.gathering[prefix] = o; s.limits.age > 0 {
+	s.gathering[prefix] = o
+	if s.limits.age > 0 {
 		o.timer = time.AfterFunc(s.limits.age, func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -221,7 +222,8 @@ func (s *spool) seal(o *object) {
 	if s.gathering[o.prefix] != o {
 		return
 	}
-	if delete(s.gathering, o.prefix); o.timer != nil {
+	delete(s.gathering, o.prefix)
+	if o.timer != nil {
 		o.timer.Stop()
 	}
 	s.ready = append(s.ready, o)

@@ -77,7 +77,8 @@ func (u *upload) move(ctx context.Context, o *object) error {
 			err = plugin.Rejected(fmt.Errorf("%s: %w", o.path, err))
 		}
 	}
-	if file.Close(); err != nil {
+	file.Close()
+	if err != nil {
 		return err
 	}
 	if b.damaged > 0 {
