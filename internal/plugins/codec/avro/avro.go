@@ -2,17 +2,14 @@
 package avro
 
 import (
-	"context"
 	_ "embed"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"net/http"
 	"strings"
-	"time"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/event"
@@ -43,13 +40,18 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineCodec("avro", doc, newCodec) }
+func Spec() plugin.Spec {
+	fetched := new(sync.Map)
+	return plugin.DefineCodec("avro", doc, func(o Options, env *plugin.Env) (plugin.Codec, error) { return newCodec(o, env, fetched) })
+}
 
 type codec struct {
 	Options
 	schema *avrodata.Schema
 	// client fetches the schema at the start. It is nil for a schema in a file.
 	client *httpclient.Client
+	// fetched has the latest schema of each URL, so that a reload can do without the server.
+	fetched *sync.Map
 	// original is the zero Path without ECS.
 	original event.Path
 	limits   plugin.Limits
@@ -57,9 +59,9 @@ type codec struct {
 	failures notice.Limiter
 }
 
-func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
+func newCodec(o Options, env *plugin.Env, fetched *sync.Map) (plugin.Codec, error) {
 	env.Sets(o.Target, event.PathOf("message"), load.Original())
-	c := &codec{Options: o, limits: env.Limits, log: env.Log}
+	c := &codec{Options: o, fetched: fetched, limits: env.Limits, log: env.Log}
 	if env.ECS() {
 		c.original = load.Original()
 	}
@@ -81,47 +83,6 @@ func newCodec(o Options, env *plugin.Env) (plugin.Codec, error) {
 		env.Errorf(plugin.CodeInvalidOption, env.At("schema_uri"), "schema_uri: %v", err)
 	}
 	return c, nil
-}
-
-func (o Options) newClient(env *plugin.Env) *httpclient.Client {
-	if o.SSLEnabled != nil && *o.SSLEnabled != strings.HasPrefix(o.SchemaURI, "https://") {
-		env.Errorf(plugin.CodeInvalidOption, env.At("schema_uri"), "schema_uri: its scheme contradicts ssl_enabled")
-	}
-	return httpclient.Options{
-		RequestTimeout: 30 * time.Second, ConnectTimeout: 10 * time.Second, FollowRedirects: true, AutomaticRetries: 2,
-		Proxy: o.Proxy, User: o.Username, Password: o.Password, Client: o.Client,
-	}.New(env)
-}
-
-// Start fetches a schema that is on a server.
-func (c *codec) Start(ctx context.Context) error {
-	if c.client == nil {
-		return nil
-	}
-	defer c.client.Close()
-	text, err := c.fetchSchema(ctx)
-	if err == nil {
-		c.schema, err = avrodata.Parse(text)
-	}
-	if err != nil {
-		return fmt.Errorf("the avro codec's schema_uri: %w", err)
-	}
-	return nil
-}
-
-func (c *codec) fetchSchema(ctx context.Context) (string, error) {
-	response, err := c.client.Do(ctx, httpclient.Request{Method: http.MethodGet, URL: c.SchemaURI})
-	if err != nil {
-		return "", err
-	}
-	if !response.OK() {
-		return "", response.Err()
-	}
-	var version struct{ Schema string }
-	if json.Unmarshal(response.Body, &version) == nil && version.Schema != "" {
-		return version.Schema, nil
-	}
-	return textfile.Decode(response.Body)
 }
 
 // NewDecoder returns the codec itself, since a message leaves no state.

@@ -88,6 +88,16 @@ func TestASchemaFromAServer(t *testing.T) {
 	}
 }
 
+func TestAReloadOutlastsTheSchemasServer(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, schema) }))
+	spec, options := Spec(), fmt.Sprintf(`{"schema_uri": %q}`, server.URL)
+	for range 2 {
+		c := plugintest.Codec(t, plugintest.NewLoader(t, spec), options)
+		plugintest.WantEvents(t, plugintest.Decode(t, c, datum), "{"+fields+"}")
+		server.Close()
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add(datum)
 	c := open(f, schema, "")
