@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // origins returns the paths of which this one could be a rotation by its name, which then goes on
@@ -61,15 +62,17 @@ const (
 )
 
 var (
-	stampPattern = regexp.MustCompile(`^[-._]?\d[-._:+\dTZ]*$`)
-	datePattern  = regexp.MustCompile(`20\d\d[-._]?[01]\d|\d\d[-._]?\d\d[-._]?20\d\d|\d\d-\d\d-\d\d`)
+	stampPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-._]?\d[-._:+\dTZ]*$`) })
+	datePattern  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`20\d\d[-._]?[01]\d|\d\d[-._]?\d\d[-._]?20\d\d|\d\d-\d\d-\d\d`)
+	})
 )
 
 // namingOf compares the names of a file and an origin, without their folders.
 func namingOf(path, origin string) naming {
 	name, base := filepath.Base(unpackedName(path)), filepath.Base(origin)
-	if stamp, ok := strings.CutPrefix(name, base); ok && stampPattern.MatchString(stamp) {
-		if strings.ContainsAny(stamp[:1], "-._") || datePattern.MatchString(stamp) {
+	if stamp, ok := strings.CutPrefix(name, base); ok && stampPattern().MatchString(stamp) {
+		if strings.ContainsAny(stamp[:1], "-._") || datePattern().MatchString(stamp) {
 			return stamped
 		}
 	}
@@ -77,9 +80,9 @@ func namingOf(path, origin string) naming {
 	stamp, ok := strings.CutPrefix(name, stem(origin))
 	stamp = strings.TrimSuffix(stamp, extension)
 	switch {
-	case !ok || !stampPattern.MatchString(stamp):
+	case !ok || !stampPattern().MatchString(stamp):
 		return unrelated
-	case datePattern.MatchString(stamp) && (strings.ContainsAny(stamp[:1], "-._") || strings.HasPrefix(stamp, "20")):
+	case datePattern().MatchString(stamp) && (strings.ContainsAny(stamp[:1], "-._") || strings.HasPrefix(stamp, "20")):
 		return stamped
 	case strings.ContainsAny(stamp[:1], "-._"):
 		return numbered
