@@ -23,6 +23,8 @@ const (
 	stepZoneName
 )
 
+const longestLead = 64
+
 // A step reads one token of the pattern.
 type step struct {
 	kind  stepKind
@@ -34,7 +36,7 @@ type step struct {
 }
 
 // Parser reads dates in one pattern, the way Logstash's date filter reads them with Joda-Time.
-// It does not allocate, and is not safe for concurrent use.
+// It allocates only at first, and is not safe for concurrent use.
 type Parser struct {
 	steps    []step
 	settings []setting // by rank
@@ -47,6 +49,11 @@ type Parser struct {
 	defaultYear bool // the year's slot holds this year
 	guessYear   bool
 	hasOffset   bool
+
+	// The dates of a log mostly start alike. lead is a copy of the latest text up to the colon after
+	// its hour, which is what the first leadSteps steps read; values still holds what they found.
+	lead      []byte
+	leadSteps int // 0 if the pattern has no such start
 
 	thisYear  int64
 	thisMonth time.Month
@@ -75,8 +82,23 @@ func (p *Pattern) NewParser(locale string) (*Parser, error) {
 			ps.settings = slices.Insert(ps.settings, 0, setting{fieldYear, int(fieldYear)})
 		}
 	}
+	ps.leadSteps = countLeadSteps(ps.steps)
 	ps.SetNow(time.Now())
 	return ps, nil
+}
+
+// countLeadSteps counts the steps up to an hour and its colon. No step before them looks past a
+// colon, unless it reads a zone, and then there are none.
+func countLeadSteps(steps []step) int {
+	for i, s := range steps {
+		switch {
+		case s.kind >= stepOffset:
+			return 0
+		case s.kind == stepNumber && s.slot == int(fieldHour) && s.then == ':':
+			return i + 1
+		}
+	}
+	return 0
 }
 
 func (p *Parser) addStep(tok token, digitsFollow bool, locale string) error {
@@ -161,7 +183,7 @@ func (p *Parser) addSetting(f field) (slot int) {
 // Clone returns a parser for another goroutine.
 func (p *Parser) Clone() *Parser {
 	clone := *p
-	clone.values, clone.zones = slices.Clone(p.values), Zones{}
+	clone.values, clone.zones, clone.lead = slices.Clone(p.values), Zones{}, nil
 	return &clone
 }
 
@@ -169,6 +191,7 @@ func (p *Parser) Clone() *Parser {
 // A new parser uses the time at which it was made.
 func (p *Parser) SetNow(now time.Time) {
 	year, month, _ := now.Date()
+	p.lead = p.lead[:0]
 	p.thisYear, p.thisMonth = int64(year), month
 	if p.defaultYear {
 		p.values[fieldYear] = p.thisYear
@@ -221,7 +244,13 @@ func (p *Parser) wallMillis() (int64, bool) {
 // scan fills p.values. It returns the zone that applies or, if that is nil, an offset.
 func (p *Parser) scan(text string, zone *Zone) (_ *Zone, offset int64, ok bool) {
 	i, values, steps, sawOffset := 0, p.values, p.steps, false
-	for n := range steps {
+	first := 0
+	if n := len(p.lead); n > 0 && n <= len(text) && text[:n] == string(p.lead) {
+		first, i = p.leadSteps, n
+	} else {
+		p.lead = p.lead[:0]
+	}
+	for n := first; n < len(steps); n++ {
 		s := &steps[n]
 		switch s.kind {
 		case stepNumber:
@@ -256,6 +285,9 @@ func (p *Parser) scan(text string, zone *Zone) (_ *Zone, offset int64, ok bool) 
 				return nil, 0, false
 			}
 			i++
+			if n+1 == p.leadSteps && i <= longestLead {
+				p.lead = append(p.lead, text[:i]...)
+			}
 		}
 	}
 	return either(sawOffset, nil, zone), offset, i == len(text)
