@@ -28,7 +28,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return specSearching(geoipupdateDirs()).With(plugin.ReadOnly | plugin.Forgets) }
+func Spec() plugin.Spec {
+	return specSearching(geoipupdateDirs()).With(plugin.ReadOnly | plugin.Forgets)
+}
 
 // specSearching is Spec with the folders in which a default database is looked for last.
 func specSearching(dirs []string) plugin.Spec {
@@ -69,7 +71,7 @@ func (f *filter) Close() error {
 	if f.db == nil {
 		return nil
 	}
-	return errors.Join(f.db.allowance.Close(), f.db.reader.Close())
+	return errors.Join(f.db.allowance.Close(), f.db.reader.close())
 }
 
 func (f *filter) Process(_ context.Context, b *plugin.Batch) error {

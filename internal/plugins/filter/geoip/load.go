@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/oschwald/maxminddb-golang/v2"
-
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/cache"
 	"github.com/sluice/sluice/internal/load"
@@ -39,7 +37,7 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 			return nil
 		}
 	}
-	reader, err := maxminddb.Open(path, maxminddb.DisableStringCache())
+	reader, err := openFile(path)
 	if err != nil {
 		env.Errorf(plugin.CodeInvalidOption, env.At("database"), "cannot open %s as a MaxMind database: %v", path, err).
 			Hintf("it must be a readable .mmdb file, unpacked and complete; the old .dat format does not work")
@@ -49,7 +47,7 @@ func loadDatabase(o Options, env *plugin.Env, dirs []string) *database {
 	if !ok {
 		env.Errorf(plugin.CodeUnsupported, env.At("database"), "%s is of the type %q, which geoip cannot read", path, reader.Metadata.DatabaseType).
 			Hintf("use a City, Country, ASN, ISP, Domain, Enterprise or Anonymous IP database")
-		_ = reader.Close() // it was only read
+		_ = reader.close() // it was only read
 		return nil
 	}
 	if len(o.Fields) == 0 {

@@ -16,7 +16,7 @@ import (
 // A database answers lookups for all the workers of one filter.
 type database struct {
 	path   string
-	reader *maxminddb.Reader
+	reader *file
 	schema *node
 	layout layout
 
@@ -49,7 +49,7 @@ func (db *database) lookup(a *event.Arena, d *decoder, text string) (event.Value
 const longestAddress = 48
 
 func (db *database) search(a *event.Arena, d *decoder, addr netip.Addr) (event.Value, error) {
-	found := db.reader.Lookup(addr)
+	found := db.reader.find(addr)
 	if !found.Found() {
 		return event.Null(), found.Err()
 	}
@@ -63,7 +63,7 @@ func (db *database) search(a *event.Arena, d *decoder, addr netip.Addr) (event.V
 		d.facts[ip] = event.String(a.Text(appendAddress(scratch[:0], addr)))
 	}
 	if own.has(network) {
-		prefix := found.Prefix()
+		prefix := db.reader.Lookup(addr).Prefix()
 		text := append(appendAddress(scratch[:0], prefix.Addr()), '/')
 		d.facts[network] = event.String(a.Text(strconv.AppendInt(text, int64(prefix.Bits()), 10)))
 	}

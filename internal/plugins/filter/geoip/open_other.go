@@ -1,0 +1,5 @@
+//go:build !unix
+
+package geoip
+
+func openFile(path string) (*file, error) { return openWithLibrary(path) }
