@@ -3,17 +3,13 @@
 package e2e
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
+	"os"
 	"os/exec"
-	"regexp"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,145 +20,158 @@ import (
 
 var soakTime = flag.Duration("soak", 4*time.Second, "how long TestSoak runs; growth is judged only from a minute up")
 
+// soakAgent follows the logs of containers, and forwards them to soakGraph.
+const soakAgent = `[INPUT]
+    Name             tail
+    Path             ${DIR}/containers/*.log
+    Tag              kube.<file>
+    Tag_Regex        (?<file>[^/]+)$
+    multiline.parser cri
+    Read_from_Head   On
+    Refresh_Interval 1
+    Rotate_Wait      1
+
+[FILTER]
+    Name            kubernetes
+    Match           kube.*
+    Kube_URL        ${KUBERNETES}
+    Kube_Token_File ${DIR}/token
+    Kube_Tag_Prefix kube.
+
+[FILTER]
+    Name  lua
+    Match *
+    Call  mark
+    Code  function mark(tag, time, record) record.script = "met " .. "lua" return 2, time, record end
+
+[FILTER]
+    Name   modify
+    Match  *
+    Rename log message
+    Add    agent_version VERSION
+
+[OUTPUT]
+    Name                 forward
+    Match                *
+    Host                 127.0.0.1
+    Port                 ${FORWARD}
+    Require_ack_response On
+`
+
+// soakGraph sends every event of four inputs to every destination.
 const soakGraph = `graph:
-  web: {component: input-http, options: {host: 127.0.0.1, port: %s, type: web, codec: line}, to: [disk]}
-  disk: {component: queue-persisted, options: {max_bytes: 64mb}, to: [parse]}
-  parse: {component: filter-grok, options: {match: {message: "^%%{INT:n:int} %%{GREEDYDATA:text}"}, add_tag: v%d}, to: [second]}
-  second: {component: queue-memory, to: [out]}
-  out:
+  web: {component: input-http, options: {host: 127.0.0.1, port: "${WEB}", codec: line}, to: disk}
+  relp: {component: input-relp, options: {host: 127.0.0.1, port: "${RELP}"}, to: disk}
+  otlp: {component: input-opentelemetry, options: {host: 127.0.0.1, port: "${OTLP}"}, to: disk}
+  agent: {component: input-forward, options: {host: 127.0.0.1, port: "${FORWARD}"}, to: disk}
+  disk: {component: queue-persisted, options: {max_bytes: 64mb}, to: redact}
+  redact: {component: filter-redact, options: {detectors: [email]}, to: parse}
+  parse: {component: filter-grok, options: {match: {message: "^soak#%{INT:n:int};"}, add_tag: vVERSION}, to: ruby}
+  ruby: {component: filter-ruby, options: {code: "event.set('digit', event.get('n') % 10)"}, to: measure}
+  measure: {component: filter-measure, options: {name: soaked, labels: {digit: digit}}, to: second}
+  second: {component: queue-memory, to: [shards, loki, splunk, collector, clickhouse, cloudwatch, elasticsearch]}
+  shards:
     component: output-sharded
     options: {timeout: 1s}
     shards:
-      a: {component: output-http, options: {url: "%[3]s/0", http_method: post, format: json_batch}}
-      b: {component: output-http, options: {url: "%[3]s/1", http_method: post, format: json_batch}}
+      a: {component: output-http, options: {url: "${shard_a}", http_method: post, format: json_batch}}
+      b: {component: output-http, options: {url: "${shard_b}", http_method: post, format: json_batch}}
+  loki: {component: output-loki, options: {url: "${loki}", labels: {digit: "%{digit}"}, RETRIES}}
+  splunk: {component: output-splunk_hec, options: {url: "${splunk}", token: none, indexer_acknowledgement: true, RETRIES}}
+  collector: {component: output-opentelemetry, options: {endpoint: "${collector}", protocol: grpc, compression: none, RETRIES}}
+  clickhouse: {component: output-clickhouse, options: {url: "${clickhouse}", table: logs, RETRIES}}
+  cloudwatch:
+    component: output-cloudwatch_logs
+    options: {endpoint: "${cloudwatch}", log_group_name: soak, log_stream_name: soak, access_key_id: none, secret_access_key: none, RETRIES}
+  elasticsearch:
+    component: output-elasticsearch
+    options: {hosts: ["${elasticsearch}"], index: logs, manage_template: false, ilm_enabled: false, resurrect_delay: 1, RETRIES}
 `
 
-// moody is two destinations that by turns work, fail, throttle or hang.
-type moody struct {
-	moods [2]atomic.Int32
-
-	mu                 sync.Mutex
-	seen               []bool
-	distinct, repeated int
+// writeSoakConfigs writes both pipelines. Each version differs from the last, so a reload replaces them.
+func writeSoakConfigs(t *testing.T, dir string, version int) {
+	fill := strings.NewReplacer("VERSION", fmt.Sprint(version), "RETRIES", "first_retry_wait: 20ms, longest_retry_wait: 200ms")
+	rewrite(t, filepath.Join(dir, "agent.conf"), fill.Replace(soakAgent))
+	rewrite(t, filepath.Join(dir, "central.yaml"), fill.Replace(soakGraph))
 }
 
-func (m *moody) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var events []struct{ N int }
-	if json.NewDecoder(r.Body).Decode(&events) != nil {
-		w.WriteHeader(http.StatusServiceUnavailable) // the sender gave up half-way
-		return
-	}
-	switch m.moods[r.URL.Path[1]-'0'].Load() {
-	case 1:
-		w.WriteHeader(http.StatusServiceUnavailable)
-		return
-	case 2:
-		w.WriteHeader(http.StatusTooManyRequests)
-		return
-	case 3:
-		<-r.Context().Done()
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, e := range events {
-		m.seen = append(m.seen, make([]bool, max(e.N+1-len(m.seen), 0))...)
-		if m.seen[e.N] {
-			m.repeated++
-		} else {
-			m.seen[e.N], m.distinct = true, m.distinct+1
-		}
-	}
-}
-
-func (m *moody) counts() (distinct, repeated int) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.distinct, m.repeated
-}
-
-// postUntilTaken sends numbered lines, as a sender that resends would.
-func postUntilTaken(url string, from, count int) {
-	var body strings.Builder
-	for n := from; n < from+count; n++ {
-		fmt.Fprintln(&body, n, padding(n))
-	}
-	for ; ; time.Sleep(10 * time.Millisecond) {
-		if reply, err := http.Post(url, "text/plain", strings.NewReader(body.String())); err == nil {
-			reply.Body.Close()
-			if reply.StatusCode == http.StatusOK {
-				return
-			}
-		}
-	}
-}
-
-var gauges = []string{"go_goroutines", "process_open_fds", "process_resident_memory_bytes"}
-
-func readGauges(t *testing.T, port string) (values []float64) {
-	reply, err := http.Get("http://127.0.0.1:" + port + "/metrics")
-	if err != nil {
+// TestSoak runs senders that resend, destinations that fail, and reloads, all at once. Every event
+// must reach every destination, and the process must not grow.
+func TestSoak(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, "containers"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	defer reply.Body.Close()
-	text, _ := io.ReadAll(reply.Body)
-	for _, name := range gauges {
-		value, err := strconv.ParseFloat(string(regexp.MustCompile(`(?m)^` + name + ` (.*)`).FindSubmatch(text)[1]), 64)
-		if err != nil {
-			t.Fatal(err)
-		}
-		values = append(values, value)
-	}
-	return values
-}
+	rewrite(t, filepath.Join(dir, "token"), "none")
+	rewrite(t, filepath.Join(dir, "pipelines.yml"), `
+- {pipeline.id: agent, path.config: "${DIR}/agent.conf"}
+- {pipeline.id: central, path.config: "${DIR}/central.yaml"}`)
+	writeSoakConfigs(t, dir, 0)
+	world := newSoakWorld(t)
+	web, relp, otlp := sparePort(t), sparePort(t), sparePort(t)
+	cmd := exec.CommandContext(t.Context(), binary, "--path.settings", dir, "--path.data", t.TempDir(), "--api.http.port", "0")
+	cmd.Env = slices.Concat(os.Environ(), world.variables, []string{"DIR=" + dir, "WEB=" + web, "RELP=" + relp, "OTLP=" + otlp, "FORWARD=" + sparePort(t)})
+	d := startCommand(t, cmd)
+	api := d.apiURL()
+	d.dial(web).Close()
 
-func TestSoak(t *testing.T) {
-	destination := new(moody)
-	server := httptest.NewServer(destination)
-	defer server.Close()
-	port, api := sparePort(t), sparePort(t)
-	config := writeFile(t, "soak.yaml", fmt.Sprintf(soakGraph, port, 0, server.URL))
-	d := startCommand(t, exec.CommandContext(t.Context(), binary, "-f", config, "--path.data", t.TempDir(), "--api.http.port", api))
-	d.dial(port).Close()
-
-	const perPost = 200
+	const perSend = 100
 	var sent atomic.Int64
 	var senders sync.WaitGroup
+	var finished atomic.Int32
 	end := time.Now().Add(*soakTime)
-	for range 3 {
+	ways := []soakSender{sendByHTTP(web), sendByRELP(relp), sendByOTLP(otlp), sendByContainer(t, dir, world.ledgers["shards"])}
+	for _, send := range ways {
 		senders.Go(func() {
-			for ; time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
-				postUntilTaken("http://127.0.0.1:"+port, int(sent.Add(perPost))-perPost, perPost)
+			defer finished.Add(1)
+			for more := true; more && t.Context().Err() == nil; more = time.Now().Before(end) {
+				first := int(sent.Add(perSend)) - perSend
+				for !send(first, soakLines(first, perSend)) && t.Context().Err() == nil {
+					time.Sleep(10 * time.Millisecond)
+				}
+				time.Sleep(100 * time.Millisecond)
 			}
 		})
 	}
-	history, reloads := make([][]float64, len(gauges)), 0
+	t.Cleanup(senders.Wait)
+
+	history, version := map[string][]float64{}, 0
 	for r := rand.New(rand.NewPCG(1, 1)); time.Now().Before(end); time.Sleep(250 * time.Millisecond) {
-		if destination.moods[r.IntN(2)].Store(max(r.Int32N(9)-5, 0)); r.IntN(4) == 0 {
-			reloads++
-			rewrite(t, config, fmt.Sprintf(soakGraph, port, reloads, server.URL))
+		world.upset(r)
+		if version == 0 || r.IntN(8) == 0 {
+			version++
+			writeSoakConfigs(t, dir, version)
 			d.signal(syscall.SIGHUP)
 		}
-		for i, value := range readGauges(t, api) {
-			history[i] = append(history[i], value)
+		for _, gauge := range []string{"go_goroutines", "process_open_fds", "process_resident_memory_bytes"} {
+			history[gauge] = append(history[gauge], metric(api, gauge))
 		}
 	}
-	destination.moods[0].Store(0)
-	destination.moods[1].Store(0)
-	senders.Wait()
-	d.until("every event", func() bool { distinct, _ := destination.counts(); return distinct >= int(sent.Load()) })
+	world.calm()
+	d.until("the senders", func() bool { return int(finished.Load()) == len(ways) })
+	for name, ledger := range world.ledgers {
+		d.until("every event at "+name, func() bool { return ledger.has(0, int(sent.Load())) })
+	}
+	d.logs(2, "the pipeline is reloaded")
 	d.terminate()
-	distinct, repeated := destination.counts()
-	t.Logf("%d events sent, %d arrived, %d repeats, %d reloads", sent.Load(), distinct, repeated, strings.Count(d.log(), "the pipeline is reloaded"))
-	if distinct != int(sent.Load()) || len(destination.seen) != distinct {
-		t.Error("the events that arrived are not those that were sent")
+	t.Logf("%d events sent, %d faults served, %d pipelines reloaded", sent.Load(), world.faults.Load(), strings.Count(d.log(), "the pipeline is reloaded"))
+	world.check(t, int(sent.Load()))
+	for gauge, values := range history {
+		checkGrowth(t, gauge, values)
 	}
-	for i, values := range history {
-		third := max(len(values)/3, 1)
-		early, late := slices.Max(values[:third]), slices.Min(values[len(values)-third:])
-		t.Logf("%s: at most %.0f in the first third, and %.0f in the last", gauges[i], early, slices.Max(values[len(values)-third:]))
-		if late > early*1.1+5 && *soakTime >= time.Minute {
-			t.Errorf("%s grew from at most %.0f to at least %.0f", gauges[i], early, late)
-		}
+}
+
+// checkGrowth compares the first and the last third by their lower quartiles, which a leak raises
+// and a passing backlog does not.
+func checkGrowth(t *testing.T, gauge string, values []float64) {
+	third := max(len(values)/3, 1)
+	quartile := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/4] }
+	early, late := quartile(values[:third]), quartile(values[len(values)-third:])
+	t.Logf("%s: %.0f in the first third, %.0f in the last, and at most %.0f", gauge, early, late, slices.Max(values))
+	if slices.Min(values) < 0 {
+		t.Errorf("the API did not always give %s", gauge)
+	}
+	if late > early*1.2+10 && *soakTime >= time.Minute {
+		t.Errorf("%s grew from %.0f to %.0f", gauge, early, late)
 	}
 }
