@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// stall is how long a program may write nothing before it counts as finished short.
+// stall is how long a program may write nothing, or take to stop, before its run fails.
 const stall = time.Minute
 
 // job is one run of a program from an input file to out.json, which Sluice knows as ${OUT}.

@@ -101,7 +101,8 @@ func (b *bench) startRsyslog(workload string, j *job) (*exec.Cmd, error) {
 
 func (b *bench) startFileD(workload string, j *job) (*exec.Cmd, error) {
 	common, err := b.peerConfig("file.d/common.yml", j)
-	cmd := exec.Command(b.fileD, "--http", "off", "--config", common, "--config", b.path("pipelines/file.d/"+workload+".yml"))
+	// With --http off it hangs when it is told to stop.
+	cmd := exec.Command(b.fileD, "--http", "127.0.0.1:0", "--config", common, "--config", b.path("pipelines/file.d/"+workload+".yml"))
 	// Its own GOGC is 30, which its docs advise raising to save CPU.
 	cmd.Env = append(os.Environ(), "GOGC=200", "LOG_LEVEL=error")
 	// It puts the time before the name of its output file, unless it finds such a file.

@@ -47,6 +47,8 @@ func (b *bench) execute(cmd *exec.Cmd, events int, drive func() (time.Time, erro
 	if drive != nil {
 		end, err = drive()
 		err = errors.Join(err, cmd.Process.Signal(syscall.SIGTERM))
+		stuck := time.AfterFunc(stall, func() { _ = cmd.Process.Kill() }) // Wait reports it
+		defer stuck.Stop()
 	}
 	err = errors.Join(err, cmd.Wait())
 	if drive == nil {

@@ -1,6 +1,6 @@
 pipelines:
   bench:
-    settings: {pool: std, capacity: 4096, avg_log_size: 2048}
+    settings: {pool: std, capacity: 2048, avg_log_size: 2048}
     input:
       type: file
       paths: {include: ["@IN@"]}
@@ -8,6 +8,6 @@ pipelines:
     output:
       type: file
       target_file: "@RUN@/../file.d/out.json"
-      batch_size: 1024
+      batch_size: 512
       batch_flush_timeout: 100ms
       workers_count: 2
