@@ -64,7 +64,7 @@ const soakGraph = `graph:
   relp: {component: input-relp, options: {host: 127.0.0.1, port: "${RELP}"}, to: disk}
   otlp: {component: input-opentelemetry, options: {host: 127.0.0.1, port: "${OTLP}"}, to: disk}
   agent: {component: input-forward, options: {host: 127.0.0.1, port: "${FORWARD}"}, to: disk}
-  disk: {component: queue-persisted, options: {max_bytes: 64mb}, to: redact}
+  disk: {component: queue-persisted, options: {max_bytes: 16mb}, to: redact}
   redact: {component: filter-redact, options: {detectors: [email]}, to: parse}
   parse: {component: filter-grok, options: {match: {message: "^soak#%{INT:n:int};"}, add_tag: vVERSION}, to: ruby}
   ruby: {component: filter-ruby, options: {code: "event.set('digit', event.get('n') % 10)"}, to: measure}
