@@ -70,20 +70,37 @@ func (b *bench) variants() error {
 	return err
 }
 
-// ruby times a short snippet against the same mutate, and a real Ruby on one worker.
+// longerSnippet does what the Ruby of real configs does: it splits, loops, matches and builds a hash.
+const longerSnippet = `
+	words = event.get('message').split(' ')
+	path, query = words[6].to_s.split('?', 2)
+	params = {}
+	query.to_s.split('&').each do |pair|
+		name, value = pair.split('=', 2)
+		params[name.downcase] = value unless name.nil? || value.nil?
+	end
+	folders = path.to_s.split('/').reject { |part| part.empty? }
+	event.set('[url][depth]', folders.length)
+	event.set('[url][params]', params) unless params.empty?
+	event.set('kib', (words[9].to_i / 1024.0).round(1))
+	event.tag('image') if path =~ /[.](png|jpe?g)$/`
+
+// ruby times snippets against mutate, and a real Ruby, on one worker.
 func (b *bench) ruby() error {
 	mutate, err1 := b.custom("mutate", `mutate { copy => { "message" => "copy" } } mutate { uppercase => ["copy"] }`, b.input, "-w", "1")
 	short, err2 := b.custom("short snippet", `ruby { code => "event.set('copy', event.get('message').upcase)" }`, b.input, "-w", "1")
 	child, err3 := b.custom("real Ruby", `ruby { init => "require 'digest'; object_id" code => "event.set('sum', Digest::SHA1.hexdigest(event.get('message')))" }`, b.input, "-w", "1")
-	if err := errors.Join(err1, err2, err3); err != nil {
+	longer, err4 := b.custom("longer snippet", `ruby { code => "`+longerSnippet+`" }`, b.input, "-w", "1")
+	if err := errors.Join(err1, err2, err3, err4); err != nil {
 		return err
 	}
 	child, err := b.shortened(child, max(b.lines/5, 1))
 	if err != nil {
 		return err
 	}
-	mutate.proof, short.proof, child.proof = `"copy"`, `"copy"`, `"sum"`
-	_, err = b.table("Ruby, one worker", b.timed("mutate", mutate), b.timed("The same as a short snippet", short), b.timed("A SHA-1 on real Ruby", child))
+	mutate.proof, short.proof, longer.proof, child.proof = `"copy"`, `"copy"`, `"depth"`, `"sum"`
+	_, err = b.table("Ruby, one worker", b.timed("mutate", mutate), b.timed("The same as a short snippet", short),
+		b.timed("Blocks, a hash and a regex", longer), b.timed("A SHA-1 on real Ruby", child))
 	return err
 }
 
