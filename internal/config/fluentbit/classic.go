@@ -80,8 +80,12 @@ func (d *document) header(text string, at plugin.Pos) *section {
 	case "plugins", "upstream", "node", "custom", "stream_task":
 		d.unsupported(at, "a ["+name+"] section")
 	default:
-		d.fail(at, "there is no section [%s]", name).
-			Hintf("%s", spelling.Hint("["+strings.ToUpper(name)+"]", classicSections, "write [SERVICE], [INPUT], [FILTER] or [OUTPUT]"))
+		if near := spelling.Nearest("["+name+"]", classicSections); near != "" {
+			d.fail(at, "there is no section [%s]", name).Hintf("did you mean %q?", near)
+			break
+		}
+		d.problems.Warnf(plugin.CodeIgnored, at, "there is no section [%s], so as in Fluent Bit its lines are ignored", name).
+			Hintf("write [SERVICE], [INPUT], [FILTER] or [OUTPUT]")
 	}
 	return s
 }

@@ -63,6 +63,7 @@ func TestProblemsHaveTheirPlaceAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"Name stdin; " + in[:len(in)-2] + out:                          "1:1: error: this line is outside any section",
 		in + "[OUTPTU]; Name null":                                     "3:3: error: there is no section [OUTPTU]",
+		in + "[STORAGE]; Path x" + out:                                 "3:3: warning: there is no section [STORAGE]",
 		in + "Tag" + out:                                               "3:3: error: Tag has no value",
 		in + "Tga app" + out:                                           `3:3: error: the stdin input has no option "Tga"`,
 		in + "Mem_Buf_Limit lots" + out:                                "3:17: error: mem_buf_limit takes a size",
@@ -152,7 +153,7 @@ func TestTranslations(t *testing.T) {
 		{out + "http; Host ${UNSET}; Port ${EMPTY}", "http.0", "url=http://127.0.0.1:80/"},
 		{out + "http; Host ${SITE}", "http.0", "url=http://harbor:80/"},
 		{out + "gelf", "gelf.0", "output-gelf host=127.0.0.1 port=12201 encoder="},
-		{out + "syslog; Mode tls", "syslog.0", "output-tcp host=127.0.0.1 port=514 ssl_enabled=true"},
+		{out + "syslog; Mode tls; tls.ca_path /etc/ssl/certs/", "syslog.0", "output-tcp host=127.0.0.1 port=514 ssl_enabled=true"},
 		{out + "datadog; Host intake.test; TLS On; apikey k", "datadog.0", "url=https://intake.test:443/api/v2/logs"},
 	} {
 		if got := optionsOf(t, c.config, c.id); !strings.Contains(got, c.want) {

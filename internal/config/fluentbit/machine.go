@@ -23,8 +23,8 @@ func hostInput(s *section) component {
 
 func awsFilter(s *section) component {
 	var keys []graph.Value
-	for i, key := range []string{"az", "ec2_instance_id", "ec2_instance_type", "private_ip", "vpc_id", "ami_id", "account_id", "hostname"} {
-		if s.flag(key, i < 2) {
+	for _, key := range []string{"az", "ec2_instance_id", "ec2_instance_type", "private_ip", "vpc_id", "ami_id", "account_id", "hostname"} {
+		if s.flag(key, key == "az" || key == "ec2_instance_id") {
 			keys = append(keys, textAt(s.at, key))
 		}
 	}

@@ -100,7 +100,7 @@ func datadogOutput(s *section) component {
 func newRelicOutput(s *section) component {
 	const envelope = `[{"common":{"attributes":{"plugin":{"type":"Fluent Bit"}}},"logs":[%{events}]}]`
 	header, key := "X-License-Key", "license_key"
-	if s.text("license_key", "") == "" && s.text("api_key", "") != "" {
+	if s.text("api_key", "") != "" && s.text("license_key", "") == "" {
 		header, key = "X-Insert-Key", "api_key"
 	}
 	s.need(key)

@@ -75,7 +75,10 @@ func (c component) network() component {
 	}
 	c.pass("ssl_certificate", "tls.crt_file").pass("ssl_key", "tls.key_file").pass("ssl_key_passphrase", "tls.key_passwd")
 	c.passAll("ssl_certificate_authorities", "tls.ca_file").passVersions()
-	s.refuse("give the certificates in one tls.ca_file, or name their folder in SSL_CERT_DIR", "tls.ca_path")
+	isSystemFolder := strings.TrimSuffix(s.text("tls.ca_path", ""), "/") == "/etc/ssl/certs"
+	if !isSystemFolder || s.kind == "input" || s.text("tls.ca_file", "") != "" {
+		s.refuse("give the certificates in one tls.ca_file, or name their folder in SSL_CERT_DIR", "tls.ca_path")
+	}
 	s.ignore("Sluice offers only strong ciphers", "tls.ciphers")
 	if vhost := s.text("tls.vhost", ""); vhost != s.text("host", "") {
 		s.refuse("write that name as the Host", "tls.vhost")
