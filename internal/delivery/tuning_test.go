@@ -2,6 +2,7 @@ package delivery_test
 
 import (
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -323,6 +324,27 @@ func TestEachShardIsTunedApart(t *testing.T) {
 			r.drain(t)
 			if rate < 2.4e4 || narrow.largest > 300 || narrow.refused*20 > narrow.requests || far.arrived < r.given/10 {
 				t.Errorf("%.0f events a second, with %+v", rate, r.Output.(monitor.Sharded).Shards())
+			}
+		})
+	}
+}
+
+// With these seeds the first count of the requests at once is too high, or a refusal follows a trial
+// of larger requests.
+func TestAnUnluckyStartDoesNotHalveTheRate(t *testing.T) {
+	for _, c := range []struct {
+		seed          uint64
+		jitter, offer float64
+	}{{3, 0.1, 1e6}, {5, 0.05, 6e4}, {15, 0.1, 1e6}, {29, 0.05, 6e4}} {
+		simulate(t, "", func(t *testing.T) {
+			d := model{latency: 20 * ms, perEvent: ms / 10, concurrency: 4, jitter: c.jitter}.start()
+			d.random = rand.New(rand.NewPCG(c.seed, 7))
+			r := newRig(d, defaults(), plenty)
+			r.flood(c.offer, 12*time.Second)
+			share := r.flood(c.offer, 12*time.Second) / (4 * 4000 / 0.42)
+			r.drain(t)
+			if share < 0.8 {
+				t.Errorf("seed %d reaches %.0f%% of the best rate", c.seed, 100*share)
 			}
 		})
 	}

@@ -177,10 +177,15 @@ func (p *pacer) tolerates(now time.Time) bool {
 func (p *pacer) isDeaf(now time.Time) bool { return now.Before(p.deafTo) }
 
 // recount lowers a wall that was counted a moment ago, when some of the requests then in flight were
-// about to be refused too. It reports whether it did.
-func (p *pacer) recount(others int, now time.Time) bool {
+// about to be refused too. That shows at once, or else as soon as a request takes the last of the
+// slots. It reports whether it did.
+func (p *pacer) recount(q Request, others int, now time.Time) bool {
 	wall := float64(others) / p.latency.Seconds()
-	if !p.on || !p.cycle.counted || now.Sub(p.cycle.began) > p.latency/2 || wall >= p.wall {
+	moment := p.latency / 2
+	if q.rank >= p.slots() {
+		moment = 3 * p.latency
+	}
+	if !p.on || !p.cycle.counted || now.Sub(p.cycle.began) > moment || wall >= p.wall {
 		return false
 	}
 	p.wall, p.acted = wall, p.begun

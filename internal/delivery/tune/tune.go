@@ -318,7 +318,7 @@ func (t *Tuner) refused(q Request, r Result, now time.Time) {
 		if t.search.refuseTrial() {
 			t.largerRefused(now)
 		}
-	case p.recount(others, now), p.isOld(q):
+	case p.recount(q, others, now), p.isOld(q):
 	case whole && p.refusesAll(q):
 		t.search.abort(now)
 		p.hold(r.Throttled, timedOut, now)
@@ -331,7 +331,11 @@ func (t *Tuner) refused(q Request, r Result, now time.Time) {
 		if !p.on { // a trial that was refused just now may only have met this limit
 			t.search.larger.failures = 0
 		}
-		p.slow(q, others, cmp.Or(t.latency, min(took, unknownLatency)), now)
+		latency := cmp.Or(t.latency, min(took, unknownLatency))
+		if last := t.search.last; last != nil { // the average may remember larger requests that were only tried
+			latency = min(latency, last.latency)
+		}
+		p.slow(q, others, latency, now)
 		t.inFlight.value = t.inFlight.start // for when the pace is given up
 	}
 	p.count(q, float64(r.Failed)/float64(q.Events))
