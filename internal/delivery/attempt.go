@@ -178,7 +178,7 @@ func (f *Flight) resolve(v *verdict, unresolved []*event.Event) bool {
 	}
 	if v.failure != nil {
 		s.Counters.Retried.Add(int64(len(v.again)))
-		s.health.failed(v.failure, s.Log)
+		s.health.failed(v.failure, len(v.again) > 0, s.Log)
 	} else if !v.split {
 		s.health.succeeded(s.Log)
 	}

@@ -52,7 +52,8 @@ func (h *health) recovered() <-chan struct{} {
 	return h.back
 }
 
-func (h *health) failed(err error, log *slog.Logger) {
+// failed counts a failure. It logs one that leaves events to retry; dead letters have their own line.
+func (h *health) failed(err error, retried bool, log *slog.Logger) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.FailingSince.IsZero() {
@@ -60,6 +61,9 @@ func (h *health) failed(err error, log *slog.Logger) {
 	}
 	_, throttled := errors.AsType[*plugin.ThrottledError](err)
 	h.Failures, h.LastError, h.Throttled = h.Failures+1, err, throttled
+	if !retried {
+		return
+	}
 	if n := h.logs.Allow(1); n > 0 {
 		h.logged = true
 		log.Warn("the output failed; its events are held and will be retried", "attempts", n, "error", err)

@@ -154,7 +154,7 @@ func (u *Uploads) attempt(ctx context.Context, upload *Upload) {
 	} else {
 		u.last = err
 		u.failures++
-		u.health.failed(err, u.log)
+		u.health.failed(err, true, u.log)
 		defer upload.Requeue(err) // only now, or it could be taken again before any backoff
 	}
 	if rejected {
