@@ -101,8 +101,13 @@ func (out *output) divide(events []*event.Event, r *plugin.Results) []*batch {
 	return batches
 }
 
+// These bound the room that a body gets on the evidence of the one before it.
+const maxExpectedEvent, maxExpectedBytes = 16 << 10, 8 << 20
+
 func (out *output) sendBatch(ctx context.Context, b *batch, events []*event.Event, r *plugin.Results) error {
-	body := append(make([]byte, 0, 512*len(b.events)), out.frame.before...)
+	// The buffer is not reused, since a server may answer before it has read all of it.
+	expected := min(int(out.eventBytes.Load())*len(b.events), maxExpectedBytes)
+	body := append(make([]byte, 0, expected+expected/8+1024), out.frame.before...)
 	if len(b.events) == 1 {
 		body = headroom.Grow(body, events[b.events[0]])
 	}
@@ -119,6 +124,7 @@ func (out *output) sendBatch(ctx context.Context, b *batch, events []*event.Even
 	if written == 0 {
 		return nil
 	}
+	out.eventBytes.Store(int32(min(len(body)/written, maxExpectedEvent)))
 	body = append(body[:len(body)-len(out.frame.between)], out.frame.after...)
 	return out.request(ctx, b.url, b.header, body)
 }

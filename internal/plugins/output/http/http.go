@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -69,7 +70,8 @@ type output struct {
 	url         *httpclient.URL
 	headers     httpclient.Headers
 	codesListed bool
-	pool        int // the most requests at once that the options allow, or 0
+	pool        int          // the most requests at once that the options allow, or 0
+	eventBytes  atomic.Int32 // in the latest batch
 }
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
