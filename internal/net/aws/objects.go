@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -90,21 +89,6 @@ func (b *Bucket) Get(ctx context.Context, o Stored, offset int64) (*Content, err
 		Stored: o, Body: got.Body, Type: aws.ToString(got.ContentType), Encoding: aws.ToString(got.ContentEncoding),
 		StorageClass: string(got.StorageClass), Encryption: string(got.ServerSideEncryption), Metadata: got.Metadata,
 	}, nil
-}
-
-// Copy stores under key a copy of an object of another bucket, or of this one. It refuses, as Get
-// does, an object that has changed.
-func (b *Bucket) Copy(ctx context.Context, key, fromBucket string, from Stored) error {
-	client, err := b.signing(ctx)
-	if err != nil {
-		return err
-	}
-	source := fromBucket + "/" + strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(from.Key))
-	if from.Version != "" {
-		source += "?versionId=" + url.QueryEscape(from.Version)
-	}
-	_, err = client.CopyObject(ctx, &s3.CopyObjectInput{Bucket: &b.Name, Key: &key, CopySource: &source, CopySourceIfMatch: optional(from.ETag)})
-	return b.Credentials.explain(err)
 }
 
 // Create makes the bucket.

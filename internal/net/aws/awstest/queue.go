@@ -85,6 +85,15 @@ func (q *Queue) Messages() (messages []Message) {
 
 type fields = map[string]any
 
+// Reveal ends the time for which each message is hidden.
+func (q *Queue) Reveal() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, m := range q.messages {
+		m.Hidden = false
+	}
+}
+
 func (q *Queue) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct{ Entries []Entry }
 	_ = json.NewDecoder(r.Body).Decode(&request) // a wrong one has no entries

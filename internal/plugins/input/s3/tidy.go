@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -46,15 +45,15 @@ func (in *input) tidy(ctx context.Context, o object) error {
 }
 
 func (in *input) copyToBucket(ctx context.Context, o object) error {
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
-	defer cancel()
 	backups := in.bucket(in.BackupBucket)
-	err := backups.Copy(ctx, in.BackupPrefix+o.Key, o.bucket.Name, o.Stored)
+	err := backups.Copy(ctx, in.BackupPrefix+o.Key, o.bucket, o.Stored)
 	if err == nil || !isMissing(ctx, backups) {
 		return err
 	}
-	created := backups.Create(ctx) // another object's backup may have been quicker
-	if err = backups.Copy(ctx, in.BackupPrefix+o.Key, o.bucket.Name, o.Stored); err != nil {
+	creating, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	created := backups.Create(creating) // another object's backup may have been quicker
+	if err = backups.Copy(ctx, in.BackupPrefix+o.Key, o.bucket, o.Stored); err != nil {
 		return errors.Join(err, created)
 	}
 	return nil
@@ -62,6 +61,8 @@ func (in *input) copyToBucket(ctx context.Context, o object) error {
 
 // isMissing asks by a listing, since servers differ in how they refuse a copy to a missing bucket.
 func isMissing(ctx context.Context, bucket *aws.Bucket) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	_, _, err := bucket.List(ctx, "", "")
 	return aws.RefusalOf(err).Code == "NoSuchBucket"
 }
