@@ -148,6 +148,7 @@ func (p *Pipeline) newStage(n *Node, problems *plugin.Problems) *Stage {
 	st.Remote, _ = n.Plugin.(queue.Remote)
 	if p.written(st, "batch_size", "pipeline.batch.size") == "" {
 		st.elastic, _ = n.Plugin.(queue.Elastic)
+		st.stretches = st.elastic != nil || st.Durable != nil && st.Remote == nil
 	}
 	n.Stage = st
 	p.settle(st, problems)
@@ -171,6 +172,7 @@ func (p *Pipeline) newStage(n *Node, problems *plugin.Problems) *Stage {
 		}
 	}
 	st.forgets = !slices.ContainsFunc(st.Nodes, func(m *Node) bool { return !m.Traits.Has(plugin.Forgets) })
+	st.Queue.Base().Forgets = st.forgets
 	st.oneByOne = st.Ordered && sharers > 1
 	return st
 }

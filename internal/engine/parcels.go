@@ -22,7 +22,7 @@ const (
 
 // pace notes how long a batch took, unless the user has chosen the size of batches.
 func (st *Stage) pace(events int, took time.Duration) {
-	if st.elastic == nil || events < minTimed {
+	if !st.stretches || events < minTimed {
 		return
 	}
 	quick := took < time.Duration(events)*st.quickEvent
@@ -68,7 +68,7 @@ func (s *source) PushParcel(parcel load.Parcel) error {
 func (s sink) parcelStage() *Stage {
 	targets := s.node.routes[0].targets
 	st := targets[0].Stage
-	if len(targets) == 1 && st.Queue.Base().Quick.Load() && st.Workers > 1 && st.batchBytes == queue.MaxBatchBytes {
+	if len(targets) == 1 && st.elastic != nil && st.Queue.Base().Quick.Load() && st.Workers > 1 && st.batchBytes == queue.MaxBatchBytes {
 		return st
 	}
 	return nil

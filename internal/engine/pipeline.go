@@ -127,7 +127,9 @@ type Stage struct {
 	Durable queue.Durable
 	Remote  queue.Remote
 	// elastic is the queue, if it is such a one and the user has not chosen the size of its batches.
-	elastic    queue.Elastic
+	elastic queue.Elastic
+	// stretches says that its batches grow while the stage is quick, as those of the disk queue do too.
+	stretches  bool
 	quickEvent time.Duration
 	// Nodes are those below the queue, up to and including the next queues and the outputs.
 	Nodes              []*Node

@@ -108,6 +108,9 @@ type Base struct {
 
 	// Memory is charged for the pushes that the queue holds in memory.
 	Memory *budget.Account
+	// Forgets says that nothing below the queue keeps any part of a batch, so Take may have its arena
+	// borrow memory that is reused.
+	Forgets bool
 	// BatchBytes is for BatchLimit.
 	BatchBytes int
 	// Working ends when the pipeline is abandoned.

@@ -50,6 +50,9 @@ func (c *cursor) take(a *event.Arena, dst []*event.Event, limit int) (_ []*event
 		if continues && !c.begun && len(c.held) > limit {
 			return dst, batch, err
 		}
+		if batch == nil && c.q.base.Forgets {
+			eventops.Borrow(a, func() {}) // the text of the events is not reused
+		}
 		e, bad := c.nextEvent(a)
 		if bad != nil {
 			c.loseFrame(bad)
@@ -171,7 +174,7 @@ func (c *cursor) enter(f store.Frame) {
 // enterFresh takes the push in place of its frames, and moves past them.
 func (c *cursor) enterFresh(p freshPush) {
 	c.held, c.begun, c.left = p.events, false, len(p.events)
-	c.pushed, c.eventBytes = p.at.UnixNano(), p.bytes/len(p.events)
+	c.pushed, c.eventBytes = p.at.UnixNano(), p.bytes/len(p.events)-eventOverhead
 	c.frames.Offset, c.suspect, c.decoder = p.end, damage{}, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/store/storetest"
@@ -76,5 +77,30 @@ func TestFreshEventsTakeLittleOfTheBudgetAndNotForLong(t *testing.T) {
 			t.Errorf("%d bytes are still held", held)
 		}
 		r.want("events", r.drain(), run(0, 30))
+	})
+}
+
+// The memory of each batch is reused for the next, whether its events come from the disk or not.
+func TestQuickWorkersTakeLargeBatchesInReusedMemory(t *testing.T) {
+	with(t, Options{}, func(t *testing.T, r *rig) {
+		base := &r.q.base
+		base.Options.BatchSize, base.Options.Workers, base.Forgets = 10, 2, true
+		base.Quick.Store(true)
+		r.push(1000)
+		pass(freshFor)
+		r.push(1000)
+		var got []int
+		var arena event.Arena
+		for len(got) < r.made {
+			events, err := r.q.Take(t.Context(), &arena, nil, 10)
+			r.must(err)
+			if len(got) == 0 && len(events) != 1000 {
+				t.Errorf("the first of two workers took %d of 2000 events", len(events))
+			}
+			got = append(got, r.ids(events)...)
+			eventops.Release(events, nil)
+			eventops.Recycle(&arena)
+		}
+		r.want("events", got, run(0, r.made))
 	})
 }
