@@ -1,8 +1,10 @@
 package grok
 
 import (
+	"math/rand/v2"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -115,6 +117,46 @@ func TestFormats(t *testing.T) {
 			}
 		}
 	}
+}
+
+// A Matcher that has been used often runs the one-pass automaton, and a new one backtracks.
+func TestFormatsMatchAlikeWhenBusy(t *testing.T) {
+	data, err := os.ReadFile("testdata/formats.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := rand.New(rand.NewPCG(1, 2))
+	for paragraph := range strings.SplitSeq(strings.TrimSpace(string(data)), "\n\n") {
+		lines := strings.Split(paragraph, "\n")
+		for _, naming := range []Naming{Legacy, ECS} {
+			p, _ := NewLibrary(naming).Compile("%{"+lines[0]+"}", true)
+			if p == nil {
+				continue
+			}
+			busy := p.Regexp.NewMatcher()
+			for i := range 400 {
+				line := lines[1]
+				if i >= 250 {
+					at, from := r.IntN(len(line)), r.IntN(len(line))
+					line = line[:at] + line[from:min(from+r.IntN(3), len(line))] + line[min(at+r.IntN(3), len(line)):]
+				}
+				fresh := p.Regexp.NewMatcher()
+				got, _ := busy.Find(line, 0)
+				want, _ := fresh.Find(line, 0)
+				if got != want || got && !slices.Equal(groups(busy), groups(fresh)) {
+					t.Fatalf("%s on %q: got %v, want %v", lines[0], line, groups(busy), groups(fresh))
+				}
+			}
+		}
+	}
+}
+
+func groups(m *regex.Matcher) (bounds []int) {
+	for i := range len(m.Bounds()) / 2 {
+		start, end := m.Group(i)
+		bounds = append(bounds, start, end)
+	}
+	return bounds
 }
 
 func BenchmarkCompile(b *testing.B) {

@@ -2,6 +2,7 @@ package regex
 
 import (
 	"encoding/binary"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"unicode/utf8"
@@ -9,13 +10,17 @@ import (
 )
 
 const (
-	maxChartBytes = 1 << 20 // after which a onePass learns no more
+	// An automaton learns no more once it has maxChartBytes, or all have maxAllChartBytes.
+	maxChartBytes, maxAllChartBytes = 512 << 10, 32 << 20
 	// minRunBytes is how many different bytes a state must stay in for its runs to be long enough
-	// to scan. Words and numbers are not.
-	minRunBytes = 70
+	// to scan. Numbers are not.
+	minRunBytes = 20
 	// minLiteral and maxLiteral bound the text that is compared at once.
 	minLiteral, maxLiteral = 5, 32
 )
+
+// allChartBytes is the memory of the automata of the process.
+var allChartBytes atomic.Int64
 
 // chartBuilder adds states to a chart. A reader that still has a smaller copy of the chart never
 // sees a row or detail that it lacks, as only the latest copy is written to.
@@ -53,6 +58,7 @@ func (o *onePass) prepare() *chart {
 	b.table[rowUnknown].Store(uint32(unknownState) << kindShift)
 	b.table[rowFailed].Store(uint32(finalState) << kindShift)
 	b.table[rowUndecided].Store(uint32(finalState) << kindShift)
+	runtime.AddCleanup(o, func(b *chartBuilder) { allChartBytes.Add(-int64(b.bytes)) }, b)
 	o.builder = b
 	o.chart.Store(b.chart)
 	return b.chart
@@ -60,7 +66,7 @@ func (o *onePass) prepare() *chart {
 
 // learn works out, and records, where a row leads on a character that starts with next.
 func (o *onePass) learn(row uint32, next int) (*chart, uint32) {
-	if o.full.Load() {
+	if o.full.Load() || allChartBytes.Load() > maxAllChartBytes {
 		return o.chart.Load(), rowUndecided
 	}
 	if next != endOfText {
@@ -69,6 +75,7 @@ func (o *onePass) learn(row uint32, next int) (*chart, uint32) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	b := o.builder
+	before := b.bytes
 	var to uint32
 	if row == rowOrigin {
 		to = b.intern(b.first(2*o.prog.groups, next))
@@ -77,6 +84,7 @@ func (o *onePass) learn(row uint32, next int) (*chart, uint32) {
 	}
 	b.table[row+b.column(next)].Store(to)
 	o.chart.Store(b.chart)
+	allChartBytes.Add(int64(b.bytes - before))
 	o.full.Store(b.bytes > maxChartBytes)
 	return b.chart, to
 }

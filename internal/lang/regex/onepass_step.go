@@ -9,6 +9,7 @@ import (
 
 const (
 	maxPaths         = 12  // in one state
+	maxCount         = 64  // a run that counts further would need too many states
 	maxSlotRegisters = 200 // leaves some slots spare
 	// slotNow stands, during a step, for the slot that the step will write.
 	slotNow = math.MaxUint8
@@ -204,7 +205,9 @@ func (t *stepper) continueRun(in *inst, p path) {
 		t.enter(p.pc+1, p.slotOf)
 	}
 	takes := p.progress != in.y && t.member(in.class, t.next)
-	if takes {
+	if takes && max(in.x, in.y) > maxCount {
+		t.giveUp()
+	} else if takes {
 		longer := path{p.pc, p.progress + 1, p.slotOf}
 		if in.y == unbounded {
 			longer.progress = min(longer.progress, in.x)
