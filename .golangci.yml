@@ -29,7 +29,7 @@ linters:
         # These import nothing of the module. Each gets its anchor where it is first used.
         leaves:
           <<: &layer {list-mode: lax, deny: [{pkg: github.com/sluice/sluice, desc: see the layers in .golangci.yml}]}
-          files: ["${base-path}/internal/{private,textview,budget,spelling,notice,backoff}/*.go"]
+          files: ["${base-path}/internal/{private,textview,budget,spelling,notice,backoff,parallel}/*.go"]
         joda:
           <<: *layer
           files: ["${base-path}/internal/lang/joda/*.go"]
@@ -85,7 +85,8 @@ linters:
         lookup:
           <<: *layer
           files: ["${base-path}/internal/lookup/*.go"]
-          allow: [&lookup github.com/sluice/sluice/internal/lookup$, *private, *event, *plugin, *cache]
+          allow: [&lookup github.com/sluice/sluice/internal/lookup$, *private, *event, *plugin, *cache,
+            &parallel github.com/sluice/sluice/internal/parallel$]
         bus:
           <<: *layer
           files: ["${base-path}/internal/bus/*.go"]
@@ -117,7 +118,7 @@ linters:
           <<: *layer
           files: ["${base-path}/internal/wire/**"]
           allow: [&wire github.com/sluice/sluice/internal/wire, *textview, *spelling, *notice, *backoff, *event, *plugin, *text,
-            *net]
+            *net, *parallel]
         queue:
           <<: *layer
           files: ["${base-path}/internal/queue/**"]
@@ -128,7 +129,7 @@ linters:
           <<: *layer
           files: ["${base-path}/internal/plugins/**", "!${base-path}/internal/plugins/all/**"]
           allow: [*private, *textview, *budget, *spelling, *notice, *backoff, *event, *headroom, *store, *eventops, *lang, *plugin, *graph,
-            *load, *text, *schedule, *cache, *lookup, *bus, *delivery, *net, *wire, *queue,
+            *load, *text, *schedule, *cache, *lookup, *bus, *delivery, *net, *wire, *queue, *parallel,
             github.com/sluice/sluice/internal/plugins/filter/ruby/rubycode$,
             github.com/sluice/sluice/internal/plugins/output/elasticsearch/bulk$,
             github.com/sluice/sluice/internal/plugins/filter/date$, github.com/sluice/sluice/internal/plugins/filter/grok$]
@@ -191,7 +192,7 @@ linters:
             - "!${base-path}/*.go"
             - "!${base-path}/{event,plugin,plugin/plugintest,e2e}/*.go"
             - "!${base-path}/{cmd,examples,bench}/**"
-            - "!${base-path}/internal/{private,textview,budget,spelling,notice,backoff,headroom,eventops,schedule,cache,lookup,bus,monitor,engine,trial,supervisor,ui,api}/*.go"
+            - "!${base-path}/internal/{private,textview,budget,spelling,notice,backoff,parallel,headroom,eventops,schedule,cache,lookup,bus,monitor,engine,trial,supervisor,ui,api}/*.go"
             - "!${base-path}/internal/{store,lang,graph,load,text,config,delivery,net,wire,queue,plugins,cli}/**"
           list-mode: strict
           allow: [nothing$]

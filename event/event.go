@@ -70,7 +70,8 @@ func FromObject(a *Arena, data *Object, now Value) *Event {
 	}
 	if meta != nil {
 		v, _ := e.root.Delete(MetadataKey)
-		if e.meta = v.Mutable(a).Object(); e.meta == nil && !v.IsNull() {
+		e.meta = v.Mutable(a).Object()
+		if e.meta == nil && !v.IsNull() {
 			e.put("_"+MetadataKey, v)
 			e.Tag("_metadataparsefailure")
 		}

@@ -194,7 +194,8 @@ func (d *JSONDecoder) object(i, depth int) (Value, int) {
 			return Value{}, d.tooMany(i)
 		}
 		d.fields = append(d.fields, Field{key, v})
-		if i = d.skipSpace(i); d.at(i) != ',' {
+		i = d.skipSpace(i)
+		if d.at(i) != ',' {
 			break
 		}
 		i = d.skipSpace(i + 1)

@@ -60,7 +60,8 @@ func (o *Object) appendJSON(dst []byte) []byte {
 	start := len(dst)
 	for fields := o.fields; len(fields) > 0; fields = fields[1:] {
 		written, whole, read := escapeFields(dst[len(dst):cap(dst)], fields)
-		if dst, fields = dst[:len(dst)+written], fields[whole:]; len(fields) == 0 {
+		dst, fields = dst[:len(dst)+written], fields[whole:]
+		if len(fields) == 0 {
 			break
 		}
 		switch f := &fields[0]; read {

@@ -25,7 +25,8 @@ const escapeSlack = 64
 func escapeASCIIGo(dst []byte, s string) (written, read int) {
 	for {
 		n := copy(dst[written:], s[read:read+plainPrefixGo(s[read:])])
-		if written, read = written+n, read+n; read == len(s) || s[read] != '"' && s[read] != '\\' {
+		written, read = written+n, read+n
+		if read == len(s) || s[read] != '"' && s[read] != '\\' {
 			return written, read
 		}
 		dst[written], dst[written+1] = '\\', s[read]
@@ -60,7 +61,8 @@ func escapeFieldsGo(dst []byte, fields []Field) (written, whole, read int) {
 		if read < len(key) {
 			return written, i, wroteNothing
 		}
-		if *(*[3]byte)(out[n+2:]) = [3]byte{'"', ':', '"'}; !isString {
+		*(*[3]byte)(out[n+2:]) = [3]byte{'"', ':', '"'}
+		if !isString {
 			return written + n + 4, i, wroteKey
 		}
 		body, read := escapeASCIIGo(out[n+5:], s)
@@ -78,7 +80,8 @@ func escapeFieldsGo(dst []byte, fields []Field) (written, whole, read int) {
 func unescapeASCIIGo(dst []byte, s string) (written, read int) {
 	for {
 		n := copy(dst[written:], s[read:read+plainPrefixGo(s[read:])])
-		if written, read = written+n, read+n; read+1 >= len(s) || s[read] != '\\' || s[read+1] != '"' && s[read+1] != '\\' {
+		written, read = written+n, read+n
+		if read+1 >= len(s) || s[read] != '\\' || s[read+1] != '"' && s[read+1] != '\\' {
 			return written, read
 		}
 		dst[written] = s[read+1]

@@ -180,7 +180,8 @@ func spellDecimal(digits string, scale int) string {
 // AppendJavaFloat appends f as Java writes it: 100.0, 1.0E7, 1.0E-4.
 func (ops) AppendJavaFloat(dst []byte, f float64) []byte {
 	return appendFloat(dst, f, 1e-3, 1e7, func(dst, exponent []byte) []byte {
-		if dst = append(dst, 'E'); exponent[0] == '-' {
+		dst = append(dst, 'E')
+		if exponent[0] == '-' {
 			dst = append(dst, '-')
 		}
 		return append(dst, bytes.TrimLeft(exponent[1:], "0")...)
@@ -205,13 +206,15 @@ func appendFloat(dst []byte, f, low, high float64, appendExponent func(dst, expo
 		return append(dst, "-Infinity"...)
 	}
 	if size := math.Abs(f); f == 0 || low <= size && size < high {
-		if dst = strconv.AppendFloat(dst, f, 'f', -1, 64); f == math.Trunc(f) {
+		dst = strconv.AppendFloat(dst, f, 'f', -1, 64)
+		if f == math.Trunc(f) {
 			dst = append(dst, ".0"...)
 		}
 		return dst
 	}
 	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(nil, f, 'e', -1, 64), []byte("e"))
-	if dst = append(dst, mantissa...); bytes.IndexByte(mantissa, '.') < 0 {
+	dst = append(dst, mantissa...)
+	if bytes.IndexByte(mantissa, '.') < 0 {
 		dst = append(dst, ".0"...)
 	}
 	return appendExponent(dst, exponent)

@@ -131,7 +131,8 @@ func (r *timeReader) zone() (int, *time.Location) {
 	}
 	for _, prefix := range []string{"UTC", "GMT", "UT"} {
 		if rest, ok := strings.CutPrefix(r.s, prefix); ok && (rest == "" || rest[0] == '+' || rest[0] == '-') {
-			if r.s = rest; rest == "" {
+			r.s = rest
+			if rest == "" {
 				return 0, time.UTC
 			}
 		}

@@ -2,9 +2,9 @@
 // acknowledgements, and their JSON form.
 //
 // Strings are immutable and usually point into the buffer that an input read. Objects and
-// arrays come from the slabs of an Arena, which the garbage collector owns: no memory is ever
-// reused. Whatever outlives its batch (a cache, an aggregate) must Detach or Freeze what it
-// keeps, or it pins the whole batch.
+// arrays come from the slabs of an Arena, which the garbage collector owns. Whatever outlives its
+// batch (a cache, an aggregate) must Detach or Freeze what it keeps, or it pins the whole batch.
+// Memory is reused only where every plugin has promised, by the trait Forgets, to keep nothing.
 //
 // An event belongs to one goroutine at a time. Once it is handed to an output it is read-only,
 // and reading never writes, so any number of goroutines may read it.

@@ -67,9 +67,9 @@ func (p *Pipeline) addDecider(n *Node) {
 
 // outlines returns those of the conditions, or nil if the predicate has none.
 func (d *decider) outlines() (all []load.Outline) {
-	if outliner, ok := d.node.Predicate.(load.Outliner); ok {
+	if d.node.Outline != nil {
 		for arm := range d.conditions {
-			all = append(all, outliner.Outline(arm))
+			all = append(all, d.node.Outline(arm))
 		}
 	}
 	return all

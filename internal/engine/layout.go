@@ -26,7 +26,7 @@ func (p *Pipeline) layout() *monitor.Layout {
 			l.Remote, l.Destination, l.Slot = !n.Sender.Local(), destination(n.Instance, p.variables), outputs
 			outputs++
 		case plugin.KindFilter:
-			l.Serial, _ = n.Filter.(monitor.Serial)
+			l.Serial = n.Serial
 			l.Pool = poolOptions(n.Instance)
 		}
 		for _, st := range n.feeds() {

@@ -103,7 +103,7 @@ func (p *Pipeline) gatherLegacies() map[entry]*legacy {
 			l.spills = append(l.spills, s)
 			continue
 		}
-		p.log.Warn("an earlier run left events for a vertex that this config lacks; give that id to one of its kind to send them, or delete the folder",
+		p.log.Warn("an earlier run left events for a vertex that this config lacks; give that id to a vertex of the same plugin to send them, or delete the folder",
 			"id", s.Target.ID, "component", s.Target.Component, "folder", s.Dir, "error", s.Close())
 	}
 	for _, k := range p.leftovers.inherited {
@@ -116,7 +116,7 @@ func (p *Pipeline) gatherLegacies() map[entry]*legacy {
 			l.kept = append(l.kept, k.events...)
 			continue
 		}
-		p.log.Warn("events wait in memory for a vertex that this config lacks; give that id to one of its kind to send them",
+		p.log.Warn("events wait in memory for a vertex that this config lacks; give that id to a vertex of the same plugin to send them",
 			"id", k.target.ID, "component", k.target.Component, "events", len(k.events))
 		p.leftovers.kept = append(p.leftovers.kept, k)
 	}

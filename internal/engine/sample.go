@@ -42,7 +42,8 @@ func (w *Watch) sample() *monitor.Sample {
 		v.Spent = old.Spent + spent
 		w.scratch = append(w.scratch, v)
 	}
-	if s.Vertices = last.Vertices; !slices.Equal(w.scratch, last.Vertices) { // idle samples share one list
+	s.Vertices = last.Vertices
+	if !slices.Equal(w.scratch, last.Vertices) { // idle samples share one list
 		s.Vertices = slices.Clone(w.scratch)
 	}
 	s.Events.Filtered = max(s.Events.Filtered, last.Events.Filtered)

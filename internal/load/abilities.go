@@ -33,6 +33,7 @@ type Abilities struct {
 	Flusher   plugin.Flusher
 	Troubled  plugin.Troubled
 	Dropping  plugin.Dropping
+	Serial    Serial
 	Refresher Refresher
 	Cluster   Cluster
 
@@ -52,6 +53,9 @@ type Hooks struct {
 	Parts func() []Part
 	// Metric returns what a filter has counted, for /metrics.
 	Metric func() Metric
+	// Outline describes the condition of a predicate's arm other than __ELSE__, so that the engine can
+	// decide events with less work.
+	Outline func(arm int) Outline
 	// Addresses are those on which an input or output joins the pipelines of one process.
 	Addresses []string
 	// Relayed counts the events that an output has passed on with their acknowledgements, and those
@@ -85,6 +89,13 @@ type Part struct {
 type Cluster interface {
 	// ClusterUUID is empty until the cluster has been asked.
 	ClusterUUID() string
+}
+
+// Serial is a filter that may work on one event at a time, however many workers there are.
+type Serial interface {
+	// Serial reports whether it does. That may change as it runs. It may be called from any
+	// goroutine after the start, and does not wait.
+	Serial() bool
 }
 
 // claimer is an input whose connections share its memory.
@@ -132,6 +143,7 @@ func (a *Abilities) resolve(kind plugin.Kind, built any) error {
 		a.Annotator = optional[plugin.Annotator](&r, has(t.MethodByName("Annotate")))
 	case plugin.KindFilter:
 		a.Filter = optional[plugin.Filter](&r, true)
+		a.Serial, _ = built.(Serial)
 		a.Forker = optional[plugin.Forker](&r, has(t.MethodByName("Fork")))
 		a.Flusher = optional[plugin.Flusher](&r, a.Traits.Has(plugin.Holds) || has(t.MethodByName("FlushEvery")))
 	case plugin.KindPredicate:

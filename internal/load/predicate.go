@@ -12,12 +12,6 @@ type Predicate interface {
 	Test(arm int, e *event.Event) (bool, error)
 }
 
-// Outliner is a Predicate that can tell the engine how to decide events with less work.
-type Outliner interface {
-	// Outline describes the condition of an arm other than __ELSE__.
-	Outline(arm int) Outline
-}
-
 // Outline is what is known about a condition before it is tested. The zero Outline says nothing.
 type Outline struct {
 	// Unless Field is zero, the condition is false, and does not fail, while that field is missing,

@@ -29,20 +29,13 @@ type VertexLayout struct {
 	// Addresses are those on which an input, an output or its shards join other pipelines.
 	Addresses []string
 	// Serial is the filter, if it is such a one.
-	Serial Serial
+	Serial load.Serial
 	// Pool names the options that bound a filter's look-ups over all workers, if it has any.
 	Pool string
 	// Parts is set for a filter that only computes, and can say on what.
 	Parts func() []load.Part
 	// Slot is a queue's index among the queues, or an output's among the outputs.
 	Slot int
-}
-
-// Serial is a filter that may work on one event at a time, however many workers there are.
-type Serial interface {
-	// Serial reports whether it does. That may change as it runs. It may be called from any
-	// goroutine after the start, and does not wait.
-	Serial() bool
 }
 
 // String returns the vertex as advice calls it: "search (elasticsearch output, http://es:9200)".

@@ -36,7 +36,7 @@ type Settings struct {
 	Reloadable bool   `opt:"pipeline.reloadable,advanced" default:"true" help:"Whether a reload may replace this pipeline."`
 	PipelineID string `opt:"pipeline.id" default:"main" help:"The pipeline's name, which also names its stored state."`
 	Workers    int    `opt:"pipeline.workers" min:"1" max:"4096" help:"Workers for each queue. Default: the number of CPUs."`
-	BatchSize  int    `opt:"pipeline.batch.size" default:"125" min:"1" help:"The most events that a worker takes at once."`
+	BatchSize  int    `opt:"pipeline.batch.size" default:"125" min:"1" help:"The most events that a worker takes at once. If it is not set, a very quick pipeline takes up to 2,048."`
 	Ordered    string `opt:"pipeline.ordered" default:"auto" enum:"auto,true,false" help:"Keep input order, which needs one worker; auto keeps it if there is one."`
 	ECS        string `opt:"pipeline.ecs_compatibility" default:"v8" enum:"disabled,v1,v8" help:"Whether plugins use Elastic Common Schema field names."`
 

@@ -100,7 +100,8 @@ func (f *Feeder) Feed(data string, lent bool) error {
 	f.decoder.Decode(&f.batch, data)
 	if f.err = f.batch.Finish(); f.err == nil && f.joiner != nil && f.joiner.Patience() > 0 {
 		wait := f.joiner.Patience()
-		if f.due = time.Now().Add(wait); f.timer == nil {
+		f.due = time.Now().Add(wait)
+		if f.timer == nil {
 			f.timer = time.AfterFunc(wait, f.release)
 		} else {
 			f.timer.Reset(wait)
@@ -139,7 +140,8 @@ func (f *Feeder) Shrink() {
 func (f *Feeder) End() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.due = (time.Time{}); f.timer != nil {
+	f.due = time.Time{}
+	if f.timer != nil {
 		f.timer.Stop()
 	}
 	if f.err == nil {

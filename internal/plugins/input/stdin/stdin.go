@@ -82,7 +82,8 @@ func remaining(r io.Reader) int64 {
 }
 
 func (in *input) Progress() (read, total int64) {
-	if read, total = in.read.Load(), in.total; total > 0 {
+	read, total = in.read.Load(), in.total
+	if total > 0 {
 		total = max(total, read) // the file may have grown
 	}
 	return read, total

@@ -48,6 +48,7 @@ func newPredicate(_ Options, env *plugin.Env) (load.Predicate, error) {
 			site.ReadsAt(arm.At(read.Offset), read.Field)
 		}
 	}
+	site.Hooks.Outline = func(arm int) load.Outline { return load.Outline(p[arm].Outline) }
 	return p, nil
 }
 
@@ -65,5 +66,3 @@ func report(problems *plugin.Problems, at plugin.Pos, note cond.Note) {
 }
 
 func (p predicate) Test(arm int, e *event.Event) (bool, error) { return p[arm].Test(e) }
-
-func (p predicate) Outline(arm int) load.Outline { return load.Outline(p[arm].Outline) }
