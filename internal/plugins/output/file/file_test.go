@@ -285,3 +285,35 @@ func TestWhatOthersWroteIsNeverLost(t *testing.T) {
 	}
 	wantFile(t, path, "plain\n")
 }
+
+// stuckFile tells of a write, and makes it once it is told to.
+type stuckFile struct {
+	osFile
+	writing chan struct{}
+}
+
+func (f stuckFile) Write(data []byte) (int, error) {
+	f.writing <- struct{}{}
+	<-f.writing
+	return f.osFile.Write(data)
+}
+
+func TestAStuckWriteHoldsUpNoOtherFileAndOutlastsItsEviction(t *testing.T) {
+	dir := t.TempDir()
+	in, _ := start(t, dir+"/%{message}", text+`,"max_open_files":1`)
+	writing, done := make(chan struct{}), make(chan error)
+	in.Plugin.(*output).files.openFile = func(path string, flag int, mode fs.FileMode) (osFile, error) {
+		file, err := os.OpenFile(path, flag, mode)
+		if filepath.Base(path) == "stuck" {
+			return stuckFile{file, writing}, err
+		}
+		return file, err
+	}
+	go func() { done <- sendOne(t, in, "stuck") }()
+	<-writing
+	must(t, sendOne(t, in, "other"))
+	writing <- struct{}{}
+	must(t, <-done)
+	wantFile(t, filepath.Join(dir, "stuck"), "stuck\n")
+	wantFile(t, filepath.Join(dir, "other"), "other\n")
+}
