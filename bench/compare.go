@@ -139,7 +139,7 @@ func (b *bench) table(title string, contenders ...contender) ([]result, error) {
 // printTable writes Markdown. The two ratios say how many times as long as the first row an event takes.
 func printTable(title string, results []result) {
 	head := []string{fmt.Sprintf("%s (n = %d)", title, results[0].rounds), "Events per CPU-second", "CPU time", "Events per second", "Time", "Peak MiB"}
-	counted := results[0].instructions > 0
+	counted := results[0].instructions != 0
 	if counted {
 		head = append(head, "Instructions per event")
 	}

@@ -11,13 +11,15 @@ import (
 	"runtime"
 )
 
-// The two lengths whose difference is counted, so that the start and the stop cancel out.
-const shortLines, longerLines = 10_000, 40_000
+// countedLines is the longer of two inputs whose difference is counted, so that the start and the
+// stop cancel out. The other has a quarter of it.
+const countedLines = 40_000
 
 // instructionsPerEvent counts a program's instructions outside the kernel.
 func (b *bench) instructionsPerEvent(p program, workload string, j job) (float64, error) {
 	var counts []float64
-	for _, lines := range []int{shortLines, longerLines} {
+	long := min(countedLines, j.events)
+	for _, lines := range []int{long / 4, long} {
 		short, err := b.shortened(j, lines)
 		if err != nil {
 			return 0, err
@@ -32,7 +34,7 @@ func (b *bench) instructionsPerEvent(p program, workload string, j job) (float64
 		}
 		counts = append(counts, float64(count))
 	}
-	return (counts[1] - counts[0]) / (longerLines - shortLines), nil
+	return (counts[1] - counts[0]) / float64(long-long/4), nil
 }
 
 // instructionCounter names what countInstructions uses on this machine.

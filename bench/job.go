@@ -37,8 +37,11 @@ func (b *bench) job(pipeline string, flags ...string) job {
 	return job{config: b.path("pipelines/" + pipeline + ".conf"), input: b.input, events: b.lines, want: b.lines, flags: flags}
 }
 
-// shortened returns the job on that many lines of its input.
+// shortened returns the job on at most that many lines of its input.
 func (b *bench) shortened(j job, lines int) (job, error) {
+	if lines >= j.events {
+		return j, nil
+	}
 	source := j.input
 	j.input, j.events = b.path(fmt.Sprint("first-", lines)), lines
 	err := errors.Join(writeInput(j.input, source, lines), j.countWanted())

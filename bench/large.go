@@ -30,7 +30,7 @@ func (b *bench) large() error {
 	if err := create(j.input, func(w io.Writer) error { writeLargeLines(w, lines); return nil }); err != nil {
 		return err
 	}
-	_, err := b.table("A large config", b.contenders(b.sluices(), "large", j)...)
+	_, err := b.table("A large config", b.besideBaseline(j)...)
 	return err
 }
 

@@ -21,7 +21,7 @@ type bench struct {
 	sluice, baseline, log, geoip                string
 	logstash, fluentBit, fileD, vector, otelcol string
 	withRsyslog, instructions                   bool
-	lines, runs                                 int
+	lines, peerLines, runs                      int
 	spread                                      float64
 	time                                        time.Duration
 
@@ -81,6 +81,7 @@ func run() error {
 	flag.StringVar(&b.log, "log", "", "an Apache combined log, plain or gzip, repeated as needed (default: generate one)")
 	flag.StringVar(&b.geoip, "geoip", "", "a GeoLite2-City.mmdb, without which full and misses are left out")
 	flag.IntVar(&b.lines, "lines", 1_000_000, "lines of input")
+	flag.IntVar(&b.peerLines, "peer-lines", 0, "fewer lines for the peers in the workloads, so that all runs are about as long and more rounds fit")
 	flag.Float64Var(&b.spread, "spread", 3, "a comparison ends when each ratio is known to within this percentage, with 95% confidence")
 	flag.IntVar(&b.runs, "runs", 30, "the most rounds of a comparison")
 	flag.DurationVar(&b.time, "time", time.Minute, "the most time for a comparison, once it has had three rounds")
@@ -106,8 +107,8 @@ func run() error {
 			return fmt.Errorf("there is no suite %q; there are %s", name, strings.Join(names, ", "))
 		}
 	}
-	if b.lines < 1 || b.runs < 1 {
-		return errors.New("-lines and -runs must be at least 1")
+	if b.lines < 1 || b.runs < 1 || b.peerLines < 0 {
+		return errors.New("-lines and -runs must be at least 1, and -peer-lines cannot be negative")
 	}
 	var err error
 	if b.dir, err = os.MkdirTemp("", "sluice-bench-"); err != nil {

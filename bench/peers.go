@@ -16,36 +16,44 @@ import (
 type program struct {
 	name  string
 	start func(workload string, j *job) (*exec.Cmd, error)
+	// peer is set if -peer-lines shortens its input.
+	peer bool
 }
 
 // installed returns the program, or none if the user gave no path for it.
-func installed(path, name string, start func(workload string, j *job) (*exec.Cmd, error)) []program {
+func installed(path string, p program) []program {
 	if path == "" {
 		return nil
 	}
-	return []program{{name, start}}
+	return []program{p}
 }
 
 // sluices returns Sluice, and the older Sluice if there is one.
 func (b *bench) sluices() []program {
 	of := func(binary, name string) []program {
-		return installed(binary, name, func(_ string, j *job) (*exec.Cmd, error) { return b.commandOf(binary, j.config, j.flags...), nil })
+		start := func(_ string, j *job) (*exec.Cmd, error) { return b.commandOf(binary, j.config, j.flags...), nil }
+		return installed(binary, program{name: name, start: start})
 	}
 	return append(of(b.sluice, "Sluice"), of(b.baseline, "Baseline")...)
 }
 
-// contenders returns the programs on one job.
-func (b *bench) contenders(programs []program, workload string, j job) []contender {
+// contender returns the program on a job.
+func (b *bench) contender(p program, workload string, j job) contender {
+	return contender{p.name, func() (sample, error) {
+		adapted := j
+		cmd, err := p.start(workload, &adapted)
+		if err != nil {
+			return sample{}, err
+		}
+		return b.runJob(cmd, adapted)
+	}}
+}
+
+// besideBaseline returns Sluice on a job, and the older Sluice if there is one.
+func (b *bench) besideBaseline(j job) []contender {
 	var contenders []contender
-	for _, p := range programs {
-		contenders = append(contenders, contender{p.name, func() (sample, error) {
-			j := j
-			cmd, err := p.start(workload, &j)
-			if err != nil {
-				return sample{}, err
-			}
-			return b.runJob(cmd, j)
-		}})
+	for _, p := range b.sluices() {
+		contenders = append(contenders, b.contender(p, "", j))
 	}
 	return contenders
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"math/rand/v2"
@@ -23,12 +24,12 @@ func (b *bench) programs() []program {
 	return slices.Concat(
 		b.sluices(),
 		b.rsyslog(),
-		installed(b.fluentBit, "Fluent Bit", b.startFluentBit),
-		installed(b.fileD, "file.d", b.startFileD),
-		installed(b.vector, "Vector", b.startVector),
-		installed(b.otelcol, "Collector", b.startCollector),
-		installed(b.logstash, "Logstash", b.startLogstash),
-		[]program{{"Plain copy", b.startCopy}},
+		installed(b.fluentBit, program{name: "Fluent Bit", start: b.startFluentBit, peer: true}),
+		installed(b.fileD, program{name: "file.d", start: b.startFileD, peer: true}),
+		installed(b.vector, program{name: "Vector", start: b.startVector, peer: true}),
+		installed(b.otelcol, program{name: "Collector", start: b.startCollector, peer: true}),
+		installed(b.logstash, program{name: "Logstash", start: b.startLogstash}),
+		[]program{{name: "Plain copy", start: b.startCopy}},
 	)
 }
 
@@ -36,12 +37,24 @@ func (b *bench) rsyslog() []program {
 	if !b.withRsyslog {
 		return nil
 	}
-	return []program{{"rsyslog", b.startRsyslog}}
+	return []program{{name: "rsyslog", start: b.startRsyslog, peer: true}}
 }
 
 // workload compares the programs on a job, and prints the table.
 func (b *bench) workload(name string, programs []program, j job) error {
-	results, err := b.compare(b.contenders(programs, name, j)...)
+	peersJob, err := b.shortened(j, cmp.Or(b.peerLines, j.events))
+	if err != nil {
+		return err
+	}
+	var contenders []contender
+	for _, p := range programs {
+		if p.peer {
+			contenders = append(contenders, b.contender(p, name, peersJob))
+		} else {
+			contenders = append(contenders, b.contender(p, name, j))
+		}
+	}
+	results, err := b.compare(contenders...)
 	if err != nil {
 		return err
 	}
@@ -70,12 +83,12 @@ func (b *bench) full() error {
 		fmt.Println("full is left out: it needs -geoip")
 		return nil
 	}
-	programs := slices.Concat(b.sluices(), installed(b.logstash, "Logstash", b.startLogstash))
+	programs := slices.Concat(b.sluices(), installed(b.logstash, program{name: "Logstash", start: b.startLogstash}))
 	for _, p := range slices.Concat(b.sluices()[:1], b.rsyslog()) {
 		programs = append(programs, program{p.name + " on parse", func(_ string, j *job) (*exec.Cmd, error) {
 			j.config, j.proof = b.job("parse").config, `"verb"`
 			return p.start("parse", j)
-		}})
+		}, p.peer})
 	}
 	j := b.job("full")
 	j.proof = `"useragent"`
@@ -124,7 +137,7 @@ func (b *bench) startTime() error {
 	if err != nil {
 		return err
 	}
-	results, err := b.compare(b.contenders(b.sluices(), "parse", j)...)
+	results, err := b.compare(b.besideBaseline(j)...)
 	for _, r := range results {
 		fmt.Printf("%s starts, parses one line and exits in %s (n = %d).\n", r.name, r.wall.Round(100*time.Microsecond), r.rounds)
 	}
