@@ -41,6 +41,11 @@ func (l *Limiter) Warn(log *slog.Logger, message string, args ...any) {
 	if count == 0 {
 		return
 	}
+	for i, arg := range args {
+		if text, ok := arg.(string); ok { // a handler may keep it, and the memory of events is reused
+			args[i] = strings.Clone(text)
+		}
+	}
 	if count > 1 {
 		args = append(args, "similar_not_logged", count-1)
 	}
