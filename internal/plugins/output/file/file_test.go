@@ -298,7 +298,7 @@ func (f stuckFile) Write(data []byte) (int, error) {
 	return f.osFile.Write(data)
 }
 
-func TestAStuckWriteHoldsUpNoOtherFileAndOutlastsItsEviction(t *testing.T) {
+func TestAStuckWriteHoldsUpNoOtherFile(t *testing.T) {
 	dir := t.TempDir()
 	in, _ := start(t, dir+"/%{message}", text+`,"max_open_files":1`)
 	writing, done := make(chan struct{}), make(chan error)

@@ -143,14 +143,24 @@ func (f *files) find(path string, create bool) (*handle, error) {
 			return nil, err
 		}
 	}
-	if f.recent.Len() >= f.maxOpen {
-		f.discard(f.recent.Back())
-	}
+	f.makeRoom()
 	h, err := f.open(path, info)
 	if err == nil {
 		f.byPath[path] = f.recent.PushFront(h)
 	}
 	return h, err
+}
+
+// makeRoom closes the files written longest ago, until one more fits. It spares those in use, since
+// the writes to two handles of one file would not take turns.
+func (f *files) makeRoom() {
+	for known := f.recent.Back(); known != nil && f.recent.Len() >= f.maxOpen; {
+		newer := known.Prev()
+		if known.Value.(*handle).users == 0 {
+			f.discard(known)
+		}
+		known = newer
+	}
 }
 
 // open opens path, which was as found says, or else did not exist.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -68,5 +69,42 @@ func TestWaitingEndsWithTheContext(t *testing.T) {
 			t.Errorf("%s: outcome %v", name, err)
 		}
 		cancel()
+	}
+}
+
+// Two handles of one FIFO would mix the bytes of their events.
+func TestAFileThatIsBeingWrittenIsNotOpenedTwice(t *testing.T) {
+	dir := t.TempDir()
+	must(t, unix.Mkfifo(dir+"/fifo", 0o600))
+	reader, err := os.OpenFile(dir+"/fifo", os.O_RDWR, 0)
+	must(t, err)
+	defer reader.Close()
+	in, _ := start(t, dir+"/%{to}", text+`,"max_open_files":1`)
+	const size = 1 << 20
+	done := make(chan error, 3)
+	send := func(to, letter string) {
+		events := plugintest.Events(t, `{"to":"`+to+`","message":"`+strings.Repeat(letter, size)+`"}`)
+		go func() { done <- plugintest.Send(t.Context(), in, events)[0] }()
+	}
+	got := make([]byte, 2*(size+1))
+	send("fifo", "a")
+	_, err = io.ReadFull(reader, got[:1])
+	must(t, err)
+	send("other", "x")
+	must(t, <-done)
+	send("fifo", "b")
+	files := in.Plugin.(*output).files
+	for waits := false; !waits; time.Sleep(time.Millisecond) {
+		must(t, files.turn.lock(t.Context()))
+		waits = files.recent.Front() == files.byPath[dir+"/fifo"]
+		files.turn.unlock()
+	}
+	for piece := range slices.Chunk(got[1:], 512) { // in small reads, so that the writers take turns
+		_, err = io.ReadFull(reader, piece)
+		must(t, err)
+	}
+	must(t, errors.Join(<-done, <-done))
+	if string(got) != strings.Repeat("a", size)+"\n"+strings.Repeat("b", size)+"\n" {
+		t.Error("the two events are mixed")
 	}
 }
