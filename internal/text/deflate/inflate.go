@@ -32,6 +32,7 @@ type inflater struct {
 	inBlock, lastBlock  bool
 	stored              int // the bytes left of a stored block, or -1 in any other
 	literals, distances table
+	fixed               bool // the tables are those of a fixed block
 }
 
 func (f *inflater) reset(src []byte) {
@@ -93,8 +94,13 @@ func (f *inflater) beginBlock() error {
 			return nil
 		}
 	case blockFixed:
+		if f.fixed {
+			return nil
+		}
+		f.fixed = true
 		return f.buildTables(fixedLengths(), literalSymbols+2)
 	case blockDynamic:
+		f.fixed = false
 		return f.readCodes()
 	}
 	return errCorrupt
