@@ -190,7 +190,7 @@ func (c *committer) closeSegment() {
 func (c *committer) succeed(size int64) (behind bool) {
 	q, s := c.q, c.segment
 	for _, p := range c.group { // before a worker can bind the events again
-		eventops.Release(p.events, nil)
+		p.shares.Release(nil)
 	}
 	q.mu.Lock()
 	if len(c.group) > 0 && q.read == q.synced {
@@ -198,8 +198,8 @@ func (c *committer) succeed(size int64) (behind bool) {
 	}
 	for _, p := range c.group {
 		q.unpend(p)
-		q.fresh.offer(freshPush{events: p.events, first: q.synced, end: p.end, bytes: p.eventBytes(), at: p.at}, q.synced-q.read)
-		q.synced += uint64(len(p.events))
+		q.fresh.offer(p, q.synced)
+		q.synced += uint64(p.count)
 	}
 	q.pending = slices.Delete(q.pending, 0, len(c.group))
 	grown := size - s.size
@@ -227,7 +227,7 @@ func (c *committer) succeed(size int64) (behind bool) {
 
 // unpend takes a push out of the counts of what is pending.
 func (q *diskQueue) unpend(p *push) {
-	q.pendingEvents, q.pendingBytes, q.bytes = q.pendingEvents-int64(len(p.events)), q.pendingBytes-p.rawSize, q.bytes-p.size()
+	q.pendingEvents, q.pendingBytes, q.bytes = q.pendingEvents-int64(p.count), q.pendingBytes-p.rawSize, q.bytes-p.size()
 	q.base.Memory.Release(p.memory())
 }
 
@@ -262,16 +262,22 @@ func (c *committer) fail(err error, last bool) (lost int) {
 	q.mu.Unlock()
 
 	for _, p := range failed {
-		if !p.awaited && q.base.SetAside != nil {
-			q.base.SetAside(p.events)
+		if p.awaited {
+			p.shares.Release(err)
+			p.recycle()
 			continue
 		}
-		for _, e := range p.events {
+		events := p.restore()
+		if q.base.SetAside != nil {
+			q.base.SetAside(events)
+			continue
+		}
+		for _, e := range events {
 			if !e.Replayable() {
 				lost++
 			}
 		}
-		eventops.Release(p.events, err)
+		eventops.Release(events, err)
 		p.recycle()
 	}
 	return lost

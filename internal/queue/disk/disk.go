@@ -190,6 +190,10 @@ func (q *diskQueue) Push(ctx context.Context, events []*event.Event) error {
 		p.recycle()
 		return err
 	}
+	if !q.fresh.wants(p, q.synced-q.read+uint64(q.pendingEvents)) {
+		q.base.Memory.Release(p.eventBytes())
+		p.events = nil
+	}
 	p.at = time.Now()
 	q.pending = append(q.pending, p)
 	q.pendingEvents, q.pendingBytes, q.bytes = q.pendingEvents+int64(len(events)), q.pendingBytes+p.rawSize, q.bytes+p.size()

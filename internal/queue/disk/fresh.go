@@ -10,7 +10,7 @@ import (
 
 const (
 	// freshBytes bounds the synced events that are kept in memory, and maxFreshPush one push of them.
-	freshBytes, maxFreshPush = 16 << 20, 2 << 20
+	freshBytes, maxFreshPush = 8 << 20, 2 << 20
 	// freshFor is how long they are kept while no worker comes for any.
 	freshFor = 100 * time.Millisecond
 )
@@ -35,13 +35,21 @@ type freshPush struct {
 	at     time.Time
 }
 
-// offer keeps the push, unless so many events wait before it that it would be kept for long. It
-// takes only a part of the free memory, so that it holds back no input.
-func (f *fresh) offer(p freshPush, waiting uint64) {
+// room is a part of the free memory, so that what is kept holds back no input.
+func (f *fresh) room() int { return min(freshBytes, f.account.Available()/4) }
+
+// wants reports whether a push is worth keeping, behind so many events that wait for a worker.
+func (f *fresh) wants(p *push, waiting uint64) bool {
+	bytes := p.eventBytes()
+	return bytes <= maxFreshPush && (waiting+uint64(p.count))*uint64(bytes/p.count) <= uint64(f.room())
+}
+
+// offer keeps a synced push, whose first event has the given number, if it has its events and they fit.
+func (f *fresh) offer(synced *push, first uint64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	room := min(freshBytes, f.account.Available()/4) - p.bytes
-	if p.bytes > maxFreshPush || f.bytes > room || waiting*uint64(p.bytes/len(p.events)) > uint64(room) {
+	p := freshPush{events: synced.events, first: first, end: synced.end, bytes: synced.eventBytes(), at: synced.at}
+	if p.events == nil || f.bytes+p.bytes > f.room() {
 		return
 	}
 	if f.expiry == nil {

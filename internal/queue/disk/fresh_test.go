@@ -104,3 +104,34 @@ func TestQuickWorkersTakeLargeBatchesInReusedMemory(t *testing.T) {
 		r.want("events", got, run(0, r.made))
 	})
 }
+
+// Behind a backlog, a push waits for its sync without its events. They are made again to be set aside.
+func TestEventsThatWereLetGoAreStillSetAside(t *testing.T) {
+	for _, compression := range []string{"none", "speed"} {
+		with(t, Options{Compression: compression}, func(t *testing.T, r *rig) {
+			var aside []*event.Event
+			r.q.base.SetAside = func(events []*event.Event) { aside = append(aside, events...) }
+			r.push(200)
+			r.failing(storetest.Write, syscall.ENOSPC)
+			r.size = 100_000
+			events := r.events(5, false)
+			r.must(r.q.Push(t.Context(), events))
+			pass(commitInterval)
+			if r.q.pending[0].events != nil {
+				t.Error("the events are kept, although they would wait for long")
+			}
+			r.stop()
+			r.want("acknowledged at the stop", r.acked(), run(0, 200))
+			if len(aside) != len(events) {
+				t.Fatalf("%d events were set aside", len(aside))
+			}
+			for i, e := range aside {
+				if !event.Equal(e.Root().Value(), events[i].Root().Value()) {
+					t.Errorf("event %d has changed", i)
+				}
+			}
+			eventops.Release(aside[:2], nil)
+			r.want("acknowledged", r.acked(), run(0, 202))
+		})
+	}
+}

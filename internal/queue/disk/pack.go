@@ -25,7 +25,10 @@ const (
 
 // push is one Push, encoded and waiting to be synced.
 type push struct {
+	// events is nil unless they may be handed to the workers. The collector need not mark the others.
 	events   []*event.Event
+	count    int
+	shares   eventops.Shares
 	payloads []byte // of the frames, end to end
 	frames   []packed
 	rawSize  int  // before compression
@@ -45,9 +48,37 @@ type packed struct {
 func (p *push) size() int64 { return int64(len(p.payloads) + len(p.frames)*store.HeaderSize) }
 
 // memory estimates what the push keeps alive: its payloads, and the events that they were made of.
-func (p *push) memory() int { return len(p.payloads) + p.eventBytes() }
+func (p *push) memory() int {
+	if p.events == nil {
+		return len(p.payloads)
+	}
+	return len(p.payloads) + p.eventBytes()
+}
 
-func (p *push) eventBytes() int { return p.rawSize + len(p.events)*eventOverhead }
+func (p *push) eventBytes() int { return p.rawSize + p.count*eventOverhead }
+
+// restore returns the events with their acknowledgements, which it makes again if they were let go.
+func (p *push) restore() []*event.Event {
+	if p.events != nil {
+		return p.events
+	}
+	var k packer
+	defer k.closeReader()
+	var events []*event.Event
+	start := 0
+	for _, f := range p.frames {
+		record, err := k.unpack(store.Frame{Kind: f.kind, Payload: p.payloads[start:f.end]})
+		if err == nil {
+			events, err = eventops.DecodeBinary(new(event.Arena), events, record)
+		}
+		if err != nil {
+			panic(fmt.Sprint("disk: cannot read what we have just encoded: ", err))
+		}
+		start = f.end
+	}
+	p.shares.MoveTo(events)
+	return events
+}
 
 // eventOverhead is about what a small event takes in memory besides its text.
 const eventOverhead = 400
@@ -81,7 +112,7 @@ func newPacker(compression string) *packer {
 
 func (k *packer) pack(events []*event.Event) *push {
 	p := k.pushes.Get().(*push)
-	p.events, p.awaited = events, true
+	p.events, p.count, p.shares, p.awaited = events, len(events), eventops.SharesOf(events), true
 	for i := 0; i < len(events) && p.awaited; i++ {
 		p.awaited = events[i].Awaited()
 	}
