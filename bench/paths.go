@@ -22,8 +22,8 @@ const (
 	envelopeShare = 4
 
 	lineInput = `stdin { }`
-	// envelopeInput gives the events of the beats input, and so keeps no copy of their JSON.
-	envelopeInput = `stdin { codec => json_lines { ecs_compatibility => disabled } }`
+	// envelopeInput keeps no copy of each event's JSON, since the beats input keeps none.
+	envelopeInput = `stdin { ecs_compatibility => disabled codec => json_lines { ecs_compatibility => disabled } }`
 	kafkaInput    = `kafka { bootstrap_servers => "${KAFKA}" topics => ["filebeat"] group_id => "${GROUP}" auto_offset_reset => "earliest" codec => json }`
 	fileOutput    = `file { path => "${OUT}" codec => json_lines }`
 	// filebeatOutput writes where Filebeat itself would, and streamOutput to the default data stream.
