@@ -89,11 +89,11 @@ func (p *Pipeline) launch(drained chan<- error) {
 	}()
 }
 
-// awaitPassedOn waits for the events that a remote queue is still storing, or that an output has
+// awaitPassedOn waits for the events that a durable queue is still storing, or that an output has
 // passed to another pipeline. Until they have ended, their inputs and queues must stay open.
 func (p *Pipeline) awaitPassedOn(n *Node) {
-	if n.Remote() {
-		n.Stage.Remote.Drain(p.working)
+	if n.durable() {
+		n.Stage.Durable.Drain(p.working)
 	}
 	for p.working.Err() == nil {
 		if passed, ended := relayed(n.Instance); passed == ended {

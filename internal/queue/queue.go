@@ -48,6 +48,8 @@ type Durable interface {
 	// start: Take returns io.EOF from now on, unless the queue was told to drain and force is
 	// false. It comes after Seal, except with force, when the pipeline is being abandoned.
 	Suspend(force bool)
+	// Drain returns once all that was pushed is stored, set aside, or left to Close. It comes after Seal.
+	Drain(context.Context)
 }
 
 // Elastic is a queue whose batches grow while Base.Quick is set: Take may then return more than a

@@ -13,8 +13,6 @@ type Remote interface {
 	Durable
 	// Attach is called once, before the start.
 	Attach(Exits)
-	// Drain returns once all that was pushed is stored or set aside. It comes after Seal.
-	Drain(context.Context)
 }
 
 // Exits are a pipeline's ways of ending events that a queue cannot store or hand on.

@@ -364,6 +364,15 @@ func (q *diskQueue) Seal() {
 	queue.Nudge(q.hurry)
 }
 
+// Drain does not wait for a disk that fails: Close makes the last attempts.
+func (q *diskQueue) Drain(ctx context.Context) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for len(q.pending) > 0 && q.writeErr == nil && ctx.Err() == nil {
+		queue.Wait(ctx, &q.room)
+	}
+}
+
 func (q *diskQueue) Suspend(force bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

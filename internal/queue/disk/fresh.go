@@ -11,6 +11,9 @@ import (
 const (
 	// freshBytes bounds the synced events that are kept in memory, and maxFreshPush one push of them.
 	freshBytes, maxFreshPush = 8 << 20, 2 << 20
+	// batchBytes is what even a small push is taken to keep alive. Its events share their memory with the
+	// rest of their batch, which a filter may have dropped.
+	batchBytes = 128 << 10
 	// freshFor is how long they are kept while no worker comes for any.
 	freshFor = 100 * time.Millisecond
 )
@@ -49,7 +52,7 @@ func (f *fresh) offer(synced *push, first uint64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p := freshPush{events: synced.events, first: first, end: synced.end, bytes: synced.eventBytes(), at: synced.at}
-	if p.events == nil || f.bytes+p.bytes > f.room() {
+	if p.events == nil || f.bytes+p.bytes > f.room() || len(f.pushes)*batchBytes >= f.room() {
 		return
 	}
 	if f.expiry == nil {

@@ -3,8 +3,14 @@ package disk
 import (
 	"errors"
 	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
+	"unsafe"
+	"weak"
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/budget"
@@ -134,4 +140,39 @@ func TestEventsThatWereLetGoAreStillSetAside(t *testing.T) {
 			r.want("acknowledged", r.acked(), run(0, 202))
 		})
 	}
+}
+
+// What a filter has left of a batch keeps the whole batch alive.
+func TestSmallPushesKeepFewBatchesAlive(t *testing.T) {
+	with(t, Options{}, func(t *testing.T, r *rig) {
+		var batches []weak.Pointer[byte]
+		for range 300 {
+			text := strings.Repeat("x", batchBytes)
+			batches = append(batches, weak.Make(unsafe.StringData(text)))
+			events := r.events(1, false)
+			events[0].Root().Set(nil, "kept", event.String(text[:10]))
+			r.must(r.q.Push(t.Context(), events))
+		}
+		pass(2 * commitInterval)
+		runtime.GC()
+		alive := slices.DeleteFunc(batches, func(b weak.Pointer[byte]) bool { return b.Value() == nil })
+		if len(alive) == 0 || len(alive)*batchBytes > freshBytes {
+			t.Errorf("%d batches are alive", len(alive))
+		}
+		r.want("events", r.drain(), run(0, r.made))
+	})
+}
+
+func TestDrainWaitsForTheSyncButNotForADiskThatFails(t *testing.T) {
+	with(t, Options{}, func(t *testing.T, r *rig) {
+		time.AfterFunc(time.Second, r.holdSyncs())
+		r.push(3)
+		r.q.Drain(t.Context())
+		r.want("acknowledged", r.acked(), run(0, 3))
+		r.failing(storetest.Sync, syscall.EIO)
+		r.push(3)
+		r.q.Drain(t.Context())
+		r.want("acknowledged while it fails", r.acked(), run(0, 3))
+		r.fs.Hook(nil)
+	})
 }
