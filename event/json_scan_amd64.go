@@ -23,13 +23,13 @@ func escapeFields(dst []byte, fields []Field) (written, whole, read int)
 func unescapeASCII(dst []byte, s string) (written, read int)
 
 //go:noescape
-func plainPrefixAVX512(s string) int
+func plainPrefixAVX512(s string) int //nolint:unused // the assembly jumps to it
 
 //go:noescape
-func escapeASCIIAVX512(dst []byte, s string) (written, read int)
+func escapeASCIIAVX512(dst []byte, s string) (written, read int) //nolint:unused // the assembly jumps to it
 
 //go:noescape
-func escapeFieldsAVX512(dst []byte, fields []Field) (written, whole, read int)
+func escapeFieldsAVX512(dst []byte, fields []Field) (written, whole, read int) //nolint:unused // the assembly jumps to it
 
 //go:noescape
-func unescapeASCIIAVX512(dst []byte, s string) (written, read int)
+func unescapeASCIIAVX512(dst []byte, s string) (written, read int) //nolint:unused // the assembly jumps to it

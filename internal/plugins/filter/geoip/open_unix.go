@@ -18,7 +18,7 @@ func openFile(path string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close() //nolint:errcheck // it is only read
+	defer source.Close()
 	info, err := source.Stat()
 	if err != nil {
 		return nil, err

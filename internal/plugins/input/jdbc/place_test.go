@@ -41,7 +41,7 @@ func resume(t *testing.T, dataDir, inputs string, next ...int64) (found []int64)
 		if err != nil {
 			t.Fatal(err, problems)
 		}
-		defer c.Release()
+		defer func() { _ = c.Release() }()
 		n, _ := value.Int()
 		found = append(found, n)
 	}
