@@ -2,6 +2,7 @@ package event
 
 import (
 	"unsafe"
+	"weak"
 
 	"github.com/sluice/sluice/internal/textview"
 )
@@ -10,16 +11,18 @@ import (
 // allocations rather than a few an event. It belongs to one goroutine. The zero Arena is ready
 // to use, and a nil *Arena allocates each thing on its own.
 type Arena struct {
-	events    slab[Event]
-	fields    slab[Field]
-	objects   slab[Object]
-	indexes   slab[wideIndex]
-	arrays    slab[array]
-	values    slab[Value]
-	bytes     []byte
-	texts     int    // the bytes that were taken for strings since Borrow
-	stock     *stock // nil unless it is borrowed
-	width     int    // how many top-level fields recent events grew to
+	events  slab[Event]
+	fields  slab[Field]
+	objects slab[Object]
+	indexes slab[wideIndex]
+	arrays  slab[array]
+	values  slab[Value]
+	bytes   []byte
+	texts   int    // the bytes that were taken for strings since Borrow
+	stock   *stock // nil unless it is borrowed
+	// spare is the stock of the last batch. The collector takes it from an arena that is idle.
+	spare     weak.Pointer[stock]
+	width     int // how many top-level fields recent events grew to
 	allocated int
 	// widths has, by the hash of a key, how many fields the objects below such keys grew to lately.
 	widths [256]uint8

@@ -1,8 +1,8 @@
 package event
 
 import (
-	"sync"
 	"unsafe"
+	"weak"
 )
 
 // stock is memory that serves one batch after another. It stays in the cache of its core, and leaves
@@ -19,8 +19,6 @@ type stock struct {
 	done []func()
 }
 
-var stocks = sync.Pool{New: func() any { return new(stock) }}
-
 // maxStockBytes bounds each kind of thing in a stock.
 const maxStockBytes = 2 << 20
 
@@ -31,13 +29,17 @@ func (ops) Borrow(a *Arena, done func()) {
 		a.stock.done = append(a.stock.done, done)
 		return
 	}
-	s := stocks.Get().(*stock)
+	s := a.spare.Value()
+	if s == nil {
+		s = new(stock)
+	}
+	a.spare = weak.Pointer[stock]{}
 	s.done, a.stock, a.bytes, a.texts = append(s.done, done), s, s.bytes, 0
 	a.events.free, a.fields.free, a.objects.free = s.events, s.fields, s.objects
 	a.indexes.free, a.arrays.free, a.values.free = s.indexes, s.arrays, s.values
 }
 
-// Recycle gives the arena's stock, if it has one, to a later batch. The caller must be certain that
+// Recycle gives the arena's stock, if it has one, to its next batch. The caller must be certain that
 // nothing will read the batch's events again, nor any object, array or string of theirs.
 func (ops) Recycle(a *Arena) {
 	s := a.stock
@@ -54,7 +56,7 @@ func (ops) Recycle(a *Arena) {
 	clear(s.done)
 	s.done = s.done[:0]
 	a.Reset()
-	stocks.Put(s)
+	a.spare = weak.Make(s)
 }
 
 // restock returns items that are ready for a batch like the last, which used so many. Only some

@@ -32,6 +32,8 @@ import (
 // Config is what a Sender needs.
 type Config struct {
 	Output plugin.Output
+	// Forgets says that the output has that trait, so the slice of one call may serve another.
+	Forgets bool
 	// Retries holds the attempts and waits that the user has written.
 	Retries plugin.Policy
 	// Settings are what tuning starts from. If they are Ordered, events reach the output in the order
@@ -64,6 +66,7 @@ type Sender struct {
 	health   health
 	uploads  []*Uploads
 	rejected notice.Limiter
+	lists    sync.Pool // of the slices of local flights
 
 	mu        sync.Mutex
 	flights   []*Flight // oldest first
@@ -76,7 +79,8 @@ type Flight struct {
 	sender *Sender
 	// unresolved is written only under the Sender's lock, and is nil once Abandon has taken it.
 	unresolved []*event.Event
-	bytes      int // what the Account was charged
+	list       *[]*event.Event // from the Sender's lists, if it is local
+	bytes      int             // what the Account was charged
 	began      time.Time
 	attempts   int
 	// failures counts those of each unresolved event, since a flight may go in parts. It is nil unless
@@ -130,7 +134,7 @@ func (s *Sender) Take(events []*event.Event, bytes int) (local *Flight, taken bo
 		return nil, false
 	}
 	if s.Local() {
-		local = s.board(slices.Clone(events), bytes)
+		local = s.board(events, bytes)
 		taken = local != nil
 	} else {
 		taken = s.gather(events, bytes)
@@ -149,7 +153,14 @@ func (s *Sender) board(events []*event.Event, bytes int) *Flight {
 	if s.ctx.Err() != nil {
 		return nil
 	}
-	return s.newFlight(events, bytes)
+	list, _ := s.lists.Get().(*[]*event.Event)
+	if list == nil {
+		list = new([]*event.Event)
+	}
+	*list = append((*list)[:0], events...)
+	f := s.newFlight(slices.Clip(*list), bytes)
+	f.list = list
+	return f
 }
 
 func (s *Sender) newFlight(events []*event.Event, bytes int) *Flight {
@@ -219,7 +230,12 @@ func (f *Flight) Run() (over bool) {
 	default:
 		go f.retry(wait, again)
 	}
-	return !again && f.sender.ctx.Err() == nil
+	over = !again && f.sender.ctx.Err() == nil
+	if over && f.sender.Forgets {
+		clear(*f.list)
+		f.sender.lists.Put(f.list)
+	}
+	return over
 }
 
 func (f *Flight) retry(wait time.Duration, again bool) {

@@ -7,11 +7,12 @@ import (
 	"github.com/sluice/sluice/internal/delivery"
 	"github.com/sluice/sluice/internal/delivery/tune"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/plugin"
 )
 
 func (p *Pipeline) newSender(n *Node) *delivery.Sender {
 	c := delivery.Config{
-		Output: n.Output, Retries: n.Retries, Settings: p.tuning(n), Counters: &n.Counters, Log: p.log.With("vertex", n.ID),
+		Output: n.Output, Forgets: n.Traits.Has(plugin.Forgets), Retries: n.Retries, Settings: p.tuning(n), Counters: &n.Counters, Log: p.log.With("vertex", n.ID),
 		DeadLetter: p.deadLetter(n), Account: p.account(n, budget.Working),
 	}
 	for _, st := range upstream(n.above) {

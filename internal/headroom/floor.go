@@ -10,7 +10,7 @@ import (
 const (
 	minFloor = 4 << 20
 	// floorPerCore and maxFloor bound the floor, since more cores make garbage faster.
-	floorPerCore = 10 << 20
+	floorPerCore = 7 << 20
 	maxFloor     = 128 << 20
 	// The floor doubles when collections come sooner than hurried, and halves when they come later than rested.
 	hurried = 100 * time.Millisecond

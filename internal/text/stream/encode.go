@@ -17,9 +17,18 @@ func Encode(c Encoder, events []*event.Event, r *plugin.Results) *Buffer {
 	b := NewBuffer()
 	for i, e := range events {
 		b.Add(c, e, i, r)
-		if i == sampleEvents-1 { // growing by append would leave several times the size as garbage
-			b.Bytes = slices.Grow(b.Bytes, min(len(b.Bytes)/sampleEvents*(len(events)-i), headroom.Large))
+		if i == sampleEvents-1 {
+			b.expect(len(b.Bytes) / sampleEvents * len(events))
 		}
 	}
 	return b
+}
+
+// expect makes room in a buffer that is far too small for about so many bytes. Growing by append would
+// leave several times as many as garbage.
+func (b *Buffer) expect(bytes int) {
+	bytes = min(bytes, 2*headroom.Large)
+	if cap(b.Bytes) < bytes/2 {
+		b.Bytes = slices.Grow(b.Bytes, bytes)
+	}
 }
