@@ -278,15 +278,21 @@ func TestASlowDestinationIsRetriedWithoutDelay(t *testing.T) {
 
 func TestRefusalsThatIgnoreTheLoadDoNotStopTheFlow(t *testing.T) {
 	for _, chance := range []float64{0.015, 0.03, 0.06, 0.1, 0.3} {
-		simulate(t, "", func(t *testing.T) {
-			r := newRig(model{latency: 10 * ms, chance: chance}.start(), defaults(), plenty)
-			// Two batches in flight, each of which waits out its backoff, would give this.
-			untuned := 2 * 125 / (0.01 + chance/(1-chance)*0.1)
-			if rate := r.flood(3e4, time.Minute); rate < 0.8*min(untuned, 3e4) {
-				t.Errorf("with %.2f refused, %.0f events a second and not %.0f", chance, rate, untuned)
-			}
-			r.drain(t)
-		})
+		// The jitter of retries has no seed. At 0.3, one run in 25 has an unlucky minute, so the median counts.
+		rates := make([]float64, 5)
+		for i := range rates {
+			simulate(t, "", func(t *testing.T) {
+				r := newRig(model{latency: 10 * ms, chance: chance}.start(), defaults(), plenty)
+				rates[i] = r.flood(3e4, time.Minute)
+				r.drain(t)
+			})
+		}
+		slices.Sort(rates)
+		// Two batches in flight, each of which waits out its backoff, would give this.
+		untuned := min(2*125/(0.01+chance/(1-chance)*0.1), 3e4)
+		if rates[len(rates)/2] < 0.8*untuned || rates[0] < 0.1*untuned {
+			t.Errorf("with %.2f refused, %.0f events a second and not %.0f", chance, rates, untuned)
+		}
 	}
 }
 
