@@ -29,6 +29,8 @@ type Message struct {
 	// Hidden says that it has been received and not given back. Its time never runs out.
 	Hidden   bool
 	Renewals int
+	// Shown says that a reader gave it back. A receive that was cancelled may have hidden it again since.
+	Shown bool
 }
 
 // Queue stands in for an SQS server with one queue, to inject faults.
@@ -154,7 +156,7 @@ func (q *Queue) batch(action string, entries []Entry) fields {
 		case action == "DeleteMessageBatch":
 			q.messages = slices.Delete(q.messages, i, i+1)
 		case e.VisibilityTimeout == 0:
-			q.messages[i].Hidden = false
+			q.messages[i].Hidden, q.messages[i].Shown = false, true
 		default:
 			q.messages[i].Renewals++
 		}

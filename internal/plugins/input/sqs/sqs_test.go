@@ -50,7 +50,7 @@ func TestAMessageIsHiddenUntilSafeAndOnlyThenDeleted(t *testing.T) {
 	if err := in.Plugin.(io.Closer).Close(); err != nil {
 		t.Fatal(err)
 	}
-	if left := q.Messages(); len(left) != 2 || left[0].MessageBody != `{"n":4}` || left[1].Hidden {
+	if left := q.Messages(); len(left) != 2 || left[0].MessageBody != `{"n":4}` || left[0].Shown || !left[1].Shown {
 		t.Errorf("the failed and the unfinished message should be left, the second visible: %+v", left)
 	}
 }
