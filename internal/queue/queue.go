@@ -62,7 +62,7 @@ type Elastic interface {
 // These bound a batch that has grown. It should still fit the cache of one core.
 const (
 	MaxQuickEvents = 2048
-	QuickBytes     = 512 << 10
+	quickBytes     = 512 << 10
 )
 
 // ErrFull says that a push gave up waiting for room.
@@ -119,6 +119,15 @@ type Base struct {
 	Working context.Context
 	// SetAside takes the events that the queue still cannot store when it is closed.
 	SetAside func([]*event.Event)
+}
+
+// Stretch returns how many events a worker takes in place of a batch of the usual size. Each takes
+// about eventBytes, and share is as many as leave the other workers as much.
+func (b *Base) Stretch(limit, eventBytes, share int) int {
+	if !b.Quick.Load() || limit != b.Options.BatchSize {
+		return limit
+	}
+	return max(limit, min(MaxQuickEvents, quickBytes/max(eventBytes, 1), share))
 }
 
 // Define describes a kind of queue.

@@ -278,24 +278,14 @@ func (q *diskQueue) readBatch(a *event.Arena, dst []*event.Event, limit int) ([]
 		return dst, io.EOF
 	}
 	before := len(dst)
-	dst, batch, err := q.cursor.take(a, dst, q.stretch(limit, waiting))
+	limit = q.base.Stretch(limit, q.cursor.eventBytes+eventOverhead, int(waiting)/max(q.base.Options.Workers, 1))
+	dst, batch, err := q.cursor.take(a, dst, limit)
 	element := q.advance(batch, err)
 	if batch == nil {
 		return dst, err
 	}
 	event.Bind(dst[before:], true, func(err error) { q.ended(element, err) })
 	return dst, nil
-}
-
-// stretch returns how many events a worker takes in place of a batch of the usual size. It leaves
-// each other worker as much.
-func (q *diskQueue) stretch(limit int, waiting uint64) int {
-	o := &q.base.Options
-	if !q.base.Quick.Load() || limit != o.BatchSize {
-		return limit
-	}
-	fitting := queue.QuickBytes / (q.cursor.eventBytes + eventOverhead)
-	return max(limit, min(fitting, int(min(queue.MaxQuickEvents, waiting/uint64(o.Workers)))))
 }
 
 // advance publishes the cursor's place, and the batch that it has just passed, if there is one.

@@ -151,10 +151,11 @@ func (q *memoryQueue) Take(ctx context.Context, a *event.Arena, dst []*event.Eve
 		if err := q.awaitWork(ctx); err != nil {
 			return dst, err
 		}
+		most := q.base.Stretch(limit, q.bytes/q.waiting, q.waiting/(q.idle+1))
 		if q.nextIsParcel() {
-			dst = q.takeParcels(a, dst, q.stretch(limit))
+			dst = q.takeParcels(a, dst, most)
 		} else {
-			dst = q.takeEvents(dst, q.stretch(limit))
+			dst = q.takeEvents(dst, most)
 		}
 	}
 	return dst, nil

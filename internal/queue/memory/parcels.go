@@ -6,7 +6,6 @@ import (
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/load"
-	"github.com/sluice/sluice/internal/queue"
 )
 
 // eventBytes is what an event is expected to take besides its text.
@@ -55,14 +54,4 @@ func (q *memoryQueue) takeParcel(a *event.Arena, dst []*event.Event) []*event.Ev
 	p.open, p.unacked = nil, len(b.Events)
 	q.settle(element)
 	return append(dst, b.Events...)
-}
-
-// stretch returns how many events a worker takes in place of a batch of the usual size. It leaves
-// each idle worker as much.
-func (q *memoryQueue) stretch(limit int) int {
-	if !q.base.Quick.Load() || limit != q.base.Options.BatchSize {
-		return limit
-	}
-	fitting := queue.QuickBytes / max(q.bytes/q.waiting, 1)
-	return max(limit, min(queue.MaxQuickEvents, fitting, q.waiting/(q.idle+1)))
 }
