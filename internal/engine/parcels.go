@@ -32,8 +32,9 @@ func (st *Stage) pace(events int, took time.Duration) {
 }
 
 // partSize returns the most events that n gets at once. Only a local output gains by a large part.
+// One that relays to another pipeline gets none, since a reload repeats the part that waits there.
 func (st *Stage) partSize(n *Node) int {
-	if n.kind == plugin.KindOutput && n.Sharded == nil && n.Sender.Local() && st.Queue.Base().Quick.Load() {
+	if n.kind == plugin.KindOutput && n.Sharded == nil && n.Relayed == nil && n.Sender.Local() && st.Queue.Base().Quick.Load() {
 		return queue.MaxQuickEvents
 	}
 	return st.BatchSize

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -20,6 +22,7 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/all"
+	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -177,6 +180,30 @@ func TestParcelsAndReusedMemoryChangeNoEvent(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestOnlyALocalOutputThatEndsItsEventsGetsLargeParts(t *testing.T) {
+	s, _ := settings.Load([]graph.Entry{{Key: "path.data", Value: graph.Value{Kind: graph.String, Text: t.TempDir()}}}, nil)
+	const text = `input { stdin {} } output { null { id => "local" } pipeline { id => "relay" send_to => "a" } tcp { id => "remote" host => "127.0.0.1" port => 1 } }`
+	g, _ := config.Parse([]config.Source{{Name: "test.conf", Text: text}}, config.Options{MaxNesting: 50})
+	p, problems := Build(g, s, all.Catalog(), load.Host{Host: plugin.Host{Stdin: strings.NewReader(""), Log: slog.New(slog.DiscardHandler)}, Process: load.Process{Budget: budget.New(1 << 30)}})
+	if p == nil {
+		t.Fatalf("%+v", problems)
+	}
+	if err := errors.Join(p.Start(), p.Run()); err != nil {
+		t.Fatal(err)
+	}
+	st := p.Stages[0]
+	st.Queue.Base().Quick.Store(true)
+	got := map[string]int{}
+	for _, n := range p.Nodes {
+		if n.kind == plugin.KindOutput {
+			got[n.ID] = st.partSize(n)
+		}
+	}
+	if want := map[string]int{"local": queue.MaxQuickEvents, "relay": 125, "remote": 125}; !maps.Equal(got, want) {
+		t.Errorf("the parts are %v, want %v", got, want)
 	}
 }
 
