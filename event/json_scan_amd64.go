@@ -8,7 +8,8 @@ import "golang.org/x/sys/cpu"
 // SSE2, which every amd64 processor has. The SSE2 ones read up to 15 bytes past the end of s, but
 // never into the next page.
 
-var useAVX512 = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI2 && cpu.X86.HasBMI2
+var useAVX512 = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI2 &&
+	cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 //go:noescape
 func plainPrefix(s string) int
