@@ -4,6 +4,9 @@ import (
 	"hash/maphash"
 	"strings"
 	"sync/atomic"
+	"unsafe"
+
+	"github.com/sluice/sluice/internal/textview"
 )
 
 // A shipper wraps each line in the same few objects, such as those that describe its host. With
@@ -11,8 +14,10 @@ import (
 // frozen. Its end is not searched for: it is expected to be as long as the last one under its key.
 
 const (
-	// These bound what is shared, and so the memory of the table, which is a few MiB at most.
-	maxRepeatBytes, maxRepeatValues, repeatSlots = 1 << 10, 64, 2048
+	// These bound what is shared.
+	maxRepeatBytes, maxRepeatValues = 1 << 10, 64
+	// These bound the table.
+	repeatSlots, maxTableBytes = 2048, 4 << 20
 	// missesPerShare keeps objects that come just twice, or push each other out, from costing much.
 	missesPerShare = 4
 	// A decoder that finds none of trialObjects in a row stops looking, until retrialEvery have passed.
@@ -24,6 +29,7 @@ type repeat struct {
 	text   string
 	value  Value
 	values int // that it counts as, for MaxValues
+	bytes  int // of memory
 	rules  repeatRules
 }
 
@@ -37,7 +43,26 @@ var (
 	// repeats serves every decoder. An object takes the slot of its hash from whichever had it.
 	repeats    [repeatSlots]atomic.Pointer[repeat]
 	repeatSeed = maphash.MakeSeed()
+	tableBytes atomic.Int64
 )
+
+// putRepeat gives the slot of a hash to r, which may be nil.
+func putRepeat(hash uint64, r *repeat) {
+	if r != nil {
+		tableBytes.Add(int64(r.bytes))
+	}
+	if old := repeats[hash%repeatSlots].Swap(r); old != nil {
+		tableBytes.Add(-int64(old.bytes))
+	}
+}
+
+// addRepeat is putRepeat that empties the following slots while the table is too large.
+func addRepeat(hash uint64, r *repeat) {
+	putRepeat(hash, r)
+	for i := uint64(1); i < repeatSlots && tableBytes.Load() > maxTableBytes; i++ {
+		putRepeat(hash+i, nil)
+	}
+}
 
 // repeatHints is what one decoder has seen lately.
 type repeatHints struct {
@@ -73,7 +98,7 @@ func (d *JSONDecoder) nestedObject(key string, i, depth int) (Value, int) {
 	left := d.left
 	v, end := d.value(i, depth)
 	if end == expectedEnd && left-d.left <= maxRepeatValues && d.hints.deserves(hash) {
-		repeats[hash%repeatSlots].Store(d.newRepeat(d.src[i:end], left-d.left, depth))
+		addRepeat(hash, d.newRepeat(d.src[i:end], left-d.left, depth))
 	} else if end > i && end-i <= maxRepeatBytes {
 		*length = uint16(end - i)
 	}
@@ -101,26 +126,34 @@ func (d *JSONDecoder) newRepeat(text string, values, depth int) *repeat {
 	r := &repeat{text: strings.Clone(text), values: values, rules: d.rules(depth)}
 	plain := JSONDecoder{Decimals: d.Decimals, MaxDepth: d.MaxDepth}
 	r.value, _ = plain.Parse(nil, r.text) // it has just been read
-	r.value.freezeInPlace()
+	r.bytes = int(unsafe.Sizeof(*r)) + len(r.text) + r.value.freezeInPlace(r.text, make([]byte, 0, 2*len(text)+fieldSlack))
 	return r
 }
 
-// freezeInPlace freezes a small value that nothing else refers to yet.
-func (v Value) freezeInPlace() {
+// freezeInPlace freezes a small value that nothing else refers to yet, and returns about the bytes that
+// it takes besides outer. The JSON of an object is a part of outer if it occurs there.
+func (v Value) freezeInPlace(outer string, scratch []byte) (bytes int) {
 	switch v.Kind() {
 	case KindArray:
 		l := v.array()
+		bytes = int(unsafe.Sizeof(*l)) + cap(l.items)*int(unsafe.Sizeof(v))
 		for _, item := range l.items {
-			item.freezeInPlace()
+			bytes += item.freezeInPlace(outer, scratch)
 		}
 		l.size, l.frozen = uint32(l.measure()), true
 	case KindObject:
 		o := v.Object()
-		for _, f := range o.fields {
-			f.Value.freezeInPlace()
+		bytes = int(unsafe.Sizeof(*o)+unsafe.Sizeof(outer)) + cap(o.fields)*int(unsafe.Sizeof(Field{}))
+		json := textview.Of(o.appendJSON(scratch))
+		if at := strings.Index(outer, json); at >= 0 {
+			o.json = new(outer[at : at+len(json)])
+		} else {
+			o.json = new(strings.Clone(json))
+			bytes += len(json)
 		}
-		var scratch [maxRepeatBytes]byte
-		json := string(o.appendJSON(scratch[:0]))
-		o.json = &json
+		for _, f := range o.fields {
+			bytes += f.Value.freezeInPlace(*o.json, scratch)
+		}
 	}
+	return bytes
 }
