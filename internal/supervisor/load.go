@@ -9,6 +9,7 @@ import (
 	"github.com/sluice/sluice/internal/config/setup"
 	"github.com/sluice/sluice/internal/engine"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/lang/regex"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
@@ -22,6 +23,7 @@ type version struct {
 // Load reads and builds every pipeline, and opens nothing. Run may follow only if CanRun says so.
 // It also returns how many vertices there are.
 func (s *Supervisor) Load() (report setup.Report, vertices int, err error) {
+	regex.FitBudget(s.Host.Budget.Report().Limit)
 	report = s.Process.Report
 	if report.Problems.Errors() > 0 {
 		return report, 0, nil

@@ -32,7 +32,7 @@ type dfa struct {
 	floating    bool  // a match may start anywhere, not only at the first byte
 
 	table atomic.Pointer[[]atomic.Uint32] // replaced by a longer copy as it fills
-	full  atomic.Bool
+	holding
 
 	// These are set before table is first published.
 	start uint32
@@ -41,7 +41,6 @@ type dfa struct {
 	mu     sync.Mutex
 	states []string          // the encoded threads of each state, in row order
 	rows   map[string]uint32 // the reverse
-	bytes  int
 	work   threadSet
 }
 
@@ -90,6 +89,7 @@ func (d *dfa) prepare() *[]atomic.Uint32 {
 	d.follow(d.entry)
 	d.start = d.intern()
 	table := make([]atomic.Uint32, firstRow+8*d.width())
+	d.hold(4*len(table)+len(d.work.visited), maxDFABytes)
 	d.table.Store(&table)
 	return &table
 }
@@ -98,7 +98,7 @@ func (d *dfa) width() int { return int(d.wide) + 1 }
 
 // learn works out, and records, where a state goes on a symbol; c is a first byte of that symbol.
 func (d *dfa) learn(state uint32, symbol uint8, c byte) uint32 {
-	if d.full.Load() {
+	if d.spent() {
 		return stateAdmit
 	}
 	d.mu.Lock()
@@ -166,8 +166,7 @@ func (d *dfa) intern() uint32 {
 		row = uint32(firstRow + len(d.states)*d.width())
 		d.states = append(d.states, string(key))
 		d.rows[d.states[len(d.states)-1]] = row
-		d.bytes += len(key) + 8*d.width()
-		d.full.Store(d.bytes > maxDFABytes)
+		d.hold(len(key)+8*d.width()+entryBytes, maxDFABytes)
 	}
 	return row
 }

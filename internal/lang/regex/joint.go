@@ -27,7 +27,7 @@ type joint struct {
 	patterns []*Regexp
 
 	table atomic.Pointer[[]atomic.Uint32] // replaced by a longer copy as it fills
-	full  atomic.Bool
+	holding
 
 	// These are set before table is first published.
 	members    []*dfa // nil for a pattern that has no screen
@@ -56,7 +56,7 @@ func (j *joint) judge(s string) verdict {
 		next := table[row+uint32(j.columns[c])].Load()
 		if next == stateUnknown {
 			settled := table[row+columnDead].Load()|table[row+columnAdmit].Load() == j.screened
-			if settled || j.full.Load() {
+			if settled || j.spent() {
 				break
 			}
 			next = j.learn(row, c)
@@ -147,7 +147,7 @@ func (j *joint) intern(table []atomic.Uint32, states []byte) ([]atomic.Uint32, u
 	row := uint32(startRow + len(j.states)*j.width)
 	j.states = append(j.states, string(states))
 	j.rows[j.states[len(j.states)-1]] = row
-	j.full.Store(len(j.states)*(len(states)+8*j.width) > maxJointBytes)
+	j.hold(len(states)+8*j.width+entryBytes, maxJointBytes)
 	table = withRoom(table, int(row)+j.width)
 	for i, d := range j.members {
 		switch state := binary.LittleEndian.Uint32(states[4*i:]); {

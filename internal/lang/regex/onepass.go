@@ -24,7 +24,7 @@ const (
 type onePass struct {
 	prog  *program
 	chart atomic.Pointer[chart] // replaced by a larger copy as it fills
-	full  atomic.Bool
+	holding
 
 	mu      sync.Mutex
 	builder *chartBuilder
@@ -118,6 +118,9 @@ func (m *Matcher) runOnePass(s string, start int) outcome {
 	o := m.prog.onePass
 	c := o.chart.Load()
 	if c == nil {
+		if automataAreFull() {
+			return undecided
+		}
 		c = o.prepare()
 	}
 	previous := endOfText

@@ -2,7 +2,6 @@ package regex
 
 import (
 	"encoding/binary"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"unicode/utf8"
@@ -10,17 +9,14 @@ import (
 )
 
 const (
-	// An automaton learns no more once it has maxChartBytes, or all have maxAllChartBytes.
-	maxChartBytes, maxAllChartBytes = 512 << 10, 32 << 20
+	// maxChartBytes is the size at which an automaton learns no more.
+	maxChartBytes = 512 << 10
 	// minRunBytes is how many different bytes a state must stay in for its runs to be long enough
 	// to scan. Numbers are not.
 	minRunBytes = 20
 	// minLiteral and maxLiteral bound the text that is compared at once.
 	minLiteral, maxLiteral = 5, 32
 )
-
-// allChartBytes is the memory of the automata of the process.
-var allChartBytes atomic.Int64
 
 // chartBuilder adds states to a chart. A reader that still has a smaller copy of the chart never
 // sees a row or detail that it lacks, as only the latest copy is written to.
@@ -58,7 +54,7 @@ func (o *onePass) prepare() *chart {
 	b.table[rowUnknown].Store(uint32(unknownState) << kindShift)
 	b.table[rowFailed].Store(uint32(finalState) << kindShift)
 	b.table[rowUndecided].Store(uint32(finalState) << kindShift)
-	runtime.AddCleanup(o, func(b *chartBuilder) { allChartBytes.Add(-int64(b.bytes)) }, b)
+	o.hold(int(unsafe.Sizeof(*b.chart)+unsafe.Sizeof(*b.stepper))+4*len(b.table)+len(b.visited), maxChartBytes)
 	o.builder = b
 	o.chart.Store(b.chart)
 	return b.chart
@@ -66,7 +62,7 @@ func (o *onePass) prepare() *chart {
 
 // learn works out, and records, where a row leads on a character that starts with next.
 func (o *onePass) learn(row uint32, next int) (*chart, uint32) {
-	if o.full.Load() || allChartBytes.Load() > maxAllChartBytes {
+	if o.spent() {
 		return o.chart.Load(), rowUndecided
 	}
 	if next != endOfText {
@@ -84,8 +80,7 @@ func (o *onePass) learn(row uint32, next int) (*chart, uint32) {
 	}
 	b.table[row+b.column(next)].Store(to)
 	o.chart.Store(b.chart)
-	allChartBytes.Add(int64(b.bytes - before))
-	o.full.Store(b.bytes > maxChartBytes)
+	o.hold(b.bytes-before, maxChartBytes)
 	return b.chart, to
 }
 
@@ -104,8 +99,7 @@ func (b *chartBuilder) intern(state pathState) uint32 {
 	row := uint32(b.rows)
 	b.rows += b.width
 	b.rowOf[key], b.encoded = row, append(b.encoded, key)
-	const bookkeeping = 64
-	b.bytes += 4*b.width + len(key) + bookkeeping
+	b.bytes += 4*b.width + len(key) + entryBytes
 	b.makeRoom()
 
 	head := uint32(state.slot)
@@ -194,10 +188,9 @@ func (b *chartBuilder) staysIn(state pathState) (stays byteSet) {
 func (b *chartBuilder) slotList(slotOf string) uint32 {
 	number, ok := b.slotListOf[slotOf]
 	if !ok {
-		const bookkeeping = 64
 		number = uint32(len(b.slotLists))
 		b.slotLists, b.slotListOf[slotOf] = append(b.slotLists, slotOf), number
-		b.bytes += len(slotOf) + bookkeeping
+		b.bytes += len(slotOf) + entryBytes
 	}
 	return number
 }
