@@ -22,15 +22,20 @@ func (q elastic) PushParcel(parcel load.Parcel) {
 
 func (q *memoryQueue) nextIsParcel() bool { return q.next != nil && q.next.Value.(*push).open != nil }
 
-// takeParcels opens the next parcel, and as many more as make at most limit events.
+// takeParcels opens the next parcel, and as many more as make at most limit events and a batch's bytes.
 func (q *memoryQueue) takeParcels(a *event.Arena, dst []*event.Event, limit int) []*event.Event {
 	before := len(dst)
-	dst = q.takeParcel(a, dst)
-	for len(dst) > before && q.nextIsParcel() && len(dst)-before+q.next.Value.(*push).waiting <= limit {
+	for taken := 0; q.nextIsParcel() && taken < q.base.BatchLimit(); {
+		p := q.next.Value.(*push)
+		if len(dst) > before && len(dst)-before+p.waiting > limit {
+			break
+		}
+		taken += p.bytes
 		dst = q.takeParcel(a, dst)
-	}
-	if len(dst) == before {
-		a.Reset() // what it may have borrowed is not for other pushes
+		if len(dst) == before {
+			a.Reset() // what it may have borrowed is not for other pushes
+			break
+		}
 	}
 	return dst
 }
