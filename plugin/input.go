@@ -25,7 +25,8 @@ type Sink interface {
 	Offer(ctx context.Context, events []*event.Event) error
 }
 
-// InputFailureTag marks an event to which an input's add_field or tags could not be applied.
+// InputFailureTag marks an event to which an input's add_field or tags could not be applied, or
+// that an input could not make as it should.
 const InputFailureTag = "_inputfailure"
 
 // Annotator is an input that adds fields after type, tags and add_field have been applied, as

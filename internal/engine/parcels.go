@@ -8,6 +8,7 @@ import (
 	"github.com/sluice/sluice/internal/eventops"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/internal/private"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/plugin"
 )
@@ -63,6 +64,17 @@ func (s *source) PushParcel(parcel load.Parcel) error {
 	return s.Push(b.Events)
 }
 
+// Fault implements load.ParcelSink.
+func (s *source) Fault(err error) {
+	s.mu.Lock()
+	to := s.to
+	s.mu.Unlock()
+	to.node.Counters.Failed.Add(1)
+	if count := to.node.failures.Allow(1); count > 0 {
+		to.pipeline.log.Error("an input failed on lines, which go on with the tag "+plugin.InputFailureTag, "vertex", to.node.ID, "failures", count, "error", err)
+	}
+}
+
 // parcelStage returns the stage that is to decode for the input, or nil. A slow stage does better
 // with small batches, a lone worker with an input that works beside it, and a small memory budget
 // with a decoder that can pause inside a line.
@@ -85,11 +97,20 @@ func (s sink) pushParcel(st *Stage, parcel load.Parcel) {
 		if st.forgets {
 			eventops.Borrow(&b.Arena, parcel.Recycle)
 		}
-		open(b)
+		panicked, err := private.Guard(func() error { // as the input's own goroutine is
+			open(b)
+			decorate(s.node, b.Events, s.warn)
+			return nil
+		})
+		if panicked {
+			for _, e := range b.Events {
+				e.Tag(plugin.InputFailureTag)
+			}
+			s.node.source.Fault(err)
+		}
 		if len(b.Events) == 0 {
 			return
 		}
-		decorate(s.node, b.Events, s.warn)
 		s.node.sample(s.node.routes[0].targets, b.Events)
 		count := int64(len(b.Events))
 		c.Out.Add(count)

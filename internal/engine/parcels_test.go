@@ -23,6 +23,7 @@ import (
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/plugins/all"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/plugin"
 )
 
@@ -95,6 +96,26 @@ func (k keeper) Send(_ context.Context, events []*event.Event, _ *plugin.Results
 	return nil
 }
 
+// fragile is a codec of lines with a bug: it panics, halfway through its event, at one with "boom".
+type fragile struct {
+	plugin.Codec
+	frames *framing.Format
+}
+
+func newFragile(o framing.LineOptions, env *plugin.Env) (plugin.Codec, error) {
+	return fragile{frames: o.Format(env).Independent()}, nil
+}
+
+func (c fragile) NewDecoder() plugin.Decoder {
+	return c.frames.Lines(func(b *event.Batch, f framing.Frame) {
+		e := b.New()
+		if strings.Contains(f.Text, "boom") {
+			panic("a bug")
+		}
+		e.Root().Set(&b.Arena, "message", event.String(f.Text))
+	})
+}
+
 // runLog returns the sorted lines that a config makes of a log, with parcels or in the plain way.
 func runLog(t *testing.T, text, log string, parcels bool) []string {
 	t.Helper()
@@ -105,6 +126,7 @@ func runLog(t *testing.T, text, log string, parcels bool) []string {
 	catalog, err := all.With([]plugin.Spec{
 		plugin.DefineFilter("widest", "Measures.\n", func(struct{}, *plugin.Env) (plugin.Filter, error) { return widest{&largest}, nil }).With(plugin.Forgets),
 		plugin.DefineOutput("keeper", "Keeps.\n", func(struct{}, *plugin.Env) (plugin.Output, error) { return kept, nil }),
+		plugin.DefineCodec("fragile", "Panics.\n", newFragile),
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -153,18 +175,22 @@ func runLog(t *testing.T, text, log string, parcels bool) []string {
 	return slices.Sorted(strings.Lines(string(written)))
 }
 
+const (
+	fromFile = `file { path => "$LOG" mode => read exit_after_read => true file_completed_action => log file_completed_log_path => "$OUT.done" `
+	toFile   = `file { path => "$OUT" }`
+)
+
 func TestParcelsAndReusedMemoryChangeNoEvent(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "in.log")
 	const lines = 9000
 	if err := os.WriteFile(log, []byte("\ufeff"+mixedLog(rand.New(rand.NewPCG(5, 6)), lines)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	const file, toFile = `file { path => "$LOG" mode => read exit_after_read => true file_completed_action => log file_completed_log_path => "$OUT.done" `, `file { path => "$OUT" }`
 	for name, ends := range map[string][2]string{
 		"stdin, lines":      {`stdin { add_field => { "from" => "%{message}" } }`, toFile},
 		"stdin, JSON":       {`stdin { codec => json_lines tags => ["t"] }`, toFile},
-		"file, lines":       {file + `}`, toFile},
-		"file, JSON":        {file + `codec => json }`, toFile},
+		"file, lines":       {fromFile + `}`, toFile},
+		"file, JSON":        {fromFile + `codec => json }`, toFile},
 		"two outputs":       {`stdin {}`, toFile + toFile},
 		"one that may keep": {`stdin {}`, `keeper {}`},
 	} {
@@ -204,6 +230,59 @@ func TestOnlyALocalOutputThatEndsItsEventsGetsLargeParts(t *testing.T) {
 	}
 	if want := map[string]int{"local": queue.MaxQuickEvents, "relay": 125, "remote": 125}; !maps.Equal(got, want) {
 		t.Errorf("the parts are %v, want %v", got, want)
+	}
+}
+
+func TestADecoderThatPanicsOnAWorkerLosesNoLine(t *testing.T) {
+	var text strings.Builder
+	var want []string
+	for n := range 9000 {
+		line, result := fmt.Sprintf("%050d", n), fmt.Sprintf("%050d in\n", n)
+		if n == 4000 || n == 4001 || n == 6000 {
+			line, result = line+" boom \xff\r", line+` boom \xFF _inputfailure,in`+"\n"
+		}
+		text.WriteString(line + "\n")
+		want = append(want, result)
+	}
+	log := filepath.Join(t.TempDir(), "in.log")
+	if err := os.WriteFile(log, []byte(text.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, input := range []string{"stdin {", fromFile} {
+		got := runLog(t, "input {"+input+`codec => fragile tags => ["in"] } } filter {}
+			output { file { path => "$OUT" codec => line { format => "%{message} %{tags}" } } }`, log, true)
+		if len(got) != len(want) {
+			t.Fatalf("%s got %d lines of %d", input, len(got), len(want))
+		}
+		for i := range want {
+			if got[i] != want[i] {
+				t.Fatalf("%s got %q, want %q", input, got[i], want[i])
+			}
+		}
+	}
+}
+
+func TestAnInputThatPanicsOnAWorkerLosesNoEvent(t *testing.T) {
+	r := newRig(t, 0)
+	p, problems := r.build(`
+	in: {component: input-numbers, to: [out]}
+	out: {component: output-record}`)
+	if p == nil {
+		t.Fatalf("%+v", problems)
+	}
+	p.Stages[0].Queue.Base().Quick.Store(true)
+	p.node("in").Input = inputFunc(func(_ context.Context, sink plugin.Sink) error {
+		return sink.(load.ParcelSink).PushParcel(load.Parcel{Lines: 1, Open: func(b *event.Batch) {
+			b.New()
+			panic("a bug")
+		}})
+	})
+	if err := errors.Join(p.Start(), p.Run()); err != nil {
+		t.Fatal(err)
+	}
+	r.want("out", "0 "+plugin.InputFailureTag)
+	if got := p.Totals(); got.In != 1 || p.node("in").Counters.Failed.Load() != 1 || r.memory.Report().Held != 0 {
+		t.Errorf("the totals are %+v, with %d failures and %+v", got, p.node("in").Counters.Failed.Load(), r.memory.Report())
 	}
 }
 

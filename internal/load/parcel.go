@@ -19,4 +19,6 @@ type ParcelSink interface {
 	WantsParcels() bool
 	// PushParcel is Push for a parcel, and keeps its place among the pushes.
 	PushParcel(Parcel) error
+	// Fault counts and logs a panic that Open has survived.
+	Fault(error)
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/sluice/sluice/event"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/private"
+	"github.com/sluice/sluice/internal/text/charset"
 	"github.com/sluice/sluice/internal/text/framing"
 	"github.com/sluice/sluice/internal/textview"
 	"github.com/sluice/sluice/plugin"
@@ -73,14 +75,42 @@ func (p *Parcels) push(held, lines string, finisher Finisher) error {
 	}
 	text, finish := p.copyOf(held, lines), finisher()
 	open := func(b *event.Batch) {
-		d := p.decoders.Get().(plugin.Decoder)
-		d.Decode(b, textview.Of(*text))
-		p.decoders.Put(d)
+		if p.decode(b, textview.Of(*text)) != nil {
+			p.salvage(b, textview.Of(*text))
+		}
 		if finish != nil {
 			finish(b.Events)
 		}
 	}
 	return p.sink.PushParcel(load.Parcel{Lines: count, Bytes: cap(*text), Open: open, Recycle: func() { p.texts.Put(text) }})
+}
+
+// decode adds the events of whole lines to b, or none if the decoder panics. That one is not used again.
+func (p *Parcels) decode(b *event.Batch, lines string) error {
+	before := len(b.Events)
+	panicked, err := private.Guard(func() error {
+		d := p.decoders.Get().(plugin.Decoder)
+		d.Decode(b, lines)
+		p.decoders.Put(d)
+		return nil
+	})
+	if panicked {
+		b.Events = b.Events[:before]
+	}
+	return err
+}
+
+// salvage decodes one line at a time. Each that makes the decoder panic becomes a tagged event.
+func (p *Parcels) salvage(b *event.Batch, lines string) {
+	for line := range strings.Lines(lines) {
+		if err := p.decode(b, line); err != nil {
+			text, _ := charset.Charset{}.Decode(&b.Arena, strings.TrimSuffix(line[:len(line)-1], "\r"))
+			e := b.New()
+			e.Root().Set(&b.Arena, "message", event.String(text))
+			e.Tag(plugin.InputFailureTag)
+			p.sink.Fault(err)
+		}
+	}
 }
 
 func (p *Parcels) copyOf(held, lines string) *[]byte {

@@ -31,6 +31,8 @@ type fickleSink struct {
 
 func (s *fickleSink) WantsParcels() bool { return s.random != nil && s.random.IntN(5) > 0 }
 
+func (*fickleSink) Fault(err error) { panic(err) }
+
 func (s *fickleSink) Push(events []*event.Event) error {
 	s.pushes = append(s.pushes, func() []*event.Event { return events })
 	return nil

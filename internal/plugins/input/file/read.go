@@ -278,8 +278,8 @@ func (w *watcher) expect(f *file) func([]*event.Event) {
 			done(nil)
 			return
 		}
-		w.format.annotate(events, path)
 		event.Bind(events, replayable, done)
+		w.format.annotate(events, path)
 	}
 }
 
