@@ -143,12 +143,12 @@ func (p *Pipeline) link(instances map[*graph.Vertex]*load.Instance) {
 }
 
 func (p *Pipeline) newStage(n *Node, problems *plugin.Problems) *Stage {
-	st := &Stage{Node: n, Queue: n.Plugin.(queue.Queue), sealed: make(chan struct{}), unfed: !p.fed(n), quickEvent: quickEvent}
+	st := &Stage{Node: n, Queue: n.Plugin.(queue.Queue), sealed: make(chan struct{}), unfed: !p.fed(n)}
 	st.Durable, _ = n.Plugin.(queue.Durable)
 	st.Remote, _ = n.Plugin.(queue.Remote)
-	if p.written(st, "batch_size", "pipeline.batch.size") == "" {
-		st.elastic, _ = n.Plugin.(queue.Elastic)
-		st.stretches = st.elastic != nil || st.Durable != nil && st.Remote == nil
+	st.elastic, _ = n.Plugin.(queue.Elastic)
+	if (st.elastic != nil || st.Durable != nil && st.Remote == nil) && p.written(st, "batch_size", "pipeline.batch.size") == "" {
+		st.quickEvent = quickEvent
 	}
 	n.Stage = st
 	p.settle(st, problems)

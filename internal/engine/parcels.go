@@ -21,9 +21,9 @@ const (
 	minTimed = 32
 )
 
-// pace notes how long a batch took, unless the user has chosen the size of batches.
+// pace notes how long a batch took.
 func (st *Stage) pace(events int, took time.Duration) {
-	if !st.stretches || events < minTimed {
+	if events < minTimed {
 		return
 	}
 	quick := took < time.Duration(events)*st.quickEvent

@@ -123,13 +123,12 @@ type route struct {
 type Stage struct {
 	Node  *Node
 	Queue queue.Queue
-	// Durable and Remote are the queue, if it is such a one.
+	// Durable, Remote and elastic are the queue, if it is such a one.
 	Durable queue.Durable
 	Remote  queue.Remote
-	// elastic is the queue, if it is such a one and the user has not chosen the size of its batches.
 	elastic queue.Elastic
-	// stretches says that its batches grow while the stage is quick, as those of the disk queue do too.
-	stretches  bool
+	// quickEvent is 0 if the stage is never quick: its queue's batches cannot grow, or the user has
+	// chosen their size.
 	quickEvent time.Duration
 	// Nodes are those below the queue, up to and including the next queues and the outputs.
 	Nodes              []*Node
