@@ -72,7 +72,7 @@ linters:
         text:
           <<: *layer
           files: ["${base-path}/internal/text/**"]
-          allow: [&text github.com/sluice/sluice/internal/text/, *textview, *budget, *spelling,
+          allow: [&text github.com/sluice/sluice/internal/text/, *private, *textview, *budget, *spelling,
             &notice github.com/sluice/sluice/internal/notice$, *event, *headroom, *eventops, *lang, *plugin, *graph, *load]
         schedule:
           <<: *layer
