@@ -120,7 +120,8 @@ func TestSoak(t *testing.T) {
 	var senders sync.WaitGroup
 	var finished atomic.Int32
 	end := time.Now().Add(*soakTime)
-	ways := []soakSender{sendByHTTP(web), sendByRELP(relp), sendByOTLP(otlp), sendByContainer(t, dir, world.ledgers["shards"])}
+	byContainer := sendByContainer(t, dir, world.ledgers["shards"])
+	ways := []soakSender{sendByHTTP(web), sendByRELP(relp), sendByOTLP(otlp), byContainer}
 	for _, send := range ways {
 		senders.Go(func() {
 			defer finished.Add(1)
@@ -149,6 +150,8 @@ func TestSoak(t *testing.T) {
 	}
 	world.calm()
 	d.until("the senders", func() bool { return int(finished.Load()) == len(ways) })
+	first := int(sent.Add(perSend)) - perSend // the pods so far may all have met the API server in a bad mood
+	byContainer(first, soakLines(first, perSend))
 	for name, ledger := range world.ledgers {
 		d.until("every event at "+name, func() bool { return ledger.has(0, int(sent.Load())) })
 	}
