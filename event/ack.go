@@ -93,6 +93,9 @@ func (e *Event) Inherit(parent *Event) {
 	e.ack.retain(1)
 }
 
+// Unbound reports whether the event has no acknowledgement.
+func (ops) Unbound(e *Event) bool { return e.ack == nil }
+
 // Replayable reports whether the event's source would send it again if it were given up.
 func (e *Event) Replayable() bool { return e.ack != nil && e.ack.replayable }
 

@@ -212,12 +212,11 @@ func (f *Flight) Go() {
 	go func() { f.retry(f.attempt()) }()
 }
 
-// Run makes the first attempt on this goroutine, and any others in the background. It reports
-// whether the flight is over, so that the Sender will not read its events again.
-func (f *Flight) Run() (over bool) {
+// Run makes the first attempt on this goroutine, and any others in the background.
+func (f *Flight) Run() {
 	if f.passage.Turn != nil { // waiting for it would hold up the only worker
 		f.Go()
-		return false
+		return
 	}
 	f.passage.OnWorker = true
 	wait, again := f.attempt()
@@ -230,12 +229,10 @@ func (f *Flight) Run() (over bool) {
 	default:
 		go f.retry(wait, again)
 	}
-	over = !again && f.sender.ctx.Err() == nil
-	if over && f.sender.Forgets {
+	if !again && f.sender.Forgets && f.sender.ctx.Err() == nil {
 		clear(*f.list)
 		f.sender.lists.Put(f.list)
 	}
-	return over
 }
 
 func (f *Flight) retry(wait time.Duration, again bool) {

@@ -22,6 +22,7 @@ func (w *worker) handOver(now time.Duration) (last *Node, inline *delivery.Fligh
 	for i := range w.exits.drain {
 		n, events := w.pipeline.Nodes[i], w.inbox[i]
 		n.Counters.Busy.Start(now)
+		w.checkLoan(events)
 		for size := st.partSize(n); len(events) > 0; {
 			count, bytes := eventops.Cut(events, size, st.batchBytes, grown)
 			if !final && count == len(events) && count < size {
@@ -30,10 +31,8 @@ func (w *worker) handOver(now time.Duration) (last *Node, inline *delivery.Fligh
 			}
 			if inline != nil { // this part may have to wait for room, which must not delay that one
 				inline.Go()
-				w.shared = true
 			}
 			last, inline = n, w.give(n, events[:count], bytes)
-			w.shared = w.shared || inline == nil
 			events = events[count:]
 		}
 		now = n.Counters.Busy.Stop()

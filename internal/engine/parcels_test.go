@@ -1,16 +1,21 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -116,6 +121,37 @@ func (c fragile) NewDecoder() plugin.Decoder {
 	})
 }
 
+// flakyCluster is an Elasticsearch that refuses every seventh bulk request, and appends the documents
+// of the others to a file.
+func flakyCluster(t *testing.T, path string) (url string) {
+	var mu sync.Mutex
+	var requests int
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		mu.Lock()
+		defer mu.Unlock()
+		if len(body) > 0 {
+			requests++
+		}
+		if len(body) > 0 && requests%7 == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+		if err != nil {
+			t.Error(err)
+		}
+		defer file.Close()
+		for item := range slices.Chunk(slices.Collect(bytes.Lines(body)), 2) {
+			_, _ = file.Write(item[1])
+		}
+		w.Header().Set("X-Elastic-Product", "Elasticsearch")
+		fmt.Fprint(w, `{"errors":false,"version":{"number":"8.15.0"}}`)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
 // runLog returns the sorted lines that a config makes of a log, with parcels or in the plain way.
 func runLog(t *testing.T, text, log string, parcels bool) []string {
 	t.Helper()
@@ -133,7 +169,7 @@ func runLog(t *testing.T, text, log string, parcels bool) []string {
 	}
 	entries := []graph.Entry{{Key: "path.data", Value: graph.Value{Kind: graph.String, Text: dir}}, {Key: "pipeline.workers", Value: graph.Value{Kind: graph.String, Text: "3"}}}
 	s, _ := settings.Load(entries, nil)
-	text = strings.NewReplacer("$LOG", log, "$OUT", out, "filter {", "filter { widest {}").Replace(text)
+	text = strings.NewReplacer("$LOG", log, "$OUT", out, "$CLUSTER", flakyCluster(t, out), "filter {", "filter { widest {}").Replace(text)
 	g, problems := config.Parse([]config.Source{{Name: "test.conf", Text: text}}, config.Options{MaxNesting: 50})
 	in, err := os.Open(log)
 	if err != nil || problems.Errors() > 0 {
@@ -176,8 +212,10 @@ func runLog(t *testing.T, text, log string, parcels bool) []string {
 }
 
 const (
-	fromFile = `file { path => "$LOG" mode => read exit_after_read => true file_completed_action => log file_completed_log_path => "$OUT.done" `
-	toFile   = `file { path => "$OUT" }`
+	fromFile  = `file { path => "$LOG" mode => read exit_after_read => true file_completed_action => log file_completed_log_path => "$OUT.done" `
+	toFile    = `file { path => "$OUT" }`
+	toCluster = `elasticsearch { hosts => ["$CLUSTER"] index => "logs" compression_level => 0 manage_template => false ilm_enabled => false
+		retry_initial_interval => 0.01 retry_max_interval => 0.01 }`
 )
 
 func TestParcelsAndReusedMemoryChangeNoEvent(t *testing.T) {
@@ -192,6 +230,7 @@ func TestParcelsAndReusedMemoryChangeNoEvent(t *testing.T) {
 		"file, lines":       {fromFile + `}`, toFile},
 		"file, JSON":        {fromFile + `codec => json }`, toFile},
 		"two outputs":       {`stdin {}`, toFile + toFile},
+		"elasticsearch":     {`stdin { codec => json_lines }`, toCluster},
 		"one that may keep": {`stdin {}`, `keeper {}`},
 	} {
 		t.Run(name, func(t *testing.T) {

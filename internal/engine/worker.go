@@ -30,10 +30,9 @@ type worker struct {
 	router  router
 	alive   int // the events of this batch, plus those made, less those that filters took
 
-	paused []pause // the latest last
-	// shared says that some of this batch went to another goroutine, which may still be reading it.
-	shared  bool
-	charged int // what the stage's account holds for this worker
+	paused  []pause // the latest last
+	loan    *loan   // nil unless the memory of this batch may be reused
+	charged int     // what the stage's account holds for this worker
 
 	// from and waiting are the events of this batch that are yet to enter, one by one.
 	from    *Node
@@ -146,14 +145,12 @@ func (w *worker) run() bool {
 		}
 		st.Node.Counters.Out.Add(int64(len(events)))
 		began := monitor.Clock()
-		w.shared = false
+		w.openLoan(events)
 		if !w.process(entry{node: st.Node, past: true}, events) {
 			return false
 		}
 		st.pace(len(events), monitor.Clock()-began)
-		if !w.shared && w.pipeline.filtering.Err() == nil {
-			eventops.Recycle(&w.arena)
-		}
+		w.closeLoan()
 	}
 }
 
@@ -202,9 +199,7 @@ func (w *worker) finish(now time.Duration) bool {
 	last.Counters.Busy.Start(monitor.Clock())
 	defer last.Counters.Busy.Stop()
 	w.inside.Store(last)
-	if !flight.Run() {
-		w.shared = true
-	}
+	flight.Run()
 	return w.leave()
 }
 

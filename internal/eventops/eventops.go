@@ -24,6 +24,9 @@ var (
 	Cut              = ops.Cut
 	SetNow           = ops.SetNow
 	Borrow           = ops.Borrow
+	Borrowing        = ops.Borrowing
+	Lend             = ops.Lend
+	Unbound          = ops.Unbound
 	Recycle          = ops.Recycle
 	Share            = ops.Share
 	Weigh            = ops.Weigh

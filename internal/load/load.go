@@ -84,6 +84,9 @@ func (l *Loader) load(id string, v *graph.Vertex, problems *plugin.Problems) *In
 	if in.Plugin == nil {
 		return nil
 	}
+	if slices.ContainsFunc(in.Shards, func(shard *Instance) bool { return shard == nil || !shard.Traits.Has(plugin.Forgets) }) {
+		in.Traits &^= plugin.Forgets
+	}
 	if in.Decorations != nil {
 		in.Decorate = in.Decorations.Apply
 	}

@@ -16,7 +16,7 @@ type elastic struct{ *memoryQueue }
 
 // PushParcel implements queue.Elastic. Until the parcel is opened, each line counts as an event.
 func (q elastic) PushParcel(parcel load.Parcel) {
-	p := &push{open: parcel.Open, waiting: parcel.Lines, bytes: parcel.Bytes + parcel.Lines*eventBytes}
+	p := &push{open: parcel.Open, waiting: parcel.Lines, awaited: parcel.Awaited, bytes: parcel.Bytes + parcel.Lines*eventBytes}
 	_ = q.admit(context.Background(), p) // it fails only when the context ends
 }
 
@@ -56,6 +56,9 @@ func (q *memoryQueue) takeParcel(a *event.Arena, dst []*event.Event) []*event.Ev
 
 	q.mu.Lock()
 	q.backlog += int64(len(b.Events) - p.unacked)
+	if p.awaited {
+		q.base.Pressure.Withheld(len(b.Events) - p.unacked)
+	}
 	p.open, p.unacked = nil, len(b.Events)
 	q.settle(element)
 	return append(dst, b.Events...)

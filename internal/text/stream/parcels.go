@@ -13,12 +13,8 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
-const (
-	// minParcel is the least text that is worth leaving to a worker.
-	minParcel = 16 << 10
-	// maxParcelLines keeps a parcel of short lines to the size of a large batch.
-	maxParcelLines = 1536
-)
+// maxParcelLines keeps a parcel of short lines to the size of a large batch.
+const maxParcelLines = 1536
 
 // Parcels leaves the decoding of an input's streams to the workers, when they want that. It is safe
 // for concurrent use.
@@ -54,7 +50,7 @@ type Finisher func() func([]*event.Event)
 // Offer pushes a copy of the lines that data completes, and reports whether it has. If it has not,
 // data is still to be decoded. d may be nil.
 func (p *Parcels) Offer(d framing.Divider, data string, finisher Finisher) (taken bool, err error) {
-	if d == nil || len(data) < minParcel || !p.Wanted() {
+	if d == nil || len(data) < load.MinParcel || !p.Wanted() {
 		return false, nil
 	}
 	held, lines, ok := d.Divide(data)

@@ -27,19 +27,19 @@ var (
 
 // decode adds the events of the payloads. One that cannot be read becomes a tagged event, because
 // the sender would repeat a refused window for ever.
-func (b *builder) decode(t *scratch, payloads []payload) {
-	t.json.MaxDepth, t.json.MaxValues = b.limits.Nesting, b.limits.JSONValues
+func (b *builder) decode(batch *event.Batch, json *event.JSONDecoder, payloads []payload) {
+	json.MaxDepth, json.MaxValues = b.limits.Nesting, b.limits.JSONValues
 	for _, p := range payloads {
 		if p.pairs != nil {
-			b.addPairs(&t.batch, p)
+			b.addPairs(batch, p)
 		} else if p.cut {
-			b.addUnread(&t.batch, p.json, errTooLong).Tag(framing.TagTooLong)
-		} else if v, err := t.json.Parse(&t.batch.Arena, valid(p.json)); err != nil {
-			b.addUnread(&t.batch, p.json, err)
+			b.addUnread(batch, p.json, errTooLong).Tag(framing.TagTooLong)
+		} else if v, err := json.Parse(&batch.Arena, valid(p.json)); err != nil {
+			b.addUnread(batch, p.json, err)
 		} else if v.Kind() != event.KindObject {
-			b.addUnread(&t.batch, p.json, errNotObject)
+			b.addUnread(batch, p.json, errNotObject)
 		} else {
-			b.add(&t.batch, v.Object())
+			b.add(batch, v.Object())
 		}
 	}
 }

@@ -24,7 +24,6 @@ const (
 
 const (
 	readBuffer = 16 << 10
-	slabBytes  = 64 << 10
 	// pairBytes is what a key and value are charged besides their text.
 	pairBytes = 64
 )
@@ -34,6 +33,8 @@ type payload struct {
 	json  string
 	pairs []string
 	size  int
+	// slab is where json is, if that memory may be reused once the payload has given it back.
+	slab *slab
 	// cut says that its end is missing, since it was longer than limits.event_bytes.
 	cut bool
 }
@@ -42,7 +43,7 @@ type payload struct {
 type receiver interface {
 	// window starts a window of the given size.
 	window(version byte, size uint32) error
-	// event takes a payload, whose strings are never overwritten.
+	// event takes a payload, whose strings are not overwritten unless it gives its slab back.
 	event(version byte, sequence uint32, p payload) error
 	// expects reports whether the window has room for another event.
 	expects() bool
@@ -59,8 +60,9 @@ type receiver interface {
 type parser struct {
 	limits plugin.Limits
 	to     receiver
-	slab   []byte
-	taken  int // since the slab was last given up
+	free   []byte
+	slab   *slab // that free is the rest of, if it has the full size
+	taken  int   // since free was last given up
 	// unpacked bounds the compressed frame that is being read, and is nil outside one.
 	unpacked *io.LimitedReader
 }
@@ -75,7 +77,8 @@ func (p *parser) run(r *bufio.Reader) error {
 			return err
 		}
 		if r.Buffered() == 0 { // the connection may stay silent for long
-			p.slab, p.taken = nil, 0
+			p.slab.giveBack()
+			p.free, p.slab, p.taken = nil, nil, 0
 		}
 	}
 }
@@ -116,7 +119,11 @@ func (p *parser) frame(r *bufio.Reader, outer bool) (err error) {
 	if err != nil {
 		return err
 	}
-	return p.to.event(version, n, payload{json: text, size: len(text), cut: cut})
+	got := payload{json: text, size: len(text), cut: cut}
+	if len(text) <= maxInSlab {
+		got.slab = p.slab
+	}
+	return p.to.event(version, n, got)
 }
 
 func notLumberjack(first byte) error {
@@ -159,19 +166,21 @@ func (p *parser) text(r *bufio.Reader, room int) (text string, cut bool, err err
 }
 
 func (p *parser) bytes(r *bufio.Reader, n int) ([]byte, error) {
-	if n > slabBytes/4 {
+	if n > maxInSlab {
 		return p.readLong(r, n)
 	}
 	p.taken += n
-	if n > len(p.slab) {
+	if n > len(p.free) {
 		size := min(max(n, 4*(p.taken-n)), slabBytes)
 		if err := p.to.hold(size); err != nil {
 			return nil, err
 		}
-		p.slab = make([]byte, size)
+		p.slab.giveBack()
+		p.free, p.slab = newSlab(size)
 	}
-	data := p.slab[:n]
-	p.slab = p.slab[n:]
+	p.slab.use()
+	data := p.free[:n]
+	p.free = p.free[n:]
 	_, err := io.ReadFull(r, data)
 	return data, err
 }

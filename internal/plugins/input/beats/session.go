@@ -199,7 +199,7 @@ func (s *session) newPart(last bool) part {
 
 // push makes events of the payloads, and pushes them as one part.
 func (s *session) push(last bool) error {
-	p, had := s.newPart(last), s.from.HasTurn()
+	p, had, bytes := s.newPart(last), s.from.HasTurn(), s.bytes
 	s.bytes = 0
 	if last {
 		s.got, s.newest = 0, 0
@@ -222,6 +222,9 @@ func (s *session) push(last bool) error {
 	if !had {
 		defer s.from.EndTurn()
 	}
+	if sink := s.parcelSink(bytes); sink != nil {
+		return s.pushParcel(sink, bytes, p.safe)
+	}
 	return s.deliver(p.safe)
 }
 
@@ -240,7 +243,7 @@ func (s *session) deliver(safe chan<- error) error {
 		})
 	}
 	_, err := private.Guard(func() error {
-		s.builder.decode(t, s.payloads)
+		s.builder.decode(&t.batch, &t.json, s.payloads)
 		return t.batch.Finish()
 	})
 	outcome.Close(err)

@@ -44,7 +44,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineOutput("elasticsearch", doc, newOutput) }
+func Spec() plugin.Spec {
+	return plugin.DefineOutput("elasticsearch", doc, newOutput).With(plugin.Forgets)
+}
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	c := bulk.Config{

@@ -26,7 +26,9 @@ type RecordOptions struct {
 var recordDoc string
 
 // RecordSpec describes the es output, which writes Fluent Bit's records to Elasticsearch or OpenSearch.
-func RecordSpec() plugin.Spec { return plugin.DefineOutput("es", recordDoc, newRecords) }
+func RecordSpec() plugin.Spec {
+	return plugin.DefineOutput("es", recordDoc, newRecords).With(plugin.Forgets)
+}
 
 // recordRequestBytes is below the 10 MB that Amazon's smallest instances take.
 const recordRequestBytes = 9 << 20

@@ -27,7 +27,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineOutput("opensearch", doc, newOutput) }
+func Spec() plugin.Spec {
+	return plugin.DefineOutput("opensearch", doc, newOutput).With(plugin.Forgets)
+}
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	o.SSLCertificate, o.SSLKey = cmp.Or(o.SSLCertificate, o.TLSCertificate), cmp.Or(o.SSLKey, o.TLSKey)

@@ -25,7 +25,9 @@ type Options struct {
 var doc string
 
 // Spec describes the plugin.
-func Spec() plugin.Spec { return plugin.DefineOutput("sharded", doc, newOutput) }
+func Spec() plugin.Spec {
+	return plugin.DefineOutput("sharded", doc, newOutput).With(plugin.Forgets)
+}
 
 func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 	env.Sets()
