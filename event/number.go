@@ -206,6 +206,9 @@ func appendFloat(dst []byte, f, low, high float64, appendExponent func(dst, expo
 		return append(dst, "-Infinity"...)
 	}
 	if size := math.Abs(f); f == 0 || low <= size && size < high {
+		if out, ok := appendShortFloat(dst, f); ok {
+			return out
+		}
 		dst = strconv.AppendFloat(dst, f, 'f', -1, 64)
 		if f == math.Trunc(f) {
 			dst = append(dst, ".0"...)
@@ -218,4 +221,29 @@ func appendFloat(dst []byte, f, low, high float64, appendExponent func(dst, expo
 		dst = append(dst, ".0"...)
 	}
 	return appendExponent(dst, exponent)
+}
+
+// appendShortFloat appends f if it has at most 9 digits before the point and 6 after, as most floats
+// that were read from text do. No other decimal of 15 digits gives the same float, so this is the shortest.
+func appendShortFloat(dst []byte, f float64) (_ []byte, ok bool) {
+	const scale = 1_000_000
+	size := math.Abs(f)
+	if size >= 1e9 {
+		return dst, false
+	}
+	n := uint64(size*scale + 0.5)
+	if float64(n)/scale != size {
+		return dst, false
+	}
+	if math.Signbit(f) {
+		dst = append(dst, '-')
+	}
+	dst = strconv.AppendUint(dst, n/scale, 10)
+	point := len(dst)
+	dst = strconv.AppendUint(dst, scale+n%scale, 10) // the leading 1 keeps the zeros, and holds the point's place
+	dst[point] = '.'
+	for len(dst) > point+2 && dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	return dst, true
 }
