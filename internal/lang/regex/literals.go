@@ -11,6 +11,7 @@ const (
 	maxSpellings  = 64 // of one stretch of the pattern
 	maxClassChars = 8  // a larger class ends a stretch
 	maxLiteralLen = 64
+	maxChoiceSets = 3 // that one alternation requires
 	maxTurns      = 3 // of a repeat that is spelt out
 	// A stretch this short tells little, so it also takes in this much of what follows it.
 	shortStretch = 3
@@ -203,13 +204,26 @@ func choiceLiterals(subs []*node) literalFacts {
 	for _, f := range facts {
 		starts = append(starts, f.heads(shortStretch)...)
 	}
-	union = nil
-	for _, f := range facts {
-		sets := f.all()
-		if len(sets) == 0 {
-			return literalFacts{starts: starts}
+	return literalFacts{required: requiredOfChoice(facts), starts: starts}
+}
+
+// requiredOfChoice joins one set of each branch. It takes the most selective of each, and then puts
+// each of a few others in the place of their branch's.
+func requiredOfChoice(branches []literalFacts) [][]string {
+	sets, best := make([][][]string, len(branches)), make([][]string, len(branches))
+	for i, f := range branches {
+		sets[i] = f.all()
+		if len(sets[i]) == 0 {
+			return nil
 		}
-		union = append(union, slices.MinFunc(sets, moreSelective)...)
+		slices.SortStableFunc(sets[i], moreSelective)
+		best[i] = sets[i][0]
 	}
-	return literalFacts{required: [][]string{minimalSet(union)}, starts: starts}
+	required := [][]string{minimalSet(slices.Concat(best...))}
+	for i, own := range sets {
+		for _, other := range own[1:min(len(own), 1+maxChoiceSets-len(required))] {
+			required = append(required, minimalSet(slices.Concat(slices.Concat(best[:i]...), other, slices.Concat(best[i+1:]...))))
+		}
+	}
+	return required
 }

@@ -213,15 +213,16 @@ func TestQuote(t *testing.T) {
 
 func TestRequiredLiterals(t *testing.T) {
 	for pattern, want := range map[string][][]string{
-		`(Firefox|Opera)/(\d+)`: {{"opera/", "firefox/"}},
-		`(?i)Android.*Mobile`:   {{"android"}, {"mobile"}},
-		`[Bb]ots?\b`:            {{"bot"}},
-		`(?:ab\d+|xyz)+É`:       {{"É"}, {"ab", "xyz"}},
-		`(?i)ok`:                {{"ok", "o\u212a"}},
-		`; ?(A\d|Bravo\d)`:      {{";a", "; a", ";bra", "; bra"}, {"a"}},
-		`x {1,2}y`:              {{"x y", "x  y"}},
-		`a|\d+`:                 nil,
-		`(?!no)(?:yes)*`:        nil,
+		`(Firefox|Opera)/(\d+)`:        {{"opera/", "firefox/"}},
+		`(?i)Android.*Mobile`:          {{"android"}, {"mobile"}},
+		`[Bb]ots?\b`:                   {{"bot"}},
+		`(?:ab\d+|xyz)+É`:              {{"É"}, {"ab", "xyz"}},
+		`(?i)ok`:                       {{"ok", "o\u212a"}},
+		`; ?(A\d|Bravo\d)`:             {{";a", "; a", ";bra", "; bra"}, {"a"}},
+		`x {1,2}y`:                     {{"x y", "x  y"}},
+		`(?:iPhone.*bot|Crawler.*pad)`: {{"iphone", "crawler"}, {"bot", "crawler"}, {"pad", "iphone"}},
+		`a|\d+`:                        nil,
+		`(?!no)(?:yes)*`:               nil,
 	} {
 		if got := mustCompile(t, pattern).RequiredLiterals(); !reflect.DeepEqual(got, want) {
 			t.Errorf("%#q: got %q, want %q", pattern, got, want)
