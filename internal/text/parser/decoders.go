@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -79,10 +80,15 @@ func (p *Parser) apply(a *event.Arena, format, text string) event.Value {
 		return event.String(unescapeUTF8(a, text))
 	}
 	if len(text) >= 2 && text[0] == text[len(text)-1] && (text[0] == '"' || text[0] == '\'') {
-		text = unescape(a, text[1:len(text)-1], "n\nt\tr\r0\x00Z\x1a")
+		text = mysqlEscapes().Replace(text[1 : len(text)-1])
 	}
 	return event.String(text)
 }
+
+// mysqlEscapes leaves any other backslash where it is, as in the \% of a pattern.
+var mysqlEscapes = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r", `\0`, "\x00", `\Z`, "\x1a", `\\`, `\`, `\'`, `'`, `\"`, `"`)
+})
 
 func unescapeUTF8(a *event.Arena, text string) string {
 	return unescape(a, text, "n\nt\tr\ra\ab\bv\vf\fuu")

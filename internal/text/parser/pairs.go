@@ -17,6 +17,7 @@ func wordLen(text string) int {
 }
 
 // readLogfmt reads key=value pairs. A key with no value is true, or empty text if the parser has types.
+// As in Fluent Bit, a parser with types also leaves escapes as they are.
 func readLogfmt(a *event.Arena, text string, bareKeys, typed bool) *event.Object {
 	fields := a.Object(8)
 	for text != "" {
@@ -33,7 +34,12 @@ func readLogfmt(a *event.Arena, text string, bareKeys, typed bool) *event.Object
 		var value event.Value
 		switch n = wordLen(rest); {
 		case hasValue && strings.HasPrefix(rest, `"`):
-			value, text = quoted(a, rest[1:])
+			var inside string
+			inside, text = quoted(rest[1:])
+			if !typed {
+				inside = unescapeUTF8(a, inside)
+			}
+			value = event.String(inside)
 		case n > 0 || typed:
 			value, text = event.String(rest[:n]), rest[n:]
 		default:
@@ -45,7 +51,7 @@ func readLogfmt(a *event.Arena, text string, bareKeys, typed bool) *event.Object
 }
 
 // quoted reads up to a closing quote, or else to the end.
-func quoted(a *event.Arena, text string) (value event.Value, rest string) {
+func quoted(text string) (inside, rest string) {
 	end := 0
 	for end < len(text) && text[end] != '"' {
 		if text[end] == '\\' {
@@ -53,7 +59,7 @@ func quoted(a *event.Arena, text string) (value event.Value, rest string) {
 		}
 		end++
 	}
-	return event.String(unescapeUTF8(a, text[:min(end, len(text))])), text[min(end+1, len(text)):]
+	return text[:min(end, len(text))], text[min(end+1, len(text)):]
 }
 
 // readLTSV reads label:value pairs between tabs. A text with anything else in it is not parsed, so

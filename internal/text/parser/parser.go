@@ -22,6 +22,7 @@ type Parser struct {
 	// Name is the one in its definition, if that has one.
 	Name string
 
+	format   string
 	read     func(a *event.Arena, text string) *event.Object
 	types    map[string]string
 	decoders []decoder
@@ -69,7 +70,7 @@ func New(written event.Value, limits plugin.Limits) (*Parser, error) {
 			return nil, fmt.Errorf("a parser has no key %q; %s", f.Key, spelling.Hint(f.Key, Keys(), "it has "+strings.Join(Keys(), ", ")))
 		}
 	}
-	p := &Parser{Name: d.text("name"), timeKey: cmp.Or(d.text("time_key"), "time"), keepTime: d.flag("time_keep", false)}
+	p := &Parser{Name: d.text("name"), format: d.text("format"), timeKey: cmp.Or(d.text("time_key"), "time"), keepTime: d.flag("time_keep", false)}
 	p.json.New = func() any { return limits.JSON(false) }
 	if err := errors.Join(p.setFormat(d, limits), p.setTypes(d), p.setDecoders(d), p.setClock(d)); err != nil {
 		return nil, fmt.Errorf("the parser %s: %w", cmp.Or(p.Name, "here"), err)
@@ -95,7 +96,7 @@ func List(written event.Value, limits plugin.Limits) ([]*Parser, error) {
 }
 
 func (p *Parser) setFormat(d definition, limits plugin.Limits) error {
-	switch d.text("format") {
+	switch p.format {
 	case "json":
 		p.read = p.readJSON
 	case "ltsv":
@@ -120,25 +121,41 @@ func (p *Parser) setFormat(d definition, limits plugin.Limits) error {
 }
 
 // Parse returns the fields of a text, which may point into it, and its time or null. A time that
-// cannot be read stays among the fields.
+// cannot be read stays among the fields, but as in Fluent Bit, logfmt or ltsv with one is not parsed.
 func (p *Parser) Parse(a *event.Arena, text string) (fields *event.Object, time event.Value, ok bool) {
 	fields = p.read(a, text)
 	if fields == nil {
 		return nil, time, false
 	}
-	p.convert(a, fields)
-	p.decode(a, fields)
-	if p.clock == nil {
+	if p.format == "json" { // whose time may come from a decoder
+		p.decode(a, fields)
+		time, _ = p.takeTime(fields)
 		return fields, time, true
 	}
-	written, _ := fields.Get(p.timeKey)
-	if stamp, isText := written.Str(); isText {
-		time = p.clock.read(stamp)
+	time, unreadable := p.takeTime(fields)
+	if p.format != "regex" && (unreadable || fields.Len() == 0) {
+		return nil, event.Null(), false
 	}
+	p.convert(a, fields)
+	p.decode(a, fields)
+	return fields, time, true
+}
+
+// takeTime returns the time among the fields, or null, and removes its field unless that is to be kept.
+func (p *Parser) takeTime(fields *event.Object) (time event.Value, unreadable bool) {
+	if p.clock == nil {
+		return time, false
+	}
+	written, _ := fields.Get(p.timeKey)
+	stamp, _ := written.Str()
+	if stamp == "" {
+		return time, false
+	}
+	time = p.clock.read(stamp)
 	if !time.IsNull() && !p.keepTime {
 		fields.Delete(p.timeKey)
 	}
-	return fields, time, true
+	return time, time.IsNull()
 }
 
 func (p *Parser) readJSON(a *event.Arena, text string) *event.Object {
@@ -147,8 +164,8 @@ func (p *Parser) readJSON(a *event.Arena, text string) *event.Object {
 	}
 	decoder := p.json.Get().(*event.JSONDecoder)
 	defer p.json.Put(decoder)
-	v, err := decoder.Parse(a, text)
-	if err != nil {
+	v, rest, err := record.NextJSON(decoder, a, text)
+	if err != nil || rest != "" {
 		return nil
 	}
 	return v.Object()

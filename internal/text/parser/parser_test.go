@@ -27,6 +27,11 @@ func TestTimes(t *testing.T) {
 		{`"%FT%T.%L"`, "2024-03-05T10:00:01Z", ""},
 		{`"%F","time_strict":false`, "yesterday", ""},
 		{`"%F"`, "2024-13-01", ""},
+		{`"%F %R %Z"`, "2024-03-05 10:00 NPT", "2024-03-05T04:15:00.000Z"},
+		{`"%F %R %Z"`, "2024-03-05 10:00 wita", "2024-03-05T02:00:00.000Z"},
+		{`"%F %R %Z"`, "2024-03-05 10:00 Y", "2024-03-05T22:00:00.000Z"},
+		{`"%F %R %Z"`, "2024-03-05 10:00 ESTE", ""},
+		{`"%s","types":"time:integer"`, "1709632801", "2024-03-05T10:00:01.000Z"},
 	} {
 		p, err := build(t, `{"format":"regex","regex":"(?<time>.*)","time_format":`+c[0]+`}`)
 		if err != nil {
@@ -45,6 +50,13 @@ func TestNothingIsLostOrMadeUp(t *testing.T) {
 		{`{"format":"logfmt","types":"a:integer b:float c:hex"}`, "a=1_000 b=1_0.5 c=1fz", `{"a":1,"b":1.0,"c":31}`},
 		{`{"format":"ltsv","decoders":["decode_field_as escaped_utf8 a"]}`, `a:\x22\101\U0001F600\xz`, `{"a":"\"A😀xz"}`},
 		{`{"format":"ltsv"}`, "a:1\tno label", ""},
+		{`"json"`, "{\t\"a\":\"\x1b[0m\\\"\t\n\"}", `{"a":"\u001B[0m\"\t\n"}`},
+		{`"json"`, "{\"a\":\"\t\"} and more", ""},
+		{`{"format":"logfmt","time_format":"%s"}`, "time=noon a=1", ""},
+		{`{"format":"ltsv","time_format":"%s"}`, "time:5", ""},
+		{`{"format":"logfmt","types":"n:integer"}`, `a="x\"y"`, `{"a":"x\\\"y"}`},
+		{`{"format":"ltsv","decoders":["decode_field_as mysql_quoted a"]}`, `a:'5\% \'\\n'`, `{"a":"5\\% '\\n"}`},
+		{`{"format":"ltsv","time_format":"%s","decoders":["decode_field json a"]}`, `a:{"time":"5"}`, `{"a":"{\"time\":\"5\"}","time":"5"}`},
 		{`{"format":"logfmt","logfmt_no_bare_keys":true}`, "a=1 b", ""},
 		{`{"format":"logfmt","types":"a:integer b:integer c:hex d:bool"}`, "a=- b=12ms c=ff d=maybe", `{"a":"-","b":12,"c":255,"d":"maybe"}`},
 		{`{"format":"json","decoders":["decode_field json a try_next","decode_field_as mysql_quoted a"]}`, `{"a":"'x\\n'"}`, `{"a":"x\n"}`},

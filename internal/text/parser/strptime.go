@@ -236,36 +236,3 @@ func (r *reading) word(word string) bool {
 	}
 	return found
 }
-
-var zoneNames = [...]struct {
-	name    string
-	minutes int
-}{
-	{"Z", 0}, {"UTC", 0}, {"UT", 0}, {"GMT", 0}, {"WET", 0}, {"WEST", 60}, {"BST", 60}, {"CET", 60}, {"CEST", 120}, {"EET", 120},
-	{"EEST", 180}, {"MSK", 180}, {"IST", 330}, {"SGT", 480}, {"HKT", 480}, {"JST", 540}, {"KST", 540}, {"AEST", 600}, {"AEDT", 660},
-	{"NZST", 720}, {"NZDT", 780}, {"EDT", -240}, {"EST", -300}, {"CDT", -300}, {"CST", -360}, {"MDT", -360}, {"MST", -420},
-	{"PDT", -420}, {"PST", -480}, {"AKDT", -480}, {"AKST", -540}, {"HST", -600},
-}
-
-// offset reads a zone: +09, -0500, +05:30, or a common abbreviation.
-func (r *reading) offset() bool {
-	sign := 1
-	if r.word("-") {
-		sign = -1
-	} else if !r.word("+") {
-		for _, zone := range &zoneNames {
-			if r.word(zone.name) {
-				r.east = zone.minutes * 60
-				return true
-			}
-		}
-		return false
-	}
-	var hours, minutes int
-	ok := r.number(&hours, 2, 0, 23)
-	if r.word(":") || r.rest != "" && isDigit(r.rest[0]) {
-		ok = ok && r.number(&minutes, 2, 0, 59)
-	}
-	r.east = sign * (hours*3600 + minutes*60)
-	return ok
-}

@@ -9,14 +9,19 @@ import (
 	"github.com/sluice/sluice/internal/lang/record"
 )
 
+// IsType reports whether a word, in any letter case, is one of the types that a parser gives.
+func IsType(word string) bool {
+	return slices.Contains([]string{"integer", "float", "bool", "hex", "string"}, strings.ToLower(word))
+}
+
 func (p *Parser) setTypes(d definition) error {
-	if d.text("format") == "json" { // as in Fluent Bit
+	if p.format == "json" { // as in Fluent Bit
 		return nil
 	}
 	for pair := range strings.FieldsSeq(d.text("types")) {
 		key, kind, _ := strings.Cut(pair, ":")
 		kind = strings.ToLower(kind)
-		if !slices.Contains([]string{"integer", "float", "bool", "hex", "string"}, kind) {
+		if !IsType(kind) {
 			return fmt.Errorf("in its types, %q is not a key, a colon, and integer, float, bool, hex or string", pair)
 		}
 		if p.types == nil {

@@ -125,7 +125,7 @@ func (d *decoder) next(b *event.Batch, text string) (rest string, finished bool)
 	if d.Read == "items" && start[0] == '[' {
 		return d.addItems(b, start), true
 	}
-	v, rest, err := d.json.Next(&b.Arena, start)
+	v, rest, err := d.nextValue(&b.Arena, start)
 	if fault, failed := errors.AsType[*event.JSONError](err); failed {
 		// No token spans lines, so more text cannot mend a fault on a line that has ended.
 		if strings.Contains(start[min(fault.Offset, len(start)):], "\n") {
@@ -135,7 +135,7 @@ func (d *decoder) next(b *event.Batch, text string) (rest string, finished bool)
 	}
 	source := start[:len(start)-len(rest)]
 	if !utf8.ValidString(source) {
-		v, _ = d.json.Parse(&b.Arena, strings.ToValidUTF8(source, "\uFFFD")) // only the insides of strings change
+		v, _, _ = d.nextValue(&b.Arena, strings.ToValidUTF8(source, "\uFFFD")) // only the insides of strings change
 	}
 	if len(source) > d.limits.EventBytes {
 		d.addText(b, source)
@@ -143,6 +143,20 @@ func (d *decoder) next(b *event.Batch, text string) (rest string, finished bool)
 		d.addValue(b, v)
 	}
 	return strings.TrimLeft(rest, space), true
+}
+
+// nextValue reads the value that text starts with. One that has a line to itself may have control
+// characters in its strings.
+func (d *decoder) nextValue(a *event.Arena, text string) (v event.Value, rest string, err error) {
+	v, rest, err = d.json.Next(a, text)
+	if !record.IsAtControl(err, text) {
+		return v, rest, err
+	}
+	line, _, _ := strings.Cut(text, "\n")
+	if v, err := d.json.Parse(a, record.EscapeControls(line)); err == nil {
+		return v, text[len(line):], nil
+	}
+	return v, rest, err
 }
 
 func isJSON(text string) bool { return text != "" && (text[0] == '{' || text[0] == '[') }

@@ -42,6 +42,7 @@ func TestDecodeHoweverTheStreamIsSplit(t *testing.T) {
 		{"json", "[1,{}]{\"a\":\"\xff\"}", "{\"msg\":[1,{}]}{\"a\":\"\uFFFD\"}", 2},
 		{"json", `{"a":"` + long + `"}`, `{"a":"` + long + `"}`, 1},
 		{"entries", `[5,{"a":1}][[5,{"m":1}],{"a":2}]["x",{}]`, `{"a":1}{"a":2}{"msg":["x",{}]}`, 3},
+		{"json", "{\"a\":\"x\ty\xff\"}\n{\"b\":\"\t\n{}", "{\"a\":\"x\\ty\uFFFD\"}" + `{"log":"{\"b\":\"\t"}{}`, 3},
 		{"syslog", "a\x00b\n\x00c", `{"log":"a"}{"log":"b"}{"log":"c"}`, 2},
 		{"json", `{"a":"}\"` + long + `"}{x}` + long + "\n", `{"a":"}\"` + long + `"}{"log":"{x}` + long + `"}`, 2},
 		{"lines", "a\nb\r\n\r\n" + long + "\r\nend", `{"log":"a\nb"}{"log":"` + long + `"}{"log":"end"}`, 2},

@@ -75,6 +75,7 @@ func TestLinesAreMergedAsTheOptionsAndAnnotationsSay(t *testing.T) {
 		{`,"keep_log":false`, "app", `"message":"{\"a\":1} more"`, `"message":"{\"a\":1} more"`},
 		{``, "app", `"message":"{\"a\":1} more"`, `"message":"{\"a\":1} more","a":1`},
 		{``, "app", `"message":"{\"a\":1}{}"`, `"message":"{\"a\":1}{}"`},
+		{`,"keep_log":false`, "app", `"message":"{\"a\":\"x\ty\"}"`, `"a":"x\ty"`},
 		{`,"keep_log":false`, "app", `"message":7`, `"message":7`},
 		{`,"keep_log":false`, "app", `"stream":"stderr","message":"a=b"`, `"stream":"stderr","a":"b"`},
 		{``, "side", `"stream":"stdout","message":"a=b"`, `"stream":"stdout","message":"a=b"`},

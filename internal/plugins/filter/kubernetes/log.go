@@ -172,7 +172,7 @@ func (r *logReader) parseJSON(a *event.Arena, text string, json *event.JSONDecod
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return nil
 	}
-	parsed, rest, err := json.Next(a, text)
+	parsed, rest, err := record.NextJSON(json, a, text)
 	if err != nil {
 		return nil
 	}

@@ -75,14 +75,27 @@ func jsonOf(r *http.Request, mediaType, body string) (string, *intake.Refusal) {
 	case mediaType == formType:
 		return formJSON(body), nil
 	}
+	err := checkRecords(body)
+	if err != nil { // Fluent Bit takes control characters as they are
+		body = record.EscapeControls(body)
+		err = checkRecords(body)
+	}
+	if err != nil {
+		return "", intake.Refuse(http.StatusBadRequest, "the body is not JSON records: %v", err)
+	}
+	return body, nil
+}
+
+// checkRecords returns why a body is not JSON objects and arrays that follow each other.
+func checkRecords(body string) error {
 	values := json.NewDecoder(strings.NewReader(body))
 	for {
 		var shape recordShape
 		err := values.Decode(&shape)
 		if errors.Is(err, io.EOF) {
-			return body, nil
+			return nil
 		} else if err != nil {
-			return "", intake.Refuse(http.StatusBadRequest, "the body is not JSON records: %v", err)
+			return err
 		}
 	}
 }
@@ -124,7 +137,7 @@ func (rules *recordRules) describer(r *http.Request) func([]*event.Event) {
 				e.Root().Set(e.Arena(), rules.RemoteAddrKey, text(address))
 			}
 			v, _ := rules.tagKey.Get(e.Root())
-			if own, isText := v.Str(); isText && rules.TagKey != "" {
+			if own, isText := v.Str(); isText && own != "" && rules.TagKey != "" {
 				record.SetTag(e, record.Scrub(own, "_."))
 			} else if pathTag != "" {
 				record.SetTag(e, pathTag)
