@@ -34,14 +34,15 @@ func TestRecordsCrossFluentBitsTransportsUnchanged(t *testing.T) {
 		entry  = `[[1709632801.5, {"m":1}], {"@timestamp":"own","@version":2,"tags":"t","host":{"a":1}}]`
 		fields = `{"@timestamp"=>"own", "@version"=>2, "tags"=>"t", "host"=>{"a"=>1}}]`
 	)
+	asJSON := `{"__internal__"=>{"log_metadata"=>{"m"=>1}}, ` + fields[1:]
 	ca := tlstest.NewCA(t)
 	cert := ca.Issue("node")
 	secureClient := "port: PORT, format: json_lines, json_date_key: false, tls: on, tls.ca_file: " + ca.File
 	secureServer := fmt.Sprintf("port: PORT, tls: on, tls.ca_file: %s, tls.crt_file: %s, tls.key_file: %s", ca.File, cert.File, cert.KeyFile)
 	for name, c := range map[string]struct{ output, input, want string }{
-		"tcp with TLS":    {"name: tcp, " + secureClient, "name: tcp, " + secureServer, fields},
-		"syslog with TLS": {"name: tcp, " + secureClient, "name: syslog, mode: tcp, parser: json, " + secureServer, fields},
-		"http with TLS":   {"name: http, " + secureClient + ", header: Content-Type application/json", "name: http, " + secureServer, fields},
+		"tcp with TLS":    {"name: tcp, " + secureClient, "name: tcp, " + secureServer, asJSON},
+		"syslog with TLS": {"name: tcp, " + secureClient, "name: syslog, mode: tcp, parser: json, " + secureServer, asJSON},
+		"http with TLS":   {"name: http, " + secureClient + ", header: Content-Type application/json", "name: http, " + secureServer, asJSON},
 		"forward": {
 			"name: forward, port: PORT, shared_key: k, username: u, password: p, require_ack_response: true, compress: gzip",
 			"name: forward, port: PORT, shared_key: k, security.users: u p", `a.b: [[1709632801.500000000, {"m"=>1}], ` + fields,
@@ -50,8 +51,8 @@ func TestRecordsCrossFluentBitsTransportsUnchanged(t *testing.T) {
 			"name: forward, unix_path: SOCKET, time_as_integer: on, tag: 'x.$TAG[1]', empty_shared_key: on",
 			"name: forward, unix_path: SOCKET, tag_prefix: p., empty_shared_key: on", `p.x.b: [[1709632801.000000000, {}], ` + fields,
 		},
-		"tcp":   {"name: tcp, port: PORT, format: json_stream, json_date_key: false", "name: tcp, port: PORT", fields},
-		"udp":   {"name: udp, port: PORT, json_date_key: false", "name: udp, port: PORT", fields},
+		"tcp":   {"name: tcp, port: PORT, format: json_stream, json_date_key: false", "name: tcp, port: PORT", asJSON},
+		"udp":   {"name: udp, port: PORT, json_date_key: false", "name: udp, port: PORT", asJSON},
 		"value": {"name: tcp, port: PORT, raw_message_key: $tags", "name: tcp, port: PORT, format: none, source_address_key: from", `{"log"=>"t", "from"=>"tcp://127.0.0.1:`},
 	} {
 		t.Run(name, func(t *testing.T) {

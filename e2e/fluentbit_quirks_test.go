@@ -25,6 +25,24 @@ func TestFiltersFollowFluentBitsQuirks(t *testing.T) {
 	}
 }
 
+func TestRecordsComeOutAsFromFluentBit(t *testing.T) {
+	const rename, six = "{name: content_modifier, action: rename, key: a, value: b}", "{}\n{}\n{}\n{}\n{}\n{}"
+	for _, c := range []struct{ processors, filters, in, want string }{
+		{"{name: content_modifier, context: metadata, action: insert, key: k, value: v}", "", `{"a":1}`, `{"__internal__":{"log_metadata":{"k":"v"}},"a":1}`},
+		{"", "", `[[5,{"m":1}],{}]` + "\n" + `[[5,{}],{"a":1}]`, `{"__internal__":{"log_metadata":{"m":1}}}` + "\n" + `{"a":1}`},
+		{"{name: rewrite_tag, rule: $a x new false}", "{name: modify, match: new, add: b c}", `{"a":"x"}`, `{"a":"x","b":"c"}`},
+		{rename, "", `{"a":1,"b":2}` + "\n" + `{"b":2,"a":1}`, `{"b":2}` + "\n" + `{"b":1}`},
+		{"{name: modify, add: b c, condition: {rules: [{field: $a, op: neq, value: x}]}}", "", `{"a":[1]}`, `{"a":[1]}`},
+		{"", "{name: grep, match: '*', exclude: 'a  x'}", `{"a":"x"}` + "\n" + `{"a":" x"}`, `{"a":"x"}`},
+		{"", "{name: throttle, match: '*', rate: 0.5, window: 1, interval: 1d}", six, six[3:]},
+	} {
+		config := writeFile(t, "f.yaml", fluentBitPipeline(c.processors, c.filters))
+		if got := strings.TrimSpace(output(t, c.in+"\n", "-c", config, "--api.enabled=false")); got != c.want {
+			t.Errorf("%s%s: got %s, want %s", c.processors, c.filters, got, c.want)
+		}
+	}
+}
+
 func TestExecMakesARecordOfEachLine(t *testing.T) {
 	config := writeFile(t, "f.yaml", "pipeline:\n  inputs: [{name: exec, command: 'echo a=1; echo b=2', oneshot: true}]\n"+
 		"  outputs: [{name: stdout, match: exec.0, format: json_lines, json_date_key: false}]\n")

@@ -30,11 +30,15 @@ func TestProcessorConditions(t *testing.T) {
 }
 
 func TestALoopOfTagsEndsAndIsReported(t *testing.T) {
-	config := writeFile(t, "f.yaml", fluentBitPipeline("", "{name: rewrite_tag, match: '*', rule: $m . $TAG.x true}"))
-	run := command(t, "--config", config, "--api.enabled=false")
-	run.Stdin = strings.NewReader(`{"m":"again"}` + "\n")
-	out, err := run.CombinedOutput()
-	if text := string(out); err != nil || strings.Count(text, `{"m":"again"}`) != 4 || !strings.Contains(text, "the tags form a loop") {
-		t.Errorf("%v:\n%s", err, out)
+	for filters, copies := range map[string]int{
+		"{name: rewrite_tag, match: '*', rule: $m . $TAG.x true}":                                                2,
+		"{name: rewrite_tag, match: app, rule: $m . b true}, {name: rewrite_tag, match: b, rule: $m . app true}": 5,
+	} {
+		run := command(t, "--config", writeFile(t, "f.yaml", fluentBitPipeline("", filters)), "--api.enabled=false")
+		run.Stdin = strings.NewReader(`{"m":"again"}` + "\n")
+		out, err := run.CombinedOutput()
+		if text := string(out); err != nil || strings.Count(text, `{"m":"again"}`) != copies || !strings.Contains(text, "the tags form a loop") {
+			t.Errorf("%s: %v:\n%s", filters, err, out)
+		}
 	}
 }

@@ -20,7 +20,7 @@ func TestFluentBitOutputsOverHTTP(t *testing.T) {
 			`/loki/api/v1/push warn {"streams":[{"stream":{"level":"warn","part":"web","pod_app_tier":"web","site":"harbor","who":"pat"},` +
 				`"values":[["T","msg=\"a \\\"b\\\"\" pod=\"map[name:\\\"cart\\\"]\" n=2"]]}]}`},
 		{"Name loki; Structured_Metadata $n; Structured_Metadata_Map_Keys $pod; Remove_Keys level; Drop_Single_Key raw; Bearer_Token t; Compress gzip", "Authorization",
-			`/loki/api/v1/push Bearer t {"streams":[{"stream":{"job":"fluent-bit"},"values":[["T","a \"b\"",{"n":"2","name":"cart","app_tier":"web"}]]}]}`},
+			`/loki/api/v1/push Bearer t {"streams":[{"stream":{"job":"fluent-bit"},"values":[["T","a \"b\"",{"name":"cart","app_tier":"web","n":"2"}]]}]}`},
 		{"Name splunk; Splunk_Token t; Event_Key $msg; Event_Index main; Event_Index_Key $none; Event_Host $TAG; Event_Field n $n; Event_Field l level; Channel c", "Authorization X-Splunk-Request-Channel",
 			`/services/collector/event Splunk t c {"time":T,"host":"app.web","index":"main","fields":{"n":2,"l":"warn"},"event":"a \"b\""}` + "\n"},
 		{"Name http; URI in?a=1; Json_Date_Key false; Header_Tag X-Tag; Header X-A 1; Header x-a ${WHO} 2; Header Content-Type text/json", "X-Tag X-A Content-Type",

@@ -5,6 +5,10 @@ import "strings"
 // Variables looks up the name in a ${NAME}. os.LookupEnv is one.
 type Variables func(name string) (string, bool)
 
+// FileVariable starts a name that is a file's URI, and whose value is that file's text. No ${NAME}
+// can spell one, and only the Variables that know secrets have them.
+const FileVariable = "file://"
+
 // UnsetError is a ${NAME} that has neither a value nor a default.
 type UnsetError struct{ Name string }
 

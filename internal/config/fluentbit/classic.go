@@ -98,14 +98,14 @@ func (d *document) unsupported(at plugin.Pos, what string) {
 func (d *document) command(c graph.Entry) {
 	switch strings.ToUpper(c.Key) {
 	case "@INCLUDE":
-		d.include(c.Value, d.main)
+		d.include(c.Value, d.main, strings.Contains(c.Value.Text, "*"))
 	case "@SET":
 		name, value, found := strings.Cut(c.Value.Text, "=")
 		if !found {
 			d.fail(c.Value.Pos, "@SET takes a name and a value").Hintf("write @SET name=value")
 			return
 		}
-		d.defined[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		d.define(strings.TrimSpace(name), textAt(c.Value.Pos, strings.TrimSpace(value)))
 	default:
 		d.fail(c.Pos, "there is no command %s", c.Key).Hintf("write @INCLUDE or @SET")
 	}

@@ -81,7 +81,13 @@ func (c component) passChoice(option, key string, choices ...string) component {
 }
 
 // name returns the plugin that a section names.
-func (s *section) name() string { return strings.ToLower(s.text("name", "")) }
+func (s *section) name() string {
+	name := strings.ToLower(s.text("name", ""))
+	if name == "elasticsearch" && s.kind == "output" {
+		return "es"
+	}
+	return name
+}
 
 // translate runs the translation that a table has for the section's plugin, and refuses the options
 // that are left. It reports whether there was one.

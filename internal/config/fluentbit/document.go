@@ -35,7 +35,7 @@ func read(main File, o Options, open func(string) []File) *document {
 	d.service = d.newSection("service", plugin.Pos{File: main.Name})
 	d.file(main)
 	for _, name := range d.service.all("parsers_file") {
-		files := d.find(d.expand(name), main)
+		files := d.find(d.expand(name), main, false)
 		if files == nil {
 			d.problems.Warnf(plugin.CodeMissingFile, name.Pos, "there is no parsers file %q", d.expand(name)).
 				Hintf("the stock parsers need no file; a relative path starts from the working folder, or else from that of the config")
@@ -77,30 +77,35 @@ func (d *document) file(f File) {
 }
 
 // find returns the files of a path or glob. A relative one starts from the working folder, or else
-// from the folder of base.
-func (d *document) find(pattern string, base File) []File {
-	files := d.open(filepath.Clean(pattern))
-	if len(files) == 0 && !filepath.IsAbs(pattern) {
-		files = d.open(filepath.Join(filepath.Dir(base.Name), pattern))
+// from the folder of base; with baseFirst, it is the other way round.
+func (d *document) find(pattern string, base File, baseFirst bool) []File {
+	places := []string{filepath.Clean(pattern)}
+	if !filepath.IsAbs(pattern) {
+		places = append(places, filepath.Join(filepath.Dir(base.Name), pattern))
 	}
-	if len(files) == 0 {
-		return nil
+	if baseFirst {
+		slices.Reverse(places)
 	}
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	return files
+	for _, place := range places {
+		if files := d.open(place); len(files) > 0 {
+			slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+			return files
+		}
+	}
+	return nil
 }
 
 // include reads the files that a value names, in its place.
-func (d *document) include(name graph.Value, base File) {
+func (d *document) include(name graph.Value, base File, baseFirst bool) {
 	pattern := d.expand(name)
-	files := d.find(pattern, base)
+	files := d.find(pattern, base, baseFirst)
 	switch {
 	case files == nil && strings.Contains(pattern, "*"):
 		d.problems.Warnf(plugin.CodeMissingFile, name.Pos, "no file matches %q", pattern)
 	case files == nil:
 		d.incomplete = true
 		d.problems.Errorf(plugin.CodeMissingFile, name.Pos, "there is no file %q to include", pattern).
-			Hintf("a relative path starts from the working folder, or else from %s", filepath.Dir(base.Name))
+			Hintf("a relative path is looked for in the working folder and in %s", filepath.Dir(base.Name))
 	}
 	for _, f := range files {
 		if d.seen[filepath.Clean(f.Name)] {

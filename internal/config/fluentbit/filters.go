@@ -1,10 +1,12 @@
 package fluentbit
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/lang/record"
+	"github.com/sluice/sluice/plugin"
 )
 
 // passRules gives the component a list of the properties with the keys, each with its key first.
@@ -64,8 +66,17 @@ func stdoutFilter(s *section) component {
 }
 
 func throttle(s *section) component {
-	return s.component("filter-rate_limit").pass("rate", "rate").pass("window", "window").pass("interval", "interval").
-		passFlag("print_status", "print_status")
+	c := s.component("filter-rate_limit").passAtLeast("rate", 1, "1").passAtLeast("window", 2, "5")
+	return c.pass("interval", "interval").passFlag("print_status", "print_status")
+}
+
+// passAtLeast is pass for a number that Fluent Bit replaces by the default if it is too small.
+func (c component) passAtLeast(key string, least float64, fallback string) component {
+	if n, err := strconv.ParseFloat(c.from.text(key, ""), 64); err != nil || n >= least {
+		return c.pass(key, key)
+	}
+	c.from.problems.Warnf(plugin.CodeSuspicious, c.from.place(key), "as in Fluent Bit, this %s is taken for %s", key, fallback).Hintf("write at least %v", least)
+	return c.set(key, textAt(c.from.place(key), fallback))
 }
 
 func contentModifier(s *section) component {

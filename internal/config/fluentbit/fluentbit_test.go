@@ -81,6 +81,28 @@ func TestProblemsHaveTheirPlaceAndCause(t *testing.T) {
 	}
 }
 
+func TestProblemsOfYAML(t *testing.T) {
+	const pipeline = "pipeline: {inputs: [{name: stdin}], outputs: [{name: 'null', match: '*'}]}\n"
+	for text, want := range map[string]string{
+		pipeline + "servcie: {grace: 1}":                                   `2:1: error: there is no section "servcie"`,
+		pipeline + "filters: [{name: grep}]":                               `2:1: error: there is no section "filters"`,
+		pipeline + "env: {A: 'file:///gone'}":                              "2:10: error: the file of the variable A cannot be read",
+		pipeline + "env: [{name: A, value: b, refresh_interval: 60}]":      "2:27: error: the option refresh_interval is not supported",
+		strings.Replace(pipeline, "stdin", "stdin, routes: {logs: []}", 1): "1:35: error: routes are not supported",
+	} {
+		if _, problems := parseText(text); len(problems) != 1 || !strings.Contains(problems[0].String(), want) {
+			t.Errorf("%s\ngives %v, want %s", text, problems, want)
+		}
+	}
+}
+
+func TestElasticsearchIsAnotherNameOfEs(t *testing.T) {
+	g, problems := parseText(classic("[INPUT]; Name stdin; [OUTPUT]; Name elasticsearch; Match *"))
+	if last := g.Vertices[len(g.Vertices)-1]; len(problems) > 0 || last.Component != "output-es" || last.ID != "es.0" {
+		t.Errorf("got %s, %v", outline(g.Vertices), problems)
+	}
+}
+
 func TestVariables(t *testing.T) {
 	d := read(File{"main.conf", "@SET a=1\n@SET SITE=${SITE}-x\n@SET b=${a}${a}\n"}, testOptions, nil)
 	for text, want := range map[string][2]string{

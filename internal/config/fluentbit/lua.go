@@ -6,16 +6,22 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/text/textfile"
 )
 
 func luaFilter(s *section) component {
 	c := s.component("filter-lua").pass("call", "call").pass("code", "code")
+	source := s.text("code", "")
 	if script := s.passed("script", ""); script.Text != "" {
 		path := s.text("script", "")
 		if _, err := os.Stat(path); err != nil && !filepath.IsAbs(path) {
-			script.Text = filepath.Join(filepath.Dir(s.main.Name), script.Text)
+			path, script.Text = filepath.Join(filepath.Dir(s.main.Name), path), filepath.Join(filepath.Dir(s.main.Name), script.Text)
 		}
 		c.set("script", script)
+		source, _ = textfile.Read(path) // the filter reports a file that cannot be read
+	}
+	if strings.Contains(source, "FLB_ENV") { // the variables may be secrets, so no other script gets them
+		c.setHash("variables", s.definedVariables(s.at))
 	}
 	for _, option := range []string{"type_int_key", "type_array_key"} {
 		var keys []graph.Value

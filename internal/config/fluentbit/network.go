@@ -129,5 +129,9 @@ func (c component) dated() component {
 
 // jsonCodec returns the codec for one of the JSON formats of records.
 func (s *section) jsonCodec(format string) component {
-	return s.component("codec-record").set("format", format).dated()
+	c := s.component("codec-record").set("format", format).dated()
+	if strings.HasPrefix(format, "json") {
+		c.set("with_metadata", true)
+	}
+	return c
 }

@@ -3,6 +3,7 @@ package fluentbit
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/spelling"
@@ -41,9 +42,10 @@ func (s *section) parserList(key string) []graph.Value {
 // definition translates the section of a parser.
 func (s *section) definition() graph.Value {
 	c := s.component("").pass("name", "name").passChoice("format", "format", "json", "regex", "logfmt", "ltsv")
-	for _, key := range []string{"regex", "types", "time_key", "time_format", "time_offset", "time_zone"} {
+	for _, key := range []string{"regex", "time_key", "time_format", "time_offset", "time_zone"} {
 		c.pass(key, key)
 	}
+	c.passTypes()
 	for _, key := range []string{"skip_empty_values", "logfmt_no_bare_keys", "time_keep", "time_strict", "time_system_timezone"} {
 		c.passFlag(key, key)
 	}
@@ -52,6 +54,22 @@ func (s *section) definition() graph.Value {
 	}
 	s.finishLeniently("a parser")
 	return graph.Value{Kind: graph.Map, Entries: c.Options, Pos: s.at}
+}
+
+// passTypes passes on the types of a parser. As in Fluent Bit, one that is unknown is string.
+func (c component) passTypes() {
+	written, _ := c.from.one("types")
+	pairs := strings.Fields(c.from.expand(written))
+	for i, pair := range pairs {
+		if key, kind, _ := strings.Cut(pair, ":"); !parser.IsType(kind) {
+			c.from.problems.Warnf(plugin.CodeSuspicious, written.Pos, "%q names no type, so as in Fluent Bit %s stays text", pair, key).
+				Hintf("write a key, a colon, and integer, float, bool, hex or string")
+			pairs[i] = key + ":string"
+		}
+	}
+	if len(pairs) > 0 {
+		c.set("types", textAt(written.Pos, strings.Join(pairs, " ")))
+	}
 }
 
 func parserFilter(s *section) component {

@@ -31,6 +31,9 @@ func (l *lowering) filterPasses(outputs []graph.Ref) []graph.Ref {
 	for _, s := range l.filters {
 		m := matchOf(s)
 		f, found := translate(s, filters())
+		if s.newTags != nil {
+			f.set("emitter", l.ids[s])
+		}
 		if found && m.check(s) {
 			steps = append(steps, step{f, l.ids[s], m, s.newTags})
 			most += min(len(s.newTags), 1)

@@ -11,14 +11,17 @@ import (
 // processorsOf adds the processors of an input or an output, and returns the way in.
 func (l *lowering) processorsOf(owner *section, next []graph.Ref) []graph.Ref {
 	for _, s := range slices.Backward(owner.processors) {
-		conditions, m := s.entries("condition"), matchOf(s)
+		conditions := s.entries("condition")
 		s.entries("alias")
+		if m := matchOf(s); m.wildcard != "*" {
+			s.ignore("as in Fluent Bit, a processor gets every record of its "+owner.kind+"; give it a condition", "match", "match_regex")
+		}
 		if s.name() == "modify" { // whose conditions are its own unless they are a mapping
 			conditions = slices.DeleteFunc(conditions, func(e graph.Entry) bool { return e.Value.Kind != graph.Map })
 			s.properties = slices.DeleteFunc(s.properties, func(e graph.Entry) bool { return isKey(e.Key, "condition") && e.Value.Kind == graph.Map })
 		}
-		if s.name() == "rewrite_tag" {
-			s.fail(s.at, "rewrite_tag cannot be a processor").Hintf("list it under filters, with a match")
+		if s.name() == "rewrite_tag" && owner.kind != "input" {
+			s.fail(s.at, "rewrite_tag cannot be the processor of an output").Hintf("list it under filters, with a match")
 		}
 		f, found := translate(s, filters())
 		if !found {
@@ -28,9 +31,6 @@ func (l *lowering) processorsOf(owner *section, next []graph.Ref) []graph.Ref {
 		id := way[0].ID
 		for _, condition := range conditions {
 			way = l.ifHolds(condition, id, way, next)
-		}
-		if !m.isZero() {
-			way = l.ifMatches(m, id, way, next)
 		}
 		next = way
 	}

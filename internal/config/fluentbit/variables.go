@@ -1,12 +1,39 @@
 package fluentbit
 
 import (
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/plugin"
 )
+
+// define sets a variable of @SET or env. A value that is a file's URI stands for the file's text.
+func (d *document) define(name string, v graph.Value) {
+	d.defined[name] = v.Text
+	if !strings.HasPrefix(v.Text, graph.FileVariable) || d.Variables == nil {
+		return
+	}
+	text, found := d.Variables(v.Text)
+	if !found {
+		d.problems.Errorf(plugin.CodeMissingFile, v.Pos, "the file of the variable %s cannot be read", name).
+			Hintf("write file:// and the path of a file of up to 1 MiB, such as file:///run/secrets/password")
+	}
+	d.defined[name] = text
+}
+
+// definedVariables returns HOSTNAME and the variables of @SET and env, but for those that are empty.
+func (d *document) definedVariables(at plugin.Pos) []graph.Entry {
+	entries := setEntry(nil, "HOSTNAME", textAt(at, d.variable("HOSTNAME", at)))
+	for _, name := range slices.Sorted(maps.Keys(d.defined)) {
+		if d.defined[name] != "" {
+			entries = setEntry(entries, name, textAt(at, d.variable(name, at)))
+		}
+	}
+	return entries
+}
 
 // respell returns v as a graph has it. The variables of @SET and env are replaced. Those of the
 // environment stay references, with Fluent Bit's default, so that a conversion keeps them.
@@ -36,7 +63,7 @@ func (d *document) variable(inside string, at plugin.Pos) string {
 	}
 	var value string
 	var set bool
-	if d.Variables != nil {
+	if d.Variables != nil && !strings.HasPrefix(name, graph.FileVariable) {
 		value, set = d.Variables(name)
 	}
 	switch {

@@ -1,6 +1,7 @@
 package fluentbit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -8,6 +9,7 @@ import (
 	"github.com/sluice/sluice/internal/config/yaml"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/spelling"
+	"github.com/sluice/sluice/plugin"
 )
 
 var yamlSections = []string{
@@ -28,23 +30,27 @@ func IsYAML(text string) bool {
 }
 
 func (d *document) yaml(f File) {
-	root, problems := yaml.ParseRepeating(f.Name, f.Text, d.Limits)
+	documents, problems := yaml.ParseAsWritten(f.Name, f.Text, d.Limits)
 	d.problems = append(d.problems, problems...)
 	if problems.Errors() > 0 {
 		d.incomplete = true
 		return
 	}
+	for _, root := range documents {
+		d.yamlDocument(root, f)
+	}
+}
+
+func (d *document) yamlDocument(root graph.Value, f File) {
 	for _, e := range d.mapping(graph.Entry{Key: "a config", Value: root}) {
 		switch strings.ToLower(e.Key) {
 		case "service":
 			d.fill(d.service, e)
 		case "env":
-			for _, variable := range d.mapping(e) {
-				d.defined[variable.Key] = d.scalar(variable).Text
-			}
+			d.env(e)
 		case "includes":
 			for _, name := range d.list(e) {
-				d.include(name, f)
+				d.include(name, f, true)
 			}
 		case "pipeline":
 			d.pipeline(e)
@@ -57,9 +63,50 @@ func (d *document) yaml(f File) {
 				d.unsupported(e.Pos, "the section "+e.Key)
 			}
 		default:
-			d.fail(e.Pos, "there is no section %q", e.Key).
-				Hintf("%s", spelling.Hint(e.Key, yamlSections, "inputs, filters and outputs go under pipeline"))
+			d.unknownSection(e)
 		}
+	}
+}
+
+// unknownSection warns of a section that Fluent Bit passes over, which is one of plain keys and
+// values. Any other is an error, and so is one that looks misspelt.
+func (d *document) unknownSection(e graph.Entry) {
+	isPlain := e.Value.Kind == graph.Map && !slices.ContainsFunc(e.Value.Entries, func(e graph.Entry) bool { return e.Value.Kind >= graph.List })
+	if isPlain && spelling.Nearest(e.Key, yamlSections) == "" {
+		d.problems.Warnf(plugin.CodeIgnored, e.Pos, "there is no section %q, so as in Fluent Bit it is ignored", e.Key).Hintf("remove it")
+		return
+	}
+	d.fail(e.Pos, "there is no section %q", e.Key).
+		Hintf("%s", spelling.Hint(e.Key, yamlSections, "inputs, filters and outputs go under pipeline"))
+}
+
+// env reads a mapping of variables, or a list in which each has a name and a value or a uri.
+func (d *document) env(env graph.Entry) {
+	if env.Value.Kind != graph.List {
+		for _, variable := range d.mapping(env) {
+			d.define(variable.Key, d.scalar(variable))
+		}
+		return
+	}
+	for _, item := range env.Value.Items {
+		s := d.newSection("variable", item.Pos)
+		s.properties = d.mapping(graph.Entry{Key: "each of env", Value: item})
+		name, named := s.one("name")
+		if !named && len(s.properties) == 1 {
+			d.define(s.properties[0].Key, d.scalar(s.properties[0]))
+			continue
+		}
+		value, _ := s.one("value")
+		if uri, written := s.one("uri"); written {
+			value = uri
+		}
+		if s.text("refresh_interval", "0") != "0" {
+			s.refuse("remove it, and restart Sluice when the file changes", "refresh_interval")
+		}
+		if s.need("name") {
+			d.define(name.Text, value)
+		}
+		s.finish("a variable")
 	}
 }
 
@@ -97,10 +144,23 @@ func (d *document) fill(s *section, from graph.Entry) {
 			s.processors = append(s.processors, d.processors(e)...)
 		case "shards":
 			s.shards = append(s.shards, d.sections("output", e)...)
+		case "routes":
+			d.problems.Errorf(plugin.CodeUnsupported, e.Pos, "routes are not supported").
+				Hintf("give the records new tags with the filter rewrite_tag, and each output a match")
 		default:
+			if s.kind != "processor" && s.kind != "rule" {
+				e.Value = trimmed(e.Value)
+			}
 			s.add(e)
 		}
 	}
+}
+
+// trimmed returns a value without the blanks round it, such as the newline that ends a block of
+// text, unless it has nothing else.
+func trimmed(v graph.Value) graph.Value {
+	v.Text = cmp.Or(strings.Trim(v.Text, blanks), v.Text)
+	return v
 }
 
 func (d *document) processors(bySignal graph.Entry) []*section {

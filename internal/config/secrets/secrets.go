@@ -82,6 +82,10 @@ func (s *Store) inEnvironment(name string) (string, bool) {
 }
 
 func (s *Store) inFile(name string) (value string, found bool, err error) {
+	if path, isFile := strings.CutPrefix(name, graph.FileVariable); isFile {
+		value, err = readSecret(path)
+		return value, true, err
+	}
 	if path, _ := s.inEnvironment(name + "_FILE"); path != "" {
 		value, err = readSecret(path)
 		if err != nil {

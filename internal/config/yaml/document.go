@@ -7,20 +7,23 @@ import (
 
 // ParseValue reads a file that is not a graph, such as a test file. An empty one is Null.
 func ParseValue(name, text string, limits Limits) (graph.Value, plugin.Problems) {
-	return parseOne(reader{name: name, text: text, limits: limits})
-}
-
-// ParseRepeating is ParseValue for a format in which a mapping may have a key several times.
-func ParseRepeating(name, text string, limits Limits) (graph.Value, plugin.Problems) {
-	return parseOne(reader{name: name, text: text, limits: limits, repeats: true})
-}
-
-func parseOne(r reader) (graph.Value, plugin.Problems) {
+	r := reader{name: name, text: text, limits: limits}
 	root, extra := r.firstDocument()
 	for _, at := range extra {
 		r.syntax(at, "this file has a second YAML document").Hintf("remove the --- above it")
 	}
 	return root, r.Problems
+}
+
+// ParseAsWritten reads the documents of a format in which a mapping may have a key several times,
+// and in which a scalar keeps its spelling, even if that is null or True.
+func ParseAsWritten(name, text string, limits Limits) ([]graph.Value, plugin.Problems) {
+	r := reader{name: name, text: text, limits: limits, asWritten: true}
+	var documents []graph.Value
+	for _, document := range r.documents() {
+		documents = append(documents, r.value(document))
+	}
+	return documents, r.Problems
 }
 
 // ParseSettings reads logstash.yml or pipelines.yml as Logstash does: the last of a repeated key

@@ -48,8 +48,8 @@ type reader struct {
 	lines      []int // the offset of each line, found on first use
 	// lastWins takes a repeated key as Logstash does, with a warning.
 	lastWins bool
-	// repeats keeps every entry of a repeated key.
-	repeats bool
+	// asWritten keeps every entry of a repeated key, and the spelling of every scalar.
+	asWritten bool
 
 	depth, aliasNodes int
 	// alias is the outermost alias that is being expanded, or nil.

@@ -104,7 +104,7 @@ func (r *reader) entries(n *yaml.Node) []graph.Entry {
 		e.Value = r.value(valueNode)
 		old, has := slots[e.Key]
 		switch {
-		case !has || r.repeats && !old.merged:
+		case !has || r.asWritten && !old.merged:
 			slots[e.Key], entries = slot{index: len(entries)}, append(entries, e)
 		case old.merged:
 			slots[e.Key], entries[old.index] = slot{index: old.index}, e
@@ -153,6 +153,12 @@ func (r *reader) scalar(n *yaml.Node) graph.Value {
 		v.Text = strings.TrimFunc(v.Text, cond.IsCurlyQuote)
 	default:
 		v.Kind, v.Text = resolve(n.Value)
+		if r.asWritten && v.Text != n.Value {
+			v.Text = n.Value
+			if v.Kind != graph.Null {
+				v.Kind = graph.String
+			}
+		}
 	}
 	return v
 }

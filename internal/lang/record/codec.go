@@ -43,6 +43,20 @@ func Attributes(e *event.Event) *event.Object {
 	return v.Object()
 }
 
+// Origin returns the OpenTelemetry resource and scope of a record under those keys, or nil if it has
+// neither. Only read it.
+func Origin(a *event.Arena, e *event.Event) (group *event.Object) {
+	for _, key := range [...]string{"resource", "scope"} {
+		if v, _ := e.Metadata().Get(key); v.Kind() == event.KindObject {
+			if group == nil {
+				group = a.Object(2)
+			}
+			group.Set(a, key, v)
+		}
+	}
+	return group
+}
+
 // SetAttributes gives a record its metadata, unless that is empty or not an object.
 func SetAttributes(e *event.Event, attributes event.Value) {
 	if attributes.Object().Len() > 0 {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
@@ -11,16 +12,25 @@ import (
 type Dated struct {
 	DateKey    string `opt:"date_key" default:"date" help:"The key of the record's time in JSON, or false for none. A record that has this key keeps its own value."`
 	DateFormat string `opt:"date_format" default:"double" enum:"double,iso8601,iso8601_ns,java_sql_timestamp,epoch,epoch_ms" help:"How that time is written."`
+	Metadata   bool   `opt:"with_metadata" help:"Writes a record's metadata, and its OpenTelemetry resource and scope, under the key __internal__ in JSON, if it has any."`
 }
+
+const internalKey = "__internal__"
 
 // AppendJSON appends the record.
 func (d *Dated) AppendJSON(dst []byte, e *event.Event) []byte {
-	if _, has := e.Root().Get(d.DateKey); has || d.DateKey == "false" {
+	start := len(dst)
+	if _, has := e.Root().Get(d.DateKey); !has && d.DateKey != "false" {
+		t, _ := e.Timestamp()
+		dst = d.AppendDate(append(event.AppendJSONString(append(dst, ','), d.DateKey), ':'), t)
+	}
+	if d.Metadata {
+		dst = appendInternal(dst, e)
+	}
+	if len(dst) == start {
 		return e.AppendJSON(dst)
 	}
-	dst = append(event.AppendJSONString(append(dst, '{'), d.DateKey), ':')
-	t, _ := e.Timestamp()
-	dst = d.AppendDate(dst, t)
+	dst[start] = '{'
 	if e.Root().Len() == 0 {
 		return append(dst, '}')
 	}
@@ -28,6 +38,23 @@ func (d *Dated) AppendJSON(dst []byte, e *event.Event) []byte {
 	dst = e.AppendJSON(dst)
 	dst[brace] = ','
 	return dst
+}
+
+// appendInternal appends a comma and the field with a record's metadata, if there is any.
+func appendInternal(dst []byte, e *event.Event) []byte {
+	attributes, group := Attributes(e), Origin(nil, e)
+	if attributes.Len() == 0 && group == nil {
+		return dst
+	}
+	if _, has := e.Root().Get(internalKey); has {
+		return dst
+	}
+	dst = append(dst, `,"`+internalKey+`":{`...)
+	if group != nil {
+		dst = append(group.Value().AppendJSON(append(dst, `"group_attributes":`...)), ',')
+	}
+	dst = cmp.Or(attributes, new(event.Object)).Value().AppendJSON(append(dst, `"log_metadata":`...))
+	return append(dst, '}')
 }
 
 // AppendDate appends a time as JSON.

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/json"
 	"slices"
 	"testing"
 
@@ -47,6 +48,23 @@ func TestARecordKeepsItsTimeApartFromItsFields(t *testing.T) {
 	if text := string(e.AppendJSON(nil)); !event.Equal(event.Time(got), now) || text != `{"@timestamp":"theirs"}` {
 		t.Errorf("got %v and %s", got, text)
 	}
+}
+
+func TestJSONHasTheOriginOfARecord(t *testing.T) {
+	metadata, _ := new(event.JSONDecoder).Parse(nil, `{"resource":{"attributes":{"a":1}},"scope":{"name":"s"}}`)
+	got := (&Dated{DateKey: "false", Metadata: true}).AppendJSON(nil, event.Restore(nil, new(event.Object), metadata.Object()))
+	if want := `{"__internal__":{"group_attributes":{"resource":{"attributes":{"a":1}},"scope":{"name":"s"}},"log_metadata":{}}}`; string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func FuzzEscapeControls(f *testing.F) {
+	f.Add("{\n\"a\\\\\":\t\"\\\"\"}")
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := EscapeControls(text); json.Valid([]byte(text)) && got != text {
+			t.Errorf("%q, which is JSON, became %q", text, got)
+		}
+	})
 }
 
 func FuzzTemplate(f *testing.F) {

@@ -85,7 +85,7 @@ func (f *filter) apply(a *event.Arena, fields *event.Object) error {
 	case f.Action == "delete":
 		fields.Delete(f.Key)
 	case f.Action == "rename":
-		record.Rename(a, fields, f.Key, f.Value)
+		*fields = *record.Edit(a, fields, f.rename)
 	case f.Action == "hash" && textOf(v) != "":
 		sum := sha256.Sum256([]byte(textOf(v)))
 		fields.Set(a, f.Key, event.String(hex.EncodeToString(sum[:])))
@@ -100,6 +100,14 @@ func (f *filter) apply(a *event.Arena, fields *event.Object) error {
 		fields.Set(a, f.Key, converted)
 	}
 	return nil
+}
+
+// rename leaves any field that has the new key, so that of the two the later one counts.
+func (f *filter) rename(field *event.Field) bool {
+	if field.Key == f.Key {
+		field.Key = f.Value
+	}
+	return true
 }
 
 func (f *filter) extract(a *event.Arena, fields *event.Object, text string) error {

@@ -52,9 +52,10 @@ func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
 	return f, nil
 }
 
+// cutWord cuts text at the space that ends its first word.
 func cutWord(text string) (word, rest string) {
-	word, rest, _ = strings.Cut(text, " ")
-	return word, strings.TrimLeft(rest, " ")
+	word, rest, _ = strings.Cut(strings.TrimLeft(text, " "), " ")
+	return word, rest
 }
 
 func parseRule(text string, env *plugin.Env) (r rule, err error) {
@@ -68,6 +69,10 @@ func parseRule(text string, env *plugin.Env) (r rule, err error) {
 	if rest != "" {
 		env.Warnf(plugin.CodeSuspicious, env.Within("rules", text), "as in Fluent Bit, this tests the key %q, and %q is ignored", r.field.Keys()[0], rest).
 			Hintf("a nested key is written $outer['inner']")
+	}
+	if pattern[0] == ' ' {
+		env.Warnf(plugin.CodeSuspicious, env.Within("rules", text), "as in Fluent Bit, this regular expression starts with a space: %q", pattern).
+			Hintf(`put one space after the key, and write \s for a space that is meant`)
 	}
 	r.pattern, err = record.Compile(pattern, env.Limits.RegexSteps)
 	return r, err

@@ -32,20 +32,24 @@ func compile(source, name string) (*glua.FunctionProto, []ast.Stmt, error) {
 }
 
 // respellEscapes rewrites LuaJIT's \xNN and \u{NNNN} in quoted strings as the decimal escapes that
-// the interpreter knows.
+// the interpreter knows, and takes out each \z with the space after it.
 func respellEscapes(source string) string {
-	const long, quoted = `\[\[(?s:.*?)\]\]|\[=+\[(?s:.*?)\]=+\]`, `"(?:\\(?s:.)|[^"\\\n])*"|'(?:\\(?s:.)|[^'\\\n])*'`
+	const long, quoted = `\[\[(?s:.*?)\]\]|\[=+\[(?s:.*?)\]=+\]`, `"(?:\\z\s*|\\(?s:.)|[^"\\\n])*"|'(?:\\z\s*|\\(?s:.)|[^'\\\n])*'`
 	tokens := regexp.MustCompile(`(?:--)?(?:` + long + `)|--.*|` + quoted)
-	escapes := regexp.MustCompile(`\\(?:x[[:xdigit:]]{2}|u\{[[:xdigit:]]{1,6}\}|.)`)
+	escapes := regexp.MustCompile(`\\(?:x[[:xdigit:]]{2}|u\{[[:xdigit:]]{1,6}\}|z\s*|.)`)
 	return tokens.ReplaceAllStringFunc(source, func(token string) string {
 		if token[0] != '"' && token[0] != '\'' {
 			return token
 		}
-		return escapes.ReplaceAllStringFunc(token, inDecimal)
+		respelt := escapes.ReplaceAllStringFunc(token, inDecimal)
+		return respelt + strings.Repeat("\n", strings.Count(token, "\n")-strings.Count(respelt, "\n")) // so that lines keep their numbers
 	})
 }
 
 func inDecimal(escape string) string {
+	if escape[1] == 'z' {
+		return ""
+	}
 	n, err := strconv.ParseUint(strings.Trim(escape[2:], "{}"), 16, 32)
 	if err != nil {
 		return escape

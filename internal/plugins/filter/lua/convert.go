@@ -16,7 +16,7 @@ type converter struct {
 	*machine
 	arena *event.Arena
 	// origins has the value behind each table that lost something on the way in: a null, a large
-	// integer, a time, or being an empty array. What the script leaves alone is put back.
+	// integer or a time. What the script leaves alone is put back.
 	origins map[*glua.LTable]event.Value
 	// room is how many more bytes the result may take.
 	room int
@@ -73,10 +73,11 @@ func (c *converter) toLua(v event.Value) glua.LValue {
 		return c.objectToLua(v.Object())
 	case kind == event.KindArray:
 		table := c.CreateTable(len(v.Items()), 0)
+		table.Metatable = c.arrayMark
 		for i, item := range v.Items() {
 			table.RawSetInt(i+1, c.toLua(item))
 		}
-		if len(v.Items()) == 0 || slices.ContainsFunc(v.Items(), isLossy) {
+		if slices.ContainsFunc(v.Items(), isLossy) {
 			c.remember(table, v)
 		}
 		return table
@@ -156,7 +157,7 @@ func (c *converter) table(t *glua.LTable, key string, depth int) event.Value {
 		count, length = count+1, max(length, int(n))
 	}
 	const mostHoles = 1024
-	if isArray && length <= count+mostHoles && (count > 0 || origin.Kind() == event.KindArray || slices.Contains(c.ArrayKeys, key)) {
+	if isArray && length <= count+mostHoles && (count > 0 || t.Metatable == c.arrayMark || slices.Contains(c.ArrayKeys, key)) {
 		items := make([]event.Value, length)
 		copy(items, origin.Items())
 		for i := range items {

@@ -23,6 +23,11 @@ func (m *machine) adaptLibraries() {
 		m.null = m.NewUserData()
 		m.SetGlobal("flb_null", m.null)
 	}
+	variables := m.NewTable()
+	for _, v := range m.Variables {
+		variables.RawSetString(v.Key, glua.LString(v.Value))
+	}
+	m.SetGlobal("FLB_ENV", variables)
 	m.SetGlobal("bit", m.SetFuncs(m.NewTable(), bitLibrary()))
 	m.GetField(m.G.Registry, "_LOADED").(*glua.LTable).RawSetString("bit", m.GetGlobal("bit"))
 	m.Register(concatName, m.concat)
@@ -30,7 +35,16 @@ func (m *machine) adaptLibraries() {
 	wrap(library("_G"), "tostring", numberToText, nil)
 	m.adaptNumbers()
 	m.SetFuncs(library("string"), m.stringLibrary())
-	m.SetFuncs(library("table"), map[string]glua.LGFunction{"concat": m.join})
+	m.SetFuncs(library("table"), map[string]glua.LGFunction{"concat": m.join, "move": m.move})
+	library("table").RawSetString("unpack", m.GetGlobal("unpack"))
+	wrap(library("_G"), "xpcall", bindArguments, nil)
+	loadPieces, loadText := m.GetGlobal("load").(*glua.LFunction).GFunction, m.GetGlobal("loadstring").(*glua.LFunction).GFunction
+	m.Register("load", func(s *glua.LState) int {
+		if s.Get(1).Type() == glua.LTString {
+			return loadText(s)
+		}
+		return loadPieces(s)
+	})
 	m.SetFuncs(library("os"), map[string]glua.LGFunction{"date": m.date})
 	wrap(library("string"), "reverse", func(s *glua.LState) { m.allow(s, float64(len(textArgument(s, 1)))) }, nil)
 	wrap(library("string"), "byte", func(s *glua.LState) {
@@ -117,6 +131,40 @@ func (m *machine) join(s *glua.LState) int {
 	}
 	m.allow(s, float64(size))
 	return push(s, glua.LString(strings.Join(parts, separator)))
+}
+
+// move is table.move.
+func (m *machine) move(s *glua.LState) int {
+	from, first, last, at := s.CheckTable(1), s.CheckInt(2), s.CheckInt(3), s.CheckInt(4)
+	to := s.OptTable(5, from)
+	m.allow(s, max(float64(last)-float64(first), 0)*bytesOfAStep)
+	var values []glua.LValue // all are read first, since the two ranges may overlap
+	for i := first; i <= last; i++ {
+		values = append(values, from.RawGet(glua.LNumber(i)))
+	}
+	for i, v := range values {
+		to.RawSet(glua.LNumber(at+i), v)
+	}
+	return push(s, to)
+}
+
+// bindArguments makes the function of an xpcall one that calls it with the arguments after the handler.
+func bindArguments(s *glua.LState) {
+	if s.GetTop() <= 2 {
+		return
+	}
+	call := []glua.LValue{s.Get(1)}
+	for n := 3; n <= s.GetTop(); n++ {
+		call = append(call, s.Get(n))
+	}
+	s.SetTop(2)
+	s.Replace(1, s.NewFunction(func(s *glua.LState) int {
+		for _, v := range call {
+			s.Push(v)
+		}
+		s.Call(len(call)-1, glua.MultRet)
+		return s.GetTop()
+	}))
 }
 
 func (m *machine) print(s *glua.LState) int {

@@ -28,11 +28,18 @@ func TestLibrariesGiveWhatLuaJITGives(t *testing.T) {
 		`("a.b"):find(".", -2, true)`:                                                  "2,2",
 		`("k=v, a=b"):gmatch("(%w+)=(%w?)")()`:                                         "k,v",
 		`("abc"):sub("2"), ("abc"):sub(-2, 9), ("abc"):sub(3, 1), ("abc"):sub(-9, -3)`: "bc,bc,,a",
+		`table.unpack(table.move({1, 2, 3}, 1, 2, 2))`:                                 "1,1,2",
+		`load("return 5")(), select(2, xpcall(math.max, print, 3, 4))`:                 "5,4",
+		"'a\\z \n  b', '\\\\z c'":                                                      `ab,\z c`,
 		`tostring(("a"):match("b"))`:                                                   "nil",
 	} {
 		plugintest.Filter(t, Spec(),
 			plugintest.One(expression, options(`r.v = table.concat({`+expression+`}, ",")`, ""), `{}`, `{"v":`+strconv.Quote(want)+`}`))
 	}
+}
+
+func TestAnArrayThatIsEmptiedStaysAnArray(t *testing.T) {
+	plugintest.Filter(t, Spec(), plugintest.One("remove", options("table.remove(r.l)", ""), `{"l":[1]}`, `{"l":[]}`))
 }
 
 func TestOnlyComputedFloatsAreRounded(t *testing.T) {

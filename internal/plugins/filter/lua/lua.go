@@ -24,15 +24,16 @@ import (
 
 // Options are the filter's options.
 type Options struct {
-	Script      plugin.File   `opt:"script" help:"The file of Lua code."`
-	Code        string        `opt:"code" help:"The Lua code itself, in place of script."`
-	Call        string        `opt:"call,required" help:"The function to call with each record."`
-	IntKeys     []string      `opt:"type_int_key" help:"Keys whose numbers become integers."`
-	ArrayKeys   []string      `opt:"type_array_key" help:"Keys whose empty tables become arrays."`
-	TimeAsTable bool          `opt:"time_as_table" default:"false" help:"Give the time as a table of sec and nsec, which keeps every digit."`
-	Nulls       bool          `opt:"enable_flb_null" default:"false" help:"Give null as the value flb_null, rather than as nil."`
-	Timeout     time.Duration `opt:"timeout" default:"5s" min:"0.001" help:"The longest that one call may take."`
-	MaxMemory   plugin.Size   `opt:"max_memory" default:"64mb" min:"1" help:"The most that the script may hold at once."`
+	Script      plugin.File                `opt:"script" help:"The file of Lua code."`
+	Code        string                     `opt:"code" help:"The Lua code itself, in place of script."`
+	Call        string                     `opt:"call,required" help:"The function to call with each record."`
+	IntKeys     []string                   `opt:"type_int_key" help:"Keys whose numbers become integers."`
+	ArrayKeys   []string                   `opt:"type_array_key" help:"Keys whose empty tables become arrays."`
+	TimeAsTable bool                       `opt:"time_as_table" default:"false" help:"Give the time as a table of sec and nsec, which keeps every digit."`
+	Nulls       bool                       `opt:"enable_flb_null" default:"false" help:"Give null as the value flb_null, rather than as nil."`
+	Variables   plugin.Map[string, string] `opt:"variables" help:"The names and texts in the script's table FLB_ENV."`
+	Timeout     time.Duration              `opt:"timeout" default:"5s" min:"0.001" help:"The longest that one call may take."`
+	MaxMemory   plugin.Size                `opt:"max_memory" default:"64mb" min:"1" help:"The most that the script may hold at once."`
 }
 
 //go:embed doc.md
@@ -146,7 +147,7 @@ func (f *filter) apply(ctx context.Context, b *plugin.Batch, e *event.Event) err
 	withMetadata := m.function.Proto.NumParameters == 5
 	if withMetadata {
 		attributes, _ := e.Get(attributesPath)
-		arguments = append(arguments, m.NewTable(), c.objectToLua(attributes.Object()))
+		arguments = append(arguments, c.objectToLua(record.Origin(c.arena, e)), c.objectToLua(attributes.Object()))
 	}
 	given := e.Root()
 	if m.reach != nil {

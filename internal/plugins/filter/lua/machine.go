@@ -18,6 +18,8 @@ type machine struct {
 	*filter
 	function *glua.LFunction
 	null     glua.LValue
+	// arrayMark is the metatable of a record's arrays, by which one that the script empties stays an array.
+	arrayMark *glua.LTable
 	// reach is nil if the function gets whole records.
 	reach *reach
 	// pairs holds the keys and values of the tables that are being converted.
@@ -37,7 +39,7 @@ type machine struct {
 func newMachine(ctx context.Context, f *filter) (*machine, error) {
 	const calls, firstValues, mostValues = 2000, 1 << 10, 1 << 20
 	state := glua.NewState(glua.Options{CallStackSize: calls, MinimizeStackMemory: true, RegistrySize: firstValues, RegistryMaxSize: mostValues})
-	m := &machine{LState: state, filter: f, null: glua.LNil, halt: make(chan struct{})}
+	m := &machine{LState: state, filter: f, null: glua.LNil, arrayMark: state.NewTable(), halt: make(chan struct{})}
 	close(m.halt)
 	m.adaptLibraries()
 	m.SetContext(m)

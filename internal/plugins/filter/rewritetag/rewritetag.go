@@ -18,6 +18,7 @@ import (
 // Options are the filter's options.
 type Options struct {
 	Rules    []string `opt:"rules" help:"Each is a record accessor, a regular expression, the new tag, and whether to keep the original too. The first that matches applies."`
+	Emitter  string   `opt:"emitter,advanced" help:"A name that the copies of this filter share. A record whose tag last came from one of them, and that matches again, is reported as a loop and keeps that tag."`
 	LastPass bool     `opt:"last_pass,advanced" default:"false" help:"Report a record that matches as a loop of tags, and leave its tag as it is."`
 }
 
@@ -36,13 +37,14 @@ type rule struct {
 
 type filter struct {
 	rules    []rule
+	emitter  string
 	lastPass bool
 }
 
-var retagged = event.MustPath(record.RetaggedField)
+var retagged, emitterPath = event.MustPath(record.RetaggedField), event.MustPath("[@metadata][emitter]")
 
 func newFilter(o Options, env *plugin.Env) (plugin.Filter, error) {
-	f := &filter{lastPass: o.LastPass}
+	f := &filter{emitter: o.Emitter, lastPass: o.LastPass}
 	for _, text := range o.Rules {
 		r, err := parseRule(text, env.Limits.RegexSteps)
 		if err != nil {
@@ -99,20 +101,29 @@ func (f *filter) Process(_ context.Context, b *plugin.Batch) error {
 		case s.Err != nil:
 			b.Fail(e, s.Err)
 		case r == nil:
-		case f.lastPass:
-			b.Fail(e, fmt.Errorf("the tags form a loop: %q would become %q after the last pass, so the record goes on under the first; narrow this filter's Match", record.Tag(e), tag))
+		case f.lastPass || f.emitted(e):
+			b.Fail(e, fmt.Errorf("the tags form a loop: %q would become %q, so the record goes on under the first; narrow this filter's Match", record.Tag(e), tag))
 		case r.keep:
 			clone := e.Clone(b.Arena)
-			retag(b, clone, tag)
+			f.retag(b, clone, tag)
 			b.Emit(clone)
 		default:
-			retag(b, e, tag)
+			f.retag(b, e, tag)
 		}
 	}
 	return nil
 }
 
-func retag(b *plugin.Batch, e *event.Event, tag []byte) {
+// emitted reports whether a record's tag is from a copy of this filter.
+func (f *filter) emitted(e *event.Event) bool {
+	emitter, _ := e.Text(emitterPath)
+	return emitter == f.emitter && emitter != ""
+}
+
+func (f *filter) retag(b *plugin.Batch, e *event.Event, tag []byte) {
+	if f.emitter != "" {
+		_ = e.Set(emitterPath, event.String(f.emitter)) // metadata takes any value
+	}
 	record.SetTag(e, b.Arena.Text(tag))
 	_ = e.Set(retagged, event.Bool(true)) // metadata takes any value
 	b.Matched(e)

@@ -73,7 +73,7 @@ func (b *batch) add(i int, e *event.Event) error {
 	values = strconv.AppendInt(values, at.UnixNano(), 10)
 	values = event.AppendJSONString(append(values, `",`...), line)
 	b.labels = b.out.metadata.append(append(b.labels[:0], to.moved...), e)
-	if len(b.labels) > 0 {
+	if len(b.labels) > 0 || b.out.opts.Accessors && len(b.out.metadata.named)+len(b.out.metadata.hashes) > 0 { // Fluent Bit sends even an empty hash
 		values = appendLabels(append(values, ','), tidy(b.labels))
 	}
 	values = append(values, ']')

@@ -16,6 +16,8 @@ type labelSource struct {
 	named  []pick.Named
 	fields []fieldLabel
 	hashes []event.Path
+	// namedLast lets a named label replace one from a hash, as in Fluent Bit's structured metadata.
+	namedLast bool
 	// allBut, if set, is the one top-level field that is no label. The others are, as in Grafana's plugin.
 	allBut event.Path
 }
@@ -40,9 +42,14 @@ func (s *labelSource) append(labels []label, e *event.Event) []label {
 			labels = append(labels, label{name, value})
 		}
 	}
-	for i := range s.named {
-		value, _ := s.named[i].Text(e)
-		add(s.named[i].Name, value)
+	addNamed := func() {
+		for i := range s.named {
+			value, _ := s.named[i].Text(e)
+			add(s.named[i].Name, value)
+		}
+	}
+	if !s.namedLast {
+		addNamed()
 	}
 	for _, field := range s.fields {
 		if v, _ := e.Get(field.path); v.Kind() != event.KindObject {
@@ -57,6 +64,9 @@ func (s *labelSource) append(labels []label, e *event.Event) []label {
 		for _, f := range hash.Object().Fields() {
 			add(f.Key, pick.Plain(f.Value))
 		}
+	}
+	if s.namedLast {
+		addNamed()
 	}
 	if s.allBut.IsZero() {
 		return labels

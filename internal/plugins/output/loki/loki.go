@@ -39,6 +39,7 @@ func newOutput(o Options, env *plugin.Env) (plugin.Output, error) {
 		labels:   newLabelSource(o.Hash(env, "labels", o.Labels), o.IncludeFields, o.LabelsFrom),
 		metadata: newLabelSource(o.Hash(env, "metadata", o.Metadata), o.MetadataFields, o.MetadataFrom),
 	}
+	out.metadata.namedLast = o.Accessors
 	if o.LabelMap != "" {
 		mapped, err := readLabelMap(string(o.LabelMap), env.Limits)
 		if err != nil {

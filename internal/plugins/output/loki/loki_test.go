@@ -68,6 +68,8 @@ func TestEntries(t *testing.T) {
 		{"key_value", `,"line_format":"key_value","omit_fields":["@timestamp","@version"]`, `{"s":"\"q\"\n","k=k":2.0,"z":null,"h":{"l":[1,"x"]}}`,
 			`{"job":"sluice"} s="\"q\"\n" k_k=2.0 z=null h="map[l:\"[1 \"x\"]\"]"`},
 		{"single key", `,"line_format":"json","drop_single_key":"on","omit_fields":["@timestamp","@version"]`, `{"s":"x"}`, `{"job":"sluice"} "x"`},
+		{"metadata as in Fluent Bit", `,"record_accessors":true,"labels":{"job":"j"},"metadata":{"k":"$own"},"metadata_from":["h"]`,
+			`{"message":"1","own":"a","h":{"k":"b"}} {"message":"2"}`, `{"job":"j"} 1 map[k:a] 2 map[]`},
 		{"accessors", `,"record_accessors":true,"labels":{"p":"$h['k'].$none","t":"$TAG[1]"}`, `{"message":"m","h":{"k":1},"@metadata":{"tag":"a.b"}}`, `{"p":"1.","t":"b"} m`},
 	} {
 		s := httpfake.New(t, httpfake.Answer(204, ""))

@@ -92,6 +92,9 @@ func (p *predicate) Test(arm int, e *event.Event) (bool, error) {
 		fields = held.Object()
 	}
 	v, found := p.rules[arm].field.Get(fields)
+	if v.Kind() == event.KindArray { // as in Fluent Bit, no rule holds of one
+		return false, nil
+	}
 	text, isText := v.Str()
 	if found && !isText {
 		text = string(record.AppendText(nil, v))
