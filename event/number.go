@@ -226,7 +226,7 @@ func appendFloat(dst []byte, f, low, high float64, appendExponent func(dst, expo
 // appendShortFloat appends f if it has at most 9 digits before the point and 6 after, as most floats
 // that were read from text do. No other decimal of 15 digits gives the same float, so this is the shortest.
 func appendShortFloat(dst []byte, f float64) (_ []byte, ok bool) {
-	const scale = 1_000_000
+	const scale, point = 1_000_000, len("-999999999")
 	size := math.Abs(f)
 	if size >= 1e9 {
 		return dst, false
@@ -235,15 +235,21 @@ func appendShortFloat(dst []byte, f float64) (_ []byte, ok bool) {
 	if float64(n)/scale != size {
 		return dst, false
 	}
+	text := [...]byte{point: '.', point + 6: 0}
+	for i, fraction := len(text)-1, uint32(n%scale); i > point; i, fraction = i-1, fraction/10 {
+		text[i] = '0' + byte(fraction%10)
+	}
+	start, end := point, len(text)
+	for whole := uint32(n / scale); whole > 0 || start == point; whole /= 10 {
+		start--
+		text[start] = '0' + byte(whole%10)
+	}
 	if math.Signbit(f) {
-		dst = append(dst, '-')
+		start--
+		text[start] = '-'
 	}
-	dst = strconv.AppendUint(dst, n/scale, 10)
-	point := len(dst)
-	dst = strconv.AppendUint(dst, scale+n%scale, 10) // the leading 1 keeps the zeros, and holds the point's place
-	dst[point] = '.'
-	for len(dst) > point+2 && dst[len(dst)-1] == '0' {
-		dst = dst[:len(dst)-1]
+	for end > point+2 && text[end-1] == '0' {
+		end--
 	}
-	return dst, true
+	return append(dst, text[start:end]...), true
 }
