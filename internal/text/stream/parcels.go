@@ -13,8 +13,8 @@ import (
 	"github.com/sluice/sluice/plugin"
 )
 
-// maxParcelLines keeps a parcel of short lines to the size of a large batch.
-const maxParcelLines = 1536
+// These keep a parcel of several lines to the size of a large batch, however much was read at once.
+const maxParcelLines, maxParcelBytes = 1536, 512 << 10
 
 // Parcels leaves the decoding of an input's streams to the workers, when they want that. It is safe
 // for concurrent use.
@@ -62,7 +62,7 @@ func (p *Parcels) Offer(d framing.Divider, data string, finisher Finisher) (take
 
 func (p *Parcels) push(held, lines string, finisher Finisher) error {
 	count := strings.Count(lines, "\n")
-	if count > maxParcelLines {
+	if count > maxParcelLines || count > 1 && len(lines) > maxParcelBytes {
 		half := max(strings.LastIndexByte(lines[:len(lines)/2], '\n'), strings.IndexByte(lines, '\n')) + 1
 		if err := p.push(held, lines[:half], finisher); err != nil {
 			return err

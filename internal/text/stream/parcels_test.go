@@ -92,3 +92,13 @@ func TestParcelsKeepTheLinesAndTheirOrder(t *testing.T) {
 		t.Errorf("there were only %d parcels", parcels)
 	}
 }
+
+func TestALargeReadBecomesSeveralParcels(t *testing.T) {
+	long := strings.Repeat("x", 100_000) + "\n"
+	for text, want := range map[string]int{strings.Repeat(long, 5): 1, strings.Repeat(long, 40): 8, strings.Repeat("x", 1<<20) + long + long: 2} {
+		sink := new(fickleSink)
+		if err := NewParcels(sink, nil).push("", text, func() func([]*event.Event) { return nil }); err != nil || sink.parcels != want {
+			t.Errorf("%d bytes became %d parcels, want %d: %v", len(text), sink.parcels, want, err)
+		}
+	}
+}
