@@ -129,12 +129,13 @@ type Account struct {
 	budget     *Budget
 	holder     Holder
 	held, peak int64
+	lent       int64 // the part of held that Lend charged
 	waited     time.Duration
 }
 
 func (a *Account) admits() bool {
 	b, u := a.budget, a.holder.Use
-	return a.held <= 0 || b.held[u] < b.share(u)
+	return a.held <= a.lent || b.held[u] < b.share(u)
 }
 
 func (a *Account) add(bytes int) {
@@ -203,6 +204,24 @@ func (a *Account) Charge(bytes int) {
 	a.budget.mu.Lock()
 	defer a.budget.mu.Unlock()
 	a.add(bytes)
+}
+
+// Lend is Charge for bytes that the holder has passed on, and cannot hasten the end of. An account
+// that holds no others counts as holding nothing. giveBack releases them.
+func (a *Account) Lend(bytes int) (giveBack func()) {
+	if a == nil {
+		return func() {}
+	}
+	a.budget.mu.Lock()
+	defer a.budget.mu.Unlock()
+	a.add(bytes)
+	a.lent += int64(bytes)
+	return func() {
+		a.budget.mu.Lock()
+		a.lent -= int64(bytes)
+		a.budget.mu.Unlock()
+		a.Release(bytes)
+	}
 }
 
 // Settle brings a charge of so many bytes to a new size, and returns that.

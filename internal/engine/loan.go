@@ -46,7 +46,7 @@ func (w *worker) checkLoan(leaving []*event.Event) {
 
 // closeLoan follows a batch that has been handed over.
 func (w *worker) closeLoan() {
-	l, account := w.loan, w.stage.memory
+	l := w.loan
 	w.loan = nil
 	if l == nil || !eventops.Borrowing(&w.arena) { // a filter that pauses resets the arena
 		return
@@ -56,9 +56,9 @@ func (w *worker) closeLoan() {
 		return
 	}
 	recycle, idle := eventops.Lend(&w.arena)
-	account.Charge(idle)
+	giveBack := w.stage.memory.Lend(idle)
 	l.repay = func(reuse bool) {
-		account.Release(idle)
+		giveBack()
 		if reuse {
 			recycle()
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/event"
+	"github.com/sluice/sluice/internal/budget"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/plugin"
 )
@@ -62,6 +63,51 @@ func TestMemoryIsReusedOnlyOnceEveryOutputHasEveryEvent(t *testing.T) {
 		wait()
 		if recycled.Load() != 1 {
 			t.Errorf("in the end the memory was given back %d times", recycled.Load())
+		}
+	})
+}
+
+func TestMemoryThatWaitsForOneOutputDoesNotStopTheStage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, mended := newRig(t, 0), make(chan struct{})
+		r.send = func(_ context.Context, id string, _ []*event.Event, _ *plugin.Results) error {
+			if id == "stuck" {
+				<-mended
+			}
+			return nil
+		}
+		p, problems := r.build(`
+	in: {component: input-numbers, to: [first]}
+	first: {component: predicate-ifelse, to: [["[n] == 1", [stuck]], [__ELSE__, [well]]]}
+	stuck: {component: output-record}
+	well: {component: output-record, options: {on: true}}`)
+		if p == nil {
+			t.Fatalf("%+v", problems)
+		}
+		p.Stages[0].forgets, p.Stages[0].quickEvent = true, time.Hour
+		p.Stages[0].Queue.Base().Quick.Store(true)
+		neighbour := r.memory.Account(budget.Holder{Pipeline: "blocked", Use: budget.Working})
+		// Each worker gets a stock from a large parcel, and then one of them lends its own for a single event.
+		p.node("in").Input = inputFunc(func(_ context.Context, sink plugin.Sink) (err error) {
+			for _, parcel := range [][2]int{{0, 100}, {0, 100}, {1, 1}, {2, 1}, {3, 1}, {4, 1}} {
+				err = errors.Join(err, sink.(load.ParcelSink).PushParcel(load.Parcel{Lines: parcel[1], Recycle: func() {}, Open: func(b *event.Batch) {
+					for range parcel[1] {
+						b.New().Root().Set(&b.Arena, "n", event.Int(int64(parcel[0])))
+					}
+				}}))
+				synctest.Wait()
+				if parcel[0] == 1 {
+					neighbour.Charge(neighbour.Share())
+				}
+			}
+			if got := len(r.got("well")); got != 203 {
+				t.Errorf("the output that is well got %d events of 203", got)
+			}
+			close(mended)
+			return err
+		})
+		if err := errors.Join(p.Start(), p.Run()); err != nil {
+			t.Fatal(err)
 		}
 	})
 }
