@@ -3,30 +3,15 @@
 package regex
 
 import (
-	"os"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/sluice/sluice/internal/textview"
+	"github.com/sluice/sluice/internal/textview/fence"
 )
 
-// fenced returns a page between two that cannot be touched.
-func fenced(t *testing.T) []byte {
-	page := os.Getpagesize()
-	memory, err := syscall.Mmap(-1, 0, 3*page, syscall.PROT_NONE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
-	if err == nil {
-		t.Cleanup(func() { _ = syscall.Munmap(memory) })
-		err = syscall.Mprotect(memory[page:2*page], syscall.PROT_READ|syscall.PROT_WRITE)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return memory[page : 2*page : 2*page]
-}
-
 func TestWalkReadsNothingOutsideTheText(t *testing.T) {
-	page := fenced(t)
+	page := fence.Page(t)
 	re := mustCompile(t, `\A(\S*) connection from ([^;]*)`)
 	m := re.NewMatcher()
 	for run := range 70 {

@@ -5,24 +5,10 @@ package deflate
 import (
 	"bytes"
 	"math/rand/v2"
-	"os"
-	"syscall"
 	"testing"
-)
 
-// fenced returns a page between two that cannot be touched.
-func fenced(t *testing.T) []byte {
-	page := os.Getpagesize()
-	memory, err := syscall.Mmap(-1, 0, 3*page, syscall.PROT_NONE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
-	if err == nil {
-		t.Cleanup(func() { _ = syscall.Munmap(memory) })
-		err = syscall.Mprotect(memory[page:2*page], syscall.PROT_READ|syscall.PROT_WRITE)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return memory[page : 2*page : 2*page]
-}
+	"github.com/sluice/sluice/internal/textview/fence"
+)
 
 // atBothEnds calls check with a copy of data at the start of the page, and then at its end.
 func atBothEnds(page, data []byte, check func(data []byte)) {
@@ -33,7 +19,7 @@ func atBothEnds(page, data []byte, check func(data []byte)) {
 }
 
 func TestNothingOutsideTheBuffersIsTouched(t *testing.T) {
-	in, out, r := fenced(t), fenced(t), rand.New(rand.NewPCG(5, 5))
+	in, out, r := fence.Page(t), fence.Page(t), rand.New(rand.NewPCG(5, 5))
 	noise := make([]byte, 700)
 	for i := range noise {
 		noise[i] = byte(r.ExpFloat64() * 9)
