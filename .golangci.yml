@@ -200,7 +200,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # Tests, and the helpers that only tests import, may use any layer.
-      - path: _test\.go$|/(linktest|elastictest|httpfake)/
+      - path: _test\.go$|/(linktest|elastictest|httpfake|fence)/
         linters: [depguard]
 formatters:
   enable: [gofmt]
